@@ -1,0 +1,1 @@
+"""What every other package needs: errors, folders, file reading and writing, token counts."""

@@ -1,0 +1,85 @@
+"""Read text and JSON as people really save them."""
+
+import codecs
+import re
+from pathlib import Path
+from typing import Any
+
+import pyjson5
+
+from .problems import BadInput, os_reason
+
+MAX_BYTES = 20 * 1024 * 1024
+MAX_DEPTH = 64
+
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_FENCE = re.compile(r"^[ \t]*(?:```|~~~)[^\n]*", re.MULTILINE)
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise BadInput("file_missing", path=path) from None
+    except OSError as error:
+        raise BadInput("file_unreadable", path=path, reason=os_reason(error)) from error
+    if len(data) > MAX_BYTES:
+        raise BadInput("file_too_large", path=path, limit=MAX_BYTES >> 20)
+    for encoding in _likely_encodings(data):
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        return text.lstrip("\ufeff").rstrip("\x00\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    raise BadInput("file_encoding", path=path)
+
+
+def _likely_encodings(data: bytes) -> tuple[str, ...]:
+    for bom, encoding in _BOMS:
+        if data.startswith(bom):
+            return (encoding,)
+    # Without a mark, UTF-16 shows in the zero byte of an ASCII first character.
+    if data[1:2] == b"\0":
+        return ("utf-16-le",)
+    if data[:1] == b"\0":
+        return ("utf-16-be",)
+    return ("utf-8", "gb18030")
+
+
+def read_json(path: Path) -> Any:
+    """JSON or JSON5, bare or in a Markdown fence."""
+    return parse_json(read_text(path), path)
+
+
+def parse_json(text: str, path: Path) -> Any:
+    text = _unfenced(text)
+    if not text.strip():
+        raise BadInput("file_empty", path=path)
+    try:
+        return pyjson5.decode(text, maxdepth=MAX_DEPTH)
+    except pyjson5.Json5NestingTooDeep:
+        raise BadInput("file_too_deep", path=path, limit=MAX_DEPTH) from None
+    except pyjson5.Json5EOF:
+        raise BadInput("file_cut_short", path=path) from None
+    except (pyjson5.Json5Exception, ValueError) as error:
+        # Only the position is passed on: the library's message can quote a config's secrets.
+        near = re.search(r"near (\d+)", str(getattr(error, "message", "")))
+        offset = max(int(near[1]) - 1, 0) if near else 0
+        line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+        raise BadInput("file_syntax", path=path, line=line, column=column) from None
+
+
+def _unfenced(text: str) -> str:
+    """The first fenced block, padded so that line numbers stay true."""
+    opening = None if text.lstrip().startswith(("{", "/")) else _FENCE.search(text)
+    if not opening:
+        return text
+    closing = _FENCE.search(text, opening.end())
+    body = text[opening.end() : closing.start()] if closing else text[opening.end() :].rstrip().removesuffix("```")
+    return "\n" * text.count("\n", 0, opening.end()) + body

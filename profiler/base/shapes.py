@@ -1,0 +1,45 @@
+"""Look into JSON whose shape another program decides. A missing or mistyped part reads as absent."""
+
+import math
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def dig(value: Any, *path: str) -> Any:
+    for key in path:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def table(value: Any, *path: str) -> Json:
+    found = dig(value, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def rows(value: Any, *path: str) -> list[Json]:
+    found = dig(value, *path)
+    return [row for row in found if isinstance(row, dict)] if isinstance(found, list) else []
+
+
+def words(value: Any, *path: str) -> list[str]:
+    found = dig(value, *path)
+    return [word for word in found if isinstance(word, str)] if isinstance(found, list) else []
+
+
+def string(value: Any, *path: str) -> str:
+    found = dig(value, *path)
+    return found if isinstance(found, str) else ""
+
+
+def number(value: Any, *path: str) -> float | None:
+    found = dig(value, *path)
+    if isinstance(found, bool) or not isinstance(found, int | float) or not math.isfinite(found):
+        return None
+    return found
+
+
+def count(value: Any, *path: str) -> int:
+    return max(int(number(value, *path) or 0), 0)

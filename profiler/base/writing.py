@@ -1,0 +1,71 @@
+"""Writes that leave either the whole file or nothing."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from .problems import BadInput, os_reason
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Report an operating-system error inside the block as a failure to write `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise BadInput("unwritable", path=path, reason=os_reason(error)) from error
+
+
+@contextmanager
+def _draft(path: Path, content: str | bytes, mode: int) -> Iterator[Path]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".clawprof-{secrets.token_hex(6)}.tmp")
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        yield draft
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def replace(path: Path, content: str | bytes, *, private: bool = False) -> None:
+    """Write `path`, through a symbolic link if it is one."""
+    with writing_to(path):
+        if path.exists() and not path.is_file():  # Renaming over /dev/null or a pipe would destroy it.
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            return
+        target = path.resolve()
+        with _draft(target, content, 0o600 if private else 0o666) as draft:
+            draft.replace(target)
+
+
+def create(path: Path, content: str, *, private: bool = False) -> bool:
+    """Write `path` only if it is new, and say whether it was."""
+    with writing_to(path), _draft(path, content, 0o600 if private else 0o666) as draft:
+        try:
+            os.link(draft, path)
+        except FileExistsError:
+            return False
+        except OSError:  # FAT and some network folders have no hard links.
+            try:
+                path.touch(exist_ok=False)
+            except FileExistsError:
+                return False
+            draft.replace(path)
+    return True
+
+
+def check_writable(folder: Path) -> None:
+    """Really write: macOS can bar a service from a folder whose permissions allow it."""
+    with writing_to(folder), _draft(folder / "probe", "probe", 0o600):
+        pass
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False) + "\n"

@@ -1,0 +1,91 @@
+"""`clawprof baseline`."""
+
+from pathlib import Path
+
+import click
+
+from ..base.problems import BadInput
+from ..base.shapes import Json
+from ..report import terminal, units
+from ..report.scorecard import Scorecard
+from ..report.text import Text, plain
+from ..report.view import View, model_name
+from ..results import baselines, store
+from ..results.loading import load
+from ..scoring import formula
+from ..scoring.statistics import MIN_ROUNDS
+from .output import Output, with_output
+
+
+@click.group()
+def baseline() -> None:
+    """Keep results by name, to compare later runs with."""
+
+
+@baseline.command()
+@click.argument("name", default=baselines.DEFAULT)
+@click.argument("metrics", type=click.Path(path_type=Path, readable=False), required=False)
+@click.option("--force", is_flag=True, help="Replace a baseline of that name.")
+@with_output
+def save(output: Output, name: str, metrics: Path | None, force: bool) -> None:
+    """Save the latest run, or the file METRICS, as NAME (by default, 'default')."""
+    if metrics is None and not store.latest_path().exists():
+        raise BadInput("no_latest", path=store.latest_path())
+    source = metrics or store.latest_path()
+    result = load(source)
+    if formula.score(result) is None:
+        raise BadInput("baseline_unscored", path=source)
+    path = baselines.save(name, result, force=force)
+    output.result({"name": path.stem, "path": str(path)}, output.say("file.saved", path=path))
+    if result.run and len(result.rounds) < MIN_ROUNDS:
+        output.tell(output.say("baseline.few_rounds"))
+
+
+def _entry(name: str, path: Path, say: Text) -> tuple[Json, list[str]]:
+    entry: Json = {"name": name, "path": str(path)}
+    try:
+        card = Scorecard(load(path), path)
+    except BadInput as problem:
+        return entry | {"error": say.problem(problem)}, [plain(name), "", "", "", "", say.problem(problem)]
+    view, result, scored = View(card, say), card.result, card.as_json()
+    entry |= {key: scored[key] for key in ("score", "grade", "partial", "simulated")}
+    entry |= {"model": result.model.name, "started_at": result.started_at and result.started_at.isoformat()}
+    date = f"{result.started_at:%Y-%m-%d}" if result.started_at else units.UNKNOWN
+    return entry, [plain(name), view.score, scored["grade"] or "", model_name(result), date, ", ".join(view.badges)]
+
+
+@baseline.command("list")
+@with_output
+def list_all(output: Output) -> None:
+    """List the baselines."""
+    say, folder = output.say, baselines.folder()
+    entries = [_entry(name, path, say) for name, path in baselines.stored().items()]
+    if output.as_json:
+        output.data({"folder": str(folder), "baselines": [entry for entry, _ in entries]})
+        return
+    if entries:
+        headers = [*(say(f"column.{name}") for name in ("name", "score", "grade", "model", "date")), ""]
+        terminal.console().print(terminal.table(headers, [row for _, row in entries], right=(1,)))
+    print(say("baseline.folder" if entries else "baseline.none", path=folder))
+
+
+@baseline.command()
+@click.argument("name")
+@with_output
+def show(output: Output, name: str) -> None:
+    """Show a baseline's score and metrics."""
+    found = baselines.open_named(name)
+    card = Scorecard(found.result, found.path)
+    if output.as_json:
+        output.data(card.as_json())
+    else:
+        terminal.show(View(card, output.say))
+
+
+@baseline.command()
+@click.argument("name")
+@with_output
+def remove(output: Output, name: str) -> None:
+    """Delete a baseline."""
+    path = baselines.remove(name)
+    output.result({"name": path.stem, "removed": str(path)}, output.say("file.removed", path=path))

@@ -1,0 +1,40 @@
+"""`clawprof demo`."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from ..openclaw import provision
+from ..openclaw.private import PrivateGateway, loopback_settings
+from ..openclaw.releases import PINNED, Release
+from ..results import store
+from ..results.schema import SIMULATED_MODEL
+from ..simulator.server import Simulator
+from ..speed.plan import Plan
+from . import options
+from .output import Output, with_output
+from .publishing import Publisher, show
+from .run import measure
+
+
+@click.command()
+@options.rounds(Plan.rounds)
+@options.prompts
+@click.option("--openclaw", "version", default=PINNED, show_default=True, metavar="VERSION", help="The release to run.")
+@options.scoring
+@with_output
+def demo(output: Output, version: str, **chosen: Any) -> int:
+    """Run the benchmark on a private OpenClaw with a simulated model. Needs no key."""
+    plan, scoring = options.split(chosen)
+    publisher, say = Publisher(scoring, output.say), output.say
+    store.check_writable()
+    installation = provision.openclaw(version, lambda what: output.tell(say("progress.fetching", what=what)))
+    output.tell(say("progress.private_gateway"))
+    with (
+        Simulator() as model,
+        PrivateGateway(installation, loopback_settings(Release(version), model.url, SIMULATED_MODEL)) as gateway,
+    ):
+        gateway.start()
+        outcome = measure(gateway.endpoint, replace(plan, error_url=model.error_url), output)
+    return show(publisher.publish(outcome.result, outcome.path, outcome.problem), output)

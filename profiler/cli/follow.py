@@ -1,0 +1,40 @@
+"""`clawprof next` and `clawprof stop`. These run while a test is being timed, so they import next to nothing."""
+
+import click
+
+from ..base.problems import BadInput
+from ..base.shapes import count, table
+from ..jobs import follower
+from ..jobs.job import Job, find
+from ..report import protocol
+from .output import Output, with_output
+
+
+def report_next(job: Job, output: Output) -> int:
+    state = follower.follow(job)
+    output.data(protocol.from_state(state, job.id))
+    return count(state, "exit_code")
+
+
+@click.command("next")
+@click.argument("run", required=False)
+@with_output
+def next_step(output: Output, run: str | None) -> int:
+    """For the agent: wait for the running test, and print what to do next."""
+    if (job := find(run)) is None:
+        raise BadInput("no_job")
+    return report_next(job, output)
+
+
+@click.command()
+@click.argument("run", required=False)
+@with_output
+def stop(output: Output, run: str | None) -> None:
+    """End a run that the agent started. Finished rounds are kept."""
+    if (job := find(run)) is None or not job.alive:
+        output.result({"stopped": False, "metrics_file": None}, output.say("stop.nothing"))
+        return
+    follower.request_stop(job, "interrupted")
+    kept = table(follower.follow(job), "answer").get("metrics_file")
+    line = output.say("stop.kept", path=kept) if kept else output.say("stop.done")
+    output.result({"stopped": True, "metrics_file": kept}, line)

@@ -1,0 +1,67 @@
+"""The `clawprof` command. Each subcommand is imported only when it is used, so that `next` and `score` start fast."""
+
+import importlib
+import io
+import sys
+from collections.abc import Sequence
+
+import click
+
+from .. import VERSION
+from ..base.problems import BadInput, Interrupted, Problem
+from .output import Output
+
+# Command name: module, and the command's name in it.
+_COMMANDS = {
+    "run": ("run", "run"),
+    "demo": ("demo", "demo"),
+    "score": ("score", "score"),
+    "baseline": ("baseline", "baseline"),
+    "doctor": ("doctor", "doctor"),
+    "start": ("start", "start"),
+    "next": ("follow", "next_step"),
+    "stop": ("follow", "stop"),
+    "skill": ("skill", "skill"),
+    "_record": ("record", "record"),
+    "_setup": ("setup", "setup"),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in _COMMANDS if not name.startswith("_")]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module, name = _COMMANDS[cmd_name]
+        command: click.Command = getattr(importlib.import_module(f".{module}", __package__), name)
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(VERSION, prog_name="clawprof")
+def cli() -> None:
+    """Measure how fast an OpenClaw agent is, and whether a change helped."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    # A command refines this once its options are parsed.
+    output = Output(as_json="--json" in arguments, for_agent=arguments[:1] in (["start"], ["next"]))
+    try:
+        code = cli.main(arguments, "clawprof", standalone_mode=False, obj=output)
+    except click.exceptions.NoArgsIsHelpError as usage:
+        usage.show()
+        code = usage.exit_code
+    except click.ClickException as usage:
+        command = usage.ctx.command_path if isinstance(usage, click.UsageError) and usage.ctx else "clawprof"
+        code = output.fail(BadInput("usage", reason=usage.format_message(), command=command))
+    except click.Abort:
+        code = output.fail(Interrupted("interrupted_early"))
+    except Problem as problem:
+        code = output.fail(problem)
+    sys.exit(code or 0)

@@ -1,0 +1,108 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any
+from urllib.parse import urlsplit
+
+import click
+
+from ..speed.plan import Plan
+from .output import Function, stack
+
+
+@dataclass(frozen=True)
+class Scoring:
+    compare: str | None = None  # Empty for `--compare` with no value.
+    out: str | None = None
+    save: str | None = None
+    force: bool = False
+    fail_on_regression: bool = False
+
+
+def split(options: dict[str, Any]) -> tuple[Plan, Scoring]:
+    scoring = {field.name for field in fields(Scoring)}
+    return (
+        Plan(**{key: value for key, value in options.items() if key not in scoring}),
+        Scoring(**{key: value for key, value in options.items() if key in scoring}),
+    )
+
+
+def _seconds(_: click.Context, __: click.Parameter, value: float) -> float:
+    if not 0 < value <= 86_400:
+        raise click.BadParameter("must be above 0 and at most 86400.")
+    return value
+
+
+def _url(_: click.Context, __: click.Parameter, value: str) -> str:
+    try:
+        parts = urlsplit(value)
+    except ValueError:
+        parts = urlsplit("")
+    if parts.scheme not in ("http", "https") or not parts.netloc or len(value) > 500 or len(value.split()) > 1:
+        raise click.BadParameter("must be an http(s) URL of at most 500 characters, without spaces.")
+    return value
+
+
+def _name(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not 0 < len(value.strip()) <= 200:
+        raise click.BadParameter("must have 1 to 200 characters.")
+    return value and value.strip()
+
+
+scoring = stack(
+    click.option(
+        "--compare",
+        is_flag=False,
+        flag_value="",
+        metavar="[BASELINE]",
+        help="Compare with a baseline's name or path. With no value: 'default', else this model's previous result.",
+    ),
+    click.option("--out", metavar="FILE", help="Write the HTML report here."),
+    click.option("--save", metavar="NAME", help="Also keep the result as a baseline."),
+    click.option("--force", is_flag=True, help="Let --save replace a baseline."),
+    click.option("--fail-on-regression", is_flag=True, help="Exit with 1 if the score fell by over 10%."),
+)
+agent = click.option("--agent", metavar="ID", callback=_name, help="The agent to use. Default: the gateway's own.")
+prompts = click.option(
+    "--prompts", type=click.Choice(["zh", "en"]), default=Plan.prompts, show_default=True, help="Language of the tests."
+)
+
+
+def rounds(default: int) -> Callable[[Function], Function]:
+    return click.option(
+        "--rounds",
+        type=click.IntRange(1, 100),
+        default=default,
+        show_default=True,
+        metavar="N",
+        help="Rounds of tests.",
+    )
+
+
+def plan(default_rounds: int) -> Callable[[Function], Function]:
+    return stack(
+        rounds(default_rounds),
+        agent,
+        click.option("--model", metavar="REF", callback=_name, help="provider/model to test, in place of the agent's."),
+        click.option("--thinking", metavar="LEVEL", callback=_name, help="Thinking level, such as off or high."),
+        prompts,
+        click.option(
+            "--timeout",
+            "timeout_s",
+            type=float,
+            default=Plan.timeout_s,
+            show_default=True,
+            metavar="S",
+            callback=_seconds,
+            help="Seconds that one test may take.",
+        ),
+        click.option(
+            "--error-url",
+            default=Plan.error_url,
+            show_default=True,
+            metavar="URL",
+            callback=_url,
+            help="The failing page of Test 6.",
+        ),
+    )

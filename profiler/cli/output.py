@@ -1,0 +1,82 @@
+"""Where a command's words go, and the two options that every command takes."""
+
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import click
+
+from ..base.problems import Problem
+from ..base.shapes import Json
+from ..report import protocol
+from ..report.text import LANGUAGES, Text, locale_language
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass
+class Output:
+    as_json: bool = False
+    for_agent: bool = False
+    say: Text = field(default_factory=lambda: Text(locale_language()))
+
+    def data(self, content: Json) -> None:
+        """The one object on standard output."""
+        text = protocol.line(content) if self.for_agent else json.dumps(content, ensure_ascii=False, indent=2)
+        try:
+            text.encode(sys.stdout.encoding)
+        except UnicodeEncodeError:
+            text = json.dumps(content)
+        print(text)
+
+    def result(self, content: Json, line: str) -> None:
+        if self.as_json:
+            self.data(content)
+        else:
+            print(line)
+
+    def tell(self, line: str) -> None:
+        print(line, file=sys.stderr, flush=True)
+
+    def fail(self, problem: Problem, content: Json | None = None) -> int:
+        """Report a problem, with whatever `content` was produced before it. Returns the exit code."""
+        message = self.say.problem(problem)
+        if self.for_agent:
+            self.data(protocol.error(message))
+            return problem.exit_code
+        if self.as_json:
+            self.data({**(content or {}), "error": message})
+        sys.stdout.flush()
+        self.tell(self.say("problem", message=message))
+        return problem.exit_code
+
+
+def stack(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def apply(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def _set_language(context: click.Context, _: click.Parameter, language: str | None) -> None:
+    if language:
+        context.obj.say = Text(language)
+
+
+# Passes the Output as the command's first argument. `main` has already seen `--json`.
+with_output = stack(
+    click.option("--json", is_flag=True, expose_value=False, help="Print one JSON object, and nothing else."),
+    click.option(
+        "--lang",
+        type=click.Choice(LANGUAGES),
+        callback=_set_language,
+        is_eager=True,
+        expose_value=False,
+        help="Language of the output. Default: from the locale.",
+    ),
+    click.pass_obj,
+)

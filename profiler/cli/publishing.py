@@ -1,0 +1,88 @@
+"""What every scoring command does with a result: compare, write the report, save the baseline, print."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..base import writing
+from ..base.problems import BadInput, Problem
+from ..report import page, terminal
+from ..report.scorecard import Scorecard
+from ..report.text import Text
+from ..report.view import View
+from ..results import baselines, store
+from ..results.schema import Result
+from ..scoring.formula import score
+from .options import Scoring
+from .output import Output
+
+
+@dataclass(frozen=True)
+class Published:
+    view: View
+    problem: Problem | None
+    gate_failed: bool
+
+    @property
+    def exit_code(self) -> int:
+        return self.problem.exit_code if self.problem else int(self.gate_failed)
+
+
+class Publisher:
+    def __init__(self, options: Scoring, say: Text) -> None:
+        """Refuses bad options at once, before a run has spent anything."""
+        self._options, self._say = options, say
+        self._out = Path(os.path.expanduser(options.out)).absolute() if options.out else None
+        self._baseline = baselines.open_named(options.compare) if options.compare else None
+        if self._baseline and score(self._baseline.result) is None:
+            raise BadInput("baseline_unscored", path=self._baseline.path)
+        if options.save is not None:
+            baselines.check_can_save(options.save, force=options.force)
+        if self._out and (os.path.isdir(self._out) or self._out.suffix.lower() == ".json"):
+            raise BadInput("out_not_html", path=self._out)
+        if self._out and not os.path.exists(self._out):
+            writing.check_writable(self._out.parent)
+
+    def publish(self, result: Result, path: Path, problem: Problem | None = None, *, fresh: bool = True) -> Published:
+        """A fresh run's report goes beside its file. A run that met a `problem` is never saved as a baseline."""
+        options = self._options
+        card = Scorecard(result, path, self._baseline, options.compare is not None or options.fail_on_regression)
+        try:
+            if card.wanted_baseline and not card.baseline:
+                card.baseline = baselines.open_default(result)
+        except BadInput as error:
+            problem, card.wanted_baseline = problem or error, False
+        view = View(card, self._say)
+        try:
+            if options.save is not None and not problem:
+                card.saved_baseline = baselines.save(options.save, result, force=options.force)
+        except BadInput as error:
+            problem = error
+        try:
+            card.report_file = self._write_report(view, self._out or (path.with_suffix(".html") if fresh else None))
+        except BadInput as error:
+            problem = problem or error
+        regressed = card.comparison is not None and card.comparison.regression
+        return Published(view, problem, options.fail_on_regression and regressed)
+
+    def _write_report(self, view: View, path: Path | None) -> Path:
+        if path is None:
+            return store.add(page.render(view), ".html")
+        inputs = (view.card.metrics_file, *([view.card.baseline.path] if view.card.baseline else []))
+        if any(path.resolve() == given.resolve() for given in inputs):
+            raise BadInput("out_not_html", path=path)
+        writing.replace(path, page.render(view))
+        return path
+
+
+def show(published: Published, output: Output) -> int:
+    """Returns the exit code."""
+    if not output.as_json:
+        terminal.show(published.view)
+    if published.problem:
+        output.fail(published.problem, published.view.card.as_json())
+    elif output.as_json:
+        output.data(published.view.card.as_json())
+    if published.gate_failed:
+        output.tell(output.say("compare.gate_failed"))
+    return published.exit_code

@@ -1,0 +1,33 @@
+"""`clawprof run`."""
+
+from typing import Any
+
+import click
+
+from ..openclaw import client, config, endpoint
+from ..report import progress
+from ..speed import benchmark
+from ..speed.plan import Plan
+from ..speed.terminal_driver import TerminalDriver
+from . import options, signals
+from .output import Output, with_output
+from .publishing import Publisher, show
+
+
+def measure(gateway: endpoint.Endpoint, plan: Plan, output: Output) -> benchmark.Outcome:
+    with progress.on_terminal(output.say) as shown:
+        return signals.run(benchmark.measure(gateway, TerminalDriver(), plan, shown))
+
+
+@click.command()
+@options.plan(default_rounds=Plan.rounds)
+@options.scoring
+@with_output
+def run(output: Output, **chosen: Any) -> int:
+    """Run the benchmark on your gateway, from a terminal, cron or CI."""
+    plan, scoring = options.split(chosen)
+    gateway = endpoint.find(config.load())
+    client.refuse_to_drive_from_exec(gateway)
+    publisher = Publisher(scoring, output.say)
+    outcome = measure(gateway, plan, output)
+    return show(publisher.publish(outcome.result, outcome.path, outcome.problem), output)

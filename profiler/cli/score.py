@@ -1,0 +1,25 @@
+"""`clawprof score`, which is also `score.py`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..base.problems import Unavailable
+from ..results.loading import load
+from ..scoring import formula
+from . import options
+from .output import Output, with_output
+from .publishing import Publisher, show
+
+
+@click.command()
+@click.argument("metrics", type=click.Path(path_type=Path, readable=False))
+@options.scoring
+@with_output
+def score(output: Output, metrics: Path, **chosen: Any) -> int:
+    """Score a metrics file, and write its HTML report."""
+    result = load(metrics)
+    problem = None if formula.score(result) else Unavailable("no_score", path=metrics)
+    publisher = Publisher(options.Scoring(**chosen), output.say)
+    return show(publisher.publish(result, metrics.absolute(), problem, fresh=False), output)

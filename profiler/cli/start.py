@@ -1,0 +1,23 @@
+"""`clawprof start`."""
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from ..jobs.job import Job
+from . import options
+from .follow import report_next
+from .output import Output, with_output
+
+
+@click.command()
+@options.plan(default_rounds=1)
+@options.scoring
+@with_output
+def start(output: Output, **chosen: Any) -> int:
+    """For the agent: start the recorder, and print the first test to spawn."""
+    plan, scoring = options.split(chosen)
+    job = Job(plan.run_id)
+    job.launch({"plan": asdict(plan), "scoring": asdict(scoring)}, "_record", job.id, "--lang", output.say.language)
+    return report_next(job, output)

@@ -1,0 +1,1 @@
+"""Detached work, and the state files through which an agent follows it."""

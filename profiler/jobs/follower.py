@@ -1,0 +1,42 @@
+"""The side of a job that `start`, `next` and `stop` run. It only reads and writes the job's files."""
+
+import time
+
+from ..base.problems import Unavailable
+from ..base.shapes import Json, count
+from .job import Job
+
+# SKILL.md has `exec` wait 60 s, and starting Python takes some of that.
+BLOCK_S = 45.0
+# An agent may send the spawn and `next` in one reply, and OpenClaw may run `next` first.
+_SPAWN_GRACE_S = 6.0
+_MAX_REMINDERS = 2
+_POLL_S = 0.05
+
+
+def follow(job: Job, block_s: float = BLOCK_S) -> Json:
+    """The job's state as soon as there is something for the agent to do, else after `block_s`."""
+    began, told = time.monotonic(), job.read("follower")
+    job.write("follower", told)
+    while True:
+        alive, state = job.alive, job.read("state")  # In this order: a worker writes its last state, then exits.
+        waited_s = time.monotonic() - began
+        if state.get("phase") == "over":
+            return state
+        if not alive:
+            raise Unavailable("job_died", log=job.log)
+        if state.get("phase") == "spawn" and not job.read("stop"):
+            repeat = state["step"] == told.get("step")
+            reminders = count(told, "reminders") + 1 if repeat else 0
+            if not repeat or waited_s > _SPAWN_GRACE_S:
+                if reminders <= _MAX_REMINDERS:
+                    job.write("follower", {"step": state["step"], "reminders": reminders})
+                    return state | {"reminder": repeat}
+                request_stop(job, "not_spawned")
+        if waited_s > block_s:
+            return state | {"phase": "working"}
+        time.sleep(_POLL_S)
+
+
+def request_stop(job: Job, reason: str) -> None:
+    job.write("stop", {"reason": reason})

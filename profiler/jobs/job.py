@@ -1,0 +1,77 @@
+"""A job's folder. The worker writes `state.json`, the follower `follower.json`, and neither touches the other's."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from ..base import places, writing
+from ..base.shapes import Json, count, number, table
+
+_KEEP_S = 7 * 24 * 3600
+_ID = re.compile(r"[0-9a-f]{8}")
+
+
+def _root() -> Path:
+    return places.state() / "jobs"
+
+
+class Job:
+    def __init__(self, job_id: str) -> None:
+        self.id = job_id
+        self.folder = _root() / job_id
+        self.log = self.folder / "log.txt"
+
+    def read(self, name: str) -> Json:
+        with suppress(OSError, ValueError):
+            return table(json.loads((self.folder / f"{name}.json").read_bytes()))
+        return {}
+
+    def write(self, name: str, content: Json) -> None:
+        writing.replace(self.folder / f"{name}.json", json.dumps(content), private=True)
+
+    def age_s(self, name: str) -> float:
+        with suppress(OSError):
+            return time.time() - (self.folder / f"{name}.json").stat().st_mtime
+        return float("inf")
+
+    @property
+    def alive(self) -> bool:
+        recorded = self.read("process")
+        with suppress(psutil.Error):
+            process = psutil.Process(count(recorded, "pid"))
+            same = abs(process.create_time() - (number(recorded, "created") or 0)) < 2  # Else the pid was reused.
+            return same and process.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    def launch(self, request: Json, *arguments: str) -> None:
+        """Run `clawprof ARGUMENTS` so that it outlives the agent's `exec` call."""
+        for old in _all():
+            if old.age_s("request") > _KEEP_S and not old.alive:
+                shutil.rmtree(old.folder, ignore_errors=True)
+        self.write("request", request)
+        with writing.writing_to(self.log), self.log.open("wb") as log:
+            child = subprocess.Popen(
+                [sys.executable, str(places.ROOT / "bench.py"), *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        self.write("process", {"pid": child.pid, "created": psutil.Process(child.pid).create_time()})
+
+
+def _all() -> list[Job]:
+    return [Job(path.name) for path in _root().glob("*") if _ID.fullmatch(path.name)]
+
+
+def find(job_id: str | None) -> Job | None:
+    """By id; else the newest that is running, or failing that the newest."""
+    jobs = [job for job in _all() if job_id in (None, job.id)]
+    return min(jobs, key=lambda job: (not job.alive, job.age_s("request")), default=None)

@@ -1,0 +1,50 @@
+"""Start clawprof from the skill's folder, under whatever Python the caller has.
+
+This file has to run on Python 3.7, so that it can hand over to the right one.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+_ROOT = Path(__file__).resolve().parents[1]
+_SWITCHED = "CLAWPROF_SWITCHED"
+
+
+def _own_environment() -> Path | None:
+    """The one that install.sh made, or the one that this package is installed in."""
+    if (_ROOT / ".venv" / "clawprof-installed").exists():
+        return _ROOT / ".venv"
+    return next((folder for folder in list(_ROOT.parents)[:4] if (folder / "bin" / "clawprof").exists()), None)
+
+
+def _not_installed(arguments: list[str]) -> NoReturn:
+    message = f'clawprof is not installed yet. Run: bash "{_ROOT / "install.sh"}"'
+    if arguments[:1] in (["start"], ["next"]) or "--json" in arguments:
+        print(json.dumps({"error": message, "say": "Ask the user whether you may run that command, then start again."}))
+    print(message, file=sys.stderr)
+    sys.exit(3)
+
+
+def main(*command: str) -> None:
+    environment = _own_environment()
+    switched = os.environ.pop(_SWITCHED, None)
+    if environment and not switched and Path(sys.prefix).resolve() != environment.resolve():
+        python = environment / "bin" / "python"
+        if python.exists():
+            os.execve(python, [str(python), *sys.argv], {**os.environ, _SWITCHED: "1"})
+    arguments = [*command, *sys.argv[1:]]
+    if sys.version_info < (3, 10):  # noqa: UP036
+        _not_installed(arguments)
+    try:
+        from .cli.main import main as run
+
+        run(arguments)
+    except ModuleNotFoundError:
+        if environment:
+            raise
+        _not_installed(arguments)

@@ -1,0 +1,49 @@
+"""One turn to be run, and how to ask OpenClaw for it."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from ..base.shapes import Json
+from .releases import Release
+
+# The label of every session that the benchmark makes: by this, and only this, its leftovers are known.
+LABEL_PREFIX = "clawprof-"
+OWN_LABEL = re.compile(rf"{LABEL_PREFIX}[0-9a-f]{{8}}-r\d+-[a-z0-9-]+")
+
+
+def label(run_id: str, round_number: int, name: str) -> str:
+    return f"{LABEL_PREFIX}{run_id}-r{round_number}-{name}"
+
+
+@dataclass(frozen=True)
+class Assignment:
+    task: str
+    label: str
+    timeout_s: float
+    light: bool = False
+    ordinary: bool = False  # Not a subagent. Only a terminal can open such a session.
+    agent: str | None = None
+    model: str | None = None
+    thinking: str | None = None
+
+    def spawn_arguments(self, release: Release) -> Json:
+        """For the `sessions_spawn` tool."""
+        optional = {"lightContext": self.light, "agentId": self.agent, "model": self.model, "thinking": self.thinking}
+        arguments: Json = {"task": self.task, "label": self.label} | {k: v for k, v in optional.items() if v}
+        if release.spawn_has_timeout:
+            # The recorder only reads, so OpenClaw has to stop a run that the recorder has given up on.
+            arguments["runTimeoutSeconds"] = math.ceil(self.timeout_s) + 1
+        if release.spawns_quietly:
+            arguments["expectsCompletionMessage"] = False
+        return arguments
+
+    def agent_params(self) -> Json:
+        """For the gateway's `agent` call."""
+        optional = {
+            "lane": None if self.ordinary else "subagent",
+            "bootstrapContextMode": "lightweight" if self.light else None,
+            "model": self.model,
+            "thinking": self.thinking,
+        }
+        return {"message": self.task, "label": self.label, "deliver": False} | {k: v for k, v in optional.items() if v}

@@ -1,0 +1,133 @@
+"""Read the user's OpenClaw config as OpenClaw does: profiles, JSON5, `$include`, `.env` and `${NAME}`."""
+
+import io
+import logging
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dotenv import dotenv_values
+
+from ..base import reading
+from ..base.problems import BadInput
+from ..base.shapes import Json, table
+
+_MAX_INCLUDE_DEPTH = 10
+_PLACEHOLDER = re.compile(r"(\$?)\$\{([A-Z_][A-Z0-9_]*)\}")
+logging.getLogger("dotenv.main").setLevel(logging.ERROR)  # OpenClaw skips a line that it cannot parse, silently.
+
+
+@dataclass(frozen=True)
+class Locations:
+    home: Path
+    state: Path
+    config: Path
+    profile: str
+
+    def expand(self, path: str) -> Path:
+        return _expand(path, self.home)
+
+
+@dataclass(frozen=True)
+class Config:
+    where: Locations
+    exists: bool
+    data: Json = field(repr=False)
+    env: dict[str, str] = field(repr=False)
+
+
+def _expand(path: str, home: Path) -> Path:
+    return home / path[2:] if path == "~" or path.startswith(("~/", "~\\")) else Path(path).absolute()
+
+
+def locate(env: Mapping[str, str] = os.environ) -> Locations:
+    def setting(name: str) -> str:
+        value = env.get(name, "").strip()
+        return "" if value in ("undefined", "null") else value
+
+    home = _expand(setting("OPENCLAW_HOME") or "~", Path(setting("HOME") or Path.home()))
+    profile = "" if setting("OPENCLAW_PROFILE").lower() == "default" else setting("OPENCLAW_PROFILE")
+    state = _expand(setting("OPENCLAW_STATE_DIR") or (f"~/.openclaw-{profile}" if profile else "~/.openclaw"), home)
+    config = _expand(setting("OPENCLAW_CONFIG_PATH") or str(state / "openclaw.json"), home)
+    return Locations(home, state, config, profile)
+
+
+def load(env: Mapping[str, str] = os.environ) -> Config:
+    where = locate(env)
+    exists = os.path.exists(where.config)
+    roots = [where.config.parent, where.config.resolve().parent]
+    roots += [where.expand(root) for root in env.get("OPENCLAW_INCLUDE_ROOTS", "").split(os.pathsep) if root]
+    data = _included(where.config, (), [root.resolve() for root in roots]) if exists else {}
+    if not isinstance(data, dict):
+        raise BadInput("config_not_object", path=where.config)
+    variables = _variables(where, data, env)
+    return Config(where, exists, _substituted(data, variables), variables)
+
+
+def _variables(where: Locations, data: Json, env: Mapping[str, str]) -> dict[str, str]:
+    """The first source that sets a name wins."""
+    # A folder's own .env is less trusted: it may not redirect the client or supply its credentials.
+    local = {name: value for name, value in _dotenv(Path(".env")).items() if not name.startswith("OPENCLAW_")}
+    sources: list[Mapping[str, Any]] = [env, local, _dotenv(where.state / ".env")]
+    if where.state == where.home / ".openclaw":
+        sources.append(_dotenv(where.home / ".config" / "openclaw" / "gateway.env"))
+    sources += [table(data, "env", "vars"), table(data, "env")]
+    return {
+        name: value
+        for source in reversed(sources)
+        for name, value in source.items()
+        if isinstance(value, str) and value.strip()
+    }
+
+
+def _dotenv(path: Path) -> Mapping[str, str | None]:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return {}
+    return dotenv_values(stream=io.StringIO(reading.read_text(path)), interpolate=False)
+
+
+def _included(path: Path, chain: tuple[Path, ...], roots: list[Path]) -> Any:
+    real = path.resolve()
+    if real in chain or len(chain) > _MAX_INCLUDE_DEPTH:
+        raise BadInput("config_include_loop", path=path, limit=_MAX_INCLUDE_DEPTH)
+    if not any(real.is_relative_to(root) for root in roots):
+        raise BadInput("config_include_outside", path=path)
+
+    def resolve(value: Any) -> Any:
+        if isinstance(value, list):
+            return [resolve(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        siblings = {key: resolve(item) for key, item in value.items() if key != "$include"}
+        if "$include" not in value:
+            return siblings
+        names = value["$include"] if isinstance(value["$include"], list) else [value["$include"]]
+        whole: Any = {}
+        for name in names:
+            if not isinstance(name, str) or "\0" in name:
+                raise BadInput("config_include_name", path=path)
+            whole = merged(whole, _included(path.parent / name, (*chain, real), roots))
+        return merged(whole, siblings) if siblings else whole
+
+    return resolve(reading.read_json(path))
+
+
+def merged(base: Any, over: Any) -> Any:
+    """Objects merge, lists join, and anything else is replaced."""
+    if isinstance(base, dict) and isinstance(over, dict):
+        return {**base, **{key: merged(base.get(key), value) for key, value in over.items()}}
+    return base + over if isinstance(base, list) and isinstance(over, list) else over
+
+
+def _substituted(value: Any, env: Mapping[str, str]) -> Any:
+    """An unset name stays as written."""
+    if isinstance(value, dict):
+        return {key: _substituted(item, env) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_substituted(item, env) for item in value]
+    if isinstance(value, str):
+        return _PLACEHOLDER.sub(lambda found: found[0][1:] if found[1] else env.get(found[2], found[0]), value)
+    return value

@@ -1,0 +1,145 @@
+"""From the config to the gateway's address and the secrets that may open it."""
+
+import ipaddress
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from ..base import reading
+from ..base.problems import BadInput
+from ..base.shapes import Json, dig, string, table
+from .config import Config
+
+DEFAULT_PORT = 18789
+_UNRESOLVED = re.compile(r"\$\{([A-Z_][A-Z0-9_]*)\}")
+
+
+@dataclass(frozen=True)
+class Secret:
+    kind: str  # "token" or "password"
+    origin: str  # Where it was found, for messages.
+    value: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    config: Config
+    secrets: tuple[Secret, ...] = ()
+    # Why the configured secret could not be read, where it could not.
+    unresolved: str = ""
+    tls_fingerprint: str = ""
+    # Whether `config` is this gateway's own, and not merely a pointer to it.
+    config_is_its_own: bool = True
+    # One that clawprof started itself.
+    private: bool = False
+
+    @property
+    def address(self) -> str:
+        """Host and port, without any credentials that the URL holds."""
+        return urlsplit(self.url).netloc.rpartition("@")[2]
+
+    @property
+    def on_loopback(self) -> bool:
+        return is_loopback(urlsplit(self.url).hostname or "")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def is_nearby(host: str) -> bool:
+    """On this machine or a private network."""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".lan", ".internal", ".ts.net"))
+
+
+def find(config: Config, *, private: bool = False) -> Endpoint:
+    gateway = table(config.data, "gateway")
+    remote = gateway.get("mode") == "remote"
+    override = config.env.get("OPENCLAW_GATEWAY_URL", "").strip()
+    if remote and not override and not string(gateway, "remote", "url"):
+        raise BadInput("gateway_no_remote_url", path=config.where.config)
+    url = _checked(override or (string(gateway, "remote", "url") if remote else _local_url(config, gateway)), config)
+    # As in OpenClaw, an address from the environment is never given the config's secrets.
+    sections = () if override else ("remote", "auth") if remote else ("auth", "remote")
+    secrets, unresolved = _secrets(config, gateway, sections)
+    own = config.exists and not (remote or override)
+    return Endpoint(url, config, secrets, unresolved, string(gateway, "remote", "tlsFingerprint"), own, private)
+
+
+def _local_url(config: Config, gateway: Json) -> str:
+    port = config.env.get("OPENCLAW_GATEWAY_PORT", "").strip().rpartition(":")[2] or gateway.get("port")
+    host = (gateway.get("bind") == "custom" and string(gateway, "customBindHost")) or "127.0.0.1"
+    scheme = "wss" if dig(gateway, "tls", "enabled") is True else "ws"
+    return f"{scheme}://{'127.0.0.1' if host == '0.0.0.0' else host}:{port or _profile_port(config.where.profile)}"
+
+
+def _profile_port(profile: str) -> int:
+    """A named profile without a port gets one from the FNV-1a hash of its name."""
+    digest = 0x811C9DC5
+    for byte in profile.encode():
+        digest = (digest ^ byte) * 0x01000193 % 2**32
+    return 20_000 + digest % 40_000 if profile else DEFAULT_PORT
+
+
+def _checked(url: str, config: Config) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("ws", "wss", "http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise BadInput("gateway_bad_address", path=config.where.config)
+    allowed = is_nearby(parts.hostname or "") or config.env.get("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") == "1"
+    if parts.scheme in ("ws", "http") and not allowed:
+        raise BadInput("gateway_plain_text", host=parts.hostname)
+    return url
+
+
+def _secrets(config: Config, gateway: Json, sections: tuple[str, ...]) -> tuple[tuple[Secret, ...], str]:
+    """Releases disagree on whether the file or the environment comes first, so both are offered in turn."""
+    mode = string(gateway, "auth", "mode") if sections[:1] == ("auth",) else ""
+    found: dict[tuple[str, str], Secret] = {}
+    unresolved = ""
+    for kind in [mode] if mode in ("token", "password") else ["token", "password"]:
+        variable = f"OPENCLAW_GATEWAY_{kind.upper()}"
+        candidates = [(variable, config.env.get(variable, ""))]
+        if section := next((name for name in sections if dig(gateway, name, kind)), None):
+            origin = f"gateway.{section}.{kind}"
+            value, missing = _resolved(gateway[section][kind], config)
+            candidates.insert(0, (origin, value))
+            unresolved = unresolved or (missing and f"{origin} ({missing})")
+        for origin, value in candidates:
+            if value.strip():
+                found.setdefault((kind, value.strip()), Secret(kind, origin, value.strip()))
+    return tuple(found.values()), unresolved
+
+
+def _resolved(value: Any, config: Config) -> tuple[str, str]:
+    """A literal or a secret reference: its value, or what is missing. A reference to a command is never run."""
+    if isinstance(value, str):
+        if re.fullmatch(r"\$[A-Z_][A-Z0-9_]*", value):
+            return _resolved({"source": "env", "id": value[1:]}, config)
+        return ("", unset[0]) if (unset := _UNRESOLVED.search(value)) else (value, "")
+    source, name = string(value, "source"), string(value, "id")
+    if source == "env":
+        return (config.env[name], "") if name in config.env else ("", f"${{{name}}}")
+    provider = table(config.data, "secrets", "providers", string(value, "provider") or "default")
+    if source != "file" or not string(provider, "path"):
+        return "", f"source: {source or '?'}"
+    path = config.where.expand(provider["path"])
+    try:
+        if provider.get("mode") == "singleValue":
+            return reading.read_text(path), ""
+        steps = [step.replace("~1", "/").replace("~0", "~") for step in name.split("/")[1:]]
+        secret = string(reading.read_json(path), *steps)
+    except BadInput:
+        secret = ""
+    return secret, "" if secret else str(path)

@@ -1,0 +1,166 @@
+"""Describe a gateway's set-up through read-only calls. No model is called."""
+
+import asyncio
+import re
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from ..base.problems import BadInput
+from ..base.shapes import Json, count, dig, number, rows, string, table, words
+from . import policy, weight
+from .client import Connection
+from .endpoint import is_loopback, is_nearby
+from .releases import Release
+
+_NOT_A_CHAT = re.compile(r":(subagent|cron|acp|hook):|:heartbeat$")
+_LOCAL_PROVIDER_URLS = {"ollama": "http://127.0.0.1:11434", "lmstudio": "http://127.0.0.1:1234"}
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    context_window: int | None
+    # Served from this machine or its network, so that two requests may compete.
+    local: bool
+    loopback_port: int | None
+    usd_per_million_input: float | None
+
+
+@dataclass(frozen=True)
+class Facts:
+    release: Release
+    agent: str
+    workspace: str
+    model: str
+    thinking: str | None
+    # What the config gives subagents in place of the agent's own.
+    subagent_model: str | None
+    subagent_thinking: str | None
+    skills: list[str]
+    plugins: list[str]
+    mcp_servers: list[str]
+    compaction: str | None
+    # A provider's name; "auto" where the release picks one at the first search; "native" for the model's own.
+    search_provider: str | None
+    can_spawn: bool
+    subagent_tools: set[str]
+    confined: bool
+    prompt: weight.Weight
+    prompt_is_from_session: bool
+    system_info: Json = field(repr=False)
+    workspace_texts: dict[str, str] = field(repr=False)
+    config: Json = field(repr=False)
+    catalog: list[Json] = field(repr=False)
+
+    def resolve_alias(self, name: str) -> str:
+        models = table(self.config, "agents", "defaults", "models")
+        return next((ref for ref, entry in models.items() if string(entry, "alias").lower() == name.lower()), name)
+
+    def describe_model(self, ref: str) -> ModelFacts:
+        provider, _, name = ref.partition("/")
+        settings = table(self.config, "models", "providers", provider)
+        entry = next((row for row in self.catalog if (row.get("provider"), row.get("id")) == (provider, name)), {})
+        entry = entry | next((row for row in rows(settings, "models") if row.get("id") == name), {})
+        try:
+            url = urlsplit(string(settings, "baseUrl") or _LOCAL_PROVIDER_URLS.get(provider, ""))
+            host, port = url.hostname or "", url.port
+        except ValueError:
+            host, port = "", None
+        return ModelFacts(
+            context_window=count(entry, "contextWindow") or None,
+            local=bool(host) and is_nearby(host),
+            loopback_port=port if is_loopback(host) else None,
+            usd_per_million_input=number(entry, "cost", "input") or None,
+        )
+
+
+def is_chat(key: str) -> bool:
+    return key.startswith("agent:") and not _NOT_A_CHAT.search(key)
+
+
+async def gather(connection: Connection, agent: str | None) -> Facts:
+    roster = await connection.call("agents.list")
+    agents = {string(row, "id"): row for row in rows(roster, "agents")}
+    agent = agent or string(roster, "defaultId")
+    if agent not in agents:
+        raise BadInput("unknown_agent", agent=agent, known=", ".join(agents))
+    scope = {"agentId": agent}
+    config, listing, skill_status, search, system_info, models, texts = await asyncio.gather(
+        _config(connection),
+        connection.ask("sessions.list", scope | {"limit": 50}),
+        connection.ask("skills.status", scope),
+        connection.ask("webSearch.status", scope),
+        connection.ask("system.info"),
+        connection.ask("models.list", {"view": "configured"}),
+        weight.workspace_texts(connection, agent),
+    )
+    chats = [key for row in rows(listing, "sessions") if is_chat(key := string(row, "key"))]
+    # A group chat can have narrower tools than the user's own.
+    chat = next((key for key in chats if not re.search(":(group|channel):", key)), "")
+    tools, measured = await asyncio.gather(_tools(connection, config, agent, chat), _weight(connection, chats[:3]))
+    skills = [s for s in rows(skill_status, "skills") if s.get("modelVisible", s.get("eligible"))]
+    defaults = table(listing, "defaults")
+    search_provider = _search_provider(config, search) if "web_search" in tools else None
+    usable = tools - ({"web_search"} if search_provider in (None, "native") else set())
+    return Facts(
+        release=connection.release,
+        agent=agent,
+        workspace=string(agents[agent], "workspace"),
+        model=_primary(agents[agent].get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}",
+        thinking=string(agents[agent], "thinkingDefault") or string(defaults, "thinkingDefault") or None,
+        subagent_model=_primary(policy.agent_setting(config, agent, "subagents", "model")),
+        subagent_thinking=string(policy.agent_setting(config, agent, "subagents", "thinking")) or None,
+        skills=sorted(string(skill, "name") for skill in skills),
+        plugins=sorted(words(connection.hello, "snapshot", "health", "plugins", "loaded")),
+        mcp_servers=sorted(n for n, s in table(config, "mcp", "servers").items() if dig(s, "enabled") is not False),
+        compaction=_compaction(table(policy.agent_setting(config, agent, "compaction"))),
+        search_provider=search_provider,
+        can_spawn="sessions_spawn" in tools,
+        subagent_tools=policy.allowed_to_subagents(config, usable),
+        confined=policy.confined_to_workspace(config, agent),
+        prompt=measured or weight.without_session(connection, texts, skills),
+        prompt_is_from_session=measured is not None,
+        system_info=system_info,
+        workspace_texts=texts,
+        config=config,
+        catalog=rows(models, "models"),
+    )
+
+
+async def _config(connection: Connection) -> Json:
+    if connection.endpoint.config_is_its_own:  # The call can block a gateway for seconds.
+        return connection.endpoint.config.data
+    answer = await connection.ask("config.get")
+    return table(answer, "resolved") or table(answer, "config")
+
+
+async def _tools(connection: Connection, config: Json, agent: str, chat: str) -> set[str]:
+    effective = await connection.ask("tools.effective", {"sessionKey": chat}) if chat else {}
+    names = {string(tool, "id") for group in rows(effective, "groups") for tool in rows(group, "tools")}
+    tools = names & set(policy.NEEDED) if names else policy.allowed(config, agent)
+    return tools - {f"web_{k}" for k in ("search", "fetch") if dig(config, "tools", "web", k, "enabled") is False}
+
+
+async def _weight(connection: Connection, chats: list[str]) -> weight.Weight | None:
+    for key in chats:
+        if found := await weight.of_session(connection, key):
+            return found
+    return None
+
+
+def _primary(model: object) -> str | None:
+    return string(model) or string(model, "primary") or None
+
+
+def _search_provider(config: Json, status: Json) -> str | None:
+    if not status:
+        return string(config, "tools", "web", "search", "provider") or "auto"
+    route = string(status, "route", "kind")
+    if route in ("disabled", "unavailable"):
+        return None
+    return "native" if route in ("native", "external") else string(status, "route", "provider") or "auto"
+
+
+def _compaction(settings: Json) -> str | None:
+    if not settings:
+        return None
+    return "off" if settings.get("enabled") is False else string(settings, "mode") or "default"

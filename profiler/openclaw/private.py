@@ -1,0 +1,145 @@
+"""A gateway of our own, in a temporary home on a free loopback port. It never sees the user's state."""
+
+import http.client
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+
+from ..base import writing
+from ..base.problems import Unavailable
+from ..base.shapes import Json
+from . import config, endpoint
+from .provision import Installation
+from .releases import Release
+
+_START_TIMEOUT_S = 240
+_QUIET = (
+    "OPENCLAW_DISABLE_BONJOUR",
+    "OPENCLAW_NO_AUTO_UPDATE",
+    "OPENCLAW_NO_RESPAWN",
+    "OPENCLAW_OFFLINE",
+    "OPENCLAW_SKIP_BROWSER_CONTROL_SERVER",
+    "OPENCLAW_SKIP_CHANNELS",
+    "OPENCLAW_SKIP_CRON",
+    "DO_NOT_TRACK",
+)
+
+
+def loopback_settings(release: Release, base_url: str, model_ref: str) -> Json:
+    """Settings under which the model and both web tools are one OpenAI-compatible server at `base_url`."""
+    provider, _, name = model_ref.partition("/")
+    model = {"id": name, "name": name, "contextWindow": 200_000, "maxTokens": 4096}
+    web: Json = {"search": {"provider": "ollama"}}
+    if release.can_allow_fetch_host:
+        web["fetch"] = {"ssrfPolicy": {"allowedHostnames": ["127.0.0.1"]}}
+    return {
+        "models": {
+            "mode": "replace",
+            "providers": {
+                provider: {
+                    "baseUrl": f"{base_url}/v1",
+                    "apiKey": "unused",
+                    "api": "openai-completions",
+                    "models": [model | {"compat": {"supportsUsageInStreaming": True}}],
+                },
+                # Only for web_search: this provider needs no key and takes any address.
+                "ollama": {"baseUrl": base_url, "api": "ollama", "models": []},
+            },
+        },
+        "agents": {"defaults": {"model": {"primary": model_ref}}},
+        "tools": {"deny": ["browser"], "web": web},
+    }
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+class PrivateGateway:
+    """Use as a context manager, and call `start` once its home has been furnished."""
+
+    def __init__(self, installation: Installation, settings: Json) -> None:
+        self._installation = installation
+        self.home = Path(tempfile.mkdtemp(prefix="clawprof-gateway-")).resolve()
+        self.port = free_port()
+        self.process: psutil.Process | None = None
+        self._keeper: subprocess.Popen[bytes] | None = None
+        self._output = self.home / "gateway.out"
+        self.env = {
+            "HOME": str(self.home),
+            "TMPDIR": str(self.home / "tmp"),
+            "PATH": os.pathsep.join([str(installation.node.parent), str(Path(sys.executable).parent), os.defpath]),
+            **dict.fromkeys(_QUIET, "1"),
+        }
+        auth = {"mode": "token", "token": secrets.token_hex(16)}
+        base = {
+            "gateway": {"mode": "local", "port": self.port, "bind": "loopback", "auth": auth},
+            "update": {"checkOnStart": False},
+            "discovery": {"mdns": {"mode": "off"}},
+            "logging": {"file": str(self.home / "gateway.log")},
+            "models": {Release(installation.version).catalog_switch: {"enabled": False}},
+            "agents": {"defaults": {"heartbeat": {"every": "0m"}}},
+        }
+        (self.home / "tmp").mkdir()
+        writing.replace(config.locate(self.env).config, writing.as_json(config.merged(base, settings)), private=True)
+
+    def __enter__(self) -> "PrivateGateway":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        shutil.rmtree(self.home, ignore_errors=True)
+
+    @property
+    def endpoint(self) -> endpoint.Endpoint:
+        return endpoint.find(config.load(self.env), private=True)
+
+    def command(self, *arguments: str) -> list[str]:
+        return [str(self._installation.node), str(self._installation.script), *arguments]
+
+    def start(self) -> None:
+        keeper = [sys.executable, str(Path(__file__).with_name("keeper.py")), str(self.home)]
+        with self._output.open("wb") as output:
+            self._keeper = subprocess.Popen(
+                keeper + self.command("gateway", "run"),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=output,
+                env=self.env,
+                cwd=self.home,
+                start_new_session=True,  # Ctrl-C is for us: the gateway must last until the run has been saved.
+            )
+        assert self._keeper.stdout is not None
+        deadline = time.monotonic() + _START_TIMEOUT_S
+        with suppress(ValueError, psutil.Error):
+            self.process = psutil.Process(int(self._keeper.stdout.readline()))
+            while self.process.is_running() and time.monotonic() < deadline:
+                if self._ready():
+                    return
+                time.sleep(0.25)
+        last_words = " ".join(self._output.read_text(errors="replace").split())[-400:]
+        raise Unavailable("private_gateway", version=self._installation.version, output=last_words)
+
+    def _ready(self) -> bool:
+        try:
+            with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=5)) as connection:
+                connection.request("GET", "/readyz")
+                return connection.getresponse().status == 200
+        except (OSError, http.client.HTTPException):
+            return False
+
+    def stop(self) -> None:
+        if self._keeper:
+            self._keeper.communicate(b".")
+            self._keeper = None

@@ -1,0 +1,54 @@
+"""What differs between OpenClaw releases."""
+
+import re
+from dataclasses import dataclass
+
+PINNED = "2026.9.6"
+TESTED = (PINNED, "2026.7.1-2", "2026.5.22")
+
+
+@dataclass(frozen=True)
+class Release:
+    """An untested release is treated as the nearest tested one before it."""
+
+    version: str
+
+    def since(self, *first: int) -> bool:
+        found = re.match(r"v?(\d+)\.(\d+)\.(\d+)", self.version)
+        return found is None or tuple(map(int, found.groups())) >= first
+
+    @property
+    def tested(self) -> bool:
+        return self.version in TESTED
+
+    @property
+    def spawns_quietly(self) -> bool:
+        """`expectsCompletionMessage` exists."""
+        return self.since(2026, 9, 6)
+
+    @property
+    def spawn_has_timeout(self) -> bool:
+        return self.since(2026, 9, 6) or not self.since(2026, 5, 23)
+
+    @property
+    def stores_in_sqlite(self) -> bool:
+        return self.since(2026, 9, 6)
+
+    @property
+    def catalog_switch(self) -> str:
+        """The key under `models` that stops the catalog's download."""
+        return "catalogRefresh" if self.since(2026, 9, 6) else "pricing"
+
+    @property
+    def can_allow_fetch_host(self) -> bool:
+        return self.since(2026, 9, 6)
+
+    @property
+    def builtin_chars(self) -> int:
+        """A default ordinary session's prompt and tool schemas, without workspace files and skills."""
+        return 32_500 if self.since(2026, 9, 6) else 55_000 if self.since(2026, 7, 1) else 43_000
+
+    @property
+    def ordinary_only_chars(self) -> int:
+        """How much of that a subagent does not get."""
+        return 5_500 if self.since(2026, 9, 6) else 22_000 if self.since(2026, 7, 1) else 17_000

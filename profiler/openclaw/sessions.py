@@ -1,0 +1,70 @@
+"""Start turns from outside any agent, stop them, and remove their sessions."""
+
+import asyncio
+import uuid
+from contextlib import suppress
+
+from ..base.problems import BadInput, Problem
+from ..base.shapes import rows, string
+from .assignment import LABEL_PREFIX, OWN_LABEL, Assignment
+from .client import Refused
+from .folding import Observation
+from .recorder import Recorder
+from .trace import Trace
+
+
+class Sessions:
+    def __init__(self, recorder: Recorder, agent: str) -> None:
+        self._recorder, self._connection, self._agent = recorder, recorder.connection, agent
+        self._keys: set[str] = set()
+
+    async def run(self, assignment: Assignment) -> Observation:
+        name = assignment.label if assignment.ordinary else f"subagent:{uuid.uuid4()}"
+        key = f"agent:{self._agent}:{name}"
+        self._keys.add(key)
+        trace, run_id = self._recorder.watch(Trace(key)), str(uuid.uuid4())
+        failures: list[str] = []
+        watcher = None
+        try:
+            await self._connection.call(
+                "agent", assignment.agent_params() | {"sessionKey": key, "idempotencyKey": run_id}
+            )
+            watcher = asyncio.create_task(self._watch_for_failure(run_id, assignment.timeout_s, failures))
+            return await self._recorder.finish(trace, assignment.timeout_s, lambda: "".join(failures))
+        except Refused as refusal:
+            if refusal.code == "INVALID_REQUEST" and (assignment.model or assignment.thinking):
+                raise BadInput("turn_refused", reason=refusal.reason[:300]) from None
+            raise
+        finally:
+            if watcher:
+                watcher.cancel()
+            if trace.ending is None:
+                with suppress(Problem):
+                    await self._connection.call("sessions.abort", {"key": key}, timeout_s=15)
+
+    async def _watch_for_failure(self, run_id: str, timeout_s: float, failures: list[str]) -> None:
+        """A run that fails before its first model call may send no event at all."""
+        with suppress(Problem):
+            params = {"runId": run_id, "timeoutMs": round(timeout_s * 1000)}
+            answer = await self._connection.call("agent.wait", params, timeout_s + 60)
+            if answer.get("status") == "error":
+                failures.append(string(answer, "error") or "error")
+                self._recorder.wake()
+
+    async def remove_all(self) -> bool:
+        """Remove this run's sessions and any that earlier runs left. False if some remain."""
+        # Archiving takes 2026.9.6 a second for each session, and only moves the transcript into a file.
+        archive = not self._connection.release.stores_in_sqlite
+        try:
+            listed = await self._connection.call("sessions.list", {"search": LABEL_PREFIX, "limit": 200}, 20)
+            own = {string(row, "key") for row in rows(listed, "sessions") if OWN_LABEL.fullmatch(string(row, "label"))}
+            outcomes = await asyncio.gather(
+                *(
+                    self._connection.call("sessions.delete", {"key": key, "deleteTranscript": archive})
+                    for key in own | self._keys
+                ),
+                return_exceptions=True,
+            )
+        except Problem:
+            return False
+        return not any(isinstance(outcome, BaseException) for outcome in outcomes)

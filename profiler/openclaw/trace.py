@@ -1,0 +1,110 @@
+"""The events of one watched session, reduced to what timing needs. Repeats and reordering do no harm."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..base.shapes import Json, dig, number, rows, string, table
+
+_TOOL_NAME = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+_UNFINISHED = {"error", "failed", "forbidden", "timeout", "running", "approval-pending", "approval-unavailable"}
+
+
+@dataclass(frozen=True, order=True)
+class Chunk:
+    """OpenClaw merges tokens into chunks after the first, so a chunk is not a token."""
+
+    at: float
+    stream: str  # "thinking" or "assistant"
+    chars: int
+
+
+@dataclass
+class ToolUse:
+    name: str
+    args: Json = field(default_factory=dict)
+    started: float | None = None
+    ended: float | None = None
+    ok: bool = False
+    output: str = ""
+    parent: str = ""  # The id of the `tool_call` that wraps it.
+
+
+def stream_of(event: str, payload: Json) -> str:
+    """The client that started a run gets its tool events as `agent`; any other, as `session.tool`."""
+    return "tool" if event == "session.tool" else string(payload, "stream") if event == "agent" else ""
+
+
+def text_of(message: Any, kind: str = "text") -> str:
+    if isinstance(dig(message, "content"), str):
+        return string(message, "content") if kind == "text" else ""
+    return "".join(string(part, kind) for part in rows(message, "content") if part.get("type") == kind)
+
+
+def succeeded(result: Json) -> bool:
+    """`isError` is not enough: a failed command, and a search without its key, both come back without it."""
+    details = table(result, "result", "details")
+    refused = result.get("isError") or details.get("error") or string(details, "status") in _UNFINISHED
+    return not refused and not details.get("exitCode")
+
+
+@dataclass
+class Trace:
+    key: str
+    spawned: float | None = None
+    chunks: set[Chunk] = field(default_factory=set)
+    tools: dict[str, ToolUse] = field(default_factory=dict)
+    # Each moment at which some model call is known to be over.
+    call_ends: set[float] = field(default_factory=set)
+    # Lifecycle events by time and phase. A retry or a fallback starts a new attempt within the same run.
+    lifecycle: dict[tuple[float, str], Json] = field(default_factory=dict)
+    latest: float | None = None
+
+    def feed(self, event: str, payload: Json) -> None:
+        at, data, stream = number(payload, "ts"), table(payload, "data"), stream_of(event, payload)
+        if at is None:
+            return
+        self.latest = max(self.latest or at, at)
+        if event == "sessions.changed" and payload.get("reason") in ("create", "send"):
+            self.spawned = min(self.spawned or at, at)
+        elif stream in ("thinking", "assistant"):
+            if chars := len(string(data, "delta") or string(data, "text")):
+                self.chunks.add(Chunk(at, stream, chars))
+        elif stream == "usage":
+            self.call_ends.add(at)
+        elif stream == "tool":
+            self._feed_tool(at, data)
+        elif stream == "lifecycle":
+            self.lifecycle[at, string(data, "phase")] = data
+            if data.get("phase") in ("finishing", "end", "error"):
+                self.call_ends.add(at)
+
+    def _feed_tool(self, at: float, data: Json) -> None:
+        name = string(data, "name")  # A model can invent one, and it goes into the result file.
+        tool = self.tools.setdefault(string(data, "toolCallId"), ToolUse(name if _TOOL_NAME.fullmatch(name) else "?"))
+        tool.parent = tool.parent or string(data, "parentToolCallId")
+        if data.get("phase") == "start":
+            tool.started, tool.args = at, table(data, "args")
+            self.call_ends.add(at)
+        elif data.get("phase") == "result":
+            tool.ended, tool.ok, tool.output = at, succeeded(data), text_of(data.get("result"))
+
+    def moments(self, *phases: str) -> list[tuple[float, Json]]:
+        return [(at, self.lifecycle[at, phase]) for at, phase in sorted(self.lifecycle) if phase in phases]
+
+    @property
+    def ending(self) -> tuple[float, Json] | None:
+        """The event that ended the run, unless a later attempt has begun."""
+        last_start = max((at for at, _ in self.moments("start")), default=0)
+        return next(
+            ((at, data) for at, data in self.moments("end", "error") if at >= last_start or data["phase"] == "end"),
+            None,
+        )
+
+    @property
+    def may_fall_back(self) -> bool:
+        """2026.5.22 reports a failed attempt and a failed run alike; later releases call the first `finishing`."""
+        if self.ending is None:
+            return False
+        data = self.ending[1]
+        return data["phase"] == "error" and not data.get("executionSettled") and not self.moments("finishing")

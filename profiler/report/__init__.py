@@ -1,0 +1,1 @@
+"""What people read: text in two languages, the terminal and the HTML page."""

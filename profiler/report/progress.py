@@ -1,0 +1,67 @@
+"""What a run says while it works."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich import progress as bars
+
+from ..results.schema import TESTS, Sample
+from ..speed.plan import Plan
+from ..speed.preflight import ROUND, Preflight
+from . import terminal, units
+from .text import Text
+
+
+def cost_line(checked: Preflight, rounds: int, say: Text, *, by_agent: bool) -> str:
+    tokens = checked.expected_tokens(rounds, by_agent=by_agent)
+    price = checked.facts.describe_model(checked.model).usd_per_million_input
+    line = say("progress.cost", rounds=rounds, tokens=units.whole(tokens))
+    return line + (say("progress.price", usd=f"{tokens * price / 1e6:.2f}") if price else "")
+
+
+def step_name(test: str, round_number: int, rounds: int, say: Text) -> str:
+    name = f"{test} {say(f'test.{test}')}" if test in TESTS else say(f"test.{test}")
+    return say("progress.step", round=round_number, rounds=rounds, name=name) if round_number else name
+
+
+class TerminalProgress:
+    def __init__(self, bar: bars.Progress, say: Text) -> None:
+        self._bar, self._say = bar, say
+        self._task = bar.add_task(say("progress.preflight"), total=None)
+        self._rounds = 0
+
+    def tell(self, line: str, style: str = "") -> None:
+        terminal.lines(self._bar.console, [line], style)
+
+    def planned(self, checked: Preflight, plan: Plan) -> None:
+        self._rounds = plan.rounds
+        self.tell(self._say("progress.subject", version=checked.facts.release.version, model=checked.model_label))
+        self.tell(cost_line(checked, plan.rounds, self._say, by_agent=False))
+        self._bar.update(self._task, total=plan.rounds * len(ROUND))
+
+    def began(self, test: str, round_number: int) -> None:
+        self._bar.update(self._task, description=step_name(test, round_number, self._rounds, self._say))
+
+    def finished(self, sample: Sample) -> None:
+        parts = [step_name(sample.test, sample.round, self._rounds, self._say), self._say(f"status.{sample.status}")]
+        parts += [units.duration(sample.turn.end_ms)] if sample.turn else []
+        parts += [self._say.of("reason", sample.reason)] if sample.reason else []
+        self.tell("  " + " · ".join(parts), "dim" if sample.status == "ok" else "yellow")
+        self._bar.advance(self._task, sample.test in ROUND)
+
+    def left_sessions(self) -> None:
+        self.tell(self._say("progress.left_sessions"), "yellow")
+
+
+@contextmanager
+def on_terminal(say: Text) -> Iterator[TerminalProgress]:
+    out = terminal.console(stderr=True)
+    columns = (
+        bars.SpinnerColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TimeElapsedColumn(),
+    )
+    # Seldom redrawn: the process that draws is the one that records.
+    with bars.Progress(*columns, console=out, transient=True, refresh_per_second=2, disable=not out.is_terminal) as bar:
+        yield TerminalProgress(bar, say)

@@ -1,0 +1,58 @@
+"""The objects that `start` and `next` print. Each `say` line speaks to a model, so it is always in English."""
+
+import json
+import shlex
+
+from ..base import places
+from ..base.shapes import Json, table, words
+
+# OpenClaw cuts longer tool results.
+MAX_CHARS = 4000
+_EXEC = 'exec the "next" command (yieldMs 60000)'
+
+
+def line(answer: Json) -> str:
+    return json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
+
+
+def error(message: str, **more: object) -> Json:
+    return {"error": message[:2000], **more, "say": "Show this error to the user and stop."}
+
+
+def from_state(state: Json, job_id: str) -> Json:
+    if state.get("phase") == "over":
+        return table(state, "answer")
+    rest = {"next": f"python3 {shlex.quote(str(places.ROOT / 'bench.py'))} next {job_id}", **table(state, "status")}
+    if state.get("phase") != "spawn":
+        return {"wait": True, **rest, "say": f"Still running: {_EXEC} again."}
+    say = f'Call sessions_spawn with exactly "spawn" as its arguments, then {_EXEC}. Send both in one reply if you can.'
+    if state.get("reminder"):
+        say = f"This test has not been spawned. {say}"
+    elif altered := words(state, "altered"):
+        say = f"The last spawn changed {', '.join(altered)}, so it does not count. {say}"
+    return {"spawn": state["spawn"], **rest, "say": f"{say} Do not yield or wait for the subagent."}
+
+
+def done(scorecard: Json, summary: list[str]) -> Json:
+    """Within the limit, by leaving out first what the report and the metrics file also hold."""
+    scalars = {key: value for key, value in scorecard["metrics"].items() if not isinstance(value, dict | list)}
+    answer = {"done": True, "summary": "\n".join(summary), **json.loads(line(scorecard | {"metrics": scalars}))}
+    answer["say"] = (
+        'Show the user "summary" as it is, and the path in "report_file". '
+        "Answer any later completion notice of a clawprof subagent with NO_REPLY."
+    )
+    deltas = table(answer, "comparison", "metrics")
+
+    def too_long() -> bool:
+        return len(line(answer)) >= MAX_CHARS
+
+    if too_long():
+        for delta in deltas.values():
+            del delta["interval_pct"]
+    while too_long() and len(answer["findings"]) > 1:
+        answer["findings"].pop()
+    while too_long() and len(deltas) > 5:
+        deltas.popitem()
+    while too_long() and "\n" in answer["summary"]:
+        answer["summary"] = answer["summary"].rpartition("\n")[0]
+    return answer

@@ -1,0 +1,31 @@
+"""Figures as people read them."""
+
+from ..results.metrics import Unit
+
+UNKNOWN = "–"
+
+
+def duration(ms: float) -> str:
+    return f"{ms:.0f} ms" if ms < 999.5 else f"{ms / 1000:,.2f} s" if ms < 9995 else f"{ms / 1000:,.1f} s"
+
+
+def whole(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def points(value: float) -> str:
+    return f"{value:,.1f}"
+
+
+def signed(value: float, suffix: str = "", digits: int = 1) -> str:
+    return f"{round(value, digits) + 0.0:+,.{digits}f}{suffix}"  # Adding zero turns -0.0 into 0.0.
+
+
+def amount(value: float | None, unit: Unit) -> str:
+    if value is None:
+        return UNKNOWN
+    if unit == "ms":
+        return duration(value)
+    return {"tok/s": f"{value:,.1f} tok/s", "ratio": f"×{value:.2f}", "share": f"{value:.0%}", "tokens": whole(value)}[
+        unit
+    ]

@@ -1,0 +1,250 @@
+"""A scorecard in words and formatted figures. The terminal, the HTML page and the agent's summary all show this."""
+
+from dataclasses import dataclass
+
+from ..results.metrics import METRICS, Metric
+from ..results.schema import Result, TestSummary
+from ..scoring.comparison import Delta
+from . import units
+from .scorecard import Scorecard
+from .text import Text, plain
+
+LIGHTS = {"better": "🟢", "same": "🟡", "worse": "🔴"}
+
+
+@dataclass(frozen=True)
+class Change:
+    before: str
+    percent: str
+    verdict: str
+    word: str
+    confidence: str
+
+    @property
+    def light(self) -> str:
+        return LIGHTS[self.verdict]
+
+
+@dataclass(frozen=True)
+class MetricRow:
+    label: str
+    meaning: str
+    value: str
+    caveat: str  # Empty for a measured value.
+    scored: bool
+    change: Change | None
+
+
+@dataclass(frozen=True)
+class TestRow:
+    id: str
+    name: str
+    status: str
+    word: str
+    reason: str
+    duration: str
+    tokens: str
+    tool_calls: str
+
+
+def _change(delta: Delta, before: str, say: Text) -> Change:
+    if delta.change is None:
+        confidence = "" if delta.verdict == "same" else say("change.unconfirmed")
+    else:
+        low, high = (units.signed((end - 1) * 100, "%", 0) for end in (delta.change.low, delta.change.high))
+        key = "significant" if delta.significant else "interval" if delta.verdict == "same" else "inconclusive"
+        confidence = say(f"change.{key}", low=low, high=high)
+    percent = units.UNKNOWN if delta.change_pct is None else units.signed(delta.change_pct, "%")
+    return Change(before, percent, delta.verdict, say(f"verdict.{delta.verdict}"), confidence)
+
+
+def _loose(value: object, suffix: str = "") -> str:
+    """A field that a hand-written file may fill with anything."""
+    if isinstance(value, int | float) and abs(value) < 1e15:
+        return (f"{value:,.2f}" if suffix else units.whole(value)) + suffix
+    return units.UNKNOWN if value is None else plain(value, 120)
+
+
+def model_name(result: Result) -> str:
+    return _loose(result.model.name)
+
+
+class View:
+    def __init__(self, card: Scorecard, say: Text) -> None:
+        self.card, self.result, self.say = card, card.result, say
+
+    @property
+    def score(self) -> str:
+        return units.points(self.card.score.value) if self.card.score else self.say("score.none")
+
+    @property
+    def badges(self) -> list[str]:
+        """What must stand beside the score wherever it is shown."""
+        result = self.result
+        flags = {
+            "simulated": result.model.simulated,
+            "partial": result.is_partial,
+            "busy": bool(result.host and result.host.busy),
+            "supplied": result.run is None,
+        }
+        return [self.say(f"badge.{name}") for name, holds in flags.items() if holds]
+
+    @property
+    def subject(self) -> list[str]:
+        result, version = self.result, self.result.system.openclaw_version
+        parts = [model_name(result)] if result.model.name is not None else []
+        parts += [f"OpenClaw {_loose(version)}"] if version is not None else []
+        return parts + ([f"{result.started_at:%Y-%m-%d %H:%M %Z}"] if result.started_at else [])
+
+    @property
+    def precision(self) -> str:
+        rounds = len(self.result.rounds)
+        if self.card.interval and self.card.score:
+            low, high = map(units.whole, self.card.interval)
+            return self.say("score.interval", rounds=rounds, low=low, high=high)
+        if not rounds or not self.card.score:
+            return ""
+        return self.say("score.one_round") if rounds == 1 else self.say("score.rounds", rounds=rounds)
+
+    @property
+    def formula(self) -> str:
+        if not (score := self.card.score):
+            return ""
+        terms = map(units.points, (score.generation, score.first_token, score.tools))
+        parts = dict(zip(("generation", "first_token", "tools"), terms, strict=True))
+        return self.say(
+            "score.formula", **parts, context=f"{score.context_ratio:.3f}", rate=f"{score.recovery_rate:.3f}"
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        result = self.result
+        implied = {
+            "simulated": result.model.simulated,
+            "supplied": result.run is None,
+            "no_ttft": result.ttft_ms is None,
+            "no_tool_timing": result.tool_avg_ms is None,
+        }
+        codes = [code for code, holds in implied.items() if holds] + result.notes
+        if self.card.score is None:  # Nothing that is missing matters beside that.
+            codes = ["no_score", *(code for code in codes if not code.startswith("no_"))]
+        return [self.say.of("note", code) for code in list(dict.fromkeys(codes))[:40]]
+
+    @property
+    def metrics(self) -> list[MetricRow]:
+        shown = (m for m in METRICS if m.scored or self.result.run or self.result.value(m.key) is not None)
+        return [self._metric(metric) for metric in shown]
+
+    def _metric(self, metric: Metric) -> MetricRow:
+        value, source = self.result.value(metric.key), self.result.source(metric.key)
+        delta = self.card.comparison.metrics.get(metric.key) if self.card.comparison else None
+        caveat: str = "unknown" if value is None else "" if source == "measured" else source
+        if not caveat and metric.key == "tool_avg_ms" and "tool_from_chains" in self.result.notes:
+            caveat = "chains"
+        return MetricRow(
+            label=self.say(f"metric.{metric.key}"),
+            meaning=self.say(f"meaning.{metric.key}"),
+            value=units.amount(value, metric.unit),
+            caveat=caveat and self.say(f"source.{caveat}"),
+            scored=metric.scored,
+            change=_change(delta, units.amount(delta.before, metric.unit), self.say) if delta else None,
+        )
+
+    @property
+    def tests(self) -> list[TestRow]:
+        return [self._test(test) for test in self.result.tests[:100]]
+
+    def _test(self, test: TestSummary) -> TestRow:
+        status = test.status if test.status in ("ok", "failed", "timeout", "skipped") else "unknown"
+        word = units.UNKNOWN if test.status is None else self.say.of("status", test.status)
+        estimated = any(
+            sample.test == str(test.id) and sample.turn and "usage_estimated" in sample.turn.marks
+            for sample in self.result.samples
+        )
+        if test.runs and test.runs > 1:
+            word = self.say("status.tally", passed=test.passed, runs=test.runs)
+        return TestRow(
+            id=_loose(test.id),
+            name=self.say.of("test", test.id) if self.result.run else _loose(test.name),
+            status=status,
+            word=word,
+            reason="" if test.reason is None else self.say.of("reason", test.reason),
+            duration=_loose(test.duration_s, " s"),
+            tokens="≈" * estimated + _loose(test.output_tokens),
+            tool_calls=_loose(test.tool_calls),
+        )
+
+    @property
+    def score_change(self) -> Change | None:
+        comparison = self.card.comparison
+        return _change(comparison.score, units.points(comparison.score.before), self.say) if comparison else None
+
+    @property
+    def comparison_line(self) -> str:
+        card, change = self.card, self.score_change
+        if card.comparison and card.baseline and change:
+            line = self.say(
+                "compare.score",
+                name=card.baseline.path.stem,
+                before=change.before,
+                after=self.score,
+                delta=units.signed(card.comparison.score_delta),
+                percent=change.percent,
+                verdict=f"{change.light} {change.word}",
+            )
+            return line + (self.say("compare.confidence", text=change.confidence) if change.confidence else "")
+        return self.say("compare.nothing") if card.wanted_baseline and card.score and not card.baseline else ""
+
+    @property
+    def comparison_warnings(self) -> list[str]:
+        if not (comparison := self.card.comparison):
+            return []
+        lines = [self.say(f"caveat.{c.id}", before=c.before, after=c.after) for c in comparison.caveats]
+        unconfirmed = comparison.score.change is None and any(d.verdict != "same" for d in comparison.metrics.values())
+        return lines + ([self.say("caveat.few_rounds")] if unconfirmed else [])
+
+    @property
+    def setup(self) -> list[tuple[str, str]]:
+        result, system, setup, host = self.result, self.result.system, self.result.setup, self.result.host
+        machine = self.say("setup.cores", cores=system.cpu_count, memory=system.memory_gb) if system.cpu_count else None
+        facts: dict[str, object] = {
+            "model": result.model.name,
+            "context_window": result.model.context_window,
+            "thinking": result.model.thinking,
+            "openclaw": system.openclaw_version,
+            "node": system.node_version,
+            "python": system.python_version,
+            "os": " ".join(_loose(part) for part in (system.os, system.arch) if part is not None) or None,
+            "machine": machine,
+            "skills": system.skill_count,
+            "prompt": None if result.run else system.system_prompt_tokens,
+        }
+        if setup:
+            facts |= {
+                "plugins": len(setup.plugins) or None,
+                "mcp": len(setup.mcp_servers),
+                "search": self.say.of("search", setup.search_provider or "none"),
+                "compaction": self.say.of("compaction", setup.compaction or "unset"),
+            }
+        if host and host.gateway_rss_mb is not None and host.gateway_cpu_pct is not None:
+            use = {"cpu": units.whole(host.gateway_cpu_pct), "memory": units.whole(host.gateway_rss_mb)}
+            facts["gateway"] = self.say("setup.gateway_use", **use)
+        if host:
+            facts["other_cpu"] = None if host.other_cpu_pct is None else f"{host.other_cpu_pct:.0f}%"
+            facts["load"] = None if host.load_per_core is None else f"{host.load_per_core:.2f}"
+            facts["swap"] = None if host.swap_used_mb is None else f"{units.whole(host.swap_used_mb)} MB"
+        if result.run:
+            facts["driver"] = self.say(f"driver.{result.run.driver}")
+            facts["prompts"] = self.say.of("language", result.run.prompts)
+        return [(self.say(f"setup.{key}"), _loose(value)) for key, value in facts.items() if value is not None]
+
+    @property
+    def files(self) -> list[str]:
+        card = self.card
+        paths = {
+            "baseline": card.baseline and card.baseline.path,
+            "metrics": card.metrics_file,
+            "saved": card.saved_baseline,
+            "report": card.report_file,
+        }
+        return [self.say(f"file.{name}", path=path) for name, path in paths.items() if path]

@@ -1,0 +1,154 @@
+"""The metrics file. docs/metrics-file.md describes it for users."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import AwareDatetime
+
+from .turn import Record, Source, Turn
+
+SCHEMA_VERSION = 1
+
+# A hand-written file may describe its set-up in any words ("1M"), and still scores.
+Loose = Any
+Status = Literal["ok", "failed", "timeout", "skipped"]
+
+TESTS = ("1", "2", "3", "4", "5", "6")
+CONTROL = "control"
+WARM_UP = "warmup"
+# The name under which clawprof's simulator is configured. A result that it answered is marked, whoever ran it.
+SIMULATED_MODEL = "simulated/paced"
+
+
+class Figures(Record):
+    gen_tok_s: float | None = None
+    ttft_ms: float | None = None
+    tool_avg_ms: float | None = None
+    context_ratio: float | None = None
+    recovery_rate: float | None = None
+    initial_ctx_tokens: int | None = None
+    raw_tok_s: float | None = None
+    decode_tok_s: float | None = None
+    prep_ms: float | None = None
+    model_wait_ms: float | None = None
+    tool_exec_ms: float | None = None
+
+    def value(self, key: str) -> float | None:
+        found: float | None = getattr(self, key)
+        return found
+
+
+class System(Record):
+    os: Loose = None
+    arch: Loose = None
+    openclaw_version: Loose = None
+    node_version: Loose = None
+    skill_count: Loose = None
+    system_prompt_tokens: Loose = None
+    python_version: Loose = None
+    cpu_count: Loose = None
+    memory_gb: Loose = None
+
+
+class Model(Record):
+    name: Loose = None
+    context_window: Loose = None
+    provider: Loose = None
+    thinking: Loose = None
+    local: bool | None = None
+    simulated: bool = False
+
+
+class TestSummary(Record):
+    __test__ = False  # Not for pytest to collect.
+
+    id: Loose = None
+    name: Loose = None
+    duration_s: Loose = None
+    total_tokens: Loose = None
+    output_tokens: Loose = None
+    tool_calls: Loose = None
+    status: Loose = None
+    reason: Loose = None
+    passed: int | None = None
+    runs: int | None = None
+
+
+class Run(Record):
+    id: str
+    started_at: AwareDatetime
+    clawprof_version: str
+    driver: Literal["terminal", "agent"]
+    rounds_planned: int
+    prompts: str
+    prompts_hash: str
+    token_counter: str
+    stopped: str | None = None
+
+
+class Setup(Record):
+    search_provider: str | None = None
+    compaction: str | None = None
+    skills: list[str] = []
+    plugins: list[str] = []
+    mcp_servers: list[str] = []
+    workspace_file_bytes: dict[str, int] = {}
+
+
+class Host(Record):
+    """Sampled during the run. `gateway_cpu_pct` is of one core; `other_cpu_pct` of the whole machine."""
+
+    busy: bool = False
+    other_cpu_pct: float | None = None
+    load_per_core: float | None = None
+    swap_used_mb: float | None = None
+    swap_in_mb_s: float | None = None
+    gateway_cpu_pct: float | None = None
+    gateway_rss_mb: float | None = None
+
+
+class Sample(Record):
+    round: int
+    test: str
+    status: Status
+    reason: str | None = None
+    turn: Turn | None = None
+
+    @property
+    def timed(self) -> Turn | None:
+        """A wrong answer keeps its timings; an error, a timeout or a skipped test has none."""
+        usable = self.turn is not None and self.turn.outcome == "ok" and self.status != "skipped"
+        return self.turn if usable else None
+
+
+class Result(Figures):
+    schema_version: int | None = None  # Null in a hand-written file.
+    partial: bool = False
+    notes: list[str] = []
+    sources: dict[str, Source] = {}
+    system: System = System()
+    model: Model = Model()
+    tests: list[TestSummary] = []
+    run: Run | None = None
+    setup: Setup | None = None
+    host: Host | None = None
+    rounds: list[Figures] = []
+    samples: list[Sample] = []
+
+    @property
+    def started_at(self) -> datetime | None:
+        return self.run.started_at if self.run else None
+
+    @property
+    def is_partial(self) -> bool:
+        skipped = any(test.status == "skipped" for test in self.tests)
+        return self.partial or skipped or self.ttft_ms is None or self.tool_avg_ms is None
+
+    def source(self, key: str) -> Source:
+        return self.sources.get(key, "supplied")
+
+    def content(self) -> dict[str, Any]:
+        """What the file holds. A hand-written one gains no keys that its author left out."""
+        if self.schema_version is None:
+            return self.model_dump(mode="json", exclude_unset=True)
+        return {"schema_version": self.schema_version, **self.model_dump(mode="json")}

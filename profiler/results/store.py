@@ -1,0 +1,57 @@
+"""The results folder: one JSON file and one report for each run, and a copy of the latest real run."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from ..base import places, writing
+from ..base.problems import BadInput
+from .loading import load
+from .schema import Result
+
+
+def folder() -> Path:
+    return places.home() / "results"
+
+
+def latest_path() -> Path:
+    return places.home() / "metrics.json"
+
+
+def check_writable() -> None:
+    writing.check_writable(folder())
+    writing.check_writable(places.home())
+
+
+def add(content: str, suffix: str) -> Path:
+    """Write a new `bench_<timestamp>` file under a name that no other run has, in either format."""
+    moment = datetime.now()
+    while True:
+        path = folder() / f"bench_{moment:%Y%m%d_%H%M%S}_{moment.microsecond // 1000:03}{suffix}"
+        with writing.writing_to(path):
+            taken = any(path.with_suffix(other).exists() for other in (".json", ".html"))
+        if not taken and writing.create(path, content):
+            return path
+        moment += timedelta(milliseconds=1)
+
+
+def save(result: Result, path: Path | None = None) -> Path:
+    """Store a run, or bring its file at `path` up to date."""
+    content = writing.as_json(result.content())
+    if path is None:
+        return add(content, ".json")
+    writing.replace(path, content)
+    return path
+
+
+def set_latest(result: Result) -> None:
+    save(result, latest_path())
+
+
+def newest_first() -> Iterator[tuple[Path, Result | BadInput]]:
+    """Every stored run, or why it cannot be read."""
+    for path in sorted(folder().glob("bench_*.json"), reverse=True):
+        try:
+            yield path, load(path)
+        except BadInput as problem:
+            yield path, problem

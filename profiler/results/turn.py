@@ -1,0 +1,127 @@
+"""One turn of an agent, as timings and counts. It holds no text. Times are milliseconds since the spawn."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+WRAPPER_TOOLS = frozenset({"tool_call", "tool_search", "tool_describe"})
+
+Source = Literal["measured", "estimated", "supplied"]
+Phase = Literal["prep", "queue", "wait", "reasoning", "text", "tool", "other"]
+PHASES: tuple[Phase, ...] = ("prep", "queue", "wait", "reasoning", "text", "tool", "other")
+
+
+class Record(BaseModel):
+    # Unknown keys are kept, so that saving a file as a baseline loses nothing.
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False, protected_namespaces=(), defer_build=True)
+
+
+class ModelCall(Record):
+    model: str | None = None
+    failed: bool = False
+    start_ms: float
+    first_token_ms: float | None = None
+    first_text_ms: float | None = None
+    last_token_ms: float | None = None
+    end_ms: float
+    input_tokens: int | None = None
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    # The tokens that arrived between the first and the last; null where the stream came in one lump.
+    decoded_tokens: float | None = None
+    usage_source: Source = "measured"
+    # When an overlapping call of the spawning agent ended, and how much of this call was spent queued behind it.
+    rival_end_ms: float | None = None
+    queued_ms: float = 0
+
+    @property
+    def prompt_tokens(self) -> int | None:
+        if self.input_tokens is None:
+            return None
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+
+    @property
+    def wait_ms(self) -> float | None:
+        return None if self.first_token_ms is None else self.first_token_ms - self.start_ms - self.queued_ms
+
+
+class ToolCall(Record):
+    name: str
+    start_ms: float
+    end_ms: float
+    ok: bool
+
+
+@dataclass(frozen=True)
+class Span:
+    phase: Phase
+    start_ms: float
+    end_ms: float
+
+
+class Turn(Record):
+    outcome: Literal["ok", "error", "timeout"]
+    error: str | None = None  # A kind, never the provider's words, which can hold a key.
+    http_status: int | None = None
+    end_ms: float
+    calls: list[ModelCall] = []
+    tools: list[ToolCall] = []
+    marks: list[str] = []
+
+    @property
+    def runtime_ms(self) -> float:
+        return self.end_ms - sum(call.queued_ms for call in self.calls)
+
+    @property
+    def answered(self) -> list[ModelCall]:
+        return [call for call in self.calls if not call.failed]
+
+    @property
+    def real_tools(self) -> list[ToolCall]:
+        return [tool for tool in self.tools if tool.name not in WRAPPER_TOOLS]
+
+    @property
+    def output_tokens(self) -> int:
+        return sum(call.output_tokens or 0 for call in self.answered)
+
+    @property
+    def prompt_tokens(self) -> int:
+        return sum(call.prompt_tokens or 0 for call in self.answered)
+
+    def spans(self) -> list[Span]:
+        """The turn cut into phases that follow each other and add up to `end_ms`."""
+        spans: list[Span] = []
+        cursor = 0.0
+        for span in [*sorted(self._known_spans(), key=lambda s: s.start_ms), Span("other", self.end_ms, self.end_ms)]:
+            start, end = min(max(span.start_ms, cursor), self.end_ms), min(span.end_ms, self.end_ms)
+            if start > cursor:
+                spans.append(Span("other" if spans else "prep", cursor, start))
+            if end > start:
+                spans.append(Span(span.phase, start, end))
+            cursor = max(start, end)
+        return spans
+
+    def split(self) -> dict[Phase, float]:
+        totals = dict.fromkeys(PHASES, 0.0)
+        for span in self.spans():
+            totals[span.phase] += span.end_ms - span.start_ms
+        return totals
+
+    def _known_spans(self) -> list[Span]:
+        spans = [Span("tool", tool.start_ms, tool.end_ms) for tool in self.real_tools]
+        for call in self.calls:
+            served = call.start_ms + call.queued_ms
+            spans.append(Span("queue", call.start_ms, served))
+            if call.first_token_ms is None:  # A call that only asks for a tool streams nothing.
+                spans.append(Span("wait", served, call.end_ms))
+                continue
+            text = call.end_ms if call.first_text_ms is None else call.first_text_ms
+            spans += [
+                Span("wait", served, call.first_token_ms),
+                Span("reasoning", call.first_token_ms, text),
+                Span("text", text, call.end_ms),
+            ]
+        return spans

@@ -1,0 +1,1 @@
+"""Formula, grades, statistics and comparison. No I/O."""

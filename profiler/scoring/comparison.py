@@ -1,0 +1,107 @@
+"""A result against a baseline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ..results.metrics import METRICS
+from ..results.schema import Result
+from . import statistics
+from .formula import round_scores, score
+
+Verdict = Literal["better", "same", "worse"]
+
+
+@dataclass(frozen=True)
+class Delta:
+    before: float
+    after: float
+    higher_is_better: bool
+    change: statistics.Change | None
+
+    @property
+    def change_pct(self) -> float | None:
+        if self.before == 0:
+            return 0.0 if self.after == 0 else None
+        return round((self.after - self.before) / self.before * 100, 9)  # Exactly 10% must not come out over it.
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.change_pct is not None and abs(self.change_pct) <= statistics.BAND * 100:
+            return "same"
+        return "better" if (self.after > self.before) == self.higher_is_better else "worse"
+
+    @property
+    def significant(self) -> bool | None:
+        return self.change.significant if self.change else None
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """A way in which the two runs did not do the same work."""
+
+    id: str
+    before: str = ""
+    after: str = ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    score: Delta
+    metrics: dict[str, Delta]  # Only those that both sides know.
+    caveats: list[Caveat]
+
+    @property
+    def score_delta(self) -> float:
+        return round(self.score.after - self.score.before, 1)
+
+    @property
+    def regression(self) -> bool:
+        return self.score.verdict == "worse" and self.score.significant is not False
+
+
+def compare(before: Result, after: Result) -> Comparison | None:
+    """None where either side has no score."""
+    old, new = score(before), score(after)
+    if old is None or new is None:
+        return None
+    metrics = {}
+    for metric in METRICS:
+        was, now = before.value(metric.key), after.value(metric.key)
+        if was is not None and now is not None:
+            change = statistics.change(_by_round(before, metric.key), _by_round(after, metric.key))
+            metrics[metric.key] = Delta(was, now, metric.higher_is_better, change)
+    overall = statistics.change(round_scores(before.rounds), round_scores(after.rounds))
+    return Comparison(Delta(old.value, new.value, True, overall), metrics, _caveats(before, after))
+
+
+def _by_round(result: Result, key: str) -> Sequence[float]:
+    return [value for figures in result.rounds if (value := figures.value(key)) is not None]
+
+
+def _tests_run(result: Result) -> str:
+    return ", ".join(str(test.id) for test in result.tests if test.status != "skipped")
+
+
+def _caveats(before: Result, after: Result) -> list[Caveat]:
+    caveats = []
+    if before.run and after.run:
+        if before.run.id == after.run.id:
+            caveats.append(Caveat("same_run"))
+        if before.run.prompts != after.run.prompts:
+            caveats.append(Caveat("prompt_language", before.run.prompts, after.run.prompts))
+        elif before.run.prompts_hash != after.run.prompts_hash:
+            caveats.append(Caveat("prompt_wording", before.run.prompts_hash, after.run.prompts_hash))
+        if before.run.driver != after.run.driver:
+            caveats.append(Caveat("driver"))
+    elif before.run or after.run:
+        caveats.append(Caveat("hand_written"))
+    if before.tests and after.tests and _tests_run(before) != _tests_run(after):
+        caveats.append(Caveat("test_set", _tests_run(before), _tests_run(after)))
+    if before.model.simulated != after.model.simulated:
+        caveats.append(Caveat("simulated"))
+    if before.is_partial:
+        caveats.append(Caveat("baseline_partial"))
+    if before.host and before.host.busy:
+        caveats.append(Caveat("baseline_busy"))
+    return caveats

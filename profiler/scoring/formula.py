@@ -1,0 +1,56 @@
+"""The score and its grade."""
+
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+from ..results.schema import Figures
+
+GRADES = (("S+", 2000), ("S", 1000), ("A", 500), ("B", 200), ("C", 50), ("D", 0))
+_WIDE = Context(prec=60, rounding=ROUND_HALF_UP)
+
+
+@dataclass(frozen=True)
+class Score:
+    generation: float
+    first_token: float
+    tools: float
+    context_ratio: float
+    recovery_rate: float
+
+    @property
+    def subtotal(self) -> float:
+        return self.generation + self.first_token + self.tools
+
+    @property
+    def after_context(self) -> float:
+        return self.subtotal * self.context_ratio
+
+    @property
+    def exact(self) -> float:
+        return self.after_context * self.recovery_rate
+
+    @property
+    def value(self) -> float:
+        # Through 14 digits first, so that a half rounds up as it does on paper, whatever binary makes of it.
+        return float(Decimal(f"{self.exact:.14g}").quantize(Decimal("0.1"), context=_WIDE))
+
+    @property
+    def grade(self) -> str:
+        return next(name for name, floor in GRADES if self.value >= floor)
+
+
+def score(figures: Figures) -> Score | None:
+    """None where the run could not measure what the formula needs. An unknown latency only forgoes its bonus."""
+    if figures.gen_tok_s is None or figures.context_ratio is None or figures.recovery_rate is None:
+        return None
+    return Score(
+        generation=10 * figures.gen_tok_s,
+        first_token=10_000 / figures.ttft_ms if figures.ttft_ms else 0.0,
+        tools=10_000 / figures.tool_avg_ms if figures.tool_avg_ms else 0.0,
+        context_ratio=figures.context_ratio,
+        recovery_rate=figures.recovery_rate,
+    )
+
+
+def round_scores(rounds: list[Figures]) -> list[float]:
+    return [found.exact for figures in rounds if (found := score(figures))]

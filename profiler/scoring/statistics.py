@@ -1,0 +1,75 @@
+"""Did it really change? Welch's t-test on logarithms; docs/baselines.md gives the reasons."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, variance
+
+MIN_ROUNDS = 3
+BAND = 0.10
+# Rounds of one run agree better than runs on different days do. Each side is allowed this much drift.
+DRIFT = 0.05
+_Z_95 = 1.959964
+
+
+@dataclass(frozen=True)
+class Change:
+    """After / before, as a ratio of geometric means with its 95% interval."""
+
+    ratio: float
+    low: float
+    high: float
+
+    @property
+    def significant(self) -> bool:
+        return abs(self.ratio - 1) > BAND and not self.low <= 1 <= self.high
+
+
+@functools.cache
+def t_95(freedom: float) -> float:
+    """The two-sided 95% point of Student's t."""
+    if freedom > 100:  # Its expansion around the normal is good to 1e-5 here, where the series below is slow.
+        z = _Z_95
+        return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+    from mpmath import fp
+
+    low, high = _Z_95, 13.0
+    while high - low > 1e-6:
+        t = (low + high) / 2
+        inside = fp.betainc(0.5, freedom / 2, 0, t * t / (freedom + t * t), regularized=True)
+        low, high = (t, high) if inside < 0.95 else (low, t)
+    return (low + high) / 2
+
+
+def _logs(values: Sequence[float], largest: float) -> list[float]:
+    # Zero has no logarithm; a thousandth of the largest value stands for it.
+    return [math.log(value if value > 0 else (largest / 1000 or 1)) for value in values]
+
+
+def _scaled(log: float) -> float:
+    return math.exp(min(log, 100))
+
+
+def change(before: Sequence[float], after: Sequence[float], drift: float = DRIFT) -> Change | None:
+    """None with too few rounds on either side."""
+    if min(len(before), len(after)) < MIN_ROUNDS:
+        return None
+    largest = max(*before, *after)
+    sides = [_logs(before, largest), _logs(after, largest)]
+    spreads = [variance(side) / len(side) for side in sides]
+    total = sum(spreads) + 2 * drift**2
+    # Welch-Satterthwaite. The drift is assumed, not estimated, so it adds nothing below the line.
+    uncertainty = sum(spread**2 / (len(side) - 1) for spread, side in zip(spreads, sides, strict=True))
+    margin = t_95(total**2 / uncertainty if uncertainty else math.inf) * math.sqrt(total)
+    shift = fmean(sides[1]) - fmean(sides[0])
+    return Change(_scaled(shift), _scaled(shift - margin), _scaled(shift + margin))
+
+
+def interval(values: Sequence[float]) -> tuple[float, float] | None:
+    """The 95% interval of the geometric mean."""
+    if len(values) < MIN_ROUNDS or min(values) <= 0:
+        return None
+    logs = _logs(values, max(values))
+    margin = t_95(len(logs) - 1) * math.sqrt(variance(logs) / len(logs))
+    return _scaled(fmean(logs) - margin), _scaled(fmean(logs) + margin)

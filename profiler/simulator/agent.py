@@ -1,0 +1,67 @@
+"""A scripted agent. It knows the skill list in its prompt, SKILL.md and what the commands print, and no more."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from ..base.shapes import Json
+from . import answers
+from .chat import Reply, Request, call, content
+
+_TRIGGER = r"run benchmark|跑分|/openclaw.benchmark"
+
+
+@dataclass
+class Agent:
+    """The model of both the chat and its subagents. The options make it a better or a worse agent."""
+
+    options: str = ""  # Added to `start`, as if the user had asked for them.
+    batches: bool = False  # Sends a spawn and `next` in one reply.
+    # Changes the arguments of a spawn; None leaves the spawn out.
+    tamper: Callable[[Json], Json | None] = lambda arguments: arguments
+    subagent: Callable[[Request], Reply] = answers.benchmark
+
+    def __call__(self, request: Request) -> Reply:
+        asked = [
+            i for i, m in enumerate(request.messages) if m.get("role") == "user" and re.search(_TRIGGER, content(m))
+        ]
+        if not asked:
+            return self.subagent(request)
+        results = [content(message) for message in request.messages[asked[-1] :] if message.get("role") == "tool"]
+        listed = re.search(r"<name>openclaw-benchmark</name>.*?<location>(.*?)</location>", request.prompt, re.DOTALL)
+        if not listed:
+            return Reply("I have no skill for that.")
+        if not results:
+            return call("read", path=listed[1])
+        # A shell expands $HOME inside quotes, and not ~.
+        folder = re.sub("^~", "$HOME", str(PurePosixPath(listed[1]).parent))
+        return self._follow(results[0].replace("{baseDir}", folder), results[1:])
+
+    def _follow(self, skill: str, results: list[str]) -> Reply:
+        def run(command: str) -> tuple[str, Json]:
+            wait = re.search(r"yieldMs\W+(\d+)", skill)
+            return "exec", {"command": command} | ({"yieldMs": int(wait[1])} if wait else {})
+
+        if not results:
+            start = re.search(r"^\s*(python3 .* start\b.*)$", skill, re.MULTILINE)
+            return Reply(calls=(run(f"{start[1]} {self.options}".strip()),)) if start else Reply("No command found.")
+        printed = [(index, found) for index, result in enumerate(results) if (found := _protocol_object(result))]
+        if not printed:
+            return Reply(f"The command failed: {results[-1]}")
+        index, last = printed[-1]
+        if "error" in last or last.get("done"):
+            return Reply(last.get("error") or f"{last['summary']}\n{last['report_file']}")
+        then = run(last["next"])
+        arguments = self.tamper(last["spawn"]) if "spawn" in last and index == len(results) - 1 else None
+        if arguments is None:
+            return Reply(calls=(then,))
+        return Reply(calls=(("sessions_spawn", arguments), *([then] if self.batches else [])))
+
+
+def _protocol_object(result: str) -> Json | None:
+    for line in result.splitlines():
+        if line.startswith("{") and '"say"' in line:
+            return dict(json.loads(line))
+    return None

@@ -1,0 +1,59 @@
+"""A chat-completions request, as the simulated model sees it, and its reply."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..base.shapes import Json, dig, rows, string
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    calls: tuple[tuple[str, Json], ...] = ()  # Tool names and arguments.
+    status: int = 200
+    hang: bool = False
+
+
+def call(name: str, **arguments: object) -> Reply:
+    return Reply(calls=((name, arguments),))
+
+
+def content(message: Json) -> str:
+    return string(message, "content") or "".join(string(part, "text") for part in rows(message, "content"))
+
+
+@dataclass
+class Request:
+    body: Json = field(repr=False)
+
+    @property
+    def model(self) -> str:
+        return string(self.body, "model")
+
+    @property
+    def messages(self) -> list[Json]:
+        return rows(self.body, "messages")
+
+    @property
+    def offered_tools(self) -> set[str]:
+        return {string(tool, "function", "name") for tool in rows(self.body, "tools")}
+
+    def said_by(self, *roles: str) -> list[str]:
+        return [content(message) for message in self.messages if message.get("role") in roles]
+
+    def match(self, pattern: str) -> re.Match[str] | None:
+        return re.search(pattern, "\n".join(self.said_by("user")))
+
+    @property
+    def prompt(self) -> str:
+        """All that a provider would count, in the order in which it caches it."""
+        asked = (
+            json.dumps(dig(m, "tool_calls"), ensure_ascii=False) if m.get("tool_calls") else "" for m in self.messages
+        )
+        tools = json.dumps(self.body.get("tools", []), ensure_ascii=False, separators=(",", ":"))
+        return tools + "".join(content(message) + calls for message, calls in zip(self.messages, asked, strict=True))
+
+
+Script = Callable[[Request], Reply]

@@ -1,0 +1,79 @@
+"""Put a run's samples and its set-up together as a metrics file."""
+
+from collections import Counter
+
+from ..results.schema import SCHEMA_VERSION, SIMULATED_MODEL, TESTS, Host, Model, Result, Run, Sample
+from . import figures, overlap, prompts
+from .context import ContextSize
+from .plan import Plan
+from .preflight import ROUND, Preflight
+
+# A mark on any scored turn becomes a note on the whole result.
+_MARK_NOTES = ("usage_estimated", "fallback", "retried", "queued", "overlap", "other_activity", "reasoning_unseen")
+
+
+def assemble(
+    run: Run,
+    plan: Plan,
+    preflight: Preflight,
+    samples: list[Sample],
+    context: ContextSize | None,
+    host: Host | None,
+) -> Result:
+    answered = Counter(call.model for turn in figures.turns(samples, *ROUND) for call in turn.answered if call.model)
+    name = answered.most_common(1)[0][0] if answered else preflight.model_label
+    described = preflight.facts.describe_model(preflight.model if name == preflight.model_label else name)
+    samples = overlap.settle(samples, local_model=described.local)
+    rounds = _scored_rounds(samples)
+    scored = [sample for one_round in rounds for sample in one_round]
+    size, tool_source = context.tokens if context else None, figures.tool_tests(scored)
+    overall = figures.compute(scored, size, tool_source)
+    result = Result(
+        **overall.model_dump(),
+        schema_version=SCHEMA_VERSION,
+        sources=figures.sources(overall, scored, context.source if context else "estimated"),
+        system=preflight.system.model_copy(update={"system_prompt_tokens": size}),
+        model=Model(
+            name=name,
+            context_window=described.context_window,
+            provider=name.partition("/")[0],
+            thinking=plan.thinking or preflight.facts.subagent_thinking or preflight.facts.thinking,
+            local=described.local,
+            simulated=name == SIMULATED_MODEL,
+        ),
+        tests=[figures.summary(scored, test, prompts.NAMES[plan.prompts][test]) for test in TESTS],
+        run=run,
+        setup=preflight.setup,
+        host=host,
+        rounds=[figures.compute(one_round, size, tool_source) for one_round in rounds],
+        samples=samples,
+    )
+    gaps = {
+        "skipped_tests": any(sample.status == "skipped" for sample in scored),
+        "unfinished_round": not rounds or len(rounds[0]) < len(ROUND),
+        "no_ttft": overall.ttft_ms is None,
+        "no_tool_timing": overall.tool_avg_ms is None,
+        "no_control": overall.raw_tok_s is None,
+    }
+    marks = {mark for turn in figures.turns(scored, *ROUND) for mark in turn.marks}
+    caveats = {
+        "stopped_early": run.stopped is not None,
+        "busy_machine": bool(host and host.busy),
+        "tool_from_chains": tool_source != ("3",) and overall.tool_avg_ms is not None,
+        "other_model": len(answered) > 1 or (plan.model is not None and not name.endswith(preflight.model_label)),
+        "context_estimated": context is not None and context.source == "estimated",
+        "lump": overall.gen_tok_s is not None and overall.decode_tok_s is None,
+        **{mark: mark in marks for mark in _MARK_NOTES},
+        "bytes_counted": run.token_counter == "bytes/4" and "estimated" in result.sources.values(),
+        "untested_release": not preflight.facts.release.tested,
+    }
+    result.partial = any(gaps.values())
+    result.notes = [note for note, holds in (gaps | caveats).items() if holds]
+    return result
+
+
+def _scored_rounds(samples: list[Sample]) -> list[list[Sample]]:
+    """The finished rounds; where there is none, what was done of the first."""
+    numbers = sorted({sample.round for sample in samples if sample.test in ROUND})
+    rounds = [[s for s in samples if s.round == number and s.test in ROUND] for number in numbers]
+    return [one_round for one_round in rounds if len(one_round) == len(ROUND)] or rounds

@@ -1,0 +1,98 @@
+"""What can be known before a token is spent."""
+
+import platform
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import psutil
+
+from ..base import tokens
+from ..base.shapes import count, string
+from ..openclaw import facts as gateway_facts
+from ..openclaw.client import Connection
+from ..openclaw.facts import Facts
+from ..openclaw.folding import model_ref
+from ..results.schema import CONTROL, TESTS, Setup, System
+from . import host, prompts
+from .plan import Plan
+
+# The control goes first: if the first subagent is slower for being first, the capped ratio absorbs it.
+ROUND = (CONTROL, *TESTS)
+_MODEL_CALLS = {CONTROL: 1, "1": 1, "2": 1, "3": 2, "4": 4, "5": 3, "6": 3}
+# Of an ordinary session's prompt, the share that a subagent gets; and what a test adds to the agent's own chat.
+_SUBAGENT_SHARE = 0.7
+_CHAT_TOKENS_A_TEST = 1000
+
+
+@dataclass(frozen=True)
+class Preflight:
+    facts: Facts
+    counter: tokens.Counter
+    gateway: psutil.Process | None
+    system: System
+    setup: Setup
+    model: str  # The one expected to answer.
+    prompt_tokens: int  # An estimate.
+
+    @property
+    def model_label(self) -> str:
+        provider, _, name = self.model.partition("/")
+        return model_ref({"provider": provider, "model": name}) or self.model
+
+    def lacking(self, test: str) -> str | None:
+        """Why the set-up cannot run a test, as a sample's `reason`."""
+        missing = sorted(prompts.TOOLS.get(test, set()) - self.facts.subagent_tools)
+        if missing == ["web_search"] and self.facts.search_provider == "native":
+            return "native_search"
+        return f"lacks_{missing[0]}" if missing else None
+
+    def expected_tokens(self, rounds: int, *, by_agent: bool) -> int:
+        """Prompt tokens, for a model that needs no extra calls and an agent in a fresh chat."""
+        tests = [test for test in ROUND if not self.lacking(test)]
+        children = rounds * sum(_MODEL_CALLS[test] for test in tests) * self.prompt_tokens * _SUBAGENT_SHARE
+        spawns = rounds * len(tests)
+        chat = (2 * spawns + 3) * (self.prompt_tokens + spawns * _CHAT_TOKENS_A_TEST / 2)
+        return int(round(children + (chat if by_agent else self.prompt_tokens), -3))
+
+
+async def check(connection: Connection, plan: Plan) -> Preflight:
+    counter = tokens.Counter()
+    facts = await gateway_facts.gather(connection, plan.agent)
+    endpoint = connection.endpoint
+    gateway = host.gateway_process(urlsplit(endpoint.url).port if endpoint.on_loopback else None)
+    return Preflight(
+        facts=facts,
+        counter=counter,
+        gateway=gateway,
+        system=_system(facts, gateway, here=endpoint.on_loopback),
+        setup=Setup(
+            search_provider=facts.search_provider,
+            compaction=facts.compaction,
+            skills=facts.skills,
+            plugins=facts.plugins,
+            mcp_servers=facts.mcp_servers,
+            workspace_file_bytes={name: len(text.encode()) for name, text in sorted(facts.workspace_texts.items())},
+        ),
+        model=facts.resolve_alias(plan.model or facts.subagent_model or facts.model),
+        prompt_tokens=facts.prompt.tokens(facts.workspace_texts, tokens.by_bytes),
+    )
+
+
+def _system(facts: Facts, gateway: psutil.Process | None, *, here: bool) -> System:
+    """The gateway's machine. 2026.5.22 does not describe it, so a remote one stays unknown."""
+    told = facts.system_info
+    system = System(
+        os=string(told, "osLabel") or None,
+        arch=string(told, "arch") or None,
+        openclaw_version=facts.release.version,
+        node_version=string(told, "nodeVersion") or host.node_version(gateway),
+        skill_count=len(facts.skills),
+        python_version=platform.python_version(),
+        cpu_count=count(told, "cpuCount") or None,
+        memory_gb=round(count(told, "memoryTotalBytes") / 2**30) or None,
+    )
+    if gateway or (here and not told):
+        # A custom kernel's suffix can hold a host name.
+        system.os, system.arch = f"{platform.system()} {platform.release().split('-')[0]}", platform.machine()
+        system.cpu_count, system.memory_gb = psutil.cpu_count(), round(psutil.virtual_memory().total / 2**30)
+    return system

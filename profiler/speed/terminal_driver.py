@@ -1,0 +1,39 @@
+"""`clawprof run`: we start each turn ourselves."""
+
+from dataclasses import replace
+from typing import Literal
+
+from ..openclaw.assignment import Assignment
+from ..openclaw.folding import Observation
+from ..openclaw.recorder import Recorder
+from ..openclaw.sessions import Sessions
+from .context import ContextSize
+from .preflight import Preflight
+
+
+class TerminalDriver:
+    name: Literal["terminal", "agent"] = "terminal"
+
+    def __init__(self) -> None:
+        self.chat = ""
+        self.context: ContextSize | None = None
+
+    def attach(self, recorder: Recorder, preflight: Preflight) -> None:
+        self._facts = preflight.facts
+        self._sessions = Sessions(recorder, preflight.facts.agent)
+
+    async def perform(self, assignment: Assignment) -> Observation:
+        # What `sessions_spawn` would take from the config. An ordinary session needs only the user's choice.
+        model = assignment.model or (None if assignment.ordinary else self._facts.subagent_model)
+        thinking = assignment.thinking or (None if assignment.ordinary else self._facts.subagent_thinking)
+        seen = await self._sessions.run(
+            replace(assignment, model=model and self._facts.resolve_alias(model), thinking=thinking)
+        )
+        if assignment.ordinary and self.context is None:
+            self.chat = seen.key
+            size = seen.turn.answered[0].prompt_tokens if seen.turn.answered else None
+            self.context = ContextSize(size, "measured") if size else None
+        return seen
+
+    async def close(self) -> bool:
+        return await self._sessions.remove_all()

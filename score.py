@@ -1,0 +1,11 @@
+#!/usr/bin/env python3
+# /// script
+# requires-python = ">=3.10"
+# dependencies = ["click>=8.2", "jinja2", "mpmath", "platformdirs", "pydantic>=2.7", "pyjson5", "rich"]
+# ///
+"""Score a metrics file: the same as `clawprof score`."""
+
+if __name__ == "__main__":
+    from profiler.launch import main
+
+    main("score")
