@@ -18,7 +18,6 @@ from .releases import Release
 
 # A gateway that has just started can block its event loop for over 40 s.
 CALL_TIMEOUT_S = 90.0
-_HANDSHAKE_TIMEOUT_S = 45.0
 _MAX_FRAME_BYTES = 64 << 20
 
 Listener = Callable[[str, Json], None]
@@ -122,7 +121,7 @@ async def connect(endpoint: Endpoint, role: Role) -> AsyncIterator[Connection]:
 
 async def _authenticate(http: aiohttp.ClientSession, endpoint: Endpoint, identity: Identity) -> Connection:
     secrets: list[Secret | None] = [*endpoint.secrets] or [identity.device_token()]
-    retries = 30
+    retries, drops = 30, 0
     while True:
         try:
             return await _handshake(http, endpoint, identity, secrets[0])
@@ -133,6 +132,10 @@ async def _authenticate(http: aiohttp.ClientSession, endpoint: Endpoint, identit
                 del secrets[0]
             else:
                 raise _explained(refusal, endpoint) from None
+        except Unavailable as problem:
+            # After such a block, the gateway's own handshake timer fires first and drops the connection.
+            if problem.key != "gateway_lost" or (drops := drops + 1) > 2:
+                raise
 
 
 async def _handshake(
@@ -142,10 +145,10 @@ async def _handshake(
     url = "http" + endpoint.url[2:] if endpoint.url.startswith("ws") else endpoint.url
     try:
         opening = http.ws_connect(url, max_msg_size=_MAX_FRAME_BYTES, ssl=_tls(endpoint))
-        socket = await asyncio.wait_for(opening, _HANDSHAKE_TIMEOUT_S)
-        challenge = table(_frame(await socket.receive(_HANDSHAKE_TIMEOUT_S)), "payload")
+        socket = await asyncio.wait_for(opening, CALL_TIMEOUT_S)
+        challenge = table(_frame(await socket.receive(CALL_TIMEOUT_S)), "payload")
     except asyncio.TimeoutError:
-        raise Unavailable("gateway_silent", address=endpoint.address, seconds=round(_HANDSHAKE_TIMEOUT_S)) from None
+        raise Unavailable("gateway_silent", address=endpoint.address, seconds=round(CALL_TIMEOUT_S)) from None
     except (aiohttp.ClientSSLError, aiohttp.ServerFingerprintMismatch):
         raise Unavailable("gateway_tls", address=endpoint.address) from None
     except (aiohttp.ClientConnectorError, OSError):
@@ -158,7 +161,7 @@ async def _handshake(
         if not string(challenge, "nonce"):
             raise Unavailable("gateway_foreign", address=endpoint.address)
         params = identity.connect_params(challenge["nonce"], count(challenge, "ts"), secret)
-        connection.hello = await connection.call("connect", params, _HANDSHAKE_TIMEOUT_S)
+        connection.hello = await connection.call("connect", params)
     except BaseException:
         await connection.close()
         raise

@@ -127,7 +127,8 @@ def _resolved(value: Any, config: Config) -> tuple[str, str]:
     if isinstance(value, str):
         if re.fullmatch(r"\$[A-Z_][A-Z0-9_]*", value):
             return _resolved({"source": "env", "id": value[1:]}, config)
-        return ("", unset[0]) if (unset := _UNRESOLVED.search(value)) else (value, "")
+        unset = [found[0] for found in _UNRESOLVED.finditer(value) if found[1] not in config.env]
+        return ("", unset[0]) if unset else (value, "")
     source, name = string(value, "source"), string(value, "id")
     if source == "env":
         return (config.env[name], "") if name in config.env else ("", f"${{{name}}}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from ..base.problems import BadInput
-from ..base.shapes import Json, count, dig, number, rows, string, table, words
+from ..base.shapes import Json, count, dig, number, rows, string, table
 from . import policy, weight
 from .client import Connection
 from .endpoint import is_loopback, is_nearby
@@ -28,6 +28,7 @@ class ModelFacts:
 @dataclass(frozen=True)
 class Facts:
     release: Release
+    uptime_s: float | None
     agent: str
     workspace: str
     model: str
@@ -98,11 +99,12 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
     chat = next((key for key in chats if not re.search(":(group|channel):", key)), "")
     tools, measured = await asyncio.gather(_tools(connection, config, agent, chat), _weight(connection, chats[:3]))
     skills = [s for s in rows(skill_status, "skills") if s.get("modelVisible", s.get("eligible"))]
-    defaults = table(listing, "defaults")
+    defaults, uptime_ms = table(listing, "defaults"), number(connection.hello, "snapshot", "uptimeMs")
     search_provider = _search_provider(config, search) if "web_search" in tools else None
     usable = tools - ({"web_search"} if search_provider in (None, "native") else set())
     return Facts(
         release=connection.release,
+        uptime_s=None if uptime_ms is None else uptime_ms / 1000,
         agent=agent,
         workspace=string(agents[agent], "workspace"),
         model=_primary(agents[agent].get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}",
@@ -110,8 +112,8 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
         subagent_model=_primary(policy.agent_setting(config, agent, "subagents", "model")),
         subagent_thinking=string(policy.agent_setting(config, agent, "subagents", "thinking")) or None,
         skills=sorted(string(skill, "name") for skill in skills),
-        plugins=sorted(words(connection.hello, "snapshot", "health", "plugins", "loaded")),
-        mcp_servers=sorted(n for n, s in table(config, "mcp", "servers").items() if dig(s, "enabled") is not False),
+        plugins=_enabled(table(config, "plugins", "entries")),
+        mcp_servers=_enabled(table(config, "mcp", "servers")),
         compaction=_compaction(table(policy.agent_setting(config, agent, "compaction"))),
         search_provider=search_provider,
         can_spawn="sessions_spawn" in tools,
@@ -145,6 +147,10 @@ async def _weight(connection: Connection, chats: list[str]) -> weight.Weight | N
         if found := await weight.of_session(connection, key):
             return found
     return None
+
+
+def _enabled(entries: Json) -> list[str]:
+    return sorted(name for name, entry in entries.items() if dig(entry, "enabled") is not False)
 
 
 def _primary(model: object) -> str | None:

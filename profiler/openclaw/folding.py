@@ -11,8 +11,10 @@ from ..base.shapes import Json, count, number, rows, string, table
 from ..results.turn import ModelCall, ToolCall, Turn
 from .trace import Chunk, ToolUse, Trace, text_of
 
-# Within about one of OpenClaw's merge windows, chunks show how fast the gateway reads, not how fast the model writes.
+# A reply that arrives all at once still takes a gateway time to read: 0.6 ms a token on a busy machine. Near that
+# pace, or within about one of its merge windows, chunks time the gateway and not the model.
 _LUMP_MS = 100
+_LUMP_TOK_S = 750
 _ERROR_KINDS = (
     ("auth", r"\b40[13]\b|unauthori[sz]ed|authenticat|api key|\bauth\b"),
     ("billing", r"\b402\b|billing|insufficient|credit"),
@@ -154,7 +156,7 @@ def _decoded_tokens(call: ModelCall, message: Json, chunks: list[Chunk]) -> floa
     else:  # Reasoning that was billed but not streamed happened before the first chunk.
         tokens -= call.reasoning_tokens or 0
     in_first = tokens * chunks[0].chars / max(chars, 1)
-    if tokens < 2 or in_first > tokens / 2:
+    if tokens < 2 or in_first > tokens / 2 or tokens / (chunks[-1].at - chunks[0].at) * 1000 > _LUMP_TOK_S:
         return None
     # A first chunk of a few characters is one token. Some providers open with a whole sentence.
     return round(tokens - (in_first if in_first > 4 else 1), 1)

@@ -83,14 +83,17 @@ class PrivateGateway:
             **dict.fromkeys(_QUIET, "1"),
         }
         auth = {"mode": "token", "token": secrets.token_hex(16)}
-        base = {
+        release = Release(installation.version)
+        base: Json = {
             "gateway": {"mode": "local", "port": self.port, "bind": "loopback", "auth": auth},
             "update": {"checkOnStart": False},
             "discovery": {"mdns": {"mode": "off"}},
             "logging": {"file": str(self.home / "gateway.log")},
-            "models": {Release(installation.version).catalog_switch: {"enabled": False}},
+            "models": {release.catalog_switch: {"enabled": False}},
             "agents": {"defaults": {"heartbeat": {"every": "0m"}}},
         }
+        if release.reviews_long_turns:
+            base["skills"] = {"workshop": {"autonomous": {"mode": "off"}}}
         (self.home / "tmp").mkdir()
         writing.replace(config.locate(self.env).config, writing.as_json(config.merged(base, settings)), private=True)
 

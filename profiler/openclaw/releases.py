@@ -44,6 +44,11 @@ class Release:
         return self.since(2026, 9, 6)
 
     @property
+    def reviews_long_turns(self) -> bool:
+        """By default it calls the model again, to learn from a turn of ten or more calls."""
+        return self.since(2026, 9, 6)
+
+    @property
     def builtin_chars(self) -> int:
         """A default ordinary session's prompt and tool schemas, without workspace files and skills."""
         return 32_500 if self.since(2026, 9, 6) else 55_000 if self.since(2026, 7, 1) else 43_000

@@ -1,6 +1,7 @@
 """Start turns from outside any agent, stop them, and remove their sessions."""
 
 import asyncio
+import re
 import uuid
 from contextlib import suppress
 
@@ -11,6 +12,8 @@ from .client import Refused
 from .folding import Observation
 from .recorder import Recorder
 from .trace import Trace
+
+_BAD_CHOICE = re.compile(r"thinking level|unknown model|model override", re.IGNORECASE)
 
 
 class Sessions:
@@ -24,15 +27,20 @@ class Sessions:
         self._keys.add(key)
         trace, run_id = self._recorder.watch(Trace(key)), str(uuid.uuid4())
         failures: list[str] = []
-        watcher = None
+        watcher, chose = None, assignment.model or assignment.thinking
         try:
             await self._connection.call(
                 "agent", assignment.agent_params() | {"sessionKey": key, "idempotencyKey": run_id}
             )
             watcher = asyncio.create_task(self._watch_for_failure(run_id, assignment.timeout_s, failures))
-            return await self._recorder.finish(trace, assignment.timeout_s, lambda: "".join(failures))
+            seen = await self._recorder.finish(trace, assignment.timeout_s, lambda: "".join(failures))
+            # OpenClaw accepts any model or level, and refuses a wrong one only as the run begins.
+            said = "".join(failures) or string(trace.ending and trace.ending[1], "error")
+            if chose and not seen.turn.calls and _BAD_CHOICE.search(said):
+                raise BadInput("turn_refused", reason=said[:300])
+            return seen
         except Refused as refusal:
-            if refusal.code == "INVALID_REQUEST" and (assignment.model or assignment.thinking):
+            if refusal.code == "INVALID_REQUEST" and chose:
                 raise BadInput("turn_refused", reason=refusal.reason[:300]) from None
             raise
         finally:

@@ -12,6 +12,7 @@ CHARS_PER_TOKEN = 4  # Of OpenClaw's own English text and JSON schemas.
 _TOOL_FRAME_CHARS = 75
 _SKILL_FRAME_CHARS = 100
 _DEFAULT_FILE_LIMIT_CHARS = 20_000
+_TEMPLATE_FILES_CHARS = 16_000  # What OpenClaw puts into an empty workspace at its first turn.
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,8 @@ def without_session(connection: Connection, texts: dict[str, str], skills: list[
     """A rougher figure, for a gateway on which nobody has chatted yet."""
     described = ("name", "description", "filePath")
     listing = sum(_SKILL_FRAME_CHARS + sum(len(string(skill, key)) for key in described) for skill in skills)
-    return Weight(files_in_prompt(texts), connection.release.builtin_chars + listing)
+    templates = 0 if texts else _TEMPLATE_FILES_CHARS
+    return Weight(files_in_prompt(texts), connection.release.builtin_chars + listing + templates)
 
 
 async def workspace_texts(connection: Connection, agent: str) -> dict[str, str]:

@@ -11,7 +11,8 @@ def lines(view: View) -> list[str]:
     for row in view.metrics:
         if row.scored:
             change = f" {row.change.light} {row.change.word} {row.change.percent}" if row.change else ""
-            text.append(f"- {row.label}: {row.value}{f' ({row.caveat})' if row.caveat else ''}{change}")
+            # No colon: OpenClaw would take "token: 912" for a secret, and show stars.
+            text.append(f"- {row.label} · {row.value}{f' ({row.caveat})' if row.caveat else ''}{change}")
     text += [f"- {test.id} {test.name}: {test.word}. {test.reason}" for test in view.tests if test.status != "ok"]
     text += [say("file.saved", path=view.card.saved_baseline)] if view.card.saved_baseline else []
     return [line for line in (*text, view.precision, *view.comparison_warnings, *view.notes) if line]

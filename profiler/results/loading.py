@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import unicodedata
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +21,6 @@ _NUMBERS = (*Figures.model_fields, "actual_tok_s")
 _DIVISORS = ("ttft_ms", "tool_avg_ms", "initial_ctx_tokens", "raw_tok_s")
 # Far outside anything real, and narrow enough that the score and its logarithm stay finite.
 _SMALLEST, _LARGEST = 1e-9, 1e12
-_SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 def load(path: Path) -> Result:
@@ -118,11 +116,9 @@ def _tidy_description(data: Json) -> None:
 
 
 def _storable(value: Any) -> Any:
-    """Without what JSON5 allows and a UTF-8 JSON file cannot hold."""
+    """Without the NaN and Infinity that JSON5 allows and JSON cannot hold."""
     if isinstance(value, dict):
-        return {_storable(key): _storable(item) for key, item in value.items()}
+        return {key: _storable(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_storable(item) for item in value]
-    if isinstance(value, str):
-        return _SURROGATES.sub("\ufffd", value)
     return None if isinstance(value, float) and not math.isfinite(value) else value

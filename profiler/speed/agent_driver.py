@@ -18,7 +18,7 @@ from .preflight import Preflight
 
 _MAX_ATTEMPTS = 3
 # The agent's own model call may take as long as a test's.
-_MIN_PATIENCE_S = 60
+_MIN_PATIENCE_S = 20
 _SETTLE_TIMEOUT_S = 120
 
 

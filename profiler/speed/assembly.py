@@ -10,6 +10,8 @@ from .preflight import ROUND, Preflight
 
 # A mark on any scored turn becomes a note on the whole result.
 _MARK_NOTES = ("usage_estimated", "fallback", "retried", "queued", "overlap", "other_activity", "reasoning_unseen")
+# The skill has no warm-up turn, and a gateway is slower for about its first minute.
+_WARM_AFTER_S = 90
 
 
 def assemble(
@@ -59,6 +61,7 @@ def assemble(
     caveats = {
         "stopped_early": run.stopped is not None,
         "busy_machine": bool(host and host.busy),
+        "cold_gateway": run.driver == "agent" and (preflight.facts.uptime_s or _WARM_AFTER_S) < _WARM_AFTER_S,
         "tool_from_chains": tool_source != ("3",) and overall.tool_avg_ms is not None,
         "other_model": len(answered) > 1 or (plan.model is not None and not name.endswith(preflight.model_label)),
         "context_estimated": context is not None and context.source == "estimated",

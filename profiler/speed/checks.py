@@ -13,7 +13,8 @@ from .prompts import Question
 _MIN_EXPLANATION_CHARS = 100
 _NO_PROVIDER = re.compile(r"no provider is available|web_search is disabled|missing_\w*(api_key|base_url)")
 _FINAL_ANSWER = re.compile(
-    r"最终(?:答案|结果)|答案?\**\s*[是为:]|final answer|answer\**\s*(?:is|:)|\\boxed", re.IGNORECASE
+    r"最终(?:答案|结果)|(?<!验证)答案?\**\s*[是为:]|final answer|(?<!check the )answer\**\s*(?:is|:)|\\boxed",
+    re.IGNORECASE,
 )
 _RIGHT_ANSWER = re.compile(
     r"(?<![\d./])(?:24\s*[/÷]\s*5|4[.,]80*|4\s*(?:又|and|\+|\s)\s*4\s*/\s*5|4:48|288\s*(?:分|min)"

@@ -7,6 +7,8 @@ from ..results.metrics import METRICS, context_ratio
 from ..results.schema import CONTROL, TESTS, Figures, Sample, TestSummary
 from ..results.turn import Source, Turn
 
+_SLOWEST_LUMP_TOK_S = 250
+
 
 def turns(samples: list[Sample], *tests: str) -> list[Turn]:
     return [sample.timed for sample in samples if sample.test in tests and sample.timed and sample.timed.answered]
@@ -21,11 +23,16 @@ def _speed(turn: Turn) -> float | None:
     return turn.output_tokens / turn.runtime_ms * 1000 if turn.runtime_ms > 0 else None
 
 
-def _decode_speed(turn: Turn) -> float | None:
+def _decode_speed(turn: Turn, shortest_wait_ms: float) -> float | None:
     call = turn.answered[-1]
     if call.decoded_tokens is None or call.first_token_ms is None or call.last_token_ms is None:
         return None
-    return call.decoded_tokens / (call.last_token_ms - call.first_token_ms) * 1000
+    span_ms = call.last_token_ms - call.first_token_ms
+    speed = call.decoded_tokens / span_ms * 1000
+    # A slow gateway reads a lump no faster than a quick model writes. The lump shows in the wait before it, which
+    # is far longer than that before a short reply.
+    held_back = speed > _SLOWEST_LUMP_TOK_S and (call.wait_ms or 0) - shortest_wait_ms > 1.5 * span_ms
+    return None if held_back else speed
 
 
 def _first_token(turn: Turn) -> float | None:
@@ -54,6 +61,8 @@ def compute(samples: list[Sample], initial_ctx_tokens: int | None, tool_source: 
 
     speed, raw_speed = over(_speed, "1", digits=3), over(_speed, CONTROL, digits=3) or None
     counted = [sample for sample in samples if sample.test in TESTS and sample.status != "skipped"]
+    waits = (call.wait_ms for turn in turns(samples, *TESTS) for call in turn.answered)
+    shortest_wait_ms = min((wait for wait in waits if wait is not None), default=0)
     searches = (tool for turn in turns(samples, "3") for tool in turn.tools if tool.name == "web_search")
     return Figures(
         gen_tok_s=speed,
@@ -63,7 +72,7 @@ def compute(samples: list[Sample], initial_ctx_tokens: int | None, tool_source: 
         recovery_rate=round(sum(s.status == "ok" for s in counted) / len(counted), 4) if counted else None,
         initial_ctx_tokens=initial_ctx_tokens,
         raw_tok_s=raw_speed,
-        decode_tok_s=over(_decode_speed, "1", digits=2),
+        decode_tok_s=over(lambda turn: _decode_speed(turn, shortest_wait_ms), "1", digits=2),
         prep_ms=over(lambda turn: turn.calls[0].start_ms, *TESTS),
         model_wait_ms=over(lambda turn: next((c.wait_ms for c in turn.answered if c.wait_ms is not None), None), "2"),
         tool_exec_ms=_median(tool.end_ms - tool.start_ms for tool in searches),

@@ -1,0 +1,114 @@
+"""Do repeated runs agree, do the two drivers, and what does measuring cost? Takes about 20 minutes."""
+
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from statistics import median
+
+import psutil
+
+from profiler.base.shapes import Json
+from profiler.results.schema import Result
+from profiler.scoring.formula import score
+from profiler.simulator.agent import Agent
+from profiler.simulator.server import Behaviour
+
+from .rig import Rig, running, vocabulary
+
+
+def _score(metrics: Json) -> float:
+    scored = score(Result.model_validate(metrics))
+    assert scored is not None
+    return scored.value
+
+
+def _report(name: str, figure: str) -> None:
+    print(f"| {name} | {figure} |", flush=True)
+
+
+def _by_agent(rig: Rig, agent: Agent, key: str | None = None) -> tuple[Json, str]:
+    """The result, and what the recorder used: CPU over its whole life, start-up included, and peak memory."""
+    jobs = rig.gateway.home / ".local/state/clawprof/jobs"
+    earlier, cpu_share, peak = set(jobs.glob("*/process.json")), 0.0, 0
+    with ThreadPoolExecutor() as pool:
+        asked = pool.submit(rig.ask_agent, agent, key=key)
+        while not (started := set(jobs.glob("*/process.json")) - earlier) and not asked.done():
+            time.sleep(0.1)
+        recorder = psutil.Process(json.loads(started.pop().read_bytes())["pid"])
+        began = time.monotonic()
+        with suppress(psutil.Error):
+            while recorder.status() != psutil.STATUS_ZOMBIE:
+                cpu_share = sum(recorder.cpu_times()[:4]) / (time.monotonic() - began)
+                peak = max(peak, recorder.memory_info().rss)
+                time.sleep(0.2)
+        asked.result()
+    return rig.latest(), f"{cpu_share:.1%} of a core, {peak / 1e6:.0f} MB"
+
+
+def _one_round_by_agent(rig: Rig, truth: int) -> None:
+    for name, agent in (
+        ("each call in its own reply", Agent()),
+        ("spawn and `next` in one reply", Agent(batches=True)),
+    ):
+        rig.model.served.clear()
+        metrics, used = _by_agent(rig, agent)
+        _report(f"Prompt tokens of a round by the agent, {name}", f"{sum(s.prompt_tokens for s in rig.model.served):,}")
+        _report("Recorder", used)
+    _report("`initial_ctx_tokens` by the agent, fresh chat", f"{metrics['initial_ctx_tokens'] / truth - 1:+.1%}")
+
+
+def _five_runs(rig: Rig, truth: int) -> float:
+    scores, shares = [], []
+    for _ in range(5):
+        began = time.monotonic()
+        metrics = rig.json("run")["metrics"]
+        own_s = sum(sample["turn"]["end_ms"] for sample in metrics["samples"]) / 1000
+        shares.append((time.monotonic() - began - 2) / own_s)
+        scores.append(_score(metrics))
+    middle = median(scores)
+    _report("Five default runs", f"{scores}: at most {max(abs(s / middle - 1) for s in scores):.1%} from their median")
+    _report("(`run`'s time - 2 s) / its turns' own", f"{min(shares):.3f} to {max(shares):.3f}")
+    _report("`initial_ctx_tokens` by `run`", f"{metrics['initial_ctx_tokens'] / truth - 1:+.1%}")
+    return middle
+
+
+def _against_agent(rig: Rig, name: str, by_terminal: float) -> None:
+    by_agent = _score(_by_agent(rig, Agent(options="--rounds 3"))[0])
+    _report(f"Agent against `run`, {name}", f"{by_agent} against {by_terminal}: {by_agent / by_terminal - 1:+.1%}")
+
+
+def _from_long_chat(rig: Rig, truth: int) -> None:
+    key = "agent:main:long-chat"
+    rig.chat("Keep this in mind. " * 19_000, key)
+    size = rig.model.served[-1].prompt_tokens
+    metrics, used = _by_agent(rig, Agent(), key)
+    _report(
+        f"`initial_ctx_tokens` by the agent, {size:,}-token chat", f"{metrics['initial_ctx_tokens'] / truth - 1:+.1%}"
+    )
+    _report("Recorder, when it has to count tokens", used)
+
+
+def _score_py(rig: Rig) -> None:
+    newest, times = sorted(rig.results.glob("*.json"))[-3:], []
+    for _ in range(11):
+        began = time.monotonic()
+        rig.cli("score", str(newest[1]), "--compare", str(newest[0])).check_returncode()
+        times.append(time.monotonic() - began)
+    _report("`score.py --compare`, three rounds a side", f"{median(times):.2f} s")
+
+
+def main() -> None:
+    with running(furnish=lambda rig: rig.gateway.env.update(CLAWPROF_VOCABULARY=str(vocabulary()))) as rig:
+        rig.chat("hello")
+        truth = rig.model.served[0].prompt_tokens
+        _one_round_by_agent(rig, truth)
+        _against_agent(rig, "model serves many at once", _five_runs(rig, truth))
+        rig.model.behaviour = Behaviour(serial=True)
+        _against_agent(rig, "model serves one at a time", _score(rig.json("run")["metrics"]))
+        _from_long_chat(rig, truth)
+        _score_py(rig)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+"""A scripted agent on a real gateway, from the user's words to the report."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from profiler.simulator import answers
+from profiler.simulator.agent import Agent
+from profiler.simulator.chat import Reply
+
+from .conftest import wait_for
+from .evidence import assert_nothing_private, assert_true_to_the_simulator
+
+pytestmark = pytest.mark.gateway
+
+
+def printed(rig):
+    """Every object that the commands showed the agent."""
+    chat = next(call for call in reversed(rig.model.served) if call.request.match("run benchmark|跑分"))
+    return [result for result in chat.request.said_by("tool") if result.startswith(('{"spawn', '{"wait', '{"done'))]
+
+
+def test_run_benchmark_gives_a_report_while_another_chat_goes_on(rig):
+    config = rig.gateway.endpoint.config.where.config
+    before = config.read_bytes()
+    with ThreadPoolExecutor() as pool:
+        asked = pool.submit(rig.ask_agent, Agent(options="--save team"))
+        wait_for(lambda: any(call.request.match("水池") for call in rig.model.served))
+        rig.chat("my PIN is 86420975", "agent:main:whatsapp:direct:15550001111")
+        reply = asked.result()
+    done, metrics = json.loads(printed(rig)[-1]), rig.latest()
+    assert reply == f"{done['summary']}\n{done['report_file']}"
+    assert "***" not in reply  # OpenClaw hides what looks like a secret.
+    assert f"{done['score']:,.1f}" in Path(done["report_file"]).read_text(encoding="utf-8")
+    assert json.loads(Path(done["saved_baseline"]).read_bytes()) == metrics
+    assert max(map(len, printed(rig))) < 4000
+    assert (metrics["run"]["driver"], len(metrics["samples"])) == ("agent", 7)
+    assert "other_activity" in metrics["notes"]
+    assert_true_to_the_simulator(rig, metrics)
+    assert_nothing_private(rig, "86420975", "15550001111")
+    assert config.read_bytes() == before
+    paired = {device["displayName"]: device["scopes"] for device in rig.call("device.pair.list")["paired"]}
+    assert paired["clawprof reader"] == ["operator.read"]
+
+
+def test_a_long_chat_one_altered_prompt_and_a_subagent_that_never_ends(rig):
+    key = "agent:main:long-chat"
+    rig.chat("hello")
+    fresh = rig.model.served[0].prompt_tokens
+    rig.chat("Keep this in mind. " * 20_000, key)
+    agent = Agent(
+        options="--timeout 10 --lang zh",
+        batches=True,
+        tamper=lambda spawn: spawn | {"task": "Say hi."} if spawn["label"].endswith("-r1-2") else spawn,
+        subagent=lambda request: Reply(hang=True) if request.match("node --version") else answers.benchmark(request),
+    )
+    assert "得分" in rig.ask_agent(agent, "跑分", key)
+    metrics = rig.latest()
+    assert [test["status"] for test in metrics["tests"]] == ["ok", "ok", "ok", "ok", "timeout", "ok"]
+    assert sum("changed task" in result for result in printed(rig)) == 1
+    assert metrics["initial_ctx_tokens"] == pytest.approx(fresh, rel=0.05)
+    assert metrics["sources"]["initial_ctx_tokens"] == "estimated"
+
+
+@pytest.mark.parametrize(
+    ("tamper", "cause"),
+    [
+        (
+            lambda spawn: spawn | {"task": spawn["task"] + " Be brief.", "label": "mine"},
+            "kept changing the test (task)",
+        ),
+        (lambda spawn: None, "without spawning"),
+    ],
+    ids=["alters the prompt", "never spawns"],
+)
+def test_an_agent_that_cannot_keep_to_the_loop_hands_the_user_the_command(rig, tamper, cause):
+    reply = rig.ask_agent(Agent(tamper=tamper), "/openclaw-benchmark")
+    assert cause in reply
+    assert "`clawprof run`" in reply
+
+
+def test_a_recorder_sends_nothing_holds_off_a_second_run_and_ends_itself(rig):
+    first = json.loads(rig.cli("start", "--timeout", "5", OPENCLAW_SHELL="exec").stdout)
+    run_id = first["next"].split()[-1]
+    for command in ("start", "run"):
+        second = rig.cli(command, "--json")
+        assert (second.returncode, "Another benchmark" in json.loads(second.stdout)["error"]) == (3, True)
+    state = rig.gateway.home / ".local/state/clawprof/jobs" / run_id / "state.json"
+    wait_for(lambda: json.loads(state.read_bytes())["phase"] == "over")
+    assert "stopped following" in json.loads(rig.cli("next", run_id).stdout)["error"]
+    assert rig.model.served == []

@@ -1,0 +1,50 @@
+"""Inputs that several test files share."""
+
+import json
+from pathlib import Path
+
+from profiler.base import tokens
+from profiler.openclaw.folding import fold
+from profiler.openclaw.trace import Trace
+from profiler.speed.prompts import Question
+
+TESTS = Path(__file__).parent
+ROOT = TESTS.parent
+HAND_WRITTEN = TESTS / "fixtures" / "hand-written.json"
+MEASURED = ROOT / "baselines" / "example-simulated-2026.9.6.json"
+REAL_MODEL = ROOT / "baselines" / "example-smollm2-135m.json"
+
+
+def write(path, content):
+    path = Path(path).absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False, indent=2)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def hand_written(**changes):
+    return json.loads(HAND_WRITTEN.read_bytes()) | changes
+
+
+def measured(**changes):
+    return json.loads(MEASURED.read_bytes()) | changes
+
+
+def recording(version, scene):
+    return json.loads((TESTS / "recordings" / f"{version}.json").read_bytes())[scene]
+
+
+def traced(events):
+    trace = Trace("agent:main:subagent:x")
+    for event, payload in events:
+        trace.feed(event, payload)
+    return trace
+
+
+def observed(scene, **options):
+    return fold(traced(scene["events"]), scene["messages"], tokens.by_bytes, **options)
+
+
+def question(scene):
+    return Question(**scene["question"])

@@ -1,0 +1,32 @@
+import pytest
+
+from profiler.speed.context import ContextSize, first_call
+
+NOW = 1_000_000
+ASK = {"role": "user", "content": "run benchmark"}
+
+
+def answer(age_s=5, **usage):
+    usage = usage or {"input": 25, "cacheRead": 14_000, "cacheWrite": 75}
+    return {"role": "assistant", "timestamp": NOW - age_s * 1000, "usage": usage}
+
+
+def test_the_first_call_counts_with_its_cache_however_long_the_chat_grows():
+    assert first_call([ASK, answer(), ASK, answer(input=100_000)], NOW) == ContextSize(14_100, "measured")
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        [],
+        [ASK, answer(age_s=601)],
+        [ASK, answer(input=0)],
+        [{"role": "user", "content": "word " * 1000}, answer()],
+        [{"role": "user", "content": [{"type": "image"}]}, answer()],
+        [{"role": "compactionSummary"}, ASK, answer()],
+        [ASK, answer()] * 30,
+    ],
+    ids=["empty", "old", "no usage", "long opening", "picture", "compacted", "start out of sight"],
+)
+def test_any_other_chat_is_not_taken_for_a_fresh_one(messages):
+    assert first_call(messages, NOW) is None
