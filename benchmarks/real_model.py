@@ -97,7 +97,7 @@ def main(program: str, weights: str, save_as: str = "") -> None:
         if save_as:
             shutil.copy(max(rig.results.glob("*.json")), save_as)
     calls = [(sample["test"], call) for sample in metrics["samples"] for call in sample["turn"]["calls"]]
-    if [call["output_tokens"] for _, call in calls] != [counted["eval_count"] for counted in counters]:
+    if any(call["output_tokens"] not in (None, c["eval_count"]) for (_, call), c in zip(calls, counters, strict=True)):
         raise RuntimeError("Our calls and Ollama's do not pair up.")
     speeds = [
         c["eval_count"] / c["eval_duration"] * 1e9 for (test, _), c in zip(calls, counters, strict=True) if test == "1"

@@ -39,6 +39,7 @@ def _settings(version: str, model: Simulator) -> Json:
         return {"baseUrl": f"{model.url}/v1", "apiKey": "unused", "api": "openai-completions", "models": [entry]}
 
     providers = {"first": provider("broken"), "second": provider("broken"), "deep": provider("thinker", reasoning=True)}
+    providers["native"] = provider("local") | {"baseUrl": model.url, "api": "ollama"}
     agents: Json = {
         "main": {"default": True},
         "spare": {"model": {"primary": "first/broken", "fallbacks": [SIMULATED_MODEL]}},
@@ -64,6 +65,7 @@ async def _record(rig: Rig) -> Json:
         **{f"test-{test}": (test, usual, {}) for test in "123456"},
         "reasoning": ("1", replace(usual, reasoning_tokens=80), {"model": "deep/thinker", "thinking": "low"}),
         "lump": ("1", replace(usual, lump=True), {}),
+        **{f"ollama-{test}": (test, usual, {"model": "native/local"}) for test in "15"},
         "no-usage": ("1", replace(usual, reports_usage=False), {}),
         "fallback": ("2", usual, {"agent": "spare"}),
         "refused": ("2", usual, {"model": "second/broken"}),

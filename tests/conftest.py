@@ -6,6 +6,8 @@ import pytest
 
 from profiler.cli.main import main
 
+pytest_plugins = ["tests.browser"]
+
 
 @pytest.fixture(autouse=True)
 def own_home(request, tmp_path, monkeypatch):

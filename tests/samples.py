@@ -48,3 +48,8 @@ def observed(scene, **options):
 
 def question(scene):
     return Question(**scene["question"])
+
+
+def fault_run(name, **changes):
+    """A real one-round run of benchmarks/faults.py, or its `baseline`."""
+    return json.loads((TESTS / "recordings" / "faults.json").read_bytes())[name] | changes

@@ -1,6 +1,6 @@
 """Count tokens where the provider did not. Nothing here downloads unless `fetch_vocabulary` is called."""
 
-import base64
+import binascii
 import functools
 import hashlib
 import math
@@ -87,15 +87,24 @@ class Counter:
         self.method = "o200k_base" if self._path else "bytes/4"
 
     @functools.cached_property
-    def _encode(self) -> Callable[[str], list[int]]:
-        import tiktoken
-
+    def _tokens(self) -> list[bytes]:
+        """In the order of their ranks."""
         assert self._path is not None
         with self._path.open("rb") as file:
-            ranks = {base64.b64decode(token): int(rank) for token, rank in map(bytes.split, file)}
-        return tiktoken.Encoding(**_definition(lambda _url, _digest: ranks)).encode_ordinary
+            return [binascii.a2b_base64(row.partition(b" ")[0]) for row in file]
+
+    def each(self, texts: list[str]) -> list[int]:
+        if not self._path or not any(texts):
+            return [by_bytes(text) for text in texts]
+        import tiktoken
+
+        # The whole vocabulary would double the recorder's memory. Only tokens that occur in a text bear on its count.
+        texts = [text.encode(errors="replace").decode() for text in texts]
+        data = "".join(texts).encode()
+        seen = {data[at : at + size] for size in (2, 3, 4) for at in range(len(data))}
+        ranks = {t: rank for rank, t in enumerate(self._tokens) if (t[:4] in seen and t[-4:] in seen) or len(t) == 1}
+        encoding = tiktoken.Encoding(**_definition(lambda _url, _digest: ranks))
+        return [len(encoding.encode_ordinary(text)) for text in texts]
 
     def __call__(self, text: str) -> int:
-        if self._path and text:
-            return len(self._encode(text))
-        return by_bytes(text)
+        return self.each([text])[0]

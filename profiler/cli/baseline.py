@@ -6,7 +6,7 @@ import click
 
 from ..base.problems import BadInput
 from ..base.shapes import Json
-from ..report import terminal, units
+from ..report import data, printout, terminal, units
 from ..report.scorecard import Scorecard
 from ..report.text import Text, plain
 from ..report.view import View, model_name
@@ -47,7 +47,8 @@ def _entry(name: str, path: Path, say: Text) -> tuple[Json, list[str]]:
         card = Scorecard(load(path), path)
     except BadInput as problem:
         return entry | {"error": say.problem(problem)}, [plain(name), "", "", "", "", say.problem(problem)]
-    view, result, scored = View(card, say), card.result, card.as_json()
+    view, result = View(card, say), card.result
+    scored = data.as_json(view)
     entry |= {key: scored[key] for key in ("score", "grade", "partial", "simulated")}
     entry |= {"model": result.model.name, "started_at": result.started_at and result.started_at.isoformat()}
     date = f"{result.started_at:%Y-%m-%d}" if result.started_at else units.UNKNOWN
@@ -77,9 +78,9 @@ def show(output: Output, name: str) -> None:
     found = baselines.open_named(name)
     card = Scorecard(found.result, found.path)
     if output.as_json:
-        output.data(card.as_json())
+        output.data(data.as_json(View(card, output.say)))
     else:
-        terminal.show(View(card, output.say))
+        printout.show(View(card, output.say))
 
 
 @baseline.command()

@@ -13,7 +13,7 @@ from ..results.schema import SIMULATED_MODEL
 from ..simulator.server import Simulator
 from ..speed.plan import Plan
 from . import options
-from .output import Output, with_output
+from .output import Output, with_format, with_output
 from .publishing import Publisher, show
 from .run import measure
 
@@ -23,6 +23,7 @@ from .run import measure
 @options.prompts
 @click.option("--openclaw", "version", default=PINNED, show_default=True, metavar="VERSION", help="The release to run.")
 @options.scoring
+@with_format
 @with_output
 def demo(output: Output, version: str, **chosen: Any) -> int:
     """Run the benchmark on a private OpenClaw with a simulated model. Needs no key."""

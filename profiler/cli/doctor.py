@@ -1,35 +1,58 @@
 """`clawprof doctor`."""
 
 from dataclasses import asdict
+from itertools import islice
 
 import click
 
 from ..base.problems import BadInput, Problem
 from ..base.shapes import Json
+from ..diagnosis.findings import diagnose
 from ..openclaw import client, config, endpoint
 from ..openclaw.identity import READER
 from ..report import checkup
+from ..report.advice import Advisor
+from ..report.bill import BillView
 from ..report.checkup import Check
 from ..report.text import plain
 from ..results import baselines, store
-from ..speed import preflight
+from ..results.bill import Bill
+from ..results.schema import Result
+from ..scoring.formula import score
+from ..speed import context, host, preflight
 from ..speed.plan import Plan
 from . import options, signals
 from .output import Output, with_output
 
 
-async def _examine(gateway: endpoint.Endpoint, agent: str | None) -> preflight.Preflight:
+def _last_run(model: str) -> Result:
+    """The model's latest scored run, or an empty result."""
+    recent = (result for _, result in islice(store.newest_first(), 20) if isinstance(result, Result))
+    return next((result for result in recent if result.model.name == model and score(result)), Result())
+
+
+async def _examine(gateway: endpoint.Endpoint, agent: str | None) -> tuple[preflight.Preflight, Bill, float | None]:
+    """With the score that the last run would have had with today's prompt."""
     async with client.connect(gateway, READER) as connection:
-        return await preflight.check(connection, Plan(agent=agent))
+        checked = await preflight.check(connection, Plan(agent=agent))
+        last = _last_run(checked.model_label)
+        bill, scored = await context.before_any_run(connection, checked, last.context), score(last)
+        return checked, bill, scored.exact * (last.initial_ctx_tokens or 0) / bill.total_tokens if scored else None
 
 
 @click.command()
 @options.agent
 @with_output
 def doctor(output: Output, agent: str | None) -> int:
-    """Check that the benchmark can run. Calls no model."""
+    """Check that the benchmark can run, and show what fills the prompt. Calls no model."""
     say, gateway = output.say, endpoint.find(config.load())
-    checked = signals.run(_examine(gateway, agent))
+    checked, bill, points = signals.run(_examine(gateway, agent))
+    facts = checked.facts
+    at_rest = Result(
+        system=checked.system, setup=checked.setup, host=host.at_rest(checked.gateway, facts), context=bill
+    )
+    advisor = Advisor(diagnose(at_rest), say)
+    shown = BillView(bill, say, facts.describe_model(facts.model).usd_per_million_input, points)
     problem: Problem | None = None
     try:
         store.check_writable()
@@ -37,19 +60,21 @@ def doctor(output: Output, agent: str | None) -> int:
         problem = error
     checks = [
         Check("address", "ok", plain(gateway.address)),
-        *checkup.of_gateway(checked, say),
+        *checkup.of_gateway(checked, bill, say),
         Check("results", "error" if problem else "ok", plain(store.folder())),
         Check("baselines", "ok", plain(baselines.folder())),
     ]
     content: Json = {
         "checks": [asdict(check) for check in checks],
-        "system": checked.system.model_dump() | {"system_prompt_tokens": checked.prompt_tokens},
-        "sources": {"system_prompt_tokens": "estimated"},
+        "system": checked.system.model_dump() | {"system_prompt_tokens": bill.total_tokens},
+        "sources": {"system_prompt_tokens": bill.total_source},
         "setup": checked.setup.model_dump(),
-        "can_spawn": checked.facts.can_spawn,
+        "can_spawn": facts.can_spawn,
+        "context": shown.as_json(),
+        **advisor.as_json(),
     }
     if not output.as_json:
-        checkup.show(checks, say)
+        checkup.show(checks, shown, advisor, say)
     if problem:
         return output.fail(problem, content)
     if output.as_json:

@@ -18,6 +18,8 @@ _COMMANDS = {
     "score": ("score", "score"),
     "baseline": ("baseline", "baseline"),
     "doctor": ("doctor", "doctor"),
+    "history": ("history", "history"),
+    "trend": ("trend", "trend"),
     "start": ("start", "start"),
     "next": ("follow", "next_step"),
     "stop": ("follow", "stop"),

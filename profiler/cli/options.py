@@ -50,6 +50,7 @@ def _name(_: click.Context, __: click.Parameter, value: str | None) -> str | Non
     return value and value.strip()
 
 
+out = click.option("--out", metavar="FILE", help="Write the HTML report here.")
 scoring = stack(
     click.option(
         "--compare",
@@ -58,7 +59,7 @@ scoring = stack(
         metavar="[BASELINE]",
         help="Compare with a baseline's name or path. With no value: 'default', else this model's previous result.",
     ),
-    click.option("--out", metavar="FILE", help="Write the HTML report here."),
+    out,
     click.option("--save", metavar="NAME", help="Also keep the result as a baseline."),
     click.option("--force", is_flag=True, help="Let --save replace a baseline."),
     click.option("--fail-on-regression", is_flag=True, help="Exit with 1 if the score fell by over 10%."),
@@ -67,6 +68,17 @@ agent = click.option("--agent", metavar="ID", callback=_name, help="The agent to
 prompts = click.option(
     "--prompts", type=click.Choice(["zh", "en"]), default=Plan.prompts, show_default=True, help="Language of the tests."
 )
+
+
+def days(default: int | None) -> Callable[[Function], Function]:
+    return click.option(
+        "--days",
+        type=click.IntRange(1, 3650),
+        default=default,
+        show_default=True,
+        metavar="N",
+        help="How far back to look.",
+    )
 
 
 def rounds(default: int) -> Callable[[Function], Function]:

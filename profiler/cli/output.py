@@ -20,6 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class Output:
     as_json: bool = False
     for_agent: bool = False
+    as_markdown: bool = False
     say: Text = field(default_factory=lambda: Text(locale_language()))
 
     def data(self, content: Json) -> None:
@@ -67,6 +68,20 @@ def _set_language(context: click.Context, _: click.Parameter, language: str | No
         context.obj.say = Text(language)
 
 
+def _set_format(context: click.Context, _: click.Parameter, chosen: str) -> None:
+    context.obj.as_markdown = chosen == "markdown"
+    if context.obj.as_markdown and context.obj.as_json:
+        raise click.BadParameter("markdown cannot be used with --json.")
+
+
+with_format = click.option(
+    "--format",
+    type=click.Choice(["text", "markdown"]),
+    default="text",
+    callback=_set_format,
+    expose_value=False,
+    help="markdown suits a pull request or a chat.",
+)
 # Passes the Output as the command's first argument. `main` has already seen `--json`.
 with_output = stack(
     click.option("--json", is_flag=True, expose_value=False, help="Print one JSON object, and nothing else."),

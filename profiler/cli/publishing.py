@@ -1,18 +1,18 @@
 """What every scoring command does with a result: compare, write the report, save the baseline, print."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..base import writing
 from ..base.problems import BadInput, Problem
-from ..report import page, terminal
+from ..report import data, markdown, page, printout
 from ..report.scorecard import Scorecard
 from ..report.text import Text
 from ..report.view import View
 from ..results import baselines, store
 from ..results.schema import Result
 from ..scoring.formula import score
+from . import pages
 from .options import Scoring
 from .output import Output
 
@@ -32,16 +32,12 @@ class Publisher:
     def __init__(self, options: Scoring, say: Text) -> None:
         """Refuses bad options at once, before a run has spent anything."""
         self._options, self._say = options, say
-        self._out = Path(os.path.expanduser(options.out)).absolute() if options.out else None
+        self._out = pages.checked(options.out) if options.out else None
         self._baseline = baselines.open_named(options.compare) if options.compare else None
         if self._baseline and score(self._baseline.result) is None:
             raise BadInput("baseline_unscored", path=self._baseline.path)
         if options.save is not None:
             baselines.check_can_save(options.save, force=options.force)
-        if self._out and (os.path.isdir(self._out) or self._out.suffix.lower() == ".json"):
-            raise BadInput("out_not_html", path=self._out)
-        if self._out and not os.path.exists(self._out):
-            writing.check_writable(self._out.parent)
 
     def publish(self, result: Result, path: Path, problem: Problem | None = None, *, fresh: bool = True) -> Published:
         """A fresh run's report goes beside its file. A run that met a `problem` is never saved as a baseline."""
@@ -77,12 +73,16 @@ class Publisher:
 
 def show(published: Published, output: Output) -> int:
     """Returns the exit code."""
-    if not output.as_json:
-        terminal.show(published.view)
+    if output.as_markdown:
+        print(markdown.render(published.view))
+        for line in published.view.files:
+            output.tell(line)
+    elif not output.as_json:
+        printout.show(published.view)
     if published.problem:
-        output.fail(published.problem, published.view.card.as_json())
+        output.fail(published.problem, data.as_json(published.view))
     elif output.as_json:
-        output.data(published.view.card.as_json())
+        output.data(data.as_json(published.view))
     if published.gate_failed:
         output.tell(output.say("compare.gate_failed"))
     return published.exit_code

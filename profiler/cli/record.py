@@ -10,7 +10,7 @@ from ..base.shapes import Json
 from ..jobs.job import Job
 from ..jobs.worker import Worker
 from ..openclaw import config, endpoint
-from ..report import progress, protocol, summary
+from ..report import data, progress, protocol, summary
 from ..report.text import Text
 from ..results.schema import Sample
 from ..speed import benchmark
@@ -61,7 +61,7 @@ def _stop_problem(worker: Worker, otherwise: Problem) -> Problem:
 
 
 def _answer(published: Published, say: Text) -> Json:
-    content = published.view.card.as_json()
+    content = data.as_json(published.view)
     if published.problem:
         kept = {key: content[key] for key in ("metrics_file", "report_file")}
         return protocol.error(say.problem(published.problem), **kept)

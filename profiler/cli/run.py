@@ -10,7 +10,7 @@ from ..speed import benchmark
 from ..speed.plan import Plan
 from ..speed.terminal_driver import TerminalDriver
 from . import options, signals
-from .output import Output, with_output
+from .output import Output, with_format, with_output
 from .publishing import Publisher, show
 
 
@@ -22,6 +22,7 @@ def measure(gateway: endpoint.Endpoint, plan: Plan, output: Output) -> benchmark
 @click.command()
 @options.plan(default_rounds=Plan.rounds)
 @options.scoring
+@with_format
 @with_output
 def run(output: Output, **chosen: Any) -> int:
     """Run the benchmark on your gateway, from a terminal, cron or CI."""

@@ -9,13 +9,14 @@ from ..base.problems import Unavailable
 from ..results.loading import load
 from ..scoring import formula
 from . import options
-from .output import Output, with_output
+from .output import Output, with_format, with_output
 from .publishing import Publisher, show
 
 
 @click.command()
 @click.argument("metrics", type=click.Path(path_type=Path, readable=False))
 @options.scoring
+@with_format
 @with_output
 def score(output: Output, metrics: Path, **chosen: Any) -> int:
     """Score a metrics file, and write its HTML report."""

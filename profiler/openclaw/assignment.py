@@ -23,6 +23,8 @@ class Assignment:
     timeout_s: float
     light: bool = False
     ordinary: bool = False  # Not a subagent. Only a terminal can open such a session.
+    follows: bool = False  # Goes on in the last ordinary session.
+    bare: bool = False  # With no prompt and no tools.
     agent: str | None = None
     model: str | None = None
     thinking: str | None = None
@@ -45,5 +47,8 @@ class Assignment:
             "bootstrapContextMode": "lightweight" if self.light else None,
             "model": self.model,
             "thinking": self.thinking,
+            "label": None if self.follows else self.label,
+            "modelRun": self.bare,
+            "promptMode": "none" if self.bare else None,
         }
-        return {"message": self.task, "label": self.label, "deliver": False} | {k: v for k, v in optional.items() if v}
+        return {"message": self.task, "deliver": False} | {k: v for k, v in optional.items() if v}

@@ -2,15 +2,18 @@
 
 import asyncio
 import re
+import time
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from ..base.problems import BadInput
 from ..base.shapes import Json, count, dig, number, rows, string, table
-from . import policy, weight
+from ..results.schema import Heartbeat
+from . import heartbeat, policy, weight
 from .client import Connection
 from .endpoint import is_loopback, is_nearby
 from .releases import Release
+from .settings import KNOBS
 
 _NOT_A_CHAT = re.compile(r":(subagent|cron|acp|hook):|:heartbeat$")
 _LOCAL_PROVIDER_URLS = {"ollama": "http://127.0.0.1:11434", "lmstudio": "http://127.0.0.1:1234"}
@@ -23,6 +26,7 @@ class ModelFacts:
     local: bool
     loopback_port: int | None
     usd_per_million_input: float | None
+    usd_per_million_cached: float | None
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,12 @@ class Facts:
     subagent_tools: set[str]
     confined: bool
     prompt: weight.Weight
-    prompt_is_from_session: bool
+    prompt_session: str = field(repr=False)  # The chat that `prompt` describes, if any.
+    heartbeat: Heartbeat | None
+    confirmed_settings: list[str]
+    event_loop_delay_ms: float | None
+    heap_mb: int | None
+    skill_texts: dict[str, str] = field(repr=False)
     system_info: Json = field(repr=False)
     workspace_texts: dict[str, str] = field(repr=False)
     config: Json = field(repr=False)
@@ -71,6 +80,7 @@ class Facts:
             local=bool(host) and is_nearby(host),
             loopback_port=port if is_loopback(host) else None,
             usd_per_million_input=number(entry, "cost", "input") or None,
+            usd_per_million_cached=number(entry, "cost", "cacheRead") or None,
         )
 
 
@@ -79,6 +89,7 @@ def is_chat(key: str) -> bool:
 
 
 async def gather(connection: Connection, agent: str | None) -> Facts:
+    status = await connection.ask("status")  # First, so that its event-loop delay is not of our own making.
     roster = await connection.call("agents.list")
     agents = {string(row, "id"): row for row in rows(roster, "agents")}
     agent = agent or string(roster, "defaultId")
@@ -86,7 +97,7 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
         raise BadInput("unknown_agent", agent=agent, known=", ".join(agents))
     scope = {"agentId": agent}
     config, listing, skill_status, search, system_info, models, texts = await asyncio.gather(
-        _config(connection),
+        configuration(connection),
         connection.ask("sessions.list", scope | {"limit": 50}),
         connection.ask("skills.status", scope),
         connection.ask("webSearch.status", scope),
@@ -97,8 +108,14 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
     chats = [key for row in rows(listing, "sessions") if is_chat(key := string(row, "key"))]
     # A group chat can have narrower tools than the user's own.
     chat = next((key for key in chats if not re.search(":(group|channel):", key)), "")
-    tools, measured = await asyncio.gather(_tools(connection, config, agent, chat), _weight(connection, chats[:3]))
-    skills = [s for s in rows(skill_status, "skills") if s.get("modelVisible", s.get("eligible"))]
+    tools, (measured_chat, measured), beats, confirmed = await asyncio.gather(
+        _tools(connection, config, agent, chat),
+        _weight(connection, chats[:3]),
+        heartbeat.recent(connection, agent, config, status, rows(listing, "sessions"), time.time() * 1000),
+        confirmed_settings(connection),
+    )
+    skills = {string(skill, "name"): weight.skill_text(skill) for skill in visible_skills(skill_status)}
+    file_limit = count(policy.agent_setting(config, agent, "bootstrapMaxChars"))
     defaults, uptime_ms = table(listing, "defaults"), number(connection.hello, "snapshot", "uptimeMs")
     search_provider = _search_provider(config, search) if "web_search" in tools else None
     usable = tools - ({"web_search"} if search_provider in (None, "native") else set())
@@ -111,7 +128,7 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
         thinking=string(agents[agent], "thinkingDefault") or string(defaults, "thinkingDefault") or None,
         subagent_model=_primary(policy.agent_setting(config, agent, "subagents", "model")),
         subagent_thinking=string(policy.agent_setting(config, agent, "subagents", "thinking")) or None,
-        skills=sorted(string(skill, "name") for skill in skills),
+        skills=sorted(skills),
         plugins=_enabled(table(config, "plugins", "entries")),
         mcp_servers=_enabled(table(config, "mcp", "servers")),
         compaction=_compaction(table(policy.agent_setting(config, agent, "compaction"))),
@@ -119,8 +136,13 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
         can_spawn="sessions_spawn" in tools,
         subagent_tools=policy.allowed_to_subagents(config, usable),
         confined=policy.confined_to_workspace(config, agent),
-        prompt=measured or weight.without_session(connection, texts, skills),
-        prompt_is_from_session=measured is not None,
+        prompt=measured or weight.without_session(connection.release, file_limit, texts, skills),
+        prompt_session=measured_chat,
+        heartbeat=beats,
+        confirmed_settings=confirmed,
+        event_loop_delay_ms=number(status, "eventLoop", "delayP99Ms"),
+        heap_mb=count(status, "processMemory", "heapUsedBytes") >> 20 or None,
+        skill_texts=skills,
         system_info=system_info,
         workspace_texts=texts,
         config=config,
@@ -128,7 +150,21 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
     )
 
 
-async def _config(connection: Connection) -> Json:
+def visible_skills(status: Json) -> list[Json]:
+    return [skill for skill in rows(status, "skills") if skill.get("modelVisible", skill.get("eligible"))]
+
+
+async def confirmed_settings(connection: Connection) -> list[str]:
+    """A tested release is not asked: the first lookup blocks a gateway for up to two seconds."""
+    return [] if connection.release.tested else await known_settings(connection)
+
+
+async def known_settings(connection: Connection) -> list[str]:
+    paths = {name: ".".join(knob.setting("x").path) for name, knob in KNOBS.items()}
+    return [name for name, path in paths.items() if await connection.ask("config.schema.lookup", {"path": path})]
+
+
+async def configuration(connection: Connection) -> Json:
     if connection.endpoint.config_is_its_own:  # The call can block a gateway for seconds.
         return connection.endpoint.config.data
     answer = await connection.ask("config.get")
@@ -142,11 +178,11 @@ async def _tools(connection: Connection, config: Json, agent: str, chat: str) ->
     return tools - {f"web_{k}" for k in ("search", "fetch") if dig(config, "tools", "web", k, "enabled") is False}
 
 
-async def _weight(connection: Connection, chats: list[str]) -> weight.Weight | None:
+async def _weight(connection: Connection, chats: list[str]) -> tuple[str, weight.Weight | None]:
     for key in chats:
         if found := await weight.of_session(connection, key):
-            return found
-    return None
+            return key, found
+    return "", None
 
 
 def _enabled(entries: Json) -> list[str]:

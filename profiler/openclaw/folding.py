@@ -38,6 +38,7 @@ class Observation:
     tools: list[ToolUse] = field(default_factory=list, repr=False)
     spawned_at: float = 0
     key: str = field(default="", repr=False)
+    run_id: str = ""
 
 
 def is_model_call(message: Json) -> bool:
@@ -62,7 +63,8 @@ def fold(
     failure: str = "",
 ) -> Observation:
     """`gave_up_after_ms` and `failure` say how a run ended that sent no event to say so."""
-    task = next((message for message in messages if message.get("role") == "user"), {})
+    asked = (m for m in messages if m.get("role") == "user" and (number(m, "timestamp") or math.inf) > trace.since)
+    task = next(asked, {})
     # 2026.9.6 can announce a session a second after it took the task, so the earlier of the two is the spawn.
     first_signs = [trace.spawned, number(task, "timestamp"), *(at for at, _ in trace.moments("start"))]
     spawned = min((at for at in first_signs if at is not None), default=trace.latest or 0)
@@ -71,10 +73,11 @@ def fold(
         (m for m in messages if is_model_call(m) and spawned <= (number(m, "timestamp") or -1) <= ended),
         key=lambda message: message["timestamp"],
     )
-    starts = [message["timestamp"] for message in stored]
+    stamps = [message["timestamp"] for message in stored]
+    starts = [_request_time(m, trace, previous) for m, previous in zip(stored, [spawned, *stamps], strict=False)]
     calls = [
-        _call(message, trace, spawned, min(following, ended), count_tokens)
-        for message, following in zip(stored, [*starts[1:], ended], strict=False)
+        _call(message, trace, spawned, start, min(following, ended), count_tokens)
+        for message, start, following in zip(stored, starts, [*starts[1:], ended], strict=False)
     ]
     calls = sorted(calls + _unstored_calls(trace, starts, spawned, ended), key=lambda call: call.start_ms)
     tools = sorted((tool for tool in trace.tools.values() if tool.started is not None), key=lambda t: t.started or 0)
@@ -87,9 +90,26 @@ def fold(
         tools=[_tool_call(tool, spawned, ended) for tool in tools],
         marks=_marks(calls),
     )
+    if starts != stamps:
+        turn.marks.append("request_inferred")
     if outcome == "error":
         turn.error, turn.http_status = _error(trace, last, failure)
-    return Observation(turn, text_of(last) if outcome == "ok" else "", text_of(task), tools, spawned, trace.key)
+    reply = text_of(last) if outcome == "ok" else ""
+    return Observation(turn, reply, text_of(task), tools, spawned, trace.key, trace.run_id)
+
+
+def stamped_at_end(message: Json) -> bool:
+    return message.get("api") == "ollama"
+
+
+def _request_time(message: Json, trace: Trace, previous: float) -> float:
+    """A reply is usually stamped as it is requested. Where not, the last thing that happened before it stands in."""
+    stamp: float = message["timestamp"]
+    # The `model` event of 2026.9.6 is no help: it marks the response's start.
+    signs = [at for at, _ in trace.moments("start")] + [tool.ended for tool in trace.tools.values() if tool.ended]
+    sign = max((at for at in signs if previous < at < stamp), default=previous)
+    streamed_before = sum(sign < chunk.at < stamp for chunk in trace.chunks) > 1 and sign > previous
+    return sign if stamped_at_end(message) or streamed_before else stamp
 
 
 def _failed(message: Json) -> bool:
@@ -116,8 +136,9 @@ def _error(trace: Trace, last: Json, failure: str) -> tuple[str, int | None]:
     return "other", int(status[1]) if status else None
 
 
-def _call(message: Json, trace: Trace, spawned: float, limit: float, count_tokens: Callable[[str], int]) -> ModelCall:
-    start = message["timestamp"]
+def _call(
+    message: Json, trace: Trace, spawned: float, start: float, limit: float, count_tokens: Callable[[str], int]
+) -> ModelCall:
     chunks = sorted(chunk for chunk in trace.chunks if start < chunk.at <= limit)
     after = chunks[-1].at if chunks else start + 1
     end = min((at for at in trace.call_ends if after <= at <= limit), default=limit)

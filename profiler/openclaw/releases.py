@@ -49,6 +49,21 @@ class Release:
         return self.since(2026, 9, 6)
 
     @property
+    def stamps_arrival(self) -> bool:
+        """A stored user message has the time at which it came, not that at which the preparation ended."""
+        return self.since(2026, 7, 1)
+
+    @property
+    def hides_bare_runs(self) -> bool:
+        """A run without a prompt sends no event and stores no session."""
+        return self.since(2026, 9, 6)
+
+    @property
+    def file_limit_chars(self) -> int:
+        """How much of one workspace file reaches the prompt by default."""
+        return 20_000 if self.since(2026, 7, 1) else 12_000
+
+    @property
     def builtin_chars(self) -> int:
         """A default ordinary session's prompt and tool schemas, without workspace files and skills."""
         return 32_500 if self.since(2026, 9, 6) else 55_000 if self.since(2026, 7, 1) else 43_000

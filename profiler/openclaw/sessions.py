@@ -6,10 +6,11 @@ import uuid
 from contextlib import suppress
 
 from ..base.problems import BadInput, Problem
-from ..base.shapes import rows, string
+from ..base.shapes import Json, number, rows, string, table
+from ..results.turn import ModelCall, Turn
 from .assignment import LABEL_PREFIX, OWN_LABEL, Assignment
 from .client import Refused
-from .folding import Observation
+from .folding import Observation, model_ref
 from .recorder import Recorder
 from .trace import Trace
 
@@ -20,12 +21,44 @@ class Sessions:
     def __init__(self, recorder: Recorder, agent: str) -> None:
         self._recorder, self._connection, self._agent = recorder, recorder.connection, agent
         self._keys: set[str] = set()
+        self._last_chat = Trace("")
 
     async def run(self, assignment: Assignment) -> Observation:
         name = assignment.label if assignment.ordinary else f"subagent:{uuid.uuid4()}"
-        key = f"agent:{self._agent}:{name}"
+        trace = Trace(f"agent:{self._agent}:{name}")
+        if assignment.bare and self._connection.release.hides_bare_runs:
+            return await self._run_unseen(assignment, trace.key)
+        if assignment.follows:
+            trace = Trace(self._last_chat.key, since=self._last_chat.latest or 0)
+        if assignment.ordinary:
+            self._last_chat = trace
+        return await self._run_watched(assignment, self._recorder.watch(trace))
+
+    async def _run_unseen(self, assignment: Assignment, key: str) -> Observation:
+        """Only its start and end are known, so the model's call includes some of OpenClaw's own time."""
+        run_id, timeout_s = str(uuid.uuid4()), assignment.timeout_s
+        answer: Json = {}
+        await self._connection.call("agent", assignment.agent_params() | {"sessionKey": key, "idempotencyKey": run_id})
+        try:
+            wait = {"runId": run_id, "timeoutMs": round(timeout_s * 1000)}
+            answer = await self._connection.call("agent.wait", wait, timeout_s + 60)
+        finally:
+            if answer.get("status") not in ("ok", "error"):
+                with suppress(Problem):
+                    await self._connection.call("sessions.abort", {"key": key, "runId": run_id}, timeout_s=15)
+        started, ended = number(answer, "startedAt"), number(answer, "endedAt")
+        if answer.get("status") == "timeout":
+            return Observation(Turn(outcome="timeout", end_ms=timeout_s * 1000))
+        if answer.get("status") != "ok" or started is None or ended is None:
+            return Observation(Turn(outcome="error", error="other", end_ms=(ended or 0) - (started or ended or 0)))
+        call = ModelCall(
+            model=model_ref(table(answer, "terminalReceipt", "effective")), start_ms=0, end_ms=ended - started
+        )
+        return Observation(Turn(outcome="ok", end_ms=call.end_ms, calls=[call], marks=["unsplit"]))
+
+    async def _run_watched(self, assignment: Assignment, trace: Trace) -> Observation:
+        key, run_id = trace.key, str(uuid.uuid4())
         self._keys.add(key)
-        trace, run_id = self._recorder.watch(Trace(key)), str(uuid.uuid4())
         failures: list[str] = []
         watcher, chose = None, assignment.model or assignment.thinking
         try:

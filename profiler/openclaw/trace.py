@@ -41,6 +41,11 @@ def text_of(message: Any, kind: str = "text") -> str:
     return "".join(string(part, kind) for part in rows(message, "content") if part.get("type") == kind)
 
 
+def tool_name(name: str) -> str:
+    """A model can invent one, and it goes into the result file."""
+    return name if _TOOL_NAME.fullmatch(name) else "?"
+
+
 def succeeded(result: Json) -> bool:
     """`isError` is not enough: a failed command, and a search without its key, both come back without it."""
     details = table(result, "result", "details")
@@ -51,6 +56,9 @@ def succeeded(result: Json) -> bool:
 @dataclass
 class Trace:
     key: str
+    # The end of the session's previous turn, if it had one.
+    since: float = 0
+    run_id: str = ""
     spawned: float | None = None
     chunks: set[Chunk] = field(default_factory=set)
     tools: dict[str, ToolUse] = field(default_factory=dict)
@@ -62,7 +70,7 @@ class Trace:
 
     def feed(self, event: str, payload: Json) -> None:
         at, data, stream = number(payload, "ts"), table(payload, "data"), stream_of(event, payload)
-        if at is None:
+        if at is None or at <= self.since:
             return
         self.latest = max(self.latest or at, at)
         if event == "sessions.changed" and payload.get("reason") in ("create", "send"):
@@ -76,12 +84,12 @@ class Trace:
             self._feed_tool(at, data)
         elif stream == "lifecycle":
             self.lifecycle[at, string(data, "phase")] = data
+            self.run_id = self.run_id or string(payload, "runId")
             if data.get("phase") in ("finishing", "end", "error"):
                 self.call_ends.add(at)
 
     def _feed_tool(self, at: float, data: Json) -> None:
-        name = string(data, "name")  # A model can invent one, and it goes into the result file.
-        tool = self.tools.setdefault(string(data, "toolCallId"), ToolUse(name if _TOOL_NAME.fullmatch(name) else "?"))
+        tool = self.tools.setdefault(string(data, "toolCallId"), ToolUse(tool_name(string(data, "name"))))
         tool.parent = tool.parent or string(data, "parentToolCallId")
         if data.get("phase") == "start":
             tool.started, tool.args = at, table(data, "args")

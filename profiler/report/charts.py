@@ -1,6 +1,7 @@
 """The geometry of the report's charts. Positions and widths are percentages."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -19,6 +20,20 @@ class Bar:
     label: str
     value: str
     detail: str = ""
+
+
+def stacked(
+    parts: Sequence[tuple[str, str, float]], shown: Callable[[float], str], scale: float | None = None
+) -> list[Bar]:
+    """Kinds, labels and amounts, end to end. They fill the width unless `scale` says what would."""
+    total = sum(amount for _, _, amount in parts)
+    bars, left = [], 0.0
+    for kind, label, amount in parts:
+        if amount > 0:
+            width = amount / (scale or total) * 100
+            bars.append(Bar(kind, left, width, label, shown(amount), units.percent(amount / total)))
+            left += width
+    return bars
 
 
 def grade_position(score: Score) -> float:

@@ -7,13 +7,17 @@ from rich.text import Text as Styled
 
 from ..base import places
 from ..openclaw.releases import TESTED
+from ..results.bill import Bill
 from ..results.schema import TESTS
 from ..speed.preflight import Preflight
 from . import terminal, units
+from .advice import Advisor
+from .bill import BillView
 from .progress import cost_line
 from .text import Text, plain
 
 State = Literal["ok", "warning", "error"]
+_LARGEST_PARTS = 12
 _SIGNS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "error": ("✗", "red")}
 
 
@@ -24,7 +28,7 @@ class Check:
     text: str
 
 
-def of_gateway(checked: Preflight, say: Text) -> list[Check]:
+def of_gateway(checked: Preflight, bill: Bill, say: Text) -> list[Check]:
     facts, system = checked.facts, checked.system
 
     def check(name: str, fine: bool, good: object, bad: str) -> Check:
@@ -32,7 +36,10 @@ def of_gateway(checked: Preflight, say: Text) -> list[Check]:
 
     skipped = {test: reason for test in TESTS if (reason := checked.lacking(test))}
     reasons = " ".join(dict.fromkeys(say.of("reason", reason) for reason in skipped.values()))
-    basis = "doctor.prompt_session" if facts.prompt_is_from_session else "doctor.prompt_files"
+    basis = "doctor.prompt_session" if facts.prompt_session else "doctor.prompt_files"
+    size = say(basis, tokens=units.whole(round(bill.total_tokens, -2)))
+    if bill.total_source == "measured":
+        size = say("weight.tokens", tokens=units.whole(bill.total_tokens))
     untested = say("doctor.untested", version=facts.release.version, tested=", ".join(TESTED))
     search = say.of("search", facts.search_provider or "none")
     return [
@@ -43,7 +50,7 @@ def of_gateway(checked: Preflight, say: Text) -> list[Check]:
         Check("model", "ok", plain(checked.model_label)),
         Check("skills", "ok", str(len(facts.skills))),
         check("skill", places.SKILL_NAME in facts.skills, say("doctor.loaded"), say("doctor.skill_missing")),
-        Check("prompt", "ok", say(basis, tokens=units.whole(round(checked.prompt_tokens, -2)))),
+        Check("prompt", "ok", size),
         check("compaction", facts.compaction != "off", *[say.of("compaction", facts.compaction or "unset")] * 2),
         check("search", facts.search_provider not in (None, "native"), search, search),
         check("spawn", facts.can_spawn, say("doctor.allowed"), say("problem.spawn_not_allowed")),
@@ -56,6 +63,15 @@ def of_gateway(checked: Preflight, say: Text) -> list[Check]:
     ]
 
 
-def show(checks: list[Check], say: Text) -> None:
+def show(checks: list[Check], bill: BillView, advisor: Advisor, say: Text) -> None:
+    out = terminal.console()
     rows: list[list[terminal.Cell]] = [[Styled(*_SIGNS[c.state]), say(f"setup.{c.id}"), c.text] for c in checks]
-    terminal.console().print(terminal.table(["", "", ""], rows))
+    out.print(terminal.table(["", "", ""], rows))
+    terminal.heading(out, say("page.bill"))
+    terminal.prose(out, [bill.summary], "dim")
+    out.print(terminal.bill_table(bill, bill.kinds))
+    terminal.heading(out, say("bill.largest"))
+    out.print(terminal.bill_table(bill, bill.parts[:_LARGEST_PARTS]))
+    if len(bill.parts) > _LARGEST_PARTS:
+        terminal.prose(out, [say("bill.more", count=len(bill.parts) - _LARGEST_PARTS)], "dim")
+    terminal.advice(out, advisor, say)

@@ -36,4 +36,5 @@ def render(view: View) -> str:
         bridge=score and charts.bridge(score, say),
         waterfall=charts.waterfall(turns, say) if turns else None,
         control=turns.get(CONTROL),
+        probes=charts.waterfall(view.breakdown.probes, say) if view.breakdown.probes else None,
     )

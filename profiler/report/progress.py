@@ -1,11 +1,11 @@
 """What a run says while it works."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich import progress as bars
 
-from ..results.schema import TESTS, Sample
+from ..results.schema import PROBES, TESTS, Sample
 from ..speed.plan import Plan
 from ..speed.preflight import ROUND, Preflight
 from . import terminal, units
@@ -21,7 +21,11 @@ def cost_line(checked: Preflight, rounds: int, say: Text, *, by_agent: bool) -> 
 
 def step_name(test: str, round_number: int, rounds: int, say: Text) -> str:
     name = f"{test} {say(f'test.{test}')}" if test in TESTS else say(f"test.{test}")
-    return say("progress.step", round=round_number, rounds=rounds, name=name) if round_number else name
+    return (
+        say("progress.step", round=round_number, rounds=rounds, name=name)
+        if round_number and test not in PROBES
+        else name
+    )
 
 
 class TerminalProgress:
@@ -55,6 +59,19 @@ class TerminalProgress:
 
 @contextmanager
 def on_terminal(say: Text) -> Iterator[TerminalProgress]:
+    with _bar() as bar:
+        yield TerminalProgress(bar, say)
+
+
+@contextmanager
+def counting(description: str) -> Iterator[Callable[[int | None], None]]:
+    """Yields what to call after each item, with their number if it is known."""
+    with _bar() as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda total: bar.update(task, advance=1, total=total)
+
+
+def _bar() -> bars.Progress:
     out = terminal.console(stderr=True)
     columns = (
         bars.SpinnerColumn(),
@@ -63,5 +80,4 @@ def on_terminal(say: Text) -> Iterator[TerminalProgress]:
         bars.TimeElapsedColumn(),
     )
     # Seldom redrawn: the process that draws is the one that records.
-    with bars.Progress(*columns, console=out, transient=True, refresh_per_second=2, disable=not out.is_terminal) as bar:
-        yield TerminalProgress(bar, say)
+    return bars.Progress(*columns, console=out, transient=True, refresh_per_second=2, disable=not out.is_terminal)

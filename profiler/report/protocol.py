@@ -41,7 +41,11 @@ def done(scorecard: Json, summary: list[str]) -> Json:
         'Show the user "summary" as it is, and the path in "report_file". '
         "Answer any later completion notice of a clawprof subagent with NO_REPLY."
     )
-    deltas = table(answer, "comparison", "metrics")
+    deltas, findings = table(answer, "comparison", "metrics"), answer["findings"]
+    answer["findings"] = [{"id": finding["id"], "text": finding["text"]} for finding in findings]
+    for key in ("cleared", "time", "context", "shares", "differences"):
+        answer.pop(key, None)
+        table(answer, "comparison").pop(key, None)
 
     def too_long() -> bool:
         return len(line(answer)) >= MAX_CHARS
@@ -49,8 +53,8 @@ def done(scorecard: Json, summary: list[str]) -> Json:
     if too_long():
         for delta in deltas.values():
             del delta["interval_pct"]
-    while too_long() and len(answer["findings"]) > 1:
-        answer["findings"].pop()
+    if too_long():
+        answer["findings"] = [{"id": finding["id"], "text": finding["title"]} for finding in findings[:5]]
     while too_long() and len(deltas) > 5:
         deltas.popitem()
     while too_long() and "\n" in answer["summary"]:

@@ -4,10 +4,9 @@ from .view import View
 
 
 def lines(view: View) -> list[str]:
-    say, score = view.say, view.card.score
-    headline = say("score.headline", score=view.score, grade=score.grade) if score else view.score
-    text = [" ".join([headline, *(f"[{badge}]" for badge in view.badges)]), " · ".join(view.subject[:2])]
-    text += [view.comparison_line]
+    say = view.say
+    text = [" ".join([view.headline, *(f"[{badge}]" for badge in view.badges)]), " · ".join(view.subject[:2])]
+    text += [view.comparison_line, view.cause]
     for row in view.metrics:
         if row.scored:
             change = f" {row.change.light} {row.change.word} {row.change.percent}" if row.change else ""
@@ -15,4 +14,9 @@ def lines(view: View) -> list[str]:
             text.append(f"- {row.label} · {row.value}{f' ({row.caveat})' if row.caveat else ''}{change}")
     text += [f"- {test.id} {test.name}: {test.word}. {test.reason}" for test in view.tests if test.status != "ok"]
     text += [say("file.saved", path=view.card.saved_baseline)] if view.card.saved_baseline else []
-    return [line for line in (*text, view.precision, *view.comparison_warnings, *view.notes) if line]
+    findings = [f"{number}. {advice.text}" for number, advice in enumerate(view.advisor.findings[:3], 1)]
+    split = ", ".join(f"{bar.label} {bar.detail}" for bar in view.breakdown.bars)
+    text += findings[:1] or ([say("findings.none")] if view.advisor.cleared else [])
+    text += [*findings[1:], view.precision, *view.comparison_warnings, *view.notes]
+    text += [split and f"{say('page.time')} · {split}", *view.differences[:5]]
+    return [line for line in text if line]

@@ -1,4 +1,4 @@
-"""A scorecard on the terminal. Nothing printed here is read as markup."""
+"""What terminal output is made of. Nothing printed here is read as markup."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,9 +6,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text as Styled
 
-from .view import View
+from .advice import Advisor
+from .bill import BillView, Row
+from .charts import Bar
+from .text import Text
 
-_COLOURS = {"ok": "green", "failed": "red", "timeout": "red", "better": "green", "same": "yellow", "worse": "red"}
+_BAR_WIDTH = 20
 Cell = str | Styled
 
 
@@ -37,53 +40,58 @@ def lines(out: Console, texts: Iterable[str], style: str = "", prefix: str = "")
         out.print(prefix + text, style=style, soft_wrap=True)
 
 
-def show(view: View) -> None:
-    out, say, score = console(), view.say, view.card.score
-    headline = say("score.headline", score=view.score, grade=score.grade) if score else view.score
-    out.print(Styled.assemble((headline, "bold"), *((f"  [{badge}]", "bold yellow") for badge in view.badges)))
-    lines(out, filter(None, (" · ".join(view.subject), view.precision, view.formula)), "dim")
+def prose(out: Console, texts: Iterable[str], style: str = "", bullet: str = "") -> None:
+    """Wrapped, and indented under its bullet."""
+    for text in filter(None, texts):
+        lead = f"{bullet} " if bullet else ""
+        # A pipe gets whole lines, which an agent can pass on and grep can find.
+        rows = Styled(text).wrap(out, max(out.width - len(lead), 20)) if out.is_terminal else [Styled(text)]
+        lines(out, [(" " * len(lead) if n else lead) + row.plain.rstrip() for n, row in enumerate(rows)], style)
+
+
+def headline(out: Console, text: str, badges: Iterable[str]) -> None:
+    out.print(Styled.assemble((text, "bold"), *((f"  [{badge}]", "bold yellow") for badge in badges)))
+
+
+def heading(out: Console, text: str) -> None:
     out.print()
-    out.print(_metrics(view))
-    if view.tests:
+    lines(out, [text], "bold")
+
+
+def ending(out: Console, notes: Sequence[str], files: Iterable[str]) -> None:
+    if notes:
         out.print()
-        out.print(_tests(view))
-    if view.comparison_line:
-        out.print()
-        lines(out, [view.comparison_line], "bold")
-        lines(out, view.comparison_warnings, "yellow", "! ")
-    if view.notes:
-        out.print()
-        lines(out, view.notes, "yellow", "! ")
+        lines(out, notes, "yellow", "! ")
     out.print()
-    lines(out, view.files)
+    lines(out, files)
 
 
-def _metrics(view: View) -> Table:
-    rows: list[list[Cell]] = []
-    for row in view.metrics:
-        change = row.change
-        verdict = Styled(f"{change.light} {change.word}", _COLOURS[change.verdict]) if change else ""
-        compared = [change.before, change.percent, verdict, Styled(change.confidence, "dim")] if change else [""] * 4
-        rows.append(
-            [Styled(row.label, "" if row.scored else "dim"), row.value, Styled(row.caveat, "yellow"), *compared]
-        )
-    headers = [
-        view.say(f"column.{name}") if name else "" for name in ("metric", "value", "", "baseline", "change", "", "")
+def _bar(fraction: float) -> Styled:
+    halves = round(min(max(fraction, 0), 1) * _BAR_WIDTH * 2)
+    return Styled("█" * (halves // 2) + "▌" * (halves % 2), "cyan")
+
+
+def split(out: Console, title: str, bars: Sequence[Bar]) -> None:
+    if bars:
+        heading(out, title)
+        out.print(table([""] * 4, ([b.label, b.value, b.detail, _bar(b.width / 100)] for b in bars), right=(1, 2)))
+
+
+def bill_table(bill: BillView, rows: Sequence[Row]) -> Table:
+    cells: list[list[Cell]] = [
+        [row.label, Styled(row.detail, "dim"), row.tokens, row.share, row.cost, row.gain, _bar(row.fraction)]
+        for row in rows
     ]
-    return table(headers, rows, right=(1, 3, 4))
+    return table(["", "", *bill.headers, ""], cells, right=(2, 3, 4, 5))
 
 
-def _tests(view: View) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            f"{test.id} {test.name}",
-            test.duration,
-            test.tokens,
-            Styled(test.word, _COLOURS.get(test.status, "yellow")),
-            test.reason,
-        ]
-        for test in view.tests
-    ]
-    return table(
-        [*(view.say(f"column.{name}") for name in ("test", "time", "output", "result")), ""], rows, right=(1, 2)
-    )
+def advice(out: Console, advisor: Advisor, say: Text) -> None:
+    if advisor.findings or advisor.cleared:
+        heading(out, say("page.findings" if advisor.findings else "findings.none"))
+    for number, found in enumerate(advisor.findings, 1):
+        lines(out, [" · ".join(filter(None, (f"{number}. {found.title}", found.weight)))], "bold yellow")
+        prose(out, [found.evidence, found.remedy], bullet="  ")
+        lines(out, found.commands, "cyan", "   $ ")
+    if advisor.findings and advisor.cleared:
+        heading(out, say("page.cleared"))
+    prose(out, advisor.cleared, "dim", "·")

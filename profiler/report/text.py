@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import re
+from collections.abc import Iterable
 
 from ..base import places
 from ..base.problems import Problem
@@ -43,6 +44,9 @@ class Text:
     def of(self, group: str, code: object) -> str:
         """The line for a code from a file, which may be a later version's code or a person's own words."""
         return self(f"{group}.{code}") if f"{group}.{code}" in catalogue() else plain(code)
+
+    def sentences(self, lines: Iterable[str]) -> str:
+        return ("" if self.language == "zh" else " ").join(filter(None, lines))
 
     def problem(self, problem: Problem) -> str:
         return self(f"problem.{problem.key}", **problem.values)

@@ -6,7 +6,17 @@ UNKNOWN = "–"
 
 
 def duration(ms: float) -> str:
+    if ms >= 600_000:
+        return f"{ms / 60_000:,.0f} min"
     return f"{ms:.0f} ms" if ms < 999.5 else f"{ms / 1000:,.2f} s" if ms < 9995 else f"{ms / 1000:,.1f} s"
+
+
+def percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def dollars(usd: float) -> str:
+    return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.4f}" if usd >= 0.0001 else "<$0.0001"
 
 
 def whole(value: float) -> str:
@@ -26,6 +36,5 @@ def amount(value: float | None, unit: Unit) -> str:
         return UNKNOWN
     if unit == "ms":
         return duration(value)
-    return {"tok/s": f"{value:,.1f} tok/s", "ratio": f"×{value:.2f}", "share": f"{value:.0%}", "tokens": whole(value)}[
-        unit
-    ]
+    shown = {"tok/s": f"{value:,.1f} tok/s", "ratio": f"×{value:.2f}", "share": percent(value), "tokens": whole(value)}
+    return shown[unit]

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 
+from ..diagnosis.findings import diagnose
 from ..results.metrics import METRICS, Metric
 from ..results.schema import Result, TestSummary
 from ..scoring.comparison import Delta
-from . import units
+from . import changes, units
+from .advice import Advisor
+from .bill import BillView
+from .breakdown import Breakdown
+from .charts import Bar
 from .scorecard import Scorecard
 from .text import Text, plain
 
@@ -69,9 +74,24 @@ def model_name(result: Result) -> str:
     return _loose(result.model.name)
 
 
+def badges(result: Result, say: Text) -> list[str]:
+    """What must stand beside the score wherever it is shown."""
+    flags = {
+        "simulated": result.model.simulated,
+        "partial": result.is_partial,
+        "busy": bool(result.host and result.host.busy),
+        "supplied": result.run is None,
+    }
+    return [say(f"badge.{name}") for name, holds in flags.items() if holds]
+
+
 class View:
     def __init__(self, card: Scorecard, say: Text) -> None:
         self.card, self.result, self.say = card, card.result, say
+        self.advisor = Advisor(diagnose(card.result), say)
+        self.breakdown = Breakdown(card.result, say)
+        price, score = card.result.model.usd_per_million_input, card.score.value if card.score else None
+        self.bill = BillView(card.result.context, say, price, score) if card.result.context else None
 
     @property
     def score(self) -> str:
@@ -79,15 +99,12 @@ class View:
 
     @property
     def badges(self) -> list[str]:
-        """What must stand beside the score wherever it is shown."""
-        result = self.result
-        flags = {
-            "simulated": result.model.simulated,
-            "partial": result.is_partial,
-            "busy": bool(result.host and result.host.busy),
-            "supplied": result.run is None,
-        }
-        return [self.say(f"badge.{name}") for name, holds in flags.items() if holds]
+        return badges(self.result, self.say)
+
+    @property
+    def headline(self) -> str:
+        score = self.card.score
+        return self.say("score.headline", score=self.score, grade=score.grade) if score else self.score
 
     @property
     def subject(self) -> list[str]:
@@ -194,6 +211,24 @@ class View:
             )
             return line + (self.say("compare.confidence", text=change.confidence) if change.confidence else "")
         return self.say("compare.nothing") if card.wanted_baseline and card.score and not card.baseline else ""
+
+    @property
+    def cause(self) -> str:
+        return changes.cause(self.card.comparison, self.say) if self.card.comparison else ""
+
+    @property
+    def differences(self) -> list[str]:
+        found = self.card.comparison.differences if self.card.comparison else []
+        return [changes.difference(difference, self.say) for difference in found[:40]]
+
+    @property
+    def shares(self) -> list[Bar]:
+        return changes.shares(self.card.comparison, self.say) if self.card.comparison else []
+
+    @property
+    def shares_line(self) -> str:
+        parts = " · ".join(f"{bar.label} {bar.value}" for bar in self.shares)
+        return parts and self.say("compare.shares", parts=parts)
 
     @property
     def comparison_warnings(self) -> list[str]:

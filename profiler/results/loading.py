@@ -23,12 +23,16 @@ _DIVISORS = ("ttft_ms", "tool_avg_ms", "initial_ctx_tokens", "raw_tok_s")
 _SMALLEST, _LARGEST = 1e-9, 1e12
 
 
-def load(path: Path) -> Result:
+def load(path: Path, *, outline: bool = False) -> Result:
+    """An outline lacks the samples and the bill, and opens several times faster."""
     text = reading.read_text(path)
     data = reading.parse_json(text, path)
     if not isinstance(data, dict):
         raise BadInput("metrics_not_object", path=path)
-    _refuse_repeated_keys(text, path)
+    if outline:
+        data = {key: value for key, value in data.items() if key not in ("samples", "context")}
+    else:
+        _refuse_repeated_keys(text, path)
     _check_version(data, path)
     _check_figures(data, path)
     _check_presence(data, path)

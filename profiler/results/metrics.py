@@ -25,6 +25,7 @@ METRICS = (
     Metric("prep_ms", "ms", False),
     Metric("model_wait_ms", "ms", False),
     Metric("tool_exec_ms", "ms", False),
+    Metric("chat_prep_ms", "ms", False),
 )
 BY_KEY = {metric.key: metric for metric in METRICS}
 

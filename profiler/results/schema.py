@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
+from .bill import Bill, Count
 from .turn import Record, Source, Turn
 
 SCHEMA_VERSION = 1
@@ -16,6 +17,8 @@ Status = Literal["ok", "failed", "timeout", "skipped"]
 TESTS = ("1", "2", "3", "4", "5", "6")
 CONTROL = "control"
 WARM_UP = "warmup"
+# Unscored turns that follow the rounds: a fresh ordinary session, a second message in it, and the model with no prompt.
+CHAT, FOLLOW_UP, BARE = PROBES = ("chat", "followup", "bare")
 # The name under which clawprof's simulator is configured. A result that it answered is marked, whoever ran it.
 SIMULATED_MODEL = "simulated/paced"
 
@@ -32,6 +35,7 @@ class Figures(Record):
     prep_ms: float | None = None
     model_wait_ms: float | None = None
     tool_exec_ms: float | None = None
+    chat_prep_ms: float | None = None
 
     def value(self, key: str) -> float | None:
         found: float | None = getattr(self, key)
@@ -57,6 +61,8 @@ class Model(Record):
     thinking: Loose = None
     local: bool | None = None
     simulated: bool = False
+    usd_per_million_input: float | None = None
+    usd_per_million_cached: float | None = None
 
 
 class TestSummary(Record):
@@ -86,13 +92,27 @@ class Run(Record):
     stopped: str | None = None
 
 
+class Heartbeat(Record):
+    """Its settings, and what it took in the day before the run."""
+
+    every_s: float = Field(gt=0)
+    isolated: bool
+    light: bool
+    turns: Count
+    tokens: Count
+    usd: float | None = None
+
+
 class Setup(Record):
     search_provider: str | None = None
     compaction: str | None = None
     skills: list[str] = []
     plugins: list[str] = []
     mcp_servers: list[str] = []
-    workspace_file_bytes: dict[str, int] = {}
+    workspace_file_bytes: dict[str, Count] = {}
+    heartbeat: Heartbeat | None = None
+    # On an untested release: the settings that may be suggested, since its gateway knows their keys.
+    confirmed_settings: list[str] = []
 
 
 class Host(Record):
@@ -105,6 +125,11 @@ class Host(Record):
     swap_in_mb_s: float | None = None
     gateway_cpu_pct: float | None = None
     gateway_rss_mb: float | None = None
+    # These four are read before the run.
+    gateway_uptime_s: float | None = None
+    gateway_lifetime_cpu_pct: float | None = None
+    gateway_heap_mb: float | None = None
+    event_loop_delay_ms: float | None = None
 
 
 class Sample(Record):
@@ -121,6 +146,10 @@ class Sample(Record):
         return self.turn if usable else None
 
 
+def timed_turns(samples: list[Sample], *tests: str) -> list[Turn]:
+    return [sample.timed for sample in samples if sample.test in tests and sample.timed and sample.timed.answered]
+
+
 class Result(Figures):
     schema_version: int | None = None  # Null in a hand-written file.
     partial: bool = False
@@ -132,6 +161,7 @@ class Result(Figures):
     run: Run | None = None
     setup: Setup | None = None
     host: Host | None = None
+    context: Bill | None = None
     rounds: list[Figures] = []
     samples: list[Sample] = []
 
@@ -143,6 +173,12 @@ class Result(Figures):
     def is_partial(self) -> bool:
         skipped = any(test.status == "skipped" for test in self.tests)
         return self.partial or skipped or self.ttft_ms is None or self.tool_avg_ms is None
+
+    def by_round(self, key: str) -> list[float]:
+        return [value for figures in self.rounds if (value := figures.value(key)) is not None]
+
+    def turns(self, *tests: str) -> list[Turn]:
+        return timed_turns(self.samples, *tests)
 
     def source(self, key: str) -> Source:
         return self.sources.get(key, "supplied")

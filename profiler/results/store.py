@@ -48,10 +48,10 @@ def set_latest(result: Result) -> None:
     save(result, latest_path())
 
 
-def newest_first() -> Iterator[tuple[Path, Result | BadInput]]:
+def newest_first(*, outline: bool = False) -> Iterator[tuple[Path, Result | BadInput]]:
     """Every stored run, or why it cannot be read."""
     for path in sorted(folder().glob("bench_*.json"), reverse=True):
         try:
-            yield path, load(path)
+            yield path, load(path, outline=outline)
         except BadInput as problem:
             yield path, problem

@@ -62,6 +62,13 @@ class Span:
     end_ms: float
 
 
+class Stage(Record):
+    """A step of OpenClaw's preparation, as its log names it."""
+
+    name: str
+    ms: float
+
+
 class Turn(Record):
     outcome: Literal["ok", "error", "timeout"]
     error: str | None = None  # A kind, never the provider's words, which can hold a key.
@@ -70,10 +77,15 @@ class Turn(Record):
     calls: list[ModelCall] = []
     tools: list[ToolCall] = []
     marks: list[str] = []
+    slowest_stage: Stage | None = None
 
     @property
     def runtime_ms(self) -> float:
         return self.end_ms - sum(call.queued_ms for call in self.calls)
+
+    @property
+    def prep_ms(self) -> float | None:
+        return self.calls[0].start_ms if self.calls else None
 
     @property
     def answered(self) -> list[ModelCall]:

@@ -1,13 +1,14 @@
 """A result against a baseline."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from ..results.metrics import METRICS
 from ..results.schema import Result
 from . import statistics
-from .formula import round_scores, score
+from .cause import Movement, cause, movements
+from .differences import Difference, between
+from .formula import round_scores, score, shares
 
 Verdict = Literal["better", "same", "worse"]
 
@@ -50,10 +51,17 @@ class Comparison:
     score: Delta
     metrics: dict[str, Delta]  # Only those that both sides know.
     caveats: list[Caveat]
+    differences: list[Difference]
+    shares: dict[str, float]  # The points of the delta that are due to each scored metric.
+    movements: list[Movement]
 
     @property
     def score_delta(self) -> float:
         return round(self.score.after - self.score.before, 1)
+
+    @property
+    def cause(self) -> Movement | None:
+        return cause(self.movements)
 
     @property
     def regression(self) -> bool:
@@ -69,14 +77,17 @@ def compare(before: Result, after: Result) -> Comparison | None:
     for metric in METRICS:
         was, now = before.value(metric.key), after.value(metric.key)
         if was is not None and now is not None:
-            change = statistics.change(_by_round(before, metric.key), _by_round(after, metric.key))
+            change = statistics.change(before.by_round(metric.key), after.by_round(metric.key))
             metrics[metric.key] = Delta(was, now, metric.higher_is_better, change)
     overall = statistics.change(round_scores(before.rounds), round_scores(after.rounds))
-    return Comparison(Delta(old.value, new.value, True, overall), metrics, _caveats(before, after))
-
-
-def _by_round(result: Result, key: str) -> Sequence[float]:
-    return [value for figures in result.rounds if (value := figures.value(key)) is not None]
+    return Comparison(
+        score=Delta(old.value, new.value, True, overall),
+        metrics=metrics,
+        caveats=_caveats(before, after),
+        differences=between(before, after),
+        shares=shares(old, new),
+        movements=movements(before, after),
+    )
 
 
 def _tests_run(result: Result) -> str:

@@ -1,7 +1,9 @@
 """The score and its grade."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Context, Decimal
+from itertools import permutations
+from statistics import fmean
 
 from ..results.schema import Figures
 
@@ -50,6 +52,24 @@ def score(figures: Figures) -> Score | None:
         context_ratio=figures.context_ratio,
         recovery_rate=figures.recovery_rate,
     )
+
+
+def shares(before: Score, after: Score) -> dict[str, float]:
+    """Each metric's part of the change, averaged over every order of making the changes. The parts add up to it."""
+    terms = {
+        "gen_tok_s": "generation",
+        "ttft_ms": "first_token",
+        "tool_avg_ms": "tools",
+        "context_ratio": "context_ratio",
+        "recovery_rate": "recovery_rate",
+    }
+    steps: dict[str, list[float]] = {key: [] for key in terms}
+    for order in permutations(terms):
+        reached = before
+        for key in order:
+            previous, reached = reached, replace(reached, **{terms[key]: getattr(after, terms[key])})
+            steps[key].append(reached.exact - previous.exact)
+    return {key: fmean(points) for key, points in steps.items()}
 
 
 def round_scores(rounds: list[Figures]) -> list[float]:

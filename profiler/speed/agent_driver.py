@@ -7,12 +7,12 @@ from typing import Literal
 from ..base.problems import Unavailable
 from ..base.shapes import Json
 from ..jobs.worker import Worker
+from ..openclaw import transcript
 from ..openclaw.assignment import LABEL_PREFIX, Assignment
 from ..openclaw.folding import Observation
 from ..openclaw.recorder import Recorder
 from ..openclaw.spawns import Parent, Spawn
 from . import context, overlap
-from .context import ContextSize
 from .plan import Plan
 from .preflight import Preflight
 
@@ -28,7 +28,8 @@ class AgentDriver:
     def __init__(self, worker: Worker, plan: Plan) -> None:
         self._worker, self._plan = worker, plan
         self._began_ms = time.time() * 1000
-        self.context: ContextSize | None = None
+        self.context_tokens: int | None = None
+        self.chat_prep_ms: float | None = None
         self._looked = False
 
     @property
@@ -71,9 +72,14 @@ class AgentDriver:
 
     async def _look_at_chat(self) -> None:
         """Once, early, while a fresh chat is still short."""
-        if not self._looked:
-            self._looked = True
-            self.context = await context.of_calling_session(self._recorder.connection, self.chat, self._began_ms)
+        if self._looked:
+            return
+        self._looked = True
+        messages = await context.recent_messages(self._recorder.connection, self.chat)
+        self.context_tokens = context.first_call(messages, self._began_ms)
+        turns = [past for past in transcript.turns(self.chat, messages, self._release) if past.at <= self._began_ms]
+        if turns and turns[-1].prep_known:  # The turn that asked for this run.
+            self.chat_prep_ms = turns[-1].turn.prep_ms
 
     async def close(self) -> bool:
         return True  # The recorder only reads. OpenClaw archives finished subagents by itself.

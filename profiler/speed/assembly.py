@@ -2,14 +2,23 @@
 
 from collections import Counter
 
-from ..results.schema import SCHEMA_VERSION, SIMULATED_MODEL, TESTS, Host, Model, Result, Run, Sample
+from ..results.bill import Bill
+from ..results.schema import CHAT, SCHEMA_VERSION, SIMULATED_MODEL, TESTS, Host, Model, Result, Run, Sample, timed_turns
 from . import figures, overlap, prompts
-from .context import ContextSize
 from .plan import Plan
 from .preflight import ROUND, Preflight
 
 # A mark on any scored turn becomes a note on the whole result.
-_MARK_NOTES = ("usage_estimated", "fallback", "retried", "queued", "overlap", "other_activity", "reasoning_unseen")
+_MARK_NOTES = (
+    "usage_estimated",
+    "fallback",
+    "retried",
+    "queued",
+    "overlap",
+    "other_activity",
+    "reasoning_unseen",
+    "request_inferred",
+)
 # The skill has no warm-up turn, and a gateway is slower for about its first minute.
 _WARM_AFTER_S = 90
 
@@ -19,21 +28,26 @@ def assemble(
     plan: Plan,
     preflight: Preflight,
     samples: list[Sample],
-    context: ContextSize | None,
+    context: Bill | None,
+    chat_prep_ms: float | None,
     host: Host | None,
 ) -> Result:
-    answered = Counter(call.model for turn in figures.turns(samples, *ROUND) for call in turn.answered if call.model)
+    answered = Counter(call.model for turn in timed_turns(samples, *ROUND) for call in turn.answered if call.model)
     name = answered.most_common(1)[0][0] if answered else preflight.model_label
     described = preflight.facts.describe_model(preflight.model if name == preflight.model_label else name)
+    # The bill is an ordinary session's, whose model may not be the subagents'.
+    priced = described if plan.model else preflight.facts.describe_model(preflight.facts.model)
     samples = overlap.settle(samples, local_model=described.local)
     rounds = _scored_rounds(samples)
     scored = [sample for one_round in rounds for sample in one_round]
-    size, tool_source = context.tokens if context else None, figures.tool_tests(scored)
-    overall = figures.compute(scored, size, tool_source)
+    size, tool_source = context.total_tokens if context else None, figures.tool_tests(scored)
+    chats = [sample for sample in samples if sample.test == CHAT]
+    overall = figures.compute(scored + chats, size, tool_source)
+    overall.chat_prep_ms = overall.chat_prep_ms or chat_prep_ms
     result = Result(
         **overall.model_dump(),
         schema_version=SCHEMA_VERSION,
-        sources=figures.sources(overall, scored, context.source if context else "estimated"),
+        sources=figures.sources(overall, scored, context.total_source if context else "estimated"),
         system=preflight.system.model_copy(update={"system_prompt_tokens": size}),
         model=Model(
             name=name,
@@ -42,12 +56,18 @@ def assemble(
             thinking=plan.thinking or preflight.facts.subagent_thinking or preflight.facts.thinking,
             local=described.local,
             simulated=name == SIMULATED_MODEL,
+            usd_per_million_input=priced.usd_per_million_input,
+            usd_per_million_cached=priced.usd_per_million_cached,
         ),
         tests=[figures.summary(scored, test, prompts.NAMES[plan.prompts][test]) for test in TESTS],
         run=run,
         setup=preflight.setup,
         host=host,
-        rounds=[figures.compute(one_round, size, tool_source) for one_round in rounds],
+        context=context,
+        rounds=[
+            figures.compute(one + [chat for chat in chats if chat.round == one[0].round], size, tool_source)
+            for one in rounds
+        ],
         samples=samples,
     )
     gaps = {
@@ -57,17 +77,17 @@ def assemble(
         "no_tool_timing": overall.tool_avg_ms is None,
         "no_control": overall.raw_tok_s is None,
     }
-    marks = {mark for turn in figures.turns(scored, *ROUND) for mark in turn.marks}
+    marks = {mark for turn in timed_turns(scored, *ROUND) for mark in turn.marks}
     caveats = {
         "stopped_early": run.stopped is not None,
         "busy_machine": bool(host and host.busy),
         "cold_gateway": run.driver == "agent" and (preflight.facts.uptime_s or _WARM_AFTER_S) < _WARM_AFTER_S,
         "tool_from_chains": tool_source != ("3",) and overall.tool_avg_ms is not None,
         "other_model": len(answered) > 1 or (plan.model is not None and not name.endswith(preflight.model_label)),
-        "context_estimated": context is not None and context.source == "estimated",
+        "context_estimated": context is not None and context.total_source == "estimated",
         "lump": overall.gen_tok_s is not None and overall.decode_tok_s is None,
         **{mark: mark in marks for mark in _MARK_NOTES},
-        "bytes_counted": run.token_counter == "bytes/4" and "estimated" in result.sources.values(),
+        "bytes_counted": run.token_counter == "bytes/4" and result.source("context_ratio") == "estimated",
         "untested_release": not preflight.facts.release.tested,
     }
     result.partial = any(gaps.values())

@@ -16,18 +16,20 @@ from filelock import FileLock, Timeout
 from .. import VERSION
 from ..base import places, writing
 from ..base.problems import BadInput, Interrupted, Problem, Unavailable
-from ..openclaw import client
+from ..openclaw import client, stages
 from ..openclaw.assignment import Assignment, label
 from ..openclaw.endpoint import Endpoint
 from ..openclaw.identity import DRIVER, READER
 from ..openclaw.recorder import Recorder
 from ..results import store
-from ..results.schema import CONTROL, WARM_UP, Result, Run, Sample
+from ..results.bill import Bill
+from ..results.schema import BARE, CHAT, CONTROL, FOLLOW_UP, PROBES, WARM_UP, Result, Run, Sample
+from ..results.turn import Turn
 from . import checks, context, host, preflight, prompts
 from .assembly import assemble
 from .driver import Driver
 from .plan import Plan
-from .preflight import ROUND, Preflight
+from .preflight import MAX_PROBES, ROUND, Preflight
 
 # So many turns in a row without an answer, and none with one in that round, end the run.
 _HOPELESS_TURNS = 3
@@ -92,9 +94,11 @@ class _Benchmark:
             prompts_hash=prompts.fingerprint(plan.prompts),
             token_counter=checked.counter.method,
         )
-        self._sampler = host.Sampler(checked.gateway, checked.facts.describe_model(checked.model).loopback_port)
+        model_port = checked.facts.describe_model(checked.model).loopback_port
+        self._sampler = host.Sampler(checked.gateway, checked.facts, model_port)
         self._samples: list[Sample] = []
-        self._estimate: context.ContextSize | None = None
+        self._turns_by_run: dict[str, Turn] = {}
+        self._bill: Bill | None = None
         self._path: Path | None = None
 
     async def run(self) -> Outcome:
@@ -122,9 +126,25 @@ class _Benchmark:
         for number in range(1, self._plan.rounds + 1):
             for test in ROUND:
                 await self._take(test, number)
-            if number < self._plan.rounds:
-                with suppress(BadInput):  # The last write reports it.
-                    self._path = store.save(self._result("killed"), self._path)
+            with suppress(BadInput):  # The last write reports it.
+                self._path = store.save(self._result("killed"), self._path)
+        if self._driver.name == "terminal":
+            await self._probe()
+        for run_id, stage in (await stages.slowest(self._connection)).items():
+            if run_id in self._turns_by_run:
+                self._turns_by_run[run_id].slowest_stage = stage
+
+    async def _probe(self) -> None:
+        """After the rounds, so that a local model's prompt cache serves them undisturbed. No probe can fail the run."""
+        numbers = range(1, min(self._plan.rounds, MAX_PROBES) + 1)
+        for series in ([*((CHAT, n) for n in numbers), (FOLLOW_UP, 1)], [(BARE, n) for n in numbers]):
+            for test, number in series:
+                try:
+                    await self._take(test, number)
+                except (client.Refused, BadInput):
+                    break
+                if self._samples[-1].status != "ok":
+                    break
 
     async def _take(self, test: str, number: int) -> None:
         self._progress.began(test, number)
@@ -151,7 +171,9 @@ class _Benchmark:
             label=label(plan.run_id, number, test),
             timeout_s=plan.timeout_s,
             light=test == CONTROL,
-            ordinary=test == WARM_UP,
+            ordinary=test == WARM_UP or test in PROBES,
+            follows=test == FOLLOW_UP,
+            bare=test == BARE,
             agent=plan.agent,
             model=plan.model,
             thinking=plan.thinking,
@@ -162,10 +184,12 @@ class _Benchmark:
             if test == "4":  # The model may not have got as far as its `rm`.
                 with suppress(OSError):
                     Path(facts.workspace, question.file).unlink()
-        if test == "1" and seen.turn.answered and not (self._driver.context or self._estimate):
-            self._estimate = await context.estimate(
+        self._turns_by_run[seen.run_id] = seen.turn
+        if test == "1" and seen.turn.answered and not self._bill:
+            self._bill = await context.of_run(
                 self._connection,
                 self._checked,
+                measured=self._driver.context_tokens,
                 chat=self._driver.chat,
                 subagent=seen.key,
                 subagent_tokens=seen.turn.answered[0].prompt_tokens,
@@ -173,7 +197,7 @@ class _Benchmark:
         return checks.judge(seen, question)
 
     def _stop_if_hopeless(self, last: Sample) -> None:
-        if last.turn is None or last.turn.outcome == "ok":
+        if last.turn is None or last.turn.outcome == "ok" or last.test in PROBES:
             return
         # A cold local model may time out on its first turn only. An error has already had OpenClaw's retries.
         broken = last.test == WARM_UP and last.turn.outcome == "error"
@@ -187,7 +211,8 @@ class _Benchmark:
             self._plan,
             self._checked,
             self._samples,
-            self._driver.context or self._estimate,
+            self._bill,
+            self._driver.chat_prep_ms,
             self._sampler.summary(),
         )
 

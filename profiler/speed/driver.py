@@ -5,13 +5,14 @@ from typing import Literal, Protocol
 from ..openclaw.assignment import Assignment
 from ..openclaw.folding import Observation
 from ..openclaw.recorder import Recorder
-from .context import ContextSize
 from .preflight import Preflight
 
 
 class Driver(Protocol):
     name: Literal["terminal", "agent"]
-    context: ContextSize | None  # Where the driver could measure it.
+    # An ordinary session's first prompt and its preparation, where the driver saw them outside any sample.
+    context_tokens: int | None
+    chat_prep_ms: float | None
 
     @property
     def chat(self) -> str:

@@ -4,14 +4,11 @@ from collections.abc import Callable, Iterable
 from statistics import median
 
 from ..results.metrics import METRICS, context_ratio
-from ..results.schema import CONTROL, TESTS, Figures, Sample, TestSummary
+from ..results.schema import CHAT, CONTROL, TESTS, Figures, Sample, TestSummary
+from ..results.schema import timed_turns as turns
 from ..results.turn import Source, Turn
 
 _SLOWEST_LUMP_TOK_S = 250
-
-
-def turns(samples: list[Sample], *tests: str) -> list[Turn]:
-    return [sample.timed for sample in samples if sample.test in tests and sample.timed and sample.timed.answered]
 
 
 def _median(values: Iterable[float | None], digits: int = 1) -> float | None:
@@ -73,20 +70,25 @@ def compute(samples: list[Sample], initial_ctx_tokens: int | None, tool_source: 
         initial_ctx_tokens=initial_ctx_tokens,
         raw_tok_s=raw_speed,
         decode_tok_s=over(lambda turn: _decode_speed(turn, shortest_wait_ms), "1", digits=2),
-        prep_ms=over(lambda turn: turn.calls[0].start_ms, *TESTS),
+        prep_ms=over(lambda turn: turn.prep_ms, *TESTS),
         model_wait_ms=over(lambda turn: next((c.wait_ms for c in turn.answered if c.wait_ms is not None), None), "2"),
         tool_exec_ms=_median(tool.end_ms - tool.start_ms for tool in searches),
+        chat_prep_ms=over(lambda turn: turn.prep_ms, CHAT),
     )
 
 
 def sources(figures: Figures, samples: list[Sample], context_source: Source) -> dict[str, Source]:
+    def marked(mark: str, *tests: str) -> bool:
+        return any(mark in turn.marks for turn in turns(samples, *tests))
+
     def counted_by_us(*tests: str) -> bool:
-        return any("usage_estimated" in turn.marks for turn in turns(samples, *tests))
+        return marked("usage_estimated", *tests)
 
     estimated = {
         "gen_tok_s": counted_by_us("1"),
         "raw_tok_s": counted_by_us(CONTROL),
-        "decode_tok_s": counted_by_us("1") or any("reasoning_unseen" in t.marks for t in turns(samples, "1")),
+        "decode_tok_s": counted_by_us("1") or marked("reasoning_unseen", "1"),
+        **dict.fromkeys(("prep_ms", "model_wait_ms", "chat_prep_ms"), marked("request_inferred", *TESTS)),
         "initial_ctx_tokens": context_source == "estimated",
         "context_ratio": context_source == "estimated" or counted_by_us("1", CONTROL),
     }

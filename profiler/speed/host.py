@@ -9,6 +9,7 @@ from typing import Any
 
 import psutil
 
+from ..openclaw.facts import Facts
 from ..results.schema import Host
 
 _INTERVAL_S = 2.0
@@ -75,9 +76,24 @@ def _model_servers() -> list[psutil.Process]:
     return [p for p in psutil.process_iter(["name"]) if (p.info["name"] or "").lower().startswith(names)]
 
 
+def at_rest(gateway: psutil.Process | None, facts: Facts) -> Host:
+    """The gateway before anything is asked of it."""
+    host = Host(
+        gateway_uptime_s=facts.uptime_s and round(facts.uptime_s),
+        gateway_heap_mb=facts.heap_mb,
+        event_loop_delay_ms=facts.event_loop_delay_ms,
+    )
+    with suppress(psutil.Error):
+        if gateway:
+            host.gateway_rss_mb = round(gateway.memory_info().rss / _MB)
+            lifetime_s = max(time.time() - gateway.create_time(), 1)
+            host.gateway_lifetime_cpu_pct = round(sum(gateway.cpu_times()[:2]) / lifetime_s * 100, 1)
+    return host
+
+
 class Sampler:
-    def __init__(self, gateway: psutil.Process | None, model_port: int | None) -> None:
-        self._gateway = gateway
+    def __init__(self, gateway: psutil.Process | None, facts: Facts, model_port: int | None) -> None:
+        self._gateway, self._at_rest = gateway, at_rest(gateway, facts)
         model = listener(model_port)
         roots = {psutil.Process(), *filter(None, (gateway, model)), *(_model_servers() if model_port else ())}
         self._ours = [root for root in roots if not roots.intersection(_ancestors(root))]
@@ -109,6 +125,7 @@ class Sampler:
         other_pct = round(min(max(others / seconds / cores * 100, 0), 100), 1) if alive else None
         swap_in = round(swapped / seconds / _MB, 2)
         return Host(
+            **self._at_rest.model_dump(exclude_unset=True, exclude={"gateway_rss_mb"}),
             busy=(other_pct or 0) >= _BUSY_CPU_PCT or swap_in >= _BUSY_SWAP_IN_MB_S,
             other_cpu_pct=other_pct,
             load_per_core=round(max(self._loads) / cores, 2) if self._loads else None,

@@ -14,10 +14,12 @@ from ..openclaw.facts import Facts
 from ..openclaw.folding import model_ref
 from ..results.schema import CONTROL, TESTS, Setup, System
 from . import host, prompts
+from .billing import Ledger
 from .plan import Plan
 
 # The control goes first: if the first subagent is slower for being first, the capped ratio absorbs it.
 ROUND = (CONTROL, *TESTS)
+MAX_PROBES = 3
 _MODEL_CALLS = {CONTROL: 1, "1": 1, "2": 1, "3": 2, "4": 4, "5": 3, "6": 3}
 # Of an ordinary session's prompt, the share that a subagent gets; and what a test adds to the agent's own chat.
 _SUBAGENT_SHARE = 0.7
@@ -27,7 +29,7 @@ _CHAT_TOKENS_A_TEST = 1000
 @dataclass(frozen=True)
 class Preflight:
     facts: Facts
-    counter: tokens.Counter
+    ledger: Ledger
     gateway: psutil.Process | None
     system: System
     setup: Setup
@@ -38,6 +40,10 @@ class Preflight:
     def model_label(self) -> str:
         provider, _, name = self.model.partition("/")
         return model_ref({"provider": provider, "model": name}) or self.model
+
+    @property
+    def counter(self) -> tokens.Counter:
+        return self.ledger.counter
 
     def lacking(self, test: str) -> str | None:
         """Why the set-up cannot run a test, as a sample's `reason`."""
@@ -52,17 +58,19 @@ class Preflight:
         children = rounds * sum(_MODEL_CALLS[test] for test in tests) * self.prompt_tokens * _SUBAGENT_SHARE
         spawns = rounds * len(tests)
         chat = (2 * spawns + 3) * (self.prompt_tokens + spawns * _CHAT_TOKENS_A_TEST / 2)
-        return int(round(children + (chat if by_agent else self.prompt_tokens), -3))
+        ordinary = (min(rounds, MAX_PROBES) + 2) * self.prompt_tokens  # With the warm-up and the follow-up.
+        return int(round(children + (chat if by_agent else ordinary), -3))
 
 
 async def check(connection: Connection, plan: Plan) -> Preflight:
     counter = tokens.Counter()
     facts = await gateway_facts.gather(connection, plan.agent)
+    ledger = Ledger(facts.workspace_texts, facts.skill_texts, facts.mcp_servers, counter)
     endpoint = connection.endpoint
     gateway = host.gateway_process(urlsplit(endpoint.url).port if endpoint.on_loopback else None)
     return Preflight(
         facts=facts,
-        counter=counter,
+        ledger=ledger,
         gateway=gateway,
         system=_system(facts, gateway, here=endpoint.on_loopback),
         setup=Setup(
@@ -72,9 +80,11 @@ async def check(connection: Connection, plan: Plan) -> Preflight:
             plugins=facts.plugins,
             mcp_servers=facts.mcp_servers,
             workspace_file_bytes={name: len(text.encode()) for name, text in sorted(facts.workspace_texts.items())},
+            heartbeat=facts.heartbeat,
+            confirmed_settings=facts.confirmed_settings,
         ),
         model=facts.resolve_alias(plan.model or facts.subagent_model or facts.model),
-        prompt_tokens=facts.prompt.tokens(facts.workspace_texts, tokens.by_bytes),
+        prompt_tokens=ledger.total(facts.prompt),
     )
 
 

@@ -5,7 +5,7 @@ import itertools
 import random
 from dataclasses import dataclass
 
-from ..results.schema import CONTROL, WARM_UP
+from ..results.schema import CONTROL, PROBES, WARM_UP
 
 NAMES = {
     "zh": {"1": "生成速度", "2": "推理与首字", "3": "搜索工具", "4": "文件读写", "5": "多步命令", "6": "出错恢复"},
@@ -109,8 +109,12 @@ def fingerprint(language: str) -> str:
     return hashlib.sha256(scored.encode()).hexdigest()[:12]
 
 
+def is_ours(message: str) -> bool:
+    return any(text.partition("{")[0][:60] in message for texts in _TEMPLATES.values() for text in texts.values())
+
+
 def question(test: str, round_number: int, *, run_id: str, language: str, error_url: str, folder: str) -> Question:
     topic = _TOPICS[(random.Random(run_id).randrange(len(_TOPICS)) + 111 * round_number) % len(_TOPICS)]
     file, text = f"{folder}clawprof_{run_id}_{round_number}.txt", f"probe{run_id[::-1]}{round_number}"
-    template = _TEMPLATES[language]["1" if test == CONTROL else test]
+    template = _TEMPLATES[language]["1" if test == CONTROL else WARM_UP if test in PROBES else test]
     return Question(test, round_number, template.format(topic=topic, file=file, text=text, url=error_url), file, text)

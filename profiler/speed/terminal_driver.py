@@ -7,7 +7,6 @@ from ..openclaw.assignment import Assignment
 from ..openclaw.folding import Observation
 from ..openclaw.recorder import Recorder
 from ..openclaw.sessions import Sessions
-from .context import ContextSize
 from .preflight import Preflight
 
 
@@ -16,7 +15,8 @@ class TerminalDriver:
 
     def __init__(self) -> None:
         self.chat = ""
-        self.context: ContextSize | None = None
+        self.context_tokens: int | None = None
+        self.chat_prep_ms: float | None = None
 
     def attach(self, recorder: Recorder, preflight: Preflight) -> None:
         self._facts = preflight.facts
@@ -29,10 +29,9 @@ class TerminalDriver:
         seen = await self._sessions.run(
             replace(assignment, model=model and self._facts.resolve_alias(model), thinking=thinking)
         )
-        if assignment.ordinary and self.context is None:
+        if assignment.ordinary and not self.chat:
             self.chat = seen.key
-            size = seen.turn.answered[0].prompt_tokens if seen.turn.answered else None
-            self.context = ContextSize(size, "measured") if size else None
+            self.context_tokens = seen.turn.answered[0].prompt_tokens if seen.turn.answered else None
         return seen
 
     async def close(self) -> bool:

@@ -1,13 +1,16 @@
+import base64
 import socket
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
+import tiktoken
 
 from benchmarks import rig
 from profiler.base import tokens
 from profiler.base.problems import BadInput, Unavailable
+from tests.samples import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -60,3 +63,13 @@ def test_a_silent_server_is_given_up_on(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(Unavailable, match="timed out"):
         tokens.fetch_vocabulary(0.2, f"http://127.0.0.1:{silent.getsockname()[1]}/")
+
+
+def test_counts_are_those_of_the_whole_vocabulary(vocabulary, monkeypatch):
+    monkeypatch.setenv("CLAWPROF_VOCABULARY", str(vocabulary))
+    ranks = {
+        base64.b64decode(token): int(rank) for token, rank in map(bytes.split, vocabulary.read_bytes().splitlines())
+    }
+    whole = tiktoken.Encoding(**tokens._definition(lambda *_: ranks))
+    texts = [path.read_text(encoding="utf-8") for path in (ROOT / "templates").rglob("*.*")] + ["", "🦞\ud800 x"]
+    assert tokens.Counter().each(texts) == [len(whole.encode_ordinary(text.replace("\ud800", "?"))) for text in texts]

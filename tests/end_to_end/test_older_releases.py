@@ -1,13 +1,23 @@
+import json
 import re
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
+from benchmarks import past
 from benchmarks.rig import running
 
 from .conftest import QUICK, failing_providers, fails_by_model_name, reset
-from .evidence import assert_nothing_private, assert_true_to_the_simulator, benchmark_sessions
+from .evidence import (
+    assert_every_setting_is_accepted,
+    assert_history_matches_the_model,
+    assert_nothing_private,
+    assert_the_probes_ran,
+    assert_true_to_the_simulator,
+    benchmark_sessions,
+)
 
 pytestmark = pytest.mark.gateway
 
@@ -16,13 +26,16 @@ def assert_a_full_run(rig, version):
     metrics = rig.json("run", "--rounds", "1")["metrics"]
     assert (metrics["system"]["openclaw_version"], metrics["system"]["node_version"][:2]) == (version, "v2")
     assert_true_to_the_simulator(rig, metrics)
+    assert_the_probes_ran(rig, metrics)
     assert_nothing_private(rig)
     assert benchmark_sessions(rig) == []
 
 
-def test_a_run_on_2026_5_22():
+def test_2026_5_22(tmp_path):
     with running("2026.5.22", replace(QUICK)) as rig:
         assert_a_full_run(rig, "2026.5.22")
+        assert_history_matches_the_model(rig)
+        assert_every_setting_is_accepted(rig, "2026.5.22", tmp_path)
 
 
 class TestOn2026_7_1:
@@ -31,8 +44,29 @@ class TestOn2026_7_1:
     @pytest.fixture(scope="class")
     @staticmethod
     def gateway():
-        with running("2026.7.1-2", replace(QUICK), failing_providers) as rig:
+        furnish = partial(past.furnish, version="2026.7.1-2", sessions=120, damaged=2)
+        with running("2026.7.1-2", replace(QUICK), failing_providers, furnish) as rig:
             yield rig
+
+    def test_history_pages_through_the_sessions_and_counts_the_damaged(self, gateway):
+        found = gateway.json("history")
+        assert (found["sessions"], found["skipped_sessions"], found["turns"]) == (120, 2, 120 * past.TURNS)
+        assert found["total"]["tokens"] == found["turns"] * past.TOKENS_A_TURN
+        assert found["total"]["usd"] == pytest.approx(found["turns"] * past.USD_A_TURN)
+        assert [source["turns"] for source in found["sources"].values()] == [180, 0, 90, 90]
+        assert found["slow_turns"][0]["split"] == {"prep": 300, "model": 2700, "tool": 2000, "other": 0}
+        assert [(tool["name"], tool["calls"], tool["failures"]) for tool in found["tools"]] == [
+            ("web_search", 360, 120)
+        ]
+        assert (found["cache"]["hit_rate"], found["findings"][0]["id"]) == (0.9, "failing_tool")
+        assert [text for text in (past.SECRET, past.PHONE) if text in json.dumps(found)] == []
+        assert 10 < gateway.json("history", "--days", "1")["sessions"] < 30
+
+    def test_history_of_real_turns(self, gateway):
+        assert_history_matches_the_model(reset(gateway))
+
+    def test_settings(self, gateway, tmp_path):
+        assert_every_setting_is_accepted(gateway, "2026.7.1-2", tmp_path)
 
     def test_a_run(self, gateway):
         assert_a_full_run(reset(gateway), "2026.7.1-2")

@@ -16,7 +16,7 @@ from profiler.simulator import answers
 from profiler.simulator.chat import Reply
 
 from .conftest import QUICK, fails_by_model_name, wait_for
-from .evidence import assert_nothing_private, assert_true_to_the_simulator, benchmark_sessions
+from .evidence import assert_nothing_private, assert_the_probes_ran, assert_true_to_the_simulator, benchmark_sessions
 
 pytestmark = pytest.mark.gateway
 
@@ -45,6 +45,7 @@ def test_a_run_is_measured_and_leaves_nothing_behind(rig):
     assert result["metrics"] == json.loads(Path(result["metrics_file"]).read_bytes())
     assert rig.json("score", result["metrics_file"])["score"] == result["score"]
     assert_true_to_the_simulator(rig, result["metrics"])
+    assert_the_probes_ran(rig, result["metrics"])
     assert_nothing_private(rig)
     control, full = (call.prompt_tokens for call in rig.model.served if call.request.match("entanglement"))
     assert control < full < result["metrics"]["initial_ctx_tokens"]

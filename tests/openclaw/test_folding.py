@@ -11,7 +11,7 @@ from profiler.results.schema import SIMULATED_MODEL, Sample
 from profiler.speed import figures
 from tests.samples import observed, recording, traced
 
-SCENES = ["test-1", "test-4", "test-6", "reasoning", "lump", "fallback", "refused"]
+SCENES = ["test-1", "test-4", "test-6", "reasoning", "lump", "fallback", "refused", "ollama-5"]
 every_release = pytest.mark.parametrize("version", TESTED)
 
 
@@ -53,6 +53,19 @@ def test_wrapped_tools_count_once(version):
     assert [(tool.name, tool.ok) for tool in turn.real_tools] == [("web_fetch", False), ("web_search", True)]
     assert len(turn.tools) == (4 if version == PINNED else 2)
     assert len(turn.calls) == 3
+
+
+@every_release
+def test_ollama_stamps_a_reply_at_its_end_and_is_timed_all_the_same(version):
+    scene = recording(version, "ollama-1")
+    seen, truth = observed(scene), scene["truth"]
+    (call,) = seen.turn.calls
+    assert seen.turn.marks == ["request_inferred"]
+    assert 0 <= truth["arrived_at"] - (seen.spawned_at + call.start_ms) < (1000 if version == "2026.5.22" else 150)
+    assert seen.spawned_at + call.first_token_ms == pytest.approx(truth["first_token_at"], abs=15)
+    assert decode_speed(call) == pytest.approx(80, rel=0.01)
+    chain = observed(recording(version, "ollama-5")).turn
+    assert [call.end_ms - call.start_ms >= 500 for call in chain.calls] == [True] * 3
 
 
 @every_release

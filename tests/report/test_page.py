@@ -26,7 +26,7 @@ def test_a_report_shows_its_score_alone_and_fits(report, open_page, clawprof, me
 
 def test_a_measured_run_has_a_waterfall_for_each_test_and_the_control(report, open_page):
     page = open_page(report(MEASURED))
-    assert page.locator(".timeline").count() == 7
+    assert page.locator(".tests .timeline").count() == 7
     assert page.inner_text(".badge") == "simulated model"
     assert all(page.locator(f".timeline .track i.{phase}").count() for phase in ("prep", "wait", "text", "tool"))
 

@@ -4,13 +4,14 @@ from pathlib import Path
 import pytest
 
 from profiler.jobs import follower
-from profiler.report import protocol, summary
+from profiler.report import data, protocol, summary
 from profiler.report.scorecard import Scorecard
 from profiler.report.text import Text, catalogue
 from profiler.report.view import View
 from profiler.results.baselines import Baseline
 from profiler.results.loading import load
-from tests.samples import MEASURED, ROOT
+from profiler.results.schema import Result
+from tests.samples import MEASURED, ROOT, fault_run
 
 SKILL = (ROOT / "SKILL.md").read_text(encoding="utf-8")
 
@@ -19,13 +20,14 @@ SKILL = (ROOT / "SKILL.md").read_text(encoding="utf-8")
 def test_the_last_object_fits_however_much_there_is_to_say(language):
     result, path = load(MEASURED), Path("/long" * 30, "bench.json")
     result.notes = [key.removeprefix("note.") for key in catalogue() if key.startswith("note.")]
-    card = Scorecard(
-        result, path, Baseline(path, load(ROOT / "baselines/example-simulated-2026.5.22.json")), True, path, path
-    )
-    done = protocol.done(card.as_json(), summary.lines(View(card, Text(language))))
+    result.prep_ms, result.decode_tok_s, result.tool_exec_ms, result.host.busy = 9000, 5, 9000, True
+    card = Scorecard(result, path, Baseline(path, Result.model_validate(fault_run("2026.5.22"))), True, path, path)
+    view = View(card, Text(language))
+    done = protocol.done(data.as_json(view), summary.lines(view))
     assert len(protocol.line(done)) < 4000
     assert f"{card.score.value:,.1f}" in done["summary"]
     assert done["metrics"]["gen_tok_s"] == result.gen_tok_s
+    assert view.advisor.findings[0].title in done["summary"]
     assert "samples" not in done["metrics"]
     assert {"gen_tok_s", "recovery_rate"} <= done["comparison"]["metrics"].keys()
 
@@ -36,6 +38,7 @@ def test_the_skills_frontmatter():
     assert len(description) < 160
     assert ": " not in description  # That would not be a YAML scalar.
     assert all(cue in description for cue in ("run benchmark", "跑分", "/openclaw-benchmark"))
+    assert all(cue in description for cue in ("why is it slow", "what is using my tokens", "show the trend"))
 
 
 def test_next_returns_before_exec_stops_waiting():

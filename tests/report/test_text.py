@@ -36,6 +36,24 @@ def test_every_line_that_the_source_names_exists_and_gets_its_values():
     assert [key for key, given in uses if None not in given and not placeholders(catalogue()[key][0]) <= given] == []
 
 
+def test_every_finding_has_its_words_and_their_values():
+    lines = {key: placeholders(en) for key, (en, _) in catalogue().items()}
+    missing = []
+    for path in (ROOT / "profiler" / "diagnosis").glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            name = getattr(getattr(node, "func", None), "id", "")
+            if name in ("line", "Finding") and isinstance(node.args[0], ast.Constant):
+                groups = ("finding",) if name == "Finding" else ("evidence", "advice", "cleared")
+                given = {word.arg for word in node.keywords}
+                needs = [lines[key] for group in groups if (key := f"{group}.{node.args[0].value}") in lines]
+                missing += [] if any(need <= given or None in given for need in needs) else [node.args[0].value]
+    assert missing == []
+
+
+def test_no_line_looks_like_a_secret_to_openclaw_or_names_the_key_that_breaks_it():
+    assert [key for key, (en, _) in catalogue().items() if re.search(r"(?i)\btoken: |triggerAtPercent", en)] == []
+
+
 def test_every_metric_and_phase_has_its_words():
     needed = {f"{group}.{metric.key}" for metric in METRICS for group in ("metric", "meaning")}
     assert needed | {f"phase.{phase}" for phase in PHASES} <= catalogue().keys()

@@ -1,6 +1,6 @@
 import pytest
 
-from profiler.speed.context import ContextSize, first_call
+from profiler.speed.context import first_call
 
 NOW = 1_000_000
 ASK = {"role": "user", "content": "run benchmark"}
@@ -12,7 +12,11 @@ def answer(age_s=5, **usage):
 
 
 def test_the_first_call_counts_with_its_cache_however_long_the_chat_grows():
-    assert first_call([ASK, answer(), ASK, answer(input=100_000)], NOW) == ContextSize(14_100, "measured")
+    assert first_call([ASK, answer(), ASK, answer(input=100_000)], NOW) == 14_100
+
+
+def test_a_chat_is_fresh_again_after_a_reset():
+    assert first_call([{"role": "system", "__openclaw": {"kind": "reset"}}, ASK, answer()], NOW) == 14_100
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+"""Fixtures for the tests that open a page."""
+
 import os
 import shutil
 

@@ -1,0 +1,47 @@
+"""`clawprof history`."""
+
+import time
+
+import click
+
+from ..diagnosis.history import Profile
+from ..openclaw import archive, client, config, endpoint
+from ..openclaw.identity import READER
+from ..report import page, progress, terminal
+from ..report.history import HistoryView, show
+from ..report.text import Text
+from ..speed import prompts
+from . import options, signals
+from .output import Output, with_output
+from .pages import PageFile
+
+
+async def _read(gateway: endpoint.Endpoint, agent: str | None, days: int, say: Text) -> HistoryView:
+    profile = Profile(days)
+    with progress.counting(say("history.reading")) as advance:
+        async with client.connect(gateway, READER) as connection:
+            inventory = await archive.inventory(connection, agent)
+            store = archive.Archive(connection, agent, (time.time() - days * 86_400) * 1000, prompts.is_ours)
+            async for session in store.sessions():
+                profile.add(session)
+                advance(store.total)
+    return HistoryView(profile, inventory, say, incomplete=store.incomplete)
+
+
+@click.command()
+@options.days(default=7)
+@click.option("--agent", metavar="ID", help="Only this agent's sessions. Default: those of every agent.")
+@options.out
+@with_output
+def history(output: Output, days: int, agent: str | None, out: str | None) -> None:
+    """Profile your real past sessions. Only reads, and calls no model."""
+    say, file = output.say, PageFile(out, "history.html")
+    view = signals.run(_read(endpoint.find(config.load()), agent, days, say))
+    written = file.write(page.render_template("history.html", say, view=view)) if view.profile.sessions else None
+    if output.as_json:
+        output.data(view.as_json() | {"report_file": written and str(written)})
+        return
+    if written:
+        show(view)
+    closing = say("file.report", path=written) if written else say("history.none", days=days)
+    terminal.ending(terminal.console(), view.notes, [closing])

@@ -1,0 +1,31 @@
+"""`clawprof trend`."""
+
+import click
+
+from ..diagnosis.trend import load
+from ..report import page, terminal
+from ..report.trend import TrendView, show
+from ..results import store
+from . import options
+from .output import Output, with_output
+from .pages import PageFile
+
+
+@click.command()
+@click.option("--model", metavar="REF", help="Only the runs that this provider/model answered.")
+@options.days(default=None)
+@click.option("--last", type=click.IntRange(1), default=15, show_default=True, metavar="N", help="Rows of the table.")
+@options.out
+@with_output
+def trend(output: Output, model: str | None, days: int | None, last: int, out: str | None) -> None:
+    """Show the score and metrics over time, and where the set-up changed."""
+    say, file = output.say, PageFile(out, "trend.html")
+    view = TrendView(load(model, days), say)
+    written = file.write(page.render_template("trend.html", say, view=view)) if view.points else None
+    if output.as_json:
+        output.data(view.as_json() | {"report_file": written and str(written)})
+        return
+    if view.points:
+        show(view, last)
+    closing = say("file.report", path=written) if written else say("trend.none", path=store.folder())
+    terminal.ending(terminal.console(), view.notes, [closing])

@@ -1,0 +1,19 @@
+"""All that a result says about why it is slow or costly. Pure, so that a stored file gives the same answer."""
+
+from ..openclaw.releases import Release
+from ..openclaw.settings import Knobs
+from ..results.finding import Diagnosis, ranked
+from ..results.schema import Result
+from . import slow_gateway, slow_model, spending
+from .timing import Timing
+
+
+def diagnose(result: Result) -> Diagnosis:
+    """A hand-written file has no evidence, and gets no advice."""
+    if result.setup is None:
+        return Diagnosis([], [])
+    knobs = Knobs(Release(str(result.system.openclaw_version)), tuple(result.setup.confirmed_settings))
+    timing = Timing(result)
+    return ranked(
+        [*slow_gateway.findings(timing, knobs), *slow_model.findings(timing, knobs), *spending.findings(result, knobs)]
+    )

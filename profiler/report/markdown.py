@@ -1,0 +1,63 @@
+"""A scorecard for a pull request or a chat. It names no path, and nothing in it is read as markup or a mention."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from .view import View
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~#&$!]")
+# What a forge would turn into a link or a mention.
+_LINKING = re.compile(r"@|:(?=//)|(?<=www)\.|(?<=\S):(?=[\w+-]+:)", re.IGNORECASE)
+
+
+def escaped(text: str) -> str:
+    return _LINKING.sub("\\g<0>\u200b", _MARKUP.sub(r"\\\g<0>", text))
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[str]], aligns: Sequence[str]) -> str:
+    rows = list(rows)
+    filled = [index for index in range(len(headers)) if any(row[index] for row in rows)]
+    cells = [[escaped(row[index]) for index in filled] for row in (headers, *rows)]
+    cells.insert(1, [aligns[index] for index in filled])
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+
+def _list(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {escaped(line)}" for line in lines)
+
+
+def _code(text: str) -> str:
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
+
+
+def _metrics(view: View) -> str:
+    rows = []
+    for row in view.metrics:
+        change, value = row.change, f"{row.value} ({row.caveat})" if row.caveat else row.value
+        verdict = " · ".join(filter(None, (f"{change.light} {change.word}", change.confidence))) if change else ""
+        rows.append([row.label, change.before if change else "", value, change.percent if change else "", verdict])
+    headers = [*(view.say(f"column.{name}") for name in ("metric", "baseline", "value", "change")), ""]
+    return _table(headers, rows, ["---", "--:", "--:", "--:", "---"])
+
+
+def render(view: View) -> str:
+    say = view.say
+    findings = "\n".join(
+        f"1. **{advice.title}** {escaped(say.sentences([advice.evidence, advice.remedy]))}"
+        + "".join(f" {_code(command)}" for command in advice.commands)
+        for advice in view.advisor.findings
+    )
+    failed = [f"{test.id} {test.name} · {test.word} · {test.reason}" for test in view.tests if test.status != "ok"]
+    blocks = [
+        f"### {say('page.title')} · {escaped(' '.join([view.headline, *(f'({badge})' for badge in view.badges)]))}",
+        escaped(" · ".join(filter(None, [*view.subject, view.precision]))),
+        escaped(view.comparison_line),
+        view.cause and f"**{escaped(view.cause)}**",
+        _metrics(view),
+        escaped(view.shares_line),
+        view.differences and f"**{say('page.differences')}**\n\n{_list(view.differences)}",
+        findings and f"**{say('page.findings')}**\n\n{findings}",
+        (notes := failed + view.comparison_warnings + view.notes) and f"**{say('page.notes')}**\n\n{_list(notes)}",
+    ]
+    return "\n\n".join(block for block in blocks if isinstance(block, str) and block)

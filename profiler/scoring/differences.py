@@ -1,0 +1,57 @@
+"""How two runs' set-ups differ. What either run did not record is not a difference."""
+
+from dataclasses import dataclass
+
+from ..results.schema import Result
+
+# Memory files grow a little every day.
+_LEAST_FILE_BYTES = 500
+_LEAST_FILE_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Difference:
+    what: str
+    name: str = ""  # Of a workspace file.
+    before: object = None
+    after: object = None
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+
+def _described(result: Result) -> dict[str, object]:
+    system, setup = result.system, result.setup
+    size = f"{system.cpu_count} × CPU, {system.memory_gb} GB" if system.cpu_count else None
+    return {
+        "release": system.openclaw_version,
+        "model": result.model.name,
+        "thinking": result.model.thinking,
+        "context_window": result.model.context_window,
+        "node": system.node_version,
+        "machine": ", ".join(map(str, filter(None, (system.os, system.arch, size)))) if result.run else None,
+        "search": setup and (setup.search_provider or "none"),
+        "compaction": setup and (setup.compaction or "unset"),
+        "heartbeat": setup and (f"{setup.heartbeat.every_s / 60:.4g} min" if setup.heartbeat else "0 min"),
+    }
+
+
+def between(before: Result, after: Result) -> list[Difference]:
+    old, new = _described(before), _described(after)
+    found = [
+        Difference(what, before=old[what], after=new[what])
+        for what in old
+        if old[what] and new[what] and str(old[what]) != str(new[what])
+    ]
+    if not (before.setup and after.setup):
+        was, now = before.system.skill_count, after.system.skill_count
+        return found + ([Difference("skills", before=was, after=now)] if None not in (was, now) and was != now else [])
+    for what in ("skills", "plugins", "mcp_servers"):
+        was, now = set(getattr(before.setup, what)), set(getattr(after.setup, what))
+        if was != now:
+            found.append(Difference(what, "", len(was), len(now), tuple(sorted(now - was)), tuple(sorted(was - now))))
+    old_files, new_files = before.setup.workspace_file_bytes, after.setup.workspace_file_bytes
+    for name in sorted(old_files | new_files):
+        was, now = old_files.get(name, 0), new_files.get(name, 0)
+        if abs(now - was) >= max(_LEAST_FILE_BYTES, _LEAST_FILE_SHARE * was):
+            found.append(Difference("file", name, was, now))
+    return found

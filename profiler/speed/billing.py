@@ -1,0 +1,71 @@
+"""Turn a prompt's parts from characters into tokens, and make them add up to the provider's total."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from ..base import tokens
+from ..openclaw.weight import Weight, length, mcp_server
+from ..results.bill import KINDS, Bill, Cut, Kind, Part
+from ..results.turn import Source
+
+_CHARS_PER_TOKEN = 4  # Of OpenClaw's own English text and JSON schemas.
+# Tokenizers differ by about this much. A larger gap is text that OpenClaw's report does not list.
+_MAX_SCALE = 1.35
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """The texts that are at hand, and how to count them."""
+
+    files: dict[str, str]
+    skills: dict[str, str]
+    mcp_servers: list[str]
+    counter: tokens.Counter
+
+    def count(self, weight: Weight) -> dict[tuple[Kind, str], float]:
+        """Text is counted where it is at hand: Chinese has far fewer than four characters a token."""
+        sizes: list[tuple[Kind, str, int, str]] = [
+            *(("file", n, f.kept_chars, self.files.get(n, "")[: f.kept_chars]) for n, f in weight.files.items()),
+            *(("skill", name, chars, self._listed(name, chars)) for name, chars in weight.skills.items()),
+            *(("mcp", name, 0, "") for name in self.mcp_servers if weight.reported_at is not None),
+            ("builtin", "", weight.builtin_chars, ""),
+            ("other", "", weight.message_chars, ""),
+        ]
+        for name, chars in weight.tools.items():
+            server = mcp_server(name, self.mcp_servers)
+            sizes.append(("mcp", server, chars, "") if server else ("tool", name, chars, ""))
+        parts: dict[tuple[Kind, str], float] = defaultdict(float)
+        for (kind, name, chars, text), counted in zip(sizes, self.counter.each([s[3] for s in sizes]), strict=True):
+            parts[kind, name] += counted + max(chars - length(text), 0) / _CHARS_PER_TOKEN
+        return parts
+
+    def _listed(self, skill: str, chars: int) -> str:
+        """Past its limit for skills, OpenClaw lists them without their descriptions."""
+        text = self.skills.get(skill, "")
+        return text if length(text) <= chars else ""
+
+    def total(self, weight: Weight) -> int:
+        return round(sum(self.count(weight).values()))
+
+    def bill(self, weight: Weight, total: int | None = None, source: Source = "estimated") -> Bill:
+        counted = self.count(weight)
+        own = max(round(sum(counted.values())), 1)
+        total = total or own
+        scale = min(total / own, _MAX_SCALE)
+        parts = {key: int(value * scale + 0.5) for key, value in counted.items()}
+        rest: tuple[Kind, str] = ("other" if scale == _MAX_SCALE else "builtin", "")
+        parts[rest] = max(parts[rest] + total - sum(parts.values()), 0)
+        order = sorted(parts, key=lambda key: (KINDS.index(key[0]), key[1]))  # By name, so that a diff is short.
+        return Bill(
+            total_tokens=total,
+            total_source=source,
+            own_count=own,
+            counter=self.counter.method,
+            itemised=weight.reported_at is not None,
+            truncated=[
+                Cut(name=name, chars=file.chars, kept_chars=file.kept_chars)
+                for name, file in sorted(weight.files.items())
+                if file.kept_chars < file.chars
+            ],
+            parts=[Part(kind=kind, name=name, tokens=parts[kind, name]) for kind, name in order],
+        )

@@ -1,0 +1,147 @@
+"""Stored messages in the shapes that the three releases give. end_to_end/test_history.py reads real ones."""
+
+import pytest
+
+from profiler.diagnosis import habits
+from profiler.diagnosis.history import Profile
+from profiler.openclaw import transcript
+from profiler.openclaw.archive import Inventory, PastSession
+from profiler.openclaw.releases import PINNED, Release
+from profiler.openclaw.settings import Knobs
+from profiler.report import page
+from profiler.report.history import HistoryView, show
+from profiler.report.text import Text
+from tests.samples import write
+
+T = 1_798_000_000_000
+INVENTORY = Inventory(Knobs(Release(PINNED)), None, {"weather": "weather", "<b>notes</b>": "notes-2"})
+
+
+def user(at, text="hi"):
+    return {"role": "user", "content": text, "timestamp": T + at}
+
+
+def reply(start, end, prompt=10_000, cached=0, usd=0, **more):
+    usage = {"input": prompt - cached, "cacheRead": cached, "output": 10, "cost": {"total": usd}}
+    written = {"__openclaw": {"recordTimestampMs": T + end}} if end else {}
+    return {
+        "role": "assistant",
+        "provider": "p",
+        "model": "m",
+        "usage": usage,
+        "timestamp": T + start,
+        **written,
+        **more,
+    }
+
+
+def result(at, name="exec", **more):
+    return {"role": "toolResult", "toolName": name, "toolCallId": "c", "timestamp": T + at, **more}
+
+
+def profile(messages, key="agent:main:main", version=PINNED):
+    made = Profile(7)
+    made.add(PastSession(transcript.turns(key, messages, Release(version)), transcript.compactions(messages)))
+    return made
+
+
+def found(messages):
+    return [finding.id for finding in habits.diagnose(profile(messages), INVENTORY).findings]
+
+
+def test_a_turn_is_split_and_adds_up():
+    (turn,) = profile([user(0), reply(300, 1000), result(3000), reply(3100, 4000)]).slowest
+    assert (turn.ms, turn.split) == (4000, {"prep": 300, "model": 1600, "tool": 2000, "other": 100})
+
+
+def test_a_wrapped_tool_goes_by_its_own_name():
+    details = {"parentToolCallId": "c", "toolName": "web_search", "startedAt": T + 1100, "isError": True}
+    nested = {"role": "custom", "customType": "openclaw.nested-tool.v1", "details": details, "timestamp": T + 1900}
+    (row,) = profile([user(0), reply(300, 1000), nested, result(2000, "tool_call"), reply(2000, 2500)]).tool_rows()
+    assert (row.name, row.calls, row.failures, row.total_ms) == ("web_search", 1, 1, 800)
+
+
+def test_a_command_that_exits_with_an_error_has_failed():
+    assert profile([user(0), reply(1, 2), result(3, details={"exitCode": 1})]).tool_rows()[0].failures == 1
+
+
+def test_ollamas_time_is_not_put_down_to_openclaw():
+    made = profile([user(0), reply(9000, 9010, api="ollama")])
+    assert (made.split["model"], made.split["prep"], list(made.prep_ms)) == (9000, 0, [])
+
+
+def test_a_call_without_an_end_counts_in_tokens_and_in_no_timing():
+    made = profile([user(0), reply(5, None)], version="2026.5.22")
+    assert (made.total().tokens, made.slowest, made.timed_turns) == (10_010, [], 0)
+
+
+def test_a_delivery_mirror_is_no_model_call():
+    assert profile([user(0), reply(1, 2, provider="openclaw")]).sessions == 0
+
+
+@pytest.mark.parametrize(
+    ("key", "opening", "origin"),
+    [
+        ("agent:main:main", "[OpenClaw heartbeat poll]", "heartbeat"),
+        ("agent:main:main:heartbeat", "", "heartbeat"),
+        ("agent:main:cron:job:run:1", "", "cron"),
+        ("agent:main:abc", "[Fri 2026-12-25 08:27 UTC] [cron:1 news] Go", "cron"),
+        ("agent:main:subagent:1", "", "subagent"),
+        ("agent:cron:main", "what does [OpenClaw heartbeat poll] mean?", "chat"),
+    ],
+)
+def test_the_source_of_a_turn(key, opening, origin):
+    assert transcript.origin_of(key, opening) == origin
+
+
+def test_an_unknown_price_is_not_zero():
+    assert profile([user(0), reply(1, 2)]).total().usd is None
+    total = profile([user(0), reply(1, 2), user(3), reply(4, 5, usd=0.5)]).total()
+    assert (total.usd, total.unpriced_tokens) == (0.5, 10_010)
+
+
+def chat(gap_ms=10_000, opening="hi", prep_ms=100, **usage):
+    return [
+        m
+        for n in range(30)
+        for m in (user(n * gap_ms, opening), reply(n * gap_ms + prep_ms, n * gap_ms + prep_ms + 500, **usage))
+    ]
+
+
+def test_the_findings():
+    assert found(chat(cached=9000)) == []
+    assert found(chat(cached=9000, prep_ms=4000)) == ["slow_prep"]
+    assert found(chat(cached=100)) == ["cache_misses"]
+    assert found(chat(cached=100, gap_ms=600_000)) == []  # No cache lasts that long.
+    assert found(chat(prompt=120_000)) == ["long_chats"]
+    assert found(chat(opening="[OpenClaw heartbeat poll]")) == ["heartbeat"]
+    assert found([user(0), reply(1, 2), *[result(3, isError=True)] * 6]) == ["failing_tool"]
+    compaction = {"role": "system", "timestamp": T + 180_000, "__openclaw": {"kind": "compaction"}}
+    assert found([user(0), reply(1, 2), compaction]) == ["slow_compaction"]
+
+
+@pytest.mark.parametrize("junk", [None, "x", -1, 1e300, [], {"a": []}])
+def test_damaged_fields_do_not_stop_it(junk):
+    whole = [user(0), reply(1, 2, content=[{"type": "toolCall"}]), result(3)]
+    for key in ("timestamp", "usage", "content", "__openclaw", "toolName", "details", "role"):
+        made = profile([*(message | {key: junk} for message in whole), user(10), reply(11, 12)])
+        assert HistoryView(made, INVENTORY, Text("en")).as_json()["turns"] >= 1
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_page_and_the_terminal(open_page, capsys, language):
+    reads = [{"type": "toolCall", "name": "read", "arguments": {"path": "~/skills/weather/SKILL.md"}}]
+    messages = [
+        *chat(prompt=120_000, usd=0.1),
+        user(400_000),
+        reply(400_001, 400_002, content=reads),
+        result(400_003, isError=True),
+    ]
+    view = HistoryView(profile(messages), INVENTORY, Text(language))
+    show(view)
+    opened = open_page(write("h.html", page.render_template("history.html", view.say, view=view)), 320)
+    assert view.unread_skills == ["<b>notes</b>"]
+    assert all(
+        "<b>notes</b>" in text and "≥$3.00" in text for text in (opened.inner_text("main"), capsys.readouterr().out)
+    )

@@ -1,0 +1,74 @@
+"""Findings, the bill and history on the newest release. benchmarks/faults.py has the slow cases."""
+
+import asyncio
+
+import pytest
+
+from benchmarks import faults
+from benchmarks.rig import vocabulary
+from profiler.openclaw import client, facts
+from profiler.openclaw.identity import READER
+from profiler.openclaw.releases import PINNED
+from profiler.openclaw.settings import KNOBS
+
+from .conftest import reset
+from .evidence import assert_every_setting_is_accepted, assert_history_matches_the_model
+
+pytestmark = pytest.mark.gateway
+
+
+def found(result):
+    """Without what a slow or busy test machine adds."""
+    return [f["id"] for f in result["findings"] if f["id"] not in ("busy_host", "slow_prep", "slow_chat_prep")]
+
+
+@pytest.fixture(scope="module")
+def baseline(newest_gateway):
+    faults.settle(newest_gateway)
+    result = reset(newest_gateway).json("run", "--rounds", "1")
+    assert found(result) == []
+    return result["metrics_file"]
+
+
+@pytest.mark.parametrize("name", ["slow search", "large SOUL.md", "100 skills"])
+def test_a_planted_fault_is_found(baseline, rig, name):
+    result = faults.measure(rig, faults.FAULTS[name], baseline)
+    changed = [difference["what"] for difference in result["comparison"]["differences"]]
+    assert found(result) == [faults.FAULTS[name].finding]
+    assert changed == {"slow search": [], "large SOUL.md": ["file"], "100 skills": ["skills"]}[name]
+
+
+def test_doctor_bills_a_file_as_it_is_now(rig):
+    counting = {"CLAWPROF_VOCABULARY": str(vocabulary())}
+    faults.settle(rig)
+    reset(rig).chat("hello")
+    before = rig.json("doctor", **counting)["context"]
+    assert (before["total_tokens"], before["total_source"]) == (rig.model.served[0].prompt_tokens, "measured")
+    with faults.FAULTS["large SOUL.md"].plant(rig):
+        after = rig.json("doctor", **counting)
+    assert (after["context"]["parts"][0]["name"], after["context"]["total_source"]) == ("SOUL.md", "estimated")
+    assert after["context"]["truncated"] == [{"name": "SOUL.md", "chars": 25_999, "kept_chars": 20_000}]
+    assert (found(after), len(rig.model.served)) == (["large_file"], 1)
+
+
+def test_history(rig):
+    assert_history_matches_the_model(rig)
+
+
+def test_settings(rig, tmp_path):
+    async def known():
+        async with client.connect(rig.gateway.endpoint, READER) as connection:
+            return await facts.known_settings(connection)
+
+    assert_every_setting_is_accepted(rig, PINNED, tmp_path)
+    assert asyncio.run(known()) == list(KNOBS)  # As an untested release is asked.
+
+
+def test_a_heartbeat_and_an_mcp_server_without_tool_search():
+    settings = faults.mcp(100, 0) | faults.HEARTBEAT | {"tools": {"toolSearch": False}}
+    with faults.gateway(settings, then=faults.wait_for_heartbeats)(None) as rig:
+        checkup, past = rig.json("doctor"), rig.json("history")
+    assert sorted(found(checkup)) == ["heartbeat", "large_mcp"]
+    assert next(part["tokens"] for part in checkup["context"]["parts"] if part["name"] == "tracker") > 10_000
+    assert past["sources"]["heartbeat"]["turns"] >= 2
+    assert past["sources"]["chat"]["turns"] == 1
