@@ -1,4 +1,4 @@
-"""Do repeated runs agree, do the two drivers, and what does measuring cost? Takes about 20 minutes."""
+"""Do repeated runs agree, do the two drivers, and what does measuring cost? Takes about 25 minutes."""
 
 import json
 import time

@@ -1,4 +1,4 @@
-"""Plant one fault at a time on a real gateway, and see whether a run names it. Takes about 15 minutes.
+"""Plant one fault at a time on a real gateway, and see whether a run names it. Takes about 17 minutes.
 
 python -m benchmarks.faults [NAME...]
 
@@ -37,6 +37,8 @@ class Fault:
     finding: str | None
     # The causes that would be right. None is among them where no measure need move by half.
     causes: tuple[str | None, ...]
+    # A gateway of its own gets a first run to warm it, as the baseline's did, unless the fault dwarfs that.
+    warm: bool = False
 
 
 def model(**changes: Any) -> Plant:
@@ -162,12 +164,12 @@ FAULTS = {
     "100 skills": Fault(_hundred_skills, "many_skills", ("context", None)),
     "busy host": Fault(_busy_host, "busy_host", ("prep", "tools", "model_wait", None)),
     "MCP server with 100 tools": Fault(
-        gateway(mcp(100, 0) | {"tools": {"toolSearch": False}}), "large_mcp", ("context", "prep")
+        gateway(mcp(100, 0) | {"tools": {"toolSearch": False}}), "large_mcp", ("context", "prep"), warm=True
     ),
-    "the same, behind tool search": Fault(gateway(mcp(100, 0)), None, ("prep", None)),
+    "the same, behind tool search": Fault(gateway(mcp(100, 0)), None, ("prep", None), warm=True),
     "slow-starting MCP server": Fault(gateway(mcp(3, 5.5)), "slow_mcp_start", ("prep",)),
-    "memory hook": Fault(gateway(_MEMORY_HOOK), "slow_chat_prep", ("prep",)),
-    "heartbeat": Fault(gateway(HEARTBEAT, then=wait_for_heartbeats), "heartbeat", (None,)),
+    "memory hook": Fault(gateway(_MEMORY_HOOK), "slow_chat_prep", ("prep",), warm=True),
+    "heartbeat": Fault(gateway(HEARTBEAT, then=wait_for_heartbeats), "heartbeat", (None,), warm=True),
     "2026.5.22": Fault(gateway({}, "2026.5.22"), "slow_prep", ("prep",)),
 }
 
@@ -180,6 +182,8 @@ def settle(rig: Rig) -> None:
 
 def measure(rig: Rig, fault: Fault, baseline: str) -> Json:
     with fault.plant(rig) as faulty:
+        if fault.warm:
+            faulty.json("run", "--rounds", "1")
         return faulty.json("run", "--rounds", "1", "--compare", baseline)
 
 

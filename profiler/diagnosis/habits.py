@@ -59,7 +59,7 @@ def _cache(profile: Profile, knobs: Knobs) -> Iterator[Finding | Line]:
     if not profile.cache_reported:
         yield line("cache_unreported")
     elif use.share >= slow_model.POOR_CACHE_SHARE:
-        yield line("cache", hit_share=use.share)
+        yield line("past_cache", hit_share=use.share)
     else:
         yield Finding(
             "cache_misses",

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from pathlib import PurePosixPath
 
+from pydantic import ValidationError
+
 from ..base.problems import BadInput
 from ..base.shapes import Json, count, number, rows, string, table
 from ..results.schema import Heartbeat
@@ -81,12 +83,12 @@ class Archive:
         for key, (has_spent, ours) in listed.items():
             try:
                 yield PastSession() if ours else await self._read(key, has_spent)
-            except Refused:
+            except (Refused, ValidationError):
                 yield PastSession(damaged=True)
         for key in replaced:
             try:
                 yield PastSession(earlier=await self._spends(key, float("inf")))
-            except Refused:
+            except (Refused, ValidationError):
                 yield PastSession(damaged=True)
 
     async def _list(self) -> dict[str, tuple[bool, bool]]:

@@ -76,6 +76,8 @@ def find(config: Config, *, private: bool = False) -> Endpoint:
 
 def _local_url(config: Config, gateway: Json) -> str:
     port = config.env.get("OPENCLAW_GATEWAY_PORT", "").strip().rpartition(":")[2] or gateway.get("port")
+    if isinstance(port, float) and port.is_integer():  # JavaScript has one kind of number.
+        port = int(port)
     host = (gateway.get("bind") == "custom" and string(gateway, "customBindHost")) or "127.0.0.1"
     scheme = "wss" if dig(gateway, "tls", "enabled") is True else "ws"
     return f"{scheme}://{'127.0.0.1' if host == '0.0.0.0' else host}:{port or _profile_port(config.where.profile)}"

@@ -79,9 +79,15 @@ class Facts:
             context_window=count(entry, "contextWindow") or None,
             local=bool(host) and is_nearby(host),
             loopback_port=port if is_loopback(host) else None,
-            usd_per_million_input=number(entry, "cost", "input") or None,
-            usd_per_million_cached=number(entry, "cost", "cacheRead") or None,
+            usd_per_million_input=_price(entry, "input"),
+            usd_per_million_cached=_price(entry, "cacheRead"),
         )
+
+
+def _price(model: Json, kind: str) -> float | None:
+    """Zero is OpenClaw's default for an unknown price, and a router may give a negative one."""
+    price = number(model, "cost", kind)
+    return price if price and 0 < price < 1e6 else None
 
 
 def is_chat(key: str) -> bool:

@@ -110,5 +110,7 @@ async def workspace_texts(connection: Connection, agent: str) -> dict[str, str]:
     """The prompt files, to be counted and never stored."""
     listed = rows(await connection.ask("agents.files.list", {"agentId": agent}), "files")
     names = [string(file, "name") for file in listed if not file.get("missing")]
+    if all(file.get("name") != "IDENTITY.md" for file in listed):  # 2026.9.6 sends it, and does not list it.
+        names.append("IDENTITY.md")
     files = await asyncio.gather(*(connection.ask("agents.files.get", {"agentId": agent, "name": n}) for n in names))
-    return {name: string(file, "file", "content") for name, file in zip(names, files, strict=True)}
+    return {name: text for name, file in zip(names, files, strict=True) if (text := string(file, "file", "content"))}

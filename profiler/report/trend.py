@@ -72,7 +72,7 @@ class TrendView:
     @property
     def headline(self) -> str:
         first, last = self.points[0], self.points[-1]
-        return self.say("trend.span", count=len(self.points), first=_when(first), last=_when(last))
+        return self.say("trend.span", count=len(self.points), first=first.at.date(), last=last.at.date())
 
     @property
     def subject(self) -> list[str]:
@@ -122,7 +122,10 @@ class TrendView:
     @property
     def notes(self) -> list[str]:
         say, trend = self.say, self.trend
-        notes = [say("trend.skipped", name=path.name, why=say.problem(why)) for path, why in trend.skipped]
+        # By name alone: the page may be shared, and the path holds the user's home.
+        notes = [
+            say("trend.skipped", why=say.problem(why).replace(str(path), path.name)) for path, why in trend.skipped
+        ]
         notes += [say("trend.demos", count=trend.demos_left_out)] if trend.demos_left_out else []
         more = sum(bool(point.differences) for point in self.points) - _MAX_MARKS
         return notes + ([say("trend.more_marks", count=more)] if more > 0 else [])

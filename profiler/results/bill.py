@@ -1,14 +1,11 @@
 """The context bill: what each part of the fixed prompt costs. It holds names and sizes, and no text."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import Field
-
-from .turn import Record, Source
+from .turn import Count, Record, Source
 
 Kind = Literal["file", "skill", "tool", "mcp", "builtin", "other"]
 KINDS: tuple[Kind, ...] = ("file", "skill", "tool", "mcp", "builtin", "other")
-Count = Annotated[int, Field(ge=0, le=10**12)]
 
 
 class Part(Record):

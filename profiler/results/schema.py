@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, Field
 
-from .bill import Bill, Count
-from .turn import Record, Source, Turn
+from .bill import Bill
+from .turn import Amount, Count, Record, Source, Turn
 
 SCHEMA_VERSION = 1
 
@@ -61,8 +61,8 @@ class Model(Record):
     thinking: Loose = None
     local: bool | None = None
     simulated: bool = False
-    usd_per_million_input: float | None = None
-    usd_per_million_cached: float | None = None
+    usd_per_million_input: Amount | None = None
+    usd_per_million_cached: Amount | None = None
 
 
 class TestSummary(Record):
@@ -95,12 +95,12 @@ class Run(Record):
 class Heartbeat(Record):
     """Its settings, and what it took in the day before the run."""
 
-    every_s: float = Field(gt=0)
+    every_s: float = Field(ge=0.001, le=1e12)
     isolated: bool
     light: bool
     turns: Count
     tokens: Count
-    usd: float | None = None
+    usd: Amount | None = None
 
 
 class Setup(Record):
@@ -119,17 +119,17 @@ class Host(Record):
     """Sampled during the run. `gateway_cpu_pct` is of one core; `other_cpu_pct` of the whole machine."""
 
     busy: bool = False
-    other_cpu_pct: float | None = None
-    load_per_core: float | None = None
-    swap_used_mb: float | None = None
-    swap_in_mb_s: float | None = None
-    gateway_cpu_pct: float | None = None
-    gateway_rss_mb: float | None = None
+    other_cpu_pct: Amount | None = None
+    load_per_core: Amount | None = None
+    swap_used_mb: Amount | None = None
+    swap_in_mb_s: Amount | None = None
+    gateway_cpu_pct: Amount | None = None
+    gateway_rss_mb: Amount | None = None
     # These four are read before the run.
-    gateway_uptime_s: float | None = None
-    gateway_lifetime_cpu_pct: float | None = None
-    gateway_heap_mb: float | None = None
-    event_loop_delay_ms: float | None = None
+    gateway_uptime_s: Amount | None = None
+    gateway_lifetime_cpu_pct: Amount | None = None
+    gateway_heap_mb: Amount | None = None
+    event_loop_delay_ms: Amount | None = None
 
 
 class Sample(Record):

@@ -1,12 +1,15 @@
 """One turn of an agent, as timings and counts. It holds no text. Times are milliseconds since the spawn."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 WRAPPER_TOOLS = frozenset({"tool_call", "tool_search", "tool_describe"})
 
+# Far outside anything real, and narrow enough that sums and products stay finite.
+Count = Annotated[int, Field(ge=0, le=10**12)]
+Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
 Source = Literal["measured", "estimated", "supplied"]
 Phase = Literal["prep", "queue", "wait", "reasoning", "text", "tool", "other"]
 PHASES: tuple[Phase, ...] = ("prep", "queue", "wait", "reasoning", "text", "tool", "other")
@@ -20,22 +23,22 @@ class Record(BaseModel):
 class ModelCall(Record):
     model: str | None = None
     failed: bool = False
-    start_ms: float
-    first_token_ms: float | None = None
-    first_text_ms: float | None = None
-    last_token_ms: float | None = None
-    end_ms: float
-    input_tokens: int | None = None
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
-    output_tokens: int | None = None
-    reasoning_tokens: int | None = None
+    start_ms: Amount
+    first_token_ms: Amount | None = None
+    first_text_ms: Amount | None = None
+    last_token_ms: Amount | None = None
+    end_ms: Amount
+    input_tokens: Count | None = None
+    cache_read_tokens: Count = 0
+    cache_write_tokens: Count = 0
+    output_tokens: Count | None = None
+    reasoning_tokens: Count | None = None
     # The tokens that arrived between the first and the last; null where the stream came in one lump.
-    decoded_tokens: float | None = None
+    decoded_tokens: Amount | None = None
     usage_source: Source = "measured"
     # When an overlapping call of the spawning agent ended, and how much of this call was spent queued behind it.
-    rival_end_ms: float | None = None
-    queued_ms: float = 0
+    rival_end_ms: Amount | None = None
+    queued_ms: Amount = 0
 
     @property
     def prompt_tokens(self) -> int | None:
@@ -50,8 +53,8 @@ class ModelCall(Record):
 
 class ToolCall(Record):
     name: str
-    start_ms: float
-    end_ms: float
+    start_ms: Amount
+    end_ms: Amount
     ok: bool
 
 
@@ -66,14 +69,14 @@ class Stage(Record):
     """A step of OpenClaw's preparation, as its log names it."""
 
     name: str
-    ms: float
+    ms: Amount
 
 
 class Turn(Record):
     outcome: Literal["ok", "error", "timeout"]
     error: str | None = None  # A kind, never the provider's words, which can hold a key.
     http_status: int | None = None
-    end_ms: float
+    end_ms: Amount
     calls: list[ModelCall] = []
     tools: list[ToolCall] = []
     marks: list[str] = []

@@ -42,7 +42,8 @@ def _usual_wait_if_serial(calls: list[ModelCall]) -> float | None:
     usual = median(alone)
     since_request = median(_first_sign_ms(call) - call.start_ms for call in second)
     since_rival = median(_first_sign_ms(call) - (call.rival_end_ms or 0) for call in second)
-    return usual if abs(since_rival - usual) < abs(since_request - usual) else None
+    delayed = since_request - usual > 2 * _SLACK_MS  # A gateway that serves two turns is itself a little slower.
+    return usual if delayed and abs(since_rival - usual) < abs(since_request - usual) else None
 
 
 def settle(samples: list[Sample], *, local_model: bool) -> list[Sample]:

@@ -32,7 +32,7 @@ def test_a_damaged_file_is_skipped_by_name(clawprof):
     broken = store(2)
     broken.write_bytes(broken.read_bytes()[:900])
     done = clawprof("trend")
-    assert (done.code, f"Skipped {broken.name}" in done.out, "Runs: 1," in done.out) == (0, True, True)
+    assert (done.code, f"Skipped: {broken.name}" in done.out, "Runs: 1," in done.out) == (0, True, True)
 
 
 def test_demos_are_shown_only_where_there_is_nothing_else(clawprof):

@@ -1,3 +1,4 @@
+import signal
 import time
 from dataclasses import replace
 
@@ -8,6 +9,9 @@ from profiler.openclaw.releases import PINNED
 from profiler.simulator import answers
 from profiler.simulator.chat import Reply
 from profiler.simulator.server import Behaviour
+
+# A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 QUICK = Behaviour(tokens_per_s=200, first_token_s=0.2, search_s=0.1)
 

@@ -28,7 +28,8 @@ def test_run_benchmark_gives_a_report_while_another_chat_goes_on(rig):
     with ThreadPoolExecutor() as pool:
         asked = pool.submit(rig.ask_agent, Agent(options="--save team"))
         wait_for(lambda: any(call.request.match("水池") for call in rig.model.served))
-        rig.chat("my PIN is 86420975", "agent:main:whatsapp:direct:15550001111")
+        while not (asked.done() or any(call.request.match("node --version") for call in rig.model.served)):
+            rig.chat("my PIN is 86420975", "agent:main:whatsapp:direct:15550001111")  # One may fall between tests.
         reply = asked.result()
     done, metrics = json.loads(printed(rig)[-1]), rig.latest()
     assert reply == f"{done['summary']}\n{done['report_file']}"
@@ -37,6 +38,8 @@ def test_run_benchmark_gives_a_report_while_another_chat_goes_on(rig):
     assert json.loads(Path(done["saved_baseline"]).read_bytes()) == metrics
     assert max(map(len, printed(rig))) < 4000
     assert (metrics["run"]["driver"], len(metrics["samples"])) == ("agent", 7)
+    assert metrics["chat_prep_ms"] > 0
+    assert {part["kind"] for part in metrics["context"]["parts"]} >= {"file", "skill", "tool"}
     assert "other_activity" in metrics["notes"]
     assert_true_to_the_simulator(rig, metrics)
     assert_nothing_private(rig, "86420975", "15550001111")

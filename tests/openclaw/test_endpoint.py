@@ -25,6 +25,11 @@ def test_with_no_config_the_default_port_is_tried():
     assert (found().url, secrets()) == ("ws://127.0.0.1:18789", [])
 
 
+def test_a_port_written_with_a_point():
+    write(CONFIG, {"gateway": {"port": 4001.0}})
+    assert found().url == "ws://127.0.0.1:4001"
+
+
 def test_json5_with_nested_includes():
     write(CONFIG, "// mine\n{gateway: {$include: ['./a.json5', 'parts/b.json5'], port: 4003,},}")
     write(".openclaw/a.json5", "{port: 4001, auth: {mode: 'password', password: 'old'}}")

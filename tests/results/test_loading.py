@@ -5,7 +5,7 @@ import pytest
 from profiler.base import writing
 from profiler.base.problems import BadInput
 from profiler.results.loading import load
-from tests.samples import HAND_WRITTEN, ROOT, hand_written, write
+from tests.samples import HAND_WRITTEN, ROOT, hand_written, measured, write
 
 SCORED = ("gen_tok_s", "ttft_ms", "tool_avg_ms", "context_ratio", "recovery_rate")
 
@@ -84,3 +84,11 @@ def test_a_key_given_twice_is_not_guessed_at():
 def test_what_json_cannot_hold_does_not_stop_a_save():
     text = json.dumps(hand_written(model={"name": "a", "price": float("nan")}))
     assert load(write("m.json", text)).content()["model"] == {"name": "a", "price": None}
+
+
+def test_a_count_that_no_sum_could_hold_is_refused_by_name():
+    content = measured()
+    content["samples"][0]["turn"]["calls"][0]["input_tokens"] = 10**400
+    with pytest.raises(BadInput) as refused:
+        load(write("m.json", content))
+    assert refused.value.values["key"] == "samples.0.turn.calls.0.input_tokens"

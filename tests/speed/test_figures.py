@@ -42,6 +42,7 @@ def test_each_definition():
         "prep_ms": 400,
         "model_wait_ms": 500,
         "tool_exec_ms": 300,
+        "chat_prep_ms": None,
     }
 
 
