@@ -1,6 +1,11 @@
-"""Do repeated runs agree, do the two drivers, and what does measuring cost? Takes about 25 minutes."""
+"""Do repeated runs agree, do the two drivers, and what does measuring cost?
+
+Takes about 16 minutes, or 4 with --cost, which answers only the last.
+"""
 
 import json
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -8,6 +13,7 @@ from statistics import median
 
 import psutil
 
+from profiler.base import places
 from profiler.base.shapes import Json
 from profiler.results.schema import Result
 from profiler.scoring.formula import score
@@ -86,29 +92,32 @@ def _from_long_chat(rig: Rig, truth: int) -> None:
     _report(
         f"`initial_ctx_tokens` by the agent, {size:,}-token chat", f"{metrics['initial_ctx_tokens'] / truth - 1:+.1%}"
     )
-    _report("Recorder, when it has to count tokens", used)
+    _report("Recorder, from that chat", used)
 
 
 def _score_py(rig: Rig) -> None:
-    newest, times = sorted(rig.results.glob("*.json"))[-3:], []
+    examples, times = sorted((places.ROOT / "baselines").glob("example-*.json")), []
+    command = [sys.executable, str(places.ROOT / "score.py"), str(examples[0]), "--compare", str(examples[-1])]
     for _ in range(11):
         began = time.monotonic()
-        rig.cli("score", str(newest[1]), "--compare", str(newest[0])).check_returncode()
+        subprocess.run(command, env=rig.gateway.env, capture_output=True, check=True)
         times.append(time.monotonic() - began)
     _report("`score.py --compare`, three rounds a side", f"{median(times):.2f} s")
 
 
-def main() -> None:
+def main(only_cost: bool) -> None:
     with running(furnish=lambda rig: rig.gateway.env.update(CLAWPROF_VOCABULARY=str(vocabulary()))) as rig:
         rig.chat("hello")
         truth = rig.model.served[0].prompt_tokens
+        _score_py(rig)
         _one_round_by_agent(rig, truth)
+        _from_long_chat(rig, truth)
+        if only_cost:
+            return
         _against_agent(rig, "model serves many at once", _five_runs(rig, truth))
         rig.model.behaviour = Behaviour(serial=True)
         _against_agent(rig, "model serves one at a time", _score(rig.json("run")["metrics"]))
-        _from_long_chat(rig, truth)
-        _score_py(rig)
 
 
 if __name__ == "__main__":
-    main()
+    main("--cost" in sys.argv)

@@ -1,4 +1,4 @@
-"""Plant one fault at a time on a real gateway, and see whether a run names it. Takes about 17 minutes.
+"""Plant one fault at a time on a real gateway, and see whether a run names it. Takes about 16 minutes.
 
 python -m benchmarks.faults [NAME...]
 

@@ -1,5 +1,6 @@
 """The `clawprof` command. Each subcommand is imported only when it is used, so that `next` and `score` start fast."""
 
+import gc
 import importlib
 import io
 import sys
@@ -49,6 +50,7 @@ def cli() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    gc.set_threshold(50_000)  # Imports make many objects and no garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -66,4 +68,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
         code = output.fail(Interrupted("interrupted_early"))
     except Problem as problem:
         code = output.fail(problem)
+    gc.freeze()  # Spares the collections at exit.
     sys.exit(code or 0)

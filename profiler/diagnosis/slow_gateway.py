@@ -10,6 +10,8 @@ from ..results.turn import Stage
 from .timing import Timing
 
 SLOW_PREP_MS = 1500
+# The skill sees one turn of an ordinary session, and one turn can be slow by chance.
+SLOW_SINGLE_PREP_MS = 5000
 SLOW_SEARCH_MS = 2000
 SWOLLEN_MB = 3000
 SPINNING_PCT = 50
@@ -86,6 +88,8 @@ def _chat_only(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
         return
     if chat_ms - child_ms < max(SLOW_PREP_MS, child_ms):
         yield line("hooks", chat_ms=chat_ms, child_ms=child_ms)
+        return
+    if not result.turns(CHAT) and chat_ms - child_ms < SLOW_SINGLE_PREP_MS:
         return
     plugins = result.setup.plugins if result.setup else []
     suspects = [name for name in plugins if "mem" in name.lower()]

@@ -62,7 +62,7 @@ def _reasoning(timing: Timing, knobs: Knobs) -> Iterator[Finding]:
         timing.result.decode_tok_s and round_ms < REASONING_MS * timing.a_round(lambda _: 1)
     ):
         return
-    level = timing.result.model.thinking or "off"
+    level = timing.result.model.thinking or "?"
     evidence = [line("reasoning", reasoning_share=share, level=level)]
     first = [turn.answered[0] for turn in timing.result.turns("2")]
     token_ms, text_ms = middle(c.first_token_ms for c in first), middle(c.first_text_ms for c in first)

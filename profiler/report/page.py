@@ -1,6 +1,11 @@
 """The HTML report: one file, with no script and no request."""
 
+import os
+import pickle
+from contextlib import suppress
+
 import jinja2
+from jinja2.bccache import Bucket
 
 from .. import VERSION
 from ..base import places
@@ -11,9 +16,23 @@ from .text import Text
 from .view import View
 
 
+class _Compiled(jinja2.FileSystemBytecodeCache):
+    """Compiling the templates is a fifth of what `score` takes. A cache that cannot be used only loses that."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError, pickle.UnpicklingError, EOFError):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            os.makedirs(self.directory, exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 def render_template(name: str, say: Text, **values: object) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(places.ROOT / "templates"),
+        bytecode_cache=_Compiled(str(places.cache() / "templates" / VERSION)),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

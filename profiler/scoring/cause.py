@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Literal
 
-from ..results.schema import TESTS, Result
+from ..results.schema import CHAT, TESTS, Result
 from ..results.turn import Turn
 from . import statistics
 
@@ -13,6 +13,8 @@ Name = Literal["failures", "prep", "model_wait", "decode", "tools", "context"]
 
 _UNCONFIRMED_BAND = 0.5
 _LEAST_MS = 100
+# These rest on few turns, and wander further by chance.
+_LEAST_MS_OF = {"chat_prep_ms": 500, "tool_total_ms": 500}
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Movement:
 
 
 def _slight(measure: str, was: float, now: float) -> bool:
-    return measure.endswith("_ms") and abs(now - was) <= _LEAST_MS
+    return measure.endswith("_ms") and abs(now - was) <= _LEAST_MS_OF.get(measure, _LEAST_MS)
 
 
 def _a_round(result: Result, amount: Callable[[Turn], float]) -> list[float]:
@@ -64,17 +66,15 @@ def movements(before: Result, after: Result) -> list[Movement]:
     measures: list[tuple[Name, str, Callable[[float], float]]] = [
         ("failures", "recovery_rate", lambda _: 0),
         ("prep", "prep_ms", lambda ms: len(TESTS) * ms / 1000),
-        ("prep", "chat_prep_ms", lambda ms: ms / 1000),
         ("model_wait", "model_wait_ms", lambda ms: calls * ms / 1000),
         ("decode", "decode_tok_s", lambda speed: output / speed if speed else 0),
         ("tools", "tool_exec_ms", lambda ms: 2 * ms / 1000),
         ("context", "initial_ctx_tokens", lambda _: 0),
     ]
-    alike = before.run and after.run and before.run.driver == after.run.driver
-    if not alike:  # The agent's own chat and a fresh session are not prepared alike.
-        del measures[2]
+    if before.turns(CHAT) and after.turns(CHAT):  # The skill's figure is of one turn, which is too few.
+        measures.append(("prep", "chat_prep_ms", lambda ms: ms / 1000))
     # One round's tool time holds the first use of each tool, which is slow on a gateway that has just started.
-    elif min(len(before.rounds), len(after.rounds)) >= statistics.MIN_ROUNDS and _same_work(before, after):
+    if min(len(before.rounds), len(after.rounds)) >= statistics.MIN_ROUNDS and _same_work(before, after):
         measures.append(("tools", "tool_total_ms", lambda ms: ms / 1000))
     found = []
     for name, measure, seconds in measures:

@@ -29,7 +29,7 @@ from . import checks, context, host, preflight, prompts
 from .assembly import assemble
 from .driver import Driver
 from .plan import Plan
-from .preflight import MAX_PROBES, ROUND, Preflight
+from .preflight import PROBE_TURNS, ROUND, Preflight
 
 # So many turns in a row without an answer, and none with one in that round, end the run.
 _HOPELESS_TURNS = 3
@@ -136,7 +136,7 @@ class _Benchmark:
 
     async def _probe(self) -> None:
         """After the rounds, so that a local model's prompt cache serves them undisturbed. No probe can fail the run."""
-        numbers = range(1, min(self._plan.rounds, MAX_PROBES) + 1)
+        numbers = range(1, PROBE_TURNS + 1)
         for series in ([*((CHAT, n) for n in numbers), (FOLLOW_UP, 1)], [(BARE, n) for n in numbers]):
             for test, number in series:
                 try:

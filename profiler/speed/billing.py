@@ -11,6 +11,7 @@ from ..results.turn import Source
 _CHARS_PER_TOKEN = 4  # Of OpenClaw's own English text and JSON schemas.
 # Tokenizers differ by about this much. A larger gap is text that OpenClaw's report does not list.
 _MAX_SCALE = 1.35
+_SHORT_MESSAGE_CHARS = 100
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Ledger:
             *(("skill", name, chars, self._listed(name, chars)) for name, chars in weight.skills.items()),
             *(("mcp", name, 0, "") for name in self.mcp_servers if weight.reported_at is not None),
             ("builtin", "", weight.builtin_chars, ""),
-            ("other", "", weight.message_chars, ""),
+            ("other", "", min(weight.message_chars, _SHORT_MESSAGE_CHARS), ""),
         ]
         for name, chars in weight.tools.items():
             server = mcp_server(name, self.mcp_servers)
@@ -51,6 +52,10 @@ class Ledger:
         counted = self.count(weight)
         own = max(round(sum(counted.values())), 1)
         total = total or own
+        # A chat's last message, with what hooks added, may be any size. It counts as far as the total has room.
+        beyond = min(max(weight.message_chars - _SHORT_MESSAGE_CHARS, 0) / _CHARS_PER_TOKEN, max(total - own, 0))
+        counted["other", ""] += beyond
+        own += round(beyond)
         scale = min(total / own, _MAX_SCALE)
         parts = {key: int(value * scale + 0.5) for key, value in counted.items()}
         rest: tuple[Kind, str] = ("other" if scale == _MAX_SCALE else "builtin", "")

@@ -16,7 +16,6 @@ _FRESH_MS = 10 * 60 * 1000
 # A first message beyond this, or one with a picture, would be counted as part of the fixed prompt.
 _MAX_OPENING_TOKENS = 250
 _MAX_FRESH_MESSAGES = 60
-_SHORT_MESSAGE_CHARS = 100
 
 
 async def recent_messages(connection: Connection, key: str) -> list[Json]:
@@ -41,11 +40,6 @@ def first_call(messages: list[Json], now_ms: float) -> int | None:
     return total if total and fresh else None
 
 
-def _as_if_fresh(prompt: weight.Weight) -> weight.Weight:
-    """A report describes the chat's last message too, which may be a whole document."""
-    return replace(prompt, message_chars=min(prompt.message_chars, _SHORT_MESSAGE_CHARS))
-
-
 async def of_run(
     connection: Connection,
     preflight: Preflight,
@@ -65,7 +59,7 @@ async def of_run(
     if ordinary is None and child is not None:  # The chat is still in its first turn.
         extra = facts.release.ordinary_only_chars
         ordinary = replace(child.with_files(texts), builtin_chars=child.builtin_chars + extra)
-    ordinary = _as_if_fresh(ordinary or facts.prompt)
+    ordinary = ordinary or facts.prompt
     if measured:
         return ledger.bill(ordinary, measured, "measured")
     if child is None or not subagent_tokens:
@@ -77,7 +71,7 @@ async def of_run(
 async def before_any_run(connection: Connection, preflight: Preflight, last: Bill | None) -> Bill:
     """From the latest chat, with the files as they are now. `last` is that of the model's latest run."""
     facts, ledger = preflight.facts, preflight.ledger
-    prompt, texts = _as_if_fresh(facts.prompt), facts.workspace_texts
+    prompt, texts = facts.prompt, facts.workspace_texts
     if any(name in texts and weight.length(texts[name]) != file.chars for name, file in prompt.files.items()):
         prompt = prompt.with_files(texts)
     elif prompt.reported_at and (

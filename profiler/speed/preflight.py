@@ -19,7 +19,8 @@ from .plan import Plan
 
 # The control goes first: if the first subagent is slower for being first, the capped ratio absorbs it.
 ROUND = (CONTROL, *TESTS)
-MAX_PROBES = 3
+# However few the rounds: on a healthy gateway, the odd turn takes a second or two longer to prepare.
+PROBE_TURNS = 3
 _MODEL_CALLS = {CONTROL: 1, "1": 1, "2": 1, "3": 2, "4": 4, "5": 3, "6": 3}
 # Of an ordinary session's prompt, the share that a subagent gets; and what a test adds to the agent's own chat.
 _SUBAGENT_SHARE = 0.7
@@ -58,7 +59,7 @@ class Preflight:
         children = rounds * sum(_MODEL_CALLS[test] for test in tests) * self.prompt_tokens * _SUBAGENT_SHARE
         spawns = rounds * len(tests)
         chat = (2 * spawns + 3) * (self.prompt_tokens + spawns * _CHAT_TOKENS_A_TEST / 2)
-        ordinary = (min(rounds, MAX_PROBES) + 2) * self.prompt_tokens  # With the warm-up and the follow-up.
+        ordinary = (PROBE_TURNS + 2) * self.prompt_tokens  # With the warm-up and the follow-up.
         return int(round(children + (chat if by_agent else ordinary), -3))
 
 

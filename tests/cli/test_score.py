@@ -128,3 +128,15 @@ def test_foreign_text_cannot_steer_the_terminal(clawprof):
 def test_a_mistake_gets_one_line_and_exit_code_2(clawprof, arguments):
     done = clawprof(*arguments, "--json")
     assert (done.code, done.err) == (2, f"Error: {done.json['error']}\n")
+
+
+def test_a_cache_that_is_damaged_or_unusable_changes_nothing(clawprof, monkeypatch, tmp_path):
+    def report(cache):
+        monkeypatch.setenv("CLAWPROF_CACHE", str(cache))
+        return Path(clawprof("score", MEASURED, "--json").json["report_file"]).read_bytes()
+
+    first, compiled = report(tmp_path / "cache"), list((tmp_path / "cache").rglob("*.cache"))
+    assert compiled
+    for path in compiled:
+        path.write_bytes(path.read_bytes()[:30])
+    assert report(tmp_path / "cache") == report(write("a-file", "")) == first

@@ -95,6 +95,15 @@ def test_without_the_log_a_quick_second_message_points_to_the_mcp_server():
     assert ids(result) == ["slow_prep"]
 
 
+def test_one_slow_turn_of_the_agents_chat_is_not_blamed_on_a_hook():
+    result = run()
+    result.samples = [sample for sample in result.samples if sample.round and sample.test in "123456"]
+    result.chat_prep_ms = 2500
+    assert (ids(result), compare(run("baseline"), result).cause) == ([], None)
+    result.chat_prep_ms = 8000
+    assert ids(result) == ["slow_chat_prep"]
+
+
 def test_hidden_reasoning_is_not_blamed_on_the_provider():
     assert ids(run("hidden reasoning")) == ["hidden_reasoning"]
     assert "although thinking is off" in words(run("hidden reasoning")).findings[0].remedy

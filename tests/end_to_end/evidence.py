@@ -38,11 +38,11 @@ def assert_true_to_the_simulator(rig, metrics):
 
 
 def assert_the_probes_ran(rig, metrics):
-    probes = [(sample["test"], sample["status"]) for sample in metrics["samples"][-3:]]
-    assert probes == [("chat", "ok"), ("followup", "ok"), ("bare", "ok")]
-    fresh, again, bare = (call.prompt_tokens for call in rig.model.served[-3:])
+    probes = [(sample["test"], sample["status"]) for sample in metrics["samples"][-7:]]
+    assert probes == [("chat", "ok")] * 3 + [("followup", "ok")] + [("bare", "ok")] * 3
+    fresh, again, bare = (call.prompt_tokens for call in rig.model.served[-5:-2])
     assert bare < 100 < fresh < again
-    (call,) = metrics["samples"][-2]["turn"]["calls"]
+    (call,) = metrics["samples"][-4]["turn"]["calls"]
     assert call["input_tokens"] + call["cache_read_tokens"] == again
     bill = metrics["context"]
     assert {part["kind"] for part in bill["parts"]} >= {"file", "skill", "tool", "builtin"}

@@ -45,7 +45,8 @@ def test_doctor_bills_a_file_as_it_is_now(rig):
     before = rig.json("doctor", **counting)["context"]
     assert (before["total_tokens"], before["total_source"]) == (rig.model.served[0].prompt_tokens, "measured")
     with faults.FAULTS["large SOUL.md"].plant(rig):
-        after = rig.json("doctor", **counting)
+        after, printed = rig.json("doctor", **counting), rig.cli("doctor").stdout
+    assert "file, truncated" in printed
     assert (after["context"]["parts"][0]["name"], after["context"]["total_source"]) == ("SOUL.md", "estimated")
     assert after["context"]["truncated"] == [{"name": "SOUL.md", "chars": 25_999, "kept_chars": 20_000}]
     assert (found(after), len(rig.model.served)) == (["large_file"], 1)

@@ -100,3 +100,11 @@ def test_the_delta_is_shared_whatever_the_order():
     assert compare(before, after).shares == pytest.approx(
         dict.fromkeys(figures, 0) | {"gen_tok_s": 200, "context_ratio": 300}
     )
+
+
+def test_an_ordinary_sessions_preparation_must_move_by_half_a_second():
+    def with_chat(ms):
+        return Result.model_validate(fault_run("baseline", chat_prep_ms=ms))
+
+    assert compare(with_chat(212), with_chat(600)).cause is None
+    assert compare(with_chat(212), with_chat(800)).cause.name == "prep"

@@ -45,6 +45,13 @@ def test_text_that_openclaw_does_not_list_is_not_blamed_on_the_files():
     assert (made["file", "SOUL.md"], sum(made.values()), made["other", ""] > 34_000) == (2025, 40_000, True)
 
 
+def test_what_a_hook_adds_to_the_message_is_not_spread_over_the_parts():
+    ledger = Ledger({"SOUL.md": SOUL}, {}, [], tokens.Counter())
+    hooked = weight.from_report(REPORT | {"currentTurn": {"runtimeContextChars": 4000}}, Release(PINNED))
+    made = parts(ledger.bill(hooked, 4900, "measured"))
+    assert (made["file", "SOUL.md"], made["other", ""], ledger.total(hooked)) == (1500, 1000, 3925)
+
+
 def test_a_file_edited_since_the_report_is_cut_at_the_limit():
     edited = weight.from_report(REPORT, Release(PINNED)).with_files({"SOUL.md": "a\n\n", "MEMORY.md": "🦞" * 1500})
     assert edited.files == {"SOUL.md": weight.File(1, 1), "MEMORY.md": weight.File(3000, 2000)}
