@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from ..openclaw.archive import Inventory
 from ..openclaw.settings import Knobs
 from ..results.finding import Diagnosis, Finding, Line, line, ranked
+from ..scoring.statistics import middle
 from . import slow_gateway, slow_model, spending
-from .history import Profile, middle
+from .history import Profile
 
 LONG_CHAT_TOKENS = 80_000
 SLOW_COMPACTION_MS = 30_000

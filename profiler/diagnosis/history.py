@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import pairwise
-from statistics import median
 
 from ..openclaw.archive import PastSession
 from ..openclaw.transcript import ORIGINS, Origin, PastTurn
+from ..scoring.statistics import middle
 from .timing import CacheUse, cache_use, steps
 
 _KEPT = 10
@@ -73,14 +73,10 @@ def day_of(at: float) -> date:
     return datetime.fromtimestamp(at / 1000).date()
 
 
-def middle(values: "array[float] | list[float]") -> float | None:
-    return median(values) if values else None
-
-
 class Profile:
     def __init__(self, days: int) -> None:
         self.days = days
-        self.sessions = self.damaged = self.partly_read = self.calls = self.calls_without_usage = 0
+        self.sessions = self.damaged = self.partly_read = self.calls_without_usage = 0
         self.turns: Counter[Origin] = Counter()
         self.timed_turns = 0
         self.prep_ms: array[float] = array("d")  # Of the timed turns in which it is known.
@@ -126,7 +122,6 @@ class Profile:
         self.skills_read |= past.skills_read
         self.cache_within += cache_use(steps(turn))
         for call in turn.answered:
-            self.calls += 1
             self.calls_without_usage += not call.prompt_tokens
             self.prompt_tokens += call.prompt_tokens or 0
             self.cache_read_tokens += call.cache_read_tokens

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from ..openclaw.settings import Knobs
 from ..results.finding import Finding, Line, line
 from ..results.schema import CHAT
-from .timing import Timing, middle, steps
+from ..scoring.statistics import middle
+from .timing import Timing, steps
 
 SLOW_DECODE_TOK_S = 25
 SLOW_WAIT_MS = 2000

@@ -4,18 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from statistics import median
 
 from ..results.schema import BARE, CHAT, FOLLOW_UP, TESTS, WARM_UP, Result
 from ..results.turn import PHASES, ModelCall, Phase, Stage, Turn
+from ..scoring.statistics import middle
 
 # Providers do not cache a shorter prompt.
 _CACHEABLE_TOKENS = 2048
-
-
-def middle(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return median(known) if known else None
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ def cache_use(pairs: Iterable[tuple[ModelCall, ModelCall]]) -> CacheUse:
 
 
 def steps(turn: Turn) -> list[tuple[ModelCall, ModelCall]]:
-    return list(zip(turn.answered, turn.answered[1:], strict=False))
+    return list(pairwise(turn.answered))
 
 
 class Timing:

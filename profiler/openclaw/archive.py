@@ -10,7 +10,6 @@ from pathlib import PurePosixPath
 
 from pydantic import ValidationError
 
-from ..base.problems import BadInput
 from ..base.shapes import Json, count, number, rows, string, table
 from ..results.schema import Heartbeat
 from . import facts, heartbeat, transcript
@@ -47,10 +46,7 @@ class PastSession:
 
 
 async def inventory(connection: Connection, agent: str | None) -> Inventory:
-    roster = await connection.call("agents.list")
-    known = [string(row, "id") for row in rows(roster, "agents")]
-    if (agent := agent or string(roster, "defaultId")) not in known:
-        raise BadInput("unknown_agent", agent=agent, known=", ".join(known))
+    agent, _ = await facts.find_agent(connection, agent)
     skills = facts.visible_skills(await connection.ask("skills.status", {"agentId": agent}))
     return Inventory(
         Knobs(connection.release, tuple(await facts.confirmed_settings(connection))),

@@ -94,13 +94,19 @@ def is_chat(key: str) -> bool:
     return key.startswith("agent:") and not _NOT_A_CHAT.search(key)
 
 
-async def gather(connection: Connection, agent: str | None) -> Facts:
-    status = await connection.ask("status")  # First, so that its event-loop delay is not of our own making.
+async def find_agent(connection: Connection, agent: str | None) -> tuple[str, Json]:
+    """The one named, else the gateway's default: its id and its row."""
     roster = await connection.call("agents.list")
     agents = {string(row, "id"): row for row in rows(roster, "agents")}
     agent = agent or string(roster, "defaultId")
     if agent not in agents:
         raise BadInput("unknown_agent", agent=agent, known=", ".join(agents))
+    return agent, agents[agent]
+
+
+async def gather(connection: Connection, agent: str | None) -> Facts:
+    status = await connection.ask("status")  # First, so that its event-loop delay is not of our own making.
+    agent, entry = await find_agent(connection, agent)
     scope = {"agentId": agent}
     config, listing, skill_status, search, system_info, models, texts = await asyncio.gather(
         configuration(connection),
@@ -129,9 +135,9 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
         release=connection.release,
         uptime_s=None if uptime_ms is None else uptime_ms / 1000,
         agent=agent,
-        workspace=string(agents[agent], "workspace"),
-        model=_primary(agents[agent].get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}",
-        thinking=string(agents[agent], "thinkingDefault") or string(defaults, "thinkingDefault") or None,
+        workspace=string(entry, "workspace"),
+        model=_primary(entry.get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}",
+        thinking=string(entry, "thinkingDefault") or string(defaults, "thinkingDefault") or None,
         subagent_model=_primary(policy.agent_setting(config, agent, "subagents", "model")),
         subagent_thinking=string(policy.agent_setting(config, agent, "subagents", "thinking")) or None,
         skills=sorted(skills),

@@ -112,7 +112,7 @@ def _request_time(message: Json, trace: Trace, previous: float) -> float:
     return sign if stamped_at_end(message) or streamed_before else stamp
 
 
-def _failed(message: Json) -> bool:
+def has_failed(message: Json) -> bool:
     return message.get("stopReason") in ("error", "aborted")
 
 
@@ -120,7 +120,7 @@ def _outcome(ending: Json, last: Json, gave_up: bool) -> Literal["ok", "error", 
     if gave_up or (ending.get("aborted") and ending.get("stopReason") == "timeout"):
         return "timeout"
     finished = ending.get("phase") == "end" and not ending.get("aborted")
-    return "ok" if finished and last and not _failed(last) else "error"
+    return "ok" if finished and last and not has_failed(last) else "error"
 
 
 def _error(trace: Trace, last: Json, failure: str) -> tuple[str, int | None]:
@@ -143,7 +143,10 @@ def _call(
     after = chunks[-1].at if chunks else start + 1
     end = min((at for at in trace.call_ends if after <= at <= limit), default=limit)
     call = ModelCall(
-        model=model_ref(message), failed=_failed(message), start_ms=round(start - spawned), end_ms=round(end - spawned)
+        model=model_ref(message),
+        failed=has_failed(message),
+        start_ms=round(start - spawned),
+        end_ms=round(end - spawned),
     )
     if chunks:
         call.first_token_ms, call.last_token_ms = round(chunks[0].at - spawned), round(chunks[-1].at - spawned)

@@ -19,7 +19,7 @@ class Knob:
 KNOBS = {
     "skill_off": Knob("skills.entries.*.enabled", False),
     "plugin_off": Knob("plugins.entries.*.enabled", False),
-    # 2026.5.22 accepts this key and ignores it.
+    # 2026.5.22's schema lets this key through, but its manual has no such switch.
     "mcp_off": Knob("mcp.servers.*.enabled", False, (2026, 7, 1)),
     "tool_search": Knob("tools.toolSearch", {"mode": "tools"}),
     "thinking_off": Knob("agents.defaults.thinkingDefault", "off"),

@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..base.shapes import Json, count, number, rows, string, table
 from ..results.turn import ModelCall, ToolCall, Turn
-from .folding import is_model_call, model_ref, stamped_at_end
+from .folding import has_failed, is_model_call, model_ref, stamped_at_end
 from .releases import Release
 from .trace import succeeded, text_of, tool_name
 
@@ -112,7 +112,7 @@ def _add_call(past: PastTurn, message: Json, start_ms: float) -> None:
         ended, past.prep_known = message["timestamp"], False
     call = ModelCall(
         model=model_ref(message),
-        failed=message.get("stopReason") in ("error", "aborted"),
+        failed=has_failed(message),
         start_ms=start_ms,
         end_ms=max((ended or 0) - past.at, start_ms),
         input_tokens=count(usage, "input"),

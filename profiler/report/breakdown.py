@@ -3,9 +3,10 @@
 from functools import cached_property
 
 from ..base.shapes import Json
-from ..diagnosis.timing import Timing, middle
+from ..diagnosis.timing import Timing
 from ..results.schema import BARE, CHAT, FOLLOW_UP, TESTS, WARM_UP, Result
 from ..results.turn import Turn
+from ..scoring.statistics import middle
 from . import charts, units
 from .text import Text
 

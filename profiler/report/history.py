@@ -6,9 +6,10 @@ from functools import cached_property
 
 from ..base.shapes import Json
 from ..diagnosis import habits
-from ..diagnosis.history import Profile, Spent, middle
+from ..diagnosis.history import Profile, Spent
 from ..openclaw.archive import Inventory
 from ..openclaw.transcript import ORIGINS
+from ..scoring.statistics import middle
 from . import charts, terminal, units
 from .advice import Advisor
 from .text import Text, plain

@@ -2,9 +2,9 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean, variance
+from statistics import fmean, median, variance
 
 MIN_ROUNDS = 3
 BAND = 0.10
@@ -24,6 +24,12 @@ class Change:
     @property
     def significant(self) -> bool:
         return abs(self.ratio - 1) > BAND and not self.low <= 1 <= self.high
+
+
+def middle(values: Iterable[float | None]) -> float | None:
+    """The median of those that are known."""
+    known = [value for value in values if value is not None]
+    return median(known) if known else None
 
 
 @functools.cache

@@ -1,19 +1,19 @@
 """From samples to the metrics of docs/metrics.md."""
 
 from collections.abc import Callable, Iterable
-from statistics import median
 
 from ..results.metrics import METRICS, context_ratio
 from ..results.schema import CHAT, CONTROL, TESTS, Figures, Sample, TestSummary
 from ..results.schema import timed_turns as turns
 from ..results.turn import Source, Turn
+from ..scoring.statistics import middle
 
 _SLOWEST_LUMP_TOK_S = 250
 
 
 def _median(values: Iterable[float | None], digits: int = 1) -> float | None:
-    known = [value for value in values if value is not None]
-    return round(median(known), digits) if known else None
+    found = middle(values)
+    return None if found is None else round(found, digits)
 
 
 def _speed(turn: Turn) -> float | None:
@@ -103,8 +103,8 @@ def summary(samples: list[Sample], test: str, name: str) -> TestSummary:
     worst = next((sample for sample in ran if sample.status != "ok"), next(iter(ran or mine), None))
 
     def whole(values: Iterable[int]) -> int | None:
-        middle = _median(values)
-        return None if middle is None else round(middle)
+        found = _median(values)
+        return None if found is None else round(found)
 
     return TestSummary(
         id=int(test),
