@@ -15,6 +15,11 @@ def from_env(name: str) -> Path | None:
     return Path(value).expanduser().absolute() if value else None
 
 
+def portable(path: Path) -> str:
+    """As a stored file may name it: without the user's name."""
+    return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
+
+
 def home() -> Path:
     """Results and, by default, baselines."""
     return from_env("CLAWPROF_HOME") or Path.home() / "Downloads" / "OpenClaw-Benchmark"

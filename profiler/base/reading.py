@@ -1,7 +1,8 @@
-"""Read text and JSON as people really save them."""
+"""Read text, JSON and YAML as people really save them."""
 
 import codecs
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import pyjson5
 from .problems import BadInput, os_reason
 
 MAX_BYTES = 20 * 1024 * 1024
+MAX_YAML_CHARS = 1 << 20
 MAX_DEPTH = 64
 
 _BOMS = (
@@ -21,16 +23,16 @@ _BOMS = (
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)[^\n]*", re.MULTILINE)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(max_bytes + 1)
     except FileNotFoundError:
         raise BadInput("file_missing", path=path) from None
     except OSError as error:
         raise BadInput("file_unreadable", path=path, reason=os_reason(error)) from error
-    if len(data) > MAX_BYTES:
-        raise BadInput("file_too_large", path=path, limit=MAX_BYTES >> 20)
+    if len(data) > max_bytes:
+        raise BadInput("file_too_large", path=path, limit=max_bytes >> 20)
     for encoding in _likely_encodings(data):
         try:
             text = data.decode(encoding)
@@ -73,6 +75,32 @@ def parse_json(text: str, path: Path) -> Any:
         offset = max(int(near[1]) - 1, 0) if near else 0
         line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
         raise BadInput("file_syntax", path=path, line=line, column=column) from None
+
+
+def parse_yaml(text: str, path: Path, *, as_words: bool = False) -> Any:
+    """With `as_words` each value stays as it was typed, so that `off` is no boolean and `1.10` no number."""
+    import yaml
+
+    if len(text) > MAX_YAML_CHARS:
+        raise BadInput("file_too_large", path=path, limit=MAX_YAML_CHARS >> 20)
+    loader = yaml.BaseLoader if as_words else yaml.SafeLoader
+    try:
+        depth = 0
+        for event in yaml.parse(text, loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise BadInput("file_too_deep", path=path, limit=MAX_DEPTH)
+            if isinstance(event, yaml.AliasEvent):  # A few lines of them can stand for gigabytes.
+                raise BadInput("yaml_alias", path=path, name=event.anchor)
+        root = yaml.compose(text, loader)
+        names = [str(key.value) for key, _ in root.value] if isinstance(root, yaml.MappingNode) else []
+        if repeated := [name for name, times in Counter(names).items() if times > 1]:
+            raise BadInput("yaml_repeated", path=path, key=repeated[0])
+        return yaml.load(text, loader)
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
+        raise BadInput("yaml_syntax", path=path, line=line) from None
 
 
 def _unfenced(text: str) -> str:

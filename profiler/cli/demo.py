@@ -30,7 +30,7 @@ def demo(output: Output, version: str, **chosen: Any) -> int:
     plan, scoring = options.split(chosen)
     publisher, say = Publisher(scoring, output.say), output.say
     store.check_writable()
-    installation = provision.openclaw(version, lambda what: output.tell(say("progress.fetching", what=what)))
+    installation = provision.openclaw(version, output.fetching)
     output.tell(say("progress.private_gateway"))
     with (
         Simulator() as model,

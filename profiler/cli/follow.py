@@ -30,11 +30,12 @@ def next_step(output: Output, run: str | None) -> int:
 @click.argument("run", required=False)
 @with_output
 def stop(output: Output, run: str | None) -> None:
-    """End a run that the agent started. Finished rounds are kept."""
+    """End a run that the agent started. What was finished is kept."""
     if (job := find(run)) is None or not job.alive:
         output.result({"stopped": False, "metrics_file": None}, output.say("stop.nothing"))
         return
     follower.request_stop(job, "interrupted")
-    kept = table(follower.follow(job), "answer").get("metrics_file")
+    answer = table(follower.follow(job), "answer")
+    kept = answer.get("metrics_file") or answer.get("run_dir")
     line = output.say("stop.kept", path=kept) if kept else output.say("stop.done")
-    output.result({"stopped": True, "metrics_file": kept}, line)
+    output.result({"stopped": True, "metrics_file": answer.get("metrics_file"), "run_dir": answer.get("run_dir")}, line)

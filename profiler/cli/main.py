@@ -21,11 +21,13 @@ _COMMANDS = {
     "doctor": ("doctor", "doctor"),
     "history": ("history", "history"),
     "trend": ("trend", "trend"),
+    "suite": ("suite", "suite"),
     "start": ("start", "start"),
     "next": ("follow", "next_step"),
     "stop": ("follow", "stop"),
     "skill": ("skill", "skill"),
     "_record": ("record", "record"),
+    "_suite": ("suite_job", "work"),
     "_setup": ("setup", "setup"),
 }
 
@@ -55,7 +57,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     # A command refines this once its options are parsed.
-    output = Output(as_json="--json" in arguments, for_agent=arguments[:1] in (["start"], ["next"]))
+    for_agent = arguments[:1] in (["start"], ["next"]) or arguments[:2] == ["suite", "start"]
+    output = Output(as_json="--json" in arguments, for_agent=for_agent)
     try:
         code = cli.main(arguments, "clawprof", standalone_mode=False, obj=output)
     except click.exceptions.NoArgsIsHelpError as usage:

@@ -41,6 +41,9 @@ class Output:
     def tell(self, line: str) -> None:
         print(line, file=sys.stderr, flush=True)
 
+    def fetching(self, what: str) -> None:
+        self.tell(self.say("progress.fetching", what=what))
+
     def fail(self, problem: Problem, content: Json | None = None) -> int:
         """Report a problem, with whatever `content` was produced before it. Returns the exit code."""
         message = self.say.problem(problem)

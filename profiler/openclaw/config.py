@@ -122,6 +122,14 @@ def merged(base: Any, over: Any) -> Any:
     return base + over if isinstance(base, list) and isinstance(over, list) else over
 
 
+def filled(value: Any, env: Mapping[str, str], path: Path) -> Any:
+    """For a file of ours, in which every `${NAME}` has to be set."""
+    unset = [found[2] for found in _PLACEHOLDER.finditer(str(value)) if not found[1] and not env.get(found[2])]
+    if unset:
+        raise BadInput("unset_variable", path=path, names=", ".join(dict.fromkeys(unset)))
+    return _substituted(value, env)
+
+
 def _substituted(value: Any, env: Mapping[str, str]) -> Any:
     """An unset name stays as written."""
     if isinstance(value, dict):

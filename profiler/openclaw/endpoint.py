@@ -1,18 +1,15 @@
 """From the config to the gateway's address and the secrets that may open it."""
 
 import ipaddress
-import re
 from dataclasses import dataclass, field
-from typing import Any
 from urllib.parse import urlsplit
 
-from ..base import reading
 from ..base.problems import BadInput
 from ..base.shapes import Json, dig, string, table
+from . import credentials
 from .config import Config
 
 DEFAULT_PORT = 18789
-_UNRESOLVED = re.compile(r"\$\{([A-Z_][A-Z0-9_]*)\}")
 
 
 @dataclass(frozen=True)
@@ -43,6 +40,14 @@ class Endpoint:
     @property
     def on_loopback(self) -> bool:
         return is_loopback(urlsplit(self.url).hostname or "")
+
+
+def is_address(url: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0 and len(url.split()) == 1
+    except ValueError:
+        return False
 
 
 def is_loopback(host: str) -> bool:
@@ -92,13 +97,9 @@ def _profile_port(profile: str) -> int:
 
 
 def _checked(url: str, config: Config) -> str:
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("ws", "wss", "http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
+    if not is_address(url, ("ws", "wss", "http", "https")):
         raise BadInput("gateway_bad_address", path=config.where.config)
+    parts = urlsplit(url)
     allowed = is_nearby(parts.hostname or "") or config.env.get("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") == "1"
     if parts.scheme in ("ws", "http") and not allowed:
         raise BadInput("gateway_plain_text", host=parts.hostname)
@@ -115,34 +116,10 @@ def _secrets(config: Config, gateway: Json, sections: tuple[str, ...]) -> tuple[
         candidates = [(variable, config.env.get(variable, ""))]
         if section := next((name for name in sections if dig(gateway, name, kind)), None):
             origin = f"gateway.{section}.{kind}"
-            value, missing = _resolved(gateway[section][kind], config)
+            value, missing = credentials.resolve(gateway[section][kind], config)
             candidates.insert(0, (origin, value))
             unresolved = unresolved or (missing and f"{origin} ({missing})")
         for origin, value in candidates:
             if value.strip():
                 found.setdefault((kind, value.strip()), Secret(kind, origin, value.strip()))
     return tuple(found.values()), unresolved
-
-
-def _resolved(value: Any, config: Config) -> tuple[str, str]:
-    """A literal or a secret reference: its value, or what is missing. A reference to a command is never run."""
-    if isinstance(value, str):
-        if re.fullmatch(r"\$[A-Z_][A-Z0-9_]*", value):
-            return _resolved({"source": "env", "id": value[1:]}, config)
-        unset = [found[0] for found in _UNRESOLVED.finditer(value) if found[1] not in config.env]
-        return ("", unset[0]) if unset else (value, "")
-    source, name = string(value, "source"), string(value, "id")
-    if source == "env":
-        return (config.env[name], "") if name in config.env else ("", f"${{{name}}}")
-    provider = table(config.data, "secrets", "providers", string(value, "provider") or "default")
-    if source != "file" or not string(provider, "path"):
-        return "", f"source: {source or '?'}"
-    path = config.where.expand(provider["path"])
-    try:
-        if provider.get("mode") == "singleValue":
-            return reading.read_text(path), ""
-        steps = [step.replace("~1", "/").replace("~0", "~") for step in name.split("/")[1:]]
-        secret = string(reading.read_json(path), *steps)
-    except BadInput:
-        secret = ""
-    return secret, "" if secret else str(path)

@@ -39,6 +39,8 @@ class Observation:
     spawned_at: float = 0
     key: str = field(default="", repr=False)
     run_id: str = ""
+    messages: list[Json] = field(default_factory=list, repr=False)  # The whole session so far.
+    failure: str = field(default="", repr=False)  # In OpenClaw's words.
 
 
 def is_model_call(message: Json) -> bool:
@@ -94,8 +96,9 @@ def fold(
         turn.marks.append("request_inferred")
     if outcome == "error":
         turn.error, turn.http_status = _error(trace, last, failure)
+    said = failure or string(ending, "error")
     reply = text_of(last) if outcome == "ok" else ""
-    return Observation(turn, reply, text_of(task), tools, spawned, trace.key, trace.run_id)
+    return Observation(turn, reply, text_of(task), tools, spawned, trace.key, trace.run_id, messages, said)
 
 
 def stamped_at_end(message: Json) -> bool:

@@ -66,12 +66,17 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def temporary_home() -> Path:
+    return Path(tempfile.mkdtemp(prefix="clawprof-gateway-")).resolve()
+
+
 class PrivateGateway:
     """Use as a context manager, and call `start` once its home has been furnished."""
 
-    def __init__(self, installation: Installation, settings: Json) -> None:
+    def __init__(self, installation: Installation, settings: Json, home: Path | None = None) -> None:
+        """A given `home` becomes the gateway's own, and goes away with it."""
         self._installation = installation
-        self.home = Path(tempfile.mkdtemp(prefix="clawprof-gateway-")).resolve()
+        self.home = home or temporary_home()
         self.port = free_port()
         self.process: psutil.Process | None = None
         self._keeper: subprocess.Popen[bytes] | None = None
@@ -111,15 +116,16 @@ class PrivateGateway:
     def command(self, *arguments: str) -> list[str]:
         return [str(self._installation.node), str(self._installation.script), *arguments]
 
-    def start(self) -> None:
+    def start(self, command: list[str] | None = None, env: dict[str, str] | None = None) -> None:
+        """`command` and `env` stand in for the usual ones, where a sandbox has the files in other places."""
         keeper = [sys.executable, str(Path(__file__).with_name("keeper.py")), str(self.home)]
         with self._output.open("wb") as output:
             self._keeper = subprocess.Popen(
-                keeper + self.command("gateway", "run"),
+                keeper + (command or self.command("gateway", "run")),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=output,
-                env=self.env,
+                env=env or self.env,
                 cwd=self.home,
                 start_new_session=True,  # Ctrl-C is for us: the gateway must last until the run has been saved.
             )

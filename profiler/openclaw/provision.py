@@ -56,24 +56,36 @@ def node(announce: Announce) -> Path:
     if (found := shutil.which("node")) and _suits(Path(found)):
         # A version manager's shim would not work under the private gateway's own HOME.
         return Path(subprocess.run([found, "-p", "process.execPath"], capture_output=True, text=True).stdout.strip())
-    folder = places.cache() / "node"
+    return own_node(announce)
+
+
+def own_node(announce: Announce) -> Path:
+    """In a folder that holds nothing of the user's, and works wherever a sandbox puts it."""
+    return from_conda("node", _NODE_SPEC, lambda: announce("Node.js 24")) / "bin" / "node"
+
+
+def from_conda(name: str, spec: str, announce: Callable[[], object]) -> Path:
+    folder = places.cache() / name
     with _once(folder) as needed:
         if needed:
-            announce("Node.js 24")
+            announce()
             try:
-                asyncio.run(_install_node(folder))
+                asyncio.run(_install(folder, spec))
             except Exception as error:  # rattler's errors share no narrower base.
-                raise Unavailable("fetch_node", reason=" ".join(str(error).split())[:200]) from error
-    return folder / "bin" / "node"
+                reason = " ".join(str(error).split())[:200]
+                raise Unavailable(
+                    "fetch_node" if name == "node" else "fetch_conda", name=name, reason=reason
+                ) from error
+    return folder
 
 
-async def _install_node(folder: Path) -> None:
+async def _install(folder: Path, spec: str) -> None:
     import rattler
 
     downloads = places.cache() / "conda"
     records = await rattler.solve(
         ["conda-forge"],
-        [_NODE_SPEC],
+        [spec],
         gateway=rattler.Gateway(cache_dir=downloads / "index"),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
@@ -98,14 +110,26 @@ def npm(node_path: Path, *arguments: str, cwd: Path) -> subprocess.CompletedProc
 def openclaw(version: str, announce: Announce = lambda _: None) -> Installation:
     if not re.fullmatch(r"\d{4}\.\d+\.\d+(-[\w.]+)?", version, re.ASCII):
         raise BadInput("unknown_release", version=version)
-    node_path, folder = node(announce), places.cache() / f"openclaw-{version}"
+    node_path = node(announce)
+    try:
+        label = f"OpenClaw {version} (650 MB)"
+        modules = from_npm(f"openclaw-{version}", node_path, lambda: announce(label), f"openclaw@{version}")
+    except Unavailable as problem:
+        if "ETARGET" in str(problem.values.get("reason")):
+            raise BadInput("unknown_release", version=version) from None
+        raise
+    return Installation(version, node_path, modules / "openclaw" / "openclaw.mjs")
+
+
+def from_npm(name: str, node_path: Path, announce: Callable[[], object], *arguments: str) -> Path:
+    """The last argument is the package. Returns the `node_modules` that holds it."""
+    folder = places.cache() / name
     with _once(folder) as needed:
         if needed:
-            announce(f"OpenClaw {version} (650 MB)")
-            done = npm(node_path, "install", "--prefix", str(folder), f"openclaw@{version}", cwd=folder)
-            if "ETARGET" in done.stderr:
-                raise BadInput("unknown_release", version=version)
+            announce()
+            done = npm(node_path, "install", "--prefix", str(folder), *arguments, cwd=folder)
             if done.returncode:
-                reason = " ".join(done.stderr.replace("npm error", "").split())[:200]
-                raise Unavailable("fetch_npm", package=f"openclaw@{version}", reason=reason)
-    return Installation(version, node_path, folder / "node_modules" / "openclaw" / "openclaw.mjs")
+                code = re.search(r"npm error code (\w+)", done.stderr)
+                said = " ".join(re.sub(r"npm error|\S+://\S+", "", done.stderr[code.start() if code else 0 :]).split())
+                raise Unavailable("fetch_npm", package=arguments[-1], reason=said[:200])
+    return folder / "node_modules"

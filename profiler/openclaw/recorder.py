@@ -11,7 +11,7 @@ from .trace import Trace, stream_of
 
 # How long 2026.5.22 may take to begin a fallback attempt after it reported an error.
 _FALLBACK_GRACE_S = 15.0
-_MAX_MESSAGES = 1000
+_MAX_MESSAGES = 20_000
 
 
 class Recorder:

@@ -44,6 +44,15 @@ class Release:
         return self.since(2026, 9, 6)
 
     @property
+    def memory_search_path(self) -> tuple[str, ...]:
+        return ("memory", "search") if self.since(2026, 9, 6) else ("agents", "defaults", "memorySearch")
+
+    @property
+    def recalls_other_chats(self) -> bool:
+        """By default, memory search also covers the agent's other sessions."""
+        return self.since(2026, 9, 6)
+
+    @property
     def reviews_long_turns(self) -> bool:
         """By default it calls the model again, to learn from a turn of ten or more calls."""
         return self.since(2026, 9, 6)

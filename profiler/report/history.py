@@ -1,6 +1,6 @@
 """The profile of past sessions, as tables that the terminal and the page share."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import datetime
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from ..openclaw.transcript import ORIGINS
 from ..scoring.statistics import middle
 from . import charts, terminal, units
 from .advice import Advisor
+from .tables import Table
 from .text import Text, plain
 
 # The page's colour for each part of a past turn.
@@ -19,14 +20,6 @@ _COLOURS = {"prep": "prep", "model": "wait", "tool": "tool", "other": "other"}
 _TERMINAL_ROWS = 5
 _TERMINAL_DAYS = 14
 _PAGE_TOOLS = 15
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    headers: list[str]
-    rows: list[list[str]]
-    left: int = 1  # How many columns hold words and not figures.
 
 
 def _when(at: float) -> str:

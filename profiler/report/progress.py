@@ -71,6 +71,19 @@ def counting(description: str) -> Iterator[Callable[[int | None], None]]:
         yield lambda total: bar.update(task, advance=1, total=total)
 
 
+@contextmanager
+def reporting(description: str, total: int) -> Iterator[Callable[[str, str], None]]:
+    """Yields what to call after each item, with a line about it and the state of the whole."""
+    with _bar() as bar:
+        task = bar.add_task(description, total=total)
+
+        def report(line: str, standing: str) -> None:
+            terminal.lines(bar.console, [f"  {line}" if bar.console.is_terminal else f"  {line}  [{standing}]"], "dim")
+            bar.update(task, advance=1, description=standing)
+
+        yield report
+
+
 def _bar() -> bars.Progress:
     out = terminal.console(stderr=True)
     columns = (

@@ -19,10 +19,34 @@ def error(message: str, **more: object) -> Json:
     return {"error": message[:2000], **more, "say": "Show this error to the user and stop."}
 
 
+def _command(*arguments: str) -> str:
+    return shlex.join(["python3", str(places.ROOT / "bench.py"), *arguments])
+
+
+def confirm(cost: list[str], job_id: str) -> Json:
+    say = f'Show the user "confirm" as it is, and end your turn. Only after they have said yes, {_EXEC}.'
+    return {"confirm": "\n".join(cost)[:2500], "next": _command("suite", "start", "--yes", job_id), "say": say}
+
+
+def suite_done(content: Json, summary: list[str], **files: str) -> Json:
+    scalars = {key: content[key] for key in ("suite", "model", "score", "interval", "graded", "ungraded", "comparable")}
+    say = 'Show the user "summary" as it is, and the path in "report_file".'
+    return _fitted({"done": True, "summary": "\n".join(summary), **scalars, **files, "say": say})
+
+
+def _fitted(answer: Json) -> Json:
+    while len(line(answer)) >= MAX_CHARS and "\n" in answer["summary"]:
+        answer["summary"] = answer["summary"].rpartition("\n")[0]
+    return answer
+
+
 def from_state(state: Json, job_id: str) -> Json:
     if state.get("phase") == "over":
         return table(state, "answer")
-    rest = {"next": f"python3 {shlex.quote(str(places.ROOT / 'bench.py'))} next {job_id}", **table(state, "status")}
+    rest = {"next": _command("next", job_id), **table(state, "status")}
+    if rest.pop("long", False):  # Each `next` is a model call with the whole chat in it.
+        say = f'It runs by itself for a long time. Tell the user "progress" and end your turn. When they ask, {_EXEC}.'
+        return {"wait": True, **rest, "say": say}
     if state.get("phase") != "spawn":
         return {"wait": True, **rest, "say": f"Still running: {_EXEC} again."}
     say = f'Call sessions_spawn with exactly "spawn" as its arguments, then {_EXEC}. Send both in one reply if you can.'
@@ -57,6 +81,4 @@ def done(scorecard: Json, summary: list[str]) -> Json:
         answer["findings"] = [{"id": finding["id"], "text": finding["title"]} for finding in findings[:5]]
     while too_long() and len(deltas) > 5:
         deltas.popitem()
-    while too_long() and "\n" in answer["summary"]:
-        answer["summary"] = answer["summary"].rpartition("\n")[0]
-    return answer
+    return _fitted(answer)

@@ -66,7 +66,7 @@ def ending(out: Console, notes: Sequence[str], files: Iterable[str]) -> None:
     lines(out, files)
 
 
-def _bar(fraction: float) -> Styled:
+def bar(fraction: float) -> Styled:
     halves = round(min(max(fraction, 0), 1) * _BAR_WIDTH * 2)
     return Styled("█" * (halves // 2) + "▌" * (halves % 2), "cyan")
 
@@ -74,12 +74,12 @@ def _bar(fraction: float) -> Styled:
 def split(out: Console, title: str, bars: Sequence[Bar]) -> None:
     if bars:
         heading(out, title)
-        out.print(table([""] * 4, ([b.label, b.value, b.detail, _bar(b.width / 100)] for b in bars), right=(1, 2)))
+        out.print(table([""] * 4, ([b.label, b.value, b.detail, bar(b.width / 100)] for b in bars), right=(1, 2)))
 
 
 def bill_table(bill: BillView, rows: Sequence[Row]) -> Table:
     cells: list[list[Cell]] = [
-        [row.label, Styled(row.detail, "dim"), row.tokens, row.share, row.cost, row.gain, _bar(row.fraction)]
+        [row.label, Styled(row.detail, "dim"), row.tokens, row.share, row.cost, row.gain, bar(row.fraction)]
         for row in rows
     ]
     return table(["", "", *bill.headers, ""], cells, right=(2, 3, 4, 5))

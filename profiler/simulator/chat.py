@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from ..base.shapes import Json, dig, rows, string
@@ -27,6 +27,7 @@ def content(message: Json) -> str:
 @dataclass
 class Request:
     body: Json = field(repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def model(self) -> str:

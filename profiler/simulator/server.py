@@ -91,14 +91,17 @@ class Simulator:
         return web.json_response({"results": results})
 
     async def _chat(self, http: web.Request) -> web.StreamResponse:
-        arrived_at, request = time.time() * 1000, Request(await http.json())
+        arrived_at, request = time.time() * 1000, Request(await http.json(), http.headers)
         prompt = request.prompt
         cached = self._cache.read(prompt, self.behaviour.cache_hits)
         served = Served(request, tokens.by_bytes(prompt), cached, arrived_at=arrived_at)
         self.served.append(served)
         reply = self.behaviour.script(request)
         if reply.status != 200:
-            return web.json_response({"error": {"message": "Simulated failure"}}, status=reply.status)
+            return web.json_response({"error": {"message": reply.text or "Simulated failure"}}, status=reply.status)
+        if http.path != "/api/chat" and not request.body.get("stream") and not reply.hang:
+            usage = {"prompt_tokens": served.prompt_tokens, "completion_tokens": tokens.by_bytes(reply.text)}
+            return web.json_response({"choices": [{"message": {"content": reply.text}}], "usage": usage})
         wire = wires.Ollama(request) if http.path == "/api/chat" else wires.OpenAI(request)
         response = web.StreamResponse(headers={"Content-Type": wire.content_type})
         if reply.hang:

@@ -1,0 +1,132 @@
+"""`clawprof suite`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..base.problems import Unavailable
+from ..openclaw import config
+from ..report import progress, suite_progress, terminal
+from ..report.text import plain
+from ..suites import catalogue, options, planning, running, sandbox
+from ..suites.graders import Graders
+from ..suites.judge import Judge
+from ..suites.pinchbench import checkout, mocks
+from . import suite_job, suite_options, suite_results
+from .output import Output, with_output
+
+
+@click.group(commands=[suite_job.start])
+def suite() -> None:
+    """Measure accuracy, on private and confined gateways."""
+
+
+@suite.command("list")
+@click.argument("suite", metavar="[NAME]", required=False)
+@suite_options.selection
+@with_output
+def list_tasks(output: Output, /, **flags: Any) -> None:
+    """List the suites, or one suite's tasks."""
+    say, out = output.say, terminal.console()
+    if not flags["suite"]:
+        lines = (f"{name}  {say(f'suite.about.{name}')}" for name in catalogue.NAMES)
+        output.result({"suites": list(catalogue.NAMES)}, "\n".join(lines))
+        return
+    asked = options.checked(options.given(flags, (), {}))
+    with catalogue.opened(asked.suite, asked.bench_root, output.fetching) as (found, _):
+        tasks = found.select(asked)
+    problems = {task.id: say.problem(task.obstacle) for task in tasks if task.obstacle}
+    if output.as_json:
+        fields = ("id", "category", "grading", "name", "timeout_s")
+        rows = [{name: getattr(task, name) for name in fields} | {"problem": problems.get(task.id)} for task in tasks]
+        output.data({"tasks": rows, "task_commit": found.origin.commit})
+        return
+    headers = [say(f"suite.column.{name}") for name in ("task", "category", "grading", "limit")]
+    cells = ([t.id, plain(t.category, 60), say(f"suite.grading.{t.grading}"), f"{t.timeout_s:g} s"] for t in tasks)
+    out.print(terminal.table(headers, cells, right=(3,)))
+    notes = [say("suite.skipped", task=task, reason=reason) for task, reason in problems.items()]
+    terminal.ending(out, notes, [say("suite.listed", count=len(tasks), path=found.root)])
+
+
+@suite.command()
+@click.argument("suite", metavar="[NAME]", default="pinchbench")
+@suite_options.bench_root
+@with_output
+def prepare(output: Output, /, **flags: Any) -> None:
+    """Fetch a suite's tasks, or verify a folder that has them."""
+    asked, say = options.checked(options.given(flags, (), {})), output.say
+    catalogue.known(asked.suite)
+    root: Path = asked.bench_root or checkout.default_root()
+    if fetched := checkout.is_absent(root):
+        output.tell(say("suite.cloning", path=root))
+        checkout.clone(root)
+    checkout.verify(root)
+    changed, notes = checkout.changed(root), []
+    if changed:
+        notes.append(say("suite.checkout_changed", count=len(changed), files=", ".join(changed[:5])))
+    try:
+        mocks.install(set(mocks.PROGRAMS), output.fetching)
+    except Unavailable as problem:
+        notes.append(say("suite.no_mocks", reason=say.problem(problem)))
+    content = {
+        "commit": checkout.COMMIT,
+        "bench_root": str(root),
+        "fetched": fetched,
+        "changed": changed,
+        "notes": notes,
+    }
+    output.result(
+        content, "\n".join([say("suite.prepared", commit=checkout.COMMIT, path=root), *(f"! {n}" for n in notes)])
+    )
+
+
+@suite.command()
+@suite_options.run
+@with_output
+def run(output: Output, /, **flags: Any) -> int:
+    """Run a suite. Finished attempts are kept, whatever happens."""
+    say, user = output.say, config.load()
+    values = suite_options.values(flags, user)
+    other = suite_results.baseline(values)
+    with planning.planned(values, user, output.fetching) as plan, plan.folder.locked():
+        rows = plan.folder.rows()
+        wanted = plan.wanted(rows)
+        for line in suite_progress.outlook(plan, wanted, say):
+            output.tell(line)
+        with progress.reporting(say("suite.starting"), len(wanted)) as report:
+            tracker = suite_progress.Tracker(rows.values(), len(wanted), say, report)
+            problem = suite_results.outcome(running.run(plan, tracker, say.problem))
+        return suite_results.conclude(plan.folder, other, problem, output)
+
+
+@suite.command()
+@click.argument("suite", metavar="NAME")
+@click.argument("run_dir")
+@suite_options.bench_root
+@suite_options.grader_parallel
+@suite_options.compare
+@suite_options.no_sandbox
+@with_output
+def grade(output: Output, /, run_dir: str, **flags: Any) -> int:
+    """Grade a stored run again. The agent is not run."""
+    folder, values = suite_results.stored(run_dir, flags["suite"]), options.given(flags, (), {})
+    other, judge = suite_results.baseline(values), Judge.from_env(config.load().env)
+    asked = options.resumed(folder.run().options, values)
+    with folder.locked(), catalogue.opened(asked.suite, asked.bench_root, output.fetching) as (found, snapshots):
+        confinement = sandbox.confinement(wanted=not asked.no_sandbox, hidden=(found.root, folder.path.parent))
+        grading = found.grading(Graders(confinement, snapshots, asked.timeout_multiplier), judge)
+        with progress.counting(output.say("suite.grading")) as advance:
+            problem = suite_results.outcome(running.grade_again(folder, found, grading, asked.grader_parallel, advance))
+        return suite_results.conclude(folder, other, problem, output)
+
+
+@suite.command()
+@click.argument("run_dir")
+@suite_options.compare
+@with_output
+def report(output: Output, /, run_dir: str, compare: str | None) -> int:
+    """Show a stored run, and write its reports again."""
+    folder = suite_results.stored(run_dir, None)
+    other = suite_results.baseline({"compare": compare, "suite": folder.run().suite})
+    return suite_results.conclude(folder, other, None, output)

@@ -1,0 +1,60 @@
+"""The flags of a suite run. They are checked by `suites.options`, together with the YAML form."""
+
+from typing import Any
+
+import click
+
+from ..base.shapes import Json
+from ..openclaw import config
+from ..suites import options
+from .output import stack
+
+bench_root = click.option(
+    "--bench-root", metavar="DIR", help="A copy of PinchBench. Default: PINCHBENCH_ROOT, else the cache."
+)
+compare = click.option("--compare", metavar="RUN_DIR", help="Pair the result with an earlier run's, task by task.")
+grader_parallel = click.option("--grader-parallel", metavar="N", help="Attempts graded at once. Default: 2.")
+no_sandbox = click.option("--no-sandbox", is_flag=True, help="Run unconfined, with all your own rights.")
+selection = stack(
+    bench_root,
+    click.option("--variant", "--bench-variant", "variant", metavar="NAME", help="all, automated-only or core."),
+    click.option("--task", "--bench-task-id", "task", multiple=True, metavar="ID", help="Only these, in this order."),
+    click.option("--category", "--bench-category", "category", multiple=True, metavar="NAME", help="Only these."),
+)
+run = stack(
+    click.argument("suite", metavar="NAME", required=False),
+    click.option("--bench", hidden=True),
+    click.option("--model", metavar="REF", help="provider/model. Default: your agent's."),
+    click.option(
+        "--model-config", metavar="FILE", help="Providers as in OpenClaw's config, with ${NAME} placeholders."
+    ),
+    click.option("--api-base", metavar="URL", help="The model's OpenAI-compatible server. Its key is MODEL_API_KEY."),
+    click.option("--thinking", metavar="LEVEL", help="Thinking level, such as off or high."),
+    click.option("--openclaw", metavar="VERSION", help="The release to run. Default: yours."),
+    click.option("--skill", multiple=True, metavar="DIR", help="Give the agent this skill too."),
+    selection,
+    click.option("--samples", metavar="N", help="Attempts at each task. Default: 1."),
+    click.option("--parallel", metavar="N", help="Workers, each with a gateway of its own. Default: 1."),
+    grader_parallel,
+    click.option(
+        "--timeout-multiplier",
+        "--bench-timeout-multiplier",
+        "timeout_multiplier",
+        metavar="X",
+        help="Scale each time limit.",
+    ),
+    click.option("--output", metavar="DIR", help="Where runs go. Default: suites/ in CLAWPROF_HOME."),
+    click.option("--run-name", metavar="NAME", help="The run's folder. Default: the suite and the time."),
+    click.option("--resume", is_flag=True, help="Go on with --run-name, or with the latest run."),
+    click.option("--retry-errors", is_flag=True, help="Resume, and redo what was skipped or lost to a fault."),
+    compare,
+    no_sandbox,
+    click.option("--config", metavar="YAML", help="These options, from a file."),
+    click.option("--extra-config", multiple=True, metavar="YAML", help="More of them, overriding --config."),
+)
+
+
+def values(flags: dict[str, Any], user: config.Config) -> Json:
+    files = filter(None, [flags.pop("config", None), *flags.pop("extra_config", ())])
+    flags["suite"] = flags.pop("bench", None) or flags["suite"]
+    return options.given(flags, files, user.env)

@@ -1,0 +1,61 @@
+"""Turn a run's folder into its two reports."""
+
+from collections.abc import Coroutine
+from typing import Any
+
+from ..base import writing
+from ..base.problems import BadInput, Interrupted, Problem
+from ..base.shapes import Json
+from ..report import suite_page, suite_view
+from ..report.suite_view import SuiteView
+from ..report.text import Text
+from ..results.run_folder import RunFolder
+from ..suites import catalogue
+from ..suites.summary import Summary
+from . import signals
+from .output import Output
+
+
+def stored(name: str, suite: str | None) -> RunFolder:
+    folder = RunFolder.named(name)
+    if suite and (found := folder.run().suite) != catalogue.known(suite):
+        raise BadInput("other_suite", path=folder.path, found=found, wanted=suite)
+    return folder
+
+
+def baseline(values: Json) -> Summary | None:
+    """Read before the work, so that a wrong name costs nothing."""
+    return Summary(stored(values["compare"], values.get("suite"))) if values.get("compare") else None
+
+
+def outcome(work: Coroutine[Any, Any, None]) -> Problem | None:
+    """What was finished is still reported when the work ends early."""
+    try:
+        signals.run(work)
+    except Interrupted:
+        return Interrupted("suite_interrupted")
+    except Problem as problem:
+        return problem
+    return None
+
+
+def publish(folder: RunFolder, other: Summary | None, say: Text) -> SuiteView:
+    view = SuiteView(Summary(folder), other, say)
+    writing.replace(folder.report_file, writing.as_json(view.content).encode(errors="replace"))
+    writing.replace(folder.page_file, suite_page.render(view))
+    return view
+
+
+def conclude(folder: RunFolder, other: Summary | None, problem: Problem | None, output: Output) -> int:
+    if problem and not folder.exists:
+        raise problem
+    view = publish(folder, other, output.say)
+    if output.as_json:
+        output.tell(output.say("file.run", path=folder.path))
+    elif view.summary.rows or not problem:
+        suite_view.show(view)
+    if problem:
+        return output.fail(problem, view.content)
+    if output.as_json:
+        output.data(view.content)
+    return 0

@@ -1,0 +1,227 @@
+"""A suite run in words, for the terminal, the page and the agent."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from ..base.shapes import Json
+from ..results.suite import Row
+from ..results.turn import PHASES
+from ..suites.summary import Summary
+from . import charts, terminal, units
+from .tables import Table
+from .text import Text, plain
+
+_JUDGE_PROBLEMS = {"judge_no_key", "judge_failed", "judge_unreadable", "judge_prompt", "out_of_range"}
+_MOST_MOVED = 10
+
+
+def points(score: float | None) -> str:
+    return units.UNKNOWN if score is None else units.points(score)
+
+
+def _span(interval: list[float] | None) -> str:
+    return f"{units.points(interval[0])} … {units.points(interval[1])}" if interval else ""
+
+
+def problem_of(row: Row) -> str | None:
+    """Why it has no score, or a 0 that its checks did not give."""
+    return next((part.problem for part in (row.automated, row.judge) if part and part.problem), None) or row.reason
+
+
+def why(row: Row, say: Text) -> str:
+    if row.status == "skipped" and row.reason != "service_failed":
+        return plain(row.detail or row.reason)
+    notes = [(row.reason, row.detail), *((part.problem, part.notes) for part in (row.automated, row.judge) if part)]
+    return say.sentences(
+        say.of("reason", code) + (f" ({plain(said, 200)})" if said else "") for code, said in notes if code
+    )
+
+
+@dataclass(frozen=True)
+class Category:
+    name: str
+    score: float | None
+    interval: list[float] | None
+    tasks: str
+
+
+class SuiteView:
+    def __init__(self, summary: Summary, other: Summary | None, say: Text) -> None:
+        self.summary, self.say = summary, say
+        self.content = content = summary.content(other)
+        self.comparison: Json | None = content["comparison"]
+        self.title = say.of("suite", content["suite"])
+        self.score = points(content["score"])
+        self.headline = (
+            say("suite.headline", suite=self.title, score=self.score)
+            if content["score"] is not None
+            else say("suite.no_score", suite=self.title)
+        )
+        counts = {"graded": content["graded"], "planned": content["planned"]}
+        interval = (
+            say("suite.interval", span=_span(content["interval"])) if content["interval"] else say("suite.no_interval")
+        )
+        self.precision = " · ".join([say("suite.graded", **counts), *([interval] if summary.means else [])])
+        flags = {"partial": content["graded"] < content["planned"], "unconfined": not content["sandbox"]}
+        self.badges = [say(f"suite.badge.{name}") for name, holds in flags.items() if holds]
+        self.categories = [
+            Category(plain(name, 60), part["score"], part["interval"], f"{part['graded_tasks']}/{part['tasks']}")
+            for name, part in content["categories"].items()
+        ]
+
+    @property
+    def subject(self) -> list[str]:
+        content, say = self.content, self.say
+        named = {
+            "thinking": content["thinking"],
+            "judge": content["judge"],
+            "search": content["search"] or say("suite.none"),
+            "skills": ", ".join(content["skills"]),
+            "commit": (content["task_commit"] or "")[:7] or say("suite.unknown"),
+        }
+        own = [plain(content["model"], 120), f"OpenClaw {plain(content['openclaw'], 40)}"]
+        return own + [f"{say(f'suite.setup.{name}')} {plain(value, 120)}" for name, value in named.items() if value]
+
+    def _spent(self, usage: Json) -> tuple[str, str]:
+        kinds = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+        tokens = None if None in (counts := [usage[kind] for kind in kinds]) else sum(counts)
+        unknown = self.say("suite.unknown")
+        return units.whole(tokens) if tokens else unknown, units.dollars(usage["cost_usd"]) if usage[
+            "cost_usd"
+        ] else unknown
+
+    @property
+    def figures(self) -> list[tuple[str, str]]:
+        content, say = self.content, self.say
+        found = list(zip(("tokens", "cost"), self._spent(content["usage"]), strict=True))
+        if content["judge_usage"]["requests"]:
+            found += zip(("judge_tokens", "judge_cost"), self._spent(content["judge_usage"]), strict=True)
+        if content["median_duration_s"] is not None:
+            found += [(name, units.duration(content[f"{name}_s"] * 1000)) for name in ("duration", "median_duration")]
+        passes = [
+            (f"pass^{k}", f"{points(share)}%") for k, share in (content["pass_k"] or {}).items() if share is not None
+        ]
+        return [(say(f"suite.figure.{name}"), value) for name, value in found] + passes[:1] + passes[1:][-1:]
+
+    @property
+    def category_table(self) -> Table:
+        headers = [self.say(f"suite.column.{name}") for name in ("category", "score", "interval", "tasks")]
+        return Table("", headers, [[c.name, points(c.score), _span(c.interval), c.tasks] for c in self.categories])
+
+    @property
+    def time_bars(self) -> list[charts.Bar]:
+        spent = self.content["time_ms"]
+        parts = [(str(phase), self.say(f"phase.{phase}"), spent[phase]) for phase in PHASES]
+        own = max(self.content["duration_s"] * 1000 - sum(spent.values()), 0)
+        return charts.stacked([*parts, ("queue", self.say("suite.own_time"), own)], units.duration)
+
+    @property
+    def standing(self) -> str:
+        reasons = [self.say(f"suite.departure.{reason}") for reason in self.content["departures"]]
+        joined = ("；" if self.say.language == "zh" else "; ").join(reasons)
+        return self.say("suite.not_comparable", reasons=joined) if reasons else self.say("suite.comparable")
+
+    @property
+    def notes(self) -> list[str]:
+        rows, say, folder = self.summary.rows, self.say, self.summary.folder.path
+        troubled = [(problem, row) for row in rows if row.status != "skipped" and (problem := problem_of(row))]
+        kinds = Counter((problem, row.score is None) for problem, row in troubled)
+        lines = [
+            say("suite.ungraded" if ungraded else "suite.troubled", count=count, reason=say.of("reason", problem))
+            for (problem, ungraded), count in kinds.most_common()
+        ]
+        skipped = {row.task_id: why(row, say) for row in rows if row.status == "skipped"}
+        lines += [say("suite.skipped", task=task, reason=reason) for task, reason in list(skipped.items())[:10]]
+        counts = {
+            "more_skipped": len(skipped) - 10,
+            "timeouts": sum(row.status == "timeout" for row in rows),
+            "files_left_out": sum(row.files_left_out > 0 for row in rows),
+            "left_to_grade": sum(row.score is None and problem in _JUDGE_PROBLEMS for problem, row in troubled),
+            "left_to_retry": sum(not row.gradable for _, row in troubled),
+            "left_to_run": self.content["planned"] - len(rows),
+        }
+        where = {"suite": self.content["suite"], "name": folder.name}
+        return lines + [say(f"suite.{name}", count=count, **where) for name, count in counts.items() if count > 0]
+
+    @property
+    def faults(self) -> list[str]:
+        known = self.content["known_faults"].items()
+        return [f"{', '.join(tasks)}: {self.say(f'fault.{fault}')}" for fault, tasks in known]
+
+    @property
+    def versus(self) -> list[str]:
+        """The verdict first."""
+        pair, say = self.comparison, self.say
+        if not pair:
+            return []
+        if not pair["paired"]:
+            return [say("suite.versus.nothing", name=pair["run_name"])]
+        verdict = {None: "too_few", False: "same", True: "better" if pair["score_delta"] > 0 else "worse"}[
+            pair["significant"]
+        ]
+        change = units.signed(pair["score_delta"]) + (f" ({_span(pair['interval'])})" if pair["interval"] else "")
+        figures = {"before": points(pair["before"]), "after": points(pair["after"]), "tasks": pair["paired"]}
+        lines = [
+            say.sentences(
+                [say("suite.versus", name=pair["run_name"], change=change, **figures), say(f"suite.versus.{verdict}")]
+            )
+        ]
+        lines += [say("suite.versus.unpaired", count=pair["unpaired"])] if pair["unpaired"] else []
+
+        def shown(value: object) -> object:
+            return (", ".join(map(str, value)) if isinstance(value, list) else value) or say("suite.none")
+
+        return lines + [
+            f"{say.of('suite.setup', key)}: {plain(shown(sides['before']))} → {plain(shown(sides['after']))}"
+            for key, sides in pair["differences"].items()
+        ]
+
+    @property
+    def moved(self) -> Table:
+        changes = [(task, change) for task, change in (self.comparison or {}).get("tasks", {}).items() if change]
+        largest = sorted(sorted(changes, key=lambda pair: -abs(pair[1]))[:_MOST_MOVED], key=lambda pair: pair[1])
+        now = {task: self.content["tasks"][task]["score"] for task, _ in largest}
+        headers = [self.say(f"suite.column.{name}") for name in ("task", "before", "score", "change")]
+        rows = [
+            [task, points(abs(now[task] - change)), points(now[task]), units.signed(change)] for task, change in largest
+        ]
+        return Table(self.say("suite.moved"), headers, rows)
+
+    def chat_lines(self) -> list[str]:
+        """The most important first."""
+        scores = " · ".join(f"{category.name} {points(category.score)}" for category in self.categories)
+        figures = " · ".join(f"{label} {value}" for label, value in self.figures)
+        title = " ".join([self.headline, *(f"[{badge}]" for badge in self.badges)])
+        return [
+            title,
+            self.precision,
+            " · ".join(self.subject),
+            self.standing,
+            *self.versus[:1],
+            scores,
+            figures,
+            *self.notes,
+        ]
+
+
+def show(view: SuiteView) -> None:
+    out, say, folder = terminal.console(), view.say, view.summary.folder
+    terminal.headline(out, view.headline, view.badges)
+    terminal.lines(out, [view.precision, " · ".join(view.subject)], "dim")
+    out.print()
+    categories = view.category_table
+    bars = [terminal.bar((category.score or 0) / 100) for category in view.categories]
+    rows: list[list[terminal.Cell]] = [[*row, bar] for row, bar in zip(categories.rows, bars, strict=True)]
+    out.print(terminal.table([*categories.headers, ""], rows, right=(1, 2, 3)))
+    out.print()
+    out.print(terminal.table(["", ""], view.figures, right=(1,)))
+    terminal.split(out, say("page.time"), view.time_bars)
+    if versus := view.versus:
+        terminal.heading(out, versus[0])
+        terminal.prose(out, versus[1:], bullet="-")
+        if (moved := view.moved).rows:
+            out.print(terminal.table(moved.headers, moved.rows, right=(1, 2, 3)))
+    out.print()
+    faults = [say("suite.faults_in_report", count=len(view.faults))] if view.faults else []
+    terminal.prose(out, [view.standing, *faults])
+    terminal.ending(out, view.notes, [say("file.run", path=folder.path), say("file.report", path=folder.page_file)])

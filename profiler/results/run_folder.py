@@ -1,0 +1,132 @@
+"""A suite run's folder."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from ..base import reading, writing
+from ..base.problems import BadInput
+from ..base.shapes import Json, count, table
+from .suite import SCHEMA_VERSION, Attempt, Row, Run
+from .turn import Record
+
+R = TypeVar("R", bound=Record)
+_MAX_ROWS_BYTES = 256 << 20
+
+
+def _validated(kind: type[R], content: Any, place: object) -> R:
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BadInput("run_damaged", path=place, key=".".join(map(str, first["loc"])) or "–") from None
+
+
+def _line(content: Json) -> bytes:
+    """Half a surrogate pair, which a model can send and UTF-8 cannot hold, becomes a question mark."""
+    return (json.dumps(content, ensure_ascii=False) + "\n").encode(errors="replace")
+
+
+class AttemptFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.workspace, self.transcript = path / "workspace", path / "transcript.jsonl"
+        self._record = path / "attempt.json"
+
+    def save(self, attempt: Attempt, events: Iterable[Json]) -> None:
+        """The record goes last: a folder without one is that of an attempt that did not finish."""
+        writing.replace(self.transcript, b"".join(map(_line, events)))
+        writing.replace(self._record, _line(attempt.model_dump()))
+
+    def attempt(self) -> Attempt | None:
+        if not self._record.exists():
+            return None
+        return _validated(Attempt, reading.read_json(self._record), self._record)
+
+    def events(self) -> list[Json] | None:
+        """None where the transcript is gone or damaged."""
+        with suppress(OSError, ValueError):
+            text = self.transcript.read_text(encoding="utf-8-sig")
+            return [table(json.loads(line)) for line in text.split("\n") if line.strip()]
+        return None
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.report_file, self.page_file = path / "bench-report.json", path / "report.html"
+        self._run, self._rows = path / "run.json", path / "tasks.jsonl"
+
+    @classmethod
+    def named(cls, name: str) -> "RunFolder":
+        """By its own path, or that of a file in it."""
+        path = Path(os.path.expanduser(name)).absolute()
+        folder = cls(path.parent if os.path.isfile(path) else path)
+        if not folder.exists:
+            raise BadInput("not_a_run", path=path)
+        return folder
+
+    @property
+    def exists(self) -> bool:
+        return os.path.isfile(self._run)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        writing.check_writable(self.path)
+        try:
+            held = FileLock(self.path / ".lock", timeout=0).acquire()
+        except Timeout:
+            raise BadInput("run_busy", path=self.path) from None
+        with held:
+            yield
+
+    def run(self) -> Run:
+        content = reading.read_json(self._run)
+        if (version := count(content, "schema_version")) > SCHEMA_VERSION:
+            raise BadInput("metrics_newer", path=self._run, version=version, known=SCHEMA_VERSION)
+        return _validated(Run, content, self._run)
+
+    def save(self, run: Run) -> None:
+        writing.replace(self._run, writing.as_json(run.model_dump()).encode(errors="replace"))
+        with writing.writing_to(self._rows):
+            self._rows.touch()
+
+    def discard_if_empty(self) -> None:
+        """So that a command that failed at the start can be put right, and given again."""
+        if not self._rows.stat().st_size and not (self.path / "attempts").exists():
+            self._run.unlink()
+            self._rows.unlink()
+
+    def attempt(self, task_id: str, sample: int) -> AttemptFolder:
+        return AttemptFolder(self.path / "attempts" / task_id / str(sample))
+
+    def rows(self) -> dict[tuple[str, int], Row]:
+        """The last row of each attempt. One that a kill cut short counts as not written."""
+        found = {}
+        text = reading.read_text(self._rows, _MAX_ROWS_BYTES) if self._rows.exists() else ""
+        for number, line in enumerate(text.split("\n"), 1):
+            try:
+                content = json.loads(line)
+            except (ValueError, RecursionError):
+                if not line.strip() or (line.startswith('{"task_id') or '{"task_id'.startswith(line)):
+                    continue
+                raise BadInput("run_damaged", path=f"{self._rows}:{number}", key="JSON") from None
+            row = _validated(Row, content, f"{self._rows}:{number}")
+            found[row.slot] = row
+        return found
+
+    def append(self, row: Row) -> None:
+        with writing.writing_to(self._rows), self._rows.open("a+b") as file:
+            file.seek(max(file.tell() - 1, 0))
+            file.write(b"\n" * (file.read(1) not in (b"", b"\n")) + _line(row.model_dump()))
+            file.flush()
+            os.fsync(file.fileno())
+
+    def rewrite(self, rows: Iterable[Row]) -> None:
+        writing.replace(self._rows, b"".join(_line(row.model_dump()) for row in rows))

@@ -1,0 +1,114 @@
+"""What a suite run stores: `run.json`, and a row of `tasks.jsonl` for each attempt."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ..base.shapes import Json
+from .turn import Amount, Count, Record
+
+SCHEMA_VERSION = 1
+
+Grading = Literal["automated", "llm_judge", "hybrid"]
+Status = Literal["ok", "timeout", "error", "skipped"]
+Share = Annotated[float, Field(ge=0, le=1)]
+# It names a folder.
+TaskId = Annotated[str, Field(pattern=r"^\w[\w.-]{0,79}$")]
+
+
+class Usage(Record):
+    requests: Count = 0
+    input_tokens: Count | None = None  # Without those that a cache held.
+    cache_read_tokens: Count = 0
+    cache_write_tokens: Count = 0
+    output_tokens: Count | None = None
+    cost_usd: Amount | None = None
+
+    @property
+    def tokens(self) -> int:
+        return (self.input_tokens or 0) + self.cache_read_tokens + self.cache_write_tokens + (self.output_tokens or 0)
+
+
+class Attempt(Record):
+    task_id: TaskId
+    sample: Annotated[int, Field(ge=1, le=1000)]
+    status: Status
+    # Why it is not `ok`: a code, and what OpenClaw or the task's file had to say.
+    reason: str | None = None
+    detail: str | None = None
+    # False where the agent had no fair try: the task was skipped, or the gateway or the provider failed.
+    gradable: bool = True
+    started_at: Amount = 0
+    duration_s: Amount = 0
+    time_ms: dict[str, Amount] = {}
+    usage: Usage = Field(default_factory=Usage)
+    tool_calls: Count = 0
+    retries: Count = 0
+    files_left_out: Count = 0
+
+    @property
+    def slot(self) -> tuple[str, int]:
+        return self.task_id, self.sample
+
+
+class Part(Record):
+    """What the automated checks, or the judge, made of an attempt."""
+
+    score: Share | None = None
+    checks: dict[str, Amount] = {}
+    notes: str | None = None
+    problem: str | None = None
+
+
+class Verdict(Part):
+    model: str | None = None
+    official: bool = False  # Asked as PinchBench itself asks.
+    cached: bool = False
+    usage: Usage = Field(default_factory=Usage)
+
+
+class Row(Attempt):
+    score: Share | None = None
+    automated: Part | None = None
+    judge: Verdict | None = None
+
+
+class Planned(Record):
+    id: TaskId
+    name: str
+    category: str
+    grading: Grading
+    digest: str | None  # Of all that the task is. None where it could not be loaded.
+
+
+class Origin(Record):
+    """Where the tasks came from."""
+
+    commit: str | None = None
+    version: str | None = None
+    official: bool = False  # The pinned commit, unchanged.
+    tasks: Count = 0
+
+
+class Setup(Record):
+    """What a run keeps to from its start to its end, resumed or not."""
+
+    model: str
+    openclaw: str
+    thinking: str | None = None
+    search: str | None = None
+    skills: list[str] = []
+    timeout_multiplier: Amount = 1
+    sandbox: bool = True
+
+
+class Run(Record):
+    schema_version: int = SCHEMA_VERSION
+    clawprof: str
+    suite: str
+    started: str
+    setup: Setup
+    origin: Origin
+    samples: Annotated[int, Field(ge=1, le=1000)]
+    options: Json = {}  # As given, for `--resume` and `suite grade`.
+    tasks: list[Planned]

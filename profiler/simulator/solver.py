@@ -1,0 +1,31 @@
+"""A scripted model that works through a task, a step for each call."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .chat import Reply, Request, Script, call, content
+
+Step = Reply | Script
+
+
+def shell(command: str) -> Reply:
+    return call("exec", command=command, yieldMs=60_000)
+
+
+@dataclass
+class Solver:
+    """`plans` maps a pattern to the steps for the user's latest message that has one. After the last, it says so."""
+
+    plans: dict[str, Sequence[Step]] = field(default_factory=dict)
+    closing: str = "Done."
+
+    def __call__(self, request: Request) -> Reply:
+        # OpenClaw adds messages of its own under the user's role, so the last one may not be the task.
+        for place, message in reversed(list(enumerate(request.messages))):
+            for pattern, steps in self.plans.items() if message.get("role") == "user" else ():
+                if re.search(pattern, content(message)):
+                    taken = sum(later.get("role") == "assistant" for later in request.messages[place:])
+                    step = steps[taken] if taken < len(steps) else Reply(self.closing)
+                    return step if isinstance(step, Reply) else step(request)
+        return Reply(self.closing)

@@ -1,0 +1,1 @@
+"""The accuracy suites, and the engine that they share."""

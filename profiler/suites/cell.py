@@ -1,0 +1,79 @@
+"""The sandbox in which one attempt's commands run. Closing it ends every process that they started."""
+
+import asyncio
+import json
+import re
+import shlex
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+
+from .room import Room
+
+# Set in the cell alone, so that the warm-up can tell where its command ran.
+MARK = "CLAWPROF_CELL"
+_SERVICE_TIMEOUT_S = 60
+_EXPORT = re.compile(r"^\s*export\s+\w+=.*$", re.MULTILINE)
+
+
+class ServiceFailed(Exception):
+    pass
+
+
+@asynccontextmanager
+async def cell(room: Room, withheld: Iterable[str], service: str = "") -> AsyncIterator[None]:
+    """A task with a mock service has a network of its own: its ports are fixed, and it listens on every interface."""
+    listener = room.listener.fileno()
+    command = [room.python, "-I", "-S", f"{room.scripts}/cell.py", str(listener)]
+    process = await asyncio.create_subprocess_exec(
+        *room.sandbox.copy(network=not service).command(*command, as_init=True),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.DEVNULL,
+        stderr=asyncio.subprocess.DEVNULL,
+        env={},
+        pass_fds=[listener],
+        start_new_session=True,
+    )
+    assert process.stdin is not None
+    orders = process.stdin
+
+    def send(env: dict[str, str]) -> None:
+        # OpenClaw puts this before the PATH in each command. Left empty, it would stand for the current folder.
+        own = {MARK: "1", "OPENCLAW_PREPEND_PATH": env["PATH"].partition(":")[0]}
+        orders.write(json.dumps({"withheld": list(withheld), "env": env | own}).encode() + b"\n")
+
+    try:
+        send(room.env if service else room.command_env)
+        if service:
+            send(room.env | await _start_service(room, service))
+        yield
+    finally:
+        orders.close()
+        with suppress(asyncio.TimeoutError):
+            await asyncio.wait_for(process.wait(), 10)
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+
+
+async def _start_service(room: Room, service: str) -> dict[str, str]:
+    # Its output goes to a file, which a server that stays in the background can keep open.
+    script = f'out=$(mktemp); ({service}) >"$out" 2>&1 </dev/null; code=$?; cat "$out"; rm "$out"; exit $code'
+    shell = await asyncio.create_subprocess_exec(
+        *room.shell_command("-c", script),
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.STDOUT,
+        cwd="/",
+        env={},
+    )
+    try:
+        said = (await asyncio.wait_for(shell.communicate(), _SERVICE_TIMEOUT_S))[0].decode(errors="replace")
+    except asyncio.TimeoutError:
+        shell.kill()
+        raise ServiceFailed(f"{_SERVICE_TIMEOUT_S} s") from None
+    if shell.returncode:
+        raise ServiceFailed(" ".join(said.split())[-300:])
+    try:
+        pairs = [" ".join(shlex.split(line)[1:]).partition("=") for line in _EXPORT.findall(said)]
+    except ValueError as error:
+        raise ServiceFailed(str(error)) from None
+    return {name: value for name, _, value in pairs}

@@ -1,0 +1,46 @@
+"""What a run may cost, before it starts. How many steps a model will take cannot be known, so this is rough."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..base.shapes import number
+from ..openclaw.releases import Release
+from .planning import Plan
+from .task import Task
+
+CALLS_A_TURN = 6
+_OUTPUT_TOKENS_A_TURN = 2000
+_SKILLS_CHARS = 8000
+_MOST_READ_CHARS = 50_000  # OpenClaw cuts a longer file.
+_JUDGE_EXTRA_CHARS = 10_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    attempts: int
+    tokens: int
+    usd: float | None
+    judged: int
+    judge_tokens: int
+    longest_s: float
+
+
+def of(plan: Plan, wanted: Sequence[tuple[Task, int]]) -> Estimate:
+    tasks = [task for task, _ in wanted if not task.obstacle]
+    base = Release(plan.run.setup.openclaw).builtin_chars + _SKILLS_CHARS
+    sizes = [sum(map(plan.snapshots.size, task.files.values())) for task in tasks]
+    turns = [len(task.messages) for task in tasks]
+    read = (
+        sum(n * CALLS_A_TURN * (base + min(size, _MOST_READ_CHARS)) for n, size in zip(turns, sizes, strict=True)) // 4
+    )
+    written = sum(turns) * _OUTPUT_TOKENS_A_TURN
+    judged = [size for task, size in zip(tasks, sizes, strict=True) if task.grading != "automated"]
+    price_in, price_out = (max(number(plan.loan.prices, kind) or 0, 0) for kind in ("input", "output"))
+    return Estimate(
+        attempts=len(tasks),
+        tokens=int(float(f"{read + written:.2g}")),
+        usd=(read * price_in + written * price_out) / 1e6 or None,
+        judged=len(judged),
+        judge_tokens=int(float(f"{sum(size + _JUDGE_EXTRA_CHARS for size in judged) / 4:.2g}")),
+        longest_s=sum(task.timeout_s for task in tasks) * plan.options.timeout_multiplier / plan.options.parallel,
+    )

@@ -1,0 +1,78 @@
+"""Copy and empty folders that an agent has had its hands on. No link in them is ever followed."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+MAX_KEPT_BYTES = 256 << 20
+MAX_KEPT_FILES = 20_000
+_MAX_DEPTH = 64
+# Packages that an agent installed can be fetched again, and are the first to be left out.
+_BULK = {"node_modules", ".venv", "venv", "site-packages", "__pycache__"}
+
+
+def _opened(folder: str) -> list[os.DirEntry[str]]:
+    os.chmod(folder, 0o700)
+    return sorted(os.scandir(folder), key=lambda entry: entry.name)
+
+
+def entries(root: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """Names relative to `root`, those near the top first."""
+    queues: tuple[list[str], list[str]] = ([""], [])
+    for queue in queues:
+        for folder in queue:
+            with suppress(OSError), os.scandir(root / folder) as found:
+                for entry in sorted(found, key=lambda entry: entry.name):
+                    name, info = os.path.join(folder, entry.name), entry.stat(follow_symlinks=False)
+                    yield name, info
+                    if stat.S_ISDIR(info.st_mode) and name.count(os.sep) < _MAX_DEPTH:
+                        (queues[1] if entry.name in _BULK else queue).append(name)
+
+
+def copy(source: Path, target: Path) -> int:
+    """Files, folders and links, within the limits. Returns how many were left out."""
+    target.mkdir(parents=True, exist_ok=True)
+    source.chmod(0o700)
+    room, left_out = MAX_KEPT_BYTES, 0
+    for files, (name, info) in enumerate(entries(source), 1):
+        regular = stat.S_ISREG(info.st_mode)
+        if files > MAX_KEPT_FILES or (regular and info.st_size > room) or len(os.fsencode(target / name)) > 1000:
+            left_out += 1
+        elif stat.S_ISLNK(info.st_mode):
+            (target / name).symlink_to(os.readlink(source / name))
+        elif regular or stat.S_ISDIR(info.st_mode):
+            mode = info.st_mode & 0o755 | (0o600 if regular else 0o700)
+            if info.st_mode & 0o500 != mode & 0o500:
+                (source / name).chmod(mode)
+            if regular:
+                room -= info.st_size
+                shutil.copyfile(source / name, target / name)
+                (target / name).chmod(mode)
+            else:
+                (target / name).mkdir(mode, exist_ok=True)
+    return left_out
+
+
+def empty(root: Path) -> None:
+    """Whatever the permissions, and however deep. `root` itself stays, since a sandbox may have it mounted."""
+    while found := _opened(str(root)):
+        for entry in found:
+            if not entry.is_dir(follow_symlinks=False):
+                os.unlink(entry.path)
+                continue
+            for child in _opened(entry.path):
+                if child.is_dir(follow_symlinks=False):  # Lifted to the top, so that no path grows too long.
+                    os.chmod(child.path, 0o700)
+                    os.rename(child.path, root / os.urandom(8).hex())
+                else:
+                    os.unlink(child.path)
+            os.rmdir(entry.path)
+
+
+def remove(root: Path) -> None:
+    with suppress(OSError):
+        empty(root)
+        root.rmdir()

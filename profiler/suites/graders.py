@@ -1,0 +1,113 @@
+"""Run a task's own code on an attempt, confined, with no network, and within limits of time and memory."""
+
+import asyncio
+import importlib.util
+import json
+import os
+import signal
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..base.shapes import Json, string, table
+from ..results.suite import Part
+from . import folders
+from .sandbox import INSIDE, SYSTEM_PATH, Confinement
+from .task import Snapshots
+
+MEMORY_BYTES = 2 << 30
+_TIME_S, _LEAST_TIME_S = 120, 10
+_MAX_ANSWER_BYTES = 64 << 20
+_PACKAGES = ("yaml", "pytest")  # That tasks may import.
+
+
+@dataclass(frozen=True)
+class Graders:
+    confinement: Confinement
+    snapshots: Snapshots
+    timeout_multiplier: float
+
+    @asynccontextmanager
+    async def desk(self, workspace: Path) -> AsyncIterator["Desk"]:
+        """With a copy of the workspace, since a grader may change it."""
+        scratch = Path(tempfile.mkdtemp(prefix="desk-", dir=self.snapshots.folder))
+        try:
+            await asyncio.to_thread(folders.copy, workspace, scratch / "workspace")
+            yield Desk(self, scratch)
+        finally:
+            folders.remove(scratch)
+
+
+@dataclass(frozen=True)
+class Desk:
+    graders: Graders
+    scratch: Path
+
+    async def checks(self, code: str, transcript: list[Json], timestamp: float, private: dict[str, str]) -> Part:
+        """`private` maps a global's name to a file's hash; the code gets the file's path under that name."""
+        request = {"job": "checks", "code": code, "transcript": transcript, "timestamp": timestamp}
+        answer = await self.run(request, private)
+        if "raised" in answer:  # It could not read what the agent wrote. PinchBench scores that 0.
+            return Part(score=0, problem="grader_raised", notes=string(answer, "raised"))
+        if "checks" not in answer:
+            return Part(problem=string(answer, "problem"), notes=string(answer, "detail") or None)
+        checks = {name: mark for name, mark in table(answer, "checks").items() if abs(mark) < 1e12}
+        score = sum(answer["counted"]) / len(answer["counted"]) if answer["counted"] else 0.0
+        if not 0 <= score <= 1 + 1e-9:
+            return Part(checks=checks, problem="out_of_range", notes=f"{score:g}")
+        return Part(score=min(score, 1), checks=checks)
+
+    async def run(self, request: Json, private: dict[str, str]) -> Json:
+        """The grader script's answer, or one with a `problem`."""
+        box, own = self.graders.confinement.sandbox(network=False), Path(tempfile.mkdtemp(dir=self.scratch))
+        (own / "tmp").mkdir()
+        (own / "private").mkdir()
+        self.graders.snapshots.lay_out(private, own / "private")
+        temporary = box.show(own / "tmp", "/tmp", writable=True)
+        box.name_the_user(own, temporary)
+        python, seen = box.python(), box.show(own / "private", "/opt/private")
+        request = request | {
+            "workspace": box.show(self.scratch / "workspace", "/workspace", writable=True),
+            "private": seen,
+            "globals": {name: f"{seen}/{name}" for name in private},
+            "memory_bytes": MEMORY_BYTES,
+        }
+        (own / "tmp" / "request.json").write_text(json.dumps(request))
+        found = (importlib.util.find_spec(name) for name in _PACKAGES)
+        packages = dict.fromkeys(Path(spec.origin).parents[1] for spec in found if spec and spec.origin)
+        env = {
+            "HOME": temporary,
+            "TMPDIR": temporary,
+            "PATH": SYSTEM_PATH,
+            "LANG": "C.UTF-8",
+            "PYTHONUTF8": "1",
+            "PYTHONPATH": os.pathsep.join(box.show(path, f"/opt/packages-{n}") for n, path in enumerate(packages)),
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            **({"TZ": os.environ["TZ"]} if "TZ" in os.environ else {}),
+        }
+        script = box.show(INSIDE / "grader.py", "/opt/clawprof/grader.py")
+        with (own / "answer.json").open("w+b") as answer:
+            process = await asyncio.create_subprocess_exec(
+                *box.command(python, "-S", script, f"{temporary}/request.json", folder=temporary),
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=answer,
+                stderr=asyncio.subprocess.DEVNULL,
+                env=env,
+                cwd=own / "tmp",
+                start_new_session=True,
+            )
+            limit_s = max(_TIME_S * self.graders.timeout_multiplier, _LEAST_TIME_S)
+            try:
+                await asyncio.wait_for(process.wait(), limit_s)
+            except asyncio.TimeoutError:
+                return {"problem": "grader_timeout", "detail": f"{limit_s:g} s"}
+            finally:
+                with suppress(OSError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                await process.wait()
+            answer.seek(0)
+            with suppress(ValueError):
+                return table(json.loads(answer.read(_MAX_ANSWER_BYTES)))
+        return {"problem": "grader_broken", "detail": f"exit {process.returncode}"}

@@ -1,0 +1,91 @@
+"""Runs a task's own code: `grader.py REQUEST`. The answer is one JSON object on standard output."""
+
+import datetime
+import json
+import os
+import resource
+import sys
+from contextlib import suppress
+from types import SimpleNamespace
+from typing import Any
+
+
+def _turn_back_the_clock(timestamp: float) -> None:
+    """Some graders work out "next Tuesday". It has to be the one that the agent meant."""
+    then = datetime.datetime.fromtimestamp(timestamp)
+    if then.date() == datetime.date.today():
+        return
+
+    class Moment(datetime.datetime):
+        @classmethod
+        def now(cls, tz: datetime.tzinfo | None = None) -> "Moment":
+            return cls.fromtimestamp(timestamp, tz)
+
+        @classmethod
+        def today(cls) -> "Moment":
+            return cls.now()
+
+    class Day(datetime.date):
+        @classmethod
+        def today(cls) -> "Day":
+            return cls(then.year, then.month, then.day)
+
+    vars(datetime).update(datetime=Moment, date=Day)
+
+
+def _described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"[:300]
+
+
+def checks(request: dict[str, Any]) -> dict[str, Any]:
+    _turn_back_the_clock(request["timestamp"])
+    namespace = dict(request["globals"])
+    exec(compile(request["code"], "grader", "exec"), namespace)
+    grade = namespace["grade"]
+    try:
+        marks = grade(request["transcript"], request["workspace"])
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # noqa: BLE001 - The task's code may raise anything.
+        return {"raised": _described(error)}
+    counted: list[float] = []
+    shown: dict[str, float] = {}
+    for name, mark in marks.items() if isinstance(marks, dict) else ():
+        with suppress(TypeError, ValueError):
+            shown[str(name)] = float(mark)
+            counted += [float(mark)] if isinstance(mark, int | float) else []
+    return {"checks": shown, "counted": counted}
+
+
+def judge_messages(request: dict[str, Any]) -> dict[str, Any]:
+    """As PinchBench's own scripts word them."""
+    sys.path.insert(0, request["private"])
+    grading, agent = __import__("lib_grading"), __import__("lib_agent")
+    summary = grading._summarize_transcript(request["transcript"])
+    files = grading._read_workspace_files(request["workspace"])
+    user = grading._build_judge_prompt(SimpleNamespace(**request["task"]), summary, request["rubric"], files)
+    return {"system": agent._JUDGE_SYSTEM_MSG, "user": user}
+
+
+def main(path: str) -> None:
+    with open(path, encoding="utf-8") as file:
+        request = json.load(file)
+    os.unlink(path)  # It holds the answers, and a grader may run what the agent wrote.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    for limit in (resource.RLIMIT_DATA, resource.RLIMIT_FSIZE):
+        with suppress(ValueError, OSError):
+            resource.setrlimit(limit, (request["memory_bytes"],) * 2)
+    try:
+        answer = {"checks": checks, "judge_messages": judge_messages}[request["job"]](request)
+    except MemoryError:
+        answer = {"problem": "grader_memory"}
+    except BaseException as error:  # noqa: BLE001 - So may loading it.
+        answer = {"problem": "grader_broken", "detail": _described(error)}
+    with answers:
+        json.dump(answer, answers)
+    os._exit(0)  # Without waiting for any thread that the task's code left.
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

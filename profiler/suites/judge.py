@@ -1,0 +1,152 @@
+"""Ask a model for a verdict, through any OpenAI-compatible server."""
+
+import asyncio
+import hashlib
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
+
+import aiohttp
+
+from ..base import places, writing
+from ..base.problems import BadInput
+from ..base.shapes import Json, count, number, rows, string, table
+from ..openclaw.endpoint import is_address, is_loopback, is_nearby
+from ..results.suite import Usage, Verdict
+from . import tally, verdicts
+from .relay import redacted
+
+PREFIX = "PINCHBENCH_JUDGE_"
+_TIMEOUT_S = 300
+_MAX_REPLY_BYTES = 16 << 20
+_SWITCH = {"true": True, "1": True, "yes": True, "on": True, "false": False, "0": False, "no": False, "off": False}
+
+
+class _Failed(Exception):
+    def __init__(self, detail: str, *, lasting: bool = False) -> None:
+        super().__init__(detail)
+        self.lasting = lasting
+
+
+@dataclass(frozen=True)
+class Judge:
+    """The defaults are PinchBench's."""
+
+    model: str = "anthropic/claude-haiku-4.5"
+    base_url: str = "https://openrouter.ai/api/v1"
+    max_tokens_field: str = "max_completion_tokens"
+    max_tokens: int = 2048
+    stream: bool = False
+    retries: int = 0
+    key: str = field(default="", repr=False)
+
+    @classmethod
+    def from_env(cls, env: Mapping[str, str]) -> "Judge":
+        def given(name: str, default: object) -> str:
+            return env.get(PREFIX + name, "").strip() or str(default)
+
+        def checked(name: str, default: object, valid: object, expected: str) -> str:
+            value = given(name, default)
+            if not (callable(valid) and valid(value)):
+                raise BadInput("judge_variable", name=PREFIX + name, expected=expected)
+            return value
+
+        def whole(name: str, default: int, least: int, most: int) -> int:
+            in_range = lambda text: text.isdecimal() and len(text) < 9 and least <= int(text) <= most  # noqa: E731
+            return int(checked(name, default, in_range, f"{least}…{most}"))
+
+        fields = (cls.max_tokens_field, "max_tokens")
+        url = checked("BASE_URL", cls.base_url, is_address, "http(s)://…").rstrip("/").removesuffix("/chat/completions")
+        return cls(
+            model=given("MODEL", cls.model),
+            base_url=url,
+            max_tokens_field=checked("MAX_TOKENS_FIELD", fields[0], fields.__contains__, " | ".join(fields)),
+            max_tokens=whole("MAX_TOKENS", cls.max_tokens, 1, 1_000_000),
+            stream=_SWITCH[checked("STREAM", "false", lambda text: text.lower() in _SWITCH, "true | false").lower()],
+            retries=whole("RETRIES", cls.retries, 0, 20),
+            # OpenRouter's key goes to OpenRouter alone.
+            key=given("API_KEY", env.get("OPENROUTER_API_KEY", "").strip() if url == cls.base_url else ""),
+        )
+
+    @property
+    def usable(self) -> bool:
+        return bool(self.key) or is_nearby(urlsplit(self.base_url).hostname or "")
+
+    @property
+    def official(self) -> bool:
+        return replace(self, key="", retries=0, stream=False) == Judge()
+
+    async def ask(self, system: str, user: str) -> Verdict:
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
+        body = {"model": self.model, "messages": messages, "temperature": 0, self.max_tokens_field: self.max_tokens}
+        digest = hashlib.sha256(json.dumps([self.base_url, body]).encode()).hexdigest()
+        kept = places.cache() / "verdicts" / f"{digest}.json"
+        with suppress(OSError, ValueError):
+            return Verdict.model_validate_json(kept.read_bytes()).model_copy(update={"cached": True, "usage": Usage()})
+        if not self.usable:
+            return Verdict(model=self.model, problem="judge_no_key")
+        verdict = await self._tried(body)
+        if verdict.score is not None:
+            with suppress(BadInput, ValueError):  # A cache that cannot be written costs only a second request.
+                writing.replace(kept, verdict.model_dump_json(), private=True)
+        return verdict
+
+    async def _tried(self, body: Json) -> Verdict:
+        spent: list[Usage] = []
+        for tried in range(self.retries + 1):
+            await asyncio.sleep(tried and min(2 ** (tried - 1), 30))
+            try:
+                text, usage = await self._request(body)
+                spent.append(usage)
+                verdict = Verdict(**dict(verdicts.read(redacted(text, [self.key]))))
+            except _Failed as failure:
+                verdict = Verdict(problem="judge_failed", notes=redacted(str(failure), [self.key])[:300])
+                if failure.lasting:
+                    break
+            if verdict.score is not None:
+                break
+        return verdict.model_copy(update={"model": self.model, "usage": tally.total(spent)})
+
+    async def _request(self, body: Json) -> tuple[str, Usage]:
+        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        direct, timeout = is_loopback(urlsplit(self.base_url).hostname or ""), aiohttp.ClientTimeout(_TIMEOUT_S)
+        body = body | ({"stream": True} if self.stream else {})
+        try:
+            async with (
+                aiohttp.ClientSession(trust_env=not direct, timeout=timeout) as http,
+                http.post(f"{self.base_url}/chat/completions", json=body, headers=headers) as response,
+            ):
+                data = b""
+                while len(data) < _MAX_REPLY_BYTES and (chunk := await response.content.readany()):
+                    data += chunk
+        except (aiohttp.ClientError, asyncio.TimeoutError, ValueError) as error:
+            raise _Failed(type(error).__name__) from None
+        text = data.decode(errors="replace")
+        if not response.ok:
+            lasting = response.status < 500 and response.status not in (408, 429)
+            raise _Failed(f"HTTP {response.status} {' '.join(text.split())}", lasting=lasting)
+        return _reply(text)
+
+
+def _reply(text: str) -> tuple[str, Usage]:
+    """Whole or streamed, whichever was asked for."""
+    streamed = [line[5:] for line in text.split("\n") if line.startswith("data:")]
+    frames: list[Json] = []
+    for piece in streamed or [text]:
+        with suppress(ValueError, RecursionError):
+            frames.append(table(json.loads(piece)))
+    if error := next((frame["error"] for frame in frames if frame.get("error")), None):
+        raise _Failed(string(error, "message") or str(error))
+    said = [table(c, "delta") or table(c, "message") for frame in frames for c in rows(frame, "choices")[:1]]
+    content = "".join(string(m, "content") or "".join(string(p, "text") for p in rows(m, "content")) for m in said)
+    reasoning = "".join(string(m, "reasoning_content") or string(m, "reasoning") for m in said)
+    used = next((table(frame, "usage") for frame in reversed(frames) if table(frame, "usage")), {})
+    usage = Usage(
+        requests=1,
+        input_tokens=min(count(used, "prompt_tokens"), 10**9) or None,
+        output_tokens=min(count(used, "completion_tokens"), 10**9) or None,
+        cost_usd=cost if (cost := number(used, "cost")) and 0 < cost < 1e6 else None,
+    )
+    return content if content.strip() else reasoning, usage

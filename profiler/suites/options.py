@@ -1,0 +1,145 @@
+"""What a suite run is asked to do: flags, over YAML files, over what a resumed run was first given."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from ..base import places, reading
+from ..base.problems import BadInput
+from ..base.shapes import Json
+from ..openclaw import config
+from ..openclaw.endpoint import is_address
+
+_PATHS = ("model_config", "bench_root", "output", "skill", "compare")
+_LISTS = ("task", "category", "skill")
+_OTHER_NAMES = {
+    **{f"bench_{name}": name for name in ("variant", "category", "timeout_multiplier")},
+    **dict.fromkeys(("bench_task_id", "task_id", "tasks"), "task"),
+    **dict.fromkeys(("bench", "name"), "suite"),
+    "categories": "category",
+    "skills": "skill",
+}
+# These concern one call, and not the run. Leaving the sandbox has to be asked for each time.
+_NOT_KEPT = {"output", "run_name", "resume", "retry_errors", "compare", "no_sandbox"}
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Workers = Annotated[int, Field(ge=1, le=256)]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, str_strip_whitespace=True, protected_namespaces=(), frozen=True
+    )
+
+    suite: Name
+    model: Name | None = None
+    models_file: Path | None = Field(None, alias="model_config")
+    api_base: str | None = None
+    thinking: Name | None = None
+    openclaw: Name | None = None
+    skill: list[Path] = []
+    bench_root: Path | None = None
+    variant: Literal["all", "automated-only", "core"] = "all"
+    task: list[Name] = []
+    category: list[Name] = []
+    samples: int = Field(1, ge=1, le=1000)
+    parallel: Workers = 1
+    grader_parallel: Workers = 2
+    timeout_multiplier: float = Field(1, gt=0, le=100)
+    output: Path | None = None
+    run_name: Name | None = None
+    resume: bool = False
+    retry_errors: bool = False
+    compare: Path | None = None
+    no_sandbox: bool = False
+
+    @field_validator("task", "category", mode="before")
+    @classmethod
+    def _split(cls, names: list[str]) -> list[str]:
+        return list(
+            dict.fromkeys(name.strip() for given in names for name in re.split("[,+，]", given) if name.strip())
+        )
+
+    @field_validator("api_base")
+    @classmethod
+    def _address(cls, url: str) -> str:
+        if not is_address(url):
+            raise ValueError("should be an http(s) address")
+        return url
+
+    @field_validator("run_name")
+    @classmethod
+    def _folder_name(cls, name: str) -> str:
+        if re.search(r"[/\\\x00-\x1f]|^\.", name) or len(name.encode(errors="replace")) > 200:
+            raise ValueError("should be one folder's name")
+        return name
+
+    def kept(self) -> Json:
+        """An address is left out where it holds a password."""
+        kept = self.model_dump(by_alias=True, exclude_unset=True, exclude=_NOT_KEPT)
+        if re.search("[@?]", self.api_base or ""):
+            del kept["api_base"]
+        return {key: _each(key, value, places.portable) if key in _PATHS else value for key, value in kept.items()}
+
+
+def _each(key: str, value: Any, change: Any) -> Any:
+    return [change(item) for item in value] if key in _LISTS else change(value)
+
+
+def _located(values: Json, folder: Path) -> Json:
+    def absolute(name: str) -> str:
+        return os.path.abspath(folder / os.path.expanduser(name))
+
+    return {key: _each(key, value, absolute) if key in _PATHS else value for key, value in values.items()}
+
+
+def _from_file(path: Path, env: Mapping[str, str]) -> Json:
+    content = reading.parse_yaml(reading.read_text(path), path, as_words=True)
+    if not isinstance(content, dict):
+        raise BadInput("options_shape", path=path)
+    known = [field.alias or name for name, field in Options.model_fields.items()]
+    values = {}
+    for typed, value in content.items():
+        key = typed.strip().lstrip("-").replace("-", "_").lower()
+        if (key := _OTHER_NAMES.get(key, key)) not in known:
+            raise BadInput("option_unknown", path=path, key=typed, nearest=nearest(key, known))
+        if value in ("", "null", "~"):
+            continue
+        items = value if key in _LISTS and isinstance(value, list) else [value]
+        if not all(isinstance(item, str) and "\0" not in item for item in items):
+            raise BadInput("option_value", place=f"{path}: {typed}", reason="Input should be a single value")
+        values[key] = config.filled(items if key in _LISTS else value, env, path)
+    checked(values | {"suite": "any"}, path)
+    return _located(values, path.parent)
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    return next(iter(difflib.get_close_matches(name[:200], list(known), 1, 0)), "–")
+
+
+def given(flags: Json, files: Iterable[str], env: Mapping[str, str]) -> Json:
+    """Each later file overrides the earlier ones. A path in a file is relative to that file."""
+    values: Json = {}
+    for name in files:
+        values |= _from_file(Path(os.path.expanduser(name)).absolute(), env)
+    return values | _located({key: value for key, value in flags.items() if value not in (None, False, ())}, Path.cwd())
+
+
+def resumed(kept: Json, values: Json) -> Options:
+    return checked(_located(kept, Path.cwd()) | values)
+
+
+def checked(values: Json, path: Path | None = None) -> Options:
+    if not values.get("suite"):
+        raise BadInput("no_suite")
+    try:
+        return Options.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = str(first["loc"][0])
+        place = f"{path}: {key}" if path else "--" + key.replace("_", "-")
+        raise BadInput("option_value", place=place, reason=first["msg"].removeprefix("Value error, ")) from None

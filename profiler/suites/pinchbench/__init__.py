@@ -1,0 +1,1 @@
+"""PinchBench: its checkout, its task format and its grading."""

@@ -1,0 +1,171 @@
+"""Holds the real keys outside the sandbox. A gateway gets stand-ins, which are exchanged here on their way out.
+
+OpenClaw shapes a request by its address: on OpenRouter's, say, it marks the prompt for caching. So a public HTTPS
+address stays in the config, and the relay is the gateway's proxy. Any other is replaced by a port of the relay's.
+"""
+
+import asyncio
+import re
+import secrets
+import socket
+from collections.abc import Iterable
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+import aiohttp
+from aiohttp import web
+from yarl import URL
+
+from ..openclaw.endpoint import is_loopback, is_nearby
+from ..openclaw.loan import Key
+from .certificates import Authority
+
+REDACTED = "[redacted]"
+_OWN_HEADERS = re.compile(
+    r"(?i)host|connection|keep-alive|proxy-.*|te|upgrade|expect|(transfer|content|accept)-encoding|content-length"
+)
+
+
+def redacted(text: str, keys: Iterable[str]) -> str:
+    """A word such as "anything", which some local servers take for a key, must not vanish from an answer."""
+    for key in keys:
+        for part in (key, *key.split()[-1:]):  # With and without "Bearer".
+            if len(part) >= 16 or (len(part) >= 8 and not part.replace("-", "").isalpha()):
+                text = text.replace(part, REDACTED)
+    return text
+
+
+@dataclass
+class _Held:
+    key: str = field(repr=False)
+    # The only server that gets the key: the one beside it in the settings, else the first for which it is used.
+    origin: str | None
+
+
+def _origin(url: str) -> str:
+    return str(URL(url).origin())
+
+
+class Relay:
+    """Use as an asynchronous context manager."""
+
+    def __init__(self) -> None:
+        self.authority = Authority()
+        self._held: dict[str, _Held] = {}
+        self._targets: dict[int, str] = {}  # By the port that stands in for each.
+        self._stack = AsyncExitStack()
+        self._tunnels: set[asyncio.Task[None]] = set()
+
+    async def __aenter__(self) -> "Relay":
+        unlimited = aiohttp.ClientTimeout(total=None, sock_connect=60)
+        self._clients = {
+            direct: await self._stack.enter_async_context(
+                aiohttp.ClientSession(trust_env=not direct, timeout=unlimited, cookie_jar=aiohttp.DummyCookieJar())
+            )
+            for direct in (True, False)
+        }
+        self._runner = web.ServerRunner(
+            web.Server(self._forward, access_log=None, handler_cancellation=True), shutdown_timeout=0.1
+        )
+        await self._runner.setup()
+        self._stack.push_async_callback(self._runner.cleanup)
+        listener = self._stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        listener.setblocking(False)
+        self.env = {"HTTPS_PROXY": f"http://127.0.0.1:{listener.getsockname()[1]}", "NO_PROXY": "127.0.0.1,localhost"}
+        self._tunnels.add(asyncio.create_task(self._accept(listener)))
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for tunnel in self._tunnels:
+            tunnel.cancel()
+        await asyncio.gather(*self._tunnels, return_exceptions=True)
+        await self._stack.aclose()
+
+    def redact(self, text: str) -> str:
+        return redacted(text, (held.key for held in self._held.values()))
+
+    async def disguise(self, value: Any, origin: str | None = None) -> Any:
+        """A copy of some settings that holds no key, and leads through the relay."""
+        if isinstance(value, Key):
+            stand_in = f"relay-{secrets.token_hex(16)}"
+            self._held[stand_in] = _Held(str(value), origin)
+            return stand_in
+        if isinstance(value, list):
+            return [await self.disguise(item, origin) for item in value]
+        if not isinstance(value, dict):
+            return value
+        address = value.get("baseUrl")
+        if isinstance(address, str) and urlsplit(address).hostname:
+            origin, value = _origin(address), value | {"baseUrl": await self._address_for(address)}
+        return {name: await self.disguise(item, origin) for name, item in value.items()}
+
+    async def _address_for(self, address: str) -> str:
+        parts = urlsplit(address)
+        if parts.scheme == "https" and not is_nearby(parts.hostname or "") and not parts.username:
+            return address
+        listener = socket.create_server(("127.0.0.1", 0))
+        port = listener.getsockname()[1]
+        self._targets[port] = f"{parts.scheme}://{parts.netloc}"
+        await web.SockSite(self._runner, listener).start()
+        return parts._replace(scheme="http", netloc=f"127.0.0.1:{port}").geturl()
+
+    async def _accept(self, listener: socket.socket) -> None:
+        while True:
+            connection, _ = await asyncio.get_running_loop().sock_accept(listener)
+            self._tunnels.add(tunnel := asyncio.create_task(self._open_tunnel(connection)))
+            tunnel.add_done_callback(self._tunnels.discard)
+
+    async def _open_tunnel(self, connection: socket.socket) -> None:
+        loop, head = asyncio.get_running_loop(), b""
+        assert self._runner.server is not None
+        with suppress(OSError, ValueError):
+            while b"\r\n\r\n" not in head and len(head) < 8192 and (more := await loop.sock_recv(connection, 8192)):
+                head += more
+            if asked := re.match(rb"CONNECT \[?([\w.:-]+?)\]?:\d+ ", head):
+                await loop.sock_sendall(connection, b"HTTP/1.1 200 OK\r\n\r\n")
+                context = self.authority.posing_as(asked[1].decode())
+                await loop.connect_accepted_socket(self._runner.server, connection, ssl=context)
+                return
+        connection.close()
+
+    def _exchanged(self, text: str, origin: str) -> str:
+        for stand_in, held in self._held.items():
+            if stand_in in text and held.origin in (None, origin):
+                held.origin, text = origin, text.replace(stand_in, held.key)
+        return text
+
+    async def _forward(self, request: web.BaseRequest) -> web.StreamResponse:
+        port = request.get_extra_info("sockname")[1]
+        target, response = self._targets.get(port) or f"https://{request.host}", web.StreamResponse()
+        if not request.raw_path.startswith("/"):
+            return web.Response(status=400)
+        origin = _origin(target)
+        url = URL(target + self._exchanged(request.raw_path, origin), encoded=True)
+        passed = {name: value for name, value in request.headers.items() if not _OWN_HEADERS.fullmatch(name)}
+        headers = {name: self._exchanged(value, origin) for name, value in passed.items()}
+        if url.user:
+            headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
+        # Latin-1 maps each byte to one character and back. A key in a body is a search provider's.
+        body = (await request.content.read()).decode("latin-1")
+        body = re.sub(r'"api_?[kK]ey":\s*"relay-\w+"', lambda found: self._exchanged(found[0], origin), body)
+        try:
+            async with self._clients[is_loopback(url.host or "")].request(
+                request.method, url, headers=headers, data=body.encode("latin-1") or None, allow_redirects=False
+            ) as answer:
+                response.set_status(answer.status)
+                response.headers.extend(
+                    (name, self.redact(value))
+                    for name, value in answer.headers.items()
+                    if not _OWN_HEADERS.fullmatch(name)
+                )
+                await response.prepare(request)
+                # An error may quote the key, and is read whole so that no chunk ends in the middle of it.
+                while chunk := await (answer.content.readany() if answer.ok else answer.content.read()):
+                    await response.write(self.redact(chunk.decode("latin-1")).encode("latin-1"))
+        except (aiohttp.ClientError, OSError, ValueError, asyncio.TimeoutError):
+            # The gateway is to see what it would have seen without a relay: a connection that failed.
+            if request.transport:
+                request.transport.abort()
+        return response

@@ -1,0 +1,73 @@
+"""Carry out a plan, or grade a stored run again."""
+
+import asyncio
+from collections.abc import Callable
+
+from ..base.problems import BadInput, Problem
+from ..base.shapes import dig
+from ..openclaw import config
+from ..results.run_folder import RunFolder
+from ..results.suite import Row
+from ..simulator.server import Simulator
+from . import rehearsal
+from .engine import Engine, Grade, Progress, together
+from .graders import Graders
+from .planning import Plan
+from .relay import Relay
+from .station import Equipment, Station
+from .suite import Suite
+
+
+async def run(plan: Plan, progress: Progress, explain: Callable[[Problem], str]) -> None:
+    """The caller holds the folder's lock."""
+    asked, setup = plan.options, plan.run.setup
+    grade = plan.suite.grading(
+        Graders(plan.furniture.confinement, plan.snapshots, asked.timeout_multiplier), plan.judge
+    )
+    engine = Engine(plan.folder, grade, progress, asked.grader_parallel, explain)
+    plan.folder.save(plan.run)
+    async with Relay() as relay:
+        with Simulator(rehearsal.behaviour()) as model:
+            listed = bool(dig(plan.loan.settings, "agents", "defaults", "models"))
+            settings = config.merged(
+                await relay.disguise(plan.loan.settings), rehearsal.settings(model.url, listed=listed)
+            )
+            env = await relay.disguise(plan.loan.env) | relay.env
+            kit = Equipment(
+                plan.furniture, relay, plan.snapshots, settings, env, setup.thinking, asked.timeout_multiplier
+            )
+            stations = [Station(kit) for _ in range(asked.parallel)]
+            try:
+                await engine.run(plan.wanted(plan.folder.rows()), stations, again=asked.retry_errors)
+            finally:
+                plan.folder.discard_if_empty()
+
+
+async def grade_again(
+    folder: RunFolder, suite: Suite, grade: Grade, graders: int, advance: Callable[[int], None]
+) -> None:
+    """A score that cannot be had again, for want of the judge's key say, is kept."""
+    stored, rows, turn = folder.run(), folder.rows(), asyncio.Semaphore(graders)
+    places = [(task.id, sample) for sample in range(1, stored.samples + 1) for task in stored.tasks]
+    attempts = [found for slot in places if (found := folder.attempt(*slot).attempt()) and found.gradable]
+    for name in {attempt.task_id for attempt in attempts}:
+        if name not in suite.tasks or suite.tasks[name].obstacle:
+            raise BadInput("grade_task_missing", task=name, path=suite.root)
+
+    async def one(place: int) -> None:
+        attempt = attempts[place]
+        async with turn:
+            row: Row = await grade(suite.tasks[attempt.task_id], attempt, folder.attempt(*attempt.slot))
+        earlier = rows.get(row.slot)
+        if row.judge and row.judge.cached and earlier and earlier.judge:
+            row.judge.usage = earlier.judge.usage
+        if row.score is not None or earlier is None or earlier.score is None:
+            rows[row.slot] = row
+        advance(len(attempts))
+
+    try:
+        await together(one(place) for place in range(len(attempts)))
+    finally:
+        folder.rewrite(rows.values())
+        stored.origin.official &= suite.origin.official
+        folder.save(stored)

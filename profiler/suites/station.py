@@ -1,0 +1,168 @@
+"""One worker: a private gateway that is kept warm, and replaced whenever it might remember an attempt."""
+
+import asyncio
+import itertools
+import json
+import time
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+
+from ..base import tokens
+from ..base.problems import Unavailable
+from ..base.shapes import Json, rows, string
+from ..openclaw import client, config, conversation, forgetting
+from ..openclaw.assignment import Assignment
+from ..openclaw.folding import Observation
+from ..openclaw.identity import DRIVER
+from ..openclaw.private import PrivateGateway, temporary_home
+from ..openclaw.recorder import Recorder
+from ..openclaw.releases import Release
+from ..openclaw.sessions import Sessions
+from ..results.run_folder import AttemptFolder
+from ..results.suite import Attempt
+from . import folders, rehearsal, tally
+from .cell import ServiceFailed, cell
+from .relay import Relay
+from .room import Furniture, Room
+from .task import Snapshots, Task
+
+_REHEARSAL_TIMEOUT_S = 300
+
+
+@dataclass(frozen=True)
+class Equipment:
+    """What all the stations of a run share. `settings` and `env` hold no real key."""
+
+    furniture: Furniture
+    relay: Relay
+    snapshots: Snapshots
+    settings: Json = field(repr=False)
+    env: dict[str, str] = field(repr=False)
+    thinking: str | None
+    timeout_multiplier: float
+
+
+@dataclass
+class _Talk:
+    """An attempt's turns so far."""
+
+    turns: list[Observation] = field(default_factory=list)
+    sessions: dict[str, list[Json]] = field(default_factory=dict)
+    delegated: list[Json] = field(default_factory=list)  # The messages of its subagents.
+
+
+class Station:
+    def __init__(self, equipment: Equipment) -> None:
+        self._equipment = equipment
+        self._running: AsyncExitStack | None = None
+        self._numbers = itertools.count(1)
+
+    async def close(self) -> None:
+        running, self._running = self._running, None
+        if running:
+            await running.aclose()
+
+    async def prepare(self) -> None:
+        if self._running:
+            try:
+                await self._connection.until(asyncio.get_running_loop().create_future(), 0)
+                return
+            except Unavailable:
+                await self.close()
+        self._running = AsyncExitStack()
+        await self._start(self._running)
+
+    async def _start(self, stack: AsyncExitStack) -> None:
+        kit, home = self._equipment, temporary_home()
+        installation = kit.furniture.installation
+        stack.callback(folders.remove, home)
+        self._room = room = Room(home, kit.furniture)
+        stack.callback(room.listener.close)
+        command, env, paths = room.for_gateway(kit.relay.authority.certificate)
+        settings = config.merged(kit.settings, forgetting.settings(Release(installation.version), room.seen_workspace))
+        self._gateway = gateway = PrivateGateway(installation, config.merged(settings, paths), home)
+        stack.push_async_callback(asyncio.to_thread, gateway.stop)
+        self._env = gateway.env | env | kit.env | forgetting.ENV
+        await asyncio.to_thread(gateway.start, command, self._env)
+        self._connection = await stack.enter_async_context(client.connect(gateway.endpoint, DRIVER))
+        self._recorder = Recorder(self._connection, tokens.by_bytes)
+        await self._recorder.subscribe()
+        self._sessions = Sessions(self._recorder, "main")
+        async with cell(room, self._env):
+            message = rehearsal.message(env["OPENCLAW_STATE_DIR"])
+            seen = await self._sessions.run(
+                Assignment(message, "rehearsal", _REHEARSAL_TIMEOUT_S, ordinary=True, model=rehearsal.MODEL)
+            )
+        rehearsal.verify(seen, installation.version)
+        await self._forget(seen.key)
+        room.clear()
+
+    async def _forget(self, key: str) -> None:
+        await self._connection.call("sessions.delete", {"key": key, "deleteTranscript": False})
+        forgetting.erase_transcripts(self._room.state)
+
+    async def attempt(self, task: Task, sample: int, folder: AttemptFolder) -> Attempt:
+        """Call `prepare` first. The attempt is on disk when this returns."""
+        kit, room, talk = self._equipment, self._room, _Talk()
+        began, attempt = time.monotonic(), Attempt(task_id=task.id, sample=sample, status="ok", started_at=time.time())
+        kit.snapshots.lay_out(task.files, room.workspace)
+        try:
+            async with cell(room, self._env, task.service):
+                await self._converse(task, talk)
+            tally.conclude(attempt, talk.turns[-1])
+        except ServiceFailed as failure:
+            tally.disqualify(attempt, "skipped", "service_failed", str(failure))
+        except Unavailable as problem:
+            refused = problem.reason if isinstance(problem, client.Refused) else None
+            tally.disqualify(attempt, "error", "gateway_refused" if refused else "gateway_died", refused)
+        events = [event for messages in talk.sessions.values() for event in conversation.events(messages)]
+        tools = {tool.name for seen in talk.turns for tool in seen.tools}
+        # After a failure a run may still be going, or the provider be in a cool-down.
+        spent = attempt.status in ("error", "timeout") or any(call.failed for s in talk.turns for call in s.turn.calls)
+        if not spent and talk.turns:
+            spent = forgetting.may_remember(tools, (room.workspace, room.home)) or not await self._forgot(talk)
+        if spent:
+            await asyncio.to_thread(self._gateway.stop)
+        attempt.files_left_out = await asyncio.to_thread(self._collect, folder)
+        if spent:
+            await self.close()
+        tally.add_up(
+            attempt, [seen.turn for seen in talk.turns], [*itertools.chain(*talk.sessions.values(), talk.delegated)]
+        )
+        attempt.duration_s = round(time.monotonic() - began, 3)
+        attempt.detail = attempt.detail and kit.relay.redact(attempt.detail)
+        folder.save(attempt, (json.loads(kit.relay.redact(json.dumps(event))) for event in events))
+        return attempt
+
+    def _collect(self, folder: AttemptFolder) -> int:
+        folders.remove(folder.path)
+        left_out = folders.copy(self._room.workspace, folder.workspace)
+        self._room.clear()
+        return left_out
+
+    async def _forgot(self, talk: _Talk) -> bool:
+        try:
+            await self._forget(talk.turns[-1].key)
+        except Unavailable:
+            return False
+        return True
+
+    async def _converse(self, task: Task, talk: _Talk) -> None:
+        deadline = time.monotonic() + task.timeout_s * self._equipment.timeout_multiplier
+        for message in task.messages:
+            follows = bool(talk.turns) and not message.new_session
+            if talk.turns and not follows:
+                await self._forget(talk.turns[-1].key)
+            name, left_s = f"chat-{next(self._numbers)}", max(deadline - time.monotonic(), 0)
+            thinking = self._equipment.thinking
+            seen = await self._sessions.run(
+                Assignment(message.text, name, left_s, ordinary=True, follows=follows, thinking=thinking)
+            )
+            talk.turns.append(seen)
+            talk.sessions[seen.key] = seen.messages
+            if seen.turn.outcome != "ok":
+                break
+        if any(tool.name == "sessions_spawn" for seen in talk.turns for tool in seen.tools):
+            listed = rows(await self._connection.ask("sessions.list", {"limit": 200}), "sessions")
+            for key in {string(row, "key") for row in listed} - set(talk.sessions):
+                talk.delegated += await self._recorder.messages(key)

@@ -1,0 +1,48 @@
+"""A set of tasks with its way of grading them, and the choice of some of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..base.problems import BadInput
+from ..openclaw.provision import Announce
+from ..results.suite import Origin
+from .engine import Grade
+from .graders import Graders
+from .judge import Judge
+from .options import Options, nearest
+from .task import Task
+
+
+@dataclass(frozen=True)
+class Suite:
+    root: Path
+    tasks: dict[str, Task]
+    core: list[str]
+    origin: Origin
+    grading: Callable[[Graders, Judge], Grade]
+    # Finds the programs that some tasks need, and fetches what it can. Those that are missing are left out.
+    programs: Callable[[set[str], Announce], dict[str, Path]]
+
+    def _named(self, name: str) -> Task:
+        if name not in self.tasks:
+            raise BadInput("unknown_task", task=name, nearest=nearest(name, self.tasks))
+        return self.tasks[name]
+
+    def select(self, options: Options) -> list[Task]:
+        """In the order of `--task`, else in the suite's own."""
+        categories = {task.category.lower() for task in self.tasks.values()}
+        wanted = [name.lower() for name in options.category]
+        if unknown := [name for name in wanted if name not in categories]:
+            raise BadInput("unknown_category", category=unknown[0], known=", ".join(sorted(categories)))
+
+        def fits(task: Task) -> bool:
+            variants = {"all": True, "automated-only": task.grading == "automated", "core": task.id in self.core}
+            return variants[options.variant] and task.category.lower() in (wanted or categories)
+
+        named = [self._named(name) for name in options.task]
+        if outside := [task.id for task in named if not fits(task)]:
+            raise BadInput("task_not_selected", task=outside[0])
+        if not (chosen := named or list(filter(fits, self.tasks.values()))):
+            raise BadInput("nothing_selected")
+        return chosen

@@ -1,0 +1,151 @@
+"""From a run's rows to `bench-report.json`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import fmean, median, stdev
+
+from .. import VERSION
+from ..base.shapes import Json
+from ..results.run_folder import RunFolder
+from ..results.suite import SCHEMA_VERSION, Row
+from ..results.turn import PHASES
+from ..scoring import accuracy
+from . import tally
+from .pinchbench import faults
+
+# Checks are passed in full or not at all. A judge is told to give acceptable work 0.6 to 0.7, and seldom gives 1.
+PASS_MARKS = {"automated": 1.0, "hybrid": 0.7, "llm_judge": 0.7}
+_MOST_K = 10
+
+
+def task_scores(rows: Iterable[Row]) -> dict[str, list[float]]:
+    scores = defaultdict(list)
+    for row in sorted(rows, key=lambda row: row.sample):
+        if row.score is not None:
+            scores[row.task_id].append(row.score)
+    return dict(scores)
+
+
+def _points(share: float | None) -> float | None:
+    return None if share is None else round(share * 100, 2) + 0.0
+
+
+def _scored(values: Sequence[float], lowest: float = 0) -> Json:
+    mean = accuracy.mean(values)
+    interval = mean and mean.interval(lowest)
+    return {"score": _points(mean.value) if mean else None, "interval": interval and [_points(end) for end in interval]}
+
+
+class Summary:
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder, self.run = folder, folder.run()
+        planned = {task.id for task in self.run.tasks}
+        self.rows = sorted((row for row in folder.rows().values() if row.task_id in planned), key=lambda r: r.sample)
+        self.scores = task_scores(self.rows)
+        self.means = {task: fmean(scores) for task, scores in self.scores.items()}
+        self.verdicts = [
+            row.judge for row in self.rows if row.judge and row.judge.model and row.judge.score is not None
+        ]
+        self.judge = ", ".join(sorted({verdict.model or "" for verdict in self.verdicts})) or None
+        self.planned = len(planned) * self.run.samples
+
+    def _departures(self) -> list[str]:
+        """Why the score cannot be set beside PinchBench's official ones."""
+        run = self.run
+        reasons = {
+            "tasks_changed": not run.origin.official,
+            "subset": len(run.tasks) < run.origin.tasks,
+            "incomplete": sum(row.score is not None for row in self.rows) < self.planned,
+            "judge": not all(verdict.official for verdict in self.verdicts),
+            "timeouts": run.setup.timeout_multiplier != 1,
+            "skills": bool(run.setup.skills),
+        }
+        return [reason for reason, holds in reasons.items() if holds]
+
+    def _categories(self) -> Json:
+        members = defaultdict(list)
+        for task in self.run.tasks:
+            members[task.category].append(self.means.get(task.id))
+        graded = {name: [mean for mean in means if mean is not None] for name, means in members.items()}
+        return {n: _scored(graded[n]) | {"tasks": len(members[n]), "graded_tasks": len(graded[n])} for n in members}
+
+    def _tasks(self) -> Json:
+        retries: Counter[str] = Counter()
+        for row in self.rows:
+            retries[row.task_id] += row.retries
+        return {
+            task.id: {
+                "category": task.category,
+                "score": _points(self.means.get(task.id)),
+                "deviation": _points(stdev(scores)) if len(scores := self.scores.get(task.id, [])) > 1 else None,
+                "graded": len(scores),
+                "retries": retries[task.id],
+            }
+            for task in self.run.tasks
+        }
+
+    def _pass_k(self) -> Json | None:
+        tries = [[s >= PASS_MARKS[t.grading] - 1e-9 for s in self.scores.get(t.id, [])] for t in self.run.tasks]
+        ks = dict.fromkeys([*range(1, min(self.run.samples, _MOST_K) + 1), self.run.samples])
+        return {str(k): _points(accuracy.pass_k(tries, k)) for k in ks} if self.run.samples > 1 else None
+
+    def content(self, other: "Summary | None" = None) -> Json:
+        run, rows = self.run, self.rows
+        ran, graded = [row for row in rows if row.status != "skipped"], sum(row.score is not None for row in rows)
+        usage, departures = tally.total(row.usage for row in rows), self._departures()
+        counted = sum(row.usage.requests > 0 for row in rows)
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "clawprof": VERSION,
+            "suite": run.suite,
+            "run_name": self.folder.path.name,
+            "started": run.started,
+            "model": run.setup.model,
+            **_scored(list(self.means.values())),
+            "planned": self.planned,
+            "graded": graded,
+            "ungraded": len(rows) - graded,
+            "statuses": dict(sorted(Counter(row.status for row in rows).items())),
+            "samples": run.samples,
+            "pass_k": self._pass_k(),
+            "categories": self._categories(),
+            "usage": usage.model_dump(),
+            "tokens_per_attempt": round(usage.tokens / counted) if usage.output_tokens is not None else None,
+            "judge_usage": tally.total(row.judge.usage for row in rows if row.judge).model_dump(),
+            "duration_s": round(sum(row.duration_s for row in ran), 3),
+            "median_duration_s": round(median(row.duration_s for row in ran), 3) if ran else None,
+            "time_ms": {phase: round(sum(row.time_ms.get(phase, 0) for row in rows)) for phase in PHASES},
+            **run.setup.model_dump(exclude={"model"}),
+            "judge": self.judge,
+            "task_commit": run.origin.commit,
+            "task_version": run.origin.version,
+            "comparable": not departures,
+            "departures": departures,
+            "known_faults": faults.among(task.id for task in run.tasks),
+            "comparison": other and self._against(other),
+            "tasks": self._tasks(),
+        }
+
+    def _against(self, before: "Summary") -> Json:
+        """Only tasks that both runs graded, and that are the same in both, are paired."""
+        digests = {task.id: task.digest for task in before.run.tasks}
+        paired = [
+            t.id for t in self.run.tasks if t.id in self.means and t.id in before.means and digests[t.id] == t.digest
+        ]
+        changes = {task: self.means[task] - before.means[task] for task in paired}
+        shift = _scored(list(changes.values()), lowest=-1)
+        was, now = (side.run.setup.model_dump() | {"judge": side.judge} for side in (before, self))
+        return {
+            "run_name": before.folder.path.name,
+            "paired": len(paired),
+            "unpaired": len({*self.means, *before.means}) - len(paired),
+            "before": _scored([before.means[task] for task in paired])["score"],
+            "after": _scored([self.means[task] for task in paired])["score"],
+            "score_delta": shift["score"],
+            "interval": shift["interval"],
+            "significant": accuracy.differs(list(changes.values())),
+            "differences": {
+                key: {"before": was.get(key), "after": now[key]} for key in now if was.get(key) != now[key]
+            },
+            "tasks": {task: _points(change) for task, change in sorted(changes.items(), key=lambda pair: pair[1])},
+        }

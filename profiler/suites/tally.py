@@ -1,0 +1,69 @@
+"""From an attempt's turns to its status, its time and its tokens."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from ..base.shapes import Json, count, number, string, table
+from ..openclaw.folding import Observation, has_failed, is_model_call
+from ..results.suite import Attempt, Status, Usage
+from ..results.turn import Turn
+
+# The provider's doing. A model that overflows its context, or ends without a reply, has had its try.
+_PROVIDER_FAULTS = {"auth", "billing", "rate_limit", "server", "unknown", "connection", "stalled"}
+
+
+def disqualify(attempt: Attempt, status: Status, reason: str, detail: str | None = None) -> None:
+    attempt.status, attempt.reason, attempt.detail, attempt.gradable = status, reason, detail and detail[:300], False
+
+
+def conclude(attempt: Attempt, last: Observation) -> None:
+    turn = last.turn
+    said = next((text for m in reversed(last.messages) if (text := string(m, "errorMessage"))), last.failure)
+    if turn.outcome == "error" and (turn.error in _PROVIDER_FAULTS or not turn.calls):
+        disqualify(attempt, "error", f"model_{turn.error}", said or None)
+    elif turn.outcome == "error":
+        attempt.status, attempt.reason, attempt.detail = "error", f"model_{turn.error}", said[:300] or None
+    elif turn.outcome == "timeout" and not turn.answered and len(turn.calls) > 1:  # It spent the time on retries.
+        disqualify(attempt, "error", "model_retries", said or None)
+    else:
+        attempt.status = turn.outcome
+
+
+def total(usages: Iterable[Usage]) -> Usage:
+    """A sum that lacks one of its terms is unknown."""
+    used = [usage for usage in usages if usage.requests]
+
+    def known(name: str) -> float | None:
+        values = [getattr(usage, name) for usage in used]
+        return None if None in values or not values else sum(values)
+
+    sums = {name: known(name) for name in ("input_tokens", "output_tokens", "cost_usd")}
+    sums |= {name: known(name) or 0 for name in ("requests", "cache_read_tokens", "cache_write_tokens")}
+    return Usage.model_validate(sums | {"cost_usd": sums["cost_usd"] and round(sums["cost_usd"], 8)})
+
+
+def _usage(message: Json) -> Usage:
+    """OpenClaw stores zeros where the provider sent no counts, and where the config has no price."""
+    usage = table(message, "usage")
+    read, written = count(usage, "cacheRead"), count(usage, "cacheWrite")
+    if not (count(usage, "input") or count(usage, "output") or read or written):
+        return Usage(requests=1)
+    cost = number(usage, "cost", "total")
+    return Usage(
+        requests=1,
+        input_tokens=count(usage, "input"),
+        output_tokens=count(usage, "output"),
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+        cost_usd=cost if cost and cost > 0 else None,
+    )
+
+
+def add_up(attempt: Attempt, turns: list[Turn], messages: list[Json]) -> None:
+    time_ms: Counter[str] = Counter()
+    for turn in turns:
+        time_ms.update({phase: round(ms) for phase, ms in turn.split().items() if ms})
+    attempt.time_ms = dict(time_ms)
+    attempt.usage = total(_usage(message) for message in messages if is_model_call(message) and not has_failed(message))
+    attempt.tool_calls = sum(len(turn.real_tools) for turn in turns)
+    attempt.retries = sum(call.failed for turn in turns for call in turn.calls[:-1])

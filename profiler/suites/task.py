@@ -1,0 +1,78 @@
+"""A task, as the engine needs it. Its files are named by their content, so that it is the same wherever it runs."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Container
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path, PurePosixPath
+
+from ..base.problems import Problem, Unavailable
+from ..base.shapes import Json
+from ..results.suite import Grading, Planned
+
+
+@dataclass(frozen=True)
+class Message:
+    text: str
+    new_session: bool = False
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    name: str
+    category: str
+    grading: Grading
+    timeout_s: float = 0
+    messages: tuple[Message, ...] = ()
+    files: dict[str, str] = field(default_factory=dict)  # A path in the workspace, and its content's hash.
+    programs: tuple[str, ...] = ()  # That the agent needs, beyond the system's own.
+    # A shell command that starts a mock service and prints `export NAME=VALUE` lines. The agent then has no network.
+    service: str = ""
+    key: Json = field(default_factory=dict, repr=False)  # Whatever its suite grades it by. No agent ever gets this.
+    obstacle: Problem | None = None  # Why it cannot be run.
+
+    @property
+    def planned(self) -> Planned:
+        content = asdict(replace(self, obstacle=None))
+        digest = (
+            None if self.obstacle else hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+        )
+        return Planned(id=self.id, name=self.name, category=self.category, grading=self.grading, digest=digest)
+
+    def given(self, programs: Container[str]) -> "Task":
+        missing = ", ".join(name for name in self.programs if name not in programs)
+        return (
+            replace(self, obstacle=Unavailable("task_needs", programs=missing))
+            if missing and not self.obstacle
+            else self
+        )
+
+
+def stays_inside(name: str) -> bool:
+    """Whether `name` is that of a file below the folder to which it is relative."""
+    path = PurePosixPath(name.replace("\\", "/"))
+    fits = "\0" not in name and len(name.encode(errors="replace")) < 250
+    return fits and bool(path.parts) and not path.is_absolute() and ".." not in path.parts and path.parts[0] != "~"
+
+
+class Snapshots:
+    """Contents by hash. They are read once, so that a change to the source during a run changes nothing."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def add(self, content: bytes) -> str:
+        digest = hashlib.sha256(content).hexdigest()
+        if not (path := self.folder / digest).exists():
+            path.write_bytes(content)
+        return digest
+
+    def size(self, digest: str) -> int:
+        return (self.folder / digest).stat().st_size
+
+    def lay_out(self, files: dict[str, str], folder: Path) -> None:
+        for name, digest in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(self.folder / digest, folder / name)
