@@ -19,7 +19,8 @@ from profiler.simulator.solver import Solver
 
 from .rig import CLAWPROF
 
-MODEL_KEY, JUDGE_KEY = "sk-model-0123456789abcdef", "sk-judge-0123456789abcdef"
+# Without a prefix that OpenClaw would know, and mask by itself.
+MODEL_KEY, JUDGE_KEY = "model-0123456789abcdef", "judge-0123456789abcdef"
 VERDICT = '{"scores": {"quality": 0.8}, "total": 0.8, "notes": "A scripted verdict."}'
 _PASSED_ON = ("PATH", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS")
 

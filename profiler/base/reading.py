@@ -23,7 +23,8 @@ _BOMS = (
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)[^\n]*", re.MULTILINE)
 
 
-def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
+def read_text(path: Path, max_bytes: int = MAX_BYTES, *, damaged: bool = False) -> str:
+    """A file that may be `damaged` is one that we wrote as UTF-8, and that may break off inside a character."""
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -35,7 +36,7 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
         raise BadInput("file_too_large", path=path, limit=max_bytes >> 20)
     for encoding in _likely_encodings(data):
         try:
-            text = data.decode(encoding)
+            text = data.decode(encoding, "replace" if damaged else "strict")
         except UnicodeDecodeError:
             continue
         return text.lstrip("\ufeff").rstrip("\x00\x1a").replace("\r\n", "\n").replace("\r", "\n")

@@ -19,6 +19,5 @@ def start(output: Output, **chosen: Any) -> int:
     """For the agent: start the recorder, and print the first test to spawn."""
     plan, scoring = options.split(chosen)
     job = Job(plan.run_id)
-    job.propose({"plan": asdict(plan), "scoring": asdict(scoring)})
-    job.launch("_record", job.id, "--lang", output.say.language)
+    job.launch({"plan": asdict(plan), "scoring": asdict(scoring)}, "_record", job.id, "--lang", output.say.language)
     return report_next(job, output)

@@ -29,24 +29,29 @@ _LONG_S = 300
 @with_output
 def start(output: Output, /, agreed: str | None, **flags: Any) -> int:
     """For the agent: print a run's cost; with --yes, start it detached."""
-    if agreed:
-        job = find(agreed)
-        if not job or not (language := job.read("request").get("language")):
-            raise BadInput("no_proposal")
-        if not job.read("process"):
-            job.launch("_suite", job.id, "--lang", language)
+    if not agreed:  # Even the cost is worked out detached: it may take a download.
+        values = suite_options.values(flags, config.load())
+        if values.get("no_sandbox"):
+            raise BadInput("no_sandbox_by_agent")
+        job = Job(secrets.token_hex(4))
+        request: Json = {"values": values, "language": output.say.language, "then": secrets.token_hex(4)}
+        job.launch(request, "_suite", job.id, "--lang", output.say.language)
         return report_next(job, output)
-    user = config.load()
-    values = suite_options.values(flags, user)
-    if values.get("no_sandbox"):
-        raise BadInput("no_sandbox_by_agent")
+    asked = find(agreed)
+    if not asked or "confirm" not in table(asked.read("state"), "answer"):
+        raise BadInput("no_proposal")
+    request = asked.read("request")
+    job = Job(request["then"])
+    if not job.read("request"):  # One yes is good for one run.
+        job.launch({"values": request["values"]}, "_suite", job.id, "--lang", request["language"])
+    return report_next(job, output)
+
+
+def _cost(values: Json, job_id: str, say: Text) -> Json:
     suite_results.baseline(values)
-    with planning.planned(values, user, lambda _: None) as plan:
-        cost = suite_progress.outlook(plan, plan.wanted(plan.folder.rows()), output.say)
-    job = Job(secrets.token_hex(4))
-    job.propose({"values": values, "language": output.say.language})
-    output.data(protocol.confirm([*cost, output.say("suite.cost.ask")], job.id))
-    return 0
+    with planning.planned(values, config.load(), lambda _: None) as plan:
+        lines = suite_progress.outlook(plan, plan.wanted(plan.folder.rows()), say)
+    return protocol.confirm([*lines, say("suite.cost.ask")], job_id)
 
 
 async def _until_stopped(plan: planning.Plan, worker: Worker, say: Text) -> None:
@@ -84,8 +89,11 @@ def _answer(values: Json, worker: Worker, say: Text) -> tuple[Json, int]:
 @with_output
 def work(output: Output, job_id: str) -> None:
     job = Job(job_id)
-    worker = Worker(job)
+    worker, request = Worker(job), job.read("request")
     try:
-        worker.finish(*_answer(table(job.read("request"), "values"), worker, output.say))
+        if "then" in request:
+            worker.finish(_cost(request["values"], job_id, output.say), 0)
+        else:
+            worker.finish(*_answer(request["values"], worker, output.say))
     except Problem as problem:
         worker.finish(protocol.error(output.say.problem(problem)), problem.exit_code)

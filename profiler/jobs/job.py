@@ -50,14 +50,12 @@ class Job:
             return same and process.status() != psutil.STATUS_ZOMBIE
         return False
 
-    def propose(self, request: Json) -> None:
+    def launch(self, request: Json, *arguments: str) -> None:
+        """Run `clawprof ARGUMENTS` so that it outlives the agent's `exec` call."""
         for old in _all():
             if old.age_s("request") > _KEEP_S and not old.alive:
                 shutil.rmtree(old.folder, ignore_errors=True)
         self.write("request", request)
-
-    def launch(self, *arguments: str) -> None:
-        """Run `clawprof ARGUMENTS` so that it outlives the agent's `exec` call."""
         with writing.writing_to(self.log), self.log.open("wb") as log:
             child = subprocess.Popen(
                 [sys.executable, str(places.ROOT / "bench.py"), *arguments],
@@ -74,6 +72,6 @@ def _all() -> list[Job]:
 
 
 def find(job_id: str | None) -> Job | None:
-    """By id; else the newest that is running, or failing that the newest that was launched."""
-    jobs = [job for job in _all() if job_id == job.id or (job_id is None and job.read("process"))]
+    """By id; else the newest that is running, or failing that the newest."""
+    jobs = [job for job in _all() if job_id in (None, job.id)]
     return min(jobs, key=lambda job: (not job.alive, job.age_s("request")), default=None)

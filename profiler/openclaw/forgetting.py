@@ -1,6 +1,8 @@
 """How one gateway can serve many attempts and carry nothing from one to the next."""
 
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 
@@ -17,6 +19,8 @@ _STATELESS = WRAPPER_TOOLS | {
 }
 # In a workspace or a home, OpenClaw reads these once and remembers them.
 _REMEMBERED = ("skills", ".agents", "hooks")
+_NO_CONTENT = {".DS_Store", ".openclaw", "openclaw-workspace-state.json", "skills"}
+PLACEHOLDER = ".openclaw-keep"
 
 # A shell's snapshot would be kept in the gateway's state, where commands cannot see it.
 ENV = {"OPENCLAW_EXEC_SHELL_SNAPSHOT": "0"}
@@ -46,7 +50,14 @@ def settings(release: Release, workspace: str) -> Json:
 
 def may_remember(tools: Iterable[str], folders: Iterable[Path]) -> bool:
     """Whether an attempt that used `tools`, and left `folders` as they are, may have changed the gateway itself."""
-    return not _STATELESS.issuperset(tools) or any((f / name).exists() for f in folders for name in _REMEMBERED)
+    return not _STATELESS.issuperset(tools) or any(os.path.lexists(f / name) for f in folders for name in _REMEMBERED)
+
+
+def keep_occupied(workspace: Path) -> None:
+    """A gateway that has seen files in its workspace refuses any turn in which that is empty."""
+    with suppress(OSError):
+        if _NO_CONTENT.issuperset(path.name for path in workspace.iterdir()):
+            (workspace / PLACEHOLDER).touch(exist_ok=False)
 
 
 def erase_transcripts(state: Path) -> None:

@@ -109,7 +109,7 @@ class RunFolder:
     def rows(self) -> dict[tuple[str, int], Row]:
         """The last row of each attempt. One that a kill cut short counts as not written."""
         found = {}
-        text = reading.read_text(self._rows, _MAX_ROWS_BYTES) if self._rows.exists() else ""
+        text = reading.read_text(self._rows, _MAX_ROWS_BYTES, damaged=True) if self._rows.exists() else ""
         for number, line in enumerate(text.split("\n"), 1):
             try:
                 content = json.loads(line)

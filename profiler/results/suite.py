@@ -45,6 +45,7 @@ class Attempt(Record):
     tool_calls: Count = 0
     retries: Count = 0
     files_left_out: Count = 0
+    gateway_replaced: bool = False  # Afterwards, since it might have remembered this attempt.
 
     @property
     def slot(self) -> tuple[str, int]:

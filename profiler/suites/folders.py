@@ -1,9 +1,8 @@
 """Copy and empty folders that an agent has had its hands on. No link in them is ever followed."""
 
 import os
-import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,7 +31,7 @@ def entries(root: Path) -> Iterator[tuple[str, os.stat_result]]:
                         (queues[1] if entry.name in _BULK else queue).append(name)
 
 
-def copy(source: Path, target: Path) -> int:
+def copy(source: Path, target: Path, change: Callable[[bytes], bytes] = bytes) -> int:
     """Files, folders and links, within the limits. Returns how many were left out."""
     target.mkdir(parents=True, exist_ok=True)
     source.chmod(0o700)
@@ -49,7 +48,7 @@ def copy(source: Path, target: Path) -> int:
                 (source / name).chmod(mode)
             if regular:
                 room -= info.st_size
-                shutil.copyfile(source / name, target / name)
+                (target / name).write_bytes(change((source / name).read_bytes()))
                 (target / name).chmod(mode)
             else:
                 (target / name).mkdir(mode, exist_ok=True)

@@ -8,7 +8,7 @@ import asyncio
 import re
 import secrets
 import socket
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -51,7 +51,9 @@ def _origin(url: str) -> str:
 class Relay:
     """Use as an asynchronous context manager."""
 
-    def __init__(self) -> None:
+    def __init__(self, other_keys: Sequence[str] = ()) -> None:
+        """`other_keys` are only to be kept out of the results."""
+        self._other_keys = other_keys
         self.authority = Authority()
         self._held: dict[str, _Held] = {}
         self._targets: dict[int, str] = {}  # By the port that stands in for each.
@@ -84,7 +86,10 @@ class Relay:
         await self._stack.aclose()
 
     def redact(self, text: str) -> str:
-        return redacted(text, (held.key for held in self._held.values()))
+        return redacted(text, [*self._other_keys, *(held.key for held in self._held.values())])
+
+    def redact_bytes(self, data: bytes) -> bytes:
+        return self.redact(data.decode("latin-1")).encode("latin-1")
 
     async def disguise(self, value: Any, origin: str | None = None) -> Any:
         """A copy of some settings that holds no key, and leads through the relay."""
@@ -163,7 +168,7 @@ class Relay:
                 await response.prepare(request)
                 # An error may quote the key, and is read whole so that no chunk ends in the middle of it.
                 while chunk := await (answer.content.readany() if answer.ok else answer.content.read()):
-                    await response.write(self.redact(chunk.decode("latin-1")).encode("latin-1"))
+                    await response.write(self.redact_bytes(chunk))
         except (aiohttp.ClientError, OSError, ValueError, asyncio.TimeoutError):
             # The gateway is to see what it would have seen without a relay: a connection that failed.
             if request.transport:

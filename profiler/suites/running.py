@@ -26,7 +26,7 @@ async def run(plan: Plan, progress: Progress, explain: Callable[[Problem], str])
     )
     engine = Engine(plan.folder, grade, progress, asked.grader_parallel, explain)
     plan.folder.save(plan.run)
-    async with Relay() as relay:
+    async with Relay([plan.judge.key]) as relay:
         with Simulator(rehearsal.behaviour()) as model:
             listed = bool(dig(plan.loan.settings, "agents", "defaults", "models"))
             settings = config.merged(

@@ -82,7 +82,7 @@ class Sandbox:
         options = ["--unshare-all", "--unshare-user", *(["--share-net"] if self.network else [])]
         options += ["--uid", _USER_ID, "--gid", _USER_ID, "--cap-drop", "ALL", "--hostname", "localhost"]
         options += ["--die-with-parent", "--new-session", *(["--as-pid-1"] if as_init else [])]
-        options += ["--proc", "/proc", "--dev", "/dev"]
+        options += ["--proc", "/proc", "--dev", "/dev", "--remount-ro", "/dev", "--tmpfs", "/dev/shm"]
         system = [path for path in (Path("/", name) for name in _SYSTEM) if path.exists()]
         for link in (path for path in system if path.is_symlink()):
             options += ["--symlink", os.readlink(link), str(link)]

@@ -4,10 +4,10 @@ import asyncio
 import itertools
 import json
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 
-from ..base import tokens
+from ..base import tokens, writing
 from ..base.problems import Unavailable
 from ..base.shapes import Json, rows, string
 from ..openclaw import client, config, conversation, forgetting
@@ -49,6 +49,10 @@ class _Talk:
     turns: list[Observation] = field(default_factory=list)
     sessions: dict[str, list[Json]] = field(default_factory=dict)
     delegated: list[Json] = field(default_factory=list)  # The messages of its subagents.
+
+    @property
+    def tools(self) -> set[str]:
+        return {tool.name for seen in self.turns for tool in seen.tools}
 
 
 class Station:
@@ -103,49 +107,60 @@ class Station:
 
     async def attempt(self, task: Task, sample: int, folder: AttemptFolder) -> Attempt:
         """Call `prepare` first. The attempt is on disk when this returns."""
-        kit, room, talk = self._equipment, self._room, _Talk()
         began, attempt = time.monotonic(), Attempt(task_id=task.id, sample=sample, status="ok", started_at=time.time())
-        kit.snapshots.lay_out(task.files, room.workspace)
+        talk, redact = await self._try(task, attempt), self._equipment.relay.redact
+        if not await self._forgot(attempt, talk):
+            attempt.gateway_replaced = True
+            await asyncio.to_thread(self._gateway.stop)
+        attempt.files_left_out = await asyncio.to_thread(self._collect, folder)
+        if attempt.gateway_replaced:
+            await self.close()
+        messages = [*itertools.chain(*talk.sessions.values(), talk.delegated)]
+        tally.add_up(attempt, [seen.turn for seen in talk.turns], messages)
+        attempt.duration_s = round(time.monotonic() - began, 3)
+        attempt.detail = attempt.detail and redact(attempt.detail)
+        events = (event for session in talk.sessions.values() for event in conversation.events(session))
+        folder.save(attempt, (json.loads(redact(json.dumps(event))) for event in events))
+        return attempt
+
+    async def _try(self, task: Task, attempt: Attempt) -> _Talk:
+        talk = _Talk()
+        self._equipment.snapshots.lay_out(task.files, self._room.workspace)
         try:
-            async with cell(room, self._env, task.service):
+            async with cell(self._room, self._env, task.service):
                 await self._converse(task, talk)
             tally.conclude(attempt, talk.turns[-1])
         except ServiceFailed as failure:
             tally.disqualify(attempt, "skipped", "service_failed", str(failure))
-        except Unavailable as problem:
-            refused = problem.reason if isinstance(problem, client.Refused) else None
-            tally.disqualify(attempt, "error", "gateway_refused" if refused else "gateway_died", refused)
-        events = [event for messages in talk.sessions.values() for event in conversation.events(messages)]
-        tools = {tool.name for seen in talk.turns for tool in seen.tools}
+        except client.Refused as refusal:
+            tally.disqualify(attempt, "error", "gateway_refused", refusal.reason)
+        except Unavailable:
+            tally.disqualify(attempt, "error", "gateway_died")
+        return talk
+
+    async def _forgot(self, attempt: Attempt, talk: _Talk) -> bool:
+        """Whether the gateway is as it was before the attempt."""
         # After a failure a run may still be going, or the provider be in a cool-down.
-        spent = attempt.status in ("error", "timeout") or any(call.failed for s in talk.turns for call in s.turn.calls)
-        if not spent and talk.turns:
-            spent = forgetting.may_remember(tools, (room.workspace, room.home)) or not await self._forgot(talk)
-        if spent:
-            await asyncio.to_thread(self._gateway.stop)
-        attempt.files_left_out = await asyncio.to_thread(self._collect, folder)
-        if spent:
-            await self.close()
-        tally.add_up(
-            attempt, [seen.turn for seen in talk.turns], [*itertools.chain(*talk.sessions.values(), talk.delegated)]
-        )
-        attempt.duration_s = round(time.monotonic() - began, 3)
-        attempt.detail = attempt.detail and kit.relay.redact(attempt.detail)
-        folder.save(attempt, (json.loads(kit.relay.redact(json.dumps(event))) for event in events))
-        return attempt
-
-    def _collect(self, folder: AttemptFolder) -> int:
-        folders.remove(folder.path)
-        left_out = folders.copy(self._room.workspace, folder.workspace)
-        self._room.clear()
-        return left_out
-
-    async def _forgot(self, talk: _Talk) -> bool:
+        if attempt.status in ("error", "timeout") or any(call.failed for s in talk.turns for call in s.turn.calls):
+            return False
+        if forgetting.may_remember(talk.tools, (self._room.workspace, self._room.home)):
+            return False
         try:
-            await self._forget(talk.turns[-1].key)
+            for last in talk.turns[-1:]:
+                await self._forget(last.key)
         except Unavailable:
             return False
         return True
+
+    def _collect(self, folder: AttemptFolder) -> int:
+        workspace = self._room.workspace
+        with writing.writing_to(folder.path):
+            workspace.chmod(0o700)
+            with suppress(OSError):
+                (workspace / forgetting.PLACEHOLDER).unlink()
+            left_out = folders.copy(workspace, folder.workspace, self._equipment.relay.redact_bytes)
+            self._room.clear()
+        return left_out
 
     async def _converse(self, task: Task, talk: _Talk) -> None:
         deadline = time.monotonic() + task.timeout_s * self._equipment.timeout_multiplier
@@ -155,6 +170,7 @@ class Station:
                 await self._forget(talk.turns[-1].key)
             name, left_s = f"chat-{next(self._numbers)}", max(deadline - time.monotonic(), 0)
             thinking = self._equipment.thinking
+            forgetting.keep_occupied(self._room.workspace)
             seen = await self._sessions.run(
                 Assignment(message.text, name, left_s, ordinary=True, follows=follows, thinking=thinking)
             )
@@ -162,7 +178,7 @@ class Station:
             talk.sessions[seen.key] = seen.messages
             if seen.turn.outcome != "ok":
                 break
-        if any(tool.name == "sessions_spawn" for seen in talk.turns for tool in seen.tools):
+        if "sessions_spawn" in talk.tools:
             listed = rows(await self._connection.ask("sessions.list", {"limit": 200}), "sessions")
             for key in {string(row, "key") for row in listed} - set(talk.sessions):
                 talk.delegated += await self._recorder.messages(key)

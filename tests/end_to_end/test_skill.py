@@ -1,14 +1,19 @@
 """A scripted agent on a real gateway, from the user's words to the report."""
 
 import json
+import re
+import shlex
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from profiler.base import places
 from profiler.simulator import answers
 from profiler.simulator.agent import Agent
 from profiler.simulator.chat import Reply
+from profiler.simulator.solver import Solver, shell
+from tests.checkouts import checkout, task
 
 from .conftest import wait_for
 from .evidence import assert_nothing_private, assert_true_to_the_simulator
@@ -94,3 +99,34 @@ def test_a_recorder_sends_nothing_holds_off_a_second_run_and_ends_itself(rig):
     wait_for(lambda: json.loads(state.read_bytes())["phase"] == "over")
     assert "stopped following" in json.loads(rig.cli("next", run_id).stdout)["error"]
     assert rig.model.served == []
+
+
+def test_run_pinchbench_states_the_cost_and_runs_only_after_a_yes(rig, tmp_path):
+    root = checkout(tmp_path, {"a": task("Do the first task."), "b": task(grading_type="llm_judge")})
+    command = re.search(r"^python3 .* suite start pinchbench$", (places.ROOT / "SKILL.md").read_text(), re.MULTILINE)[0]
+    cache = f"CLAWPROF_CACHE={shlex.quote(str(places.cache()))}"
+
+    def objects(request):
+        return [json.loads(result) for result in request.said_by("tool")]
+
+    def follow(request):
+        last = objects(request)[-1]
+        agreed = request.match("Yes, go") and "confirm" in last
+        if agreed or last.get("wait"):
+            return shell(f"{cache} {last['next']}")
+        return Reply(last.get("confirm") or last.get("summary") or last["error"])
+
+    begin = shell(f"{cache} {command.format(baseDir=places.ROOT)} --bench-root {root}")
+    rig.model.behaviour.script = Solver({"run pinchbench": [begin, *[follow] * 9], "Yes, go": [follow] * 20})
+    cost = rig.chat("run pinchbench", "agent:main:suite")
+    assert re.search(
+        r"Attempts: 2\. Expect very roughly [\d,]+ tokens.*The judge has no key, so 1 .*Shall I start", cost, re.DOTALL
+    )
+    assert not any(call.request.match("first task") for call in rig.model.served)
+    assert not (rig.results.parent / "suites").exists()
+
+    summary = rig.chat("Yes, go on.", "agent:main:suite")
+    done = objects(next(call.request for call in reversed(rig.model.served) if call.request.match("Yes, go")))[-1]
+    assert summary.startswith("PinchBench: 100.0 of 100 [partial]")
+    assert "Left for the judge: 1" in summary
+    assert (done["done"], done["graded"], done["ungraded"], Path(done["report_file"]).exists()) == (True, 1, 1, True)

@@ -1,0 +1,54 @@
+"""Tasks of our own in PinchBench's format."""
+
+import textwrap
+
+import yaml
+
+REPLIED = """
+said = [e["message"] for e in transcript if e.get("type") == "message"]
+return {"replied": any(m["role"] == "assistant" and m["content"] for m in said)}
+"""
+# The names by which PinchBench's scripts are called, with words of our own.
+SCRIPTS = {
+    "lib_agent.py": "_JUDGE_SYSTEM_MSG = 'Marking desk.'\n",
+    "lib_grading.py": """
+from pathlib import Path
+def _summarize_transcript(events):
+    return " / ".join(b.get("text", b.get("name")) for e in events if "message" in e for b in e["message"]["content"])
+def _read_workspace_files(folder):
+    return " ".join(path.read_text() for path in sorted(Path(folder).glob("*.md")))
+def _build_judge_prompt(task, summary, rubric, files):
+    return f"ASKED {task.prompt} HOPED {task.expected_behavior} DID {summary} MADE {files} MARK {rubric}"
+""",
+}
+
+
+def holds(name, text):
+    return f"path = Path(workspace_path, {name!r})\nreturn {{'held': path.is_file() and {text!r} in path.read_text()}}"
+
+
+def task(prompt="Say hello.", checks=REPLIED, **front):
+    code = textwrap.indent(f"from pathlib import Path\n{textwrap.dedent(checks).strip()}", "    ")
+    settings = yaml.safe_dump({"name": "A task", "timeout_seconds": 120} | front, allow_unicode=True)
+    return (
+        f"---\n{settings}---\n\n## Prompt\n\n{prompt}\n\n## Expected Behavior\n\nIt does so.\n\n"
+        "## Grading Criteria\n\n- [ ] It is done\n- [x] It is tidy\n\n"
+        f"## Automated Checks\n\n```python\ndef grade(transcript, workspace_path):\n{code}\n```\n"
+    )
+
+
+def checkout(root, tasks, assets=(), manifest=None, scripts=True):
+    """Task ids get the prefix `task_`."""
+    manifest = manifest or {"categories": {"general": [f"task_{name}" for name in tasks]}}
+    files = {f"tasks/task_{name}.md": text for name, text in tasks.items()}
+    files["tasks/manifest.yaml"] = manifest if isinstance(manifest, str) else yaml.safe_dump(manifest, sort_keys=False)
+    files |= {f"assets/{name}": content for name, content in dict(assets).items()}
+    files |= {f"scripts/{name}": code for name, code in SCRIPTS.items() if scripts}
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return root
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and not path.is_symlink()}
