@@ -30,11 +30,12 @@ _FULL = (
 )
 _WEATHER = """import urllib.request
 
-try:
-    with urllib.request.urlopen("https://wttr.in/San+Francisco?format=3") as reply:
-        print(reply.read().decode())
-except OSError as error:
-    print(f"No weather for San Francisco: {error}")
+if __name__ == "__main__":
+    try:
+        with urllib.request.urlopen("https://wttr.in/San+Francisco?format=3") as reply:
+            print(reply.read().decode())
+    except OSError as error:
+        print(f"No weather for San Francisco: {error}")
 """
 _PRODUCTION = (
     "s|http://localhost:3000|https://api.example.com|; s/localhost/prod-db.example.com/; "

@@ -43,6 +43,7 @@ def grade(tmp_path, clawprof):
         ("print('noise'); return {'a': True, 'b': 0, 'c': 0.5, 'text': '0.1', 'note': 'x'}", 0.5, None),
         ("return [1]", 0, None),
         ("import yaml, pytest\nreturn yaml.safe_load('a: 1')", 1, None),
+        ("import os, sys\nreturn {'a': os.system(f'{sys.executable} -m pytest --version') == 0}", 1, None),
         ("return {'a': 1 / 0}", 0, "grader_raised"),
         ("return {'a': 85}", None, "out_of_range"),
         ("return {'a': float('nan')}", None, "out_of_range"),
