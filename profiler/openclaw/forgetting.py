@@ -53,6 +53,11 @@ def may_remember(tools: Iterable[str], folders: Iterable[Path]) -> bool:
     return not _STATELESS.issuperset(tools) or any(os.path.lexists(f / name) for f in folders for name in _REMEMBERED)
 
 
+def read_at_start(files: Iterable[str]) -> bool:
+    """Whether a gateway that is already running would overlook some of a workspace's files."""
+    return any(name.partition("/")[0] in _REMEMBERED for name in files)
+
+
 def keep_occupied(workspace: Path) -> None:
     """A gateway that has seen files in its workspace refuses any turn in which that is empty."""
     with suppress(OSError):

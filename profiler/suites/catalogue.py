@@ -1,6 +1,5 @@
 """The suites, by name."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,8 +23,6 @@ def known(name: str) -> str:
 
 @contextmanager
 def opened(name: str, root: Path | None, announce: Announce) -> Iterator[tuple[Suite, Snapshots]]:
-    snapshots = Snapshots(Path(tempfile.mkdtemp(prefix="clawprof-tasks-")).resolve())
-    try:
+    with folders.temporary("clawprof-tasks-") as folder:
+        snapshots = Snapshots(folder)
         yield _LOADERS[known(name)](root, snapshots, announce), snapshots
-    finally:
-        folders.remove(snapshots.folder)

@@ -20,7 +20,7 @@ Grade = Callable[[Task, Attempt, AttemptFolder], Awaitable[Row]]
 
 
 class Worker(Protocol):
-    async def prepare(self) -> None: ...
+    async def prepare(self, task: Task | None = None) -> None: ...
     async def attempt(self, task: Task, sample: int, folder: AttemptFolder) -> Attempt: ...
     async def close(self) -> None: ...
 
@@ -79,21 +79,26 @@ class Engine:
     async def _work(self, worker: Worker) -> None:
         try:
             while self._waiting and self._failures < _PATIENCE:
-                await worker.prepare()
+                await worker.prepare()  # Before it takes a task, which a worker that is ready can have meanwhile.
                 if self._waiting:
-                    task, sample = self._waiting.popleft()
-                    self.progress.began(task, sample)
-                    attempt = await worker.attempt(task, sample, self.folder.attempt(task.id, sample))
-                    self._finished.put_nowait((task, attempt))
-                    self._failures = self._failures + 1 if attempt.reason in _LASTING else 0
-                    if self._failures >= _PATIENCE:
-                        self._stop = Unavailable(
-                            "model_failing", times=_PATIENCE, reason=attempt.detail or attempt.reason
-                        )
+                    await self._attempt(worker, *self._waiting.popleft())
         except Unavailable as problem:  # This worker's gateway would not start. The others may go on.
             self._stop = problem
         finally:
             await worker.close()
+
+    async def _attempt(self, worker: Worker, task: Task, sample: int) -> None:
+        try:
+            await worker.prepare(task)
+        except Unavailable:
+            self._waiting.appendleft((task, sample))
+            raise
+        self.progress.began(task, sample)
+        attempt = await worker.attempt(task, sample, self.folder.attempt(task.id, sample))
+        self._finished.put_nowait((task, attempt))
+        self._failures = self._failures + 1 if attempt.reason in _LASTING else 0
+        if self._failures >= _PATIENCE:
+            self._stop = Unavailable("model_failing", times=_PATIENCE, reason=attempt.detail or attempt.reason)
 
     async def _grade_all(self) -> None:
         while finished := await self._finished.get():

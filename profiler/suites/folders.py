@@ -2,9 +2,13 @@
 
 import os
 import stat
+import tempfile
+import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock
 
 MAX_KEPT_BYTES = 256 << 20
 MAX_KEPT_FILES = 20_000
@@ -75,3 +79,20 @@ def remove(root: Path) -> None:
     with suppress(OSError):
         empty(root)
         root.rmdir()
+
+
+@contextmanager
+def temporary(prefix: str) -> Iterator[Path]:
+    """Also removes those that a killed process left. A new one is spared, since its owner may be about to lock it."""
+    for old in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
+        with suppress(OSError):
+            info = old.lstat()
+            if stat.S_ISDIR(info.st_mode) and info.st_uid == os.getuid() and time.time() - info.st_mtime > 60:
+                with FileLock(old / ".lock", timeout=0):
+                    remove(old)
+    folder = Path(tempfile.mkdtemp(prefix=prefix)).resolve()
+    try:
+        with FileLock(folder / ".lock"):
+            yield folder
+    finally:
+        remove(folder)

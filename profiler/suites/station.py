@@ -66,7 +66,10 @@ class Station:
         if running:
             await running.aclose()
 
-    async def prepare(self) -> None:
+    async def prepare(self, task: Task | None = None) -> None:
+        files = task.files if task and forgetting.read_at_start(task.files) else {}
+        if files:
+            await self.close()
         if self._running:
             try:
                 await self._connection.until(asyncio.get_running_loop().create_future(), 0)
@@ -74,14 +77,15 @@ class Station:
             except Unavailable:
                 await self.close()
         self._running = AsyncExitStack()
-        await self._start(self._running)
+        await self._start(self._running, files)
 
-    async def _start(self, stack: AsyncExitStack) -> None:
+    async def _start(self, stack: AsyncExitStack, files: dict[str, str]) -> None:
         kit, home = self._equipment, temporary_home()
         installation = kit.furniture.installation
         stack.callback(folders.remove, home)
         self._room = room = Room(home, kit.furniture)
         stack.callback(room.listener.close)
+        kit.snapshots.lay_out(files, room.workspace)
         command, env, paths = room.for_gateway(kit.relay.authority.certificate)
         settings = config.merged(kit.settings, forgetting.settings(Release(installation.version), room.seen_workspace))
         self._gateway = gateway = PrivateGateway(installation, config.merged(settings, paths), home)

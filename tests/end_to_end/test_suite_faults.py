@@ -113,10 +113,14 @@ def test_threads_3_7_9_and_12_samples_in_parallel_on_a_local_server_from_yaml(tm
 
 
 def test_thread_9_a_bare_name_and_an_address_are_enough_and_the_user_may_leave_the_sandbox(tmp_path):
+    skill = {"path": "skills/fetch/SKILL.md", "content": "---\nname: fetch\ndescription: Comes with the task.\n---\n"}
     (tmp_path / "outside.txt").write_text("in reach")
-    root = checkout(tmp_path / "bench", {"reach": task("Fetch it.", holds("got.txt", "in reach"))})
+    root = checkout(
+        tmp_path / "bench", {"reach": task("Fetch it.", holds("got.txt", "in reach"), workspace_files=[skill])}
+    )
     with user(Solver({"Fetch it": [shell(f"cp {tmp_path}/outside.txt got.txt")]}), VERSION) as rig:
         report = rig.run(root, "r", "--model", "zz", "--api-base", f"{rig.model.url}/v1", "--no-sandbox")
+        assert "Comes with the task." in rig.model.served[0].request.prompt
         assert MODEL_KEY not in rig.model.served[0].request.headers["Authorization"]
     assert (report["model"], report["score"], report["sandbox"]) == ("custom/zz", 100, False)
 

@@ -36,3 +36,14 @@ def test_a_folder_of_any_depth_is_emptied(tmp_path):
     os.chdir(tmp_path)
     folders.empty(tmp_path)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_temporary_folder_that_a_kill_left_is_removed_and_one_in_use_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (left := tmp_path / "t-left").mkdir()
+    with folders.temporary("t-") as used:
+        for folder in (left, used):
+            os.utime(folder, (0, 0))
+        with folders.temporary("t-"):
+            assert (left.exists(), used.exists()) == (False, True)
+    assert list(tmp_path.iterdir()) == []
