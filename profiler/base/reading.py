@@ -84,6 +84,9 @@ def parse_yaml(text: str, path: Path, *, as_words: bool = False) -> Any:
 
     if len(text) > MAX_YAML_CHARS:
         raise BadInput("file_too_large", path=path, limit=MAX_YAML_CHARS >> 20)
+    # As it comes out of a chat or a web page.
+    text = _unfenced(text) if text.lstrip().startswith("```") else text
+    text = text.replace("\xa0", " ") if as_words else text
     loader = yaml.BaseLoader if as_words else yaml.SafeLoader
     try:
         depth = 0

@@ -22,7 +22,7 @@ from .releases import PINNED
 # Providers that have no API key at all.
 _LOGIN_ONLY = {"openai-codex", "codex", "claude-cli", "github-copilot", "google-gemini-cli", "qwen-portal"}
 _SECRET_NAME = re.compile(r"(?i)api.?key$|token$|secret$|password$")
-_PLAIN_HEADERS = {"anthropic-beta", "anthropic-version", "content-type", "http-referer", "user-agent", "x-title"}
+_PLAIN_HEADER = re.compile(r"(?i)accept.*|.*-(beta|version)|content-type|(http-)?referer|user-agent|x-title")
 _KEYLESS = {"ollama": "ollama-local", "lmstudio": "lmstudio-local"}
 
 
@@ -111,7 +111,7 @@ def _model(user: Config, wish: Wish, given: Json) -> str:
 def _with_keys(value: Any, user: Config, path: tuple[str, ...]) -> Any:
     """A copy in which each secret has been looked up, and is a `Key`."""
     name, parent = path[-1], path[-2]
-    in_header = parent == "headers" and name.lower() not in _PLAIN_HEADERS
+    in_header = parent == "headers" and not _PLAIN_HEADER.fullmatch(name)
     secret = in_header or _SECRET_NAME.search(name) or (parent, name) == ("auth", "value")
     if secret and (isinstance(value, str) or string(value, "source")):
         if value in _KEYLESS.values():
@@ -179,10 +179,12 @@ def borrow(user: Config, wish: Wish, install: Callable[[], Installation]) -> Loa
     thinking = string(_default_agent(user)[1], "thinkingDefault") or string(
         user.data, "agents", "defaults", "thinkingDefault"
     )
-    defaults = {"model": {"primary": model}} | ({"models": {model: tuned}} if tuned else {})
+    defaults: Json = {"model": {"primary": model}} | ({"models": {model: tuned}} if tuned else {})
     loan = Loan(
         installation, model, None if wish.model_config else thinking or None, {"agents": {"defaults": defaults}}
     )
+    if loan.thinking:  # OpenClaw lowers a default to what the model can do. A level that is asked for, it refuses.
+        defaults["thinkingDefault"] = loan.thinking
     if not entry.get("apiKey") and not dig(entry, "request", "auth") and not table(entry, "headers"):
         variables = plugin.variables if plugin else []
         key = _stored_key(user, provider, variables)

@@ -129,7 +129,7 @@ def from_npm(name: str, node_path: Path, announce: Callable[[], object], *argume
             announce()
             done = npm(node_path, "install", "--prefix", str(folder), *arguments, cwd=folder)
             if done.returncode:
-                code = re.search(r"npm error code (\w+)", done.stderr)
-                said = " ".join(re.sub(r"npm error|\S+://\S+", "", done.stderr[code.start() if code else 0 :]).split())
+                lines = re.findall(r"npm error (.*)", done.stderr)[:2] or [done.stderr]
+                said = " ".join(re.sub(r"(- GET )?\S+://\S+", "", ": ".join(lines)).split())
                 raise Unavailable("fetch_npm", package=arguments[-1], reason=said[:200])
     return folder / "node_modules"

@@ -20,7 +20,7 @@ from .suite import Suite
 
 async def run(plan: Plan, progress: Progress, explain: Callable[[Problem], str]) -> None:
     """The caller holds the folder's lock."""
-    asked, setup = plan.options, plan.run.setup
+    asked = plan.options
     grade = plan.suite.grading(
         Graders(plan.furniture.confinement, plan.snapshots, asked.timeout_multiplier), plan.judge
     )
@@ -34,7 +34,7 @@ async def run(plan: Plan, progress: Progress, explain: Callable[[Problem], str])
             )
             env = await relay.disguise(plan.loan.env) | relay.env
             kit = Equipment(
-                plan.furniture, relay, plan.snapshots, settings, env, setup.thinking, asked.timeout_multiplier
+                plan.furniture, relay, plan.snapshots, settings, env, asked.thinking, asked.timeout_multiplier
             )
             stations = [Station(kit) for _ in range(asked.parallel)]
             try:

@@ -86,7 +86,7 @@ def test_flags_override_later_files_which_override_earlier_ones(tmp_path):
         "bench: pinchbench\nthinking: off\nsamples: 2\nparallel: 2\nOutput: runs\nmodel:\n"
     )
     (tmp_path / "b.yaml").write_text(
-        "samples: 3\nbench-task-id: a, b\nrun_name: ${NAME}\nopenclaw: 2026.9.6\n", "utf-16"
+        "```yaml\nsamples:\xa03\nbench-task-id: a, b\nrun_name: ${NAME}\nopenclaw: 2026.9.6\n```", "utf-16"
     )
     asked = options.checked(options.given({"parallel": "4", "resume": False}, ["in/a.yaml", "b.yaml"], {"NAME": "007"}))
     assert (asked.thinking, asked.samples, asked.parallel, asked.task) == ("off", 3, 4, ["a", "b"])
