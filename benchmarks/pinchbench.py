@@ -20,6 +20,7 @@ from profiler.results.run_folder import RunFolder
 from profiler.simulator.solver import Solver
 from profiler.suites import catalogue, sandbox
 from profiler.suites.graders import Graders
+from profiler.suites.options import Options
 from profiler.suites.task import Snapshots, Task
 
 from . import pinchbench_solutions as solutions
@@ -93,7 +94,7 @@ def compare_graders(tasks: list[Task], snapshots: Snapshots, upstream: Upstream)
 
 def main(root: Path) -> None:
     upstream = Upstream(root)
-    with catalogue.opened("pinchbench", root, print) as (suite, snapshots):
+    with catalogue.opened(Options(suite="pinchbench", bench_root=root), print) as (suite, snapshots):
         tasks = list(suite.tasks.values())
         compare_graders(tasks, snapshots, upstream)
     with user(Solver(dict(solutions.plans(tasks)))) as rig:

@@ -7,17 +7,17 @@ import click
 
 from ..base.problems import Unavailable
 from ..openclaw import config
-from ..report import progress, suite_progress, terminal
+from ..report import progress, suite_progress, suite_view, terminal
 from ..report.text import plain
 from ..suites import catalogue, options, planning, running, sandbox
 from ..suites.graders import Graders
-from ..suites.judge import Judge
 from ..suites.pinchbench import checkout, mocks
-from . import suite_job, suite_options, suite_results
+from ..suites.summary import Summary
+from . import suite_check, suite_job, suite_options, suite_results
 from .output import Output, with_output
 
 
-@click.group(commands=[suite_job.start])
+@click.group(commands=[suite_check.check, suite_job.start])
 def suite() -> None:
     """Measure accuracy, on private and confined gateways."""
 
@@ -30,21 +30,31 @@ def list_tasks(output: Output, /, **flags: Any) -> None:
     """List the suites, or one suite's tasks."""
     say, out = output.say, terminal.console()
     if not flags["suite"]:
-        lines = (f"{name}  {say(f'suite.about.{name}')}" for name in catalogue.NAMES)
-        output.result({"suites": list(catalogue.NAMES)}, "\n".join(lines))
+        lines = (f"{name}  {say(f'suite.about.{name}')}" for name in options.NAMES)
+        output.result({"suites": list(options.NAMES)}, "\n".join(lines))
         return
     asked = options.checked(options.given(flags, (), {}))
-    with catalogue.opened(asked.suite, asked.bench_root, output.fetching) as (found, _):
+    with catalogue.opened(asked, output.fetching) as (found, _):
         tasks = found.select(asked)
     problems = {task.id: say.problem(task.obstacle) for task in tasks if task.obstacle}
     if output.as_json:
-        fields = ("id", "category", "grading", "name", "timeout_s")
+        fields = ("id", "category", "grading", "name", "difficulty", "timeout_s")
         rows = [{name: getattr(task, name) for name in fields} | {"problem": problems.get(task.id)} for task in tasks]
         output.data({"tasks": rows, "task_commit": found.origin.commit})
         return
-    headers = [say(f"suite.column.{name}") for name in ("task", "category", "grading", "limit")]
-    cells = ([t.id, plain(t.category, 60), say(f"suite.grading.{t.grading}"), f"{t.timeout_s:g} s"] for t in tasks)
-    out.print(terminal.table(headers, cells, right=(3,)))
+    headers = [say(f"suite.column.{name}") for name in ("task", "title", "category", "difficulty", "grading", "limit")]
+    cells = (
+        [
+            task.id,
+            plain(task.name_en if task.name_en and say.language == "en" else task.name, 50),
+            suite_view.category_name(asked.suite, task.category, say),
+            say(f"suite.difficulty.{task.difficulty}") if task.difficulty else "",
+            say(f"suite.grading.{task.grading}"),
+            f"{task.timeout_s:g} s",
+        ]
+        for task in tasks
+    )
+    out.print(terminal.table(headers, cells, right=(5,)))
     notes = [say("suite.skipped", task=task, reason=reason) for task, reason in problems.items()]
     terminal.ending(out, notes, [say("suite.listed", count=len(tasks), path=found.root)])
 
@@ -56,7 +66,9 @@ def list_tasks(output: Output, /, **flags: Any) -> None:
 def prepare(output: Output, /, **flags: Any) -> None:
     """Fetch a suite's tasks, or verify a folder that has them."""
     asked, say = options.checked(options.given(flags, (), {})), output.say
-    catalogue.known(asked.suite)
+    if (name := catalogue.name_of(asked.suite)) != "pinchbench":
+        output.result({"fetched": False}, say("suite.nothing_to_fetch", suite=name))
+        return
     root: Path = asked.bench_root or checkout.default_root()
     if fetched := checkout.is_absent(root):
         output.tell(say("suite.cloning", path=root))
@@ -85,7 +97,7 @@ def prepare(output: Output, /, **flags: Any) -> None:
 @suite_options.run
 @with_output
 def run(output: Output, /, **flags: Any) -> int:
-    """Run a suite. Finished attempts are kept, whatever happens."""
+    """Run pinchbench, zh, or a folder of your own tasks. Finished attempts are kept, whatever happens."""
     say, user = output.say, config.load()
     values = suite_options.values(flags, user)
     other = suite_results.baseline(values)
@@ -110,12 +122,16 @@ def run(output: Output, /, **flags: Any) -> int:
 @with_output
 def grade(output: Output, /, run_dir: str, **flags: Any) -> int:
     """Grade a stored run again. The agent is not run."""
-    folder, values = suite_results.stored(run_dir, flags["suite"]), options.given(flags, (), {})
-    other, judge = suite_results.baseline(values), Judge.from_env(config.load().env)
-    asked = options.resumed(folder.run().options, values)
-    with folder.locked(), catalogue.opened(asked.suite, asked.bench_root, output.fetching) as (found, snapshots):
+    values = options.given(flags, (), {})
+    folder = suite_results.stored(run_dir, catalogue.name_of(values["suite"]))
+    other, stored = suite_results.baseline(values), folder.run()
+    asked = options.resumed(stored.options, values)
+    with folder.locked(), catalogue.opened(asked, output.fetching) as (found, snapshots):
         confinement = sandbox.confinement(wanted=not asked.no_sandbox, hidden=(found.root, folder.path.parent))
-        grading = found.grading(Graders(confinement, snapshots, asked.timeout_multiplier), judge)
+        judge = found.judge.configured(config.load().env)
+        grading = found.grading(
+            Graders(confinement, snapshots, asked.timeout_multiplier), judge, stored.setup.seed or 0
+        )
         with progress.counting(output.say("suite.grading")) as advance:
             problem = suite_results.outcome(running.grade_again(folder, found, grading, asked.grader_parallel, advance))
         return suite_results.conclude(folder, other, problem, output)
@@ -128,5 +144,5 @@ def grade(output: Output, /, run_dir: str, **flags: Any) -> int:
 def report(output: Output, /, run_dir: str, compare: str | None) -> int:
     """Show a stored run, and write its reports again."""
     folder = suite_results.stored(run_dir, None)
-    other = suite_results.baseline({"compare": compare, "suite": folder.run().suite})
+    other = Summary(suite_results.stored(compare, folder.run().suite)) if compare else None
     return suite_results.conclude(folder, other, None, output)

@@ -33,6 +33,7 @@ run = stack(
     click.option("--openclaw", metavar="VERSION", help="The release to run. Default: yours."),
     click.option("--skill", multiple=True, metavar="DIR", help="Give the agent this skill too."),
     selection,
+    click.option("--seed", metavar="N", help="Draws the numbers of zh and of your own tasks. Default: 1."),
     click.option("--samples", metavar="N", help="Attempts at each task. Default: 1."),
     click.option("--parallel", metavar="N", help="Workers, each with a gateway of its own. Default: 1."),
     grader_parallel,

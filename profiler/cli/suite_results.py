@@ -10,7 +10,7 @@ from ..report import suite_page, suite_view
 from ..report.suite_view import SuiteView
 from ..report.text import Text
 from ..results.run_folder import RunFolder
-from ..suites import catalogue
+from ..suites import catalogue, options
 from ..suites.summary import Summary
 from . import signals
 from .output import Output
@@ -18,14 +18,15 @@ from .output import Output
 
 def stored(name: str, suite: str | None) -> RunFolder:
     folder = RunFolder.named(name)
-    if suite and (found := folder.run().suite) != catalogue.known(suite):
+    if suite and (found := folder.run().suite) != suite:
         raise BadInput("other_suite", path=folder.path, found=found, wanted=suite)
     return folder
 
 
 def baseline(values: Json) -> Summary | None:
     """Read before the work, so that a wrong name costs nothing."""
-    return Summary(stored(values["compare"], values.get("suite"))) if values.get("compare") else None
+    asked = options.checked(values)
+    return Summary(stored(str(asked.compare), catalogue.name_of(asked.suite))) if asked.compare else None
 
 
 def outcome(work: Coroutine[Any, Any, None]) -> Problem | None:

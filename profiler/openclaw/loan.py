@@ -35,6 +35,7 @@ class Wish:
     model: str | None = None
     model_config: Path | None = None
     api_base: str | None = None
+    search: bool = True
 
 
 @dataclass
@@ -201,7 +202,8 @@ def borrow(user: Config, wish: Wish, install: Callable[[], Installation]) -> Loa
         loan.settings["models"] = {"providers": {provider: entry}}
     if plugin and plugin.package:
         loan.unbundled.append((plugin, bool(entry.get("baseUrl") and entry.get("models"))))
-    _add_search(loan, user)
+    if wish.search:
+        _add_search(loan, user)
     return loan
 
 

@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -15,7 +16,7 @@ from pathlib import Path
 import psutil
 
 from ..base import writing
-from ..base.problems import Unavailable
+from ..base.problems import BadInput, Unavailable
 from ..base.shapes import Json
 from . import config, endpoint
 from .provision import Installation
@@ -57,6 +58,16 @@ def loopback_settings(release: Release, base_url: str, model_ref: str) -> Json:
         },
         "agents": {"defaults": {"model": {"primary": model_ref}}},
         "tools": {"deny": ["browser"], "web": web},
+    }
+
+
+def own_web_settings(search_url: str, user_agent: str) -> Json:
+    """`web_search` asks a server of ours, and `web_fetch` goes through the gateway's proxy under that name."""
+    return {
+        "plugins": {"entries": {"ollama": {"enabled": True, "config": {"webSearch": {"baseUrl": search_url}}}}},
+        "tools": {
+            "web": {"search": {"provider": "ollama"}, "fetch": {"useTrustedEnvProxy": True, "userAgent": user_agent}}
+        },
     }
 
 
@@ -137,8 +148,11 @@ class PrivateGateway:
                 if self._ready():
                     return
                 time.sleep(0.25)
-        last_words = " ".join(self._output.read_text(errors="replace").split())[-400:]
-        raise Unavailable("private_gateway", version=self._installation.version, output=last_words)
+        said, version = " ".join(self._output.read_text(errors="replace").split()), self._installation.version
+        # Its advice, to run `openclaw doctor`, is left out: that would act on the user's own config.
+        if rejected := re.findall(r'Invalid config at \S+ (.*?) Run "', said):
+            raise BadInput("config_rejected", version=version, keys=re.sub(r"openclaw.json:\d+ — ", "", rejected[-1]))
+        raise Unavailable("private_gateway", version=version, output=said[-400:])
 
     def _ready(self) -> bool:
         try:

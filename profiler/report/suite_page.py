@@ -12,7 +12,7 @@ from ..openclaw.trace import text_of
 from ..results.suite import Part, Planned, Row
 from ..suites import folders
 from . import page, units
-from .suite_view import SuiteView, points, why
+from .suite_view import SuiteView, category_name, points, why
 from .text import plain
 
 # A page of thousands of attempts has to stay small enough to open. The transcript's own file is whole.
@@ -96,6 +96,6 @@ def render(view: SuiteView) -> bytes:
         attempts[row.task_id].append(_opened(row, view, budget))
     groups: dict[str, list[Planned]] = defaultdict(list)
     for task in summary.run.tasks:
-        groups[task.category].append(task)
+        groups[category_name(summary.run.suite, task.category, view.say)].append(task)
     values = {"view": view, "groups": groups, "attempts": attempts, "points": points}
     return page.render_template("suite.html", view.say, **values).encode(errors="replace")

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ..base.shapes import Json
-from ..results.suite import Row
+from ..results.suite import Row, Usage
 from ..results.turn import PHASES
 from ..suites.summary import Summary
 from . import charts, terminal, units
@@ -13,6 +13,7 @@ from .text import Text, plain
 
 _JUDGE_PROBLEMS = {"judge_no_key", "judge_failed", "judge_unreadable", "judge_prompt", "out_of_range"}
 _MOST_MOVED = 10
+_DIFFICULTIES = ("easy", "medium", "hard")
 
 
 def points(score: float | None) -> str:
@@ -31,7 +32,12 @@ def problem_of(row: Row) -> str | None:
 def why(row: Row, say: Text) -> str:
     if row.status == "skipped" and row.reason != "service_failed":
         return plain(row.detail or row.reason)
-    notes = [(row.reason, row.detail), *((part.problem, part.notes) for part in (row.automated, row.judge) if part)]
+    withheld = (row.judge.withheld if row.judge else None, None)
+    notes = [
+        (row.reason, row.detail),
+        withheld,
+        *((part.problem, part.notes) for part in (row.automated, row.judge) if part),
+    ]
     return say.sentences(
         say.of("reason", code) + (f" ({plain(said, 200)})" if said else "") for code, said in notes if code
     )
@@ -43,6 +49,18 @@ class Category:
     score: float | None
     interval: list[float] | None
     tasks: str
+    time: str
+    cost: str
+
+
+def _category(name: str, part: Json) -> Category:
+    time = units.duration(part["duration_s"] * 1000) if part["duration_s"] else ""
+    cost = units.dollars(part["cost_usd"]) if part["cost_usd"] else ""
+    return Category(name, part["score"], part["interval"], f"{part['graded_tasks']}/{part['tasks']}", time, cost)
+
+
+def category_name(suite: str, name: str, say: Text) -> str:
+    return say.of("category", name) if suite == "zh" else plain(name, 60)
 
 
 class SuiteView:
@@ -50,7 +68,7 @@ class SuiteView:
         self.summary, self.say = summary, say
         self.content = content = summary.content(other)
         self.comparison: Json | None = content["comparison"]
-        self.title = say.of("suite", content["suite"])
+        self.title = say.of("suite.name", content["suite"])
         self.score = points(content["score"])
         self.headline = (
             say("suite.headline", suite=self.title, score=self.score)
@@ -65,9 +83,10 @@ class SuiteView:
         flags = {"partial": content["graded"] < content["planned"], "unconfined": not content["sandbox"]}
         self.badges = [say(f"suite.badge.{name}") for name, holds in flags.items() if holds]
         self.categories = [
-            Category(plain(name, 60), part["score"], part["interval"], f"{part['graded_tasks']}/{part['tasks']}")
-            for name, part in content["categories"].items()
+            _category(category_name(content["suite"], name, say), part) for name, part in content["categories"].items()
         ]
+        levels = content["difficulties"] if len(content["difficulties"]) > 1 else {}
+        self.difficulties = [_category(say(f"suite.difficulty.{n}"), levels[n]) for n in _DIFFICULTIES if n in levels]
 
     @property
     def subject(self) -> list[str]:
@@ -75,25 +94,26 @@ class SuiteView:
         named = {
             "thinking": content["thinking"],
             "judge": content["judge"],
-            "search": content["search"] or say("suite.none"),
+            "search": say.of("suite.search", content["search"] or "none"),
+            "seed": None if content["seed"] is None else str(content["seed"]),
             "skills": ", ".join(content["skills"]),
-            "commit": (content["task_commit"] or "")[:7] or say("suite.unknown"),
+            "commit": (content["task_commit"] or say("suite.unknown"))[:7]
+            if content["suite"] == "pinchbench"
+            else None,
         }
         own = [plain(content["model"], 120), f"OpenClaw {plain(content['openclaw'], 40)}"]
         return own + [f"{say(f'suite.setup.{name}')} {plain(value, 120)}" for name, value in named.items() if value]
 
     def _spent(self, usage: Json) -> tuple[str, str]:
-        kinds = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
-        tokens = None if None in (counts := [usage[kind] for kind in kinds]) else sum(counts)
-        unknown = self.say("suite.unknown")
-        return units.whole(tokens) if tokens else unknown, units.dollars(usage["cost_usd"]) if usage[
-            "cost_usd"
-        ] else unknown
+        used, unknown = Usage(**usage), self.say("suite.unknown")
+        tokens = unknown if None in (used.input_tokens, used.output_tokens) else units.whole(used.tokens)
+        return tokens, units.dollars(used.cost_usd) if used.cost_usd else unknown
 
     @property
     def figures(self) -> list[tuple[str, str]]:
         content, say = self.content, self.say
-        found = list(zip(("tokens", "cost"), self._spent(content["usage"]), strict=True))
+        found = [("strict", points(content["strict_score"]))] if content["strict_score"] is not None else []
+        found += zip(("tokens", "cost"), self._spent(content["usage"]), strict=True)
         if content["judge_usage"]["requests"]:
             found += zip(("judge_tokens", "judge_cost"), self._spent(content["judge_usage"]), strict=True)
         if content["median_duration_s"] is not None:
@@ -105,8 +125,9 @@ class SuiteView:
 
     @property
     def category_table(self) -> Table:
-        headers = [self.say(f"suite.column.{name}") for name in ("category", "score", "interval", "tasks")]
-        return Table("", headers, [[c.name, points(c.score), _span(c.interval), c.tasks] for c in self.categories])
+        names = ("category", "score", "interval", "tasks", "time", "cost")
+        rows = [[c.name, points(c.score), _span(c.interval), c.tasks, c.time, c.cost] for c in self.categories]
+        return Table("", [self.say(f"suite.column.{name}") for name in names], rows)
 
     @property
     def time_bars(self) -> list[charts.Bar]:
@@ -117,6 +138,8 @@ class SuiteView:
 
     @property
     def standing(self) -> str:
+        if self.content["suite"] != "pinchbench":
+            return self.say("suite.standing.zh" if self.content["suite"] == "zh" else "suite.standing.own")
         reasons = [self.say(f"suite.departure.{reason}") for reason in self.content["departures"]]
         joined = ("；" if self.say.language == "zh" else "; ").join(reasons)
         return self.say("suite.not_comparable", reasons=joined) if reasons else self.say("suite.comparable")
@@ -212,7 +235,8 @@ def show(view: SuiteView) -> None:
     categories = view.category_table
     bars = [terminal.bar((category.score or 0) / 100) for category in view.categories]
     rows: list[list[terminal.Cell]] = [[*row, bar] for row, bar in zip(categories.rows, bars, strict=True)]
-    out.print(terminal.table([*categories.headers, ""], rows, right=(1, 2, 3)))
+    out.print(terminal.table([*categories.headers, ""], rows, right=range(1, 6)))
+    terminal.lines(out, filter(None, [" · ".join(f"{d.name} {points(d.score)}" for d in view.difficulties)]), "dim")
     out.print()
     out.print(terminal.table(["", ""], view.figures, right=(1,)))
     terminal.split(out, say("page.time"), view.time_bars)

@@ -56,6 +56,7 @@ class Part(Record):
     """What the automated checks, or the judge, made of an attempt."""
 
     score: Share | None = None
+    strict: Share | None = None  # 1 where every checkpoint passed, else 0.
     checks: dict[str, Amount] = {}
     notes: str | None = None
     problem: str | None = None
@@ -65,6 +66,7 @@ class Verdict(Part):
     model: str | None = None
     official: bool = False  # Asked as PinchBench itself asks.
     cached: bool = False
+    withheld: str | None = None  # Why it is 0 without the judge having been asked.
     usage: Usage = Field(default_factory=Usage)
 
 
@@ -77,7 +79,9 @@ class Row(Attempt):
 class Planned(Record):
     id: TaskId
     name: str
+    name_en: str | None = None
     category: str
+    difficulty: str | None = None
     grading: Grading
     digest: str | None  # Of all that the task is. None where it could not be loaded.
 
@@ -101,6 +105,7 @@ class Setup(Record):
     skills: list[str] = []
     timeout_multiplier: Amount = 1
     sandbox: bool = True
+    seed: int | None = None
 
 
 class Run(Record):

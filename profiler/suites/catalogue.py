@@ -1,5 +1,6 @@
-"""The suites, by name."""
+"""The suites: those that have a name, and any folder of the user's own tasks."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,22 +8,32 @@ from pathlib import Path
 from ..base.problems import BadInput
 from ..openclaw.provision import Announce
 from . import folders
+from .options import NAMES, Options
 from .pinchbench import loading as pinchbench
+from .seeded import loading as seeded
 from .suite import Suite
 from .task import Snapshots
 
-_LOADERS = {pinchbench.NAME: pinchbench.load}
-NAMES = tuple(_LOADERS)
 
-
-def known(name: str) -> str:
-    if name.lower() not in NAMES:
-        raise BadInput("unknown_suite", name=name, known=", ".join(NAMES))
-    return name.lower()
+def name_of(suite: str) -> str:
+    """As a result names it. A folder of the user's never passes for one of ours."""
+    if suite in NAMES:
+        return suite
+    if not os.path.isdir(suite):
+        raise BadInput("unknown_suite", name=suite, known=", ".join(NAMES))
+    name = Path(suite).name
+    return f"{name}-own" if name.lower() in NAMES else name
 
 
 @contextmanager
-def opened(name: str, root: Path | None, announce: Announce) -> Iterator[tuple[Suite, Snapshots]]:
+def opened(asked: Options, announce: Announce) -> Iterator[tuple[Suite, Snapshots]]:
+    name = name_of(asked.suite)
+    misplaced = {"--seed": asked.seed is not None} if name == "pinchbench" else {"--bench-root": asked.bench_root}
+    if option := next((option for option, given in misplaced.items() if given), None):
+        raise BadInput("option_misplaced", option=option, suite=name)
     with folders.temporary("clawprof-tasks-") as folder:
         snapshots = Snapshots(folder)
-        yield _LOADERS[known(name)](root, snapshots, announce), snapshots
+        if name == "pinchbench":
+            yield pinchbench.load(asked.bench_root, snapshots, announce), snapshots
+        else:
+            yield seeded.load(seeded.ZH if name == "zh" else Path(asked.suite), snapshots), snapshots

@@ -20,12 +20,12 @@ class ServiceFailed(Exception):
 
 
 @asynccontextmanager
-async def cell(room: Room, withheld: Iterable[str], service: str = "") -> AsyncIterator[None]:
+async def cell(room: Room, withheld: Iterable[str], service: str = "", *, offline: bool = False) -> AsyncIterator[None]:
     """A task with a mock service has a network of its own: its ports are fixed, and it listens on every interface."""
-    listener = room.listener.fileno()
+    listener, online = room.listener.fileno(), not (service or offline)
     command = [room.python, "-I", "-S", f"{room.scripts}/cell.py", str(listener)]
     process = await asyncio.create_subprocess_exec(
-        *room.sandbox.copy(network=not service).command(*command, as_init=True),
+        *room.sandbox.copy(network=online).command(*command, as_init=True),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.DEVNULL,
         stderr=asyncio.subprocess.DEVNULL,
@@ -42,7 +42,7 @@ async def cell(room: Room, withheld: Iterable[str], service: str = "") -> AsyncI
         orders.write(json.dumps({"withheld": list(withheld), "env": env | own}).encode() + b"\n")
 
     try:
-        send(room.env if service else room.command_env)
+        send(room.command_env if online else room.env)
         if service:
             send(room.env | await _start_service(room, service))
         yield

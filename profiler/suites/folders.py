@@ -22,13 +22,13 @@ def _opened(folder: str) -> list[os.DirEntry[str]]:
     return sorted(os.scandir(folder), key=lambda entry: entry.name)
 
 
-def entries(root: Path) -> Iterator[tuple[str, os.stat_result]]:
+def entries(root: Path, skip: Callable[[str], bool] = lambda _: False) -> Iterator[tuple[str, os.stat_result]]:
     """Names relative to `root`, those near the top first."""
     queues: tuple[list[str], list[str]] = ([""], [])
     for queue in queues:
         for folder in queue:
             with suppress(OSError), os.scandir(root / folder) as found:
-                for entry in sorted(found, key=lambda entry: entry.name):
+                for entry in sorted((entry for entry in found if not skip(entry.name)), key=lambda entry: entry.name):
                     name, info = os.path.join(folder, entry.name), entry.stat(follow_symlinks=False)
                     yield name, info
                     if stat.S_ISDIR(info.st_mode) and name.count(os.sep) < _MAX_DEPTH:

@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..base import places
 from ..base.shapes import Json, string, table
 from ..results.suite import Part
 from . import folders
@@ -20,7 +21,8 @@ from .task import Snapshots
 MEMORY_BYTES = 2 << 30
 _TIME_S, _LEAST_TIME_S = 120, 10
 _MAX_ANSWER_BYTES = 64 << 20
-_PACKAGES = ("yaml", "pytest")  # That tasks may import.
+_PACKAGES = ("yaml", "pytest", "openpyxl", "pyjson5", "opencc", "cn2an")  # That tasks and their kit may import.
+_KIT = places.ROOT / "suites" / "taskkit"
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,13 @@ class Graders:
     timeout_multiplier: float
 
     @asynccontextmanager
-    async def desk(self, workspace: Path) -> AsyncIterator["Desk"]:
+    async def desk(self, workspace: Path | None = None) -> AsyncIterator["Desk"]:
         """With a copy of the workspace, since a grader may change it."""
         scratch = Path(tempfile.mkdtemp(prefix="desk-", dir=self.snapshots.folder))
         try:
-            await asyncio.to_thread(folders.copy, workspace, scratch / "workspace")
+            (scratch / "workspace").mkdir()
+            if workspace:
+                await asyncio.to_thread(folders.copy, workspace, scratch / "workspace")
             yield Desk(self, scratch)
         finally:
             folders.remove(scratch)
@@ -59,18 +63,21 @@ class Desk:
             return Part(checks=checks, problem="out_of_range", notes=f"{score:g}")
         return Part(score=min(score, 1), checks=checks)
 
-    async def run(self, request: Json, private: dict[str, str]) -> Json:
-        """The grader script's answer, or one with a `problem`."""
+    async def run(self, request: Json, private: dict[str, str], sources: dict[str, str] | None = None) -> Json:
+        """The grader script's answer, or one with a `problem`. Only `sources` are its own to delete."""
         box, own = self.graders.confinement.sandbox(network=False), Path(tempfile.mkdtemp(dir=self.scratch))
         (own / "tmp").mkdir()
         (own / "private").mkdir()
         self.graders.snapshots.lay_out(private, own / "private")
+        self.graders.snapshots.lay_out(sources or {}, own / "tmp" / "task")
         temporary = box.show(own / "tmp", "/tmp", writable=True)
         box.name_the_user(own, temporary)
         python, seen = box.python(), box.show(own / "private", "/opt/private")
         request = request | {
             "workspace": box.show(self.scratch / "workspace", "/workspace", writable=True),
             "private": seen,
+            "sources": f"{temporary}/task",
+            "kit": os.path.dirname(box.show(_KIT, f"/opt/kit/{_KIT.name}")),
             "globals": {name: f"{seen}/{name}" for name in private},
             "memory_bytes": MEMORY_BYTES,
         }
@@ -83,6 +90,8 @@ class Desk:
             "PATH": SYSTEM_PATH,
             "LANG": "C.UTF-8",
             "PYTHONUTF8": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONHASHSEED": "0",  # So that a set has the same order in each drawing.
             "PYTHONPATH": os.pathsep.join(box.show(path, f"/opt/packages-{n}") for n, path in enumerate(packages)),
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             **({"TZ": os.environ["TZ"]} if "TZ" in os.environ else {}),

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
@@ -14,11 +14,11 @@ from ..base import places, writing
 from ..base.problems import BadInput
 from ..base.shapes import Json, count, number, rows, string, table
 from ..openclaw.endpoint import is_address, is_loopback, is_nearby
-from ..results.suite import Usage, Verdict
+from ..results.suite import Part, Usage, Verdict
 from . import tally, verdicts
 from .relay import redacted
 
-PREFIX = "PINCHBENCH_JUDGE_"
+_PREFIXES = ("CLAWPROF_JUDGE_", "PINCHBENCH_JUDGE_")
 _TIMEOUT_S = 300
 _MAX_REPLY_BYTES = 16 << 20
 _SWITCH = {"true": True, "1": True, "yes": True, "on": True, "false": False, "0": False, "no": False, "off": False}
@@ -42,32 +42,32 @@ class Judge:
     retries: int = 0
     key: str = field(default="", repr=False)
 
-    @classmethod
-    def from_env(cls, env: Mapping[str, str]) -> "Judge":
-        def given(name: str, default: object) -> str:
-            return env.get(PREFIX + name, "").strip() or str(default)
+    def configured(self, env: Mapping[str, str]) -> "Judge":
+        """With whatever the variables set in place of these defaults."""
 
-        def checked(name: str, default: object, valid: object, expected: str) -> str:
-            value = given(name, default)
-            if not (callable(valid) and valid(value)):
-                raise BadInput("judge_variable", name=PREFIX + name, expected=expected)
-            return value
+        def given(name: str, default: object, valid: Callable[[str], object] = bool, expected: str = "") -> str:
+            variable = next((prefix + name for prefix in _PREFIXES if env.get(prefix + name, "").strip()), None)
+            if variable and not valid(env[variable].strip()):
+                raise BadInput("judge_variable", name=variable, expected=expected)
+            return env[variable].strip() if variable else str(default)
 
         def whole(name: str, default: int, least: int, most: int) -> int:
-            in_range = lambda text: text.isdecimal() and len(text) < 9 and least <= int(text) <= most  # noqa: E731
-            return int(checked(name, default, in_range, f"{least}…{most}"))
+            def in_range(text: str) -> bool:
+                return text.isdecimal() and len(text) < 9 and least <= int(text) <= most
 
-        fields = (cls.max_tokens_field, "max_tokens")
-        url = checked("BASE_URL", cls.base_url, is_address, "http(s)://…").rstrip("/").removesuffix("/chat/completions")
-        return cls(
-            model=given("MODEL", cls.model),
+            return int(given(name, default, in_range, f"{least}…{most}"))
+
+        fields = ("max_completion_tokens", "max_tokens")
+        url = given("BASE_URL", self.base_url, is_address, "http(s)://…").rstrip("/").removesuffix("/chat/completions")
+        return Judge(
+            model=given("MODEL", self.model),
             base_url=url,
-            max_tokens_field=checked("MAX_TOKENS_FIELD", fields[0], fields.__contains__, " | ".join(fields)),
-            max_tokens=whole("MAX_TOKENS", cls.max_tokens, 1, 1_000_000),
-            stream=_SWITCH[checked("STREAM", "false", lambda text: text.lower() in _SWITCH, "true | false").lower()],
-            retries=whole("RETRIES", cls.retries, 0, 20),
+            max_tokens_field=given("MAX_TOKENS_FIELD", self.max_tokens_field, fields.__contains__, " | ".join(fields)),
+            max_tokens=whole("MAX_TOKENS", self.max_tokens, 1, 1_000_000),
+            stream=_SWITCH[given("STREAM", self.stream, lambda text: text.lower() in _SWITCH, "true | false").lower()],
+            retries=whole("RETRIES", self.retries, 0, 20),
             # OpenRouter's key goes to OpenRouter alone.
-            key=given("API_KEY", env.get("OPENROUTER_API_KEY", "").strip() if url == cls.base_url else ""),
+            key=given("API_KEY", env.get("OPENROUTER_API_KEY", "").strip() if url == Judge.base_url else ""),
         )
 
     @property
@@ -78,7 +78,7 @@ class Judge:
     def official(self) -> bool:
         return replace(self, key="", retries=0, stream=False) == Judge()
 
-    async def ask(self, system: str, user: str) -> Verdict:
+    async def ask(self, system: str, user: str, read: Callable[[str], Part] = verdicts.read) -> Verdict:
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
         body = {"model": self.model, "messages": messages, "temperature": 0, self.max_tokens_field: self.max_tokens}
         digest = hashlib.sha256(json.dumps([self.base_url, body]).encode()).hexdigest()
@@ -87,20 +87,20 @@ class Judge:
             return Verdict.model_validate_json(kept.read_bytes()).model_copy(update={"cached": True, "usage": Usage()})
         if not self.usable:
             return Verdict(model=self.model, problem="judge_no_key")
-        verdict = await self._tried(body)
+        verdict = await self._tried(body, read)
         if verdict.score is not None:
             with suppress(BadInput, ValueError):  # A cache that cannot be written costs only a second request.
                 writing.replace(kept, verdict.model_dump_json(), private=True)
         return verdict
 
-    async def _tried(self, body: Json) -> Verdict:
+    async def _tried(self, body: Json, read: Callable[[str], Part]) -> Verdict:
         spent: list[Usage] = []
         for tried in range(self.retries + 1):
             await asyncio.sleep(tried and min(2 ** (tried - 1), 30))
             try:
                 text, usage = await self._request(body)
                 spent.append(usage)
-                verdict = Verdict(**dict(verdicts.read(redacted(text, [self.key]))))
+                verdict = Verdict(**dict(read(redacted(text, [self.key]))))
             except _Failed as failure:
                 verdict = Verdict(problem="judge_failed", notes=redacted(str(failure), [self.key])[:300])
                 if failure.lasting:

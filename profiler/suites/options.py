@@ -15,6 +15,7 @@ from ..base.shapes import Json
 from ..openclaw import config
 from ..openclaw.endpoint import is_address
 
+NAMES = ("pinchbench", "zh")
 _PATHS = ("model_config", "bench_root", "output", "skill", "compare")
 _LISTS = ("task", "category", "skill")
 _OTHER_NAMES = {
@@ -35,9 +36,9 @@ class Options(BaseModel):
         extra="forbid", allow_inf_nan=False, str_strip_whitespace=True, protected_namespaces=(), frozen=True
     )
 
-    suite: Name
+    suite: str  # One of NAMES, or a folder.
     model: Name | None = None
-    models_file: Path | None = Field(None, alias="model_config")
+    models_file: Path | None = Field(default=None, alias="model_config")
     api_base: str | None = None
     thinking: Name | None = None
     openclaw: Name | None = None
@@ -46,10 +47,11 @@ class Options(BaseModel):
     variant: Literal["all", "automated-only", "core"] = "all"
     task: list[Name] = []
     category: list[Name] = []
-    samples: int = Field(1, ge=1, le=1000)
+    seed: int | None = Field(default=None, ge=0, lt=2**63)
+    samples: int = Field(default=1, ge=1, le=1000)
     parallel: Workers = 1
     grader_parallel: Workers = 2
-    timeout_multiplier: float = Field(1, gt=0, le=100)
+    timeout_multiplier: float = Field(default=1, gt=0, le=100)
     output: Path | None = None
     run_name: Name | None = None
     resume: bool = False
@@ -78,11 +80,16 @@ class Options(BaseModel):
             raise ValueError("should be one folder's name")
         return name
 
+    @property
+    def chosen_seed(self) -> int:
+        return 1 if self.seed is None else self.seed
+
     def kept(self) -> Json:
         """An address is left out where it holds a password."""
         kept = self.model_dump(by_alias=True, exclude_unset=True, exclude=_NOT_KEPT)
         if re.search("[@?]", self.api_base or ""):
             del kept["api_base"]
+        kept["suite"] = self.suite if self.suite in NAMES else places.portable(Path(self.suite))
         return {key: _each(key, value, places.portable) if key in _PATHS else value for key, value in kept.items()}
 
 
@@ -94,6 +101,10 @@ def _located(values: Json, folder: Path) -> Json:
     def absolute(name: str) -> str:
         return os.path.abspath(folder / os.path.expanduser(name))
 
+    if (suite := values.get("suite")) and suite.strip().lower() in NAMES:
+        values = values | {"suite": suite.strip().lower()}
+    elif suite and os.path.isdir(absolute(suite)):
+        values = values | {"suite": absolute(suite)}
     return {key: _each(key, value, absolute) if key in _PATHS else value for key, value in values.items()}
 
 

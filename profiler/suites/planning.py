@@ -16,10 +16,11 @@ from ..openclaw.provision import Announce, Installation
 from ..results.run_folder import RunFolder
 from ..results.suite import Row, Run, Setup
 from . import catalogue, options, sandbox
+from .engine import Grade
+from .graders import Graders
 from .judge import Judge
 from .options import Options
 from .room import Furniture
-from .suite import Suite
 from .task import Snapshots, Task
 
 
@@ -28,12 +29,12 @@ class Plan:
     options: Options
     folder: RunFolder
     run: Run
-    suite: Suite
     snapshots: Snapshots
     tasks: list[Task]
     loan: loan.Loan
     furniture: Furniture
     judge: Judge
+    grade: Grade
     warnings: list[Problem]
 
     def wanted(self, done: dict[tuple[str, int], Row]) -> list[tuple[Task, int]]:
@@ -43,7 +44,7 @@ class Plan:
 
 
 def _folder(asked: Options) -> RunFolder:
-    output, suite = asked.output or places.home() / "suites", catalogue.known(asked.suite)
+    output, suite = asked.output or places.home() / "suites", catalogue.name_of(asked.suite)
     resuming = asked.resume or asked.retry_errors
     if resuming and not asked.run_name:
         runs = [RunFolder(path.parent) for path in sorted(output.glob("*/run.json"), key=os.path.getmtime)]
@@ -99,40 +100,56 @@ def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[P
     if earlier:
         kept = {"openclaw": earlier.setup.openclaw, "model": earlier.setup.model} | earlier.options
         asked = options.resumed(kept, values)
-    with catalogue.opened(asked.suite, asked.bench_root, announce) as (suite, snapshots):
-        tasks, skills, judge = suite.select(asked), _skills(asked.skill), Judge.from_env(user.env)
+    with catalogue.opened(asked, announce) as (suite, snapshots):
+        tasks, skills, judge = suite.select(asked), _skills(asked.skill), suite.judge.configured(user.env)
         if folder.path.resolve().is_relative_to(suite.root.resolve()):
             raise BadInput("output_in_checkout", path=folder.path)
         hidden = (suite.root, folder.path.parent, user.where.state, snapshots.folder)
         confinement = sandbox.confinement(wanted=not asked.no_sandbox, hidden=hidden)
+        graders = Graders(confinement, snapshots, asked.timeout_multiplier)
+        seed = asked.chosen_seed
+        tasks = suite.draw(tasks, graders, seed) if suite.draw else tasks
+        offline = any(task.offline for task in tasks)
 
         def install() -> Installation:
             found = provision.openclaw(asked.openclaw or loan.users_release(user), announce)
             return replace(found, node=provision.own_node(announce))
 
-        borrowed = loan.borrow(user, loan.Wish(asked.model, asked.models_file, asked.api_base), install)
+        borrowed = loan.borrow(user, loan.Wish(asked.model, asked.models_file, asked.api_base, not offline), install)
         warnings: list[Problem] = []
         plugin_folders = _plugins(borrowed, announce, warnings)
         programs = suite.programs({name for task in tasks for name in task.programs}, announce)
         run = Run(
             clawprof=VERSION,
-            suite=catalogue.known(asked.suite),
+            suite=catalogue.name_of(asked.suite),
             started=datetime.now().astimezone().isoformat(timespec="seconds"),
             setup=Setup(
                 model=borrowed.model,
                 openclaw=borrowed.installation.version,
                 thinking=asked.thinking or borrowed.thinking,
-                search=borrowed.search,
+                search="corpus" if offline else borrowed.search,
                 skills=sorted(skill.name for skill in skills),
                 timeout_multiplier=asked.timeout_multiplier,
                 sandbox=not asked.no_sandbox,
+                seed=seed if suite.draw else None,
             ),
             origin=suite.origin,
             samples=asked.samples,
-            options=asked.kept() | {"bench_root": places.portable(suite.root)},
+            options=asked.kept() | ({} if suite.draw else {"bench_root": places.portable(suite.root)}),
             tasks=[task.planned for task in tasks],
         )
         run = _continued(earlier, run, tasks) if earlier else run
         tasks = [task.given(programs) for task in tasks]
         furniture = Furniture(confinement, borrowed.installation, skills, plugin_folders, programs)
-        yield Plan(asked, folder, run, suite, snapshots, tasks, borrowed, furniture, judge, warnings)
+        yield Plan(
+            asked,
+            folder,
+            run,
+            snapshots,
+            tasks,
+            borrowed,
+            furniture,
+            judge,
+            suite.grading(graders, judge, seed),
+            warnings,
+        )

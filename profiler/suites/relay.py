@@ -8,7 +8,7 @@ import asyncio
 import re
 import secrets
 import socket
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -57,6 +57,8 @@ class Relay:
         self.authority = Authority()
         self._held: dict[str, _Held] = {}
         self._targets: dict[int, str] = {}  # By the port that stands in for each.
+        # Requests under one of these user agents are answered here, and go nowhere.
+        self.diverted: dict[str, Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]] = {}
         self._stack = AsyncExitStack()
         self._tunnels: set[asyncio.Task[None]] = set()
 
@@ -142,6 +144,8 @@ class Relay:
         return text
 
     async def _forward(self, request: web.BaseRequest) -> web.StreamResponse:
+        if answer_here := self.diverted.get(request.headers.get("User-Agent", "")):
+            return await answer_here(request)
         port = request.get_extra_info("sockname")[1]
         target, response = self._targets.get(port) or f"https://{request.host}", web.StreamResponse()
         if not request.raw_path.startswith("/"):

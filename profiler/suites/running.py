@@ -11,7 +11,6 @@ from ..results.suite import Row
 from ..simulator.server import Simulator
 from . import rehearsal
 from .engine import Engine, Grade, Progress, together
-from .graders import Graders
 from .planning import Plan
 from .relay import Relay
 from .station import Equipment, Station
@@ -21,10 +20,7 @@ from .suite import Suite
 async def run(plan: Plan, progress: Progress, explain: Callable[[Problem], str]) -> None:
     """The caller holds the folder's lock."""
     asked = plan.options
-    grade = plan.suite.grading(
-        Graders(plan.furniture.confinement, plan.snapshots, asked.timeout_multiplier), plan.judge
-    )
-    engine = Engine(plan.folder, grade, progress, asked.grader_parallel, explain)
+    engine = Engine(plan.folder, plan.grade, progress, asked.grader_parallel, explain)
     plan.folder.save(plan.run)
     async with Relay([plan.judge.key]) as relay:
         with Simulator(rehearsal.behaviour()) as model:
@@ -34,7 +30,14 @@ async def run(plan: Plan, progress: Progress, explain: Callable[[Problem], str])
             )
             env = await relay.disguise(plan.loan.env) | relay.env
             kit = Equipment(
-                plan.furniture, relay, plan.snapshots, settings, env, asked.thinking, asked.timeout_multiplier
+                plan.furniture,
+                relay,
+                plan.snapshots,
+                settings,
+                env,
+                asked.thinking,
+                asked.timeout_multiplier,
+                any(task.offline for task in plan.tasks),
             )
             stations = [Station(kit) for _ in range(asked.parallel)]
             try:

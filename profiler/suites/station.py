@@ -14,13 +14,13 @@ from ..openclaw import client, config, conversation, forgetting
 from ..openclaw.assignment import Assignment
 from ..openclaw.folding import Observation
 from ..openclaw.identity import DRIVER
-from ..openclaw.private import PrivateGateway, temporary_home
+from ..openclaw.private import PrivateGateway, own_web_settings, temporary_home
 from ..openclaw.recorder import Recorder
 from ..openclaw.releases import Release
 from ..openclaw.sessions import Sessions
 from ..results.run_folder import AttemptFolder
 from ..results.suite import Attempt
-from . import folders, rehearsal, tally
+from . import corpus, folders, rehearsal, tally
 from .cell import ServiceFailed, cell
 from .relay import Relay
 from .room import Furniture, Room
@@ -40,6 +40,7 @@ class Equipment:
     env: dict[str, str] = field(repr=False)
     thinking: str | None
     timeout_multiplier: float
+    offline: bool
 
 
 @dataclass
@@ -88,6 +89,10 @@ class Station:
         kit.snapshots.lay_out(files, room.workspace)
         command, env, paths = room.for_gateway(kit.relay.authority.certificate)
         settings = config.merged(kit.settings, forgetting.settings(Release(installation.version), room.seen_workspace))
+        self._corpus = await stack.enter_async_context(corpus.serving(kit.relay))
+        if kit.offline:
+            settings = config.merged(settings, own_web_settings(self._corpus.url, self._corpus.user_agent))
+            env["HTTP_PROXY"] = kit.relay.env["HTTPS_PROXY"]  # Which serves no plain page.
         self._gateway = gateway = PrivateGateway(installation, config.merged(settings, paths), home)
         stack.push_async_callback(asyncio.to_thread, gateway.stop)
         self._env = gateway.env | env | kit.env | forgetting.ENV
@@ -128,10 +133,10 @@ class Station:
         return attempt
 
     async def _try(self, task: Task, attempt: Attempt) -> _Talk:
-        talk = _Talk()
+        talk, self._corpus.pages = _Talk(), task.pages
         self._equipment.snapshots.lay_out(task.files, self._room.workspace)
         try:
-            async with cell(self._room, self._env, task.service):
+            async with cell(self._room, self._env, task.service, offline=task.offline):
                 await self._converse(task, talk)
             tally.conclude(attempt, talk.turns[-1])
         except ServiceFailed as failure:

@@ -1,7 +1,7 @@
 """A set of tasks with its way of grading them, and the choice of some of them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..base.problems import BadInput
@@ -18,11 +18,14 @@ from .task import Task
 class Suite:
     root: Path
     tasks: dict[str, Task]
-    core: list[str]
     origin: Origin
-    grading: Callable[[Graders, Judge], Grade]
+    grading: Callable[[Graders, Judge, int], Grade]  # The last is the seed.
+    judge: Judge = field(default_factory=Judge)
+    core: Sequence[str] = ()
     # Finds the programs that some tasks need, and fetches what it can. Those that are missing are left out.
-    programs: Callable[[set[str], Announce], dict[str, Path]]
+    programs: Callable[[set[str], Announce], dict[str, Path]] = lambda *_: {}
+    # Gives tasks their prompts and files for a seed, in a suite that has one.
+    draw: Callable[[list[Task], Graders, int], list[Task]] | None = None
 
     def _named(self, name: str) -> Task:
         if name not in self.tasks:

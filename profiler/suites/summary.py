@@ -1,13 +1,13 @@
 """From a run's rows to `bench-report.json`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, median, stdev
 
 from .. import VERSION
 from ..base.shapes import Json
 from ..results.run_folder import RunFolder
-from ..results.suite import SCHEMA_VERSION, Row
+from ..results.suite import SCHEMA_VERSION, Planned, Row
 from ..results.turn import PHASES
 from ..scoring import accuracy
 from . import tally
@@ -52,6 +52,8 @@ class Summary:
     def _departures(self) -> list[str]:
         """Why the score cannot be set beside PinchBench's official ones."""
         run = self.run
+        if run.suite != "pinchbench":
+            return ["own_tasks"]
         reasons = {
             "tasks_changed": not run.origin.official,
             "subset": len(run.tasks) < run.origin.tasks,
@@ -62,12 +64,33 @@ class Summary:
         }
         return [reason for reason, holds in reasons.items() if holds]
 
-    def _categories(self) -> Json:
-        members = defaultdict(list)
-        for task in self.run.tasks:
-            members[task.category].append(self.means.get(task.id))
-        graded = {name: [mean for mean in means if mean is not None] for name, means in members.items()}
-        return {n: _scored(graded[n]) | {"tasks": len(members[n]), "graded_tasks": len(graded[n])} for n in members}
+    def _strict(self) -> float | None:
+        """The total, where checks alone give all or nothing."""
+        if self.run.suite == "pinchbench":
+            return None
+        rows = (
+            r.model_copy(update={"score": r.automated.strict}) if r.automated and not r.judge else r for r in self.rows
+        )
+        means = [fmean(scores) for scores in task_scores(rows).values()]
+        return _points(fmean(means)) if means else None
+
+    def _groups(self, by: Callable[[Planned], str | None]) -> Json:
+        tasks, rows = defaultdict(list), defaultdict(list)
+        group = {task.id: by(task) for task in self.run.tasks}
+        for task, name in group.items():
+            tasks[name].append(task)
+        for row in self.rows:
+            rows[group[row.task_id]].append(row)
+        found = {}
+        for name in filter(None, tasks):
+            means = [self.means[task] for task in tasks[name] if task in self.means]
+            found[name] = _scored(means) | {
+                "tasks": len(tasks[name]),
+                "graded_tasks": len(means),
+                "duration_s": round(sum(row.duration_s for row in rows[name]), 3),
+                "cost_usd": tally.total(row.usage for row in rows[name]).cost_usd,
+            }
+        return found
 
     def _tasks(self) -> Json:
         retries: Counter[str] = Counter()
@@ -102,13 +125,15 @@ class Summary:
             "started": run.started,
             "model": run.setup.model,
             **_scored(list(self.means.values())),
+            "strict_score": self._strict(),
             "planned": self.planned,
             "graded": graded,
             "ungraded": len(rows) - graded,
             "statuses": dict(sorted(Counter(row.status for row in rows).items())),
             "samples": run.samples,
             "pass_k": self._pass_k(),
-            "categories": self._categories(),
+            "categories": self._groups(lambda task: task.category),
+            "difficulties": self._groups(lambda task: task.difficulty),
             "usage": usage.model_dump(),
             "tokens_per_attempt": round(usage.tokens / counted) if usage.output_tokens is not None else None,
             "judge_usage": tally.total(row.judge.usage for row in rows if row.judge).model_dump(),
@@ -121,7 +146,7 @@ class Summary:
             "task_version": run.origin.version,
             "comparable": not departures,
             "departures": departures,
-            "known_faults": faults.among(task.id for task in run.tasks),
+            "known_faults": faults.among(task.id for task in run.tasks if run.suite == "pinchbench"),
             "comparison": other and self._against(other),
             "tasks": self._tasks(),
         }

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Container
+from collections.abc import Collection, Container
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
@@ -19,6 +19,13 @@ class Message:
 
 
 @dataclass(frozen=True)
+class Page:
+    url: str
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Task:
     id: str
     name: str
@@ -30,16 +37,20 @@ class Task:
     programs: tuple[str, ...] = ()  # That the agent needs, beyond the system's own.
     # A shell command that starts a mock service and prints `export NAME=VALUE` lines. The agent then has no network.
     service: str = ""
+    offline: bool = False  # Commands have no network, and the web tools reach only `pages`.
+    pages: tuple[Page, ...] = ()
     key: Json = field(default_factory=dict, repr=False)  # Whatever its suite grades it by. No agent ever gets this.
     obstacle: Problem | None = None  # Why it cannot be run.
+    name_en: str | None = None
+    difficulty: str | None = None
+    version: str = ""  # For a task that stays the same one whatever its seed.
 
     @property
     def planned(self) -> Planned:
-        content = asdict(replace(self, obstacle=None))
-        digest = (
-            None if self.obstacle else hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
-        )
-        return Planned(id=self.id, name=self.name, category=self.category, grading=self.grading, digest=digest)
+        content = json.dumps(asdict(replace(self, obstacle=None)), sort_keys=True)
+        digest = self.version or hashlib.sha256(content.encode()).hexdigest()[:16]
+        named = {name: getattr(self, name) for name in ("id", "name", "name_en", "category", "difficulty", "grading")}
+        return Planned(**named, digest=None if self.obstacle else digest)
 
     def given(self, programs: Container[str]) -> "Task":
         missing = ", ".join(name for name in self.programs if name not in programs)
@@ -55,6 +66,11 @@ def stays_inside(name: str) -> bool:
     path = PurePosixPath(name.replace("\\", "/"))
     fits = "\0" not in name and len(name.encode(errors="replace")) < 250
     return fits and bool(path.parts) and not path.is_absolute() and ".." not in path.parts and path.parts[0] != "~"
+
+
+def below_a_file(names: Collection[str]) -> str | None:
+    """One of `names` whose folder is also among them."""
+    return next((name for name in names if any(str(folder) in names for folder in PurePosixPath(name).parents)), None)
 
 
 class Snapshots:

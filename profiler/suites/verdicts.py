@@ -19,7 +19,7 @@ _PROSE = re.compile(
 _MAX_CHARS, _MAX_TRIES = 200_000, 2000
 
 
-def _objects(text: str) -> Iterator[Json]:
+def objects(text: str) -> Iterator[Json]:
     """The outermost ones. One that is cut short hides those inside it, which are only a part of the verdict."""
     decoder, at = json.JSONDecoder(strict=False), 0
     for _ in range(_MAX_TRIES):
@@ -34,9 +34,9 @@ def _objects(text: str) -> Iterator[Json]:
             return
 
 
-def _number(value: Any) -> float | None:
+def number(value: Any) -> float | None:
     if isinstance(value, dict):
-        return next((_number(value[key]) for key in ("score", "value", "weighted_score") if key in value), None)
+        return next((number(value[key]) for key in ("score", "value", "weighted_score") if key in value), None)
     if isinstance(value, int | float | str) and not isinstance(value, bool):
         with suppress(ValueError, OverflowError):
             return float(value)
@@ -51,19 +51,19 @@ def _criteria(reply: Json) -> dict[str, float]:
             named[str(next(filter(None, names), f"criterion_{place}"))] = item
         named |= table(given)
     named |= {key: value for key, value in reply.items() if re.fullmatch(r"(?i)criterion\d+", key)}
-    return {name: mark for name, value in named.items() if (mark := _number(value)) is not None}
+    return {name: mark for name, value in named.items() if (mark := number(value)) is not None}
 
 
 def _scored(reply: Json) -> tuple[float | None, dict[str, float]]:
     marks = _criteria(reply)
-    stated = next((total for key in _TOTALS if (total := _number(reply.get(key))) is not None), None)
+    stated = next((total for key in _TOTALS if (total := number(reply.get(key))) is not None), None)
     summed = stated is not None and stated > 1 and all(0 <= mark <= 1 for mark in marks.values())
     return (sum(marks.values()) / len(marks) if marks and (stated is None or summed) else stated), marks
 
 
 def read(text: str) -> Part:
     text = re.sub(r"(?s)^.*</think>", "", text[-_MAX_CHARS:])
-    replies = [reply for reply in _objects(text) if _scored(reply)[0] is not None]
+    replies = [reply for reply in objects(text) if _scored(reply)[0] is not None]
     if replies:
         reply = next((reply for reply in reversed(replies) if "scores" in reply), replies[-1])
         total, marks = _scored(reply)

@@ -26,7 +26,8 @@ def test_the_total_is_a_mean_over_tasks_with_its_interval_across_them(tmp_path, 
         [sum(means) / 12 * 100, low * 100, high * 100], abs=0.01
     )
     assert (found["graded"], found["ungraded"], found["departures"]) == (35, 4, ["incomplete"])
-    assert found["categories"]["b"] == {"score": 0, "interval": None, "tasks": 2, "graded_tasks": 1}
+    counts = {"tasks": 2, "graded_tasks": 1, "duration_s": 12, "cost_usd": None}
+    assert found["categories"]["b"] == {"score": 0, "interval": None} | counts
     assert found["categories"]["c"]["interval"] is None
     assert json.loads(folder.report_file.read_text()) == found
 

@@ -1,10 +1,12 @@
 """Runs a task's own code: `grader.py REQUEST`. The answer is one JSON object on standard output."""
 
 import datetime
+import importlib
 import json
 import os
 import resource
 import sys
+import traceback
 from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
@@ -34,7 +36,9 @@ def _turn_back_the_clock(timestamp: float) -> None:
 
 
 def _described(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"[:300]
+    own = [frame for frame in traceback.extract_tb(error.__traceback__) if "/task/" in frame.filename]
+    place = f" ({os.path.basename(own[-1].filename)}:{own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {error}"[:300] + place
 
 
 def checks(request: dict[str, Any]) -> dict[str, Any]:
@@ -60,11 +64,16 @@ def checks(request: dict[str, Any]) -> dict[str, Any]:
 def judge_messages(request: dict[str, Any]) -> dict[str, Any]:
     """As PinchBench's own scripts word them."""
     sys.path.insert(0, request["private"])
-    grading, agent = __import__("lib_grading"), __import__("lib_agent")
+    grading, agent = importlib.import_module("lib_grading"), importlib.import_module("lib_agent")
     summary = grading._summarize_transcript(request["transcript"])
     files = grading._read_workspace_files(request["workspace"])
     user = grading._build_judge_prompt(SimpleNamespace(**request["task"]), summary, request["rubric"], files)
     return {"system": agent._JUDGE_SYSTEM_MSG, "user": user}
+
+
+def seeded(request: dict[str, Any]) -> dict[str, Any]:
+    sys.path.insert(0, request["kit"])
+    return dict(importlib.import_module("taskkit._jobs").run(request))
 
 
 def main(path: str) -> None:
@@ -77,13 +86,13 @@ def main(path: str) -> None:
         with suppress(ValueError, OSError):
             resource.setrlimit(limit, (request["memory_bytes"],) * 2)
     try:
-        answer = {"checks": checks, "judge_messages": judge_messages}[request["job"]](request)
+        answer = {"checks": checks, "judge_messages": judge_messages}.get(request["job"], seeded)(request)
     except MemoryError:
         answer = {"problem": "grader_memory"}
     except BaseException as error:  # noqa: BLE001 - So may loading it.
         answer = {"problem": "grader_broken", "detail": _described(error)}
     with answers:
-        json.dump(answer, answers)
+        json.dump(answer, answers, default=lambda _: None)
     os._exit(0)  # Without waiting for any thread that the task's code left.
 
 

@@ -67,7 +67,7 @@ class Grading:
 
     async def _verdict(self, task: Task, attempt: Attempt, events: list[Json], desk: Desk) -> Verdict:
         if not events and attempt.status != "ok":
-            return Verdict(score=0, problem="nothing_to_judge")
+            return Verdict(score=0, withheld="produced_nothing")
         if not self.scripts:
             return await self.judge.ask(_PLAIN_SYSTEM, _plain_message(task, events, desk.scratch / "workspace"))
         described = {name: task.key[name] for name in ("prompt", "expected_behavior")} | {"task_id": task.id}

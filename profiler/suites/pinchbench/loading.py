@@ -9,8 +9,6 @@ from ..suite import Suite
 from ..task import Snapshots
 from . import checkout, grading, manifest, mocks, taskfile
 
-NAME = "pinchbench"
-
 
 def load(given: Path | None, snapshots: Snapshots, announce: Announce) -> Suite:
     """Without a folder, the pinned commit is fetched at its first use."""
@@ -26,5 +24,10 @@ def load(given: Path | None, snapshots: Snapshots, announce: Announce) -> Suite:
     official = commit == checkout.COMMIT and not checkout.changed(root)
     origin = Origin(commit=commit, version=checkout.version(root), official=official, tasks=len(tasks))
     return Suite(
-        root, tasks, listed.core, origin, lambda graders, judge: grading.Grading(graders, judge, scripts), mocks.provide
+        root,
+        tasks,
+        origin,
+        lambda graders, judge, _: grading.Grading(graders, judge, scripts),
+        core=listed.core,
+        programs=mocks.provide,
     )

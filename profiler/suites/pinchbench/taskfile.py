@@ -10,7 +10,7 @@ from ...base import reading
 from ...base.problems import BadInput
 from ...base.shapes import Json
 from ...results.suite import Grading
-from ..task import Message, Snapshots, Task, stays_inside
+from ..task import Message, Snapshots, Task, below_a_file, stays_inside
 from . import mocks
 
 MAX_ASSET_BYTES = 100 << 20
@@ -111,8 +111,8 @@ def _files(front: _Front, root: Path, path: Path, snapshots: Snapshots) -> dict[
             _asset(root, file.source or "", path) if file.content is None else file.content.encode(errors="replace")
         )
         files[str(PurePosixPath(file.path))] = snapshots.add(content)
-    if both := [name for name in files if any(str(folder) in files for folder in PurePosixPath(name).parents)]:
-        raise BadInput("task_file_in_file", path=path, name=both[0])
+    if clash := below_a_file(files):
+        raise BadInput("task_file_in_file", path=path, name=clash)
     return files
 
 

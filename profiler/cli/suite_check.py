@@ -1,0 +1,39 @@
+"""`clawprof suite check`."""
+
+from typing import Any
+
+import click
+
+from ..base.problems import BadInput
+from ..report import progress, proofs
+from ..suites import catalogue, options, sandbox
+from ..suites.graders import Graders
+from ..suites.seeded import proving
+from . import signals, suite_options
+from .output import Output, with_output
+
+
+@click.command()
+@click.argument("suite", metavar="[NAME]", default="zh")
+@click.option("--task", multiple=True, metavar="ID", help="Only these.")
+@click.option("--category", multiple=True, metavar="NAME", help="Only these.")
+@click.option("--seed", metavar="N", help="The first seed. Default: 1.")
+@click.option("--seeds", type=click.IntRange(1, 1000), default=3, show_default=True, metavar="N", help="How many.")
+@suite_options.no_sandbox
+@with_output
+def check(output: Output, /, seeds: int, **flags: Any) -> int:
+    """Prove the graders of zh, or of a folder of your own tasks. Calls no model."""
+    asked, say = options.checked(options.given(flags, (), {})), output.say
+    if asked.suite == "pinchbench":
+        raise BadInput("check_unsupported", suite=asked.suite)
+    drawn = range(asked.chosen_seed, asked.chosen_seed + seeds)
+    with catalogue.opened(asked, output.fetching) as (suite, snapshots):
+        tasks = suite.select(asked)
+        graders = Graders(sandbox.confinement(wanted=not asked.no_sandbox, hidden=[suite.root]), snapshots, 1)
+        with progress.counting(say("proof.checking")) as advance:
+            found = signals.run(proving.prove(tasks, graders, drawn, advance))
+    if output.as_json:
+        output.data(proofs.as_json(found, drawn, say))
+    else:
+        proofs.show(found, drawn, say)
+    return int(any(proof.failures for proof in found))

@@ -1,0 +1,1 @@
+"""Suites whose tasks are drawn from a seed: the Chinese one, and any folder in its format."""

@@ -1,0 +1,58 @@
+"""Grade an attempt by its checkpoints, by a judge, or by a judge once every checkpoint has passed."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+from ...base.shapes import Json, string, table
+from ...openclaw.trace import text_of
+from ...results.run_folder import AttemptFolder
+from ...results.suite import Attempt, Part, Row, Verdict
+from ..graders import Graders
+from ..judge import Judge
+from ..task import Task
+from . import drawing, rubric
+
+
+def checkpoints(marked: Json) -> Part | None:
+    if marked["checks"] is None:
+        return None
+    marks = {name: float(mark) for name, mark in marked["checks"].items()}
+    return Part(score=fmean(marks.values() or [0]), strict=float(bool(marks) and all(marks.values())), checks=marks)
+
+
+def unjudged(marked: Json) -> str | None:
+    """Why work that a judge would grade gets 0 without one."""
+    checks = checkpoints(marked)
+    return "produced_nothing" if not marked["produced"] else "gate_failed" if checks and not checks.strict else None
+
+
+@dataclass(frozen=True)
+class Grading:
+    graders: Graders
+    judge: Judge
+    seed: int
+
+    async def __call__(self, task: Task, attempt: Attempt, folder: AttemptFolder) -> Row:
+        row, events = Row(**dict(attempt)), folder.events()
+        if events is None or not folder.workspace.is_dir():
+            row.reason = "files_gone"
+            return row
+        said = [
+            message for event in events if (message := table(event, "message")).get("role") in ("user", "assistant")
+        ]
+        reply = text_of(said[-1]) if said and said[-1]["role"] == "assistant" else ""
+        async with self.graders.desk(folder.workspace) as desk:
+            marked = await drawing.ask(desk, task, "mark", self.seed, reply=reply)
+        if "problem" in marked:
+            row.automated = Part(problem=string(marked, "problem"), notes=string(marked, "detail") or None)
+            return row
+        row.automated = checkpoints(marked)
+        if not task.key["rubric"]:
+            row.score = row.automated.score if row.automated else None
+        elif reason := unjudged(marked):
+            row.score, row.judge = 0, Verdict(score=0, withheld=reason)
+        else:
+            row.judge = await rubric.verdict(self.judge, task.key["rubric"], marked)
+            weight = task.key["judge_weight"] if row.automated else 1
+            row.score = None if row.judge.score is None else min(1 - weight + weight * row.judge.score, 1)
+        return row

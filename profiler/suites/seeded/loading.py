@@ -1,0 +1,77 @@
+"""A folder of seeded tasks as a suite of the engine. Each `NAME.py` is a task; all else there is shared by them."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+
+from ... import VERSION
+from ...base import places, reading
+from ...base.problems import BadInput, os_reason
+from ...results.suite import Origin
+from .. import folders
+from ..judge import Judge
+from ..suite import Suite
+from ..task import Snapshots, Task
+from . import drawing, grading, taskfile
+
+ZH = places.ROOT / "suites" / "zh"
+# The judge of the design that the Chinese suite follows. It reasons before it answers.
+JUDGE = Judge(model="google/gemini-3.1-pro-preview", max_tokens=8192)
+_MAX_BYTES, _MAX_FILES = 100 << 20, 2000
+_ID = re.compile(r"[^\W_][\w.-]{0,79}")
+
+
+def _is_task(name: str) -> bool:
+    return name.endswith(".py") and "/" not in name and not name.startswith(("_", "."))
+
+
+def _shared(root: Path, snapshots: Snapshots) -> dict[str, str]:
+    found, room = {}, _MAX_BYTES
+    for count, (name, _) in enumerate(folders.entries(root, skip=lambda name: name[0] == "." or name == "__pycache__")):
+        path = root / name
+        if not _is_task(name) and path.is_file() and not path.is_symlink():
+            room -= path.stat().st_size
+            if room < 0 or count > _MAX_FILES:
+                raise BadInput("tasks_too_large", path=root, megabytes=_MAX_BYTES >> 20, files=_MAX_FILES)
+            try:
+                found[name] = snapshots.add(
+                    reading.read_text(path).encode() if name.endswith(".py") else path.read_bytes()
+                )
+            except OSError as error:
+                raise BadInput("file_unreadable", path=path, reason=os_reason(error)) from error
+    return found
+
+
+def _task(path: Path, shared: dict[str, str], snapshots: Snapshots) -> Task:
+    if not _ID.fullmatch(path.stem):
+        raise BadInput("task_name", path=path)
+    try:
+        heading, kind, source = taskfile.read(path)
+    except BadInput as problem:
+        return Task(path.stem, path.stem, "general", "automated", obstacle=problem)
+    sources = shared | {path.name: snapshots.add(source.encode())}
+    code = {name: digest for name, digest in sources.items() if not name.lower().startswith("readme")}
+    return Task(
+        id=path.stem,
+        name=heading.title or path.stem,
+        name_en=heading.title_en or None,
+        category=heading.category,
+        difficulty=heading.difficulty,
+        grading=kind,
+        timeout_s=heading.timeout_s,
+        offline=True,
+        key={"sources": sources, "rubric": heading.rubric, "judge_weight": heading.judge_weight},
+        version=hashlib.sha256(json.dumps(code, sort_keys=True).encode()).hexdigest()[:16],
+    )
+
+
+def load(root: Path, snapshots: Snapshots) -> Suite:
+    paths = sorted(path for path in root.glob("*.py") if _is_task(path.name))
+    if not paths:
+        pinchbench = any(root.glob("tasks/*.md"))
+        raise BadInput("tasks_are_pinchbench" if pinchbench else "tasks_none", path=root)
+    shared = _shared(root, snapshots)
+    tasks = {path.stem: _task(path, shared, snapshots) for path in paths}
+    origin = Origin(version=VERSION if root == ZH else None, tasks=len(tasks))
+    return Suite(root, tasks, origin, grading.Grading, judge=JUDGE, draw=drawing.draw_all)

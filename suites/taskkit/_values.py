@@ -1,0 +1,163 @@
+"""Compare what an agent wrote with what was wanted, however it spelled it."""
+
+import datetime
+import functools
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+_MAX_CHARS = 200_000
+_DIGITS = "零〇一二两三四五六七八九"
+_ARABIC = re.compile(
+    r"(?<![\d.a-z_])([-−负]?)[¥$]?\s?(\d{1,3}(?:,\d{3}(?!\d))+|\d{1,15})(\.\d{1,12})?(?!\d)\s?(亿|万|千(?!克|米|瓦))?"
+)
+_CHINESE = re.compile(
+    rf"\d*[{_DIGITS}十壹贰叁肆伍陆柒捌玖拾][{_DIGITS}十百千万亿点壹贰叁肆伍陆柒捌玖拾佰仟]{{0,20}}|\d+万\d[千百\d]*"
+)
+_PART = rf"(\d{{1,2}}|[{_DIGITS}十]{{1,3}})"
+_DATES = re.compile(
+    rf"(?<!\d)(?:(?:(\d{{4}}|[{_DIGITS}]{{4}})\s*年\s*)?{_PART}\s*月\s*{_PART}(?!\d)"
+    r"|(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(?!\d)|((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)|()(\d{1,2})[-/](\d{1,2})(?![\d:]))"
+)
+_TIMES = re.compile(
+    rf"(上午|早上|中午|下午|傍晚|晚上?)?\s*(?<![\d:]){_PART}(?::(\d\d)(?::00)?|\s?[点时]\s?(?:(半)|{_PART})?)"
+)
+_TRUTH = {
+    True: {"是", "true", "yes", "对", "有", "可以"},
+    False: {"否", "false", "no", "不", "不是", "无", "没有", "不可以"},
+}
+
+
+@functools.cache
+def _converter() -> Any:
+    from opencc import OpenCC
+
+    return OpenCC("t2s")
+
+
+@functools.lru_cache(maxsize=256)
+def plain(text: str) -> str:
+    """Half-width, simplified and in lower case."""
+    text = unicodedata.normalize("NFKC", text[:_MAX_CHARS]).lower()
+    return text if text.isascii() else "\n".join(_converter().convert(line[:5000]) for line in text.split("\n"))
+
+
+def bare(text: str) -> str:
+    """Letters and digits alone."""
+    return re.sub(r"[\W_]", "", plain(text).removeprefix("https://").removeprefix("http://"))
+
+
+def length(text: str) -> int:
+    """Characters other than white space, as a Chinese editor counts 字数."""
+    return len("".join(text.split()))
+
+
+def _chinese(numeral: str) -> float | None:
+    if numeral.isdecimal():
+        return int(numeral)
+    import cn2an
+
+    with suppress(ValueError, KeyError, IndexError, ArithmeticError):
+        return float(cn2an.cn2an(numeral, "smart"))
+    return None
+
+
+def _numbers(text: str) -> list[float]:
+    found = []
+    for sign, whole, fraction, unit in _ARABIC.findall(text):
+        value = float(whole.replace(",", "") + fraction) * {"亿": 1e8, "万": 1e4, "千": 1e3, "": 1}[unit]
+        found.append(-value if sign else value)
+    return found
+
+
+def _written_numbers(text: str) -> Iterator[float]:
+    return (value for numeral in _CHINESE.findall(text) if (value := _chinese(numeral)) is not None)
+
+
+def _days(text: str, year: int) -> list[datetime.date]:
+    found = []
+    for groups in _DATES.findall(text):
+        parts = next(groups[at : at + 3] for at in range(0, 12, 3) if groups[at + 1])
+        with suppress(ValueError):
+            found.append(datetime.date(*(int(_chinese(part) or 0) if part else year for part in parts)))
+    return found
+
+
+def _times(text: str) -> list[datetime.time]:
+    found = []
+    for period, hours, minutes, half, spoken in _TIMES.findall(text):
+        hour, minute = int(_chinese(hours) or 0), 30 if half else int(_chinese(minutes or spoken or "0") or 0)
+        with suppress(ValueError):
+            found.append(datetime.time(hour + 12 * (period[:1] in ("下", "傍", "晚") and hour < 12), minute))
+    return found
+
+
+def _close(given: float, wanted: float) -> bool:
+    return abs(given - wanted) < 0.0051
+
+
+def _same_number(given: object, wanted: float) -> bool:
+    if not isinstance(given, str):
+        return (
+            isinstance(given, int | float)
+            and not isinstance(given, bool)
+            and abs(given) < 1e18
+            and _close(given, wanted)
+        )
+    text = plain(given)
+    numbers = _numbers(text)
+    if not numbers or re.search(r"\d万\d", text):
+        numbers = list(_written_numbers(text))
+    return bool(numbers) and all(_close(number, wanted) for number in numbers)
+
+
+def _items(given: object) -> list[Any]:
+    if isinstance(given, str):
+        return [item for item in re.split(r"[、,，;；\n]", given) if item.strip()]
+    return given if isinstance(given, list) else [given]
+
+
+def same(given: object, wanted: object) -> bool:
+    """The type of `wanted` says how to read `given`. A set is in any order, a list in its own, a tuple any one."""
+    if isinstance(wanted, tuple):
+        return any(same(given, one) for one in wanted)
+    if isinstance(wanted, dict):
+        named = {bare(str(key)): value for key, value in given.items()} if isinstance(given, dict) else {}
+        return len(named) == len(wanted) and all(same(named.get(bare(str(k))), v) for k, v in wanted.items())
+    if isinstance(wanted, list | set | frozenset):
+        items = _items(given)
+        if len(items) != len(wanted):
+            return False
+        if isinstance(wanted, list):
+            return all(map(same, items, wanted))
+        return all(any(same(item, one) for item in items) for one in wanted)
+    if isinstance(given, list) and len(given) == 1:
+        given = given[0]
+    if given is None or wanted is None or isinstance(given, list | dict):
+        return given is wanted
+    if isinstance(wanted, bool):
+        return bare(str(given)) in _TRUTH[wanted]
+    if isinstance(wanted, int | float):
+        return _same_number(given, wanted)
+    if isinstance(wanted, datetime.date):
+        return set(_days(plain(str(given)), wanted.year)) == {wanted}
+    if isinstance(wanted, datetime.time):
+        return set(_times(plain(str(given)))) == {wanted}
+    return bare(str(given)) == bare(str(wanted)) != ""
+
+
+def mentions(text: str, wanted: object) -> bool:
+    """Whether prose holds a number, a date, a time or some words. Of a tuple, any one will do."""
+    if isinstance(wanted, tuple):
+        return any(mentions(text, one) for one in wanted)
+    text = plain(text)
+    if isinstance(wanted, datetime.date):
+        return wanted in _days(text, wanted.year)
+    if isinstance(wanted, datetime.time):
+        return wanted in _times(text)
+    if isinstance(wanted, int | float):
+        # In prose a dash before a number is seldom its sign.
+        return any(_close(abs(n), abs(wanted)) for read in (_numbers, _written_numbers) for n in read(text))
+    return bare(str(wanted)) in bare(text)

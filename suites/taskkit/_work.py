@@ -1,0 +1,107 @@
+"""What an agent left. Nothing here raises: what is missing or unreadable reads as empty."""
+
+import csv
+import io
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyjson5
+
+from ._values import bare
+
+_MAX_BYTES = 4 << 20
+_RUN_TIMEOUT_S = 10
+
+
+def decoded(data: bytes) -> str:
+    encodings = ("utf-16",) if data[:2] in (b"\xff\xfe", b"\xfe\xff") else ("utf-8", "gb18030")
+    for encoding in encodings:
+        with suppress(UnicodeError):
+            return data.decode(encoding).lstrip("\ufeff").replace("\r\n", "\n")
+    return data.decode(errors="replace")
+
+
+class _Keyed(dict[str, Any]):
+    """A key is found however it was spelled, and a missing one gives None."""
+
+    def __missing__(self, key: str) -> Any:
+        return next((value for name, value in self.items() if bare(name) == bare(key)), None)
+
+
+def _readings(text: str) -> Iterator[str]:
+    inner = text[text.find("{") : text.rfind("}") + 1]
+    narrow = unicodedata.normalize("NFKC", inner)
+    return iter((inner, narrow, re.sub("[“”]", '"', narrow)))
+
+
+@dataclass(frozen=True)
+class Work:
+    folder: Path
+    reply: str = ""
+
+    def text(self, name: str) -> str:
+        with suppress(OSError):
+            if (path := self.folder / name).is_file():
+                with path.open("rb") as file:
+                    return decoded(file.read(_MAX_BYTES))
+        return ""
+
+    def json(self, name: str) -> dict[str, Any]:
+        """The object in the file, bare or in a code fence, and with full-width punctuation if need be."""
+        for reading in _readings(self.text(name)):
+            with suppress(pyjson5.Json5Exception, ValueError):
+                return _Keyed(pyjson5.decode(reading, maxdepth=32))
+        return _Keyed()
+
+    def table(self, name: str, column: str) -> list[dict[str, Any]]:
+        """The rows of the CSV or Markdown table that has `column` among its headers."""
+        lines = unicodedata.normalize("NFKC", self.text(name)).replace("\0", "").splitlines()
+        for place, line in enumerate(lines):
+            delimiter = max("|,\t;", key=line.count)
+            if bare(column) not in map(bare, line.split(delimiter)) or delimiter not in line:
+                continue
+            body = lines[place:]
+            if delimiter == "|":
+                end = next((at for at, row in enumerate(body) if "|" not in row), len(body))
+                body = [row.strip().strip("|") for row in body[:end]]
+            with suppress(csv.Error):
+                headers, *rows = csv.reader(io.StringIO("\n".join(body)), delimiter=delimiter)
+                return [_Keyed(zip(headers, map(str.strip, row), strict=False)) for row in rows if bare("".join(row))]
+        return []
+
+    def run(self, command: str, stdin: str | bytes = "") -> subprocess.CompletedProcess[str]:
+        """A shell command in the workspace. After 10 seconds it is killed, and its `returncode` is negative."""
+        with tempfile.TemporaryDirectory() as scratch:
+            path = f"/usr/local/bin:/usr/bin:/bin:{scratch}"
+            if not shutil.which("python3", path=path):
+                Path(scratch, "python3").symlink_to(sys.executable)
+            streams = [Path(scratch, name) for name in ("in", "out", "err")]
+            streams[0].write_bytes(stdin.encode() if isinstance(stdin, str) else stdin)
+            env = {"PATH": path, "HOME": scratch, "LANG": "C.UTF-8", "PYTHONUTF8": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+            with streams[0].open("rb") as given, streams[1].open("wb") as out, streams[2].open("wb") as err:
+                process = subprocess.Popen(
+                    ["/bin/sh", "-c", command],
+                    cwd=self.folder,
+                    env=env,
+                    stdin=given,
+                    stdout=out,
+                    stderr=err,
+                    start_new_session=True,
+                )
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_RUN_TIMEOUT_S)
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+            printed = Work(Path(scratch))
+            return subprocess.CompletedProcess(command, process.wait(), printed.text("out"), printed.text("err"))
