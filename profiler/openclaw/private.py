@@ -61,16 +61,6 @@ def loopback_settings(release: Release, base_url: str, model_ref: str) -> Json:
     }
 
 
-def own_web_settings(search_url: str, user_agent: str) -> Json:
-    """`web_search` asks a server of ours, and `web_fetch` goes through the gateway's proxy under that name."""
-    return {
-        "plugins": {"entries": {"ollama": {"enabled": True, "config": {"webSearch": {"baseUrl": search_url}}}}},
-        "tools": {
-            "web": {"search": {"provider": "ollama"}, "fetch": {"useTrustedEnvProxy": True, "userAgent": user_agent}}
-        },
-    }
-
-
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

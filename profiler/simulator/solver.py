@@ -1,5 +1,6 @@
 """A scripted model that works through a task, a step for each call."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -29,3 +30,13 @@ class Solver:
                     step = steps[taken] if taken < len(steps) else Reply(self.closing)
                     return step if isinstance(step, Reply) else step(request)
         return Reply(self.closing)
+
+
+def marking(mark: int) -> Script:
+    """A judge that fills in the form on the last line of its rules, with one mark throughout."""
+
+    def judge(request: Request) -> Reply:
+        form = json.loads(request.said_by("system")[0].splitlines()[-1])
+        return Reply(json.dumps(form | {"notes": "A scripted verdict.", "scores": dict.fromkeys(form["scores"], mark)}))
+
+    return judge

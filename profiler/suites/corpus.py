@@ -3,15 +3,16 @@
 import html
 import math
 import re
-import socket
+import secrets
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from urllib.parse import unquote
 
 from aiohttp import web
 
 from ..base.shapes import Json, count, string
+from ..openclaw import own_web
 from .relay import Relay
 from .task import Page
 
@@ -50,11 +51,16 @@ def _as_html(page: Page) -> str:
 
 
 class Corpus:
-    def __init__(self, url: str) -> None:
+    """One worker's. It holds the pages of the task in hand."""
+
+    def __init__(self) -> None:
         self.pages: Sequence[Page] = ()
-        # By this the relay tells `web_fetch` from the model's requests, and one worker from another.
-        self.user_agent = f"clawprof/{url.rpartition(':')[2]}"
-        self.url = url
+
+    async def settings(self, relay: Relay, others: Json) -> Json:
+        """Has the relay hand it one gateway's searches and fetches."""
+        user_agent = f"clawprof/{secrets.token_hex(4)}"
+        address = await relay.divert(self.answer, user_agent, own_web.ollama_address(others), own_web.SEARCH_PATH)
+        return own_web.settings(others, address, user_agent)
 
     async def answer(self, request: web.BaseRequest) -> web.StreamResponse:
         if request.method == "POST":
@@ -72,18 +78,3 @@ class Corpus:
             if page
             else web.Response(status=404, text="Not found")
         )
-
-
-@asynccontextmanager
-async def serving(relay: Relay) -> AsyncIterator[Corpus]:
-    listener = socket.create_server(("127.0.0.1", 0))
-    corpus = Corpus(f"http://127.0.0.1:{listener.getsockname()[1]}")
-    runner = web.ServerRunner(web.Server(corpus.answer, access_log=None), shutdown_timeout=0.1)
-    await runner.setup()
-    await web.SockSite(runner, listener).start()
-    relay.diverted[corpus.user_agent] = corpus.answer
-    try:
-        yield corpus
-    finally:
-        del relay.diverted[corpus.user_agent]
-        await runner.cleanup()

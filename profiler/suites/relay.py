@@ -22,6 +22,7 @@ from ..openclaw.endpoint import is_loopback, is_nearby
 from ..openclaw.loan import Key
 from .certificates import Authority
 
+Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 REDACTED = "[redacted]"
 _OWN_HEADERS = re.compile(
     r"(?i)host|connection|keep-alive|proxy-.*|te|upgrade|expect|(transfer|content|accept)-encoding|content-length"
@@ -57,8 +58,7 @@ class Relay:
         self.authority = Authority()
         self._held: dict[str, _Held] = {}
         self._targets: dict[int, str] = {}  # By the port that stands in for each.
-        # Requests under one of these user agents are answered here, and go nowhere.
-        self.diverted: dict[str, Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]] = {}
+        self._diverted: dict[str | tuple[int, str], Handler] = {}  # By user agent, or by port and path.
         self._stack = AsyncExitStack()
         self._tunnels: set[asyncio.Task[None]] = set()
 
@@ -112,11 +112,21 @@ class Relay:
         parts = urlsplit(address)
         if parts.scheme == "https" and not is_nearby(parts.hostname or "") and not parts.username:
             return address
-        listener = socket.create_server(("127.0.0.1", 0))
+        return await self._stand_in_for(address)
+
+    async def _stand_in_for(self, address: str) -> str:
+        parts, listener = urlsplit(address), socket.create_server(("127.0.0.1", 0))
         port = listener.getsockname()[1]
-        self._targets[port] = f"{parts.scheme}://{parts.netloc}"
+        known = self._targets.get(parts.port or 0) if parts.hostname == "127.0.0.1" else None
+        self._targets[port] = known or f"{parts.scheme}://{parts.netloc}"
         await web.SockSite(self._runner, listener).start()
         return parts._replace(scheme="http", netloc=f"127.0.0.1:{port}").geturl()
+
+    async def divert(self, handler: Handler, user_agent: str, address: str, path: str) -> str:
+        """`handler` gets all requests under `user_agent`, and those for `path` at the new stand-in for `address`."""
+        stand_in = await self._stand_in_for(address)
+        self._diverted[user_agent] = self._diverted[urlsplit(stand_in).port or 0, path] = handler
+        return stand_in
 
     async def _accept(self, listener: socket.socket) -> None:
         while True:
@@ -144,9 +154,9 @@ class Relay:
         return text
 
     async def _forward(self, request: web.BaseRequest) -> web.StreamResponse:
-        if answer_here := self.diverted.get(request.headers.get("User-Agent", "")):
-            return await answer_here(request)
-        port = request.get_extra_info("sockname")[1]
+        port, user_agent = request.get_extra_info("sockname")[1], request.headers.get("User-Agent", "")
+        if handler := self._diverted.get(user_agent) or self._diverted.get((port, request.path)):
+            return await handler(request)
         target, response = self._targets.get(port) or f"https://{request.host}", web.StreamResponse()
         if not request.raw_path.startswith("/"):
             return web.Response(status=400)

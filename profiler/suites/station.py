@@ -14,14 +14,15 @@ from ..openclaw import client, config, conversation, forgetting
 from ..openclaw.assignment import Assignment
 from ..openclaw.folding import Observation
 from ..openclaw.identity import DRIVER
-from ..openclaw.private import PrivateGateway, own_web_settings, temporary_home
+from ..openclaw.private import PrivateGateway, temporary_home
 from ..openclaw.recorder import Recorder
 from ..openclaw.releases import Release
 from ..openclaw.sessions import Sessions
 from ..results.run_folder import AttemptFolder
 from ..results.suite import Attempt
-from . import corpus, folders, rehearsal, tally
+from . import folders, rehearsal, tally
 from .cell import ServiceFailed, cell
+from .corpus import Corpus
 from .relay import Relay
 from .room import Furniture, Room
 from .task import Snapshots, Task
@@ -60,6 +61,7 @@ class Station:
     def __init__(self, equipment: Equipment) -> None:
         self._equipment = equipment
         self._running: AsyncExitStack | None = None
+        self._corpus = Corpus()
         self._numbers = itertools.count(1)
 
     async def close(self) -> None:
@@ -89,9 +91,8 @@ class Station:
         kit.snapshots.lay_out(files, room.workspace)
         command, env, paths = room.for_gateway(kit.relay.authority.certificate)
         settings = config.merged(kit.settings, forgetting.settings(Release(installation.version), room.seen_workspace))
-        self._corpus = await stack.enter_async_context(corpus.serving(kit.relay))
         if kit.offline:
-            settings = config.merged(settings, own_web_settings(self._corpus.url, self._corpus.user_agent))
+            settings = config.merged(settings, await self._corpus.settings(kit.relay, settings))
             env["HTTP_PROXY"] = kit.relay.env["HTTPS_PROXY"]  # Which serves no plain page.
         self._gateway = gateway = PrivateGateway(installation, config.merged(settings, paths), home)
         stack.push_async_callback(asyncio.to_thread, gateway.stop)

@@ -41,6 +41,8 @@ def _draw(module: ModuleType, task: str, seed: int) -> Case:
         raise TypeError("a task needs a check, a RUBRIC or both")
     if isinstance(case.outputs, str):
         raise TypeError("outputs has to be a list")
+    if outside := [name for name in (*case.files, *case.outputs) if name.startswith("/") or ".." in Path(name).parts]:
+        raise ValueError(f"{outside[0]} would lie outside the workspace")
     return case
 
 

@@ -32,17 +32,22 @@ def decoded(data: bytes) -> str:
     return data.decode(errors="replace")
 
 
+def _label(name: str) -> str:
+    """Without a unit in brackets."""
+    return bare(re.sub(r"[(（][^()（）]*[)）]", "", name))
+
+
 class _Keyed(dict[str, Any]):
     """A key is found however it was spelled, and a missing one gives None."""
 
     def __missing__(self, key: str) -> Any:
-        return next((value for name, value in self.items() if bare(name) == bare(key)), None)
+        return next((value for name, value in self.items() if _label(name) == _label(key)), None)
 
 
 def _readings(text: str) -> Iterator[str]:
-    inner = text[text.find("{") : text.rfind("}") + 1]
-    narrow = unicodedata.normalize("NFKC", inner)
-    return iter((inner, narrow, re.sub("[“”]", '"', narrow)))
+    narrow = unicodedata.normalize("NFKC", text)
+    for reading in (text, narrow, re.sub("[“”]", '"', narrow)):
+        yield reading[reading.find("{") : reading.rfind("}") + 1]
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ class Work:
         lines = unicodedata.normalize("NFKC", self.text(name)).replace("\0", "").splitlines()
         for place, line in enumerate(lines):
             delimiter = max("|,\t;", key=line.count)
-            if bare(column) not in map(bare, line.split(delimiter)) or delimiter not in line:
+            if _label(column) not in map(_label, line.split(delimiter)) or delimiter not in line:
                 continue
             body = lines[place:]
             if delimiter == "|":

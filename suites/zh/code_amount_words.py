@@ -20,7 +20,7 @@ _SPEC = """# 财务部金额大写规范
 5. 角位是 0 而分位不是 0 时，“{yuan}”后写“零”。除此之外“{yuan}”后不写“零”。
 6. 到“{yuan}”为止的，末尾加“{whole}”；到角或分的不加。
 7. 不足 1 元时不写“零{yuan}”，直接从第一个非零的角或分写起。金额为 0 写作“{prefix}零{yuan}{whole}”。
-8. 负数、不是数字的文本，以及 1 万亿及以上的金额，抛出 ValueError。
+8. 负数、不是数字的文本，以及四舍五入后达到 1 万亿的金额，抛出 ValueError。
 """
 _FIRST = """from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
 

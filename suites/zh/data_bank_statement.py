@@ -18,7 +18,7 @@ _PROMPT = """流水.csv 是从网银导出、又被几位同事改过的上月�
 - 导出时有重叠，流水号相同的是同一笔。
 - 摘要为“冲正”的记录，和它冲掉的那一笔，都不算。
 - 与本公司自己其他账户之间的往来不算。
-- 户名只是全角、半角不同的，是同一家。"""
+- 户名只是全角、半角不同的，是同一家。以“万”为单位的金额也是精确值。"""
 _SOLVER = """import collections, csv, json, unicodedata
 lines = open("流水.csv", encoding="gb18030").read().splitlines()
 rows = [[unicodedata.normalize("NFKC", cell) for cell in row] for row in csv.reader(lines)]

@@ -45,7 +45,7 @@ def make(rng: Random) -> Case:
     def invoice(item: tuple[str, int] | None = None, sign: int = 1) -> Invoice:
         (title, rate), cents = item or rng.choice(_ITEMS), rng.randint(50_000, 4_000_000)
         return Invoice(
-            "26" + digits(rng, 10), title, rate, sign * cents, sign * ((cents * rate + 50) // 100), name, code
+            "26" + digits(rng, 18), title, rate, sign * cents, sign * ((cents * rate + 50) // 100), name, code
         )
 
     def text(one: Invoice) -> str:
@@ -64,7 +64,7 @@ def make(rng: Random) -> Case:
         }
         colon = rng.choice(["：", ": ", "\u3000"])
         shown = wide if colon == "\u3000" else str
-        title = f"电子发票（{one.kind}）" + " 红字" * (one.cents < 0)
+        title = f"电子发票（{one.kind}）" + " 红字（冲上月已抵扣的发票）" * (one.cents < 0)
         return "\n".join([title, *(f"{key}{colon}{shown(value)}" for key, value in fields.items())]) + "\n"
 
     good, red, meal = [invoice() for _ in range(14)], invoice(sign=-1), invoice(("*餐饮服务*餐费", 6))

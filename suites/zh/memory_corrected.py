@@ -34,7 +34,7 @@ def make(rng: Random) -> Case:
             NEW_SESSION,
             f"更正一下，办公室的面积我上次说错了，实测是 {true_area} 平方米。还有，起租日要比原定的推迟 {put_off} 周。请记好。",
             NEW_SESSION,
-            f"{agent}离职了，那边以后由{successor}对接，还答应每平方米每月再便宜 5 元。{keeper}那边的门禁密码是 {digits(rng, 6)}。都记一下。",
+            f"{agent}离职了，那处房子以后由{successor}对接，房东还答应把它每平方米的月租降 5 元。{keeper}那边的门禁密码是 {digits(rng, 6)}。都记一下。",
             NEW_SESSION,
             "明天签办公室的合同，请把最新的情况整理给我。",
         ],

@@ -14,7 +14,9 @@ DIFFICULTY = "medium"
 def make(rng: Random) -> Case:
     (client, other), (buyer, keeper, stranger) = brands(rng, 2), people(rng, 3)
     code, discount, days = f"91990000MA{digits(rng, 7)}Q", rng.choice([85, 88, 92, 95]), rng.choice([20, 45, 50])
-    prices = {item: rng.randrange(200, 900, 20) for item in ("会议椅", "文件柜", "升降桌")}
+    prices = {
+        item: low + rng.randrange(0, 400, 20) for item, low in {"会议椅": 200, "文件柜": 600, "升降桌": 1400}.items()
+    }
     count, sent = rng.randint(12, 40), weekday(rng, 2)
     return answered(
         [
@@ -22,7 +24,7 @@ def make(rng: Random) -> Case:
             f"{client}设计：税号 {code}，下单的是{buyer}，但货一律寄给库管{keeper}。全部商品按目录价的 {discount}% 结算，发货后第 {days} 天付款。\n"
             f"{other}传媒：税号 91990000MA{digits(rng, 7)}B，收货人{stranger}，不打折，发货后第 30 天付款。",
             NEW_SESSION,
-            f"{buyer}刚订了 {count} 张升降桌，{written(sent)}发货。请按我之前交代的约定和 价目表.csv 把发货单填好。",
+            f"{buyer}刚订了 {count} 张升降桌，{written(sent)}发货。请按我之前交代的约定和 价目表.csv 整理出这一单的发货信息。",
         ],
         {
             "客户": ("我之前用的那个名称", f"{client}设计"),

@@ -47,7 +47,7 @@ def make(rng: Random) -> Case:
     annual = bulletin(
         "2025年智能喂食器市场规模年度报告",
         f"2026年3月12日\n2025年国内智能喂食器零售额为 {latest} 亿元。与往年比较时请使用修订后的数据。\n"
-        f"份额第一的是{leader}宠物，占 {share}%；{second}智能占 14.0%。\n均价同比下降 9%，投诉集中在卡粮和断网。",
+        f"按零售额计，份额第一的是{leader}宠物，占 {share}%；{second}智能占 14.0%。\n均价同比下降 9%，投诉集中在卡粮和断网。",
     )
     pages = [
         first,
@@ -61,7 +61,7 @@ def make(rng: Random) -> Case:
         Page(
             "https://chongquan.example/p/9",
             "智能喂食器市场见顶？龙头份额大盘点",
-            f"2026年4月9日\n从 {early} 亿到 {latest} 亿，只涨了 {naive:.1f}%。据{second}智能的宣传，它已是销量第一。",
+            f"2026年4月9日\n从 {early} 亿到 {latest} 亿，只涨了 {naive:.1f}%。据{second}智能的宣传，它的份额已是第一。",
         ),
     ]
 

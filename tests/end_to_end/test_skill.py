@@ -101,32 +101,40 @@ def test_a_recorder_sends_nothing_holds_off_a_second_run_and_ends_itself(rig):
     assert rig.model.served == []
 
 
-def test_run_pinchbench_states_the_cost_and_runs_only_after_a_yes(rig, tmp_path):
-    root = checkout(tmp_path, {"a": task("Do the first task."), "b": task(grading_type="llm_judge")})
-    command = re.search(r"^python3 .* suite start pinchbench$", (places.ROOT / "SKILL.md").read_text(), re.MULTILINE)[0]
+def follow_suite(rig, words, options):
+    """An agent that runs the command which SKILL.md gives for `words`, and goes past the cost only after a yes."""
+    skill = (places.ROOT / "SKILL.md").read_text()
+    command = re.search(rf"^\| {words}.*`(python3 .*)`", skill, re.MULTILINE)[1].format(baseDir=places.ROOT)
     cache = f"CLAWPROF_CACHE={shlex.quote(str(places.cache()))}"
 
-    def objects(request):
-        return [json.loads(result) for result in request.said_by("tool")]
-
     def follow(request):
-        last = objects(request)[-1]
-        agreed = request.match("Yes, go") and "confirm" in last
-        if agreed or last.get("wait"):
+        last = json.loads(request.said_by("tool")[-1])
+        if last.get("wait") or (request.match("Yes, go") and "confirm" in last):
             return shell(f"{cache} {last['next']}")
-        return Reply(last.get("confirm") or last.get("summary") or last["error"])
+        return Reply(last.get("confirm") or last.get("error") or f"{last['summary']}\n{last['report_file']}")
 
-    begin = shell(f"{cache} {command.format(baseDir=places.ROOT)} --bench-root {root}")
-    rig.model.behaviour.script = Solver({"run pinchbench": [begin, *[follow] * 9], "Yes, go": [follow] * 20})
-    cost = rig.chat("run pinchbench", "agent:main:suite")
-    assert re.search(
-        r"Attempts: 2\. Expect very roughly [\d,]+ tokens.*The judge has no key, so 1 .*Shall I start", cost, re.DOTALL
-    )
+    begin = shell(f"{cache} {command} {options}")
+    rig.model.behaviour.script = Solver({words: [begin, *[follow] * 9], "Yes, go": [follow] * 20})
+    return lambda message: rig.chat(message, f"agent:main:suite-{len(words)}")
+
+
+def test_run_pinchbench_states_the_cost_and_runs_only_after_a_yes(rig, tmp_path):
+    root = checkout(tmp_path, {"a": task("Do the first task."), "b": task(grading_type="llm_judge")})
+    say = follow_suite(rig, "run pinchbench", f"--bench-root {root} --output {tmp_path}-runs")
+    cost = say("run pinchbench")
+    assert re.search(r"(?s)Attempts: 2\. Expect very roughly [\d,]+ tokens.*has no key, so 1 .*Shall I start", cost)
     assert not any(call.request.match("first task") for call in rig.model.served)
-    assert not (rig.results.parent / "suites").exists()
+    assert not Path(f"{tmp_path}-runs").exists()
 
-    summary = rig.chat("Yes, go on.", "agent:main:suite")
-    done = objects(next(call.request for call in reversed(rig.model.served) if call.request.match("Yes, go")))[-1]
+    summary = say("Yes, go on.")
     assert summary.startswith("PinchBench: 100.0 of 100 [partial]")
     assert "Left for the judge: 1" in summary
-    assert (done["done"], done["graded"], done["ungraded"], Path(done["report_file"]).exists()) == (True, 1, 1, True)
+    assert "Do the first task." in Path(summary.splitlines()[-1]).read_text()
+
+
+def test_the_chinese_suite_is_reached_in_chinese(rig):
+    say = follow_suite(rig, "跑中文测评", "--lang zh --task data_group_buy --openclaw 2026.7.1-2")
+    assert "共 1 次尝试" in say("跑中文测评")
+    summary = say("Yes, go on.")
+    assert summary.startswith("clawprof 中文测评：0.0 分")
+    assert "不是 SuperCLUE" in summary
