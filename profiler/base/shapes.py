@@ -1,6 +1,7 @@
 """Look into JSON whose shape another program decides. A missing or mistyped part reads as absent."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 Json = dict[str, Any]
@@ -43,3 +44,12 @@ def number(value: Any, *path: str) -> float | None:
 
 def count(value: Any, *path: str) -> int:
     return max(int(number(value, *path) or 0), 0)
+
+
+def with_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy in which each string, keys apart, is changed."""
+    if isinstance(value, dict):
+        return {key: with_strings(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_strings(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

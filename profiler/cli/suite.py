@@ -129,11 +129,14 @@ def grade(output: Output, /, run_dir: str, **flags: Any) -> int:
     with folder.locked(), catalogue.opened(asked, output.fetching) as (found, snapshots):
         confinement = sandbox.confinement(wanted=not asked.no_sandbox, hidden=(found.root, folder.path.parent))
         judge = found.judge.configured(config.load().env)
-        grading = found.grading(
-            Graders(confinement, snapshots, asked.timeout_multiplier), judge, stored.setup.seed or 0
+        graders = Graders(confinement, snapshots, asked.timeout_multiplier)
+        tasks, grading = (
+            running.unchanged_tasks(folder, found, graders),
+            found.grading(graders, judge, stored.setup.seed or 0),
         )
         with progress.counting(output.say("suite.grading")) as advance:
-            problem = suite_results.outcome(running.grade_again(folder, found, grading, asked.grader_parallel, advance))
+            work = running.grade_again(folder, found, tasks, grading, asked.grader_parallel, advance)
+            problem = suite_results.outcome(work)
         return suite_results.conclude(folder, other, problem, output)
 
 

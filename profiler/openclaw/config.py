@@ -13,7 +13,7 @@ from dotenv import dotenv_values
 
 from ..base import reading
 from ..base.problems import BadInput
-from ..base.shapes import Json, table
+from ..base.shapes import Json, table, with_strings
 
 _MAX_INCLUDE_DEPTH = 10
 _PLACEHOLDER = re.compile(r"(\$?)\$\{([A-Z_][A-Z0-9_]*)\}")
@@ -132,10 +132,8 @@ def filled(value: Any, env: Mapping[str, str], path: Path) -> Any:
 
 def _substituted(value: Any, env: Mapping[str, str]) -> Any:
     """An unset name stays as written."""
-    if isinstance(value, dict):
-        return {key: _substituted(item, env) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_substituted(item, env) for item in value]
-    if isinstance(value, str):
-        return _PLACEHOLDER.sub(lambda found: found[0][1:] if found[1] else env.get(found[2], found[0]), value)
-    return value
+
+    def replaced(found: re.Match[str]) -> str:
+        return found[0][1:] if found[1] else env.get(found[2], found[0])
+
+    return with_strings(value, lambda text: _PLACEHOLDER.sub(replaced, text))

@@ -106,7 +106,12 @@ def _model(user: Config, wish: Wish, given: Json) -> str:
     name = next((ref for ref in known if string(known[ref], "alias").lower() == name.lower()), name)
     if "/" not in name and not wish.api_base:
         raise BadInput("model_without_provider", model=name)
-    return name if "/" in name else f"custom/{name}"
+    # A provider's name has no capitals. Qwen/Qwen3-32B is what a server calls its model.
+    provider, slash, _ = name.partition("/")
+    is_ref = slash and (
+        not wish.api_base or provider == provider.lower() or dig(user.data, "models", "providers", provider)
+    )
+    return name if is_ref else f"custom/{name}"
 
 
 def _with_keys(value: Any, user: Config, path: tuple[str, ...]) -> Any:
@@ -145,8 +150,8 @@ def _entry(user: Config, wish: Wish, given: Json, provider: str, name: str) -> J
     if wish.model_config:
         entry = dict(config.filled(given[provider], user.env, wish.model_config))
     else:
-        own = table(user.data, "models", "providers", provider)
-        entry = {key: value for key, value in own.items() if key != "localService"}
+        entry = dict(table(user.data, "models", "providers", provider))
+    entry.pop("localService", None)
     if wish.api_base:
         entry = (entry or {"api": "openai-completions", "apiKey": user.env.get("MODEL_API_KEY", "unused")}) | {
             "baseUrl": wish.api_base
@@ -186,7 +191,8 @@ def borrow(user: Config, wish: Wish, install: Callable[[], Installation]) -> Loa
     )
     if loan.thinking:  # OpenClaw lowers a default to what the model can do. A level that is asked for, it refuses.
         defaults["thinkingDefault"] = loan.thinking
-    if not entry.get("apiKey") and not dig(entry, "request", "auth") and not table(entry, "headers"):
+    in_header = any(re.search("(?i)auth|key|token", name) for name in table(entry, "headers"))
+    if not entry.get("apiKey") and not dig(entry, "request", "auth") and not in_header:
         variables = plugin.variables if plugin else []
         key = _stored_key(user, provider, variables)
         local = provider in _KEYLESS or is_nearby(urlsplit(string(entry, "baseUrl")).hostname or "far.away")

@@ -1,5 +1,6 @@
 """What a suite run stores: `run.json`, and a row of `tasks.jsonl` for each attempt."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -13,7 +14,8 @@ Grading = Literal["automated", "llm_judge", "hybrid"]
 Status = Literal["ok", "timeout", "error", "skipped"]
 Share = Annotated[float, Field(ge=0, le=1)]
 # It names a folder.
-TaskId = Annotated[str, Field(pattern=r"^\w[\w.-]{0,79}$")]
+TASK_ID = re.compile(r"^\w[\w.-]{0,79}\Z")
+TaskId = Annotated[str, Field(pattern=TASK_ID)]
 
 
 class Usage(Record):
@@ -84,6 +86,7 @@ class Planned(Record):
     difficulty: str | None = None
     grading: Grading
     digest: str | None  # Of all that the task is. None where it could not be loaded.
+    given: str | None = None  # A digest of what the agent got.
 
 
 class Origin(Record):

@@ -25,6 +25,15 @@ _PACKAGES = ("yaml", "pytest", "openpyxl", "pyjson5", "opencc", "cn2an")  # That
 _KIT = places.ROOT / "suites" / "taskkit"
 
 
+def failed(answer: Json) -> Part | None:
+    """Checks that cannot read the agent's work give 0. Leaving the attempt out would reward it."""
+    if "raised" in answer:
+        return Part(score=0, strict=0, problem="grader_raised", notes=string(answer, "raised"))
+    if "checks" not in answer:
+        return Part(problem=string(answer, "problem"), notes=string(answer, "detail") or None)
+    return None
+
+
 @dataclass(frozen=True)
 class Graders:
     confinement: Confinement
@@ -53,10 +62,8 @@ class Desk:
         """`private` maps a global's name to a file's hash; the code gets the file's path under that name."""
         request = {"job": "checks", "code": code, "transcript": transcript, "timestamp": timestamp}
         answer = await self.run(request, private)
-        if "raised" in answer:  # It could not read what the agent wrote. PinchBench scores that 0.
-            return Part(score=0, problem="grader_raised", notes=string(answer, "raised"))
-        if "checks" not in answer:
-            return Part(problem=string(answer, "problem"), notes=string(answer, "detail") or None)
+        if failure := failed(answer):
+            return failure
         checks = {name: mark for name, mark in table(answer, "checks").items() if abs(mark) < 1e12}
         score = sum(answer["counted"]) / len(answer["counted"]) if answer["counted"] else 0.0
         if not 0 <= score <= 1 + 1e-9:
@@ -97,12 +104,12 @@ class Desk:
             **({"TZ": os.environ["TZ"]} if "TZ" in os.environ else {}),
         }
         script = box.show(INSIDE / "grader.py", "/opt/clawprof/grader.py")
-        with (own / "answer.json").open("w+b") as answer:
+        with (own / "answer.json").open("w+b") as answer, (own / "errors").open("w+b") as errors:
             process = await asyncio.create_subprocess_exec(
                 *box.command(python, "-S", script, f"{temporary}/request.json", folder=temporary),
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=answer,
-                stderr=asyncio.subprocess.DEVNULL,
+                stderr=errors,
                 env=env,
                 cwd=own / "tmp",
                 start_new_session=True,
@@ -119,4 +126,6 @@ class Desk:
             answer.seek(0)
             with suppress(ValueError):
                 return table(json.loads(answer.read(_MAX_ANSWER_BYTES)))
-        return {"problem": "grader_broken", "detail": f"exit {process.returncode}"}
+            errors.seek(0)
+            said = " ".join(errors.read(300).decode(errors="replace").split())
+        return {"problem": "grader_broken", "detail": f"exit {process.returncode} {said}".strip()}

@@ -39,8 +39,14 @@ class Plan:
 
     def wanted(self, done: dict[tuple[str, int], Row]) -> list[tuple[Task, int]]:
         """Every task once before any twice, so that a run that is cut short still covers them."""
-        kept = {slot for slot, row in done.items() if row.gradable or not self.options.retry_errors}
+        kept = {
+            slot for slot, row in done.items() if row.gradable or not (self.options.retry_errors or self._redone(row))
+        }
         return [(t, n) for n in range(1, self.run.samples + 1) for t in self.tasks if (t.id, n) not in kept]
+
+    def _redone(self, row: Row) -> bool:
+        stored = self.folder.attempt(*row.slot).attempt()
+        return stored is not None and stored.started_at != row.started_at
 
 
 def _folder(asked: Options) -> RunFolder:
@@ -48,8 +54,8 @@ def _folder(asked: Options) -> RunFolder:
     resuming = asked.resume or asked.retry_errors
     if resuming and not asked.run_name:
         runs = [RunFolder(path.parent) for path in sorted(output.glob("*/run.json"), key=os.path.getmtime)]
-        if latest := next((folder for folder in reversed(runs) if folder.run().suite == suite), None):
-            return latest
+        if own := [folder for folder in reversed(runs) if folder.run().suite == suite]:
+            return max(own, key=lambda folder: folder.run().started)
         raise BadInput("nothing_to_resume", path=output)
     folder = RunFolder(output / (asked.run_name or f"{suite}_{datetime.now():%Y%m%d_%H%M%S}"))
     used = os.path.isdir(folder.path) and any(name != ".lock" for name in os.listdir(folder.path))
@@ -89,6 +95,7 @@ def _continued(earlier: Run, now: Run, tasks: list[Task]) -> Run:
         if task.id in planned and planned[task.id].digest not in (None, task.planned.digest):
             raise BadInput("resume_task_changed", task=task.id)
     grown = {"tasks": list((planned | {t.id: t for t in now.tasks}).values()), "options": now.options}
+    earlier.origin.official &= now.origin.official
     return earlier.model_copy(update=grown | {"samples": max(earlier.samples, now.samples)})
 
 
@@ -102,6 +109,8 @@ def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[P
         asked = options.resumed(kept, values)
     with catalogue.opened(asked, announce) as (suite, snapshots):
         tasks, skills, judge = suite.select(asked), _skills(asked.skill), suite.judge.configured(user.env)
+        begun = [suite.tasks[task.id] for task in (earlier.tasks if earlier else ()) if task.id in suite.tasks]
+        tasks = list({task.id: task for task in [*begun, *tasks]}.values())
         if folder.path.resolve().is_relative_to(suite.root.resolve()):
             raise BadInput("output_in_checkout", path=folder.path)
         hidden = (suite.root, folder.path.parent, user.where.state, snapshots.folder)

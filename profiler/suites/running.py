@@ -11,10 +11,12 @@ from ..results.suite import Row
 from ..simulator.server import Simulator
 from . import rehearsal
 from .engine import Engine, Grade, Progress, together
+from .graders import Graders
 from .planning import Plan
 from .relay import Relay
 from .station import Equipment, Station
 from .suite import Suite
+from .task import Task
 
 
 async def run(plan: Plan, progress: Progress, explain: Callable[[Problem], str]) -> None:
@@ -46,21 +48,32 @@ async def run(plan: Plan, progress: Progress, explain: Callable[[Problem], str])
                 plan.folder.discard_if_empty()
 
 
+def unchanged_tasks(folder: RunFolder, suite: Suite, graders: Graders) -> dict[str, Task]:
+    """A run's tasks as they are now. Their checks may have been mended, but the agent must have had the same to do."""
+    stored = folder.run()
+    ran = {task.id: task for task in stored.tasks if (folder.path / "attempts" / task.id).exists()}
+    tasks = [suite.tasks[name] for name in ran if name in suite.tasks]
+    found = {task.id: task for task in (suite.draw(tasks, graders, stored.setup.seed or 0) if suite.draw else tasks)}
+    for name, was in ran.items():
+        if name not in found or found[name].obstacle:
+            raise BadInput("grade_task_missing", task=name, path=suite.root)
+        if was.given not in (None, found[name].planned.given):
+            raise BadInput("grade_task_changed", task=name)
+    return found
+
+
 async def grade_again(
-    folder: RunFolder, suite: Suite, grade: Grade, graders: int, advance: Callable[[int], None]
+    folder: RunFolder, suite: Suite, tasks: dict[str, Task], grade: Grade, graders: int, advance: Callable[[int], None]
 ) -> None:
     """A score that cannot be had again, for want of the judge's key say, is kept."""
     stored, rows, turn = folder.run(), folder.rows(), asyncio.Semaphore(graders)
-    places = [(task.id, sample) for sample in range(1, stored.samples + 1) for task in stored.tasks]
+    places = [(name, sample) for sample in range(1, stored.samples + 1) for name in tasks]
     attempts = [found for slot in places if (found := folder.attempt(*slot).attempt()) and found.gradable]
-    for name in {attempt.task_id for attempt in attempts}:
-        if name not in suite.tasks or suite.tasks[name].obstacle:
-            raise BadInput("grade_task_missing", task=name, path=suite.root)
 
     async def one(place: int) -> None:
         attempt = attempts[place]
         async with turn:
-            row: Row = await grade(suite.tasks[attempt.task_id], attempt, folder.attempt(*attempt.slot))
+            row: Row = await grade(tasks[attempt.task_id], attempt, folder.attempt(*attempt.slot))
         earlier = rows.get(row.slot)
         if row.judge and row.judge.cached and earlier and earlier.judge:
             row.judge.usage = earlier.judge.usage
@@ -73,4 +86,5 @@ async def grade_again(
     finally:
         folder.rewrite(rows.values())
         stored.origin.official &= suite.origin.official
+        stored.tasks = [tasks[task.id].planned if task.id in tasks else task for task in stored.tasks]
         folder.save(stored)

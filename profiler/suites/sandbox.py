@@ -21,6 +21,9 @@ _SETTINGS = (
     *("nsswitch.conf", "os-release", "protocols", "python3*", "resolv.conf", "services", "timezone"),
     *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs", "crypto-policies"),
 )
+# A sandbox has folders of its own there, which are emptied.
+_TAKEN = ("/tmp", "/workspace", "/home/agent", "/dev")
+_MOVED_LIBRARIES = "/opt/python/shared"
 _USER_ID = "1000"
 
 
@@ -63,15 +66,20 @@ class Sandbox:
         return at
 
     def python(self) -> str:
-        """The interpreter that clawprof runs on, without its environment. It may not work in another place."""
+        """The interpreter that clawprof runs on, without its environment. It is moved only where it must be."""
         base = Path(sys.base_prefix).resolve()
         program = base / "bin" / "python{}.{}".format(*sys.version_info)
         program = (program if program.exists() else Path(sys.executable)).resolve()
-        if not program.is_relative_to("/usr"):
-            for path in (program, base / "lib", base / "lib64"):
-                if path.exists():
-                    self.show(path, str(path))
-        return str(program)
+        if program.is_relative_to("/usr") or not self.confinement.bwrap:
+            return str(program)
+        moved = any(base.is_relative_to(taken) for taken in _TAKEN)
+        home = Path("/opt/python") if moved else base
+        for name in ("lib", "lib64"):
+            if (base / name).exists():
+                self.show(base / name, str(home / name))
+        for library in base.glob("lib/libpython*.so.*") if moved else ():
+            self.show(library, f"{_MOVED_LIBRARIES}/{library.name}")
+        return self.show(program, str(home / "bin" / program.name))
 
     def copy(self, *, network: bool) -> "Sandbox":
         return Sandbox(self.confinement, network, list(self._mounts))
@@ -90,10 +98,12 @@ class Sandbox:
         system += [path for pattern in _SETTINGS for path in sorted(Path("/etc").glob(pattern)) if path.exists()]
         for path, at, writable in [*((path, str(path), False) for path in system), *self._mounts]:
             options += ["--bind" if writable else "--ro-bind", str(path), at]
-            for secret in self.confinement.hidden:
-                if secret != path and secret.is_relative_to(path) and secret.is_dir():
-                    cover = str(at / secret.relative_to(path))
-                    options += ["--tmpfs", cover, "--remount-ro", cover]
+            inside = {s for s in self.confinement.hidden if path in s.parents and s.is_dir()}
+            for secret in sorted(s for s in inside if inside.isdisjoint(s.parents)):
+                cover = str(at / secret.relative_to(path))
+                options += ["--tmpfs", cover, "--remount-ro", cover]
+            if at.startswith(_MOVED_LIBRARIES):
+                options += ["--setenv", "LD_LIBRARY_PATH", _MOVED_LIBRARIES]
         return [self.confinement.bwrap, *options, "--remount-ro", "/", "--chdir", folder, "--", *arguments]
 
     def name_the_user(self, scratch: Path, home: str) -> None:

@@ -2,14 +2,13 @@
 
 import asyncio
 import itertools
-import json
 import time
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 
 from ..base import tokens, writing
 from ..base.problems import Unavailable
-from ..base.shapes import Json, rows, string
+from ..base.shapes import Json, rows, string, with_strings
 from ..openclaw import client, config, conversation, forgetting
 from ..openclaw.assignment import Assignment
 from ..openclaw.folding import Observation
@@ -102,6 +101,7 @@ class Station:
         self._recorder = Recorder(self._connection, tokens.by_bytes)
         await self._recorder.subscribe()
         self._sessions = Sessions(self._recorder, "main")
+        room.clear()  # As after an attempt, so that the rehearsal meets whatever that does.
         async with cell(room, self._env):
             message = rehearsal.message(env["OPENCLAW_STATE_DIR"])
             seen = await self._sessions.run(
@@ -130,7 +130,7 @@ class Station:
         attempt.duration_s = round(time.monotonic() - began, 3)
         attempt.detail = attempt.detail and redact(attempt.detail)
         events = (event for session in talk.sessions.values() for event in conversation.events(session))
-        folder.save(attempt, (json.loads(redact(json.dumps(event))) for event in events))
+        folder.save(attempt, (with_strings(event, redact) for event in events))
         return attempt
 
     async def _try(self, task: Task, attempt: Attempt) -> _Talk:

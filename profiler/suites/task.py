@@ -47,10 +47,12 @@ class Task:
 
     @property
     def planned(self) -> Planned:
-        content = json.dumps(asdict(replace(self, obstacle=None)), sort_keys=True)
-        digest = self.version or hashlib.sha256(content.encode()).hexdigest()[:16]
-        named = {name: getattr(self, name) for name in ("id", "name", "name_en", "category", "difficulty", "grading")}
-        return Planned(**named, digest=None if self.obstacle else digest)
+        content = asdict(replace(self, obstacle=None))
+        named = {name: content[name] for name in ("id", "name", "name_en", "category", "difficulty", "grading")}
+        if self.obstacle:
+            return Planned(**named, digest=None)
+        given = digest_of([content[name] for name in ("messages", "files", "pages")])
+        return Planned(**named, digest=self.version or digest_of(content), given=given)
 
     def given(self, programs: Container[str]) -> "Task":
         missing = ", ".join(name for name in self.programs if name not in programs)
@@ -59,6 +61,10 @@ class Task:
             if missing and not self.obstacle
             else self
         )
+
+
+def digest_of(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def stays_inside(name: str) -> bool:

@@ -20,16 +20,17 @@ _MAX_CHARS, _MAX_TRIES = 200_000, 2000
 
 
 def objects(text: str) -> Iterator[Json]:
-    """The outermost ones. One that is cut short hides those inside it, which are only a part of the verdict."""
-    decoder, at = json.JSONDecoder(strict=False), 0
+    """The outermost ones. Those inside one that is broken or cut short are only a part of a verdict."""
+    decoder, at, broken = json.JSONDecoder(strict=False), 0, False
     for _ in range(_MAX_TRIES):
         if not (found := re.compile(r'\{\s*"').search(text, at)):
             return
         try:
             content, at = decoder.raw_decode(text, found.start())
-            yield content
+            if not (broken and re.search(r'("\s*:|[,\[])\s*$', text[max(found.start() - 80, 0) : found.start()])):
+                yield content
         except json.JSONDecodeError as error:
-            at = max(error.pos, found.end())
+            at, broken = max(error.pos, found.end()), True
         except (RecursionError, ValueError):
             return
 

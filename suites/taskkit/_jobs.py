@@ -94,6 +94,15 @@ def _marked(case: Case, work: Work) -> Json:
     }
 
 
+def _marked_or_raised(case: Case, work: Work) -> Json:
+    try:
+        return _marked(case, work)
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # noqa: BLE001 - The task's code may raise anything.
+        return {"raised": f"{type(error).__name__}: {error}"[:300]}
+
+
 def _trials(case: Case, rng: random.Random) -> Iterator[tuple[str, str, Solution]]:
     """Each one's kind, its name and its work."""
     for number, solution in enumerate(case.right, 1):
@@ -124,11 +133,8 @@ def _tried(case: Case, solution: Solution) -> Json:
         _write({**case.files, **solution.files}, work.folder)
         if solution.run and (ran := work.run(solution.run)).returncode:
             return {"raised": f"exit {ran.returncode}: {ran.stderr.strip()[-200:]}"}
-        try:
-            marked = _marked(case, work)
-        except Exception as error:  # noqa: BLE001 - The task's code may raise anything.
-            return {"raised": f"{type(error).__name__}: {error}"[:300]}
-    return {key: marked[key] for key in ("checks", "produced")}
+        marked = _marked_or_raised(case, work)
+    return {key: marked[key] for key in ("checks", "produced", "raised") if key in marked}
 
 
 def run(request: Json) -> Json:
@@ -143,7 +149,7 @@ def run(request: Json) -> Json:
         references = [{"files": _packed(one.files), "run": one.run, "reply": one.reply} for one in case.right[:1]]
         return _given(case) | {"references": references}
     if job == "mark":
-        return _marked(case, Work(Path(request["workspace"]), request["reply"]))
+        return _marked_or_raised(case, Work(Path(request["workspace"]), request["reply"]))
     trials = [{"kind": k, "name": n, **_tried(case, s)} for k, n, s in _trials(case, random.Random(request["seed"]))]
     return _given(case) | {
         "trials": trials,

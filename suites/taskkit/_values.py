@@ -2,6 +2,7 @@
 
 import datetime
 import functools
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -11,18 +12,19 @@ from typing import Any
 _MAX_CHARS = 200_000
 _DIGITS = "零〇一二两三四五六七八九"
 _ARABIC = re.compile(
-    r"(?<![\d.a-z_])([-−负]?)[¥$]?\s?(\d{1,3}(?:,\d{3}(?!\d))+|\d{1,15})(\.\d{1,12})?(?!\d)\s?(亿|万|千(?!克|米|瓦))?"
+    r"(?<![\d.a-z_])(?<![a-z]\d,)([-−负]?)[¥$]?\s?(\d{1,3}(?:,\d{3}(?!\d))+|\d{1,15})(\.\d{1,12})?(?!\d)\s?([十百千]?[万亿]|千(?!克|米|瓦)|百(?!分))?"
 )
 _CHINESE = re.compile(
     rf"\d*[{_DIGITS}十壹贰叁肆伍陆柒捌玖拾][{_DIGITS}十百千万亿点壹贰叁肆伍陆柒捌玖拾佰仟]{{0,20}}|\d+万\d[千百\d]*"
 )
+_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 _PART = rf"(\d{{1,2}}|[{_DIGITS}十]{{1,3}})"
 _DATES = re.compile(
     rf"(?<!\d)(?:(?:(\d{{4}}|[{_DIGITS}]{{4}})\s*年\s*)?{_PART}\s*月\s*{_PART}(?!\d)"
-    r"|(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(?!\d)|((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)|()(\d{1,2})[-/](\d{1,2})(?![\d:]))"
+    r"|(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(?!\d)|((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)|()(\d{1,2})[-/](\d{1,2})(?![\d:]|[-/]\d))"
 )
 _TIMES = re.compile(
-    rf"(上午|早上|中午|下午|傍晚|晚上?)?\s*(?<![\d:]){_PART}(?::(\d\d)(?::00)?|\s?[点时]\s?(?:(半)|{_PART})?)"
+    rf"(上午|早上|中午|下午|傍晚|晚上?)?\s*(?<![\d:]){_PART}(?::(\d\d)(?::00)?|\s?[点时]\s?(?:(半)|{_PART})?)(\s?p\.?m)?"
 )
 _TRUTH = {
     True: {"是", "true", "yes", "对", "有", "可以"},
@@ -66,8 +68,8 @@ def _chinese(numeral: str) -> float | None:
 
 def _numbers(text: str) -> list[float]:
     found = []
-    for sign, whole, fraction, unit in _ARABIC.findall(text):
-        value = float(whole.replace(",", "") + fraction) * {"亿": 1e8, "万": 1e4, "千": 1e3, "": 1}[unit]
+    for sign, whole, fraction, unit in _ARABIC.findall(re.sub("rmb|cny|usd", "¥", text)):
+        value = float(whole.replace(",", "") + fraction) * math.prod(_SCALES[char] for char in unit)
         found.append(-value if sign else value)
     return found
 
@@ -87,10 +89,11 @@ def _days(text: str, year: int) -> list[datetime.date]:
 
 def _times(text: str) -> list[datetime.time]:
     found = []
-    for period, hours, minutes, half, spoken in _TIMES.findall(text):
+    for period, hours, minutes, half, spoken, pm in _TIMES.findall(text):
         hour, minute = int(_chinese(hours) or 0), 30 if half else int(_chinese(minutes or spoken or "0") or 0)
         with suppress(ValueError):
-            found.append(datetime.time(hour + 12 * (period[:1] in ("下", "傍", "晚") and hour < 12), minute))
+            late = bool(pm) or period[:1] in ("下", "傍", "晚") or (period == "中午" and hour < 3)
+            found.append(datetime.time(hour + 12 * (late and hour < 12), minute))
     return found
 
 

@@ -13,6 +13,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,14 @@ class _Keyed(dict[str, Any]):
     """A key is found however it was spelled, and a missing one gives None."""
 
     def __missing__(self, key: str) -> Any:
-        return next((value for name, value in self.items() if _label(name) == _label(key)), None)
+        found = (value for form in (bare, _label) for name, value in self.items() if form(name) == bare(key))
+        return next(found, None)
+
+
+def _keyed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return _Keyed({key: _keyed(item) for key, item in value.items()})
+    return [_keyed(item) for item in value] if isinstance(value, list) else value
 
 
 def _readings(text: str) -> Iterator[str]:
@@ -66,23 +74,30 @@ class Work:
         """The object in the file, bare or in a code fence, and with full-width punctuation if need be."""
         for reading in _readings(self.text(name)):
             with suppress(pyjson5.Json5Exception, ValueError):
-                return _Keyed(pyjson5.decode(reading, maxdepth=32))
+                return _Keyed(_keyed(pyjson5.decode(reading, maxdepth=32)))
         return _Keyed()
 
     def table(self, name: str, column: str) -> list[dict[str, Any]]:
         """The rows of the CSV or Markdown table that has `column` among its headers."""
-        lines = unicodedata.normalize("NFKC", self.text(name)).replace("\0", "").splitlines()
-        for place, line in enumerate(lines):
-            delimiter = max("|,\t;", key=line.count)
-            if _label(column) not in map(_label, line.split(delimiter)) or delimiter not in line:
-                continue
-            body = lines[place:]
-            if delimiter == "|":
-                end = next((at for at, row in enumerate(body) if "|" not in row), len(body))
-                body = [row.strip().strip("|") for row in body[:end]]
-            with suppress(csv.Error):
-                headers, *rows = csv.reader(io.StringIO("\n".join(body)), delimiter=delimiter)
-                return [_Keyed(zip(headers, map(str.strip, row), strict=False)) for row in rows if bare("".join(row))]
+        lines = self.text(name).replace("\0", "").splitlines()
+
+        def delimiter_of(line: str) -> str | None:
+            delimiter = max(",|\t;，", key=line.count)
+            named = (form(cell) for cell in line.split(delimiter) for form in (bare, _label))
+            return delimiter if bare(column) in named else None
+
+        # A title or a sentence above the table may name the column too.
+        found = {at: d for at, line in enumerate(lines[:500]) if (d := delimiter_of(line))}
+        place = max(
+            found, key=lambda at: (found[at] in "".join(lines[at + 1 : at + 2]), at + 1 not in found), default=0
+        )
+        delimiter = found.get(place)
+        body = lines[place:] if delimiter else []
+        if delimiter == "|":
+            body = [row.strip().strip("|") for row in takewhile(lambda row: "|" in row, body)]
+        with suppress(csv.Error, ValueError):
+            headers, *rows = csv.reader(io.StringIO("\n".join(body)), delimiter=delimiter or ",")
+            return [_Keyed(zip(headers, map(str.strip, row), strict=False)) for row in rows if bare("".join(row))]
         return []
 
     def run(self, command: str, stdin: str | bytes = "") -> subprocess.CompletedProcess[str]:

@@ -106,3 +106,15 @@ def test_a_gateway_is_kept_only_after_tools_and_files_that_leave_it_as_it_was(tm
     assert forgetting.may_remember(["exec", "a_future_tool"], [tmp_path])
     (tmp_path / "skills").mkdir()
     assert forgetting.may_remember([], [tmp_path])
+
+
+def test_an_ordinary_header_does_not_stand_for_the_key(borrow):
+    own = {"headers": {"X-Title": "Me"}, "localService": {"command": "serve"}}
+    found = borrow(CLAUDE | {"models": {"providers": {"anthropic": own}}}, ANTHROPIC_API_KEY="sk-own")
+    assert found.settings["models"]["providers"]["anthropic"] == {"headers": {"X-Title": "Me"}, "apiKey": "sk-own"}
+
+
+@pytest.mark.parametrize(("name", "sent"), [("Qwen/Qwen3", "Qwen/Qwen3"), ("local/m", "m"), ("custom/a/b", "a/b")])
+def test_the_name_that_a_server_is_asked_for(borrow, name, sent):
+    found = borrow({}, loan.Wish(name, api_base="http://127.0.0.1:9/v1"))
+    assert found.model.partition("/")[2] == sent

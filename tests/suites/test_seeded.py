@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -209,3 +210,25 @@ def test_search_ranks_by_the_query_and_finds_nothing_else():
     ]
     assert [page.url for page in search(pages, "家电 补贴 2026")] == ["https://b.example", "https://a.example"]
     assert search(pages, "") == []
+
+
+def test_a_check_that_raises_on_the_work_gives_zero(grade):
+    row = grade(ESSAY.replace('"甲" in work.text("a.md")', 'work.json("a.md")["items"][0]'))
+    assert (row.score, row.automated.problem, grade.report["strict_score"]) == (0, "grader_raised", 0)
+
+
+def test_a_run_is_graded_again_by_mended_checks_but_not_by_other_questions(grade, folder, clawprof, tmp_path):
+    checked = ESSAY.replace("RUBRIC", "UNUSED")
+    assert grade(checked, "甲").score == 0.5
+
+    def again(old, new):
+        return clawprof("suite", "grade", folder(checked.replace(old, new), "task_a.py"), tmp_path / "r", "--json")
+
+    assert again('"乙" in', '"甲" in').json["score"] == 100
+    assert "other prompts" in again("写一段话", "写两段话").json["error"]
+    assert clawprof("suite", "report", tmp_path / "r", "--json").json["score"] == 100
+
+
+def test_any_name_that_is_listed_can_be_stored(folder):
+    (task,) = replay.drawn(str(Path.cwd() / folder(FIRST_TASK, "任务①.py")), 1)
+    assert task.planned.id == "任务①"

@@ -132,3 +132,31 @@ def test_no_bytes_crash_a_check(tmp_path_factory, data):
         for wanted in (7.25, DAY, time(9), True, "词", {"词"}, {"a": 1}):
             assert isinstance(same(given_, wanted), bool)
     assert all(isinstance(mentions(work.text("any"), wanted), bool) for wanted in (7.25, DAY, time(9), "词"))
+
+
+@pytest.mark.parametrize(
+    ("written", "right", "wrong"),
+    [
+        ("RMB1,200", 1200, 200),
+        ("3千万", 30_000_000, 3000),
+        ("2百万元", 2_000_000, 2),
+        ("2:30 PM", time(14, 30), time(2, 30)),
+        ("中午1点", time(13), time(1)),
+        ("2025/3/5", date(2025, 3, 5), DAY),
+    ],
+)
+def test_a_value_is_not_read_in_part(written, right, wrong):
+    assert [read(written, value) for read in (same, mentions) for value in (right, wrong)] == [True, False] * 2
+    assert not same("3/5/2025", DAY)
+
+
+@pytest.mark.parametrize("text", ["备注,金额\n改单，加单,3", "金额\n3", "列有 姓名, 金额\n姓名,金额\n甲,3"])
+def test_a_table_is_not_cut_in_the_wrong_place(tmp_path, text):
+    (tmp_path / "a").write_text(text)
+    assert [row["金额"] for row in Work(tmp_path).table("a", "金额")] == ["3"]
+
+
+def test_keys_that_differ_only_in_brackets_stay_apart(tmp_path):
+    (tmp_path / "a").write_text('{"金额（含税）": 113, "金额（不含税）": 100, "明细": [{"數量": 2}]}')
+    found = Work(tmp_path).json("a")
+    assert (found["金额(不含税)"], found["明细"][0]["数量"]) == (100, 2)

@@ -41,6 +41,7 @@ def test_a_score_outside_the_range_is_none(reply):
         *("", "Well done.", "Total: 8/10", "Total: 1.0/10", "Overall 0.5%", '{"total": true}', "[0.5]"),
         '{"scores": {"a": {"score": 0.9}, "b": {"sco',
         '{"scores": {"a": {"score": 0.9}, "note": "cut in the mid',
+        '{"scores":{"a":{"score":0,"why":"it said "done" only"},"b":{"score":1}},"total":0.5}',
         '{"a":' * 50_000,
     ],
     ids=lambda reply: reply[:30],

@@ -1,14 +1,12 @@
 """Which tasks a checkout has, in which order and category."""
 
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ...base import reading
 from ...base.problems import BadInput
-
-_ID = re.compile(r"\w[\w.-]{0,79}")
+from ...results.suite import TASK_ID
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,7 @@ class Manifest:
 
 def _ids(value: Any, path: Path, key: str) -> list[str]:
     value = [] if value in (None, "", "null", "~") else value
-    if not isinstance(value, list) or not all(isinstance(name, str) and _ID.fullmatch(name) for name in value):
+    if not isinstance(value, list) or not all(isinstance(name, str) and TASK_ID.match(name) for name in value):
         raise BadInput("manifest_list", path=path, key=key)
     return value
 
@@ -27,7 +25,7 @@ def _ids(value: Any, path: Path, key: str) -> list[str]:
 def load(root: Path) -> Manifest:
     path = root / "tasks" / "manifest.yaml"
     if not path.exists():
-        names = sorted(file.stem for file in path.parent.glob("task_*.md") if _ID.fullmatch(file.stem))
+        names = sorted(file.stem for file in path.parent.glob("task_*.md") if TASK_ID.match(file.stem))
         if not names:
             raise BadInput("checkout_empty", path=root)
         return Manifest({name: "" for name in names if name != "task_XX_name"})

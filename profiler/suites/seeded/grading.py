@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from ...base.shapes import Json, string, table
+from ...base.shapes import Json, table
 from ...openclaw.trace import text_of
 from ...results.run_folder import AttemptFolder
 from ...results.suite import Attempt, Part, Row, Verdict
-from ..graders import Graders
+from ..graders import Graders, failed
 from ..judge import Judge
 from ..task import Task
 from . import drawing, rubric
@@ -43,8 +43,8 @@ class Grading:
         reply = text_of(said[-1]) if said and said[-1]["role"] == "assistant" else ""
         async with self.graders.desk(folder.workspace) as desk:
             marked = await drawing.ask(desk, task, "mark", self.seed, reply=reply)
-        if "problem" in marked:
-            row.automated = Part(problem=string(marked, "problem"), notes=string(marked, "detail") or None)
+        if failure := failed(marked):
+            row.automated, row.score = failure, failure.score
             return row
         row.automated = checkpoints(marked)
         if not task.key["rubric"]:

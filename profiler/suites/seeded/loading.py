@@ -1,25 +1,21 @@
 """A folder of seeded tasks as a suite of the engine. Each `NAME.py` is a task; all else there is shared by them."""
 
-import hashlib
-import json
-import re
 from pathlib import Path
 
 from ... import VERSION
 from ...base import places, reading
 from ...base.problems import BadInput, os_reason
-from ...results.suite import Origin
+from ...results.suite import TASK_ID, Origin
 from .. import folders
 from ..judge import Judge
 from ..suite import Suite
-from ..task import Snapshots, Task
+from ..task import Snapshots, Task, digest_of
 from . import drawing, grading, taskfile
 
 ZH = places.ROOT / "suites" / "zh"
 # The judge of the design that the Chinese suite follows. It reasons before it answers.
 JUDGE = Judge(model="google/gemini-3.1-pro-preview", max_tokens=8192)
 _MAX_BYTES, _MAX_FILES = 100 << 20, 2000
-_ID = re.compile(r"[^\W_][\w.-]{0,79}")
 
 
 def _is_task(name: str) -> bool:
@@ -44,7 +40,7 @@ def _shared(root: Path, snapshots: Snapshots) -> dict[str, str]:
 
 
 def _task(path: Path, shared: dict[str, str], snapshots: Snapshots) -> Task:
-    if not _ID.fullmatch(path.stem):
+    if not TASK_ID.match(path.stem):
         raise BadInput("task_name", path=path)
     try:
         heading, kind, source = taskfile.read(path)
@@ -62,7 +58,7 @@ def _task(path: Path, shared: dict[str, str], snapshots: Snapshots) -> Task:
         timeout_s=heading.timeout_s,
         offline=True,
         key={"sources": sources, "rubric": heading.rubric, "judge_weight": heading.judge_weight},
-        version=hashlib.sha256(json.dumps(code, sort_keys=True).encode()).hexdigest()[:16],
+        version=digest_of(code),
     )
 
 
