@@ -101,7 +101,8 @@ class Station:
         self._recorder = Recorder(self._connection, tokens.by_bytes)
         await self._recorder.subscribe()
         self._sessions = Sessions(self._recorder, "main")
-        room.clear()  # As after an attempt, so that the rehearsal meets whatever that does.
+        if not files:
+            room.clear()  # As after an attempt, so that the rehearsal meets whatever that does.
         async with cell(room, self._env):
             message = rehearsal.message(env["OPENCLAW_STATE_DIR"])
             seen = await self._sessions.run(
