@@ -42,15 +42,8 @@ class _Progress:
 
 async def _measure(worker: Worker, plan: Plan, say: Text) -> benchmark.Outcome:
     driver, shown = AgentDriver(worker, plan), _Progress(worker, plan, say)
-    run = asyncio.create_task(benchmark.measure(endpoint.find(config.load()), driver, plan, shown))
     try:
-        while not run.done() and not worker.stop_reason():
-            await asyncio.wait([run], timeout=0.5)
-    except asyncio.CancelledError:
-        pass
-    run.cancel()
-    try:
-        outcome = await run
+        outcome = await worker.until_stopped(benchmark.measure(endpoint.find(config.load()), driver, plan, shown))
     except (Interrupted, asyncio.CancelledError):
         raise _stop_problem(worker, Interrupted("interrupted_early")) from None
     return replace(outcome, problem=outcome.problem and _stop_problem(worker, outcome.problem))

@@ -108,7 +108,7 @@ def run(output: Output, /, **flags: Any) -> int:
             output.tell(line)
         with progress.reporting(say("suite.starting"), len(wanted)) as report:
             tracker = suite_progress.Tracker(rows.values(), len(wanted), say, report)
-            problem = suite_results.outcome(running.run(plan, tracker, say.problem))
+            problem = suite_results.outcome(running.run(plan, wanted, tracker, say.problem))
         return suite_results.conclude(plan.folder, other, problem, output)
 
 
@@ -130,10 +130,8 @@ def grade(output: Output, /, run_dir: str, **flags: Any) -> int:
         confinement = sandbox.confinement(wanted=not asked.no_sandbox, hidden=(found.root, folder.path.parent))
         judge = found.judge.configured(config.load().env)
         graders = Graders(confinement, snapshots, asked.timeout_multiplier)
-        tasks, grading = (
-            running.unchanged_tasks(folder, found, graders),
-            found.grading(graders, judge, stored.setup.seed or 0),
-        )
+        tasks = running.unchanged_tasks(folder, found, graders)
+        grading = found.grading(graders, judge, stored.setup.seed or 0)
         with progress.counting(output.say("suite.grading")) as advance:
             work = running.grade_again(folder, found, tasks, grading, asked.grader_parallel, advance)
             problem = suite_results.outcome(work)

@@ -1,8 +1,6 @@
 """`clawprof suite start`, and the detached process that it leaves."""
 
-import asyncio
 import secrets
-from contextlib import suppress
 from typing import Any
 
 import click
@@ -56,28 +54,22 @@ def _cost(values: Json, job_id: str, say: Text) -> Json:
 
 async def _until_stopped(plan: planning.Plan, worker: Worker, say: Text) -> None:
     rows = plan.folder.rows()
+    wanted = plan.wanted(rows)
 
     def show(_: str, standing: str) -> None:
         worker.status = {"progress": standing, "long": (tracker.left_s or 0) > _LONG_S}
         worker.report_working()
 
-    tracker = suite_progress.Tracker(rows.values(), len(plan.wanted(rows)), say, show)
+    tracker = suite_progress.Tracker(rows.values(), len(wanted), say, show)
     show("", say("suite.starting"))
-    run = asyncio.create_task(running.run(plan, tracker, say.problem))
-    with suppress(asyncio.CancelledError):
-        while not run.done() and not worker.stop_reason():
-            await asyncio.wait([run], timeout=0.5)
-    run.cancel()
-    await run
+    await worker.until_stopped(running.run(plan, wanted, tracker, say.problem))
 
 
 def _answer(values: Json, worker: Worker, say: Text) -> tuple[Json, int]:
     other = suite_results.baseline(values)
     with planning.planned(values, config.load(), lambda _: None) as plan, plan.folder.locked():
         problem = suite_results.outcome(_until_stopped(plan, worker, say))
-        if problem and not plan.folder.exists:
-            raise problem
-        view = suite_results.publish(plan.folder, other, say)
+        view = suite_results.publish(plan.folder, other, problem, say)
     files = {"run_dir": str(plan.folder.path), "report_file": str(plan.folder.page_file)}
     if problem:
         return protocol.error(say.problem(problem), **files), problem.exit_code

@@ -40,7 +40,9 @@ def outcome(work: Coroutine[Any, Any, None]) -> Problem | None:
     return None
 
 
-def publish(folder: RunFolder, other: Summary | None, say: Text) -> SuiteView:
+def publish(folder: RunFolder, other: Summary | None, problem: Problem | None, say: Text) -> SuiteView:
+    if problem and not folder.exists:  # It ended before it had anything to report.
+        raise problem
     view = SuiteView(Summary(folder), other, say)
     writing.replace(folder.report_file, writing.as_json(view.content).encode(errors="replace"))
     writing.replace(folder.page_file, suite_page.render(view))
@@ -48,9 +50,7 @@ def publish(folder: RunFolder, other: Summary | None, say: Text) -> SuiteView:
 
 
 def conclude(folder: RunFolder, other: Summary | None, problem: Problem | None, output: Output) -> int:
-    if problem and not folder.exists:
-        raise problem
-    view = publish(folder, other, output.say)
+    view = publish(folder, other, problem, output.say)
     if output.as_json:
         output.tell(output.say("file.run", path=folder.path))
     elif view.summary.rows or not problem:

@@ -1,7 +1,14 @@
 """The detached process's side of a job."""
 
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
+
 from ..base.shapes import Json, string
 from .job import Job
+
+T = TypeVar("T")
 
 
 class Worker:
@@ -31,3 +38,12 @@ class Worker:
 
     def stop_reason(self) -> str:
         return string(self._job.read("stop"), "reason")
+
+    async def until_stopped(self, work: Coroutine[Any, Any, T]) -> T:
+        """A request to stop, or a signal, cancels `work`, which then has time to store what it has."""
+        running = asyncio.create_task(work)
+        with suppress(asyncio.CancelledError):
+            while not running.done() and not self.stop_reason():
+                await asyncio.wait([running], timeout=0.5)
+        running.cancel()
+        return await running

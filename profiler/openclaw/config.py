@@ -13,7 +13,7 @@ from dotenv import dotenv_values
 
 from ..base import reading
 from ..base.problems import BadInput
-from ..base.shapes import Json, table, with_strings
+from ..base.shapes import Json, string, table, with_strings
 
 _MAX_INCLUDE_DEPTH = 10
 _PLACEHOLDER = re.compile(r"(\$?)\$\{([A-Z_][A-Z0-9_]*)\}")
@@ -137,3 +137,13 @@ def _substituted(value: Any, env: Mapping[str, str]) -> Any:
         return found[0][1:] if found[1] else env.get(found[2], found[0])
 
     return with_strings(value, lambda text: _PLACEHOLDER.sub(replaced, text))
+
+
+def primary(model: object) -> str | None:
+    """A model setting is a name, or an object with fallbacks."""
+    return string(model) or string(model, "primary") or None
+
+
+def resolve_alias(data: Json, name: str) -> str:
+    models = table(data, "agents", "defaults", "models")
+    return next((ref for ref, entry in models.items() if string(entry, "alias").lower() == name.lower()), name)

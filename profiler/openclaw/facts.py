@@ -11,6 +11,7 @@ from ..base.shapes import Json, count, dig, number, rows, string, table
 from ..results.schema import Heartbeat
 from . import heartbeat, policy, weight
 from .client import Connection
+from .config import primary, resolve_alias
 from .endpoint import is_loopback, is_nearby
 from .releases import Release
 from .settings import KNOBS
@@ -62,8 +63,7 @@ class Facts:
     catalog: list[Json] = field(repr=False)
 
     def resolve_alias(self, name: str) -> str:
-        models = table(self.config, "agents", "defaults", "models")
-        return next((ref for ref, entry in models.items() if string(entry, "alias").lower() == name.lower()), name)
+        return resolve_alias(self.config, name)
 
     def describe_model(self, ref: str) -> ModelFacts:
         provider, _, name = ref.partition("/")
@@ -136,9 +136,9 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
         uptime_s=None if uptime_ms is None else uptime_ms / 1000,
         agent=agent,
         workspace=string(entry, "workspace"),
-        model=_primary(entry.get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}",
+        model=primary(entry.get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}",
         thinking=string(entry, "thinkingDefault") or string(defaults, "thinkingDefault") or None,
-        subagent_model=_primary(policy.agent_setting(config, agent, "subagents", "model")),
+        subagent_model=primary(policy.agent_setting(config, agent, "subagents", "model")),
         subagent_thinking=string(policy.agent_setting(config, agent, "subagents", "thinking")) or None,
         skills=sorted(skills),
         plugins=_enabled(table(config, "plugins", "entries")),
@@ -199,10 +199,6 @@ async def _weight(connection: Connection, chats: list[str]) -> tuple[str, weight
 
 def _enabled(entries: Json) -> list[str]:
     return sorted(name for name, entry in entries.items() if dig(entry, "enabled") is not False)
-
-
-def _primary(model: object) -> str | None:
-    return string(model) or string(model, "primary") or None
 
 
 def _search_provider(config: Json, status: Json) -> str | None:

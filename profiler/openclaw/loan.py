@@ -99,11 +99,10 @@ def _model(user: Config, wish: Wish, given: Json) -> str:
             raise BadInput("model_not_in_config", path=wish.model_config, known=", ".join(offered) or "–")
         return wish.model
     own = (_default_agent(user)[1].get("model"), dig(user.data, "agents", "defaults", "model"))
-    name = wish.model or next(filter(None, (string(model) or string(model, "primary") for model in own)), "")
+    name = wish.model or next(filter(None, map(config.primary, own)), "")
     if not name:
         raise BadInput("no_model", path=user.where.config)
-    known = table(user.data, "agents", "defaults", "models")
-    name = next((ref for ref in known if string(known[ref], "alias").lower() == name.lower()), name)
+    name = config.resolve_alias(user.data, name)
     if "/" not in name and not wish.api_base:
         raise BadInput("model_without_provider", model=name)
     # A provider's name has no capitals. Qwen/Qwen3-32B is what a server calls its model.

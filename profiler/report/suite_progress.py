@@ -44,7 +44,7 @@ class Tracker:
         self._began: float | None = None
         self.left_s: float | None = None
 
-    def began(self, task: Task, sample: int) -> None:
+    def began(self) -> None:
         self._began = self._began or time.monotonic()
 
     def finished(self, row: Row) -> None:
@@ -62,10 +62,7 @@ class Tracker:
     @property
     def standing(self) -> str:
         say, rows = self._say, self._rows.values()
-        means, usage = (
-            [fmean(scores) for scores in summary.task_scores(rows).values()],
-            tally.total(r.usage for r in rows),
-        )
+        means, usage = summary.task_means(rows).values(), tally.total(row.usage for row in rows)
         parts = [f"{self._total - self._left}/{self._total}"]
         parts += [say("suite.so_far", score=points(fmean(means) * 100))] if means else []
         tokens = [say("suite.attempt.tokens", tokens=units.whole(usage.tokens))] if usage.tokens else []

@@ -26,7 +26,7 @@ class Worker(Protocol):
 
 
 class Progress(Protocol):
-    def began(self, task: Task, sample: int) -> None: ...
+    def began(self) -> None: ...
     def finished(self, row: Row) -> None: ...
 
 
@@ -93,7 +93,7 @@ class Engine:
         except Unavailable:
             self._waiting.appendleft((task, sample))
             raise
-        self.progress.began(task, sample)
+        self.progress.began()
         attempt = await worker.attempt(task, sample, self.folder.attempt(task.id, sample))
         self._finished.put_nowait((task, attempt))
         self._failures = self._failures + 1 if attempt.reason in _LASTING else 0

@@ -7,7 +7,7 @@ from ..base.problems import BadInput, Problem
 from ..base.shapes import dig
 from ..openclaw import config
 from ..results.run_folder import RunFolder
-from ..results.suite import Row
+from ..results.suite import Attempt
 from ..simulator.server import Simulator
 from . import rehearsal
 from .engine import Engine, Grade, Progress, together
@@ -19,7 +19,9 @@ from .suite import Suite
 from .task import Task
 
 
-async def run(plan: Plan, progress: Progress, explain: Callable[[Problem], str]) -> None:
+async def run(
+    plan: Plan, wanted: list[tuple[Task, int]], progress: Progress, explain: Callable[[Problem], str]
+) -> None:
     """The caller holds the folder's lock."""
     asked = plan.options
     engine = Engine(plan.folder, plan.grade, progress, asked.grader_parallel, explain)
@@ -43,7 +45,7 @@ async def run(plan: Plan, progress: Progress, explain: Callable[[Problem], str])
             )
             stations = [Station(kit) for _ in range(asked.parallel)]
             try:
-                await engine.run(plan.wanted(plan.folder.rows()), stations, again=asked.retry_errors)
+                await engine.run(wanted, stations, again=asked.retry_errors)
             finally:
                 plan.folder.discard_if_empty()
 
@@ -70,10 +72,9 @@ async def grade_again(
     places = [(name, sample) for sample in range(1, stored.samples + 1) for name in tasks]
     attempts = [found for slot in places if (found := folder.attempt(*slot).attempt()) and found.gradable]
 
-    async def one(place: int) -> None:
-        attempt = attempts[place]
+    async def one(attempt: Attempt) -> None:
         async with turn:
-            row: Row = await grade(tasks[attempt.task_id], attempt, folder.attempt(*attempt.slot))
+            row = await grade(tasks[attempt.task_id], attempt, folder.attempt(*attempt.slot))
         earlier = rows.get(row.slot)
         if row.judge and row.judge.cached and earlier and earlier.judge:
             row.judge.usage = earlier.judge.usage
@@ -82,7 +83,7 @@ async def grade_again(
         advance(len(attempts))
 
     try:
-        await together(one(place) for place in range(len(attempts)))
+        await together(map(one, attempts))
     finally:
         folder.rewrite(rows.values())
         stored.origin.official &= suite.origin.official

@@ -18,12 +18,16 @@ PASS_MARKS = {"automated": 1.0, "hybrid": 0.7, "llm_judge": 0.7}
 _MOST_K = 10
 
 
-def task_scores(rows: Iterable[Row]) -> dict[str, list[float]]:
+def _task_scores(rows: Iterable[Row]) -> dict[str, list[float]]:
     scores = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.sample):
         if row.score is not None:
             scores[row.task_id].append(row.score)
     return dict(scores)
+
+
+def task_means(rows: Iterable[Row]) -> dict[str, float]:
+    return {task: fmean(scores) for task, scores in _task_scores(rows).items()}
 
 
 def _points(share: float | None) -> float | None:
@@ -41,8 +45,8 @@ class Summary:
         self.folder, self.run = folder, folder.run()
         planned = {task.id for task in self.run.tasks}
         self.rows = sorted((row for row in folder.rows().values() if row.task_id in planned), key=lambda r: r.sample)
-        self.scores = task_scores(self.rows)
-        self.means = {task: fmean(scores) for task, scores in self.scores.items()}
+        self.scores = _task_scores(self.rows)
+        self.means = task_means(self.rows)
         self.verdicts = [
             row.judge for row in self.rows if row.judge and row.judge.model and row.judge.score is not None
         ]
@@ -71,7 +75,7 @@ class Summary:
         rows = (
             r.model_copy(update={"score": r.automated.strict}) if r.automated and not r.judge else r for r in self.rows
         )
-        means = [fmean(scores) for scores in task_scores(rows).values()]
+        means = task_means(rows).values()
         return _points(fmean(means)) if means else None
 
     def _groups(self, by: Callable[[Planned], str | None]) -> Json:

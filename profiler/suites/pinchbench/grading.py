@@ -34,9 +34,9 @@ def _plain_message(task: Task, events: list[Json], workspace: Path) -> str:
         calls = [{part.get("name"): part.get("arguments")} for part in rows(message, "content") if "arguments" in part]
         steps.append({"role": message.get("role"), "text": text_of(message)[:4000], "calls": json.dumps(calls)[:1000]})
     files = {}
-    for name, _ in folders.entries(workspace):
+    for name, _ in folders.entries(workspace, skip=lambda name: name.startswith(".")):
         path = workspace / name
-        if not path.is_symlink() and path.is_file() and not any(part.startswith(".") for part in Path(name).parts):
+        if not path.is_symlink() and path.is_file():
             with path.open(encoding="utf-8", errors="replace") as file:
                 files[name] = "(binary)" if "\0" in (text := file.read(_MAX_FILE_CHARS)) else text
     asked = {"task": [m.text for m in task.messages], "expected": task.key["expected_behavior"]}
