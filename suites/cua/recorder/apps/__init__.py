@@ -1,0 +1,1 @@
+"""One module for each application: its files, its screens and its trajectories."""
