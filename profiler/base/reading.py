@@ -55,9 +55,9 @@ def _likely_encodings(data: bytes) -> tuple[str, ...]:
     return ("utf-8", "gb18030")
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, max_bytes: int = MAX_BYTES) -> Any:
     """JSON or JSON5, bare or in a Markdown fence."""
-    return parse_json(read_text(path), path)
+    return parse_json(read_text(path, max_bytes), path)
 
 
 def parse_json(text: str, path: Path) -> Any:

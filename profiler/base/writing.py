@@ -3,11 +3,13 @@
 import json
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .problems import BadInput, os_reason
+
+Content = str | bytes | Iterable[bytes]
 
 
 @contextmanager
@@ -19,13 +21,17 @@ def writing_to(path: Path) -> Iterator[None]:
         raise BadInput("unwritable", path=path, reason=os_reason(error)) from error
 
 
+def _chunks(content: Content) -> Iterable[bytes]:
+    return [content.encode()] if isinstance(content, str) else [content] if isinstance(content, bytes) else content
+
+
 @contextmanager
-def _draft(path: Path, content: str | bytes, mode: int) -> Iterator[Path]:
+def _draft(path: Path, content: Content, mode: int) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".clawprof-{secrets.token_hex(6)}.tmp")
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.writelines(_chunks(content))
             file.flush()
             os.fsync(file.fileno())
         yield draft
@@ -34,11 +40,11 @@ def _draft(path: Path, content: str | bytes, mode: int) -> Iterator[Path]:
             draft.unlink()
 
 
-def replace(path: Path, content: str | bytes, *, private: bool = False) -> None:
+def replace(path: Path, content: Content, *, private: bool = False) -> None:
     """Write `path`, through a symbolic link if it is one."""
     with writing_to(path):
         if path.exists() and not path.is_file():  # Renaming over /dev/null or a pipe would destroy it.
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            path.write_bytes(b"".join(_chunks(content)))
             return
         target = path.resolve()
         with _draft(target, content, 0o600 if private else 0o666) as draft:

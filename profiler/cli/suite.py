@@ -5,21 +5,23 @@ from typing import Any
 
 import click
 
-from ..base.problems import Unavailable
+from ..base.problems import BadInput, Unavailable
 from ..openclaw import config
 from ..report import progress, suite_progress, suite_view, terminal
 from ..report.text import plain
 from ..suites import catalogue, options, planning, running, sandbox
+from ..suites.cua import dataset
 from ..suites.graders import Graders
 from ..suites.pinchbench import checkout, mocks
+from ..suites.suite import TaskSet
 from ..suites.summary import Summary
-from . import suite_check, suite_job, suite_options, suite_results
+from . import suite_check, suite_job, suite_options, suite_results, suite_screens
 from .output import Output, with_output
 
 
 @click.group(commands=[suite_check.check, suite_job.start])
 def suite() -> None:
-    """Measure accuracy, on private and confined gateways."""
+    """Measure accuracy: an agent's on private and confined gateways, or a vision model's."""
 
 
 @suite.command("list")
@@ -34,11 +36,16 @@ def list_tasks(output: Output, /, **flags: Any) -> None:
         output.result({"suites": list(options.NAMES)}, "\n".join(lines))
         return
     asked = options.checked(options.given(flags, (), {}))
-    with catalogue.opened(asked, output.fetching) as (found, _):
-        tasks = found.select(asked)
+    found: TaskSet
+    if asked.suite == "cua":
+        found = dataset.load(asked)
+    else:
+        with catalogue.opened(asked, output.fetching) as (found, _):
+            pass
+    tasks = found.select(asked)
     problems = {task.id: say.problem(task.obstacle) for task in tasks if task.obstacle}
     if output.as_json:
-        fields = ("id", "category", "grading", "name", "difficulty", "timeout_s")
+        fields = ("id", "category", "grading", "name", "difficulty", "kind", "timeout_s")
         rows = [{name: getattr(task, name) for name in fields} | {"problem": problems.get(task.id)} for task in tasks]
         output.data({"tasks": rows, "task_commit": found.origin.commit})
         return
@@ -49,13 +56,14 @@ def list_tasks(output: Output, /, **flags: Any) -> None:
             plain(task.name_en if task.name_en and say.language == "en" else task.name, 50),
             suite_view.category_name(asked.suite, task.category, say),
             say(f"suite.difficulty.{task.difficulty}") if task.difficulty else "",
-            say(f"suite.grading.{task.grading}"),
-            f"{task.timeout_s:g} s",
+            say(f"cua.kind.{task.kind}" if task.kind else f"suite.grading.{task.grading}"),
+            "" if task.kind else f"{task.timeout_s:g} s",
         ]
         for task in tasks
     )
     out.print(terminal.table(headers, cells, right=(5,)))
-    notes = [say("suite.skipped", task=task, reason=reason) for task, reason in problems.items()]
+    notes = [say("suite.skipped", task=task, reason=reason) for task, reason in list(problems.items())[:10]]
+    notes += [say("suite.more_skipped", count=len(problems) - 10)] * (len(problems) > 10)
     terminal.ending(out, notes, [say("suite.listed", count=len(tasks), path=found.root)])
 
 
@@ -97,7 +105,7 @@ def prepare(output: Output, /, **flags: Any) -> None:
 @suite_options.run
 @with_output
 def run(output: Output, /, **flags: Any) -> int:
-    """Run pinchbench, zh, or a folder of your own tasks. Finished attempts are kept, whatever happens."""
+    """Run pinchbench, zh, cua, or a folder of your own tasks. Finished attempts are kept, whatever happens."""
     say, user = output.say, config.load()
     values = suite_options.values(flags, user)
     other = suite_results.baseline(values)
@@ -107,22 +115,33 @@ def run(output: Output, /, **flags: Any) -> int:
         for line in suite_progress.outlook(plan, wanted, say):
             output.tell(line)
         with progress.reporting(say("suite.starting"), len(wanted)) as report:
-            tracker = suite_progress.Tracker(rows.values(), len(wanted), say, report)
+            tracker = suite_progress.Tracker(plan.run, rows.values(), len(wanted), say, report)
             problem = suite_results.outcome(running.run(plan, wanted, tracker, say.problem))
         return suite_results.conclude(plan.folder, other, problem, output)
 
 
 @suite.command()
 @click.argument("suite", metavar="NAME")
-@click.argument("run_dir")
-@suite_options.bench_root
+@click.argument("run_dir", required=False)
+@click.option("--replies", metavar="FILE", help="cua: grade these rows of id and raw_response, in place of a run.")
+@click.option("--model", metavar="NAME", help="cua: the model that gave --replies. Its preset is used.")
+@suite_options.coordinates
+@suite_options.selection
+@suite_options.destination
 @suite_options.grader_parallel
 @suite_options.compare
 @suite_options.no_sandbox
 @with_output
-def grade(output: Output, /, run_dir: str, **flags: Any) -> int:
-    """Grade a stored run again. The agent is not run."""
+def grade(output: Output, /, run_dir: str | None, replies: str | None, **flags: Any) -> int:
+    """Grade a stored run again, or a file of replies. The model is not asked."""
     values = options.given(flags, (), {})
+    only_for_replies = ("model", "instructions", "variant", "task", "category", "output", "run_name")
+    if run_dir and (name := "replies" if replies else next((n for n in only_for_replies if n in values), None)):
+        raise BadInput("option_misplaced", option="--" + name.replace("_", "-"), suite="RUN_DIR")
+    if values.get("suite") == "cua":
+        return suite_screens.grade(values, run_dir, replies, output)
+    if not run_dir:
+        raise BadInput("grade_what")
     folder = suite_results.stored(run_dir, catalogue.name_of(values["suite"]))
     other, stored = suite_results.baseline(values), folder.run()
     asked = options.resumed(stored.options, values)

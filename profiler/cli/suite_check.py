@@ -9,7 +9,7 @@ from ..report import progress, proofs
 from ..suites import catalogue, options, sandbox
 from ..suites.graders import Graders
 from ..suites.seeded import proving
-from . import signals, suite_options
+from . import signals, suite_options, suite_screens
 from .output import Output, with_output
 
 
@@ -19,13 +19,16 @@ from .output import Output, with_output
 @click.option("--category", multiple=True, metavar="NAME", help="Only these.")
 @click.option("--seed", metavar="N", help="The first seed. Default: 1.")
 @click.option("--seeds", type=click.IntRange(1, 1000), default=3, show_default=True, metavar="N", help="How many.")
+@suite_options.dataset
 @suite_options.no_sandbox
 @with_output
 def check(output: Output, /, seeds: int, **flags: Any) -> int:
-    """Prove the graders of zh, or of a folder of your own tasks. Calls no model."""
+    """Prove the graders of zh or of your own tasks, or the labels of cua. Calls no model."""
     asked, say = options.checked(options.given(flags, (), {})), output.say
     if asked.suite == "pinchbench":
         raise BadInput("check_unsupported", suite=asked.suite)
+    if asked.suite == "cua":
+        return suite_screens.check(asked, output)
     drawn = range(asked.chosen_seed, asked.chosen_seed + seeds)
     with catalogue.opened(asked, output.fetching) as (suite, snapshots):
         tasks = suite.select(asked)

@@ -13,6 +13,7 @@ from ..openclaw import config
 from ..report import protocol, suite_progress
 from ..report.text import Text
 from ..suites import planning, running
+from ..suites.cua.planning import ScreenPlan
 from . import suite_options, suite_results
 from .follow import report_next
 from .output import Output, with_output
@@ -52,7 +53,7 @@ def _cost(values: Json, job_id: str, say: Text) -> Json:
     return protocol.confirm([*lines, say("suite.cost.ask")], job_id)
 
 
-async def _until_stopped(plan: planning.Plan, worker: Worker, say: Text) -> None:
+async def _until_stopped(plan: planning.AgentPlan | ScreenPlan, worker: Worker, say: Text) -> None:
     rows = plan.folder.rows()
     wanted = plan.wanted(rows)
 
@@ -60,7 +61,7 @@ async def _until_stopped(plan: planning.Plan, worker: Worker, say: Text) -> None
         worker.status = {"progress": standing, "long": (tracker.left_s or 0) > _LONG_S}
         worker.report_working()
 
-    tracker = suite_progress.Tracker(rows.values(), len(wanted), say, show)
+    tracker = suite_progress.Tracker(plan.run, rows.values(), len(wanted), say, show)
     show("", say("suite.starting"))
     await worker.until_stopped(running.run(plan, wanted, tracker, say.problem))
 

@@ -15,8 +15,19 @@ bench_root = click.option(
 compare = click.option("--compare", metavar="RUN_DIR", help="Pair the result with an earlier run's, task by task.")
 grader_parallel = click.option("--grader-parallel", metavar="N", help="Attempts graded at once. Default: 2.")
 no_sandbox = click.option("--no-sandbox", is_flag=True, help="Run unconfined, with all your own rights.")
+dataset = click.option("--dataset", metavar="PATH", help="cua: a public set or your own. Default: clawprof's.")
+coordinates = stack(
+    click.option("--space", metavar="NAME", help="cua: 0-1000, 0-1, pixels, resized, either, or a model's preset."),
+    click.option("--max-pixels", metavar="N", help="cua: the most pixels of a screenshot that the model gets."),
+)
+destination = stack(
+    click.option("--output", metavar="DIR", help="Where runs go. Default: suites/ in CLAWPROF_HOME."),
+    click.option("--run-name", metavar="NAME", help="The run's folder. Default: the suite and the time."),
+)
 selection = stack(
     bench_root,
+    dataset,
+    click.option("--instructions", metavar="LANG", help="cua: zh for ScreenSpot-Pro's Chinese ones. Default: en."),
     click.option("--variant", "--bench-variant", "variant", metavar="NAME", help="all, automated-only or core."),
     click.option("--task", "--bench-task-id", "task", multiple=True, metavar="ID", help="Only these, in this order."),
     click.option("--category", "--bench-category", "category", multiple=True, metavar="NAME", help="Only these."),
@@ -33,9 +44,12 @@ run = stack(
     click.option("--openclaw", metavar="VERSION", help="The release to run. Default: yours."),
     click.option("--skill", multiple=True, metavar="DIR", help="Give the agent this skill too."),
     selection,
+    coordinates,
     click.option("--seed", metavar="N", help="Draws the numbers of zh and of your own tasks. Default: 1."),
     click.option("--samples", metavar="N", help="Attempts at each task. Default: 1."),
-    click.option("--parallel", metavar="N", help="Workers, each with a gateway of its own. Default: 1."),
+    click.option(
+        "--parallel", metavar="N", help="Workers, each with its own gateway. Default: 1; for cua, 4 requests."
+    ),
     grader_parallel,
     click.option(
         "--timeout-multiplier",
@@ -44,8 +58,7 @@ run = stack(
         metavar="X",
         help="Scale each time limit.",
     ),
-    click.option("--output", metavar="DIR", help="Where runs go. Default: suites/ in CLAWPROF_HOME."),
-    click.option("--run-name", metavar="NAME", help="The run's folder. Default: the suite and the time."),
+    destination,
     click.option("--resume", is_flag=True, help="Go on with --run-name, or with the latest run."),
     click.option("--retry-errors", is_flag=True, help="Resume, and redo what was skipped or lost to a fault."),
     compare,

@@ -6,7 +6,8 @@ from typing import Any
 from ..base import writing
 from ..base.problems import BadInput, Interrupted, Problem
 from ..base.shapes import Json
-from ..report import suite_page, suite_view
+from ..report import cua_page, suite_page, suite_view
+from ..report.cua_view import CuaView
 from ..report.suite_view import SuiteView
 from ..report.text import Text
 from ..results.run_folder import RunFolder
@@ -43,9 +44,10 @@ def outcome(work: Coroutine[Any, Any, None]) -> Problem | None:
 def publish(folder: RunFolder, other: Summary | None, problem: Problem | None, say: Text) -> SuiteView:
     if problem and not folder.exists:  # It ended before it had anything to report.
         raise problem
-    view = SuiteView(Summary(folder), other, say)
+    summary = Summary(folder)
+    view = (CuaView if summary.run.suite == "cua" else SuiteView)(summary, other, say)
     writing.replace(folder.report_file, writing.as_json(view.content).encode(errors="replace"))
-    writing.replace(folder.page_file, suite_page.render(view))
+    writing.replace(folder.page_file, cua_page.render(view) if isinstance(view, CuaView) else suite_page.render(view))
     return view
 
 

@@ -2,34 +2,50 @@
 
 import time
 from collections.abc import Callable, Iterable
-from statistics import fmean
 
-from ..results.suite import Row
-from ..suites import estimate, summary, tally
-from ..suites.planning import Plan
+from ..results.suite import Row, Run
+from ..suites import estimate, summary, tally, weights
+from ..suites.cua.planning import ScreenPlan
+from ..suites.planning import AgentPlan
 from ..suites.task import Task
 from . import units
 from .suite_view import points, why
 from .text import Text
 
 
-def outlook(plan: Plan, wanted: list[tuple[Task, int]], say: Text) -> list[str]:
+def outlook(plan: AgentPlan | ScreenPlan, wanted: list[tuple[Task, int]], say: Text) -> list[str]:
     """The cost, and whatever will be missing from the result."""
+    lines = _agent_outlook(plan, wanted, say) if isinstance(plan, AgentPlan) else _screen_outlook(plan, wanted, say)
+    if skipped := list(dict.fromkeys(task.id for task, _ in wanted if task.obstacle)):
+        lines.append(say("suite.cost.skipped", tasks=", ".join(skipped)))
+    return lines
+
+
+def _price(usd: float | None, say: Text) -> str:
+    return say("suite.cost.price", usd=units.dollars(usd)) if usd else say("suite.cost.no_price")
+
+
+def _screen_outlook(plan: ScreenPlan, wanted: list[tuple[Task, int]], say: Text) -> list[str]:
+    usage, setup = estimate.of_screens(plan, wanted), plan.run.setup
+    space = f"{setup.space} ({setup.preset})" if setup.preset else setup.space
+    cost = say("cua.cost", requests=usage.requests, tokens=units.whole(usage.tokens))
+    subject = say("cua.subject", model=setup.model, dataset=setup.dataset, space=space)
+    return [subject, say.sentences([cost, _price(usage.cost_usd, say)])] if usage.requests else [subject]
+
+
+def _agent_outlook(plan: AgentPlan, wanted: list[tuple[Task, int]], say: Text) -> list[str]:
     cost, setup = estimate.of(plan, wanted), plan.run.setup
     lines = [say("progress.subject", version=setup.openclaw, model=setup.model)]
     if cost.attempts:
         figures = {"attempts": cost.attempts, "tokens": units.whole(cost.tokens), "calls": estimate.CALLS_A_TURN}
-        price = say("suite.cost.price", usd=units.dollars(cost.usd)) if cost.usd else say("suite.cost.no_price")
         longest = say("suite.cost.time", time=units.roughly(cost.longest_s))
-        lines.append(say.sentences([say("suite.cost", **figures), price, longest]))
+        lines.append(say.sentences([say("suite.cost", **figures), _price(cost.usd, say), longest]))
     if cost.judged and plan.judge.usable:
         lines.append(
             say("suite.cost.judge", model=plan.judge.model, count=cost.judged, tokens=units.whole(cost.judge_tokens))
         )
     elif cost.judged:
         lines.append(say("suite.cost.no_judge", count=cost.judged))
-    if skipped := list(dict.fromkeys(task.id for task, _ in wanted if task.obstacle)):
-        lines.append(say("suite.cost.skipped", tasks=", ".join(skipped)))
     lines += [] if setup.sandbox else [say("suite.cost.unconfined")]
     return lines + [say.problem(problem) for problem in plan.warnings]
 
@@ -37,7 +53,10 @@ def outlook(plan: Plan, wanted: list[tuple[Task, int]], say: Text) -> list[str]:
 class Tracker:
     """Gives `show` a line about each finished attempt, and the standing: score so far, cost and time left."""
 
-    def __init__(self, earlier: Iterable[Row], left: int, say: Text, show: Callable[[str, str], None]) -> None:
+    def __init__(
+        self, run: Run, earlier: Iterable[Row], left: int, say: Text, show: Callable[[str, str], None]
+    ) -> None:
+        self._tasks = run.tasks
         self._rows = {row.slot: row for row in earlier}
         self._total, self._left, self._say, self._show = left, left, say, show
         self._ran = 0
@@ -62,9 +81,9 @@ class Tracker:
     @property
     def standing(self) -> str:
         say, rows = self._say, self._rows.values()
-        means, usage = summary.task_means(rows).values(), tally.total(row.usage for row in rows)
+        score, usage = weights.value(self._tasks, summary.task_means(rows)), tally.total(row.usage for row in rows)
         parts = [f"{self._total - self._left}/{self._total}"]
-        parts += [say("suite.so_far", score=points(fmean(means) * 100))] if means else []
+        parts += [say("suite.so_far", score=points(score * 100))] if score is not None else []
         tokens = [say("suite.attempt.tokens", tokens=units.whole(usage.tokens))] if usage.tokens else []
         parts += [units.dollars(usage.cost_usd)] if usage.cost_usd else tokens
         parts += [say("suite.time_left", time=units.roughly(self.left_s))] if self.left_s else []

@@ -53,14 +53,14 @@ class Category:
     cost: str
 
 
-def _category(name: str, part: Json) -> Category:
+def category(name: str, part: Json) -> Category:
     time = units.duration(part["duration_s"] * 1000) if part["duration_s"] else ""
     cost = units.dollars(part["cost_usd"]) if part["cost_usd"] else ""
     return Category(name, part["score"], part["interval"], f"{part['graded_tasks']}/{part['tasks']}", time, cost)
 
 
 def category_name(suite: str, name: str, say: Text) -> str:
-    return say.of("category", name) if suite == "zh" else plain(name, 60)
+    return say.of("category", name) if suite in ("zh", "cua") else plain(name, 60)
 
 
 class SuiteView:
@@ -83,10 +83,15 @@ class SuiteView:
         flags = {"partial": content["graded"] < content["planned"], "unconfined": not content["sandbox"]}
         self.badges = [say(f"suite.badge.{name}") for name, holds in flags.items() if holds]
         self.categories = [
-            _category(category_name(content["suite"], name, say), part) for name, part in content["categories"].items()
+            category(category_name(content["suite"], name, say), part) for name, part in content["categories"].items()
         ]
         levels = content["difficulties"] if len(content["difficulties"]) > 1 else {}
-        self.difficulties = [_category(say(f"suite.difficulty.{n}"), levels[n]) for n in _DIFFICULTIES if n in levels]
+        self.difficulties = [category(say(f"suite.difficulty.{n}"), levels[n]) for n in _DIFFICULTIES if n in levels]
+
+    @property
+    def breakdowns(self) -> list[tuple[str, list[Category]]]:
+        """Further ways to group the tasks, each with its title."""
+        return [(self.say("suite.difficulties"), self.difficulties)] if self.difficulties else []
 
     @property
     def subject(self) -> list[str]:
@@ -160,7 +165,7 @@ class SuiteView:
             "timeouts": sum(row.status == "timeout" for row in rows),
             "files_left_out": sum(row.files_left_out > 0 for row in rows),
             "left_to_grade": sum(row.score is None and problem in _JUDGE_PROBLEMS for problem, row in troubled),
-            "left_to_retry": sum(not row.gradable for _, row in troubled),
+            "left_to_retry": 0 if self.summary.run.origin.imported else sum(not row.gradable for _, row in troubled),
             "left_to_run": self.content["planned"] - len(rows),
         }
         where = {"suite": self.content["suite"], "name": folder.name}
@@ -236,7 +241,9 @@ def show(view: SuiteView) -> None:
     bars = [terminal.bar((category.score or 0) / 100) for category in view.categories]
     rows: list[list[terminal.Cell]] = [[*row, bar] for row, bar in zip(categories.rows, bars, strict=True)]
     out.print(terminal.table([*categories.headers, ""], rows, right=range(1, 6)))
-    terminal.lines(out, filter(None, [" · ".join(f"{d.name} {points(d.score)}" for d in view.difficulties)]), "dim")
+    terminal.prose(
+        out, (" · ".join(f"{g.name} {points(g.score)}" for g in group) for _, group in view.breakdowns), "dim"
+    )
     out.print()
     out.print(terminal.table(["", ""], view.figures, right=(1,)))
     terminal.split(out, say("page.time"), view.time_bars)

@@ -13,6 +13,8 @@ from pydantic import ValidationError
 from ..base import reading, writing
 from ..base.problems import BadInput
 from ..base.shapes import Json, count, table
+from . import screens
+from .screens import Item, Items
 from .suite import SCHEMA_VERSION, Attempt, Row, Run
 from .turn import Record
 
@@ -62,6 +64,7 @@ class RunFolder:
         self.path = path
         self.report_file, self.page_file = path / "bench-report.json", path / "report.html"
         self._run, self._rows = path / "run.json", path / "tasks.jsonl"
+        self._items = path / "items.json"
 
     @classmethod
     def named(cls, name: str) -> "RunFolder":
@@ -102,6 +105,16 @@ class RunFolder:
         if not self._rows.stat().st_size and not (self.path / "attempts").exists():
             self._run.unlink()
             self._rows.unlink()
+            self._items.unlink(missing_ok=True)
+
+    def items(self) -> dict[str, Item]:
+        """Those of a cua run, which can so be shown and graded again without its dataset."""
+        content = reading.read_json(self._items, _MAX_ROWS_BYTES)
+        return {item.id: item for item in _validated(Items, content, self._items).items}
+
+    def save_items(self, items: Iterable[Item]) -> None:
+        content = [item.model_dump(exclude_defaults=True) for item in items]
+        writing.replace(self._items, _line({"schema_version": screens.SCHEMA_VERSION, "items": content}))
 
     def attempt(self, task_id: str, sample: int) -> AttemptFolder:
         return AttemptFolder(self.path / "attempts" / task_id / str(sample))

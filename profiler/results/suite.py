@@ -12,6 +12,10 @@ SCHEMA_VERSION = 1
 
 Grading = Literal["automated", "llm_judge", "hybrid"]
 Status = Literal["ok", "timeout", "error", "skipped"]
+ItemKind = Literal["grounding", "information", "agent"]
+Side = Annotated[int, Field(ge=1, le=100_000)]
+Size = tuple[Side, Side]
+Point = tuple[float, float]
 Share = Annotated[float, Field(ge=0, le=1)]
 # It names a folder.
 TASK_ID = re.compile(r"^\w[\w.-]{0,79}\Z")
@@ -31,6 +35,33 @@ class Usage(Record):
         return (self.input_tokens or 0) + self.cache_read_tokens + self.cache_write_tokens + (self.output_tokens or 0)
 
 
+class Action(Record):
+    """What a reply says to do on a screen."""
+
+    action_type: str
+    points: list[Point] = []
+    clicks: int = 1
+    button: str = "left"
+    text: str = ""
+    keys: list[str] = []
+    amount: float = 0
+    sideways: bool = False
+
+
+class Answer(Record):
+    """A model's reply to one screenshot, and once it is graded, what was made of it."""
+
+    reply: str
+    sent: Size | None = None  # The size at which the model got the screenshot.
+    screen: str | None = None  # A picture of it, relative to the run's folder.
+    cut: bool = False  # By the limit on output tokens.
+    unreadable: bool = False
+    actions: list[Action] = []  # In the screenshot's pixels.
+    right_type: bool = False
+    right: bool = False
+    right_in: list[str] = []  # The coordinate spaces in which it would be right.
+
+
 class Attempt(Record):
     task_id: TaskId
     sample: Annotated[int, Field(ge=1, le=1000)]
@@ -48,6 +79,7 @@ class Attempt(Record):
     retries: Count = 0
     files_left_out: Count = 0
     gateway_replaced: bool = False  # Afterwards, since it might have remembered this attempt.
+    answers: list[Answer] = []  # Of cua alone.
 
     @property
     def slot(self) -> tuple[str, int]:
@@ -85,6 +117,8 @@ class Planned(Record):
     category: str
     difficulty: str | None = None
     grading: Grading
+    kind: ItemKind | None = None
+    tags: list[str] = []
     digest: str | None  # Of all that the task is. None where it could not be loaded.
     given: str | None = None  # A digest of what the agent got.
 
@@ -96,19 +130,26 @@ class Origin(Record):
     version: str | None = None
     official: bool = False  # The pinned commit, unchanged.
     tasks: Count = 0
+    imported: bool = False  # The replies came from a file.
+    surplus: Count = 0  # Of those, the ones that belong to no item.
 
 
 class Setup(Record):
     """What a run keeps to from its start to its end, resumed or not."""
 
     model: str
-    openclaw: str
+    openclaw: str | None = None  # None where the model is asked directly.
     thinking: str | None = None
     search: str | None = None
     skills: list[str] = []
     timeout_multiplier: Amount = 1
     sandbox: bool = True
     seed: int | None = None
+    dataset: str | None = None
+    instructions: str | None = None
+    space: str | None = None
+    preset: str | None = None
+    max_pixels: Annotated[int, Field(ge=1)] | None = None
 
 
 class Run(Record):

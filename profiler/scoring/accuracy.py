@@ -3,9 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, stdev
+from statistics import fmean, variance
 
 from .statistics import MIN_ROUNDS, t_95
+
+# Groups of values, each with its weight.
+Strata = Sequence[tuple[float, Sequence[float]]]
 
 
 @dataclass(frozen=True)
@@ -20,20 +23,32 @@ class Mean:
         )
 
 
-def mean(values: Sequence[float]) -> Mean | None:
-    if not values:
+def weighted_value(strata: Strata) -> float:
+    return math.fsum(weight * fmean(values) for weight, values in strata) / math.fsum(weight for weight, _ in strata)
+
+
+def weighted(strata: Strata) -> Mean | None:
+    """The weighted mean of the strata's means, with Welch and Satterthwaite's degrees of freedom."""
+    if not strata:
         return None
-    spread = stdev(values) if len(values) >= MIN_ROUNDS else 0
-    return Mean(fmean(values), t_95(len(values) - 1) * spread / math.sqrt(len(values)) if spread > 1e-12 else None)
+    total, sizes = sum(weight for weight, _ in strata), [len(values) for _, values in strata]
+    value = weighted_value(strata)
+    if sum(sizes) < MIN_ROUNDS or min(sizes) < 2:
+        return Mean(value, None)
+    shares = [(weight / total) ** 2 * variance(values) / len(values) for weight, values in strata]
+    if sum(shares) < 1e-24:
+        return Mean(value, None)
+    freedom = sum(shares) ** 2 / sum(share**2 / (size - 1) for share, size in zip(shares, sizes, strict=True))
+    return Mean(value, t_95(round(freedom, 2)) * math.sqrt(sum(shares)))
 
 
-def differs(differences: Sequence[float]) -> bool | None:
-    """A paired t-test; the sign test where every task moved by the same amount. None with too few tasks."""
-    shift = mean(differences)
+def differs(differences: Sequence[float], shift: Mean | None) -> bool | None:
+    """A paired t-test of their mean, `shift`; the sign test where all moved alike. None with too few tasks."""
     if shift is None or len(differences) < MIN_ROUNDS:
         return None
     if shift.margin is None:
-        return abs(shift.value) > 1e-12 and 2 * 0.5 ** len(differences) < 0.05
+        alike = max(differences) - min(differences) < 1e-9
+        return abs(shift.value) > 1e-12 and 2 * 0.5 ** len(differences) < 0.05 if alike else None
     return abs(shift.value) > shift.margin
 
 

@@ -1,5 +1,6 @@
 """A chat-completions request, as the simulated model sees it, and its reply."""
 
+import base64
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -14,6 +15,7 @@ class Reply:
     calls: tuple[tuple[str, Json], ...] = ()  # Tool names and arguments.
     status: int = 200
     hang: bool = False
+    headers: Mapping[str, str] = field(default_factory=dict)  # Of a failure.
 
 
 def call(name: str, **arguments: object) -> Reply:
@@ -40,6 +42,13 @@ class Request:
     @property
     def offered_tools(self) -> set[str]:
         return {string(tool, "function", "name") for tool in rows(self.body, "tools")}
+
+    @property
+    def images(self) -> list[bytes]:
+        """In OpenAI's form or in Anthropic's."""
+        parts = (part for message in self.messages for part in rows(message, "content"))
+        encoded = (string(p, "source", "data") or string(p, "image_url", "url").partition(",")[2] for p in parts)
+        return [base64.b64decode(data) for data in encoded if data]
 
     def said_by(self, *roles: str) -> list[str]:
         return [content(message) for message in self.messages if message.get("role") in roles]

@@ -15,6 +15,8 @@ from . import answers, wires
 from .cache import PrefixCache
 from .chat import Reply, Request, Script
 
+_IMAGE_TOKENS = 1000
+
 
 @dataclass
 class Behaviour:
@@ -73,6 +75,7 @@ class Simulator:
     async def _serve(self) -> None:
         app = web.Application(client_max_size=64 << 20)
         app.router.add_post("/v1/chat/completions", self._chat)
+        app.router.add_post("/v1/messages", self._chat)
         app.router.add_post("/api/chat", self._chat)
         app.router.add_post("/api/experimental/web_search", self._search)
         app.router.add_get("/500", self._fail)
@@ -94,14 +97,19 @@ class Simulator:
         arrived_at, request = time.time() * 1000, Request(await http.json(), http.headers)
         prompt = request.prompt
         cached = self._cache.read(prompt, self.behaviour.cache_hits)
-        served = Served(request, tokens.by_bytes(prompt), cached, arrived_at=arrived_at)
+        served = Served(
+            request, tokens.by_bytes(prompt) + _IMAGE_TOKENS * len(request.images), cached, arrived_at=arrived_at
+        )
         self.served.append(served)
         reply = self.behaviour.script(request)
         if reply.status != 200:
-            return web.json_response({"error": {"message": reply.text or "Simulated failure"}}, status=reply.status)
+            failure = {"error": {"message": reply.text or "Simulated failure"}}
+            return web.json_response(failure, status=reply.status, headers=reply.headers)
         if http.path != "/api/chat" and not request.body.get("stream") and not reply.hang:
-            usage = {"prompt_tokens": served.prompt_tokens, "completion_tokens": tokens.by_bytes(reply.text)}
-            return web.json_response({"choices": [{"message": {"content": reply.text}}], "usage": usage})
+            await asyncio.sleep(self.behaviour.first_token_s)
+            served.first_token_at = served.last_token_at = time.time() * 1000
+            whole = wires.whole_anthropic if http.path == "/v1/messages" else wires.whole_openai
+            return web.json_response(whole(reply, served.prompt_tokens))
         wire = wires.Ollama(request) if http.path == "/api/chat" else wires.OpenAI(request)
         response = web.StreamResponse(headers={"Content-Type": wire.content_type})
         if reply.hang:

@@ -6,6 +6,7 @@ import secrets
 from dataclasses import dataclass
 
 from ..base.shapes import Json
+from ..base.tokens import by_bytes
 from .chat import Reply, Request
 
 # About as o200k_base cuts text: up to two Chinese characters, or a short run of anything else.
@@ -95,3 +96,16 @@ class Ollama:
 
 
 Wire = OpenAI | Ollama
+
+
+def whole_openai(reply: Reply, prompt_tokens: int) -> Json:
+    calls = [{"function": {"name": name, "arguments": json.dumps(arguments)}} for name, arguments in reply.calls]
+    message = {"content": reply.text} | ({"tool_calls": calls} if calls else {})
+    usage = {"prompt_tokens": prompt_tokens, "completion_tokens": by_bytes(reply.text)}
+    return {"choices": [{"message": message}], "usage": usage}
+
+
+def whole_anthropic(reply: Reply, prompt_tokens: int) -> Json:
+    calls = [{"type": "tool_use", "name": name, "input": arguments} for name, arguments in reply.calls]
+    usage = {"input_tokens": prompt_tokens, "output_tokens": by_bytes(reply.text)}
+    return {"type": "message", "content": [{"type": "text", "text": reply.text}, *calls], "usage": usage}

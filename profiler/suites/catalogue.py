@@ -27,10 +27,9 @@ def name_of(suite: str) -> str:
 
 @contextmanager
 def opened(asked: Options, announce: Announce) -> Iterator[tuple[Suite, Snapshots]]:
+    """Any but cua, whose tasks are a dataset's."""
     name = name_of(asked.suite)
-    misplaced = {"--seed": asked.seed is not None} if name == "pinchbench" else {"--bench-root": asked.bench_root}
-    if option := next((option for option, given in misplaced.items() if given), None):
-        raise BadInput("option_misplaced", option=option, suite=name)
+    asked.refuse_misplaced(name)
     with folders.temporary("clawprof-tasks-") as folder:
         snapshots = Snapshots(folder)
         if name == "pinchbench":

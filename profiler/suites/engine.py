@@ -13,7 +13,7 @@ from . import folders, tally
 from .task import Task
 
 # Failures that the next attempt would meet too, and how many in a row end the run.
-_LASTING = {"model_auth", "model_billing", "model_unknown", "model_connection"}
+_LASTING = {"model_auth", "model_billing", "model_unknown", "model_connection", "model_quota", "model_no_vision"}
 _PATIENCE = 3
 
 Grade = Callable[[Task, Attempt, AttemptFolder], Awaitable[Row]]
@@ -99,6 +99,8 @@ class Engine:
         self._failures = self._failures + 1 if attempt.reason in _LASTING else 0
         if self._failures >= _PATIENCE:
             self._stop = Unavailable("model_failing", times=_PATIENCE, reason=attempt.detail or attempt.reason)
+            if attempt.reason == "model_no_vision":
+                self._stop = Unavailable("model_blind", reason=attempt.detail)
 
     async def _grade_all(self) -> None:
         while finished := await self._finished.get():

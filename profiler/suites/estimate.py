@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 from ..base.shapes import number
 from ..openclaw.releases import Release
-from .planning import Plan
+from ..results.suite import Usage
+from .cua.client import priced
+from .cua.planning import ScreenPlan
+from .planning import AgentPlan
 from .task import Task
 
 CALLS_A_TURN = 6
@@ -13,6 +16,8 @@ _OUTPUT_TOKENS_A_TURN = 2000
 _SKILLS_CHARS = 8000
 _MOST_READ_CHARS = 50_000  # OpenClaw cuts a longer file.
 _JUDGE_EXTRA_CHARS = 10_000
+_PIXELS_A_TOKEN = 28 * 28
+_PROMPT_TOKENS, _REPLY_TOKENS = (100, 600), 200
 
 
 @dataclass(frozen=True)
@@ -25,9 +30,13 @@ class Estimate:
     longest_s: float
 
 
-def of(plan: Plan, wanted: Sequence[tuple[Task, int]]) -> Estimate:
+def _rough(tokens: float) -> int:
+    return int(float(f"{tokens:.2g}"))
+
+
+def of(plan: AgentPlan, wanted: Sequence[tuple[Task, int]]) -> Estimate:
     tasks = [task for task, _ in wanted if not task.obstacle]
-    base = Release(plan.run.setup.openclaw).builtin_chars + _SKILLS_CHARS
+    base = Release(plan.loan.installation.version).builtin_chars + _SKILLS_CHARS
     sizes = [sum(map(plan.snapshots.size, task.files.values())) for task in tasks]
     turns = [len(task.messages) for task in tasks]
     read = (
@@ -38,9 +47,17 @@ def of(plan: Plan, wanted: Sequence[tuple[Task, int]]) -> Estimate:
     price_in, price_out = (max(number(plan.loan.prices, kind) or 0, 0) for kind in ("input", "output"))
     return Estimate(
         attempts=len(tasks),
-        tokens=int(float(f"{read + written:.2g}")),
+        tokens=_rough(read + written),
         usd=(read * price_in + written * price_out) / 1e6 or None,
         judged=len(judged),
-        judge_tokens=int(float(f"{sum(size + _JUDGE_EXTRA_CHARS for size in judged) / 4:.2g}")),
+        judge_tokens=_rough(sum(size + _JUDGE_EXTRA_CHARS for size in judged) / 4),
         longest_s=sum(task.timeout_s for task in tasks) * plan.options.timeout_multiplier / plan.options.parallel,
     )
+
+
+def of_screens(plan: ScreenPlan, wanted: Sequence[tuple[Task, int]]) -> Usage:
+    items = [plan.dataset.items[task.id] for task, _ in wanted if not task.obstacle]
+    sent = [(item.kind, plan.convention.sent(screen.size or (1, 1))) for item in items for screen in item.screens]
+    read = sum(width * height / _PIXELS_A_TOKEN + _PROMPT_TOKENS[kind == "agent"] for kind, (width, height) in sent)
+    usage = Usage(requests=len(sent), input_tokens=_rough(read), output_tokens=_rough(len(sent) * _REPLY_TOKENS))
+    return usage.model_copy(update={"cost_usd": priced(usage, plan.target.prices)})

@@ -12,15 +12,14 @@ import aiohttp
 
 from ..base import places, writing
 from ..base.problems import BadInput
-from ..base.shapes import Json, count, number, rows, string, table
+from ..base.shapes import Json
 from ..openclaw.endpoint import is_address, is_loopback, is_nearby
 from ..results.suite import Part, Usage, Verdict
-from . import tally, verdicts
+from . import completions, tally, verdicts
 from .relay import redacted
 
 _PREFIXES = ("CLAWPROF_JUDGE_", "PINCHBENCH_JUDGE_")
 _TIMEOUT_S = 300
-_MAX_REPLY_BYTES = 16 << 20
 _SWITCH = {"true": True, "1": True, "yes": True, "on": True, "false": False, "0": False, "no": False, "off": False}
 
 
@@ -118,35 +117,13 @@ class Judge:
                 aiohttp.ClientSession(trust_env=not direct, timeout=timeout) as http,
                 http.post(f"{self.base_url}/chat/completions", json=body, headers=headers) as response,
             ):
-                data = b""
-                while len(data) < _MAX_REPLY_BYTES and (chunk := await response.content.readany()):
-                    data += chunk
+                text = await completions.body_of(response)
         except (aiohttp.ClientError, asyncio.TimeoutError, ValueError) as error:
             raise _Failed(type(error).__name__) from None
-        text = data.decode(errors="replace")
         if not response.ok:
             lasting = response.status < 500 and response.status not in (408, 429)
             raise _Failed(f"HTTP {response.status} {' '.join(text.split())}", lasting=lasting)
-        return _reply(text)
-
-
-def _reply(text: str) -> tuple[str, Usage]:
-    """Whole or streamed, whichever was asked for."""
-    streamed = [line[5:] for line in text.split("\n") if line.startswith("data:")]
-    frames: list[Json] = []
-    for piece in streamed or [text]:
-        with suppress(ValueError, RecursionError):
-            frames.append(table(json.loads(piece)))
-    if error := next((frame["error"] for frame in frames if frame.get("error")), None):
-        raise _Failed(string(error, "message") or str(error))
-    said = [table(c, "delta") or table(c, "message") for frame in frames for c in rows(frame, "choices")[:1]]
-    content = "".join(string(m, "content") or "".join(string(p, "text") for p in rows(m, "content")) for m in said)
-    reasoning = "".join(string(m, "reasoning_content") or string(m, "reasoning") for m in said)
-    used = next((table(frame, "usage") for frame in reversed(frames) if table(frame, "usage")), {})
-    usage = Usage(
-        requests=1,
-        input_tokens=min(count(used, "prompt_tokens"), 10**9) or None,
-        output_tokens=min(count(used, "completion_tokens"), 10**9) or None,
-        cost_usd=cost if (cost := number(used, "cost")) and 0 < cost < 1e6 else None,
-    )
-    return content if content.strip() else reasoning, usage
+        reply = completions.from_openai(text)
+        if reply.error:
+            raise _Failed(reply.error)
+        return reply.text if reply.text.strip() else reply.reasoning, reply.usage

@@ -15,8 +15,8 @@ from ..base.shapes import Json
 from ..openclaw import config
 from ..openclaw.endpoint import is_address
 
-NAMES = ("pinchbench", "zh")
-_PATHS = ("model_config", "bench_root", "output", "skill", "compare")
+NAMES = ("pinchbench", "zh", "cua")
+_PATHS = ("model_config", "bench_root", "dataset", "output", "skill", "compare")
 _LISTS = ("task", "category", "skill")
 _OTHER_NAMES = {
     **{f"bench_{name}": name for name in ("variant", "category", "timeout_multiplier")},
@@ -27,6 +27,12 @@ _OTHER_NAMES = {
 }
 # These concern one call, and not the run. Leaving the sandbox has to be asked for each time.
 _NOT_KEPT = {"output", "run_name", "resume", "retry_errors", "compare", "no_sandbox"}
+# Options that some suites have no use for. A folder of the user's tasks is like zh.
+_OWN = {
+    "pinchbench": ("bench_root", "openclaw", "skill"),
+    "zh": ("seed", "openclaw", "skill"),
+    "cua": ("dataset", "instructions", "space", "max_pixels"),
+}
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Workers = Annotated[int, Field(ge=1, le=256)]
 
@@ -44,6 +50,10 @@ class Options(BaseModel):
     openclaw: Name | None = None
     skill: list[Path] = []
     bench_root: Path | None = None
+    dataset: Path | None = None
+    instructions: Literal["en", "zh"] | None = None
+    space: Name | None = None
+    max_pixels: int | None = Field(default=None, ge=3136, le=10**9)
     variant: Literal["all", "automated-only", "core"] = "all"
     task: list[Name] = []
     category: list[Name] = []
@@ -83,6 +93,11 @@ class Options(BaseModel):
     @property
     def chosen_seed(self) -> int:
         return 1 if self.seed is None else self.seed
+
+    def refuse_misplaced(self, suite: str) -> None:
+        own = _OWN.get(suite, _OWN["zh"])
+        if names := [name for names in _OWN.values() for name in names if name in self.model_fields_set - set(own)]:
+            raise BadInput("option_misplaced", option="--" + names[0].replace("_", "-"), suite=suite)
 
     def kept(self) -> Json:
         """An address is left out where it holds a password."""

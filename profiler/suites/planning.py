@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 
 from .. import VERSION
@@ -12,56 +11,25 @@ from ..base import places
 from ..base.problems import BadInput, Problem, Unavailable
 from ..base.shapes import Json
 from ..openclaw import config, loan, plugins, provision
+from ..openclaw.choice import Wish
 from ..openclaw.provision import Announce, Installation
-from ..results.run_folder import RunFolder
-from ..results.suite import Row, Run, Setup
-from . import catalogue, options, sandbox
-from .engine import Grade
+from ..results.suite import Run, Setup
+from . import catalogue, plan, sandbox
+from .cua import planning as cua
 from .graders import Graders
 from .judge import Judge
-from .options import Options
+from .plan import Plan
 from .room import Furniture
-from .task import Snapshots, Task
+from .task import Snapshots
 
 
 @dataclass(frozen=True)
-class Plan:
-    options: Options
-    folder: RunFolder
-    run: Run
+class AgentPlan(Plan):
     snapshots: Snapshots
-    tasks: list[Task]
     loan: loan.Loan
     furniture: Furniture
     judge: Judge
-    grade: Grade
     warnings: list[Problem]
-
-    def wanted(self, done: dict[tuple[str, int], Row]) -> list[tuple[Task, int]]:
-        """Every task once before any twice, so that a run that is cut short still covers them."""
-        kept = {
-            slot for slot, row in done.items() if row.gradable or not (self.options.retry_errors or self._redone(row))
-        }
-        return [(t, n) for n in range(1, self.run.samples + 1) for t in self.tasks if (t.id, n) not in kept]
-
-    def _redone(self, row: Row) -> bool:
-        stored = self.folder.attempt(*row.slot).attempt()
-        return stored is not None and stored.started_at != row.started_at
-
-
-def _folder(asked: Options) -> RunFolder:
-    output, suite = asked.output or places.home() / "suites", catalogue.name_of(asked.suite)
-    resuming = asked.resume or asked.retry_errors
-    if resuming and not asked.run_name:
-        runs = [RunFolder(path.parent) for path in sorted(output.glob("*/run.json"), key=os.path.getmtime)]
-        if own := [folder for folder in reversed(runs) if folder.run().suite == suite]:
-            return max(own, key=lambda folder: folder.run().started)
-        raise BadInput("nothing_to_resume", path=output)
-    folder = RunFolder(output / (asked.run_name or f"{suite}_{datetime.now():%Y%m%d_%H%M%S}"))
-    used = os.path.isdir(folder.path) and any(name != ".lock" for name in os.listdir(folder.path))
-    if used and not (resuming and folder.exists):
-        raise BadInput("run_exists", path=folder.path)
-    return folder
 
 
 def _skills(paths: list[Path]) -> tuple[Path, ...]:
@@ -84,33 +52,15 @@ def _plugins(borrowed: loan.Loan, announce: Announce, warnings: list[Problem]) -
     return tuple(found)
 
 
-def _continued(earlier: Run, now: Run, tasks: list[Task]) -> Run:
-    """It may grow by tasks and samples. Whatever bears on a score stays as it was."""
-    for name in Setup.model_fields:
-        if (was := getattr(earlier.setup, name)) != (wanted := getattr(now.setup, name)):
-            raise BadInput("resume_differs", key=name, was=was, now=wanted)
-    planned = {task.id: task for task in earlier.tasks}
-    for task in tasks:
-        # One that could not be loaded has no attempt yet, and may have been mended.
-        if task.id in planned and planned[task.id].digest not in (None, task.planned.digest):
-            raise BadInput("resume_task_changed", task=task.id)
-    grown = {"tasks": list((planned | {t.id: t for t in now.tasks}).values()), "options": now.options}
-    earlier.origin.official &= now.origin.official
-    return earlier.model_copy(update=grown | {"samples": max(earlier.samples, now.samples)})
-
-
 @contextmanager
-def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[Plan]:
-    asked = options.checked(values)
-    folder = _folder(asked)
-    earlier = folder.run() if folder.exists else None
-    if earlier:
-        kept = {"openclaw": earlier.setup.openclaw, "model": earlier.setup.model} | earlier.options
-        asked = options.resumed(kept, values)
+def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[AgentPlan | cua.ScreenPlan]:
+    asked, folder, earlier = plan.begun(values)
+    if asked.suite == "cua":
+        yield cua.planned(asked, folder, earlier, user)
+        return
     with catalogue.opened(asked, announce) as (suite, snapshots):
-        tasks, skills, judge = suite.select(asked), _skills(asked.skill), suite.judge.configured(user.env)
-        begun = [suite.tasks[task.id] for task in (earlier.tasks if earlier else ()) if task.id in suite.tasks]
-        tasks = list({task.id: task for task in [*begun, *tasks]}.values())
+        tasks = plan.with_earlier(suite.select(asked), suite, earlier)
+        skills, judge = _skills(asked.skill), suite.judge.configured(user.env)
         if folder.path.resolve().is_relative_to(suite.root.resolve()):
             raise BadInput("output_in_checkout", path=folder.path)
         hidden = (suite.root, folder.path.parent, user.where.state, snapshots.folder)
@@ -124,14 +74,14 @@ def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[P
             found = provision.openclaw(asked.openclaw or loan.users_release(user), announce)
             return replace(found, node=provision.own_node(announce))
 
-        borrowed = loan.borrow(user, loan.Wish(asked.model, asked.models_file, asked.api_base, not offline), install)
+        borrowed = loan.borrow(user, Wish(asked.model, asked.models_file, asked.api_base, not offline), install)
         warnings: list[Problem] = []
         plugin_folders = _plugins(borrowed, announce, warnings)
         programs = suite.programs({name for task in tasks for name in task.programs}, announce)
         run = Run(
             clawprof=VERSION,
             suite=catalogue.name_of(asked.suite),
-            started=datetime.now().astimezone().isoformat(timespec="seconds"),
+            started=plan.now(),
             setup=Setup(
                 model=borrowed.model,
                 openclaw=borrowed.installation.version,
@@ -147,18 +97,8 @@ def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[P
             options=asked.kept() | ({} if suite.draw else {"bench_root": places.portable(suite.root)}),
             tasks=[task.planned for task in tasks],
         )
-        run = _continued(earlier, run, tasks) if earlier else run
+        run = plan.continued(earlier, run)
         tasks = [task.given(programs) for task in tasks]
         furniture = Furniture(confinement, borrowed.installation, skills, plugin_folders, programs)
-        yield Plan(
-            asked,
-            folder,
-            run,
-            snapshots,
-            tasks,
-            borrowed,
-            furniture,
-            judge,
-            suite.grading(graders, judge, seed),
-            warnings,
-        )
+        grade = suite.grading(graders, judge, seed)
+        yield AgentPlan(asked, folder, run, tasks, grade, snapshots, borrowed, furniture, judge, warnings)

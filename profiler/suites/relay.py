@@ -18,8 +18,8 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
+from ..openclaw.choice import Key
 from ..openclaw.endpoint import is_loopback, is_nearby
-from ..openclaw.loan import Key
 from .certificates import Authority
 
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]

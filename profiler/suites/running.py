@@ -1,7 +1,8 @@
 """Carry out a plan, or grade a stored run again."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 
 from ..base.problems import BadInput, Problem
 from ..base.shapes import dig
@@ -10,22 +11,20 @@ from ..results.run_folder import RunFolder
 from ..results.suite import Attempt
 from ..simulator.server import Simulator
 from . import rehearsal
-from .engine import Engine, Grade, Progress, together
+from .cua.asking import askers
+from .cua.planning import ScreenPlan
+from .engine import Engine, Grade, Progress, Worker, together
 from .graders import Graders
-from .planning import Plan
+from .planning import AgentPlan
 from .relay import Relay
 from .station import Equipment, Station
 from .suite import Suite
 from .task import Task
 
 
-async def run(
-    plan: Plan, wanted: list[tuple[Task, int]], progress: Progress, explain: Callable[[Problem], str]
-) -> None:
-    """The caller holds the folder's lock."""
+@asynccontextmanager
+async def _stations(plan: AgentPlan) -> AsyncIterator[Sequence[Worker]]:
     asked = plan.options
-    engine = Engine(plan.folder, plan.grade, progress, asked.grader_parallel, explain)
-    plan.folder.save(plan.run)
     async with Relay([plan.judge.key]) as relay:
         with Simulator(rehearsal.behaviour()) as model:
             listed = bool(dig(plan.loan.settings, "agents", "defaults", "models"))
@@ -43,11 +42,20 @@ async def run(
                 asked.timeout_multiplier,
                 any(task.offline for task in plan.tasks),
             )
-            stations = [Station(kit) for _ in range(asked.parallel)]
-            try:
-                await engine.run(wanted, stations, again=asked.retry_errors)
-            finally:
-                plan.folder.discard_if_empty()
+            yield [Station(kit) for _ in range(asked.parallel)]
+
+
+async def run(
+    plan: AgentPlan | ScreenPlan, wanted: list[tuple[Task, int]], progress: Progress, explain: Callable[[Problem], str]
+) -> None:
+    """The caller holds the folder's lock."""
+    engine = Engine(plan.folder, plan.grade, progress, plan.options.grader_parallel, explain)
+    plan.folder.save(plan.run)
+    try:
+        async with _stations(plan) if isinstance(plan, AgentPlan) else askers(plan, explain) as workers:
+            await engine.run(wanted, workers, again=plan.options.retry_errors)
+    finally:
+        plan.folder.discard_if_empty()
 
 
 def unchanged_tasks(folder: RunFolder, suite: Suite, graders: Graders) -> dict[str, Task]:

@@ -1,6 +1,6 @@
 """A set of tasks with its way of grading them, and the choice of some of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,17 +15,11 @@ from .task import Task
 
 
 @dataclass(frozen=True)
-class Suite:
+class TaskSet:
     root: Path
     tasks: dict[str, Task]
     origin: Origin
-    grading: Callable[[Graders, Judge, int], Grade]  # The last is the seed.
-    judge: Judge = field(default_factory=Judge)
-    core: Sequence[str] = ()
-    # Finds the programs that some tasks need, and fetches what it can. Those that are missing are left out.
-    programs: Callable[[set[str], Announce], dict[str, Path]] = lambda *_: {}
-    # Gives tasks their prompts and files for a seed, in a suite that has one.
-    draw: Callable[[list[Task], Graders, int], list[Task]] | None = None
+    core: Collection[str] = field(default=(), kw_only=True)
 
     def _named(self, name: str) -> Task:
         if name not in self.tasks:
@@ -35,13 +29,15 @@ class Suite:
     def select(self, options: Options) -> list[Task]:
         """In the order of `--task`, else in the suite's own."""
         categories = {task.category.lower() for task in self.tasks.values()}
-        wanted = [name.lower() for name in options.category]
-        if unknown := [name for name in wanted if name not in categories]:
-            raise BadInput("unknown_category", category=unknown[0], known=", ".join(sorted(categories)))
+        kinds = {str(task.kind) for task in self.tasks.values() if task.kind} - categories
+        wanted = {name.lower() for name in options.category}
+        if unknown := sorted(wanted - categories - kinds):
+            raise BadInput("unknown_category", category=unknown[0], known=", ".join(sorted(categories) + sorted(kinds)))
 
         def fits(task: Task) -> bool:
             variants = {"all": True, "automated-only": task.grading == "automated", "core": task.id in self.core}
-            return variants[options.variant] and task.category.lower() in (wanted or categories)
+            in_kind = not wanted & kinds or task.kind in wanted
+            return variants[options.variant] and in_kind and task.category.lower() in (wanted - kinds or categories)
 
         named = [self._named(name) for name in options.task]
         if outside := [task.id for task in named if not fits(task)]:
@@ -49,3 +45,15 @@ class Suite:
         if not (chosen := named or list(filter(fits, self.tasks.values()))):
             raise BadInput("nothing_selected")
         return chosen
+
+
+@dataclass(frozen=True)
+class Suite(TaskSet):
+    """Tasks for an agent."""
+
+    grading: Callable[[Graders, Judge, int], Grade]  # The last is the seed.
+    judge: Judge = field(default_factory=Judge)
+    # Finds the programs that some tasks need, and fetches what it can. Those that are missing are left out.
+    programs: Callable[[set[str], Announce], dict[str, Path]] = lambda *_: {}
+    # Gives tasks their prompts and files for a seed, in a suite that has one.
+    draw: Callable[[list[Task], Graders, int], list[Task]] | None = None

@@ -1,7 +1,7 @@
 """From a run's rows to `bench-report.json`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean, median, stdev
 
 from .. import VERSION
@@ -10,7 +10,8 @@ from ..results.run_folder import RunFolder
 from ..results.suite import SCHEMA_VERSION, Planned, Row
 from ..results.turn import PHASES
 from ..scoring import accuracy
-from . import tally
+from . import tally, weights
+from .cua import breakdown
 from .pinchbench import faults
 
 # Checks are passed in full or not at all. A judge is told to give acceptable work 0.6 to 0.7, and seldom gives 1.
@@ -34,12 +35,6 @@ def _points(share: float | None) -> float | None:
     return None if share is None else round(share * 100, 2) + 0.0
 
 
-def _scored(values: Sequence[float], lowest: float = 0) -> Json:
-    mean = accuracy.mean(values)
-    interval = mean and mean.interval(lowest)
-    return {"score": _points(mean.value) if mean else None, "interval": interval and [_points(end) for end in interval]}
-
-
 class Summary:
     def __init__(self, folder: RunFolder) -> None:
         self.folder, self.run = folder, folder.run()
@@ -53,9 +48,16 @@ class Summary:
         self.judge = ", ".join(sorted({verdict.model or "" for verdict in self.verdicts})) or None
         self.planned = len(planned) * self.run.samples
 
+    def _scored(self, values: Mapping[str, float], lowest: float = 0) -> Json:
+        mean = weights.mean(self.run.tasks, values)
+        interval = mean and mean.interval(lowest)
+        return {"score": _points(mean.value) if mean else None, "interval": interval and list(map(_points, interval))}
+
     def _departures(self) -> list[str]:
-        """Why the score cannot be set beside PinchBench's official ones."""
+        """Why the score cannot be set beside official ones."""
         run = self.run
+        if run.suite == "cua" and not run.origin.official:
+            return ["own_scorer"]
         if run.suite != "pinchbench":
             return ["own_tasks"]
         reasons = {
@@ -70,7 +72,7 @@ class Summary:
 
     def _strict(self) -> float | None:
         """The total, where checks alone give all or nothing."""
-        if self.run.suite == "pinchbench":
+        if self.run.suite in ("pinchbench", "cua"):
             return None
         rows = (
             r.model_copy(update={"score": r.automated.strict}) if r.automated and not r.judge else r for r in self.rows
@@ -78,23 +80,30 @@ class Summary:
         means = task_means(rows).values()
         return _points(fmean(means)) if means else None
 
-    def _groups(self, by: Callable[[Planned], str | None]) -> Json:
-        tasks, rows = defaultdict(list), defaultdict(list)
-        group = {task.id: by(task) for task in self.run.tasks}
-        for task, name in group.items():
-            tasks[name].append(task)
-        for row in self.rows:
-            rows[group[row.task_id]].append(row)
+    def _groups(self, by: Callable[[Planned], Iterable[str | None]]) -> Json:
+        groups = defaultdict(set)
+        for task in self.run.tasks:
+            for name in filter(None, by(task)):
+                groups[name].add(task.id)
         found = {}
-        for name in filter(None, tasks):
-            means = [self.means[task] for task in tasks[name] if task in self.means]
-            found[name] = _scored(means) | {
-                "tasks": len(tasks[name]),
+        for name, tasks in groups.items():
+            means = {task: mean for task, mean in self.means.items() if task in tasks}
+            rows = [row for row in self.rows if row.task_id in tasks]
+            found[name] = self._scored(means) | {
+                "tasks": len(tasks),
                 "graded_tasks": len(means),
-                "duration_s": round(sum(row.duration_s for row in rows[name]), 3),
-                "cost_usd": tally.total(row.usage for row in rows[name]).cost_usd,
+                "duration_s": round(sum(row.duration_s for row in rows), 3),
+                "cost_usd": tally.total(row.usage for row in rows).cost_usd,
             }
         return found
+
+    def _computer_use(self) -> Json:
+        return {
+            "kinds": self._groups(lambda task: [task.kind]),
+            "tags": self._groups(lambda task: task.tags),
+            "parts": {name: _points(share) for name, share in breakdown.parts(self.run, self.rows).items()},
+            **breakdown.replies(self.run, self.rows),
+        }
 
     def _tasks(self) -> Json:
         retries: Counter[str] = Counter()
@@ -128,7 +137,7 @@ class Summary:
             "run_name": self.folder.path.name,
             "started": run.started,
             "model": run.setup.model,
-            **_scored(list(self.means.values())),
+            **self._scored(self.means),
             "strict_score": self._strict(),
             "planned": self.planned,
             "graded": graded,
@@ -136,8 +145,9 @@ class Summary:
             "statuses": dict(sorted(Counter(row.status for row in rows).items())),
             "samples": run.samples,
             "pass_k": self._pass_k(),
-            "categories": self._groups(lambda task: task.category),
-            "difficulties": self._groups(lambda task: task.difficulty),
+            "categories": self._groups(lambda task: [task.category]),
+            "difficulties": self._groups(lambda task: [task.difficulty]),
+            **(self._computer_use() if run.suite == "cua" else {}),
             "usage": usage.model_dump(),
             "tokens_per_attempt": round(usage.tokens / counted) if usage.output_tokens is not None else None,
             "judge_usage": tally.total(row.judge.usage for row in rows if row.judge).model_dump(),
@@ -162,17 +172,17 @@ class Summary:
             t.id for t in self.run.tasks if t.id in self.means and t.id in before.means and digests[t.id] == t.digest
         ]
         changes = {task: self.means[task] - before.means[task] for task in paired}
-        shift = _scored(list(changes.values()), lowest=-1)
+        shift = self._scored(changes, lowest=-1)
         was, now = (side.run.setup.model_dump() | {"judge": side.judge} for side in (before, self))
         return {
             "run_name": before.folder.path.name,
             "paired": len(paired),
             "unpaired": len({*self.means, *before.means}) - len(paired),
-            "before": _scored([before.means[task] for task in paired])["score"],
-            "after": _scored([self.means[task] for task in paired])["score"],
+            "before": self._scored({task: before.means[task] for task in paired})["score"],
+            "after": self._scored({task: self.means[task] for task in paired})["score"],
             "score_delta": shift["score"],
             "interval": shift["interval"],
-            "significant": accuracy.differs(list(changes.values())),
+            "significant": accuracy.differs(list(changes.values()), weights.mean(self.run.tasks, changes)),
             "differences": {
                 key: {"before": was.get(key), "after": now[key]} for key in now if was.get(key) != now[key]
             },

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from ..base.problems import Problem, Unavailable
 from ..base.shapes import Json
-from ..results.suite import Grading, Planned
+from ..results.suite import Grading, ItemKind, Planned
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,17 @@ class Task:
     name_en: str | None = None
     difficulty: str | None = None
     version: str = ""  # For a task that stays the same one whatever its seed.
+    kind: ItemKind | None = None
+    tags: tuple[str, ...] = ()
 
     @property
     def planned(self) -> Planned:
         content = asdict(replace(self, obstacle=None))
         named = {name: content[name] for name in ("id", "name", "name_en", "category", "difficulty", "grading")}
+        named |= {name: content.pop(name) for name in ("kind", "tags")}
         if self.obstacle:
             return Planned(**named, digest=None)
-        given = digest_of([content[name] for name in ("messages", "files", "pages")])
+        given = digest_of([content[name] for name in ("messages", "files", "pages")]) if self.messages else None
         return Planned(**named, digest=self.version or digest_of(content), given=given)
 
     def given(self, programs: Container[str]) -> "Task":

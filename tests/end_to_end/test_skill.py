@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.cua_rig import Oracle, items_of
 from profiler.base import places
 from profiler.simulator import answers
 from profiler.simulator.agent import Agent
@@ -138,3 +139,13 @@ def test_the_chinese_suite_is_reached_in_chinese(rig):
     summary = say("Yes, go on.")
     assert summary.startswith("clawprof 中文测评：0.0 分")
     assert "不是 SuperCLUE" in summary
+
+
+def test_the_computer_use_suite_is_reached(rig):
+    say = follow_suite(rig, "run the computer-use suite", "--task editor_write_title")
+    assert "Screenshots to send: 3." in say("run the computer-use suite")
+    agent, oracle = rig.model.behaviour.script, Oracle(items_of())
+    rig.model.behaviour.script = lambda request: (oracle if request.images else agent)(request)
+    summary = say("Yes, go on.")
+    assert summary.startswith("clawprof computer-use suite: 100.0 of 100")
+    assert "not an AgentCLUE-CUA score" in summary

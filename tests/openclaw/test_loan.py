@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from profiler.base.problems import BadInput
-from profiler.openclaw import config, forgetting, loan, provision
+from profiler.openclaw import choice, config, forgetting, loan, provision
 from profiler.openclaw.releases import PINNED
 from tests.checkouts import contents
 
@@ -23,7 +23,7 @@ def borrow(tmp_path):
         (tmp_path / ".openclaw").mkdir(exist_ok=True)
         (tmp_path / ".openclaw" / "openclaw.json").write_text(json.dumps(settings))
         user = config.load({"HOME": str(tmp_path)} | env)
-        return loan.borrow(user, wish or loan.Wish(), lambda: provision.openclaw(PINNED))
+        return loan.borrow(user, wish or choice.Wish(), lambda: provision.openclaw(PINNED))
 
     return run
 
@@ -96,7 +96,11 @@ def test_only_the_model_and_the_search_are_borrowed_and_each_secret_is_marked(bo
     found = borrow(settings, K="model-secret")
     entry, search = found.settings["models"]["providers"]["own"], found.settings["plugins"]["entries"]["brave"]
     values = [entry["apiKey"], *entry["headers"].values(), search["config"]["webSearch"]["apiKey"]]
-    assert [value for value in values if isinstance(value, loan.Key)] == ["model-secret", "team-secret", "brave-secret"]
+    assert [value for value in values if isinstance(value, choice.Key)] == [
+        "model-secret",
+        "team-secret",
+        "brave-secret",
+    ]
     assert (found.model, found.search, found.unbundled[0][0].package) == ("own/m", "brave", "@openclaw/brave-plugin")
     assert [word for word in ("unrelated", "other/m") if word in json.dumps(found.settings)] == []
 
@@ -116,5 +120,5 @@ def test_an_ordinary_header_does_not_stand_for_the_key(borrow):
 
 @pytest.mark.parametrize(("name", "sent"), [("Qwen/Qwen3", "Qwen/Qwen3"), ("local/m", "m"), ("custom/a/b", "a/b")])
 def test_the_name_that_a_server_is_asked_for(borrow, name, sent):
-    found = borrow({}, loan.Wish(name, api_base="http://127.0.0.1:9/v1"))
+    found = borrow({}, choice.Wish(name, api_base="http://127.0.0.1:9/v1"))
     assert found.model.partition("/")[2] == sent

@@ -6,7 +6,7 @@ import aiohttp
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from profiler.openclaw.loan import Key
+from profiler.openclaw.choice import Key
 from profiler.suites.relay import Relay, redacted
 from tests.https_proxy import https_proxy
 

@@ -1,0 +1,158 @@
+"""Which model the user means, with its provider's settings and key."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from ..base import reading
+from ..base.problems import BadInput
+from ..base.shapes import Json, dig, rows, string, table
+from . import config, credentials
+from .config import Config
+from .endpoint import is_address, is_nearby
+
+# Providers that have no API key at all.
+_LOGIN_ONLY = {"openai-codex", "codex", "claude-cli", "github-copilot", "google-gemini-cli", "qwen-portal"}
+_SECRET_NAME = re.compile(r"(?i)api.?key$|token$|secret$|password$")
+_PLAIN_HEADER = re.compile(r"(?i)accept.*|.*-(beta|version)|content-type|(http-)?referer|user-agent|x-title")
+KEYLESS = {"ollama": "ollama-local", "lmstudio": "lmstudio-local"}
+
+
+class Key(str):
+    """A secret in the borrowed settings. It must be exchanged for a stand-in before a gateway gets them."""
+
+
+@dataclass(frozen=True)
+class Wish:
+    model: str | None = None
+    model_config: Path | None = None
+    api_base: str | None = None
+    search: bool = True
+
+
+def default_agent(user: Config) -> tuple[str, Json]:
+    agents = {string(row, "id"): row for row in rows(user.data, "agents", "list")} | table(
+        user.data, "agents", "entries"
+    )
+    chosen = next((name for name, row in agents.items() if dig(row, "default")), next(iter(agents), "main"))
+    return chosen, table(agents, chosen)
+
+
+def _given_providers(path: Path) -> Json:
+    content = reading.read_json(path)
+    providers = table(content, "providers") or table(content, "models", "providers")
+    if not providers or not all(isinstance(provider, dict) for provider in providers.values()):
+        raise BadInput("model_config_shape", path=path)
+    return providers
+
+
+def _model(user: Config, wish: Wish, given: Json) -> str:
+    if wish.model_config:
+        offered = [f"{name}/{string(model, 'id')}" for name in given for model in rows(given[name], "models")]
+        matches = [ref for ref in offered if wish.model in (None, ref, ref.partition("/")[2])]
+        if len(matches) == 1:
+            return matches[0]
+        provider = (wish.model or "").partition("/")[0]
+        if not wish.model or provider not in given or rows(given[provider], "models"):
+            raise BadInput("model_not_in_config", path=wish.model_config, known=", ".join(offered) or "–")
+        return wish.model
+    own = (default_agent(user)[1].get("model"), dig(user.data, "agents", "defaults", "model"))
+    name = wish.model or next(filter(None, map(config.primary, own)), "")
+    if not name:
+        raise BadInput("no_model", path=user.where.config)
+    name = config.resolve_alias(user.data, name)
+    if "/" not in name and not wish.api_base:
+        raise BadInput("model_without_provider", model=name)
+    # A provider's name has no capitals. Qwen/Qwen3-32B is what a server calls its model.
+    provider, slash, _ = name.partition("/")
+    is_ref = slash and (
+        not wish.api_base or provider == provider.lower() or dig(user.data, "models", "providers", provider)
+    )
+    return name if is_ref else f"custom/{name}"
+
+
+def with_keys(value: Any, user: Config, path: tuple[str, ...]) -> Any:
+    """A copy in which each secret has been looked up, and is a `Key`."""
+    name, parent = path[-1], path[-2]
+    in_header = parent == "headers" and not _PLAIN_HEADER.fullmatch(name)
+    secret = in_header or _SECRET_NAME.search(name) or (parent, name) == ("auth", "value")
+    if secret and (isinstance(value, str) or string(value, "source")):
+        if value in KEYLESS.values():
+            return value
+        # A bare variable's name is the oldest form of reference.
+        named = user.env.get(value) if isinstance(value, str) and value.isupper() else None
+        found, missing = (named, "") if named else credentials.resolve(value, user)
+        if missing:
+            raise BadInput("key_unresolved", key=".".join(path), missing=missing)
+        return Key(found.strip())
+    if isinstance(value, dict):
+        return {key: with_keys(item, user, (*path, key)) for key, item in value.items()}
+    return [with_keys(item, user, path) for item in value] if isinstance(value, list) else value
+
+
+def _stored_key(user: Config, provider: str, variables: list[str]) -> Key | None:
+    """Refuses a provider that has only a login: refreshing a copy of one can end the user's own."""
+    stored = credentials.profiles(user, default_agent(user)[0], provider)
+    keys = [credentials.resolve(p.get("keyRef") or p.get("key"), user)[0] for p in stored if p.get("type") == "api_key"]
+    keys += [user.env.get(name, "") for name in variables if "OAUTH" not in name]
+    if key := next(filter(None, keys), None):
+        return Key(key.strip())
+    if any(p.get("type") in ("oauth", "token") for p in stored) or any(user.env.get(name) for name in variables):
+        raise BadInput("oauth_login", provider=provider)
+    return None
+
+
+def _entry(user: Config, wish: Wish, given: Json, provider: str, name: str) -> Json:
+    """The provider's settings; empty for one that OpenClaw knows by itself."""
+    if wish.model_config:
+        entry = dict(config.filled(given[provider], user.env, wish.model_config))
+    else:
+        entry = dict(table(user.data, "models", "providers", provider))
+    entry.pop("localService", None)
+    if wish.api_base:
+        entry = (entry or {"api": "openai-completions", "apiKey": user.env.get("MODEL_API_KEY", "unused")}) | {
+            "baseUrl": wish.api_base
+        }
+        if not any(model.get("id") == name for model in rows(entry, "models")):
+            entry["models"] = [{"id": name}]
+    if "baseUrl" in entry and not is_address(string(entry, "baseUrl")):
+        raise BadInput("model_address", provider=provider)
+    if (wish.model_config or wish.api_base) and rows(entry, "models"):
+        # Without this, a server that OpenClaw does not know is not asked for its token counts.
+        counted = {"compat": {"supportsUsageInStreaming": True}} if entry.get("api") == "openai-completions" else {}
+        entry["models"] = [config.merged({"name": m.get("id")} | counted, m) for m in rows(entry, "models")]
+    if provider in _LOGIN_ONLY or entry.get("auth") in ("oauth", "token"):
+        raise BadInput("oauth_login", provider=provider)
+    for setting in ("request.proxy", "request.tls", *(["auth"] if entry.get("auth") == "aws-sdk" else [])):
+        if dig(entry, *setting.split(".")):
+            raise BadInput("model_setting", provider=provider, setting=setting)
+    return table(with_keys(entry, user, ("models", "providers", provider)))
+
+
+def chosen(user: Config, wish: Wish) -> tuple[str, Json]:
+    """The model as provider/name, and the provider's settings."""
+    given = _given_providers(wish.model_config) if wish.model_config else {}
+    model = _model(user, wish, given)
+    provider, _, name = model.partition("/")
+    return model, _entry(user, wish, given, provider, name)
+
+
+def has_key(entry: Json) -> bool:
+    in_header = any(re.search("(?i)auth|key|token", name) for name in table(entry, "headers"))
+    return bool(entry.get("apiKey") or dig(entry, "request", "auth") or in_header)
+
+
+def key_for(user: Config, provider: str, entry: Json, variables: list[str]) -> Key | None:
+    """For settings that hold none. None where the server is local, and may need none."""
+    key = _stored_key(user, provider, variables)
+    local = provider in KEYLESS or is_nearby(urlsplit(string(entry, "baseUrl")).hostname or "far.away")
+    if not key and not local:
+        raise BadInput("no_key", provider=provider, variables=", ".join(variables[-1:]) or "apiKey")
+    return key
+
+
+def refuse_login(provider: str, *keys: object) -> None:
+    if any(str(key).startswith("sk-ant-oat") for key in keys):
+        raise BadInput("oauth_login", provider=provider)

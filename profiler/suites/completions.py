@@ -1,0 +1,98 @@
+"""Read a model's reply from an OpenAI-compatible or an Anthropic server."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import aiohttp
+
+from ..base.shapes import Json, count, number, rows, string, table
+from ..results.suite import Usage
+
+_MAX_REPLY_BYTES = 16 << 20
+_MOST_TOKENS = 10**9
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str = ""
+    reasoning: str = ""
+    calls: list[Json] = field(default_factory=list)  # Each has a `name` and `arguments`.
+    usage: Usage = field(default_factory=Usage)
+    cut: bool = False
+    error: str = ""
+
+
+async def body_of(response: aiohttp.ClientResponse) -> str:
+    data = b""
+    while len(data) < _MAX_REPLY_BYTES and (chunk := await response.content.readany()):
+        data += chunk
+    return data.decode(errors="replace")
+
+
+def _frames(body: str) -> list[Json]:
+    frames = []
+    for piece in [line[5:] for line in body.split("\n") if line.startswith("data:")] or [body]:
+        with suppress(ValueError, RecursionError):
+            frames.append(table(json.loads(piece)))
+    return frames
+
+
+def _error(frames: list[Json], body: str, answered: object) -> str:
+    if error := next((frame["error"] for frame in frames if frame.get("error")), None):
+        return string(error, "message") or str(error)
+    return "" if answered else " ".join(body[:300].split()) or "–"
+
+
+def _tokens(used: Json, *path: str) -> int:
+    return min(count(used, *path), _MOST_TOKENS)
+
+
+def from_openai(body: str) -> Completion:
+    """Whole or streamed, whichever was asked for."""
+    frames = _frames(body)
+    choices = [choice for frame in frames for choice in rows(frame, "choices")[:1]]
+    said = [table(choice, "delta") or table(choice, "message") for choice in choices]
+    calls: dict[int, Json] = {}
+    for place, call in (pair for message in said for pair in enumerate(rows(message, "tool_calls"))):
+        whole = calls.setdefault(count(call, "index") if "index" in call else place, {"name": "", "arguments": ""})
+        for key, part in table(call, "function").items():
+            if key in whole and part:
+                whole[key] += part if isinstance(part, str) else json.dumps(part)
+    used = next((table(frame, "usage") for frame in reversed(frames) if table(frame, "usage")), {})
+    read = _tokens(used, "prompt_tokens")
+    cached = min(_tokens(used, "prompt_tokens_details", "cached_tokens"), read)
+    return Completion(
+        text="".join(string(m, "content") or "".join(string(p, "text") for p in rows(m, "content")) for m in said),
+        reasoning="".join(string(m, "reasoning_content") or string(m, "reasoning") for m in said),
+        calls=list(calls.values()),
+        usage=Usage(
+            requests=1,
+            input_tokens=read - cached if read else None,
+            cache_read_tokens=cached,
+            output_tokens=_tokens(used, "completion_tokens") or (0 if read else None),
+            cost_usd=cost if (cost := number(used, "cost")) and 0 < cost < 1e6 else None,
+        ),
+        cut=any(choice.get("finish_reason") == "length" for choice in choices),
+        error=_error(frames, body, choices),
+    )
+
+
+def from_anthropic(body: str) -> Completion:
+    frames = _frames(body)
+    message = frames[0] if frames else {}
+    blocks, used = rows(message, "content"), table(message, "usage")
+    return Completion(
+        text="".join(string(block, "text") for block in blocks),
+        reasoning="".join(string(block, "thinking") for block in blocks),
+        calls=[{"name": string(b, "name"), "arguments": table(b, "input")} for b in blocks if "input" in b],
+        usage=Usage(
+            requests=1,
+            input_tokens=_tokens(used, "input_tokens") if used else None,
+            cache_read_tokens=_tokens(used, "cache_read_input_tokens"),
+            cache_write_tokens=_tokens(used, "cache_creation_input_tokens"),
+            output_tokens=_tokens(used, "output_tokens") if used else None,
+        ),
+        cut=message.get("stop_reason") == "max_tokens",
+        error=_error(frames, body, isinstance(message.get("content"), list)),
+    )

@@ -1,0 +1,221 @@
+"""Find a dataset's files, and load its items: ours, a public set's, or the user's own in our format."""
+
+import functools
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ...base import places, reading
+from ...base.problems import BadInput, Problem
+from ...base.shapes import Json, count, dig
+from ...results.screens import SCHEMA_VERSION, Item
+from ...results.suite import Origin, Size
+from ..options import Options
+from ..suite import TaskSet
+from ..task import Task, digest_of
+from . import images, layouts
+from .client import TIMEOUT_S
+from .prompts import Prompts
+
+OWN = places.ROOT / "suites" / "cua" / "data"
+OWN_NAME = "clawprof"
+MOST_ITEMS, MAX_BYTES = 100_000, 100 << 20
+SCENARIOS = ("office", "os", "daily", "professional")
+KINDS = ("grounding", "information", "agent")
+# Where the public sets keep their annotations, and their images.
+_BELOW = ("", "annotations", "benchmark", "test_data", "sample_data")
+_IMAGES = {"": "images", "ScreenSpot": "screenspot_imgs", "ScreenSpot-v2": "screenspotv2_image"}
+_CATEGORIES = "classification_result.json"
+_CORE_SHARE = 5
+_MOST_SKEW = 0.02
+
+
+@dataclass(frozen=True)
+class Dataset(TaskSet):
+    name: str
+    public: bool
+    items: dict[str, Item]
+    prompts: Prompts
+
+
+def read_rows(path: Path) -> Any:
+    """One JSON value, or the list of those that stand one to a line."""
+    text = reading.read_text(path, MAX_BYTES)
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip() and line[:3] != "```"]
+    if not lines or not lines[0][1].lstrip().startswith("{") or not lines[0][1].rstrip().endswith("}"):
+        return reading.parse_json(text, path)
+    found = []
+    for number, line in lines:
+        try:
+            found.append(json.loads(line))
+        except (ValueError, RecursionError):
+            found.append(reading.parse_json("\n" * (number - 1) + line, path))
+    alone = len(found) == 1 and ("items" in found[0] or "details" in found[0] or layouts.is_trajectory(found[0]))
+    return found[0] if alone else found
+
+
+def _is_annotation(content: Any) -> bool:
+    listed = isinstance(content, list) and any(map(layouts.is_row, content[:20]))
+    return listed or layouts.is_trajectory(content) or isinstance(dig(content, "items"), list)
+
+
+def _is_replies(content: Any) -> bool:
+    return isinstance(content, list) and any(dig(row, "raw_response") for row in content[:20])
+
+
+def _annotations(path: Path) -> dict[Path, Any]:
+    if not os.path.isdir(path):
+        if path.suffix.lower() in (".parquet", ".zip"):
+            raise BadInput("dataset_packed", path=path)
+        if not _is_annotation(content := read_rows(path)):
+            raise BadInput("dataset_unknown", path=path)
+        return {path: content}
+    for folder in (path / name for name in _BELOW):
+        files = [file for file in sorted(folder.glob("[!.]*")) if file.suffix.lower() in (".json", ".jsonl")]
+        # The refined instructions have the same ids. They are had by naming their file.
+        plain = [file for file in files if file.with_name(file.name.replace("_refined", "")) not in set(files) - {file}]
+        contents = {file: read_rows(file) for file in plain if file.name != _CATEGORIES and os.path.isfile(file)}
+        if found := {file: content for file, content in contents.items() if _is_annotation(content)}:
+            return {file: content for file, content in found.items() if not _is_replies(content)} or found
+    raise BadInput("dataset_packed" if any(path.glob("**/*.parquet")) else "dataset_unknown", path=path)
+
+
+class _Folder:
+    """Looks each image up once."""
+
+    def __init__(self, root: Path, public: str | None, sizes: Mapping[str, Size]) -> None:
+        self.root, self._sizes = root, sizes
+        usual = _IMAGES.get(public or "", _IMAGES[""])
+        self._images = sorted(_IMAGES.values(), key=lambda name: (not os.path.isdir(root / name), name != usual))
+        self.measured = functools.cache(self._measured)
+
+    def image(self, name: str) -> str:
+        if os.path.isabs(name):
+            return name
+        candidates = [*(f"{folder}/{name}" for folder in self._images), name]
+        return next((each for each in candidates if os.path.isfile(self.root / each)), candidates[0])
+
+    def _measured(self, name: str) -> Size | Problem:
+        try:
+            return images.size_of(images.located(self.root, name))
+        except BadInput as problem:
+            return problem
+
+    def size(self, name: str, item: str) -> Size | None:
+        found = self.measured(name)
+        return self._sizes.get(item) if isinstance(found, Problem) else found
+
+    def obstacle(self, item: Item, *, seen: bool) -> Problem | None:
+        for screen in item.screens:
+            if not seen and screen.size:
+                continue
+            if isinstance(found := self.measured(screen.image), Problem):
+                return found if seen else BadInput("size_unknown", task=item.id, name=screen.image)
+            # A copy with smaller images does as well, as long as they have the same shape.
+            if screen.size and abs(found[0] * screen.size[1] / found[1] / screen.size[0] - 1) > _MOST_SKEW:
+                sizes = {"found": "{}×{}".format(*found), "wanted": "{}×{}".format(*screen.size)}
+                return BadInput("image_other_size", path=self.root / screen.image, **sizes)
+        return None
+
+
+def _items(path: Path, content: Any, folder: _Folder, *, chinese: bool) -> Iterator[Item]:
+    source, own = layouts.Source(path, chinese, folder.image, folder.size), dig(content, "items")
+    if (version := count(content, "schema_version")) > SCHEMA_VERSION:
+        raise BadInput("metrics_newer", path=path, version=version, known=SCHEMA_VERSION)
+    listed = content if isinstance(content, list) else own if isinstance(own, list) else [content]
+    if len(listed) > MOST_ITEMS:
+        raise BadInput("dataset_too_large", path=path, limit=MOST_ITEMS)
+    fractions = layouts.in_fractions(listed)
+    for number, row in enumerate(listed):
+        place = {"path": path, "item": dig(row, "id") or dig(row, "task_id") or f"#{number + 1}"}
+        try:
+            if not isinstance(row, dict):
+                raise ValueError("should be an object")
+            if layouts.is_trajectory(row):
+                row = layouts.trajectory(row, source)
+            elif listed is not own:
+                row = layouts.grounding(row, number, source, fractions=fractions)
+            item = Item.model_validate(row)
+        except ValidationError as error:
+            first = error.errors()[0]
+            said = [".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")]
+            raise BadInput("dataset_item", **place, reason=": ".join(filter(None, said))) from None
+        except ValueError as error:
+            raise BadInput("dataset_item", **place, reason=error) from None
+        except LookupError:
+            raise BadInput("dataset_no_chinese", path=path) from None
+        for screen in item.screens:
+            screen.size = screen.size or folder.size(screen.image, item.id)
+        yield item
+
+
+def task_of(item: Item, obstacle: Problem | None = None) -> Task:
+    """Where its images lie is no part of what an item is."""
+    content = item.model_dump(exclude_defaults=True, exclude={"steps": {"__all__": {"image"}}})
+    return Task(
+        id=item.id,
+        name=item.instruction,
+        category=item.scenario,
+        grading="automated",
+        timeout_s=TIMEOUT_S,
+        obstacle=obstacle,
+        difficulty=item.difficulty if item.kind == "agent" else None,
+        version=digest_of({name: content.get(name) for name in ("instruction", "boxes", "answers", "steps")}),
+        kind=item.kind,
+        tags=tuple(filter(None, [item.element, *item.tags])),
+    )
+
+
+def _core(items: list[Item]) -> set[str]:
+    """Every fifth of each kind and difficulty."""
+    seen: Counter[object] = Counter()
+    chosen = set()
+    for item in items:
+        if seen[item.kind, item.difficulty] % _CORE_SHARE == 0:
+            chosen.add(item.id)
+        seen[item.kind, item.difficulty] += 1
+    return chosen
+
+
+def _name(file: Path, content: Any) -> str | None:
+    """That of a public set."""
+    first: Json = next(filter(layouts.is_row, content), {}) if isinstance(content, list) else content
+    return None if "items" in first else layouts.name_of(first, file)
+
+
+def load(asked: Options, sizes: Mapping[str, Size] | None = None) -> Dataset:
+    """With `sizes`, which stored replies give by id, the images are not needed."""
+    asked.refuse_misplaced("cua")
+    path = asked.dataset or OWN
+    files = _annotations(path)
+    first = next(iter(files))
+    public, tags = _name(first, files[first]), {}
+    if other := next((file for file in files if _name(file, files[file]) != public), None):
+        raise BadInput("dataset_mixed", path=first, other=other.name)
+    folder = _Folder(first.parent.parent if first.parent.name == "annotations" else first.parent, public, sizes or {})
+    if asked.instructions and not public:
+        raise BadInput("option_misplaced", option="--instructions", suite=path.name if asked.dataset else OWN_NAME)
+    with suppress(BadInput):
+        tags = layouts.categories(reading.read_json(first.with_name(_CATEGORIES)))
+    items: dict[str, Item] = {}
+    for file, content in files.items():
+        for item in _items(file, content, folder, chinese=asked.instructions == "zh"):
+            if item.id in items:
+                raise BadInput("dataset_repeated", path=file, item=item.id)
+            items[item.id], item.tags = item, item.tags + tags.get(item.id, [])
+    if not items:
+        raise BadInput("dataset_unknown", path=path)
+    rank = {name: place for place, name in enumerate(SCENARIOS)}
+    ordered = sorted(items.values(), key=lambda item: (KINDS.index(item.kind), rank.get(item.scenario, 0)))
+    tasks = {item.id: task_of(item, folder.obstacle(item, seen=sizes is None)) for item in ordered}
+    ours = os.path.realpath(path) == os.path.realpath(OWN)
+    name = public or (OWN_NAME if ours else f"{path.name}-own" if path.name == OWN_NAME else path.name)
+    origin = Origin(version=digest_of([task.version for task in tasks.values()]), official=ours, tasks=len(tasks))
+    return Dataset(folder.root, tasks, origin, name, bool(public), items, Prompts.of(ordered), core=_core(ordered))

@@ -1,0 +1,147 @@
+"""Find actions written as JSON or as calls. Calls are parsed into a syntax tree, and nothing is evaluated."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import pyjson5
+
+from ...base.shapes import Json, string
+from ...results.suite import Action
+from . import vocabulary
+
+_MOST_TRIES, _MOST_DEPTH = 200, 12
+_PIECE = re.compile(r"""\"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[][(){}]""", re.DOTALL)
+_OPENING = re.compile(r"""\{(?=\s*(?:["']|\w+\s*:))|\[(?=\s*\{)""")
+_BRACELESS = re.compile(r"""\s*["']\w+["']\s*:""")
+_CALL = re.compile(r"(?:^|;)[ \t`]*((?:\w{1,20}\.)?(\w{1,30}))\(", re.MULTILINE)
+_LOOSE_TEXT = re.compile(r"""(\w+)\s*=\s*(['"])(.*)\2\s*\)""", re.DOTALL)
+_ESCAPES = {"n": "\n", "t": "\t"}
+_TOOLS = {"computer", "computer_use", "computer_call", "mobile_use", "tool_use", "function", "function_call"}
+# pyautogui's arguments, in their order.
+_POSITIONAL = {
+    "click": ("x", "y", "clicks", "interval", "button"),
+    "scroll": ("clicks", "x", "y"),
+    "type": ("text",),
+    "complete": ("status",),
+    "press": ("keys", "presses"),
+    **dict.fromkeys(("keyDown", "keyUp"), ("keys",)),
+}
+
+
+def _closed(text: str, start: int) -> int | None:
+    """Where the bracket at `start` has been closed."""
+    depth = 0
+    for piece in _PIECE.finditer(text, start):
+        depth += (piece[0] in "([{") - (piece[0] in ")]}")
+        if not 0 < depth <= _MOST_DEPTH:
+            return None if depth else piece.end()
+    return None
+
+
+def _decoded(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text, strict=False)
+    for spelling in (text, text.replace("，", ",")):
+        with suppress(ValueError, pyjson5.Json5Exception):
+            return pyjson5.decode(spelling, maxdepth=_MOST_DEPTH)
+    return None
+
+
+def _objects(text: str) -> Iterator[tuple[int, int, Any]]:
+    position = 0
+    for _ in range(_MOST_TRIES):
+        if not (opening := _OPENING.search(text, position)):
+            return
+        end = _closed(text, opening.start())
+        if end and (value := _decoded(text[opening.start() : end])):
+            yield opening.start(), end, value
+            position = end
+        else:
+            position = opening.end()
+
+
+def _described(value: Any, y_first: bool | None, name: str = "", depth: int = 0) -> list[Action]:
+    """An object names its action, or holds an object that does. One with only a place is a click there."""
+    if depth > _MOST_DEPTH:
+        return []
+    if isinstance(value, str):
+        value = _decoded(value) or value
+    if isinstance(value, list) and value and all(isinstance(part, dict) for part in value):
+        return [found for part in value for found in _described(part, y_first, name, depth + 1)]
+    given: Json = value if isinstance(value, dict) else {"coordinate": value}
+    names = (string(given, key) for key in ("action_type", "action", "name", "type"))
+    named = [each for each in names if each and each not in _TOOLS]
+    name = next((each for each in (*named, name) if vocabulary.kind_of(each)), "")
+    wrappers = ("arguments", "input", "args", "parameters", "function", "function_call", "functionCall")
+    inner = [given[key] for key in wrappers if key in given]
+    inner += [given[key] for key in ("actions", "action") if isinstance(given.get(key), dict | list)]
+    if inner:
+        return _described(inner[0], y_first, name, depth + 1)
+    if name := name or string(given, "action_type") or string(given, "action"):
+        return [vocabulary.action(name, given, y_first)]
+    return [vocabulary.action("click", given, y_first)] if vocabulary.place(given, y_first) else []
+
+
+def _json_actions(text: str, y_first: bool | None) -> Iterator[tuple[int, int, list[Action]]]:
+    if _BRACELESS.match(text):  # As the document prints its replies.
+        yield 0, len(text), _described(_decoded("{" + text + "}"), y_first)
+    for start, end, value in _objects(text):
+        yield start, end, _described(value, y_first)
+
+
+def _literal(node: ast.expr) -> Any:
+    with suppress(ValueError, TypeError):
+        return ast.literal_eval(node)
+    return None
+
+
+def _arguments(source: str, kind: str) -> Json | None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            call = ast.parse(f"f{source}", mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    if not isinstance(call, ast.Call):
+        return None
+    values = [_literal(node) for node in call.args]
+    given = dict(zip(_POSITIONAL.get(kind, ("x", "y")), values, strict=False))
+    if kind == "hotkey" and values:
+        given = {"keys": values[0] if len(values) == 1 else values}
+    return given | {word.arg: _literal(word.value) for word in call.keywords if word.arg}
+
+
+def _call_actions(text: str) -> Iterator[tuple[int, int, list[Action]]]:
+    position = 0
+    for _ in range(_MOST_TRIES):
+        if not (call := _CALL.search(text, position)):
+            return
+        bracket = position = call.end() - 1
+        if not (kind := vocabulary.kind_of(call[2]) or ("other" if call[1].startswith("pyautogui.") else None)):
+            continue
+        end = _closed(text, bracket)
+        given = _arguments(text[bracket:end], kind) if end else None
+        # UI-TARS leaves quotes and line breaks in typed text as they are.
+        if given is None and kind in ("type", "complete") and (loose := _LOOSE_TEXT.match(text, bracket + 1)):
+            given, end = {loose[1]: re.sub(r"\\(.)", lambda s: _ESCAPES.get(s[1], s[1]), loose[3])}, loose.end()
+        if given is not None and end:
+            position = end
+            yield call.start(), end, [vocabulary.action(call[2], given, False)]
+
+
+def actions(text: str, y_first: bool | None) -> list[Action]:
+    """Those that stand together at the end. What prose parts from them was a draft."""
+    spans = sorted([*_json_actions(text, y_first), *_call_actions(text)], key=lambda span: span[0])
+    found: list[Action] = []
+    reached = 0
+    for start, end, each in spans:
+        if each and start >= reached:  # Not what another action has in its text.
+            between = re.sub(r"(?m)#.*|```\w*|^import .*|</?\w+>", "", text[reached:start])
+            found, reached = ([] if re.search(r"\w", between) else found) + each, end
+    # A script's pauses are not its action.
+    return vocabulary.folded([each for each in found if each.action_type != "wait"] or found[:1])

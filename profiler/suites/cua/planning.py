@@ -1,0 +1,80 @@
+"""All that is settled, and can be refused, before the first screenshot is sent."""
+
+from dataclasses import dataclass
+
+from ... import VERSION
+from ...base.problems import BadInput
+from ...openclaw import direct
+from ...openclaw.choice import Wish
+from ...openclaw.config import Config
+from ...results.run_folder import AttemptFolder, RunFolder
+from ...results.suite import Attempt, Row, Run, Setup
+from .. import plan
+from ..options import Options
+from ..plan import Plan
+from ..task import Task
+from . import dataset, marking, spaces
+from .client import THINKING_TOKENS
+from .dataset import Dataset
+from .spaces import Convention
+
+_PARALLEL = 4
+
+
+@dataclass(frozen=True)
+class ScreenPlan(Plan):
+    dataset: Dataset
+    target: direct.Target
+    convention: Convention
+    resumed: bool
+
+    @property
+    def parallel(self) -> int:
+        return self.options.parallel if "parallel" in self.options.model_fields_set else _PARALLEL
+
+
+def record(asked: Options, model: str, found: Dataset, tasks: list[Task], convention: Convention) -> Run:
+    setup = Setup(
+        model=model,
+        thinking=asked.thinking,
+        timeout_multiplier=asked.timeout_multiplier,
+        dataset=found.name,
+        instructions=asked.instructions,
+        space=convention.space,
+        preset=convention.preset,
+        max_pixels=asked.max_pixels,
+    )
+    return Run(
+        clawprof=VERSION,
+        suite="cua",
+        started=plan.now(),
+        setup=setup,
+        origin=found.origin,
+        samples=asked.samples,
+        options=asked.kept(),
+        tasks=[task.planned for task in tasks],
+    )
+
+
+def usable(tasks: list[Task]) -> list[Task]:
+    """Where not one can be had, the fault is the dataset's."""
+    if all(task.obstacle for task in tasks) and (first := tasks[0].obstacle):
+        raise first
+    return tasks
+
+
+def planned(asked: Options, folder: RunFolder, earlier: Run | None, user: Config) -> ScreenPlan:
+    if earlier and earlier.origin.imported:
+        raise BadInput("resume_imported", path=folder.path)
+    if asked.thinking and asked.thinking not in THINKING_TOKENS:
+        raise BadInput("option_value", place="--thinking", reason=" | ".join(THINKING_TOKENS))
+    found = dataset.load(asked)
+    tasks = usable(plan.with_earlier(found.select(asked), found, earlier))
+    target = direct.target(user, Wish(asked.model, asked.models_file, asked.api_base))
+    convention = spaces.declared(asked.space, target.name, asked.max_pixels, "0-1000" if found.public else "either")
+
+    async def grade(task: Task, attempt: Attempt, _: AttemptFolder) -> Row:
+        return marking.graded(found.items[task.id], attempt, convention)
+
+    run = plan.continued(earlier, record(asked, target.ref, found, tasks, convention))
+    return ScreenPlan(asked, folder, run, tasks, grade, found, target, convention, earlier is not None)

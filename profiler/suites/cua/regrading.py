@@ -1,0 +1,87 @@
+"""Grade replies that are already there: those of a run, or those of a file."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from ...base.problems import BadInput
+from ...results.run_folder import RunFolder
+from ...results.screens import Item
+from ...results.suite import Answer, Attempt, Row
+from .. import tally
+from ..options import Options
+from . import dataset, images, marking, planning, spaces, stored
+from .dataset import Dataset
+from .spaces import Convention
+from .stored import Stored
+
+
+def _row(item: Item, replies: Stored, found: Dataset, folder: Path, convention: Convention) -> Row:
+    attempt = Attempt(task_id=item.id, sample=1, status="ok")
+    for screen, reply in zip(item.screens, replies.of(item), strict=True):
+        if reply is None or reply.text is None:
+            tally.disqualify(attempt, "error", "reply_failed" if reply else "reply_missing")
+            return Row(**dict(attempt))
+        answer = Answer(reply=reply.text, sent=reply.sent_size)
+        with suppress(BadInput):  # Copying thousands of large images would take minutes, so the report links them.
+            answer.screen = os.path.relpath(images.located(found.root, screen.image), folder)
+        attempt.answers.append(answer)
+    return marking.graded(item, attempt, convention)
+
+
+def import_replies(path: Path, asked: Options, folder: RunFolder) -> None:
+    """Makes a run of them, so that they are reported and compared like any other."""
+    replies = stored.read(path)
+    if replies.labelled and not asked.dataset:
+        asked = asked.model_copy(update={"dataset": path})
+    found = dataset.load(asked, replies.sizes)
+    convention = spaces.declared(asked.space, asked.model or "", asked.max_pixels, None if found.public else "either")
+    chosen = found.select(asked)
+    if not (answered := [task for task in chosen if task.id in replies.by_id]):
+        raise BadInput("replies_unmatched", path=path, found=next(iter(replies.by_id)), wanted=chosen[0].id)
+    planning.usable(answered)
+    rows = [
+        Row(task_id=task.id, sample=1, status="error", reason="size_unknown", gradable=False)
+        if task.obstacle and task.id in replies.by_id
+        else _row(found.items[task.id], replies, found, folder.path, convention)
+        for task in chosen
+    ]
+    run = planning.record(asked, asked.model or path.stem, found, chosen, convention)
+    run.origin.imported, run.origin.surplus = True, len(replies.by_id.keys() - found.items.keys())
+    with folder.locked():
+        folder.save_items(found.items[task.id] for task in chosen)
+        folder.rewrite(rows)
+        folder.save(run)
+
+
+def _mended(items: dict[str, Item], asked: Options) -> dict[str, Item]:
+    """A dataset's labels may have changed. What the model was asked must not have."""
+    sizes = {name: item.size for name, item in items.items() if item.size}
+    now = dataset.load(asked, sizes).items
+    for name, was in items.items():
+        if name not in now or (now[name].instruction, len(now[name].screens)) != (was.instruction, len(was.screens)):
+            raise BadInput("grade_item_changed", task=name, path=asked.dataset)
+    return {name: now[name] for name in items}
+
+
+def grade_again(folder: RunFolder, asked: Options, given: Options) -> None:
+    """`asked` is the run's own options with those `given` now. The caller holds the folder's lock."""
+    asked.refuse_misplaced("cua")
+    run, items = folder.run(), folder.items()
+    setup = run.setup
+    if given.dataset:
+        items = _mended(items, asked)
+        run.tasks = [dataset.task_of(items[task.id]).planned if task.id in items else task for task in run.tasks]
+    named = asked.space or setup.space
+    convention = spaces.declared(named, setup.preset or "", asked.max_pixels, None)
+    rows = [
+        marking.graded(items[row.task_id], row, convention)
+        if row.gradable and row.task_id in items and len(row.answers) == len(items[row.task_id].screens)
+        else row
+        for row in folder.rows().values()
+    ]
+    setup.space, setup.preset, setup.max_pixels = convention.space, convention.preset, asked.max_pixels
+    run.options = asked.kept()
+    folder.save_items(items.values())
+    folder.rewrite(rows)
+    folder.save(run)

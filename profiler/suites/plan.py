@@ -1,0 +1,92 @@
+"""What every suite's run settles first: its folder, and what is left to do there."""
+
+import os
+from dataclasses import dataclass
+from datetime import datetime
+
+from ..base import places
+from ..base.problems import BadInput
+from ..base.shapes import Json
+from ..results.run_folder import RunFolder
+from ..results.suite import Row, Run, Setup
+from . import catalogue, options
+from .engine import Grade
+from .options import Options
+from .suite import TaskSet
+from .task import Task
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: Options
+    folder: RunFolder
+    run: Run
+    tasks: list[Task]
+    grade: Grade
+
+    def wanted(self, done: dict[tuple[str, int], Row]) -> list[tuple[Task, int]]:
+        """Every task once before any twice, so that a run that is cut short still covers them."""
+        kept = {
+            slot for slot, row in done.items() if row.gradable or not (self.options.retry_errors or self._redone(row))
+        }
+        return [(t, n) for n in range(1, self.run.samples + 1) for t in self.tasks if (t.id, n) not in kept]
+
+    def _redone(self, row: Row) -> bool:
+        stored = self.folder.attempt(*row.slot).attempt()
+        return stored is not None and stored.started_at != row.started_at
+
+
+def folder_for(asked: Options) -> RunFolder:
+    output, suite = asked.output or places.home() / "suites", catalogue.name_of(asked.suite)
+    resuming = asked.resume or asked.retry_errors
+    if resuming and not asked.run_name:
+        runs = [RunFolder(path.parent) for path in sorted(output.glob("*/run.json"), key=os.path.getmtime)]
+        if own := [folder for folder in reversed(runs) if folder.run().suite == suite]:
+            return max(own, key=lambda folder: folder.run().started)
+        raise BadInput("nothing_to_resume", path=output)
+    folder = RunFolder(output / (asked.run_name or f"{suite}_{datetime.now():%Y%m%d_%H%M%S}"))
+    while not asked.run_name and os.path.lexists(folder.path):  # Another began in the same second.
+        folder = RunFolder(output / f"{suite}_{datetime.now():%Y%m%d_%H%M%S_%f}")
+    used = os.path.isdir(folder.path) and any(name != ".lock" for name in os.listdir(folder.path))
+    if used and not (resuming and folder.exists):
+        raise BadInput("run_exists", path=folder.path)
+    return folder
+
+
+def begun(values: Json) -> tuple[Options, RunFolder, Run | None]:
+    """The options, over those of the run that is resumed, if one is."""
+    asked = options.checked(values)
+    folder = folder_for(asked)
+    if not folder.exists:
+        return asked, folder, None
+    earlier = folder.run()
+    if earlier.suite != (name := catalogue.name_of(asked.suite)):
+        raise BadInput("other_suite", path=folder.path, found=earlier.suite, wanted=name)
+    kept = earlier.setup.model_dump(include={"openclaw", "model"}, exclude_none=True) | earlier.options
+    return options.resumed(kept, values), folder, earlier
+
+
+def with_earlier(chosen: list[Task], known: TaskSet, earlier: Run | None) -> list[Task]:
+    before = [known.tasks[task.id] for task in (earlier.tasks if earlier else ()) if task.id in known.tasks]
+    return list({task.id: task for task in [*before, *chosen]}.values())
+
+
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+def continued(earlier: Run | None, now: Run) -> Run:
+    """It may grow by tasks and samples. Whatever bears on a score stays as it was."""
+    if earlier is None:
+        return now
+    for name in Setup.model_fields:
+        if (was := getattr(earlier.setup, name)) != (wanted := getattr(now.setup, name)):
+            raise BadInput("resume_differs", key=name, was=was, now=wanted)
+    planned = {task.id: task for task in earlier.tasks}
+    for task in now.tasks:
+        # One that could not be loaded has no attempt yet, and may have been mended.
+        if task.id in planned and planned[task.id].digest not in (None, task.digest):
+            raise BadInput("resume_task_changed", task=task.id)
+    grown = {"tasks": list((planned | {t.id: t for t in now.tasks}).values()), "options": now.options}
+    earlier.origin.official &= now.origin.official
+    return earlier.model_copy(update=grown | {"samples": max(earlier.samples, now.samples)})
