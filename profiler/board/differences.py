@@ -1,0 +1,55 @@
+"""How the runs of one ranking differ, other than in their model."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from .entry import Entry
+from .standing import Standing
+
+# Each is also the mark of the runs that differ in it.
+SETTINGS = ("seed", "task_version", "judge", "openclaw", "search", "skills", "timeout_multiplier", "instructions")
+# With these, null is a choice. With the others it is unknown, or does not apply.
+_OPTIONAL = ("search", "skills")
+# Labels of the runs, by setting and value.
+Differences = dict[str, dict[str, list[str]]]
+
+
+def setting(entry: Entry, name: str) -> str | None:
+    value = entry.setup.get(name)
+    if name in _OPTIONAL and name in entry.setup:
+        return ", ".join(value) if isinstance(value, list) else value or ""
+    return None if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def mark_settings(scored: Sequence[Standing]) -> Differences:
+    """Marks those that depart from the commonest value, and all where no value is the commonest."""
+    found = {}
+    for name in SETTINGS:
+        groups = defaultdict(list)
+        for standing in scored:
+            if (value := setting(standing.entry, name)) is not None:
+                groups[value].append(standing)
+        if len(groups) > 1:
+            ordered = sorted(groups.items(), key=lambda group: -len(group[1]))
+            for _, members in ordered[len(ordered[0][1]) > len(ordered[1][1]) :]:
+                for standing in members:
+                    standing.marks.append(name)
+            found[name] = {value: [standing.label for standing in members] for value, members in ordered}
+    return found
+
+
+def mark_tasks(scored: Sequence[Standing]) -> None:
+    """Marks those whose graded tasks are not the commonest set, the largest of equals, in its commonest form."""
+    sets = Counter(frozenset(standing.entry.means) for standing in scored)
+    usual = max(sets, key=lambda tasks: (sets[tasks], len(tasks)), default=frozenset())
+    forms = Counter((t.id, t.digest) for s in scored for t in s.entry.tasks if t.digest and t.id in s.entry.means)
+    digests = dict(form for form, _ in reversed(forms.most_common()))
+    for standing in scored:
+        graded = standing.entry.means.keys()
+        counts = {
+            "missing": len(usual - graded),
+            "extra": len(graded - usual),
+            "changed": sum(t.digest != digests[t.id] for t in standing.entry.tasks if t.digest and t.id in graded),
+        }
+        standing.task_differences = counts
+        standing.marks += ["tasks"] if any(counts.values()) else []

@@ -1,0 +1,89 @@
+"""What a board keeps of a suite run. The rows are dropped, so that hundreds of runs fit in memory."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean
+
+from ..base.shapes import Json
+from ..results.run_folder import RunFolder
+from ..results.schema import SIMULATED_MODEL
+from ..results.suite import Planned, Usage
+from ..suites import tally
+from ..suites.cua import breakdown
+from ..suites.summary import Summary
+
+
+@dataclass(frozen=True)
+class Spent:
+    """By the attempts in which the agent had a fair try. A provider that fails at once would look fast and cheap."""
+
+    seconds_each: float | None
+    usage: Usage
+    counted: int  # The attempts that `usage` is the sum of.
+
+    @classmethod
+    def of(cls, seconds: Iterable[float], usages: Sequence[Usage]) -> "Spent":
+        timed = [each for each in seconds if each > 0]
+        return cls(fmean(timed) if timed else None, tally.total(usages), sum(usage.requests > 0 for usage in usages))
+
+    @property
+    def has_tokens(self) -> bool:
+        return self.usage.input_tokens is not None and self.usage.output_tokens is not None
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    name: str
+    suite: str
+    model: str
+    started: str | None
+    setup: Json  # Null for what is unknown, or does not apply.
+    tasks: Sequence[Planned]
+    means: dict[str, float]
+    graded: int
+    planned: int
+    spent: Spent
+    flags: list[str]
+    page: Path | None = None
+    parts: dict[str, float | None] = field(default_factory=dict)
+
+
+def points(share: float | None) -> float | None:
+    return None if share is None else round(share * 100, 2) + 0.0
+
+
+def is_simulated(model: str) -> bool:
+    return model.partition("/")[0] == SIMULATED_MODEL.partition("/")[0]
+
+
+def of_run(folder: RunFolder, known: dict[object, Planned]) -> Entry:
+    """Runs of one suite share their tasks through `known`."""
+    summary = Summary(folder)
+    run, imported = summary.run, summary.run.origin.imported
+    fair = [row for row in summary.rows if row.gradable and row.status != "skipped"]
+    graded = sum(map(len, summary.scores.values()))
+    flags = {
+        "simulated": is_simulated(run.setup.model),
+        "partial": graded < summary.planned,
+        "unconfined": not run.setup.sandbox,
+        "imported": imported,
+    }
+    version = run.origin.version if run.suite == "pinchbench" else None
+    return Entry(
+        path=folder.path,
+        name=folder.path.name,
+        suite=run.suite,
+        model=run.setup.model,
+        started=run.started or None,
+        setup=run.setup.model_dump(exclude={"model"}) | {"judge": summary.judge, "task_version": version},
+        tasks=[known.setdefault((t.id, t.digest, t.category, t.kind, t.difficulty), t) for t in run.tasks],
+        means=summary.means,
+        graded=graded,
+        planned=summary.planned,
+        spent=Spent.of(() if imported else (row.duration_s for row in fair), [row.usage for row in fair]),
+        flags=[name for name, holds in flags.items() if holds],
+        page=folder.page_file if folder.page_file.is_file() else None,
+        parts=breakdown.parts(run, summary.rows) if run.suite == "cua" else {},
+    )

@@ -1,0 +1,127 @@
+"""What an attempt cost: by the prices file, else as the run recorded it, else by the present config."""
+
+import functools
+import math
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..base import reading
+from ..base.problems import BadInput
+from ..base.shapes import Json, number, rows, table
+from ..openclaw import config
+from .entry import Entry, Spent
+
+CURRENCIES = ("USD", "CNY")
+# As OpenClaw's config names them.
+_KINDS = ("input", "output", "cacheRead", "cacheWrite")
+_DEAREST = 1e6
+
+
+@dataclass(frozen=True)
+class Price:
+    """For a million tokens. Cached ones cost as much as fresh ones, unless they have a price."""
+
+    kinds: dict[str, float]
+    currency: str
+
+    def each(self, spent: Spent) -> float | None:
+        if not any(self.kinds.values()):
+            return 0.0
+        if not spent.has_tokens:
+            return None
+        used = spent.usage
+        counts = (used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens)
+        prices = (self.kinds.get(kind, self.kinds["input"]) for kind in _KINDS)
+        return sum((count or 0) * price for count, price in zip(counts, prices, strict=True)) / 1e6 / spent.counted
+
+
+@dataclass(frozen=True)
+class PriceList:
+    currency: str | None
+    models: dict[str, Price]
+
+
+@dataclass(frozen=True)
+class Cost:
+    each: float
+    source: str  # file, run or config
+
+
+def _currency(value: object, path: Path, key: str) -> str:
+    if (name := str(value).strip().upper()) not in CURRENCIES:
+        raise BadInput("prices_currency", path=path, key=key)
+    return name
+
+
+def _amount(value: object, path: Path, key: str) -> float:
+    try:
+        amount = float(unicodedata.normalize("NFKC", str(value)))
+    except ValueError:
+        amount = math.nan
+    if not 0 <= amount <= _DEAREST:
+        raise BadInput("prices_amount", path=path, key=key, value=repr(value)[:40])
+    return amount + 0.0
+
+
+def _price(model: str, stated: Any, currency: str | None, path: Path) -> Price:
+    if unknown := [key for key in table(stated) if key not in (*_KINDS, "currency")]:
+        raise BadInput("prices_key", path=path, key=f"{model}.{unknown[0]}", known=", ".join((*_KINDS, "currency")))
+    if not table(stated).keys() >= {"input", "output"}:
+        raise BadInput("prices_incomplete", path=path, model=model)
+    kinds = {kind: _amount(stated[kind], path, f"{model}.{kind}") for kind in _KINDS if kind in stated}
+    return Price(kinds, _currency(stated.get("currency", currency), path, f"{model}.currency"))
+
+
+def read(path: Path) -> PriceList:
+    text = reading.read_text(path)
+    is_json = path.suffix.lower() in (".json", ".json5") or text.lstrip().startswith("{")
+    content = table(reading.parse_json(text, path) if is_json else reading.parse_yaml(text, path, as_words=True))
+    currency = _currency(content.pop("currency"), path, "currency") if "currency" in content else None
+    if not content:
+        raise BadInput("prices_empty", path=path)
+    return PriceList(currency, {name.strip(): _price(name, stated, currency, path) for name, stated in content.items()})
+
+
+class Pricing:
+    def __init__(self, listed: PriceList | None, currency: str | None, rate: float | None) -> None:
+        self.listed, self.rate = listed, rate
+        self.currency = currency or (listed and listed.currency) or "USD"
+        self.converted = False
+        self.config_problem: BadInput | None = None
+
+    @functools.cached_property
+    def _config(self) -> Json:
+        try:
+            return config.load().data
+        except BadInput as problem:
+            self.config_problem = problem
+            return {}
+
+    def _configured(self, model: str) -> Price | None:
+        """Zero is OpenClaw's default for an unknown price."""
+        provider, _, name = model.partition("/")
+        models = rows(self._config, "models", "providers", provider, "models")
+        stated = next((table(each, "cost") for each in models if each.get("id") == name), {})
+        kinds = {kind: price for kind in _KINDS if 0 < (price := number(stated, kind) or 0) <= _DEAREST}
+        return Price(kinds, "USD") if kinds.keys() >= {"input", "output"} else None
+
+    def _exchanged(self, amount: float, currency: str, model: str) -> float:
+        if currency == self.currency or not amount:
+            return amount
+        if self.rate is None:
+            raise BadInput("board_rate", model=model, found=currency, wanted=self.currency)
+        self.converted = True
+        return amount * self.rate if currency == "USD" else amount / self.rate
+
+    def cost(self, entry: Entry) -> Cost | None:
+        spent, model = entry.spent, entry.model
+        price = self.listed.models.get(model) if self.listed else None
+        if price and (each := price.each(spent)) is not None:
+            return Cost(self._exchanged(each, price.currency, model), "file")
+        if (usd := spent.usage.cost_usd or 0) > 0:
+            return Cost(self._exchanged(usd / spent.counted, "USD", model), "run")
+        if spent.has_tokens and (price := self._configured(model)) and (each := price.each(spent)):
+            return Cost(self._exchanged(each, "USD", model), "config")
+        return None

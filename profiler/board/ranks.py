@@ -1,0 +1,51 @@
+"""Who is ahead of whom: by a paired test, and on the Pareto front."""
+
+import math
+from collections.abc import Sequence
+
+from ..scoring import accuracy
+from ..suites import weights
+from .standing import Standing, Versus
+
+AXES = ("time", "price")
+
+
+def _versus(lower: Standing, upper: Standing) -> Versus:
+    """As `--compare` does it. An upstream file has no digests, so its tasks pair by id."""
+    ours, theirs = lower.entry, upper.entry
+    digests = {task.id: task.digest for task in theirs.tasks if task.id in theirs.means}
+    changes = {
+        task.id: ours.means[task.id] - theirs.means[task.id]
+        for task in ours.tasks
+        if task.id in ours.means
+        and task.id in digests
+        and (task.digest is None or digests[task.id] in (None, task.digest))
+    }
+    shift = weights.mean(ours.tasks, changes)
+    return Versus(upper.label, len(changes), shift, accuracy.differs(list(changes.values()), shift))
+
+
+def assign(scored: Sequence[Standing]) -> None:
+    """They come best first. Each is tested against the first of the current rank, and so only once."""
+    first = None
+    for place, standing in enumerate(scored, 1):
+        if first:
+            standing.versus = versus = _versus(standing, first)
+            # With other tasks, the lower total can be the better one on those that both have.
+            ahead = bool(versus.significant and versus.shift and versus.shift.value > 0)
+            if ahead or not versus.significant:
+                standing.marks += ["ahead"] if ahead else ["untested"] if versus.significant is None else []
+                standing.rank = first.rank
+                continue
+        first, standing.rank = standing, place
+
+
+def mark_fronts(scored: Sequence[Standing]) -> None:
+    """A run is on a front unless another is as good in both respects, and better in one."""
+    for axis in AXES:
+        known = [(outlay, each.score or 0, each) for each in scored if (outlay := each.outlay(axis)) is not None]
+        best = (-math.inf, -math.inf)
+        for outlay, score, standing in sorted(known, key=lambda point: (point[0], -point[1])):
+            if score > best[1] or (outlay, score) == best:
+                best = outlay, score
+                standing.fronts.append(axis)

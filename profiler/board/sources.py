@@ -1,0 +1,90 @@
+"""From the paths that were given to the runs and results in them."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..base import places, reading
+from ..base.problems import BadInput, os_reason
+from ..base.shapes import table
+from ..results import store
+from ..results.run_folder import RunFolder
+from ..results.suite import Planned
+from . import entry, speeds, upstream
+from .entry import Entry
+from .speeds import Speed
+
+# Enough for CLAWPROF_HOME, its suites/, and a folder of runs in that.
+_DEPTH = 3
+
+
+@dataclass
+class Sources:
+    entries: list[Entry] = field(default_factory=list)
+    speeds: list[Speed] = field(default_factory=list)
+    skipped: list[tuple[Path, BadInput]] = field(default_factory=list)
+
+
+class _Search:
+    def __init__(self) -> None:
+        self.found = Sources()
+        self._results: dict[str, bool] = {}
+        self._tasks: dict[object, Planned] = {}
+
+    def take(self, path: Path) -> bool:
+        """Whether it is a run or a result. Each is read once, under however many names it comes."""
+        real = os.path.realpath(path)
+        if real not in self._results:
+            self._results[real] = self._read(path)
+        return self._results[real]
+
+    def _read(self, path: Path) -> bool:
+        if (folder := RunFolder(path)).exists:
+            self.found.entries.append(entry.of_run(folder, self._tasks))
+        elif upstream.recognises(content := table(reading.read_json(path))):
+            self.found.entries.append(upstream.entry(content, path))
+        elif speeds.recognises(content):
+            self.found.speeds.append(speeds.speed(content, path))
+        else:
+            return False
+        return True
+
+    def look_in(self, folder: Path, depth: int = _DEPTH) -> bool:
+        """Whether it holds any, sound or not. One that is damaged does not cost the board."""
+        try:
+            paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        except OSError as error:
+            self.found.skipped.append((folder, BadInput("file_unreadable", path=folder, reason=os_reason(error))))
+            return True
+        held = False
+        for path in paths:
+            if RunFolder(path).exists or (path.suffix.lower() == ".json" and os.path.isfile(path)):
+                try:
+                    held |= self.take(path)
+                except BadInput as problem:
+                    self.found.skipped.append((path, problem))
+                    held = True
+            elif depth > 1 and os.path.isdir(path):
+                held |= self.look_in(path, depth - 1)
+        return held
+
+    def named(self, path: Path) -> None:
+        if os.path.isdir(path) and not RunFolder(path).exists:
+            if not self.look_in(path):
+                raise BadInput("board_empty", path=path)
+        elif not self.take(path.parent if os.path.isfile(path) and RunFolder(path.parent).exists else path):
+            raise BadInput("board_not_result", path=path)
+
+
+def read(paths: Sequence[Path]) -> Sources:
+    """With no path, all that CLAWPROF_HOME holds."""
+    search = _Search()
+    for path in paths:
+        search.named(Path(os.path.abspath(os.path.expanduser(path))))
+    for folder in () if paths else filter(os.path.isdir, (places.home() / "suites", store.folder())):
+        search.look_in(folder)
+    found = search.found
+    if not found.entries and not found.speeds:
+        raise found.skipped[0][1] if found.skipped else BadInput("board_empty", path=places.home())
+    return found

@@ -1,0 +1,75 @@
+"""A run's row on the board."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..results.suite import Planned
+from ..scoring.accuracy import Mean
+from ..suites import weights
+from .entry import Entry, points
+from .prices import Cost
+from .speeds import Speed
+
+# Scores by dimension, and in each by name. Named as in `bench-report.json`.
+Dimensions = dict[str, dict[str, float | None]]
+_GROUPS: dict[str, Callable[[Planned], str | None]] = {
+    "categories": lambda task: task.category,
+    "kinds": lambda task: task.kind,
+    "difficulties": lambda task: task.difficulty,
+}
+
+
+@dataclass(frozen=True)
+class Versus:
+    """A paired test against a run further up."""
+
+    label: str
+    paired: int
+    shift: Mean | None
+    significant: bool | None
+
+
+@dataclass
+class Standing:
+    entry: Entry
+    label: str
+    mean: Mean | None
+    dimensions: Dimensions
+    cost: Cost | None
+    speed: Speed | None
+    tags: list[str]
+    marks: list[str]
+    rank: int | None = None
+    versus: Versus | None = None
+    # Counts of its graded tasks, against those of most runs: missing, extra and changed.
+    task_differences: dict[str, int] = field(default_factory=dict)
+    fronts: list[str] = field(default_factory=list)
+
+    @property
+    def score(self) -> float | None:
+        return points(self.mean.value) if self.mean else None
+
+    @property
+    def interval(self) -> list[float] | None:
+        return span(self.mean)
+
+    def outlay(self, axis: str) -> float | None:
+        """The time or the price of an attempt."""
+        return self.entry.spent.seconds_each if axis == "time" else self.cost.each if self.cost else None
+
+
+def span(mean: Mean | None, lowest: float = 0) -> list[float] | None:
+    interval = mean.interval(lowest) if mean else None
+    return [points(end) or 0.0 for end in interval] if interval else None
+
+
+def dimensions(entry: Entry) -> Dimensions:
+    found: Dimensions = {}
+    for dimension, name_of in _GROUPS.items():
+        groups = defaultdict(list)
+        for task in entry.tasks:
+            if name := name_of(task):
+                groups[name].append(task)
+        found[dimension] = {name: points(weights.value(tasks, entry.means)) for name, tasks in groups.items()}
+    return found | {"parts": {name: points(share) for name, share in entry.parts.items()}}

@@ -1,0 +1,105 @@
+"""`clawprof board`."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from ..base import places, writing
+from ..base.problems import BadInput
+from ..board import prices, sources, tags
+from ..board.assembly import Board
+from ..board.prices import Pricing
+from ..report import board_export, board_page, board_view
+from ..report.board_view import BoardView
+from ..report.text import Text
+from ..results.run_folder import RunFolder
+from .output import Output, with_output
+
+
+def _page_file(name: str | None, inputs: Iterable[Path]) -> Path:
+    """Neither an input nor the report of one is overwritten, under whatever name."""
+    if name is None:
+        return places.home() / "boards" / f"board_{datetime.now():%Y%m%d_%H%M%S_%f}.html"
+    path = Path(os.path.abspath(os.path.expanduser(name)))
+    real = Path(os.path.realpath(path))
+    kept = {Path(os.path.realpath(each)) for file in inputs for each in (file, file.with_suffix(".html"))}
+    if real in kept or ((run := RunFolder(real.parent)).exists and real == run.page_file):
+        raise BadInput("board_overwrite", path=path)
+    if os.path.isdir(real) or real.suffix.lower() not in (".html", ".htm"):
+        raise BadInput("board_not_html", path=path)
+    return path
+
+
+def _written(built: Board, page_file: Path, say: Text) -> BoardView:
+    view = BoardView(built, page_file, say)
+    writing.replace(page_file, board_page.render(view))
+    return view
+
+
+def publish(paths: Sequence[Path], say: Text) -> BoardView:
+    """With the default options."""
+    return _written(Board(sources.read(paths), Pricing(None, None, None), {}), _page_file(None, ()), say)
+
+
+def _rate(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 1 <= value <= 100:  # Below 1, it is the rate the other way round.
+        raise click.BadParameter("must be the CNY for one dollar, from 1 to 100.")
+    return value
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--output", "page", metavar="FILE", help="Write the HTML page here. Default: in CLAWPROF_HOME/boards.")
+@click.option("--format", "form", type=click.Choice(["text", "markdown", "csv"]), default="text", help="What to print.")
+@click.option(
+    "--tag", "tagged", multiple=True, metavar="NAME=MODEL[,MODEL...]", help="Average these models. * is any text."
+)
+@click.option("--prices", "price_file", metavar="FILE", help="JSON or YAML, with prices for a million tokens.")
+@click.option(
+    "--currency",
+    type=click.Choice(prices.CURRENCIES, case_sensitive=False),
+    metavar="[USD|CNY]",
+    help="Show prices in this. Default: that of the prices file, else USD.",
+)
+@click.option("--rate", type=float, callback=_rate, metavar="CNY", help="CNY for a dollar. None is ever assumed.")
+@with_output
+def board(
+    output: Output,
+    paths: tuple[str, ...],
+    page: str | None,
+    form: str,
+    tagged: tuple[str, ...],
+    price_file: str | None,
+    currency: str | None,
+    rate: float | None,
+) -> None:
+    """Rank models by their stored runs, with time and price.
+
+    A PATH is a suite run, a speed result, a PinchBench result file, or a folder of those.
+    Default: all in CLAWPROF_HOME.
+    """
+    if output.as_json and form != "text":
+        raise click.BadParameter(f"{form} cannot be used with --json.", param_hint="'--format'")
+    say, given = output.say, tags.parse(tagged)
+    price_files = [] if price_file is None else [Path(os.path.expanduser(price_file))]
+    pricing = Pricing(prices.read(price_files[0]) if price_files else None, currency, rate)
+    found = sources.read([Path(path) for path in paths])
+    results = [speed.path for speed in found.speeds] + [each.path for each in found.entries if each.path.is_file()]
+    view = _written(Board(found, pricing, given), _page_file(page, results + price_files), say)
+    if output.as_json:
+        output.data(view.content)
+    elif form == "text":
+        board_view.show(view)
+    elif form == "markdown":
+        print(board_export.as_markdown(view))
+        output.tell(say("file.report", path=view.page_file))
+    else:
+        for line in view.content["notes"]:
+            output.tell(f"! {line}")
+        sys.stdout.buffer.write(board_export.as_csv(view))
+        sys.stdout.flush()
+        output.tell(say("file.report", path=view.page_file))
