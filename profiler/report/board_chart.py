@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ..board.entry import is_simulated
 from ..results.suite import Point
 from .board_notes import listed
 from .board_placing import Box, Canvas, width_of
@@ -17,7 +18,7 @@ _FIELD = Box(PLOT.left + 2, PLOT.top + 24, PLOT.width - 4, PLOT.height - 48)
 _MARGIN = 16
 RADIUS = 4.5
 _MOST_NAMED, _MOST_NUMBERED = 12, 40
-_NAME_REACH, _NUMBER_REACH = 40, 200
+_NEAR, _FAR = 40, 200
 _BESIDE = 15
 _WIDEST_NAME = 230
 # An axis spans this much at least, so that a trifle does not look like a gulf.
@@ -77,8 +78,10 @@ def _widened(values: Sequence[float], least: float, highest: float = math.inf) -
 
 
 def _short_names(lines: Sequence[Line]) -> list[str]:
-    """Without their providers, where that leaves them distinct."""
-    short = [line.label[line.standing.entry.model.rfind("/") + 1 :] for line in lines]
+    """Without their providers, where that leaves them distinct. The simulator keeps its own."""
+    models = (line.standing.entry.model for line in lines)
+    starts = (0 if is_simulated(model) else model.rfind("/") + 1 for model in models)
+    short = [line.label[start:] for line, start in zip(lines, starts, strict=True)]
     return short if all(short) and len(set(short)) == len(short) else [line.label for line in lines]
 
 
@@ -111,10 +114,11 @@ class Chart:
             self.dots.append(Dot(number, line, x, y, whisker, self.axis in standing.fronts))
         names = _short_names([dot.line for dot in self.dots])
         if len(names) <= _MOST_NAMED and max(map(width_of, names)) <= _WIDEST_NAME:
-            self.labels = self._placed(list(zip(self.dots, names, strict=True)), _NAME_REACH)
+            self.labels = self._placed(list(zip(self.dots, names, strict=True)), _NEAR)
         if len(self.labels) < len(self.dots):
             chosen = sorted(self.dots, key=lambda dot: not dot.on_front)[:_MOST_NUMBERED]
-            self.labels, self.numbered = self._placed([(dot, str(dot.number)) for dot in chosen], _NUMBER_REACH), True
+            reach = _FAR if len(chosen) == len(self.dots) else _NEAR  # In a crowd, a long line cannot be followed.
+            self.labels, self.numbered = self._placed([(dot, str(dot.number)) for dot in chosen], reach), True
 
     def _placed(self, wanted: Sequence[tuple[Dot, str]], reach: int) -> list[Label]:
         """Clear of the front's line too, if they all fit so."""

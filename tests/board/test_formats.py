@@ -115,7 +115,8 @@ def test_many_runs_are_all_there_but_not_all_laid_out(clawprof, open_page, tmp_p
         1440,
         120,
     ]
-    assert "Points without a label: 20." in page.locator("figure").first.inner_text()
+    unlabelled = 60 - page.locator("svg").first.locator(".label").count()
+    assert f"Points without a label: {unlabelled}." in page.locator("figure").first.inner_text()
 
 
 def test_free_and_equal_prices_can_be_drawn(clawprof, tmp_path):
