@@ -165,7 +165,7 @@ def playlist(take: Take) -> None:
     take.target("skip_song", "icon", "这首不想听，切到下一首", _button("下一首"))
     take.target("volume", "icon", "调一下音乐的声音大小", _button("音量"))
     take.target("keep_offline", "icon", "把《芦苇与风》存到电脑上，没网也能听", _button("下载 芦苇与风"))
-    take.target("charts", "text", "看看最近哪些歌的名次最靠前", _on_page("link", "排行榜"))
+    take.target("charts", "text", "看看现在哪些歌最热门", _on_page("link", "排行榜"))
     number, name = max(_rows()[:10], key=lambda song: song[3])[:2]
     take.question(
         "longest_song",
@@ -202,7 +202,7 @@ def appearance(take: Take) -> None:
         "home_button", "icon", "拨动开关，让工具栏上出现回到主页的按钮", _on_page("toggle button", "显示“主页”按钮")
     )
     take.target(
-        "download_folder", "text", "我想改下载的文件默认存到哪里，打开对应的设置分类", _on_page("menu item", "下载内容")
+        "download_folder", "text", "我想改下载文件的默认保存位置，打开对应的设置分类", _on_page("menu item", "下载内容")
     )
     switches = [ui("toggle button", within=PAGE, nth=number) for number in range(7)]
     assert not ui("toggle button", within=PAGE, nth=7).exists()
@@ -264,7 +264,7 @@ def book_train(take: Take) -> None:
 
 @APP.trajectory(
     LAPTOP,
-    "先在店里搜索“保温杯”，把 750 毫升的那款加入购物车；再打开购物车，把它的数量加到 2 件；最后删掉购物车里的台灯。不要结算。",
+    "先在店里搜索“保温杯”，把 750 毫升的那款加入购物车；再打开购物车，把这款保温杯的数量加到 2 件；最后删掉购物车里的台灯。不要结算。",
 )
 def buy_flask(take: Take) -> None:
     _open(take, SHOP, MUSIC)

@@ -66,7 +66,7 @@ def keypad(take: Take) -> None:
     take.target("root", "text", "求计算器上这个数的平方根", _key("sqrt"))
     take.target("negate", "icon", "把计算器上的数变成它的相反数", _key("+/-"))
     take.target("last_digit", "text", "计算器上最后一位按错了，只删掉这一位", _key("退格"))
-    take.target("divide", "icon", "这笔钱要几个人平摊，按下该用的运算符", _key("/"))
+    take.target("divide", "icon", "几个朋友要平摊这笔钱，按下该用的运算符", _key("/"))
     take.question("display", "计算器的显示屏上现在是什么数？只填数字。", [_shown()], DISPLAY.words("7396"))
 
 
@@ -78,7 +78,7 @@ def swimming_fees(take: Take) -> None:
     take.complete(lambda: _shown() == "336")
 
 
-@APP.trajectory(FULL_HD, "计算器已是当前窗口。先用键盘一次输入“2748”，再用鼠标通过菜单栏把它换成十六进制显示。")
+@APP.trajectory(FULL_HD, "计算器已是当前窗口。先用键盘一次性输入“2748”，再用鼠标通过“计算器”菜单把它换成十六进制。")
 def to_hexadecimal(take: Take) -> None:
     _open(take)
     take.do(type_text("2748"))

@@ -109,7 +109,7 @@ def source(take: Take) -> None:
 
 @APP.trajectory(
     LAPTOP,
-    "先打开替换对话框，填入要找的“qty”，再填入新名字“quantity”，把当前文档里的全部一次换掉，最后保存文件。",
+    "先打开替换对话框，填入要找的“qty”，再填入新名字“quantity”，把当前文档里的所有匹配项一次性替换掉，最后保存文件。",
 )
 def rename_field(take: Take) -> None:
     path = _start(take)

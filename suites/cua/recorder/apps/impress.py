@@ -70,7 +70,7 @@ def slides(take: Take) -> None:
     take.target("play_here", "icon", "从正在编辑的这一页开始放映", tool("从当前幻灯片开始"))
     take.target("duplicate", "icon", "照着这一页再生成一张一模一样的幻灯片", tool("创建幻灯片副本"))
     take.target("ellipse", "icon", "选用画椭圆的工具", tool("椭圆形"))
-    take.target("title_layout", "icon", "给这一页换成顶部只有标题、下面全空着的版式", ui("list item", "仅标题"))
+    take.target("title_layout", "icon", "给这一页换成只有顶部一个标题、下面全空着的版式", ui("list item", "仅标题"))
     take.target("last_slide", "icon", "跳到最后一张幻灯片", _slide(len(SLIDES)))
     take.target("close_sidebar", "icon", "点叉号关掉右侧的属性面板", ui("panel", "关闭侧边栏面板"))
     take.target("close_slides", "icon", "点叉号关掉左侧的缩略图窗格", tool("关闭面板"))

@@ -59,7 +59,7 @@ def poster(take: Take) -> None:
     take.target("linear_gradient", "icon", "在填充面板里把太阳的纯色换成线性渐变", control("toggle button", "线性渐变"))
     take.target("star_tool", "icon", "我想在海报上画一颗五角星", control("radio button", "创建星形"))
     take.target("hex_colour", "text", "我要直接输入十六进制色值来改太阳的颜色", RGBA)
-    take.target("date_row", "text", "在图层与对象面板里选中写着活动哪天举办的那行字", row("日期"))
+    take.target("date_row", "text", "在图层与对象面板里选中写着活动举办时间的那行字", row("日期"))
     take.target("stroke_style", "text", "切换到能设置轮廓粗细和虚线样式的标签页", ui("page tab", "描边样式(Y)"))
     take.expect(lambda: RGBA.text() == "f28c38ff")
     take.question("sun_colour", "选中对象的填充色 RGBA 值是什么？填 8 位十六进制数，不带 #。", ["f28c38ff"], RGBA)
@@ -69,7 +69,7 @@ def poster(take: Take) -> None:
     arrange(take, click(menu("文件")))
     take.target("save_as", "text", "在打开的菜单里选择：换个文件名保存，之后接着编辑那个新文件", entry("另存为"))
     take.target("paper_setup", "text", "我想把海报的纸张改成 A3，打开相应的设置", entry("文档属性"))
-    take.target("import_picture", "text", "用打开的菜单把磁盘上的一张二维码图片放进这张海报", entry("导入"))
+    take.target("import_picture", "text", "通过已打开的菜单，把磁盘上的一张二维码图片放进这张海报", entry("导入"))
 
     take.prepare(press("esc"), click(row("书本")))
     arrange(take, click(ui("page tab", "描边样式(Y)")))

@@ -132,7 +132,7 @@ def notice(take: Take) -> None:
 def dialogs(take: Take) -> None:
     _open(take)
     take.prepare(click(menu("插入")))
-    take.target("page_number", "text", "在光标处放上当前是第几页的数字", entry("页码"))
+    take.target("page_number", "text", "在光标处插入当前页的编号", entry("页码"))
     take.target("rule", "text", "用菜单里的命令加一条横贯页面的分隔线", entry("水平线"))
 
     take.prepare(press("esc"), hotkey("ctrl", "f12"), click(choice("绿色列表框")))
@@ -144,7 +144,7 @@ def dialogs(take: Take) -> None:
     take.prepare(press("esc"), hotkey("ctrl", "h"))
     DIALOG.box()
     take.prepare(type_text("三号楼"))
-    take.target("replacement", "text", "点一下用来填写新词的输入框", _REPLACEMENT)
+    take.target("replacement", "text", "点一下用来填写替换后的词的输入框", _REPLACEMENT)
     take.target("find_all", "text", "把文中出现这个词的地方一次都选出来，先不改动", control("push button", "查找全部"))
 
 
@@ -162,7 +162,7 @@ def align_date(take: Take) -> None:
 
 @APP.trajectory(
     LAPTOP,
-    "打开“查找与替换”对话框，先填要找的“纸箱”，再点替换框填“整理箱”，把全文一次换完；然后用底部的按钮或 Esc 键关闭对话框，最后保存文件。",
+    "打开“查找与替换”对话框，先填要找的“纸箱”，再点“替换”输入框，填入“整理箱”，把全文一次换完；然后用底部的按钮或 Esc 键关闭对话框，最后保存文件。",
 )
 def replace_word(take: Take) -> None:
     path = _open(take)
