@@ -25,6 +25,10 @@ VERDICT = '{"scores": {"quality": 0.8}, "total": 0.8, "notes": "A scripted verdi
 _PASSED_ON = ("PATH", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS")
 
 
+def inherited() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name in _PASSED_ON or name.startswith("npm_")}
+
+
 def instant(solver: Solver | None = None) -> Behaviour:
     return Behaviour(tokens_per_s=1e6, first_token_s=0, search_s=0, script=solver or Solver())
 
@@ -41,8 +45,7 @@ class SuiteRig:
 
     @property
     def env(self) -> dict[str, str]:
-        inherited = {name: value for name, value in os.environ.items() if name in _PASSED_ON or name.startswith("npm_")}
-        return inherited | {
+        return inherited() | {
             "HOME": str(self.home),
             "CLAWPROF_CACHE": str(places.cache()),
             "PINCHBENCH_JUDGE_BASE_URL": f"{self.judge.url}/v1",

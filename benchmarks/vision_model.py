@@ -1,4 +1,4 @@
-"""Put a fifth of the computer-use items to SmolVLM-256M-Instruct, served by Transformers on loopback.
+"""Put 22 computer-use items to SmolVLM-256M-Instruct, served by Transformers on loopback.
 
 python -m benchmarks.vision_model PATH_TO_TRANSFORMERS [OPTION OF suite run ...]
 
@@ -12,10 +12,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 
 from profiler.openclaw.private import free_port
+from profiler.suites.cua.dataset import SCENARIOS
 
+from .cua_rig import items_of
 from .rig import CLAWPROF
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -24,6 +27,14 @@ MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 def _listens(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _chosen() -> str:
+    """The first three grounding and two information items of each scenario, and the first two easy trajectories."""
+    items = items_of().values()
+    groups = [(kind, scenario, most) for kind, most in (("grounding", 3), ("information", 2)) for scenario in SCENARIOS]
+    picked = ([i.id for i in items if (i.kind, i.scenario) == group[:2]][: group[2]] for group in groups)
+    return ",".join([*chain(*picked), *[item.id for item in items if item.difficulty == "easy"][:2]])
 
 
 def main(program: str, *options: str) -> int:
@@ -39,7 +50,7 @@ def main(program: str, *options: str) -> int:
                 time.sleep(1)
             (models := Path(folder, "models.json")).write_text(json.dumps({"providers": {"local": provider}}))
             run = ["suite", "run", "cua", "--model-config", str(models), "--parallel", "1", "--timeout-multiplier", "3"]
-            return subprocess.call([*CLAWPROF, *run, *(options or ("--variant", "core"))])
+            return subprocess.call([*CLAWPROF, *run, *(options or ("--task", _chosen()))])
         finally:
             server.terminate()
 

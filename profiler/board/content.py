@@ -2,8 +2,8 @@
 
 from .. import VERSION
 from ..base.shapes import Json
+from ..suites.summary import points
 from .assembly import Board, Ranking
-from .entry import points
 from .speeds import Speed
 from .standing import Standing, Versus, span
 from .tags import Average

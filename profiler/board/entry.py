@@ -50,10 +50,6 @@ class Entry:
     parts: dict[str, float | None] = field(default_factory=dict)
 
 
-def points(share: float | None) -> float | None:
-    return None if share is None else round(share * 100, 2) + 0.0
-
-
 def is_simulated(model: str) -> bool:
     return model.partition("/")[0] == SIMULATED_MODEL.partition("/")[0]
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from ..results.suite import Planned
 from ..scoring.accuracy import Mean
 from ..suites import weights
-from .entry import Entry, points
+from ..suites.summary import points
+from .entry import Entry
 from .prices import Cost
 from .speeds import Speed
 

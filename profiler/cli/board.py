@@ -53,7 +53,9 @@ def _rate(_: click.Context, __: click.Parameter, value: float | None) -> float |
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option("--output", "page", metavar="FILE", help="Write the HTML page here. Default: in CLAWPROF_HOME/boards.")
+@click.option(
+    "--out", "--output", "page", metavar="FILE", help="Write the HTML page here. Default: in CLAWPROF_HOME/boards."
+)
 @click.option("--format", "form", type=click.Choice(["text", "markdown", "csv"]), default="text", help="What to print.")
 @click.option(
     "--tag", "tagged", multiple=True, metavar="NAME=MODEL[,MODEL...]", help="Average these models. * is any text."

@@ -22,6 +22,7 @@ _COMMANDS = {
     "history": ("history", "history"),
     "trend": ("trend", "trend"),
     "suite": ("suite", "suite"),
+    "board": ("board", "board"),
     "start": ("start", "start"),
     "next": ("follow", "next_step"),
     "stop": ("follow", "stop"),

@@ -1,5 +1,7 @@
 """`clawprof suite`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -7,15 +9,16 @@ import click
 
 from ..base.problems import BadInput, Unavailable
 from ..openclaw import config
-from ..report import progress, suite_progress, suite_view, terminal
+from ..report import board_view, progress, suite_progress, suite_view, terminal
 from ..report.text import plain
-from ..suites import catalogue, options, planning, running, sandbox
+from ..suites import catalogue, options, running, sandbox
 from ..suites.cua import dataset
 from ..suites.graders import Graders
 from ..suites.pinchbench import checkout, mocks
+from ..suites.planning import AnyPlan
 from ..suites.suite import TaskSet
 from ..suites.summary import Summary
-from . import suite_check, suite_job, suite_options, suite_results, suite_screens
+from . import board, suite_check, suite_job, suite_options, suite_results, suite_runs, suite_screens
 from .output import Output, with_output
 
 
@@ -106,18 +109,37 @@ def prepare(output: Output, /, **flags: Any) -> None:
 @with_output
 def run(output: Output, /, **flags: Any) -> int:
     """Run pinchbench, zh, cua, or a folder of your own tasks. Finished attempts are kept, whatever happens."""
-    say, user = output.say, config.load()
-    values = suite_options.values(flags, user)
-    other = suite_results.baseline(values)
-    with planning.planned(values, user, output.fetching) as plan, plan.folder.locked():
-        rows = plan.folder.rows()
-        wanted = plan.wanted(rows)
-        for line in suite_progress.outlook(plan, wanted, say):
-            output.tell(line)
+    say, values = output.say, suite_options.values(flags, config.load())
+
+    @contextmanager
+    def tracking(plan: AnyPlan, wanted: suite_runs.Wanted) -> Iterator[suite_progress.Tracker]:
+        if len(plans) > 1:
+            output.tell(plain(plan.run.setup.model))
         with progress.reporting(say("suite.starting"), len(wanted)) as report:
-            tracker = suite_progress.Tracker(plan.run, rows.values(), len(wanted), say, report)
-            problem = suite_results.outcome(running.run(plan, wanted, tracker, say.problem))
-        return suite_results.conclude(plan.folder, other, problem, output)
+            yield suite_progress.Tracker(plan, len(wanted), say, report, output.tell)
+
+    with suite_runs.planned(values, output.fetching) as plans:
+        for line in suite_runs.outlook(plans, say):
+            output.tell(line)
+        made = suite_runs.make(plans, say, tracking)
+    if len(plans) == 1:
+        return suite_results.present(made.views[0], made.problem, output)
+    return _ranked(made, output)
+
+
+def _ranked(made: suite_runs.Made, output: Output) -> int:
+    say = output.say
+    ranked = board.publish([view.summary.folder.path for view in made.views], say)
+    content = {"runs": [view.content for view in made.views], "board": ranked.content, "notes": made.notes}
+    if not output.as_json:
+        board_view.show(ranked)
+        folders = (say("file.run", path=view.summary.folder.path) for view in made.views)
+        terminal.ending(terminal.console(), made.remarks, folders)
+    if made.problem:
+        return output.fail(made.problem, content)
+    if output.as_json:
+        output.data(content)
+    return 0
 
 
 @suite.command()

@@ -1,6 +1,8 @@
 """`clawprof suite start`, and the detached process that it leaves."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -11,10 +13,9 @@ from ..jobs.job import Job, find
 from ..jobs.worker import Worker
 from ..openclaw import config
 from ..report import protocol, suite_progress
-from ..report.text import Text
-from ..suites import planning, running
-from ..suites.cua.planning import ScreenPlan
-from . import suite_options, suite_results
+from ..report.text import Text, plain
+from ..suites.planning import AnyPlan
+from . import board, suite_options, suite_runs
 from .follow import report_next
 from .output import Output, with_output
 
@@ -47,34 +48,37 @@ def start(output: Output, /, agreed: str | None, **flags: Any) -> int:
 
 
 def _cost(values: Json, job_id: str, say: Text) -> Json:
-    suite_results.baseline(values)
-    with planning.planned(values, config.load(), lambda _: None) as plan:
-        lines = suite_progress.outlook(plan, plan.wanted(plan.folder.rows()), say)
-    return protocol.confirm([*lines, say("suite.cost.ask")], job_id)
-
-
-async def _until_stopped(plan: planning.AgentPlan | ScreenPlan, worker: Worker, say: Text) -> None:
-    rows = plan.folder.rows()
-    wanted = plan.wanted(rows)
-
-    def show(_: str, standing: str) -> None:
-        worker.status = {"progress": standing, "long": (tracker.left_s or 0) > _LONG_S}
-        worker.report_working()
-
-    tracker = suite_progress.Tracker(plan.run, rows.values(), len(wanted), say, show)
-    show("", say("suite.starting"))
-    await worker.until_stopped(running.run(plan, wanted, tracker, say.problem))
+    with suite_runs.planned(values, lambda _: None) as plans:
+        return protocol.confirm([*suite_runs.outlook(plans, say), say("suite.cost.ask")], job_id)
 
 
 def _answer(values: Json, worker: Worker, say: Text) -> tuple[Json, int]:
-    other = suite_results.baseline(values)
-    with planning.planned(values, config.load(), lambda _: None) as plan, plan.folder.locked():
-        problem = suite_results.outcome(_until_stopped(plan, worker, say))
-        view = suite_results.publish(plan.folder, other, problem, say)
-    files = {"run_dir": str(plan.folder.path), "report_file": str(plan.folder.page_file)}
-    if problem:
-        return protocol.error(say.problem(problem), **files), problem.exit_code
-    return protocol.suite_done(view.content, view.chat_lines(), **files), 0
+    warnings: list[str] = []
+
+    @contextmanager
+    def tracking(plan: AnyPlan, wanted: suite_runs.Wanted) -> Iterator[suite_progress.Tracker]:
+        later = len(plans) - 1 - plans.index(plan)
+        name = f"{plain(plan.run.setup.model, 80)} ({len(plans) - later}/{len(plans)}) · " * (len(plans) > 1)
+
+        def show(_: str, standing: str) -> None:
+            long = (tracker.left_s or 0) + (tracker.whole_s or 0) * later > _LONG_S
+            worker.status = {"progress": name + standing, "long": long}
+            worker.report_working()
+
+        tracker = suite_progress.Tracker(plan, len(wanted), say, show, warnings.append)
+        show("", say("suite.starting"))
+        yield tracker
+
+    with suite_runs.planned(values, lambda _: None) as plans:
+        made = suite_runs.make(plans, say, tracking, worker.until_stopped)
+    code, view = made.problem.exit_code if made.problem else 0, made.views[0]
+    if len(plans) > 1:
+        ranked = board.publish([view.summary.folder.path for view in made.views], say)
+        return protocol.board_done([*made.notes, *ranked.chat_lines(), *warnings], str(ranked.page_file)), code
+    files = {"run_dir": str(view.summary.folder.path), "report_file": str(view.summary.folder.page_file)}
+    if made.problem:
+        return protocol.error(say.problem(made.problem), **files), code
+    return protocol.suite_done(view.content, [*view.chat_lines(), *warnings], **files), 0
 
 
 @click.command(hidden=True)

@@ -35,7 +35,9 @@ selection = stack(
 run = stack(
     click.argument("suite", metavar="NAME", required=False),
     click.option("--bench", hidden=True),
-    click.option("--model", metavar="REF", help="provider/model. Default: your agent's."),
+    click.option(
+        "--model", multiple=True, metavar="REF", help="provider/model; each gets a run. Default: your agent's."
+    ),
     click.option(
         "--model-config", metavar="FILE", help="Providers as in OpenClaw's config, with ${NAME} placeholders."
     ),
@@ -58,6 +60,10 @@ run = stack(
         metavar="X",
         help="Scale each time limit.",
     ),
+    click.option("--scheduler", metavar="ADDRESS", help="Make the attempts on this Dask cluster."),
+    click.option("--max-cost", metavar="USD", help="Begin no attempt that would take the total past this."),
+    click.option("--max-tokens", metavar="N", help="The same, in tokens."),
+    click.option("--max-requests", metavar="N", help="The most requests to the model at once, from all workers."),
     destination,
     click.option("--resume", is_flag=True, help="Go on with --run-name, or with the latest run."),
     click.option("--retry-errors", is_flag=True, help="Resume, and redo what was skipped or lost to a fault."),

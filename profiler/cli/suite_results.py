@@ -26,7 +26,10 @@ def stored(name: str, suite: str | None) -> RunFolder:
 
 def baseline(values: Json) -> Summary | None:
     """Read before the work, so that a wrong name costs nothing."""
-    asked = options.checked(values)
+    return baseline_of(options.checked(values))
+
+
+def baseline_of(asked: options.Options) -> Summary | None:
     return Summary(stored(str(asked.compare), catalogue.name_of(asked.suite))) if asked.compare else None
 
 
@@ -41,9 +44,7 @@ def outcome(work: Coroutine[Any, Any, None]) -> Problem | None:
     return None
 
 
-def publish(folder: RunFolder, other: Summary | None, problem: Problem | None, say: Text) -> SuiteView:
-    if problem and not folder.exists:  # It ended before it had anything to report.
-        raise problem
+def publish(folder: RunFolder, other: Summary | None, say: Text) -> SuiteView:
     summary = Summary(folder)
     view = (CuaView if summary.run.suite == "cua" else SuiteView)(summary, other, say)
     writing.replace(folder.report_file, writing.as_json(view.content).encode(errors="replace"))
@@ -52,9 +53,12 @@ def publish(folder: RunFolder, other: Summary | None, problem: Problem | None, s
 
 
 def conclude(folder: RunFolder, other: Summary | None, problem: Problem | None, output: Output) -> int:
-    view = publish(folder, other, problem, output.say)
+    return present(publish(folder, other, output.say), problem, output)
+
+
+def present(view: SuiteView, problem: Problem | None, output: Output) -> int:
     if output.as_json:
-        output.tell(output.say("file.run", path=folder.path))
+        output.tell(output.say("file.run", path=view.summary.folder.path))
     elif view.summary.rows or not problem:
         suite_view.show(view)
     if problem:

@@ -1,6 +1,7 @@
 """Which model the user means, with its provider's settings and key."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from urllib.parse import urlsplit
 from ..base import reading
 from ..base.problems import BadInput
 from ..base.shapes import Json, dig, rows, string, table
-from . import config, credentials
+from . import config, credentials, references
 from .config import Config
 from .endpoint import is_address, is_nearby
 
@@ -73,14 +74,27 @@ def _model(user: Config, wish: Wish, given: Json) -> str:
     return name if is_ref else f"custom/{name}"
 
 
-def with_keys(value: Any, user: Config, path: tuple[str, ...]) -> Any:
-    """A copy in which each secret has been looked up, and is a `Key`."""
+def _variable_for(path: tuple[str, ...]) -> str:
+    """Where a worker has a key that the config holds written out."""
+    if path[-2] == "headers":
+        return "HEADER_" + re.sub(r"[^A-Z0-9]", "_", path[-1].upper())
+    return "SEARCH_API_KEY" if "plugins" in path else "MODEL_API_KEY"
+
+
+def _is_local(provider: str, entry: Json) -> bool:
+    return provider in KEYLESS or is_nearby(urlsplit(string(entry, "baseUrl")).hostname or "far.away")
+
+
+def with_keys(value: Any, user: Config, path: tuple[str, ...], *, local: bool = False) -> Any:
+    """A copy in which each secret has been looked up, and is a `Key`. A `local` server may need none."""
     name, parent = path[-1], path[-2]
     in_header = parent == "headers" and not _PLAIN_HEADER.fullmatch(name)
     secret = in_header or _SECRET_NAME.search(name) or (parent, name) == ("auth", "value")
     if secret and (isinstance(value, str) or string(value, "source")):
         if value in KEYLESS.values():
             return value
+        if user.keys_elsewhere:
+            return Key(references.of(value, user.env) or references.to(_variable_for(path), optional=local))
         # A bare variable's name is the oldest form of reference.
         named = user.env.get(value) if isinstance(value, str) and value.isupper() else None
         found, missing = (named, "") if named else credentials.resolve(value, user)
@@ -88,8 +102,16 @@ def with_keys(value: Any, user: Config, path: tuple[str, ...]) -> Any:
             raise BadInput("key_unresolved", key=".".join(path), missing=missing)
         return Key(found.strip())
     if isinstance(value, dict):
-        return {key: with_keys(item, user, (*path, key)) for key, item in value.items()}
-    return [with_keys(item, user, path) for item in value] if isinstance(value, list) else value
+        local = local or _is_local("", value)
+        return {key: with_keys(item, user, (*path, key), local=local) for key, item in value.items()}
+    return [with_keys(item, user, path, local=local) for item in value] if isinstance(value, list) else value
+
+
+def keys_in(value: Any) -> Iterator[Key]:
+    if isinstance(value, Key):
+        yield value
+    for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from keys_in(part)
 
 
 def _stored_key(user: Config, provider: str, variables: list[str]) -> Key | None:
@@ -107,7 +129,9 @@ def _stored_key(user: Config, provider: str, variables: list[str]) -> Key | None
 def _entry(user: Config, wish: Wish, given: Json, provider: str, name: str) -> Json:
     """The provider's settings; empty for one that OpenClaw knows by itself."""
     if wish.model_config:
-        entry = dict(config.filled(given[provider], user.env, wish.model_config))
+        unfilled = keys_in(with_keys(given[provider], user, ("", provider))) if user.keys_elsewhere else ()
+        left = {name: references.to(name) for key in unfilled for name in references.names_in(key)}
+        entry = dict(config.filled(given[provider], user.env | left, wish.model_config))
     else:
         entry = dict(table(user.data, "models", "providers", provider))
     entry.pop("localService", None)
@@ -146,8 +170,11 @@ def has_key(entry: Json) -> bool:
 
 def key_for(user: Config, provider: str, entry: Json, variables: list[str]) -> Key | None:
     """For settings that hold none. None where the server is local, and may need none."""
+    local = _is_local(provider, entry)
+    if user.keys_elsewhere:
+        usual = [name for name in variables if "OAUTH" not in name] or ["MODEL_API_KEY"]
+        return Key(references.to(next((name for name in usual if name in user.env), usual[-1]), optional=local))
     key = _stored_key(user, provider, variables)
-    local = provider in KEYLESS or is_nearby(urlsplit(string(entry, "baseUrl")).hostname or "far.away")
     if not key and not local:
         raise BadInput("no_key", provider=provider, variables=", ".join(variables[-1:]) or "apiKey")
     return key

@@ -37,6 +37,8 @@ class Config:
     exists: bool
     data: Json = field(repr=False)
     env: dict[str, str] = field(repr=False)
+    # For a cluster, whose workers have their own: no key is looked up, and each is a variable's name.
+    keys_elsewhere: bool = False
 
 
 def _expand(path: str, home: Path) -> Path:

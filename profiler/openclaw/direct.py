@@ -1,14 +1,12 @@
 """Where the user's vision model is, so that it can be asked without OpenClaw."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from ..base.problems import BadInput
 from ..base.shapes import Json, count, dig, number, rows, string, table, words
 from . import choice, config
-from .choice import Key, Wish
+from .choice import Wish
 from .config import Config
 
 _ANTHROPIC, _OPENAI, _GOOGLE = "anthropic-messages", "openai-completions", "google-generative-ai"
@@ -76,13 +74,6 @@ def _seeing(user: Config, wish: Wish) -> tuple[str, Json]:
     return ref, entry
 
 
-def _keys_in(value: Any) -> Iterator[str]:
-    if isinstance(value, Key):
-        yield value
-    for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _keys_in(part)
-
-
 def _headers(entry: Json, *, anthropic: bool) -> dict[str, str]:
     auth, key = table(entry, "request", "auth"), string(entry, "apiKey")
     headers = {"anthropic-version": "2023-06-01"} if anthropic else {}
@@ -117,7 +108,7 @@ def target(user: Config, wish: Wish) -> Target:
         url=re.sub(rf"{ending}/*$", "", base, count=1) + path + mark + query,
         anthropic=api == _ANTHROPIC,
         headers=_headers(entry, anthropic=api == _ANTHROPIC),
-        secrets=list(_keys_in(entry)),
+        secrets=list(choice.keys_in(entry)),
         max_tokens=count(tuned, "maxTokens") or count(model, "maxTokens") or None,
         max_tokens_field="max_tokens" if api == _ANTHROPIC else string(model, "compat", "maxTokensField") or newer,
         temperature=number(tuned, "temperature") or 0,

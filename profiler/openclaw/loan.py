@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..base.problems import BadInput
 from ..base.shapes import Json, dig, rows, string, table
-from . import choice, config, plugins
+from . import choice, config, plugins, references
 from .choice import KEYLESS, Key, Wish, default_agent, with_keys
 from .config import Config
 from .provision import Installation
@@ -108,7 +108,8 @@ def _add_search(loan: Loan, user: Config) -> None:
         address = {key: host[key] for key in ("baseUrl", "api", "apiKey") if key in host}
         search["models"] = {"providers": {provider.plugin: address | {"models": []}}}
     loan.settings = config.merged(loan.settings, {k: with_keys(v, user, ("", k)) for k, v in search.items()})
-    loan.env = {name: Key(user.env[name]) for name in provider.variables if name in user.env} | loan.env
+    found = (name for name in provider.variables if name in user.env)
+    loan.env = {name: Key(references.to(name) if user.keys_elsewhere else user.env[name]) for name in found} | loan.env
     loan.search = provider.name
     if provider.package:
         loan.unbundled.append((provider, True))

@@ -23,16 +23,16 @@ _DIMENSIONS = ("categories", "kinds", "difficulties", "parts")
 def _table(table: Table) -> str:
     aligns = ["---" if index < table.left else "--:" for index in range(len(table.headers))]
     title = f"**{escaped(table.title)}**\n\n" if table.title else ""
-    return title + markdown._table(table.headers, table.rows, aligns)
+    return title + markdown.table(table.headers, table.rows, aligns)
 
 
 def as_markdown(view: BoardView) -> str:
     blocks = []
     for ranking in view.rankings:
-        blocks += [f"### {escaped(ranking.title)}", escaped(ranking.verdict), markdown._list(ranking.notes)]
+        blocks += [f"### {escaped(ranking.title)}", escaped(ranking.verdict), markdown.bullets(ranking.notes)]
         blocks += [_table(ranking.table), escaped(view.say("board.ranking.hint")), *map(_table, ranking.tables())]
     blocks += [_table(speeds)] if (speeds := view.speed_table).rows else []
-    return "\n\n".join(filter(None, [*blocks, markdown._list(view.notes(paths=False))]))
+    return "\n\n".join(filter(None, [*blocks, markdown.bullets(view.notes(paths=False))]))
 
 
 def _cell(value: object) -> object:

@@ -14,7 +14,7 @@ def escaped(text: str) -> str:
     return _LINKING.sub("\\g<0>\u200b", _MARKUP.sub(r"\\\g<0>", text))
 
 
-def _table(headers: Sequence[str], rows: Iterable[Sequence[str]], aligns: Sequence[str]) -> str:
+def table(headers: Sequence[str], rows: Iterable[Sequence[str]], aligns: Sequence[str]) -> str:
     rows = list(rows)
     filled = [index for index in range(len(headers)) if any(row[index] for row in rows)]
     cells = [[escaped(row[index]) for index in filled] for row in (headers, *rows)]
@@ -22,7 +22,7 @@ def _table(headers: Sequence[str], rows: Iterable[Sequence[str]], aligns: Sequen
     return "\n".join(f"| {' | '.join(row)} |" for row in cells)
 
 
-def _list(lines: Iterable[str]) -> str:
+def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {escaped(line)}" for line in lines)
 
 
@@ -38,7 +38,7 @@ def _metrics(view: View) -> str:
         verdict = " · ".join(filter(None, (f"{change.light} {change.word}", change.confidence))) if change else ""
         rows.append([row.label, change.before if change else "", value, change.percent if change else "", verdict])
     headers = [*(view.say(f"column.{name}") for name in ("metric", "baseline", "value", "change")), ""]
-    return _table(headers, rows, ["---", "--:", "--:", "--:", "---"])
+    return table(headers, rows, ["---", "--:", "--:", "--:", "---"])
 
 
 def render(view: View) -> str:
@@ -56,8 +56,8 @@ def render(view: View) -> str:
         view.cause and f"**{escaped(view.cause)}**",
         _metrics(view),
         escaped(view.shares_line),
-        view.differences and f"**{say('page.differences')}**\n\n{_list(view.differences)}",
+        view.differences and f"**{say('page.differences')}**\n\n{bullets(view.differences)}",
         findings and f"**{say('page.findings')}**\n\n{findings}",
-        (notes := failed + view.comparison_warnings + view.notes) and f"**{say('page.notes')}**\n\n{_list(notes)}",
+        (notes := failed + view.comparison_warnings + view.notes) and f"**{say('page.notes')}**\n\n{bullets(notes)}",
     ]
     return "\n\n".join(block for block in blocks if isinstance(block, str) and block)

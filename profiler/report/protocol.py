@@ -8,6 +8,7 @@ from ..base.shapes import Json, table, words
 
 # OpenClaw cuts longer tool results.
 MAX_CHARS = 4000
+_SHOW = 'Show the user "summary" as it is, and the path in "report_file".'
 _EXEC = 'exec the "next" command (yieldMs 60000)'
 
 
@@ -30,8 +31,11 @@ def confirm(cost: list[str], job_id: str) -> Json:
 
 def suite_done(content: Json, summary: list[str], **files: str) -> Json:
     scalars = {key: content[key] for key in ("suite", "model", "score", "interval", "graded", "ungraded", "comparable")}
-    say = 'Show the user "summary" as it is, and the path in "report_file".'
-    return _fitted({"done": True, "summary": "\n".join(summary), **scalars, **files, "say": say})
+    return _fitted({"done": True, "summary": "\n".join(summary), **scalars, **files, "say": _SHOW})
+
+
+def board_done(summary: list[str], page: str) -> Json:
+    return _fitted({"done": True, "summary": "\n".join(summary), "report_file": page, "say": _SHOW})
 
 
 def _fitted(answer: Json) -> Json:

@@ -1,23 +1,38 @@
 """What a suite run says before and while it works."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from urllib.parse import urlsplit
 
-from ..results.suite import Row, Run
+from ..base.problems import Problem
+from ..openclaw.endpoint import is_loopback
+from ..results.suite import Row
 from ..suites import estimate, summary, tally, weights
 from ..suites.cua.planning import ScreenPlan
-from ..suites.planning import AgentPlan
+from ..suites.options import Options
+from ..suites.planning import AgentPlan, AnyPlan
 from ..suites.task import Task
 from . import units
 from .suite_view import points, why
 from .text import Text
 
 
-def outlook(plan: AgentPlan | ScreenPlan, wanted: list[tuple[Task, int]], say: Text) -> list[str]:
+def outlook(plan: AnyPlan, wanted: list[tuple[Task, int]], say: Text) -> list[str]:
     """The cost, and whatever will be missing from the result."""
     lines = _agent_outlook(plan, wanted, say) if isinstance(plan, AgentPlan) else _screen_outlook(plan, wanted, say)
     if skipped := list(dict.fromkeys(task.id for task, _ in wanted if task.obstacle)):
         lines.append(say("suite.cost.skipped", tasks=", ".join(skipped)))
+    return lines
+
+
+def bounds(asked: Options, say: Text) -> list[str]:
+    """What holds for all the runs of a command."""
+    lines = [say("suite.limit.max_cost", usd=units.dollars(asked.max_cost))] if asked.max_cost else []
+    lines += [say("suite.limit.max_tokens", tokens=units.whole(asked.max_tokens))] if asked.max_tokens else []
+    if asked.scheduler:
+        place = urlsplit(asked.scheduler)
+        exposed = place.scheme != "tls" and not is_loopback(place.hostname or "")
+        lines.append(say.sentences([say("cluster.on", address=asked.scheduler), say("cluster.no_tls") * exposed]))
     return lines
 
 
@@ -54,24 +69,28 @@ class Tracker:
     """Gives `show` a line about each finished attempt, and the standing: score so far, cost and time left."""
 
     def __init__(
-        self, run: Run, earlier: Iterable[Row], left: int, say: Text, show: Callable[[str, str], None]
+        self, plan: AnyPlan, left: int, say: Text, show: Callable[[str, str], None], tell: Callable[[str], None]
     ) -> None:
-        self._tasks = run.tasks
-        self._rows = {row.slot: row for row in earlier}
+        self._tasks, self._rows, self._tell = plan.run.tasks, plan.folder.rows(), tell
         self._total, self._left, self._say, self._show = left, left, say, show
         self._ran = 0
         self._began: float | None = None
         self.left_s: float | None = None
+        self.whole_s: float | None = None
 
     def began(self) -> None:
         self._began = self._began or time.monotonic()
+
+    def warn(self, problem: Problem) -> None:
+        self._tell(f"! {self._say.problem(problem)}")
 
     def finished(self, row: Row) -> None:
         say, self._rows[row.slot] = self._say, row
         self._left -= 1
         if self._began and row.status != "skipped":
             self._ran += 1
-            self.left_s = (time.monotonic() - self._began) / self._ran * self._left
+            each_s = (time.monotonic() - self._began) / self._ran
+            self.left_s, self.whole_s = each_s * self._left, each_s * self._total
         parts = [row.task_id + (f" #{row.sample}" if row.sample > 1 else "")]
         parts += [points(row.score * 100)] if row.score is not None else []
         parts += [say(f"suite.status.{row.status}")] if row.status != "ok" else []

@@ -168,6 +168,7 @@ class SuiteView:
             "left_to_retry": 0 if self.summary.run.origin.imported else sum(not row.gradable for _, row in troubled),
             "left_to_run": self.content["planned"] - len(rows),
         }
+        lines += [say(f"suite.stopped.{self.content['stopped']}")] if self.content["stopped"] else []
         where = {"suite": self.content["suite"], "name": folder.name}
         return lines + [say(f"suite.{name}", count=count, **where) for name, count in counts.items() if count > 0]
 

@@ -36,14 +36,19 @@ def _line(content: Json) -> bytes:
 
 
 class AttemptFolder:
+    RECORD = "attempt.json"
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.workspace, self.transcript = path / "workspace", path / "transcript.jsonl"
-        self._record = path / "attempt.json"
+        self._record = path / self.RECORD
 
     def save(self, attempt: Attempt, events: Iterable[Json]) -> None:
-        """The record goes last: a folder without one is that of an attempt that did not finish."""
         writing.replace(self.transcript, b"".join(map(_line, events)))
+        self.conclude(attempt)
+
+    def conclude(self, attempt: Attempt) -> None:
+        """The record goes last: a folder without one is that of an attempt that did not finish."""
         writing.replace(self._record, _line(attempt.model_dump()))
 
     def attempt(self) -> Attempt | None:

@@ -12,6 +12,7 @@ SCHEMA_VERSION = 1
 
 Grading = Literal["automated", "llm_judge", "hybrid"]
 Status = Literal["ok", "timeout", "error", "skipped"]
+Limit = Literal["max_cost", "max_tokens"]
 ItemKind = Literal["grounding", "information", "agent"]
 Side = Annotated[int, Field(ge=1, le=100_000)]
 Size = tuple[Side, Side]
@@ -152,6 +153,13 @@ class Setup(Record):
     max_pixels: Annotated[int, Field(ge=1)] | None = None
 
 
+class Series(Record):
+    """The runs that one command made, one for each model."""
+
+    name: str
+    models: list[str]
+
+
 class Run(Record):
     schema_version: int = SCHEMA_VERSION
     clawprof: str
@@ -161,4 +169,6 @@ class Run(Record):
     origin: Origin
     samples: Annotated[int, Field(ge=1, le=1000)]
     options: Json = {}  # As given, for `--resume` and `suite grade`.
+    series: Series | None = None
+    stopped: Limit | None = None
     tasks: list[Planned]

@@ -22,6 +22,12 @@ class Completion:
     cut: bool = False
     error: str = ""
 
+    @property
+    def written(self) -> str:
+        """A server with a tool parser lifts a model's calls out of its text. They are put back."""
+        calls = (f"<tool_call>{json.dumps(call, ensure_ascii=False)}</tool_call>" for call in self.calls)
+        return "\n".join(filter(None, [self.text, *calls]))
+
 
 async def body_of(response: aiohttp.ClientResponse) -> str:
     data = b""
@@ -62,6 +68,8 @@ def from_openai(body: str) -> Completion:
     used = next((table(frame, "usage") for frame in reversed(frames) if table(frame, "usage")), {})
     read = _tokens(used, "prompt_tokens")
     cached = min(_tokens(used, "prompt_tokens_details", "cached_tokens"), read)
+    ends = {choice.get("finish_reason") for choice in choices if isinstance(choice.get("finish_reason"), str)}
+    broke_off = "error" in ends or (any("delta" in choice for choice in choices) and not ends and "[DONE]" not in body)
     return Completion(
         text="".join(string(m, "content") or "".join(string(p, "text") for p in rows(m, "content")) for m in said),
         reasoning="".join(string(m, "reasoning_content") or string(m, "reasoning") for m in said),
@@ -73,8 +81,8 @@ def from_openai(body: str) -> Completion:
             output_tokens=_tokens(used, "completion_tokens") or (0 if read else None),
             cost_usd=cost if (cost := number(used, "cost")) and 0 < cost < 1e6 else None,
         ),
-        cut=any(choice.get("finish_reason") == "length" for choice in choices),
-        error=_error(frames, body, choices),
+        cut="length" in ends,
+        error=_error(frames + choices, body, choices) or "The reply broke off." * broke_off,
     )
 
 

@@ -1,7 +1,7 @@
 """Hands attempts to workers, grades each while the next one runs, and stores it."""
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -10,13 +10,19 @@ from ..base.problems import Problem, Unavailable
 from ..results.run_folder import AttemptFolder, RunFolder
 from ..results.suite import Attempt, Row
 from . import folders, tally
+from .budget import Budget
 from .task import Task
 
 # Failures that the next attempt would meet too, and how many in a row end the run.
 _LASTING = {"model_auth", "model_billing", "model_unknown", "model_connection", "model_quota", "model_no_vision"}
 _PATIENCE = 3
+_HIRING_S = 1
 
 Grade = Callable[[Task, Attempt, AttemptFolder], Awaitable[Row]]
+
+
+class WorkerLost(Exception):
+    """It went away, and whatever it was doing is not known."""
 
 
 class Worker(Protocol):
@@ -25,9 +31,24 @@ class Worker(Protocol):
     async def close(self) -> None: ...
 
 
+class Crew(Protocol):
+    async def hire(self, most: int) -> Sequence[Worker] | None:
+        """Workers that are not yet at work. None once there will be no more."""
+
+
 class Progress(Protocol):
     def began(self) -> None: ...
     def finished(self, row: Row) -> None: ...
+    def warn(self, problem: Problem) -> None: ...
+
+
+class FixedCrew:
+    def __init__(self, workers: Iterable[Worker]) -> None:
+        self._free = list(workers)
+
+    async def hire(self, most: int) -> Sequence[Worker] | None:
+        hired, self._free = self._free[:most], self._free[most:]
+        return hired if hired or self._free else None
 
 
 async def together(jobs: Iterable[Coroutine[Any, Any, object]]) -> None:
@@ -37,9 +58,13 @@ async def together(jobs: Iterable[Coroutine[Any, Any, object]]) -> None:
         for finished in asyncio.as_completed(running):
             await finished
     finally:
-        for job in running:
-            job.cancel()
-        await asyncio.gather(*running, return_exceptions=True)
+        await _cancel(running)
+
+
+async def _cancel(running: Iterable[asyncio.Task[Any]]) -> None:
+    for job in running:
+        job.cancel()
+    await asyncio.gather(*running, return_exceptions=True)
 
 
 @dataclass
@@ -49,63 +74,134 @@ class Engine:
     progress: Progress
     graders: int
     explain: Callable[[Problem], str]
+    budget: Budget
+    most_at_once: int
 
-    async def run(self, wanted: Sequence[tuple[Task, int]], workers: Sequence[Worker], *, again: bool = False) -> None:
+    async def run(self, wanted: Sequence[tuple[Task, int]], crew: Crew, *, again: bool = False) -> None:
         """A stored attempt is only graded. With `again`, one that had no fair try is made anew."""
         self._waiting: deque[tuple[Task, int]] = deque()
-        self._finished: asyncio.Queue[tuple[Task, Attempt] | None] = asyncio.Queue()
-        self._failures = 0
+        # With each attempt, the room that the budget keeps for it.
+        self._finished: asyncio.Queue[tuple[Task, Attempt, int] | None] = asyncio.Queue()
+        self._changed = asyncio.Event()
+        self._losses: Counter[tuple[str, int]] = Counter()
+        self._failures = self._under_way = 0
+        self._halted = False
         self._stop: Unavailable | None = None
+        self.budget.next_model()
         for task, sample in wanted:
             place = self.folder.attempt(task.id, sample)
             if (stored := place.attempt()) and (stored.gradable or not again):
-                self._finished.put_nowait((task, stored))
+                self._finished.put_nowait((task, stored, 0))
             elif task.obstacle:
                 skipped = Attempt(task_id=task.id, sample=sample, status="skipped")
                 tally.disqualify(skipped, "skipped", task.obstacle.key, self.explain(task.obstacle))
-                self._finished.put_nowait((task, skipped))
+                self._finished.put_nowait((task, skipped, 0))
             else:
                 folders.remove(place.path)
                 self._waiting.append((task, sample))
-        await together([self._work_all(workers), *(self._grade_all() for _ in range(self.graders))])
-        if self._stop and self._waiting:
+        await together([self._work_all(crew), *(self._grade_all() for _ in range(self.graders))])
+        if self._stop and self._waiting and not (self.budget.reached or self.budget.blind):
             raise self._stop
 
-    async def _work_all(self, workers: Sequence[Worker]) -> None:
-        await together(self._work(worker) for worker in workers[: len(self._waiting)])
+    @property
+    def _open(self) -> int:
+        """Attempts that may yet need a worker."""
+        return 0 if self._halted else len(self._waiting) + self._under_way
+
+    def _signal(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    async def _work_all(self, crew: Crew) -> None:
+        lanes: set[asyncio.Task[None]] = set()
+        try:
+            while self._open or lanes:
+                hired = await self._hire(crew, min(self._open, self.most_at_once) - len(lanes))
+                lanes |= {asyncio.create_task(self._work(worker)) for worker in hired or ()}
+                if lanes:
+                    ended, lanes = await asyncio.wait(lanes, timeout=_HIRING_S, return_when=asyncio.FIRST_COMPLETED)
+                    await asyncio.gather(*ended)
+                elif hired is None:
+                    break
+                else:
+                    await asyncio.sleep(_HIRING_S)
+        finally:
+            await _cancel(lanes)
         for _ in range(self.graders):
             self._finished.put_nowait(None)
 
-    async def _work(self, worker: Worker) -> None:
+    async def _hire(self, crew: Crew, most: int) -> Sequence[Worker] | None:
         try:
-            while self._waiting and self._failures < _PATIENCE:
-                await worker.prepare()  # Before it takes a task, which a worker that is ready can have meanwhile.
+            return await crew.hire(max(most, 0))
+        except Unavailable as problem:
+            self._stop = problem
+            return None
+
+    async def _work(self, worker: Worker) -> None:
+        """It stays while others work, since a worker that is lost leaves its attempt to be made again."""
+        try:
+            while self._open:
                 if self._waiting:
+                    await worker.prepare()  # Before it takes a task, which a worker that is ready can have meanwhile.
+                if self._admitted():
                     await self._attempt(worker, *self._waiting.popleft())
+                elif self._open:
+                    await self._changed.wait()
         except Unavailable as problem:  # This worker's gateway would not start. The others may go on.
             self._stop = problem
+        except WorkerLost:
+            pass
         finally:
             await worker.close()
 
+    def _admitted(self) -> bool:
+        verdict = self.budget.admit(self._waiting[0][0].size) if self._waiting and not self._halted else "wait"
+        if verdict == "stop":
+            self._halted = True
+            self._signal()
+        return verdict == "go"
+
     async def _attempt(self, worker: Worker, task: Task, sample: int) -> None:
+        self._under_way += 1
         try:
             await worker.prepare(task)
-        except Unavailable:
-            self._waiting.appendleft((task, sample))
+            self.progress.began()
+            attempt = await worker.attempt(task, sample, self.folder.attempt(task.id, sample))
+        except (Unavailable, WorkerLost) as failure:
+            self._losses[task.id, sample] += isinstance(failure, WorkerLost)
+            self._give_back(task, sample)
             raise
-        self.progress.began()
-        attempt = await worker.attempt(task, sample, self.folder.attempt(task.id, sample))
-        self._finished.put_nowait((task, attempt))
+        else:
+            self._finished.put_nowait((task, attempt, task.size))
+            self._note(attempt)
+        finally:
+            self._under_way -= 1
+            self._signal()
+
+    def _give_back(self, task: Task, sample: int) -> None:
+        """One that has cost several workers may be what ends them."""
+        if self._losses[task.id, sample] < _PATIENCE:
+            self.budget.settle(task.size, None)
+            self._waiting.appendleft((task, sample))
+        else:
+            lost = Attempt(task_id=task.id, sample=sample, status="error")
+            tally.disqualify(lost, "error", "worker_lost")
+            self._finished.put_nowait((task, lost, task.size))
+
+    def _note(self, attempt: Attempt) -> None:
         self._failures = self._failures + 1 if attempt.reason in _LASTING else 0
         if self._failures >= _PATIENCE:
+            self._halted = True
             self._stop = Unavailable("model_failing", times=_PATIENCE, reason=attempt.detail or attempt.reason)
             if attempt.reason == "model_no_vision":
                 self._stop = Unavailable("model_blind", reason=attempt.detail)
 
     async def _grade_all(self) -> None:
         while finished := await self._finished.get():
-            task, attempt = finished
+            task, attempt, size = finished
             place = self.folder.attempt(task.id, attempt.sample)
             row = await self.grade(task, attempt, place) if attempt.gradable else Row(**dict(attempt))
             self.folder.append(row)
+            self.budget.settle(size, row)
+            self._signal()
             self.progress.finished(row)

@@ -51,7 +51,9 @@ def of(plan: AgentPlan, wanted: Sequence[tuple[Task, int]]) -> Estimate:
         usd=(read * price_in + written * price_out) / 1e6 or None,
         judged=len(judged),
         judge_tokens=_rough(sum(size + _JUDGE_EXTRA_CHARS for size in judged) / 4),
-        longest_s=sum(task.timeout_s for task in tasks) * plan.options.timeout_multiplier / plan.options.parallel,
+        longest_s=sum(task.timeout_s for task in tasks)
+        * plan.options.timeout_multiplier
+        / (1 if plan.options.scheduler else plan.most_at_once),
     )
 
 

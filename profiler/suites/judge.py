@@ -117,7 +117,7 @@ class Judge:
                 aiohttp.ClientSession(trust_env=not direct, timeout=timeout) as http,
                 http.post(f"{self.base_url}/chat/completions", json=body, headers=headers) as response,
             ):
-                text = await completions.body_of(response)
+                text = redacted(await completions.body_of(response), [self.key])
         except (aiohttp.ClientError, asyncio.TimeoutError, ValueError) as error:
             raise _Failed(type(error).__name__) from None
         if not response.ok:

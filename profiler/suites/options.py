@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -17,16 +18,17 @@ from ..openclaw.endpoint import is_address
 
 NAMES = ("pinchbench", "zh", "cua")
 _PATHS = ("model_config", "bench_root", "dataset", "output", "skill", "compare")
-_LISTS = ("task", "category", "skill")
+_LISTS = ("model", "task", "category", "skill")
 _OTHER_NAMES = {
     **{f"bench_{name}": name for name in ("variant", "category", "timeout_multiplier")},
     **dict.fromkeys(("bench_task_id", "task_id", "tasks"), "task"),
     **dict.fromkeys(("bench", "name"), "suite"),
     "categories": "category",
     "skills": "skill",
+    "models": "model",
 }
-# These concern one call, and not the run. Leaving the sandbox has to be asked for each time.
-_NOT_KEPT = {"output", "run_name", "resume", "retry_errors", "compare", "no_sandbox"}
+# These concern one call, and not the run. Leaving the sandbox or the machine has to be asked for each time.
+_NOT_KEPT = {"output", "run_name", "resume", "retry_errors", "compare", "no_sandbox", "scheduler"}
 # Options that some suites have no use for. A folder of the user's tasks is like zh.
 _OWN = {
     "pinchbench": ("bench_root", "openclaw", "skill"),
@@ -34,7 +36,7 @@ _OWN = {
     "cua": ("dataset", "instructions", "space", "max_pixels"),
 }
 Name = Annotated[str, Field(min_length=1, max_length=200)]
-Workers = Annotated[int, Field(ge=1, le=256)]
+Workers = Annotated[int, Field(ge=1, le=4096)]
 
 
 class Options(BaseModel):
@@ -43,7 +45,7 @@ class Options(BaseModel):
     )
 
     suite: str  # One of NAMES, or a folder.
-    model: Name | None = None
+    models: list[Name] = Field(default=[], alias="model", max_length=50)
     models_file: Path | None = Field(default=None, alias="model_config")
     api_base: str | None = None
     thinking: Name | None = None
@@ -62,6 +64,10 @@ class Options(BaseModel):
     parallel: Workers = 1
     grader_parallel: Workers = 2
     timeout_multiplier: float = Field(default=1, gt=0, le=100)
+    scheduler: Name | None = None
+    max_cost: float | None = Field(default=None, gt=0)
+    max_tokens: int | None = Field(default=None, ge=1, le=10**15)
+    max_requests: int | None = Field(default=None, ge=1, le=10**6)
     output: Path | None = None
     run_name: Name | None = None
     resume: bool = False
@@ -76,6 +82,20 @@ class Options(BaseModel):
             dict.fromkeys(name.strip() for given in names for name in re.split("[,+，]", given) if name.strip())
         )
 
+    @field_validator("models", mode="before")
+    @classmethod
+    def _each_once(cls, names: str | list[str]) -> list[str]:
+        listed = [names] if isinstance(names, str) else names
+        return list(dict.fromkeys(name.strip() for given in listed for name in re.split("[,，]", given)))
+
+    @field_validator("scheduler")
+    @classmethod
+    def _scheduler(cls, address: str) -> str:
+        whole = address if "://" in address else f"tcp://{address}"
+        if not is_address(whole, ("tcp", "tls")) or not urlsplit(whole).port:
+            raise ValueError("should be tcp://HOST:PORT or tls://HOST:PORT")
+        return whole
+
     @field_validator("api_base")
     @classmethod
     def _address(cls, url: str) -> str:
@@ -89,6 +109,11 @@ class Options(BaseModel):
         if re.search(r"[/\\\x00-\x1f]|^\.", name) or len(name.encode(errors="replace")) > 200:
             raise ValueError("should be one folder's name")
         return name
+
+    @property
+    def model(self) -> str | None:
+        """Of a single run."""
+        return next(iter(self.models), None)
 
     @property
     def chosen_seed(self) -> int:
@@ -155,8 +180,12 @@ def given(flags: Json, files: Iterable[str], env: Mapping[str, str]) -> Json:
     return values | _located({key: value for key, value in flags.items() if value not in (None, False, ())}, Path.cwd())
 
 
+def located(kept: Json) -> Json:
+    return _located(kept, Path.cwd())
+
+
 def resumed(kept: Json, values: Json) -> Options:
-    return checked(_located(kept, Path.cwd()) | values)
+    return checked(located(kept) | values)
 
 
 def checked(values: Json, path: Path | None = None) -> Options:

@@ -1,8 +1,10 @@
 """What every suite's run settles first: its folder, and what is left to do there."""
 
 import os
+import sys
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 
 from ..base import places
 from ..base.problems import BadInput
@@ -15,6 +17,8 @@ from .options import Options
 from .suite import TaskSet
 from .task import Task
 
+_SCREENS_AT_ONCE = 4
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -23,6 +27,16 @@ class Plan:
     run: Run
     tasks: list[Task]
     grade: Grade
+
+    @property
+    def most_at_once(self) -> int:
+        """A cluster has as many lanes as its workers have threads, unless `--parallel` is given."""
+        asked = self.options
+        usual = sys.maxsize if asked.scheduler else _SCREENS_AT_ONCE if self.run.suite == "cua" else 1
+        return min(asked.parallel if "parallel" in asked.model_fields_set else usual, asked.max_requests or sys.maxsize)
+
+    def save(self) -> None:
+        self.folder.save(self.run)
 
     def wanted(self, done: dict[tuple[str, int], Row]) -> list[tuple[Task, int]]:
         """Every task once before any twice, so that a run that is cut short still covers them."""
@@ -36,17 +50,32 @@ class Plan:
         return stored is not None and stored.started_at != row.started_at
 
 
+def output_of(asked: Options) -> Path:
+    return asked.output or places.home() / "suites"
+
+
+def stored_runs(asked: Options) -> list[RunFolder]:
+    """Of the same suite, the latest first."""
+    paths = sorted(output_of(asked).glob("*/run.json"), key=os.path.getmtime, reverse=True)
+    runs = [(folder := RunFolder(path.parent), folder.run()) for path in paths]
+    own = [(folder, run.started) for folder, run in runs if run.suite == catalogue.name_of(asked.suite)]
+    return [folder for folder, _ in sorted(own, key=lambda pair: pair[1], reverse=True)]
+
+
+def new_name(suite: str) -> str:
+    return f"{suite}_{datetime.now():%Y%m%d_%H%M%S}"
+
+
 def folder_for(asked: Options) -> RunFolder:
-    output, suite = asked.output or places.home() / "suites", catalogue.name_of(asked.suite)
+    output, suite = output_of(asked), catalogue.name_of(asked.suite)
     resuming = asked.resume or asked.retry_errors
     if resuming and not asked.run_name:
-        runs = [RunFolder(path.parent) for path in sorted(output.glob("*/run.json"), key=os.path.getmtime)]
-        if own := [folder for folder in reversed(runs) if folder.run().suite == suite]:
-            return max(own, key=lambda folder: folder.run().started)
+        if own := stored_runs(asked):
+            return own[0]
         raise BadInput("nothing_to_resume", path=output)
-    folder = RunFolder(output / (asked.run_name or f"{suite}_{datetime.now():%Y%m%d_%H%M%S}"))
+    folder = RunFolder(output / (asked.run_name or new_name(suite)))
     while not asked.run_name and os.path.lexists(folder.path):  # Another began in the same second.
-        folder = RunFolder(output / f"{suite}_{datetime.now():%Y%m%d_%H%M%S_%f}")
+        folder = RunFolder(output / f"{new_name(suite)}_{datetime.now():%f}")
     used = os.path.isdir(folder.path) and any(name != ".lock" for name in os.listdir(folder.path))
     if used and not (resuming and folder.exists):
         raise BadInput("run_exists", path=folder.path)
@@ -87,6 +116,7 @@ def continued(earlier: Run | None, now: Run) -> Run:
         # One that could not be loaded has no attempt yet, and may have been mended.
         if task.id in planned and planned[task.id].digest not in (None, task.digest):
             raise BadInput("resume_task_changed", task=task.id)
-    grown = {"tasks": list((planned | {t.id: t for t in now.tasks}).values()), "options": now.options}
+    grown: Json = {"tasks": list((planned | {t.id: t for t in now.tasks}).values()), "options": now.options}
+    grown["stopped"] = None
     earlier.origin.official &= now.origin.official
     return earlier.model_copy(update=grown | {"samples": max(earlier.samples, now.samples)})

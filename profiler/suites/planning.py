@@ -28,8 +28,12 @@ class AgentPlan(Plan):
     snapshots: Snapshots
     loan: loan.Loan
     furniture: Furniture
+    plugins: list[plugins.Provider]
     judge: Judge
     warnings: list[Problem]
+
+
+AnyPlan = AgentPlan | cua.ScreenPlan
 
 
 def _skills(paths: list[Path]) -> tuple[Path, ...]:
@@ -39,22 +43,23 @@ def _skills(paths: list[Path]) -> tuple[Path, ...]:
     return tuple(paths)
 
 
-def _plugins(borrowed: loan.Loan, announce: Announce, warnings: list[Problem]) -> tuple[Path, ...]:
+def _plugins(borrowed: loan.Loan, announce: Announce, warnings: list[Problem]) -> list[tuple[plugins.Provider, Path]]:
     found = []
     for provider, optional in borrowed.unbundled:
         try:
-            found.append(plugins.install(borrowed.installation, provider, announce))
+            found.append((provider, plugins.install(borrowed.installation, provider, announce)))
         except Unavailable:
             if not optional:
                 raise
             warnings.append(Unavailable("plugin_missing", package=provider.package))
             borrowed.do_without(provider)
-    return tuple(found)
+    return found
 
 
 @contextmanager
-def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[AgentPlan | cua.ScreenPlan]:
+def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[AnyPlan]:
     asked, folder, earlier = plan.begun(values)
+    user = replace(user, keys_elsewhere=asked.scheduler is not None)
     if asked.suite == "cua":
         yield cua.planned(asked, folder, earlier, user)
         return
@@ -76,8 +81,9 @@ def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[A
 
         borrowed = loan.borrow(user, Wish(asked.model, asked.models_file, asked.api_base, not offline), install)
         warnings: list[Problem] = []
-        plugin_folders = _plugins(borrowed, announce, warnings)
-        programs = suite.programs({name for task in tasks for name in task.programs}, announce)
+        fetched = _plugins(borrowed, announce, warnings)
+        needed = {name for task in tasks for name in task.programs}
+        programs = {} if asked.scheduler else suite.programs(needed, announce)
         run = Run(
             clawprof=VERSION,
             suite=catalogue.name_of(asked.suite),
@@ -98,7 +104,8 @@ def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[A
             tasks=[task.planned for task in tasks],
         )
         run = plan.continued(earlier, run)
-        tasks = [task.given(programs) for task in tasks]
-        furniture = Furniture(confinement, borrowed.installation, skills, plugin_folders, programs)
+        tasks = tasks if asked.scheduler else [task.given(programs) for task in tasks]  # A worker has its own.
+        furniture = Furniture(confinement, borrowed.installation, skills, tuple(path for _, path in fetched), programs)
         grade = suite.grading(graders, judge, seed)
-        yield AgentPlan(asked, folder, run, tasks, grade, snapshots, borrowed, furniture, judge, warnings)
+        providers = [provider for provider, _ in fetched]
+        yield AgentPlan(asked, folder, run, tasks, grade, snapshots, borrowed, furniture, providers, judge, warnings)

@@ -8,8 +8,9 @@ import asyncio
 import re
 import secrets
 import socket
+import sys
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -52,9 +53,10 @@ def _origin(url: str) -> str:
 class Relay:
     """Use as an asynchronous context manager."""
 
-    def __init__(self, other_keys: Sequence[str] = ()) -> None:
+    def __init__(self, other_keys: Sequence[str] = (), max_requests: int | None = None) -> None:
         """`other_keys` are only to be kept out of the results."""
         self._other_keys = other_keys
+        self._turn = asyncio.Semaphore(max_requests or sys.maxsize)
         self.authority = Authority()
         self._held: dict[str, _Held] = {}
         self._targets: dict[int, str] = {}  # By the port that stands in for each.
@@ -157,6 +159,10 @@ class Relay:
         port, user_agent = request.get_extra_info("sockname")[1], request.headers.get("User-Agent", "")
         if handler := self._diverted.get(user_agent) or self._diverted.get((port, request.path)):
             return await handler(request)
+        async with self._turn if request.method == "POST" else nullcontext():
+            return await self._pass_on(request, port)
+
+    async def _pass_on(self, request: web.BaseRequest, port: int) -> web.StreamResponse:
         target, response = self._targets.get(port) or f"https://{request.host}", web.StreamResponse()
         if not request.raw_path.startswith("/"):
             return web.Response(status=400)

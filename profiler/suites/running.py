@@ -1,59 +1,56 @@
 """Carry out a plan, or grade a stored run again."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from ..base.problems import BadInput, Problem
-from ..base.shapes import dig
-from ..openclaw import config
 from ..results.run_folder import RunFolder
 from ..results.suite import Attempt
-from ..simulator.server import Simulator
-from . import rehearsal
-from .cua.asking import askers
-from .cua.planning import ScreenPlan
-from .engine import Engine, Grade, Progress, Worker, together
+from . import station
+from .budget import Budget
+from .cluster import crew as cluster
+from .cua.asking import local_worker
+from .engine import Crew, Engine, FixedCrew, Grade, Progress, together
 from .graders import Graders
-from .planning import AgentPlan
-from .relay import Relay
-from .station import Equipment, Station
+from .planning import AgentPlan, AnyPlan
+from .station import Station
 from .suite import Suite
 from .task import Task
 
 
 @asynccontextmanager
-async def _stations(plan: AgentPlan) -> AsyncIterator[Sequence[Worker]]:
+async def _crew(plan: AnyPlan, progress: Progress, explain: Callable[[Problem], str]) -> AsyncIterator[Crew]:
     asked = plan.options
-    async with Relay([plan.judge.key]) as relay:
-        with Simulator(rehearsal.behaviour()) as model:
-            listed = bool(dig(plan.loan.settings, "agents", "defaults", "models"))
-            settings = config.merged(
-                await relay.disguise(plan.loan.settings), rehearsal.settings(model.url, listed=listed)
-            )
-            env = await relay.disguise(plan.loan.env) | relay.env
-            kit = Equipment(
-                plan.furniture,
-                relay,
-                plan.snapshots,
-                settings,
-                env,
-                asked.thinking,
-                asked.timeout_multiplier,
-                any(task.offline for task in plan.tasks),
-            )
-            yield [Station(kit) for _ in range(asked.parallel)]
+    if asked.scheduler:
+        async with cluster.joined(plan, asked.scheduler, explain, progress.warn) as crew:
+            yield crew
+    elif isinstance(plan, AgentPlan):
+        offline, loan = any(task.offline for task in plan.tasks), plan.loan
+        manner = station.Manner(asked.thinking, asked.timeout_multiplier, offline, asked.max_requests)
+        async with station.equipped(
+            plan.furniture, plan.snapshots, loan.settings, loan.env, manner, [plan.judge.key]
+        ) as kit:
+            yield FixedCrew(Station(kit) for _ in range(plan.most_at_once))
+    else:
+        async with local_worker(plan, explain) as worker:
+            yield FixedCrew([worker] * plan.most_at_once)
 
 
 async def run(
-    plan: AgentPlan | ScreenPlan, wanted: list[tuple[Task, int]], progress: Progress, explain: Callable[[Problem], str]
+    plan: AnyPlan, wanted: list[tuple[Task, int]], progress: Progress, explain: Callable[[Problem], str], budget: Budget
 ) -> None:
     """The caller holds the folder's lock."""
-    engine = Engine(plan.folder, plan.grade, progress, plan.options.grader_parallel, explain)
-    plan.folder.save(plan.run)
+    asked = plan.options
+    engine = Engine(plan.folder, plan.grade, progress, asked.grader_parallel, explain, budget, plan.most_at_once)
+    plan.save()
     try:
-        async with _stations(plan) if isinstance(plan, AgentPlan) else askers(plan, explain) as workers:
-            await engine.run(wanted, workers, again=plan.options.retry_errors)
+        async with _crew(plan, progress, explain) as crew:
+            await engine.run(wanted, crew, again=asked.retry_errors)
+        if budget.reached:
+            plan.folder.save(plan.run.model_copy(update={"stopped": budget.reached}))
+        elif budget.blind and len(plan.folder.rows()) < len(plan.run.tasks) * plan.run.samples:
+            raise BadInput(f"{budget.blind}_unknown", model=plan.run.setup.model)
     finally:
         plan.folder.discard_if_empty()
 

@@ -3,12 +3,13 @@
 import asyncio
 import itertools
 import time
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from ..base import tokens, writing
 from ..base.problems import Unavailable
-from ..base.shapes import Json, rows, string, with_strings
+from ..base.shapes import Json, dig, rows, string, with_strings
 from ..openclaw import client, config, conversation, forgetting
 from ..openclaw.assignment import Assignment
 from ..openclaw.folding import Observation
@@ -19,6 +20,7 @@ from ..openclaw.releases import Release
 from ..openclaw.sessions import Sessions
 from ..results.run_folder import AttemptFolder
 from ..results.suite import Attempt
+from ..simulator.server import Simulator
 from . import folders, rehearsal, tally
 from .cell import ServiceFailed, cell
 from .corpus import Corpus
@@ -30,6 +32,14 @@ _REHEARSAL_TIMEOUT_S = 300
 
 
 @dataclass(frozen=True)
+class Manner:
+    thinking: str | None
+    timeout_multiplier: float
+    offline: bool
+    max_requests: int | None
+
+
+@dataclass(frozen=True)
 class Equipment:
     """What all the stations of a run share. `settings` and `env` hold no real key."""
 
@@ -38,9 +48,23 @@ class Equipment:
     snapshots: Snapshots
     settings: Json = field(repr=False)
     env: dict[str, str] = field(repr=False)
-    thinking: str | None
-    timeout_multiplier: float
-    offline: bool
+    manner: Manner
+
+
+@asynccontextmanager
+async def equipped(
+    furniture: Furniture,
+    snapshots: Snapshots,
+    settings: Json,
+    env: Json,
+    manner: Manner,
+    other_keys: Sequence[str] = (),
+) -> AsyncIterator[Equipment]:
+    async with Relay(other_keys, manner.max_requests) as relay:
+        with Simulator(rehearsal.behaviour()) as model:
+            listed = bool(dig(settings, "agents", "defaults", "models"))
+            disguised = config.merged(await relay.disguise(settings), rehearsal.settings(model.url, listed=listed))
+            yield Equipment(furniture, relay, snapshots, disguised, await relay.disguise(env) | relay.env, manner)
 
 
 @dataclass
@@ -90,7 +114,7 @@ class Station:
         kit.snapshots.lay_out(files, room.workspace)
         command, env, paths = room.for_gateway(kit.relay.authority.certificate)
         settings = config.merged(kit.settings, forgetting.settings(Release(installation.version), room.seen_workspace))
-        if kit.offline:
+        if kit.manner.offline:
             settings = config.merged(settings, await self._corpus.settings(kit.relay, settings))
             env["HTTP_PROXY"] = kit.relay.env["HTTPS_PROXY"]  # Which serves no plain page.
         self._gateway = gateway = PrivateGateway(installation, config.merged(settings, paths), home)
@@ -174,13 +198,13 @@ class Station:
         return left_out
 
     async def _converse(self, task: Task, talk: _Talk) -> None:
-        deadline = time.monotonic() + task.timeout_s * self._equipment.timeout_multiplier
+        deadline = time.monotonic() + task.timeout_s * self._equipment.manner.timeout_multiplier
         for message in task.messages:
             follows = bool(talk.turns) and not message.new_session
             if talk.turns and not follows:
                 await self._forget(talk.turns[-1].key)
             name, left_s = f"chat-{next(self._numbers)}", max(deadline - time.monotonic(), 0)
-            thinking = self._equipment.thinking
+            thinking = self._equipment.manner.thinking
             forgetting.keep_occupied(self._room.workspace)
             seen = await self._sessions.run(
                 Assignment(message.text, name, left_s, ordinary=True, follows=follows, thinking=thinking)

@@ -31,7 +31,7 @@ def task_means(rows: Iterable[Row]) -> dict[str, float]:
     return {task: fmean(scores) for task, scores in _task_scores(rows).items()}
 
 
-def _points(share: float | None) -> float | None:
+def points(share: float | None) -> float | None:
     return None if share is None else round(share * 100, 2) + 0.0
 
 
@@ -51,7 +51,7 @@ class Summary:
     def _scored(self, values: Mapping[str, float], lowest: float = 0) -> Json:
         mean = weights.mean(self.run.tasks, values)
         interval = mean and mean.interval(lowest)
-        return {"score": _points(mean.value) if mean else None, "interval": interval and list(map(_points, interval))}
+        return {"score": points(mean.value) if mean else None, "interval": interval and list(map(points, interval))}
 
     def _departures(self) -> list[str]:
         """Why the score cannot be set beside official ones."""
@@ -78,7 +78,7 @@ class Summary:
             r.model_copy(update={"score": r.automated.strict}) if r.automated and not r.judge else r for r in self.rows
         )
         means = task_means(rows).values()
-        return _points(fmean(means)) if means else None
+        return points(fmean(means)) if means else None
 
     def _groups(self, by: Callable[[Planned], Iterable[str | None]]) -> Json:
         groups = defaultdict(set)
@@ -101,7 +101,7 @@ class Summary:
         return {
             "kinds": self._groups(lambda task: [task.kind]),
             "tags": self._groups(lambda task: task.tags),
-            "parts": {name: _points(share) for name, share in breakdown.parts(self.run, self.rows).items()},
+            "parts": {name: points(share) for name, share in breakdown.parts(self.run, self.rows).items()},
             **breakdown.replies(self.run, self.rows),
         }
 
@@ -112,8 +112,8 @@ class Summary:
         return {
             task.id: {
                 "category": task.category,
-                "score": _points(self.means.get(task.id)),
-                "deviation": _points(stdev(scores)) if len(scores := self.scores.get(task.id, [])) > 1 else None,
+                "score": points(self.means.get(task.id)),
+                "deviation": points(stdev(scores)) if len(scores := self.scores.get(task.id, [])) > 1 else None,
                 "graded": len(scores),
                 "retries": retries[task.id],
             }
@@ -123,7 +123,7 @@ class Summary:
     def _pass_k(self) -> Json | None:
         tries = [[s >= PASS_MARKS[t.grading] - 1e-9 for s in self.scores.get(t.id, [])] for t in self.run.tasks]
         ks = dict.fromkeys([*range(1, min(self.run.samples, _MOST_K) + 1), self.run.samples])
-        return {str(k): _points(accuracy.pass_k(tries, k)) for k in ks} if self.run.samples > 1 else None
+        return {str(k): points(accuracy.pass_k(tries, k)) for k in ks} if self.run.samples > 1 else None
 
     def content(self, other: "Summary | None" = None) -> Json:
         run, rows = self.run, self.rows
@@ -139,6 +139,7 @@ class Summary:
             "model": run.setup.model,
             **self._scored(self.means),
             "strict_score": self._strict(),
+            "stopped": run.stopped,
             "planned": self.planned,
             "graded": graded,
             "ungraded": len(rows) - graded,
@@ -186,5 +187,5 @@ class Summary:
             "differences": {
                 key: {"before": was.get(key), "after": now[key]} for key in now if was.get(key) != now[key]
             },
-            "tasks": {task: _points(change) for task, change in sorted(changes.items(), key=lambda pair: pair[1])},
+            "tasks": {task: points(change) for task, change in sorted(changes.items(), key=lambda pair: pair[1])},
         }

@@ -1,8 +1,9 @@
 """From an attempt's turns to its status, its time and its tokens."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
+from ..base.problems import BadInput, Problem
 from ..base.shapes import Json, count, number, string, table
 from ..openclaw.folding import Observation, has_failed, is_model_call
 from ..results.suite import Attempt, Status, Usage
@@ -14,6 +15,13 @@ _PROVIDER_FAULTS = {"auth", "billing", "rate_limit", "server", "unknown", "conne
 
 def disqualify(attempt: Attempt, status: Status, reason: str, detail: str | None = None) -> None:
     attempt.status, attempt.reason, attempt.detail, attempt.gradable = status, reason, detail and detail[:300], False
+
+
+def skip(attempt: Attempt, problem: BadInput, explain: Callable[[Problem], str]) -> None:
+    """For a fault of the task's. A run's folder that cannot be written is none."""
+    if problem.key == "unwritable":
+        raise problem
+    disqualify(attempt, "skipped", problem.key, explain(problem))
 
 
 def conclude(attempt: Attempt, last: Observation) -> None:

@@ -46,12 +46,14 @@ class Task:
     version: str = ""  # For a task that stays the same one whatever its seed.
     kind: ItemKind | None = None
     tags: tuple[str, ...] = ()
+    size: int = 1  # Its screenshots, in cua.
 
     @property
     def planned(self) -> Planned:
         content = asdict(replace(self, obstacle=None))
         named = {name: content[name] for name in ("id", "name", "name_en", "category", "difficulty", "grading")}
         named |= {name: content.pop(name) for name in ("kind", "tags")}
+        del content["size"]
         if self.obstacle:
             return Planned(**named, digest=None)
         given = digest_of([content[name] for name in ("messages", "files", "pages")]) if self.messages else None
@@ -88,8 +90,12 @@ class Snapshots:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
+    @staticmethod
+    def digest(content: bytes) -> str:
+        return hashlib.sha256(content).hexdigest()
+
     def add(self, content: bytes) -> str:
-        digest = hashlib.sha256(content).hexdigest()
+        digest = self.digest(content)
         if not (path := self.folder / digest).exists():
             path.write_bytes(content)
         return digest

@@ -15,6 +15,7 @@ from benchmarks.suite_rig import MODEL_KEY
 from profiler.openclaw import config, direct
 from profiler.openclaw.choice import Wish
 from profiler.simulator.chat import Reply, call
+from profiler.suites import completions
 from profiler.suites.cua.client import retry_after
 from tests.cua.sets import CLICK, dataset, grounding, right, rows_of, trajectory
 
@@ -29,6 +30,11 @@ def few(tmp_path):
 def in_turn(*replies):
     waiting = itertools.chain(replies, itertools.repeat(HIT))
     return lambda _: next(waiting)
+
+
+def most_at_once(model):
+    spans = [(served.arrived_at, served.last_token_at) for served in model.served]
+    return max(sum(start <= moment < end for start, end in spans) for moment, _ in spans)
 
 
 def changed(tmp_path, change):
@@ -135,8 +141,7 @@ def test_the_cost_is_that_of_the_configs_prices(run, model, few):
 def test_requests_run_side_by_side_up_to_the_limit(run, model, few):
     model.behaviour.script, model.behaviour.first_token_s = in_turn(), 2
     assert run(*few, "--parallel", 3).json["graded"] == 8
-    spans = [(served.arrived_at, served.last_token_at) for served in model.served]
-    assert max(sum(start <= moment < end for start, end in spans) for moment, _ in spans) == 3
+    assert most_at_once(model) == 3
 
 
 def test_retry_after_holds_every_worker_back(run, model, few, tmp_path):
@@ -185,6 +190,39 @@ def test_a_failure_that_will_last_ends_the_run_with_its_cause(run, model, few, f
     assert (done.code, done.json["score"], message in done.json["error"], len(model.served)) == (3, None, True, 3)
 
 
+@pytest.mark.parametrize(
+    ("failure", "reason"),
+    [
+        (Reply("Error serving a-vision. Retry, or contact support.", status=500), None),
+        (Reply("You uploaded an unsupported image.", status=400), "model_refused"),
+        (Reply("Your input was flagged by moderation", status=403), "model_refused"),
+        (Reply("image exceeds 5 MB maximum", status=400), "image_refused"),
+    ],
+)
+def test_one_requests_failure_is_not_taken_for_a_lasting_one(run, model, few, tmp_path, failure, reason):
+    model.behaviour.script = in_turn(failure)
+    run(*few, "--task", "g0")
+    assert rows_of(tmp_path / "r")["g0"]["reason"] == reason
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '{"choices": [{"message": {"content": ""}, "finish_reason": "error", "error": {"message": "Gone"}}]}',
+        'data: {"choices": [{"delta": {"content": "<point>[50"}}]}',
+        "<html>A proxy's page</html>",
+    ],
+)
+def test_a_failure_under_status_200_is_no_reply(body):
+    assert completions.from_openai(body).error
+
+
+def test_a_key_in_a_tool_call_is_not_stored(run, model, few, tmp_path):
+    model.behaviour.script = lambda _: call("computer", action="type", text=MODEL_KEY)
+    run(*few, "--task", "g0")
+    assert "[redacted]" in rows_of(tmp_path / "r")["g0"]["answers"][0]["reply"]
+
+
 def test_a_model_without_vision_is_refused_unasked_or_gives_way_to_the_image_model(run, model, few, tmp_path):
     model.behaviour.script = in_turn()
     changed(tmp_path, lambda _, provider: provider["models"][0].update(input=["text"]))
@@ -204,13 +242,15 @@ def test_settings_that_a_model_refuses_are_given_up(run, model, few, tmp_path):
     def strict(request):
         if "max_tokens" in request.body:
             return Reply("Use 'max_completion_tokens' instead.", status=400)
+        if request.body["max_completion_tokens"] > 4096:
+            return Reply("max_completion_tokens is too large", status=400)
         if "temperature" in request.body:
             return Reply("Unsupported value: 'temperature'", status=400)
         return HIT if request.body.get("stream") else Reply("This model only supports stream mode", status=400)
 
-    changed(tmp_path, lambda _, provider: provider["models"][0].update(maxTokens=500))
+    changed(tmp_path, lambda _, provider: provider["models"][0].update(maxTokens=8000))
     model.behaviour.script = strict
-    assert (run(*few, "--parallel", 1).json["right"], len(model.served)) == (8, 11)
+    assert (run(*few, "--parallel", 1).json["right"], len(model.served)) == (8, 12)
 
 
 def test_a_killed_run_resumes_and_asks_nothing_twice_that_it_had(run, model, few, tmp_path):

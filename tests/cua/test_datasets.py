@@ -200,6 +200,8 @@ def test_images_as_people_have_them_are_read(run, model, tmp_path):
         ({"items": [grounding(boxes=[])]}, "grounding needs boxes"),
         ({"items": [grounding("../g")]}, "the item ../g is wrong (id"),
         ({"items": [trajectory("t", right("drag", boxes=CLICK["boxes"]))]}, "drag needs to"),
+        ({"items": [trajectory("t", CLICK | {"click": 2})]}, "click is no key; clicks is"),
+        ({"item": [grounding()]}, "holds no items"),
         ({"items": [7]}, "the item #1 is wrong (should be an object)"),
         ({"items": [grounding()], "schema_version": 2}, "Update clawprof"),
         ([{"instruction": "x", "bbox": [1, 2, 3]}], "bbox should be 4 numbers"),
@@ -244,6 +246,33 @@ def test_replies_are_read_as_a_list_a_log_and_from_windows(grade, tmp_path):
     for number, data in enumerate([*forms, lines.encode("utf-8-sig"), lines.encode("gb18030")]):
         (tmp_path / "said").write_bytes(data)
         assert grade(folder, tmp_path / "said", name=f"r{number}").json["right"] == 2
+
+
+def test_corners_are_not_read_as_a_size(grade, tmp_path):
+    rows = map(json.loads, public("replies/mai-ui-8b_screenspot-pro.jsonl").read_bytes().splitlines())
+    bare = [{k: v for k, v in row.items() if k not in ("ui_type", "group")} for row in rows]
+    (tmp_path / "log.json").write_text(json.dumps({"details": bare}))
+    assert grade(None, tmp_path / "log.json", "--space", "0-1000").json["right"] == 1060
+    done = grade(None, [row | {"data_type": "icon"} for row in bare], "--space", "0-1000", name="b")
+    assert (done.code, "boxes reach past their screenshot" in done.err) == (2, True)
+
+
+def test_a_whole_message_is_read(grade, tmp_path):
+    click = {"action": "left_click", "coordinate": [500, 250]}
+    replies = {
+        "a": {"role": "assistant", "content": [{"type": "tool_use", "name": "computer", "input": click}]},
+        "b": {"role": "assistant", "tool_calls": [{"function": {"name": "computer", "arguments": json.dumps(click)}}]},
+        "c": {"choices": [{"message": {"content": "<point>[500,250]</point>"}}]},
+    }
+    assert grade(dataset(tmp_path / "set", *map(grounding, replies)), replies).json["right"] == 3
+
+
+def test_a_declared_space_is_not_overridden_by_a_preset(grade, clawprof, tmp_path):
+    folder = dataset(tmp_path / "set", grounding())
+    assert grade(folder, {"g": "[960,270]"}, "--model", "claude-x", "--space", "pixels", name="a").json["score"] == 100
+    grade(folder, {"g": '{"point": [500,250]}'})
+    again = (clawprof("suite", "grade", "cua", tmp_path / "r", "--space", s, "--json") for s in ("gemini", "either"))
+    assert [done.json["score"] for done in again] == [0, 100]
 
 
 def test_an_unknown_size_is_asked_for(grade):

@@ -62,6 +62,7 @@ def test_reasoning_gives_no_point_and_magnitude_no_space():
         (right("hotkey", keys=["ctrl", "v"]), "pyautogui.hotkey('ctrl', 'v')", "pyautogui.hotkey('v', 'ctrl')"),
         (right("press", keys=["down"]), "pyautogui.press(['down'])", "pyautogui.press(['down', 'down'])"),
         (CLICK, "pyautogui.click(500, 250)", "pyautogui.click(500, 250)\npyautogui.hotkey('alt', 'f4')"),
+        (CLICK, "print(1)\npyautogui.click(500, 250)", "pyautogui.click(1, 1)\nprint(1)\npyautogui.click(500, 250)"),
         (CLICK, act("click", [500, 250]), act("click", [500, 250]) + act("complete")),
     ],
 )

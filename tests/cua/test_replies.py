@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from profiler.base.problems import BadInput
 from profiler.suites.cua import replies, spaces
-from tests.cua.sets import CLICK, graded, grounding, question, trajectory
+from tests.cua.sets import CLICK, act, graded, grounding, question, trajectory
 
 
 def tool(**arguments):
@@ -39,6 +39,20 @@ POINTS = [
     ("0-1000", "<point>[500, 250]"),
     ("0-1000", "```json\n[\n  500,\n  250\n]\n```"),
     ("0-1000", "x=500, y=250"),
+    ("0-1000", "(500,250)<|im_end|>"),
+    ("0-1000", "Answer: [500, 250]\nThat is the button."),
+    ("0-1000", "Thought: it is at the top. <point>[500,250]</point>"),
+    ("0-1000", "思考：按钮在上方。答案：<point>[500,250]</point>"),
+    ("0-1000", "Thought: I should save. Action: click(start_box='(500,250)')"),
+    ("0-1000", "<point>[500,250]</point>\n\nAction: click the button"),
+    ("0-1000", "It says <|begin_of_box|>保存<|end_of_box|>: <point>[500,250]</point>"),
+    ("0-1000", "I will save: left_click(start_box='[500,250]', element_info='User's file')"),
+    ("0-1000", 'Not {"bbox_2d": [10,10,30,30]}, and the window is {"x": 0, "y": 0}. So\n<point>[500,250]</point>'),
+    ("0-1000", '<action>{"action_type": "click", "action_position": (500,250), "action_info": None}</action>'),
+    ("0-1000", "<action>{“action_type”：“click”，“action_position”：[500，250]}</action>\n以上就是 <action> 的内容。"),
+    ("0-1000", act("click", [500, 250], "点击右上角的第2个按钮")),
+    ("0-1000", act("click", [500, 250], "click the Copyright link")),
+    ("gemini", "[240, 480, 260, 520]"),
     ("0-1000", "Past (1, 2) and (3, 4) it lies.\n**Answer:** (500, 250)."),
     ("0-1000", "The menu is at <point>[1,2]</point>.</think>\n<point>[500,250]</point>"),
     ("0-1000", '<action>{{"action_type": "click", "action_position": [500,250], "action_info": "clicks"}}</action>'),
@@ -107,6 +121,7 @@ ACTIONS = [
         [
             '<action>{"action_type": "click", "action_position": [1,2], "action_info": "2"}</action>',
             '<action>{"action_type": "click", "action_position": [1,2], "action_info": 2}</action>',
+            *(act("click", HERE, count) for count in ({"clicks": 2}, "两次", "clicks=2", "double click")),
             tool(action="double_click", coordinate=HERE),
             "left_double_click(start_box='[1,2]')",
             "Action: left_double(point='<point>1 2</point>')",
@@ -168,6 +183,7 @@ ACTIONS = [
         [
             """<action>{"action_type": "hotkey", "action_info": "'ctrl','s'"}</action>""",
             '<action>{"action_type": "press", "action_info": "Ctrl+S"}</action>',
+            """<action>{"action_type": "hotkey", "action_info": 'ctrl','s'}</action>""",
             tool(action="key", keys=["ctrl", "s"]),
             "key(keys='ctrl+s')",
             "Action: hotkey(key='ctrl s')",
@@ -192,6 +208,7 @@ ACTIONS = [
         {"action_type": "scroll", "amount": -3},
         [
             '<action>{"action_type": "scroll", "action_info": "-3"}</action>',
+            *(act("scroll", info=said) for said in ("down 3", "向下滚动 3 格", "\u22123")),
             tool(action="scroll", pixels=-3),
             "scroll(direction='down', step=3)",
             gemini("scroll_document", direction="down", magnitude=3),
@@ -217,6 +234,12 @@ ACTIONS = [
         {"action_type": "fail"},
         ["FAIL()", "Action: call_user()", code("computer.terminate(status='failure')"), '{"action_type": "fail"}'],
     ),
+    ({"action_type": "complete"}, ["<action>complete</action>"]),
+    (
+        {"action_type": "other", "points": [HERE], "text": "longpress"},
+        ['{"name": "long_press", "arguments": {"coordinate": [1, 2]}}', tool(action="long_press", coordinate=HERE)],
+    ),
+    ({"action_type": "other", "points": [HERE], "text": "pyautogui.drag"}, [code("pyautogui.drag(1, 2)")]),
     ({"action_type": "other", "text": "screenshot"}, [claude(action="screenshot"), openai(type="screenshot")]),
 ]
 
@@ -235,6 +258,11 @@ def test_every_dialect_names_the_same_action(meant, reply):
         "The toolbar starts at (10, 20), and",
         "<think>It could be <point>[500,250]</point>, or",
         "Thought: it lies at (500,250)",
+        "Thought: possibly at\n(500,250)",
+        "Candidates:\n(10, 10)\n(500, 250)",
+        "[10,10]\n[990,490]",
+        "Action: drag(start_point='<point>10 10</point>', end_point='<point>500 250</point>'",
+        pytest.param(f"pyautogui.press(0x{'f' * 5000})", id="huge"),
         "<point>[x,y]</point>",
         "<point>[500]</point>",
         "<point>[1,2,3]</point>",
@@ -246,6 +274,16 @@ def test_every_dialect_names_the_same_action(meant, reply):
 def test_a_reply_without_an_answer_is_unreadable_and_scores_0(reply):
     row = graded(grounding(), reply)
     assert (row.score, row.answers[0].unreadable) == (0, True)
+
+
+def test_a_reply_that_was_cut_short_has_only_the_answer_that_it_marks():
+    said = (
+        "It may be\n(5, 6)",
+        "Thought: maybe <point>[5,6]</point>, or",
+        "<point>[5,6]</point> because",
+        "Answer: (5, 6)",
+    )
+    assert [replies.point(reply, cut=True) for reply in said] == [None, None, (5, 6), (5, 6)]
 
 
 def test_a_draft_in_prose_gives_way_to_the_answer():

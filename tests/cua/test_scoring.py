@@ -115,6 +115,11 @@ def test_an_answer_matches_whatever_its_width_case_spaces_and_quotes(reply, scor
     assert graded(question(answers=["Q3 报表(终稿).ods"]), reply).score == score
 
 
+def test_an_answer_may_look_like_a_heading_but_never_be_blank():
+    assert graded(question(answers=["Code: 404"]), "Code: 404").score == 1
+    assert graded(question(answers=["..."]), ".").score == 0
+
+
 @pytest.mark.parametrize(
     ("point", "within"),
     [

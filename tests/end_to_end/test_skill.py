@@ -105,7 +105,7 @@ def test_a_recorder_sends_nothing_holds_off_a_second_run_and_ends_itself(rig):
 def follow_suite(rig, words, options):
     """An agent that runs the command which SKILL.md gives for `words`, and goes past the cost only after a yes."""
     skill = (places.ROOT / "SKILL.md").read_text()
-    command = re.search(rf"^\| {words}.*`(python3 .*)`", skill, re.MULTILINE)[1].format(baseDir=places.ROOT)
+    command = re.search(rf"^\| {words}.*`(python3 [^`]*)`", skill, re.MULTILINE)[1].format(baseDir=places.ROOT)
     cache = f"CLAWPROF_CACHE={shlex.quote(str(places.cache()))}"
 
     def follow(request):
@@ -141,11 +141,26 @@ def test_the_chinese_suite_is_reached_in_chinese(rig):
     assert "不是 SuperCLUE" in summary
 
 
+def seeing(rig):
+    """Every model but `blind` knows the answers."""
+    agent, oracle = rig.model.behaviour.script, Oracle(items_of())
+    rig.model.behaviour.script = lambda r: agent(r) if not r.images else Reply("?") if r.model == "blind" else oracle(r)
+
+
+def test_compare_these_models_ends_in_a_leaderboard(rig):
+    models = "--model simulated/blind --model simulated/sharp"
+    say = follow_suite(rig, "compare these models", f"cua --variant core --category information {models}")
+    assert re.search(r"(?s)simulated/blind.*Screenshots.*simulated/sharp.*Screenshots", say("compare these models"))
+    seeing(rig)
+    summary = say("Yes, go on.")
+    assert re.search(r"(?s)1\. simulated/sharp.*100\.0.*2\. simulated/blind", summary)
+    assert "simulated/blind" in Path(summary.splitlines()[-1]).read_text()
+
+
 def test_the_computer_use_suite_is_reached(rig):
     say = follow_suite(rig, "run the computer-use suite", "--task editor_write_title")
     assert "Screenshots to send: 3." in say("run the computer-use suite")
-    agent, oracle = rig.model.behaviour.script, Oracle(items_of())
-    rig.model.behaviour.script = lambda request: (oracle if request.images else agent)(request)
+    seeing(rig)
     summary = say("Yes, go on.")
     assert summary.startswith("clawprof computer-use suite: 100.0 of 100")
     assert "not an AgentCLUE-CUA score" in summary

@@ -24,13 +24,14 @@ from .images import Picture
 TIMEOUT_S = 300
 THINKING_TOKENS = {"off": 0, "minimal": 1024, "low": 2048, "medium": 8192, "high": 16_384, "xhigh": 32_768}
 _MOST_OUTPUT_TOKENS, _ANTHROPIC_OUTPUT_TOKENS = 16_384, 4096
+_LEAST_OUTPUT_TOKENS = 1024
 _LONGEST_PAUSE_S = 300
 _TRIES = {"model_rate_limit": 8, "model_server": 4, "model_connection": 3, "model_stalled": 2}
-_ABOUT_IMAGES = re.compile(
-    r"(?i)image|vision|multi-?modal|mmproj|\bvlm\b|图片|图像|多模态|content.{0,30}must be a string"
-)
-_UNSUPPORTED = re.compile(
-    r"(?i)support|not a (multi|vlm|vision)|unknown variant|only allowed|be a string|missing data|at most 0|不是|支持"
+_IMAGES = r"(?:image|vision|multi-?modal|\bvlm\b|图片|图像|多模态)"
+_NO_VISION = re.compile(
+    rf"(?i)(?:not|n't|no endpoints found that) support[^.]{{0,40}}{_IMAGES}|不支持.{{0,10}}{_IMAGES}|not an? {_IMAGES}"
+    rf"|{_IMAGES}[^.]{{0,30}}(?:not|only) (?:supported|allowed)|unknown variant .image|at most 0 image"
+    r"|required for image input|content.{0,30}must be a string"
 )
 _TOO_LARGE = re.compile(r"(?i)too (large|big)|exceed|过大|超过")
 
@@ -56,11 +57,13 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 def _reason(status: int, said: str) -> str:
     if status == 402 or re.search("(?i)insufficient.(quota|balance|credits)|credit balance|余额不足", said):
         return "model_billing"
+    if status == 403 and re.search("(?i)moderation|flagged", said):
+        return "model_refused"
     if status in (401, 403, 429):
         return "model_rate_limit" if status == 429 else "model_auth"
-    if status == 413 or (_ABOUT_IMAGES.search(said) and _TOO_LARGE.search(said)):
+    if status == 413 or (re.search(f"(?i){_IMAGES}", said) and _TOO_LARGE.search(said)):
         return "image_refused"
-    if _ABOUT_IMAGES.search(said) and _UNSUPPORTED.search(said):
+    if _NO_VISION.search(said):
         return "model_no_vision"
     if status >= 500 or status in (200, 408):
         return "model_server"
@@ -111,12 +114,15 @@ class Client:
             return {key: value for key, value in settings.items() if key != "temperature"}
         if "max_completion_tokens" in said and "max_tokens" in settings:
             return {"max_completion_tokens" if key == "max_tokens" else key: value for key, value in settings.items()}
+        limit = next((key for key in ("max_tokens", "max_completion_tokens") if key in settings and key in said), None)
+        if limit and settings[limit] > _LEAST_OUTPUT_TOKENS:
+            return settings | {limit: max(settings[limit] // 2, _LEAST_OUTPUT_TOKENS)}
         if re.search(r"(?i)\bstream", said) and not self._target.anthropic:
             return settings | {"stream": True, "stream_options": {"include_usage": True}}
         return settings
 
     def _failure(self, status: int, said: str, pause_s: float | None) -> Failed:
-        detail = f"HTTP {status} {' '.join(redacted(said, self._target.secrets)[:1000].split())}".strip()
+        detail = f"HTTP {status} {' '.join(said[:1000].split())}".strip()
         if pause_s and pause_s > _LONGEST_PAUSE_S:
             return Failed("model_quota", f"Retry-After {pause_s:.0f} s; {detail}")
         return Failed(_reason(status, said[:2000]), detail, pause_s)
@@ -130,7 +136,7 @@ class Client:
             async with self._http.post(
                 target.url, json=body, headers=target.headers, allow_redirects=False
             ) as response:
-                text = await completions.body_of(response)
+                text = redacted(await completions.body_of(response), target.secrets)
         except asyncio.TimeoutError:
             raise Failed("model_stalled", "") from None
         except (aiohttp.ClientError, ValueError) as error:
@@ -158,5 +164,6 @@ class Client:
                     await asyncio.sleep(min(2 ** (tried - 1), 30) * random.uniform(0.5, 1))
             else:
                 reply.usage.cost_usd = reply.usage.cost_usd or priced(reply.usage, self._target.prices)
+                # A stream may have had the key in pieces.
                 text, reasoning = (redacted(said, self._target.secrets) for said in (reply.text, reply.reasoning))
                 return replace(reply, text=text, reasoning=reasoning)

@@ -1,10 +1,11 @@
 """Find a dataset's files, and load its items: ours, a public set's, or the user's own in our format."""
 
+import difflib
 import functools
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,12 @@ class Dataset(TaskSet):
 
 
 def read_rows(path: Path) -> Any:
+    """A ScreenSpot-Pro log has its rows under `details`."""
+    content = _parsed(path)
+    return dig(content, "details") or content
+
+
+def _parsed(path: Path) -> Any:
     """One JSON value, or the list of those that stand one to a line."""
     text = reading.read_text(path, MAX_BYTES)
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip() and line[:3] != "```"]
@@ -57,13 +64,14 @@ def read_rows(path: Path) -> Any:
             found.append(json.loads(line))
         except (ValueError, RecursionError):
             found.append(reading.parse_json("\n" * (number - 1) + line, path))
-    alone = len(found) == 1 and ("items" in found[0] or "details" in found[0] or layouts.is_trajectory(found[0]))
+    alone = len(found) == 1 and ("details" in found[0] or _is_annotation(found[0]))
     return found[0] if alone else found
 
 
 def _is_annotation(content: Any) -> bool:
     listed = isinstance(content, list) and any(map(layouts.is_row, content[:20]))
-    return listed or layouts.is_trajectory(content) or isinstance(dig(content, "items"), list)
+    own = isinstance(content, dict) and any(key.lower().rstrip("s") == "item" for key in content)
+    return listed or own or layouts.is_trajectory(content)
 
 
 def _is_replies(content: Any) -> bool:
@@ -97,7 +105,7 @@ class _Folder:
         self.measured = functools.cache(self._measured)
 
     def image(self, name: str) -> str:
-        if os.path.isabs(name):
+        if not name or os.path.isabs(name):
             return name
         candidates = [*(f"{folder}/{name}" for folder in self._images), name]
         return next((each for each in candidates if os.path.isfile(self.root / each)), candidates[0])
@@ -125,10 +133,30 @@ class _Folder:
         return None
 
 
+def _refuse_typos(item: Item) -> None:
+    """Keys of the user's own are kept, but not one that nearly is a key of ours."""
+    for part in (item, *item.steps, *(right for step in item.steps for right in step.actions)):
+        for key in part.model_extra or ():
+            if meant := difflib.get_close_matches(
+                key[:50], type(part).model_fields.keys() - part.model_fields_set, 1, 0.74
+            ):
+                raise ValueError(f"{key} is no key; {meant[0]} is")
+
+
+def _refuse_other_convention(items: Collection[Item], path: Path) -> None:
+    """Corners that are read as a width and a height give boxes that are too large, and a score that is too high."""
+    sized = [(box, item.size) for item in items if item.size for box in item.boxes if len(box) == 4]
+    beyond = sum(box[2] > size[0] * 1.05 or box[3] > size[1] * 1.05 for box, size in sized)
+    if beyond >= max(len(sized) / 10, 3):
+        raise BadInput("dataset_boxes", path=path, count=beyond, of=len(sized))
+
+
 def _items(path: Path, content: Any, folder: _Folder, *, chinese: bool) -> Iterator[Item]:
     source, own = layouts.Source(path, chinese, folder.image, folder.size), dig(content, "items")
     if (version := count(content, "schema_version")) > SCHEMA_VERSION:
         raise BadInput("metrics_newer", path=path, version=version, known=SCHEMA_VERSION)
+    if isinstance(content, dict) and not isinstance(own, list) and not layouts.is_trajectory(content):
+        raise BadInput("dataset_unknown", path=path)
     listed = content if isinstance(content, list) else own if isinstance(own, list) else [content]
     if len(listed) > MOST_ITEMS:
         raise BadInput("dataset_too_large", path=path, limit=MOST_ITEMS)
@@ -143,6 +171,7 @@ def _items(path: Path, content: Any, folder: _Folder, *, chinese: bool) -> Itera
             elif listed is not own:
                 row = layouts.grounding(row, number, source, fractions=fractions)
             item = Item.model_validate(row)
+            _refuse_typos(item)
         except ValidationError as error:
             first = error.errors()[0]
             said = [".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")]
@@ -169,6 +198,7 @@ def task_of(item: Item, obstacle: Problem | None = None) -> Task:
         difficulty=item.difficulty if item.kind == "agent" else None,
         version=digest_of({name: content.get(name) for name in ("instruction", "boxes", "answers", "steps")}),
         kind=item.kind,
+        size=len(item.screens),
         tags=tuple(filter(None, [item.element, *item.tags])),
     )
 
@@ -187,7 +217,7 @@ def _core(items: list[Item]) -> set[str]:
 def _name(file: Path, content: Any) -> str | None:
     """That of a public set."""
     first: Json = next(filter(layouts.is_row, content), {}) if isinstance(content, list) else content
-    return None if "items" in first else layouts.name_of(first, file)
+    return layouts.name_of(first, file) if layouts.is_row(first) or layouts.is_trajectory(first) else None
 
 
 def load(asked: Options, sizes: Mapping[str, Size] | None = None) -> Dataset:
@@ -212,6 +242,7 @@ def load(asked: Options, sizes: Mapping[str, Size] | None = None) -> Dataset:
             items[item.id], item.tags = item, item.tags + tags.get(item.id, [])
     if not items:
         raise BadInput("dataset_unknown", path=path)
+    _refuse_other_convention(items.values(), path)
     rank = {name: place for place, name in enumerate(SCENARIOS)}
     ordered = sorted(items.values(), key=lambda item: (KINDS.index(item.kind), rank.get(item.scenario, 0)))
     tasks = {item.id: task_of(item, folder.obstacle(item, seen=sizes is None)) for item in ordered}

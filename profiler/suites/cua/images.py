@@ -34,6 +34,8 @@ class Picture:
 
 def located(root: Path, name: str) -> Path:
     """Whatever is found here is sent to a provider, so it must be the dataset's own."""
+    if not name:
+        raise BadInput("image_unnamed")
     if not stays_inside(name):
         raise BadInput("image_outside", name=name, path=root)
     path = root / name.replace("\\", "/")

@@ -38,12 +38,17 @@ def is_trajectory(content: Any) -> bool:
     return isinstance(content, dict) and "task_id" in content and "steps" in content
 
 
+def _is_pro(row: Json) -> bool:
+    """Whether it has ScreenSpot-Pro's fields, which come with corners."""
+    return bool(row.keys() & {"ui_type", "group", "instruction_cn"}) or ("img_size" in row and "data_type" not in row)
+
+
 def name_of(row: Json, path: Path) -> str:
     if is_trajectory(row):
         return "AgentNetBench"
     if "box_type" in row or "mimo_bbox" in row:
         return "OSWorld-G refined" if "refined" in path.name.lower() else "OSWorld-G"
-    if "group" in row or "instruction_cn" in row:
+    if "group" in row or "instruction_cn" in row or (_is_pro(row) and "ui_type" not in row):
         return "ScreenSpot-Pro"
     return "ScreenSpot-v2" if "v2" in path.name.lower() else "ScreenSpot"
 
@@ -98,7 +103,7 @@ def _screenspot(row: Json, source: Source, name: str, *, fractions: bool) -> Jso
     box, size = _numbers(row, "bbox"), _size(row, "img_size") or source.size(image, name)
     if fractions:
         box = _scaled(box, size)
-    elif "ui_type" not in row and "group" not in row:  # Only ScreenSpot-Pro's fields come with corners.
+    elif not _is_pro(row):
         box = _corners(box)
     named, origin = _PLATFORM.search(source.path.stem.lower()), string(row, "data_source")
     scenario = string(row, "group") or (named and named[0]) or (origin and _SOURCES.get(origin, "web"))

@@ -78,10 +78,10 @@ def _is_right(item: Item, number: int, actions: list[Action]) -> bool:
     )
 
 
-def _read(item: Item, reply: str, y_first: bool | None) -> list[Action]:
+def _read(item: Item, answer: Answer, y_first: bool | None) -> list[Action]:
     if item.kind == "agent":
-        return replies.actions(reply, y_first)[:20]
-    point = replies.point(reply, y_first)
+        return replies.actions(answer.reply, y_first, cut=answer.cut)[:20]
+    point = replies.point(answer.reply, y_first, cut=answer.cut)
     return [Action(action_type="click", points=[point])] if point else []
 
 
@@ -89,9 +89,9 @@ def _marked(item: Item, number: int, answer: Answer, convention: Convention) -> 
     blank = answer.model_copy(update={"actions": [], "right": False, "right_type": False, "right_in": []})
     if item.kind == "information":
         said = replies.words(answer.reply)
-        right = normalised(said) in map(normalised, item.answers)
+        right = bool(set(map(normalised, said)) & set(map(normalised, item.answers)) - {""})
         return blank.model_copy(update={"right": right, "unreadable": not said})
-    if not (written := _read(item, answer.reply, convention.y_first)):
+    if not (written := _read(item, answer, convention.y_first)):
         return blank.model_copy(update={"unreadable": True})
     size = item.screens[number].size or (1, 1)
 

@@ -18,8 +18,6 @@ from .client import THINKING_TOKENS
 from .dataset import Dataset
 from .spaces import Convention
 
-_PARALLEL = 4
-
 
 @dataclass(frozen=True)
 class ScreenPlan(Plan):
@@ -28,9 +26,10 @@ class ScreenPlan(Plan):
     convention: Convention
     resumed: bool
 
-    @property
-    def parallel(self) -> int:
-        return self.options.parallel if "parallel" in self.options.model_fields_set else _PARALLEL
+    def save(self) -> None:
+        earlier = self.folder.items() if self.resumed else {}
+        self.folder.save_items((earlier | {task.id: self.dataset.items[task.id] for task in self.tasks}).values())
+        super().save()
 
 
 def record(asked: Options, model: str, found: Dataset, tasks: list[Task], convention: Convention) -> Run:

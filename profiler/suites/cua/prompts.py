@@ -38,8 +38,8 @@ _AGENT = (
 _ACTIONS = (
     (
         '"click", "action_position": [x,y], "action_info": "1"',
-        "click; 2 for a double click",
-        "点击；action_info 是次数，双击写 2",
+        "click that many times: 1, 2 or 3",
+        "点击；action_info 是次数，双击写 2，三击写 3",
     ),
     ('"drag", "action_position": [[x1,y1],[x2,y2]]', "drag from one point to the other", "从第一个点拖到第二个点"),
     ('"type", "action_info": "text"', "type where the cursor is", "在光标处输入文字"),

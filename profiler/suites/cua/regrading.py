@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ...base.problems import BadInput
@@ -29,13 +30,19 @@ def _row(item: Item, replies: Stored, found: Dataset, folder: Path, convention: 
     return marking.graded(item, attempt, convention)
 
 
+def _for_imported(asked: Options, default: str | None) -> Convention:
+    """With a plain `--space`, no preset says how another program shrank its images."""
+    found = spaces.declared(asked.space, asked.model or "", asked.max_pixels, default)
+    return replace(found, max_pixels=asked.max_pixels, max_side=None) if asked.space in spaces.SPACES else found
+
+
 def import_replies(path: Path, asked: Options, folder: RunFolder) -> None:
     """Makes a run of them, so that they are reported and compared like any other."""
     replies = stored.read(path)
     if replies.labelled and not asked.dataset:
         asked = asked.model_copy(update={"dataset": path})
     found = dataset.load(asked, replies.sizes)
-    convention = spaces.declared(asked.space, asked.model or "", asked.max_pixels, None if found.public else "either")
+    convention = _for_imported(asked, None if found.public else "either")
     chosen = found.select(asked)
     if not (answered := [task for task in chosen if task.id in replies.by_id]):
         raise BadInput("replies_unmatched", path=path, found=next(iter(replies.by_id)), wanted=chosen[0].id)
@@ -72,8 +79,10 @@ def grade_again(folder: RunFolder, asked: Options, given: Options) -> None:
     if given.dataset:
         items = _mended(items, asked)
         run.tasks = [dataset.task_of(items[task.id]).planned if task.id in items else task for task in run.tasks]
-    named = asked.space or setup.space
-    convention = spaces.declared(named, setup.preset or "", asked.max_pixels, None)
+    if run.origin.imported:
+        convention = _for_imported(asked, setup.space)
+    else:
+        convention = spaces.declared(asked.space, setup.model.partition("/")[2], asked.max_pixels, setup.space)
     rows = [
         marking.graded(items[row.task_id], row, convention)
         if row.gradable and row.task_id in items and len(row.answers) == len(items[row.task_id].screens)

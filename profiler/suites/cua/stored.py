@@ -8,9 +8,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ...base.problems import BadInput
-from ...base.shapes import dig
+from ...base.shapes import rows
 from ...results.screens import MOST_STEPS, Item
 from ...results.suite import Size
+from .. import completions
 from . import layouts
 from .dataset import MOST_ITEMS, read_rows
 
@@ -29,9 +30,13 @@ class Reply(BaseModel):
 
     @property
     def text(self) -> str | None:
-        """None is a request that failed. An object is a tool call, as the provider's library gave it."""
+        """None is a request that failed. An object is a tool call or a message, as the provider's library gave it."""
         said = self.raw_response
         whole = said if isinstance(said, str | None) else json.dumps(said, ensure_ascii=False)
+        if any("input" in block for block in rows(said, "content")):
+            whole = completions.from_anthropic(json.dumps(said)).written
+        elif isinstance(said, dict) and said.keys() & {"choices", "role", "tool_calls"}:
+            whole = completions.from_openai(json.dumps({"choices": [{"message": said}]} | said)).written
         return whole and whole[-MOST_REPLY_CHARS:]
 
 
@@ -62,7 +67,7 @@ class Stored:
 
 def read(path: Path) -> Stored:
     content = read_rows(path)
-    listed = dig(content, "details") or ([content] if isinstance(content, dict) else content)
+    listed = [content] if isinstance(content, dict) else content
     if not isinstance(listed, list) or not listed:
         raise BadInput("replies_shape", path=path, row=1, key="id")
     if len(listed) > MOST_ITEMS:

@@ -34,8 +34,13 @@ _KIND_OF = {name: kind for kind, names in _KINDS.items() for name in names.split
 _STARTS = ("start_coordinate", "start_box", "start_point", "action_position", "coordinate", "coordinates", "position")
 _PLACES = (*_STARTS, "point", "point_2d", "bbox_2d", "bbox", "box", "box_2d")
 _ENDS = ("coordinate2", "end_box", "end_point", "end_coordinate")
-_CLICKS = {"double": 2, "双击": 2, "triple": 3, "三击": 3}
-_DIRECTIONS = {"up": 1, "down": -1, "right": 1, "left": -1}
+_CLICKS = {"double": 2, "双": 2, "两": 2, "triple": 3, "三": 3}
+_BUTTONS = {"right": "right|secondary|右", "middle": "middle|wheel|中"}
+_MANNER = re.compile(
+    r"(?:clicks?|times|left|right|middle|single|double|triple|鼠标|[左右中]键|[点单双两三击次:：=]|\d){1,8}"
+)
+# The sign of each, and whether it is sideways.
+_DIRECTIONS = {"up|上": (1, False), "down|下": (-1, False), "right|右": (1, True), "left|左": (-1, True)}
 
 
 def _squeezed(name: str) -> str:
@@ -48,7 +53,7 @@ def kind_of(name: str) -> str | None:
 
 def numbers(value: Any) -> list[float]:
     if isinstance(value, str):
-        return [float(found) for found in _NUMBER.findall(unicodedata.normalize("NFKC", value))]
+        return [float(found) for found in _NUMBER.findall(unicodedata.normalize("NFKC", value).replace("−", "-"))]
     if isinstance(value, dict):
         return numbers([value.get("x"), value.get("y")])
     if isinstance(value, list | tuple):
@@ -92,14 +97,15 @@ def _ends(given: Json) -> list[Point]:
 
 
 def _click(name: str, given: Json, points: list[Point]) -> Action:
-    """The document's own model writes the word "clicks" for the count, which is then one."""
+    """The document's own model writes the word "clicks" for the count, which is then one. So is a description."""
     said = _first(given, "clicks", "action_info")
-    words = f"{name} {said if isinstance(said, str) else ''} {given.get('button', '')}".lower()
-    counted = next((count for word, count in _CLICKS.items() if word in words), None) or (numbers(said) or [1])[0]
-    button = (
-        "right" if re.search("right|secondary|右", words) else "middle" if re.search("middle|wheel", words) else "left"
-    )
-    return Action(action_type="click", points=points, clicks=int(counted), button=button)
+    said = said.get("clicks") if isinstance(said, dict) else said
+    manner = _squeezed(said) if isinstance(said, str) else str(int((numbers(said) or [1])[0]))
+    manner = manner if _MANNER.fullmatch(manner) else ""
+    words = f"{name} {manner} {given.get('button', '')}".lower()
+    counted = next((count for word, count in _CLICKS.items() if word in words), int(re.sub(r"\D", "", manner) or 1))
+    button = next((side for side, pattern in _BUTTONS.items() if re.search(pattern, words)), "left")
+    return Action(action_type="click", points=points, clicks=counted, button=button)
 
 
 def _keys(kind: str, given: Json) -> Action:
@@ -119,8 +125,8 @@ def _scroll(name: str, given: Json, points: list[Point]) -> Action:
     said = _first(given, "amount", "pixels", "clicks", "action_info", "scroll_amount", "magnitude", "step")
     amount, sideways = (numbers(said) or [0])[0], name == "hscroll"
     direction = str(_first(given, "direction", "scroll_direction") or (said if isinstance(said, str) else "")).lower()
-    if direction in _DIRECTIONS:
-        amount, sideways = _DIRECTIONS[direction] * (abs(amount) or 1), direction in ("left", "right")
+    if way := next((way for words, way in _DIRECTIONS.items() if re.search(words, direction)), None):
+        amount, sideways = way[0] * (abs(amount) or 1), way[1]
     elif "scroll_y" in given or "scroll_x" in given:
         across, down = ((numbers(given.get(key)) or [0])[0] for key in ("scroll_x", "scroll_y"))
         amount, sideways = (across, True) if abs(across) > abs(down) else (-down, False)

@@ -1,0 +1,85 @@
+"""Plan the runs of one command, one for each model, and make them in turn."""
+
+from collections.abc import Callable, Coroutine, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..base.problems import Interrupted, Problem
+from ..base.shapes import Json
+from ..openclaw import config
+from ..openclaw.provision import Announce
+from ..report import suite_progress
+from ..report.suite_view import SuiteView
+from ..report.text import Text, plain
+from ..suites import options, planning, running, series
+from ..suites.budget import Budget
+from ..suites.cluster import crew
+from ..suites.planning import AnyPlan
+from ..suites.task import Task
+from . import suite_results
+
+Wanted = list[tuple[Task, int]]
+Work = Coroutine[Any, Any, None]
+Tracking = Callable[[AnyPlan, Wanted], AbstractContextManager[suite_progress.Tracker]]
+
+
+@contextmanager
+def planned(values: Json, announce: Announce) -> Iterator[list[AnyPlan]]:
+    """All of them, so that a wrong name for the last model is refused before the first costs anything."""
+    user, plans = config.load(), []
+    suite_results.baseline(values)
+    if options.checked(values).scheduler:
+        crew.require_dask()
+    with ExitStack() as stack:
+        for own, group in series.split(values):
+            plans.append(plan := stack.enter_context(planning.planned(own, user, announce)))
+            plan.run.series = group or plan.run.series
+        yield plans
+
+
+def outlook(plans: Sequence[AnyPlan], say: Text) -> list[str]:
+    lines = [line for plan in plans for line in suite_progress.outlook(plan, plan.wanted(plan.folder.rows()), say)]
+    return lines + suite_progress.bounds(plans[0].options, say)
+
+
+@dataclass
+class Made:
+    views: list[SuiteView] = field(default_factory=list)
+    problem: Problem | None = None  # The first.
+    notes: list[str] = field(default_factory=list)  # About models that failed or were not reached.
+
+    @property
+    def remarks(self) -> list[str]:
+        """With what each run's own report has to say."""
+        return self.notes + [f"{plain(view.content['model'])}: {note}" for view in self.views for note in view.notes]
+
+
+def make(
+    plans: Sequence[AnyPlan], say: Text, tracking: Tracking, guarded: Callable[[Work], Work] = lambda work: work
+) -> Made:
+    """A model that fails does not keep the next from its run. A stop does, as does a limit."""
+    made, budget = Made(), Budget(plans[0].options)
+    other = suite_results.baseline_of(plans[0].options)
+    with ExitStack() as locks:
+        for plan in plans:
+            locks.enter_context(plan.folder.locked())
+            budget.count(plan.folder.rows().values())
+        stopped = False
+        for plan in plans:
+            problem, model = None, plan.run.setup.model
+            if not stopped:
+                wanted = plan.wanted(plan.folder.rows())
+                with tracking(plan, wanted) as tracker:
+                    problem = suite_results.outcome(guarded(running.run(plan, wanted, tracker, say.problem, budget)))
+                stopped = isinstance(problem, Interrupted) or budget.reached is not None
+            made.problem = problem if isinstance(problem, Interrupted) else made.problem or problem
+            if problem:
+                made.notes.append(say("series.failed", model=model, reason=say.problem(problem)))
+            if plan.folder.exists:
+                made.views.append(suite_results.publish(plan.folder, other, say))
+            elif not problem:
+                made.notes.append(say("series.not_reached", model=model))
+    if made.problem and not made.views:  # It ended before it had anything to report.
+        raise made.problem
+    return made

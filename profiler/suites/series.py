@@ -1,0 +1,56 @@
+"""A command with several models makes one run for each. They share a name, by which they are resumed together."""
+
+import hashlib
+import re
+
+from ..base.problems import BadInput
+from ..base.shapes import Json
+from ..results.run_folder import RunFolder
+from ..results.suite import Run, Series
+from . import catalogue, options, plan
+from .options import Options
+
+
+def _slug(model: str, models: list[str]) -> str:
+    def short(name: str) -> str:
+        return re.sub(r"[^A-Za-z0-9.]+", "-", name)[-50:].strip("-.")
+
+    twins = sum(short(other).lower() == short(model).lower() for other in models) > 1
+    return short(model) + f"-{hashlib.sha256(model.encode(errors='replace')).hexdigest()[:6]}" * (
+        twins or not short(model)
+    )
+
+
+def _earlier(asked: Options) -> Run | None:
+    """The latest run that `--resume` could mean."""
+    if not (asked.resume or asked.retry_errors):
+        return None
+    if asked.run_name and RunFolder(plan.output_of(asked) / asked.run_name).exists:
+        return None
+    runs = [folder.run() for folder in plan.stored_runs(asked)]
+    if asked.run_name:
+        runs = [run for run in runs if run.series and run.series.name == asked.run_name]
+    elif len(asked.models) > 1:
+        runs = [run for run in runs if run.series]
+    return runs[0] if runs else None
+
+
+def split(values: Json) -> list[tuple[Json, Series | None]]:
+    """The options of each run. A resumed series may gain models."""
+    asked = options.checked(values)
+    earlier = _earlier(asked)
+    if earlier and earlier.series:
+        series = Series(name=earlier.series.name, models=list(dict.fromkeys([*earlier.series.models, *asked.models])))
+        values = options.located(earlier.options) | values
+    elif len(asked.models) <= 1:
+        return [(values, None)]
+    elif (asked.resume or asked.retry_errors) and not asked.run_name:
+        raise BadInput("nothing_to_resume", path=plan.output_of(asked))
+    else:
+        series = Series(name=asked.run_name or plan.new_name(catalogue.name_of(asked.suite)), models=asked.models)
+    # A name depends on the models before it alone, so that it stays when the series grows.
+    names = (_slug(model, series.models[: place + 1]) for place, model in enumerate(series.models))
+    return [
+        (values | {"model": model, "run_name": f"{series.name}_{name}"}, series)
+        for model, name in zip(series.models, names, strict=True)
+    ]

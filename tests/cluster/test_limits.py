@@ -1,0 +1,86 @@
+import asyncio
+
+import aiohttp
+import pytest
+
+from profiler.results.run_folder import RunFolder
+from profiler.results.suite import Attempt, Row, Usage, Verdict
+from profiler.suites import options
+from profiler.suites.budget import Budget
+from profiler.suites.engine import Engine, FixedCrew, WorkerLost
+from profiler.suites.relay import Relay
+from profiler.suites.task import Task
+from tests.cua.test_asking import changed, in_turn, most_at_once
+
+
+def test_a_run_stops_within_its_cost_and_goes_on_only_with_a_higher_limit(run, model, twelve, clawprof, tmp_path):
+    model.behaviour.script = in_turn()
+    done = run(*twelve, "--max-cost", 0.01, "--parallel", 8)
+    cost = done.json["usage"]["cost_usd"]
+    assert (done.code, done.json["stopped"], len(model.served)) == (0, "max_cost", 4)
+    assert cost <= 0.01 < cost * 5 / 4
+    assert "Stopped at --max-cost" in clawprof("suite", "report", tmp_path / "r").out
+    assert run("--resume").json["graded"] == len(model.served) == 4
+    report = run("--resume", "--max-cost", 1).json
+    assert (report["graded"], report["stopped"]) == (12, None)
+
+
+def test_an_unknown_price_is_not_free(run, model, twelve, tmp_path):
+    changed(tmp_path, lambda _, provider: provider["models"][0].pop("cost"))
+    model.behaviour.script = in_turn()
+    done = run(*twelve, "--max-cost", 5)
+    assert (done.code, "cost of local/seer is unknown" in done.err, len(model.served)) == (2, True, 1)
+
+
+def test_the_judge_counts_and_a_long_attempt_needs_more_room():
+    budget = Budget(options.checked({"suite": "zh", "max_tokens": 1000}))
+    used = Usage(requests=1, input_tokens=100, output_tokens=0)
+    assert [budget.admit(1), budget.admit(1)] == ["go", "wait"]
+    budget.settle(1, Row(task_id="a", sample=1, status="ok", usage=used, judge=Verdict(usage=used)))
+    assert [budget.admit(3), budget.admit(2), budget.admit(1)] == ["go", "wait", "go"]
+    budget.settle(4, None)
+    assert (budget.admit(5), budget.reached) == ("stop", "max_tokens")
+
+
+def test_max_requests_is_below_parallel(run, model, twelve):
+    model.behaviour.script, model.behaviour.first_token_s = in_turn(), 0.5
+    assert run(*twelve, "--parallel", 8, "--max-requests", 2).json["graded"] == 12
+    assert most_at_once(model) == 2
+
+
+def test_an_agents_side_by_side_requests_take_turns(model):
+    async def burst():
+        async with Relay(max_requests=2) as relay, aiohttp.ClientSession() as http:
+            address = (await relay.disguise({"baseUrl": model.url}))["baseUrl"] + "/v1/chat/completions"
+            return [reply.status for reply in await asyncio.gather(*(http.post(address, json={}) for _ in range(6)))]
+
+    model.behaviour.first_token_s = 0.5
+    assert (asyncio.run(burst()), most_at_once(model)) == ([200] * 6, 2)
+
+
+class Fragile:
+    """It is lost with any attempt at `poison`."""
+
+    async def prepare(self, task=None): ...
+    async def close(self): ...
+    def began(self): ...
+    def finished(self, row): ...
+
+    async def attempt(self, task, sample, folder):
+        if task.id == "poison":
+            raise WorkerLost
+        return Attempt(task_id=task.id, sample=sample, status="ok")
+
+
+@pytest.mark.parametrize("limit", [{}, {"max_tokens": 9}])
+def test_an_attempt_that_ends_three_workers_is_given_up(tmp_path, limit):
+    async def grade(task, attempt, folder):
+        return Row(**dict(attempt), score=1)
+
+    folder, budget = RunFolder(tmp_path), Budget(options.checked({"suite": "zh"} | limit))
+    wanted = [(Task(name, name, "general", "automated"), 1) for name in ("poison", "fine")]
+    asyncio.run(Engine(folder, grade, Fragile(), 1, str, budget, 2).run(wanted, FixedCrew([Fragile()] * 4)))
+    assert {name: (row.score, row.reason) for (name, _), row in folder.rows().items()} == {
+        "poison": (None, "worker_lost"),
+        "fine": (1, None),
+    }
