@@ -26,7 +26,7 @@ def _versus(lower: Standing, upper: Standing) -> Versus:
 
 
 def assign(scored: Sequence[Standing]) -> None:
-    """They come best first. Each is tested against the first of the current rank, and so only once."""
+    """They come best first. Each is tested once, against the current rank's first run with the most graded tasks."""
     first = None
     for place, standing in enumerate(scored, 1):
         if first:
@@ -36,6 +36,7 @@ def assign(scored: Sequence[Standing]) -> None:
             if ahead or not versus.significant:
                 standing.marks += ["ahead"] if ahead else ["untested"] if versus.significant is None else []
                 standing.rank = first.rank
+                first = max(first, standing, key=lambda each: len(each.entry.means))
                 continue
         first, standing.rank = standing, place
 

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ..base.problems import BadInput, Unavailable
+from ..base.shapes import Json
 from ..openclaw import config
 from ..report import board_view, progress, suite_progress, suite_view, terminal
 from ..report.text import plain
@@ -130,7 +131,8 @@ def run(output: Output, /, **flags: Any) -> int:
 def _ranked(made: suite_runs.Made, output: Output) -> int:
     say = output.say
     ranked = board.publish([view.summary.folder.path for view in made.views], say)
-    content = {"runs": [view.content for view in made.views], "board": ranked.content, "notes": made.notes}
+    content: Json = {"runs": [view.content for view in made.views], "board": ranked.content}
+    content |= {"stopped": made.stopped, "notes": made.notes}
     if not output.as_json:
         board_view.show(ranked)
         folders = (say("file.run", path=view.summary.folder.path) for view in made.views)

@@ -12,6 +12,7 @@ from ..openclaw.provision import Announce
 from ..report import suite_progress
 from ..report.suite_view import SuiteView
 from ..report.text import Text, plain
+from ..results.suite import Limit
 from ..suites import options, planning, running, series
 from ..suites.budget import Budget
 from ..suites.cluster import crew
@@ -19,6 +20,8 @@ from ..suites.planning import AnyPlan
 from ..suites.task import Task
 from . import suite_results
 
+# What would end the next model's run too.
+_OF_ALL = {"suite_interrupted", "scheduler_unreachable", "scheduler_lacks", "scheduler_gone", "cluster_empty"}
 Wanted = list[tuple[Task, int]]
 Work = Coroutine[Any, Any, None]
 Tracking = Callable[[AnyPlan, Wanted], AbstractContextManager[suite_progress.Tracker]]
@@ -47,6 +50,7 @@ def outlook(plans: Sequence[AnyPlan], say: Text) -> list[str]:
 class Made:
     views: list[SuiteView] = field(default_factory=list)
     problem: Problem | None = None  # The first.
+    stopped: Limit | None = None
     notes: list[str] = field(default_factory=list)  # About models that failed or were not reached.
 
     @property
@@ -58,13 +62,13 @@ class Made:
 def make(
     plans: Sequence[AnyPlan], say: Text, tracking: Tracking, guarded: Callable[[Work], Work] = lambda work: work
 ) -> Made:
-    """A model that fails does not keep the next from its run. A stop does, as does a limit."""
+    """A model that fails does not keep the next from its run. A stop does, as do a limit and a lost cluster."""
     made, budget = Made(), Budget(plans[0].options)
     other = suite_results.baseline_of(plans[0].options)
     with ExitStack() as locks:
         for plan in plans:
             locks.enter_context(plan.folder.locked())
-            budget.count(plan.folder.rows().values())
+            budget.count(plan.folder.history())
         stopped = False
         for plan in plans:
             problem, model = None, plan.run.setup.model
@@ -72,12 +76,15 @@ def make(
                 wanted = plan.wanted(plan.folder.rows())
                 with tracking(plan, wanted) as tracker:
                     problem = suite_results.outcome(guarded(running.run(plan, wanted, tracker, say.problem, budget)))
-                stopped = isinstance(problem, Interrupted) or budget.reached is not None
+                made.stopped = budget.reached
+                stopped = bool(made.stopped or (problem and problem.key in _OF_ALL))
             made.problem = problem if isinstance(problem, Interrupted) else made.problem or problem
             if problem:
                 made.notes.append(say("series.failed", model=model, reason=say.problem(problem)))
             if plan.folder.exists:
                 made.views.append(suite_results.publish(plan.folder, other, say))
+            elif made.stopped:
+                made.notes.append(say("series.over_limit", model=model, option="--" + made.stopped.replace("_", "-")))
             elif not problem:
                 made.notes.append(say("series.not_reached", model=model))
     if made.problem and not made.views:  # It ended before it had anything to report.

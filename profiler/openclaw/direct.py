@@ -8,6 +8,7 @@ from ..base.shapes import Json, count, dig, number, rows, string, table, words
 from . import choice, config
 from .choice import Wish
 from .config import Config
+from .endpoint import secrets_in
 
 _ANTHROPIC, _OPENAI, _GOOGLE = "anthropic-messages", "openai-completions", "google-generative-ai"
 # Providers that a config need not describe: the address, the API and the variables with the key.
@@ -108,7 +109,7 @@ def target(user: Config, wish: Wish) -> Target:
         url=re.sub(rf"{ending}/*$", "", base, count=1) + path + mark + query,
         anthropic=api == _ANTHROPIC,
         headers=_headers(entry, anthropic=api == _ANTHROPIC),
-        secrets=list(choice.keys_in(entry)),
+        secrets=[*choice.keys_in(entry), *secrets_in(entry["baseUrl"])],
         max_tokens=count(tuned, "maxTokens") or count(model, "maxTokens") or None,
         max_tokens_field="max_tokens" if api == _ANTHROPIC else string(model, "compat", "maxTokensField") or newer,
         temperature=number(tuned, "temperature") or 0,

@@ -50,6 +50,14 @@ def is_address(url: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
         return False
 
 
+def secrets_in(url: str) -> list[str]:
+    """Whatever in an address may be a password or a key."""
+    parts = urlsplit(url)
+    asked = [pair.rpartition("=") for pair in parts.query.split("&")]
+    values = [parts.username, parts.password, *(value for name, _, value in asked if name != "api-version")]
+    return list(filter(None, values))
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback

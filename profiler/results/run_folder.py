@@ -125,8 +125,11 @@ class RunFolder:
         return AttemptFolder(self.path / "attempts" / task_id / str(sample))
 
     def rows(self) -> dict[tuple[str, int], Row]:
-        """The last row of each attempt. One that a kill cut short counts as not written."""
-        found = {}
+        """The last row of each attempt."""
+        return {row.slot: row for row in self.history()}
+
+    def history(self) -> Iterator[Row]:
+        """With the rows that later ones replace. One that a kill cut short counts as not written."""
         text = reading.read_text(self._rows, _MAX_ROWS_BYTES, damaged=True) if self._rows.exists() else ""
         for number, line in enumerate(text.split("\n"), 1):
             try:
@@ -135,9 +138,7 @@ class RunFolder:
                 if not line.strip() or (line.startswith('{"task_id') or '{"task_id'.startswith(line)):
                     continue
                 raise BadInput("run_damaged", path=f"{self._rows}:{number}", key="JSON") from None
-            row = _validated(Row, content, f"{self._rows}:{number}")
-            found[row.slot] = row
-        return found
+            yield _validated(Row, content, f"{self._rows}:{number}")
 
     def append(self, row: Row) -> None:
         with writing.writing_to(self._rows), self._rows.open("a+b") as file:

@@ -20,8 +20,8 @@ class Budget:
         self.blind: Limit | None = None  # A limit that cannot be kept, since an attempt's share of it is unknown.
 
     def count(self, rows: Iterable[Row]) -> None:
-        """What earlier calls spent."""
-        for row in rows:
+        """What earlier calls spent on one run. An attempt that was graded twice was made once."""
+        for row in {(row.slot, row.started_at): row for row in rows}.values():
             self._add(row)
 
     def _add(self, row: Row) -> None:

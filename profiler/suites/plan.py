@@ -1,5 +1,6 @@
 """What every suite's run settles first: its folder, and what is left to do there."""
 
+import glob
 import os
 import sys
 from dataclasses import dataclass
@@ -54,9 +55,9 @@ def output_of(asked: Options) -> Path:
     return asked.output or places.home() / "suites"
 
 
-def stored_runs(asked: Options) -> list[RunFolder]:
+def stored_runs(asked: Options, prefix: str = "") -> list[RunFolder]:
     """Of the same suite, the latest first."""
-    paths = sorted(output_of(asked).glob("*/run.json"), key=os.path.getmtime, reverse=True)
+    paths = sorted(output_of(asked).glob(f"{glob.escape(prefix)}*/run.json"), key=os.path.getmtime, reverse=True)
     runs = [(folder := RunFolder(path.parent), folder.run()) for path in paths]
     own = [(folder, run.started) for folder, run in runs if run.suite == catalogue.name_of(asked.suite)]
     return [folder for folder, _ in sorted(own, key=lambda pair: pair[1], reverse=True)]

@@ -25,9 +25,11 @@ def _earlier(asked: Options) -> Run | None:
     """The latest run that `--resume` could mean."""
     if not (asked.resume or asked.retry_errors):
         return None
-    if asked.run_name and RunFolder(plan.output_of(asked) / asked.run_name).exists:
+    if asked.run_name and (single := RunFolder(plan.output_of(asked) / asked.run_name)).exists:
+        if len(asked.models) > 1:
+            raise BadInput("series_of_single", path=single.path)
         return None
-    runs = [folder.run() for folder in plan.stored_runs(asked)]
+    runs = [folder.run() for folder in plan.stored_runs(asked, f"{asked.run_name}_" if asked.run_name else "")]
     if asked.run_name:
         runs = [run for run in runs if run.series and run.series.name == asked.run_name]
     elif len(asked.models) > 1:

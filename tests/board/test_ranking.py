@@ -51,6 +51,11 @@ def test_changed_tasks_are_not_paired_and_too_few_part_nobody(clawprof):
     assert "p/c (6 changed)" in clawprof("board", "r").out
 
 
+def test_a_short_run_at_the_top_does_not_join_the_others_in_one_rank(clawprof):
+    run("r/short", [1.0]), run("r/a"), run("r/b", shifted(-0.25))
+    assert [row["rank"] for row in rows(clawprof("board", "r", "--json")).values()] == [1, 1, 3]
+
+
 def test_a_run_that_wins_on_the_shared_tasks_is_not_ranked_below(clawprof):
     run("r/a"), run("r/b", shifted(0.05) + [0] * 8)
     row = rows(clawprof("board", "r", "--json"))["p/b"]

@@ -5,12 +5,14 @@ import pytest
 
 from profiler.results.run_folder import RunFolder
 from profiler.results.suite import Attempt, Row, Usage, Verdict
+from profiler.simulator.chat import Reply
 from profiler.suites import options
 from profiler.suites.budget import Budget
 from profiler.suites.engine import Engine, FixedCrew, WorkerLost
 from profiler.suites.relay import Relay
 from profiler.suites.task import Task
-from tests.cua.test_asking import changed, in_turn, most_at_once
+from tests.cua.sets import CLICK, dataset, trajectory
+from tests.cua.test_asking import HIT, changed, in_turn, most_at_once
 
 
 def test_a_run_stops_within_its_cost_and_goes_on_only_with_a_higher_limit(run, model, twelve, clawprof, tmp_path):
@@ -25,8 +27,18 @@ def test_a_run_stops_within_its_cost_and_goes_on_only_with_a_higher_limit(run, m
     assert (report["graded"], report["stopped"]) == (12, None)
 
 
-def test_an_unknown_price_is_not_free(run, model, twelve, tmp_path):
-    changed(tmp_path, lambda _, provider: provider["models"][0].pop("cost"))
+def test_what_a_failed_attempt_spent_still_counts_once_it_is_made_again(run, model, tmp_path):
+    folder = dataset(tmp_path / "set", *(trajectory(f"t{number}", CLICK, CLICK, CLICK) for number in range(4)))
+    model.behaviour.script = in_turn(HIT, HIT, Reply(status=400))
+    run("--dataset", folder, "--task", "t0")
+    run("--retry-errors")
+    run("--resume", "--task", "t1,t2,t3", "--max-tokens", 12_500)
+    assert 8000 < sum(served.prompt_tokens for served in model.served if served.last_token_at) <= 12_500
+
+
+@pytest.mark.parametrize("cost", [{}, {"input": 2}, {"input": 0, "output": 0}])
+def test_an_unknown_price_is_not_free(run, model, twelve, tmp_path, cost):
+    changed(tmp_path, lambda _, provider: provider["models"][0].update(cost=cost))
     model.behaviour.script = in_turn()
     done = run(*twelve, "--max-cost", 5)
     assert (done.code, "cost of local/seer is unknown" in done.err, len(model.served)) == (2, True, 1)

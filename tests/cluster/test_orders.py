@@ -63,8 +63,9 @@ def test_an_order_holds_no_key_no_grader_and_no_path(tmp_path):
     assert ("${ANTHROPIC_API_KEY}" in sent, "${GEMINI_API_KEY}" in sent) == (True, True)
 
 
-def test_an_address_with_a_password_is_not_sent(model, twelve, tmp_path):
-    changed(tmp_path, lambda _, provider: provider.update(baseUrl="http://me:word@127.0.0.1:9/v1"))
+@pytest.mark.parametrize("address", ["http://me:word@127.0.0.1:9/v1", "http://127.0.0.1:9/v1?api-version=1&auth=x"])
+def test_an_address_with_a_password_is_not_sent(model, twelve, tmp_path, address):
+    changed(tmp_path, lambda _, provider: provider.update(baseUrl=address))
     values = {"suite": "cua", "dataset": twelve[1], "scheduler": "127.0.0.1:1"}
     with (
         planning.planned(values, config.load(), print) as plan,

@@ -43,6 +43,15 @@ def test_a_wrong_last_model_is_refused_before_the_first_is_asked(run, model, twe
     assert (done.code, model.served) == (2, [])
 
 
+def test_a_series_gains_a_model_beside_a_damaged_run_but_a_single_run_does_not(run, model, twelve, tmp_path):
+    run(*twelve, *MODELS)
+    run(*twelve, *MODELS[:2], name="single")
+    (tmp_path / "junk").mkdir()
+    (tmp_path / "junk" / "run.json").write_text("{")
+    assert (len(scores(run("--resume", "--model", "local/Good"))), len(model.served)) == (3, 48)
+    assert "cannot become a series" in run("--resume", *MODELS, name="single").err
+
+
 def test_a_model_that_fails_does_not_keep_the_next_from_its_run(run, model, twelve):
     model.behaviour.script = lambda request: Reply(status=401) if request.model == "good" else HIT
     done = run(*twelve, *MODELS)
@@ -56,7 +65,7 @@ def test_one_limit_covers_all_the_models_and_resume_needs_no_other_option(
 ):
     done = run(*twelve, *MODELS, "--max-cost", 0.01)
     assert (list(scores(done).values()), len(model.served)) == ([("local/good", 100, 4)], 4)
-    assert "local/bad was not reached" in done.json["notes"][0]
+    assert (done.json["stopped"], "might pass --max-cost" in done.json["notes"][0]) == ("max_cost", True)
     again = "--resume", "--max-cost", 1
     done = run(*again) if named else clawprof("suite", "run", "cua", "--output", tmp_path, "--json", *again)
     assert (list(scores(done).values()), len(model.served)) == ([("local/good", 100, 12), ("local/bad", 0, 12)], 24)

@@ -135,10 +135,11 @@ def test_tls_is_set_up_as_dask_does_it(model, twelve, tmp_path, monkeypatch):
         assert json.loads(run_with(settings).stdout)["right"] == 12
 
 
-def test_a_wrong_address_is_named(run, twelve):
+def test_a_wrong_address_is_named(run, model, twelve):
     assert "tcp://HOST:PORT" in run(*twelve, "--scheduler", "http://127.0.0.1").err
-    done = run(*twelve, "--scheduler", f"127.0.0.1:{free_port()}")
-    assert (done.code, "Cannot reach the Dask scheduler" in done.err) == (3, True)
+    for address in (f"127.0.0.1:{free_port()}", model.url.removeprefix("http://")):
+        done = run(*twelve, "--scheduler", address)
+        assert (done.code, "Cannot reach the Dask scheduler" in done.err) == (3, True)
 
 
 def test_only_a_cluster_needs_dask(run, model, twelve, monkeypatch):

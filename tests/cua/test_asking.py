@@ -217,6 +217,13 @@ def test_a_failure_under_status_200_is_no_reply(body):
     assert completions.from_openai(body).error
 
 
+def test_a_key_in_the_address_is_not_stored(run, model, few, tmp_path):
+    model.behaviour.script = lambda _: Reply("Bad call to /v1?auth=sk-0123456789", status=400)
+    run(*few, "--task", "g0", "--api-base", f"{model.url}/v1?auth=sk-0123456789")
+    assert "auth=[redacted]" in rows_of(tmp_path / "r")["g0"]["detail"]
+    assert not any(b"sk-0123" in path.read_bytes() for path in (tmp_path / "r").rglob("*.*"))
+
+
 def test_a_key_in_a_tool_call_is_not_stored(run, model, few, tmp_path):
     model.behaviour.script = lambda _: call("computer", action="type", text=MODEL_KEY)
     run(*few, "--task", "g0")

@@ -264,12 +264,16 @@ async def joined(
 ) -> AsyncIterator[Cluster]:
     """TLS is set up by Dask's own configuration."""
     dask, orders = require_dask(), AgentOrders(plan) if isinstance(plan, AgentPlan) else ScreenOrders(plan)
-    logging.getLogger("distributed").handlers = [logging.NullHandler()]
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).handlers = [logging.NullHandler()]
     warnings.filterwarnings("ignore", module="distributed")
     try:
-        client = await dask.Client(address, asynchronous=True, set_as_default=False, timeout=_CONNECT_S)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
-        raise Unavailable("scheduler_unreachable", address=address, reason=error) from None
+        client = dask.Client(address, asynchronous=True, set_as_default=False, timeout=_CONNECT_S)
+        await asyncio.wait_for(client, _CONNECT_S + 2)  # Dask's own limit does not cover a port that says nothing.
+    except (OSError, ValueError, TypeError, RuntimeError, asyncio.TimeoutError) as error:
+        raise Unavailable("scheduler_unreachable", address=address, reason=str(error) or "timeout") from None
+    except MemoryError:  # Dask has taken another protocol's first bytes for a length.
+        raise Unavailable("scheduler_unreachable", address=address, reason="not Dask") from None
     cluster = Cluster(client, orders, explain, warn)
     try:
         await cluster.open()

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from ...base.problems import BadInput
 from ...base.shapes import Json
 from ...openclaw.choice import Key
+from ...openclaw.endpoint import secrets_in
 from ..cua import images
 from ..cua.planning import ScreenPlan
 from ..planning import AgentPlan
@@ -32,9 +33,8 @@ def _marked(value: Any) -> Any:
 
 
 def _refuse_password(address: str) -> None:
-    parts = urlsplit(address)
-    if parts.username or parts.password or any(word in parts.query.lower() for word in ("key", "token", "sig")):
-        raise BadInput("cluster_address_secret", host=parts.hostname)
+    if secrets_in(address):
+        raise BadInput("cluster_address_secret", host=urlsplit(address).hostname)
 
 
 class AgentOrders:

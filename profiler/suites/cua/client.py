@@ -71,7 +71,11 @@ def _reason(status: int, said: str) -> str:
 
 
 def priced(usage: Usage, prices: Json) -> float | None:
-    if usage.input_tokens is None or usage.output_tokens is None:
+    if (
+        usage.input_tokens is None
+        or usage.output_tokens is None
+        or None in (number(prices, "input"), number(prices, "output"))
+    ):
         return None
     fresh = max(number(prices, "input") or 0, 0)
     counts = {
