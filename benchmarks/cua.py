@@ -5,27 +5,28 @@ python -m benchmarks.cua [FILE_OF_LABELLED_REPLIES_IN_THOUSANDTHS]
 
 import json
 import os
+import subprocess
 import sys
 import time
 from statistics import median
 
+from profiler.base.shapes import Json
 from profiler.simulator.chat import Reply, Script
 
-from .cua_rig import Oracle, centre, items_of, many_screens
+from .cua_rig import Oracle, centre, items_of, many_screens, peak_mb
+from .rig import CLAWPROF
 from .suite_rig import SuiteRig, user
 
 
-def _timed(rig: SuiteRig, *arguments: object) -> tuple[dict[str, object], float]:
+def _timed(rig: SuiteRig, *arguments: object) -> tuple[Json, float]:
     began = time.perf_counter()
     report = json.loads(rig.cli("suite", *arguments, "--json").stdout)
     return report, time.perf_counter() - began
 
 
 def _peak_mb(rig: SuiteRig, count: int) -> float:
-    with rig.popen("suite", "run", "cua", "--dataset", many_screens(rig.home / str(count), count)) as run:
-        for _ in run.stderr or ():
-            pass
-        return os.wait4(run.pid, 0)[2].ru_maxrss / 1024
+    command = [*CLAWPROF, "suite", "run", "cua", "--dataset", str(many_screens(rig.home / str(count), count))]
+    return peak_mb(subprocess.Popen(command, env=rig.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
 
 
 def main(replies: str | None = None) -> None:
@@ -38,7 +39,10 @@ def main(replies: str | None = None) -> None:
         for name, script in scripts.items():
             rig.model.behaviour.script = script
             report, seconds = _timed(rig, "run", "cua")
-            print(f"{name}: {report['score']} in {seconds:.1f} s", json.dumps(report["kinds"]))
+            print(
+                f"{name}: {report['score']} in {seconds:.1f} s",
+                {kind: part["score"] for kind, part in report["kinds"].items()},
+            )
         for count in (30, 300, 1500):
             print(f"{count} screenshots: peak {_peak_mb(rig, count):.0f} MB")
             rig.model.served.clear()

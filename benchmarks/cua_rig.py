@@ -3,9 +3,13 @@
 import io
 import json
 import re
+import subprocess
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -44,6 +48,17 @@ class Oracle:
 def centre(request: Request) -> Reply:
     click = '<action>{"action_type": "click", "action_position": [500, 500]}</action>'
     return Reply(click if request.match("<action>") else "<point>[500, 500]</point>")
+
+
+def peak_mb(process: subprocess.Popen[Any]) -> float:
+    """Waits for it. `ru_maxrss` would not do: a process inherits its parent's."""
+    peak_kb = 0
+    while process.poll() is None:
+        with suppress(OSError):
+            if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+                peak_kb = int(found[1])
+        time.sleep(0.02)
+    return peak_kb / 1024
 
 
 def many_screens(folder: Path, count: int, size: Size = (2560, 1440)) -> Path:

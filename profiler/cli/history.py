@@ -7,7 +7,7 @@ import click
 from ..diagnosis.history import Profile
 from ..openclaw import archive, client, config, endpoint
 from ..openclaw.identity import READER
-from ..report import page, progress, terminal
+from ..report import bars, page, terminal
 from ..report.history import HistoryView, show
 from ..report.text import Text
 from ..speed import prompts
@@ -18,7 +18,7 @@ from .pages import PageFile
 
 async def _read(gateway: endpoint.Endpoint, agent: str | None, days: int, say: Text) -> HistoryView:
     profile = Profile(days)
-    with progress.counting(say("history.reading")) as advance:
+    with bars.counting(say("history.reading")) as advance:
         async with client.connect(gateway, READER) as connection:
             inventory = await archive.inventory(connection, agent)
             store = archive.Archive(connection, agent, (time.time() - days * 86_400) * 1000, prompts.is_ours)

@@ -1,7 +1,6 @@
 """The `clawprof` command. Each subcommand is imported only when it is used, so that `next` and `score` start fast."""
 
 import gc
-import importlib
 import io
 import sys
 from collections.abc import Sequence
@@ -10,9 +9,9 @@ import click
 
 from .. import VERSION
 from ..base.problems import BadInput, Interrupted, Problem
+from .lazy import LazyGroup
 from .output import Output
 
-# Command name: module, and the command's name in it.
 _COMMANDS = {
     "run": ("run", "run"),
     "demo": ("demo", "demo"),
@@ -33,19 +32,9 @@ _COMMANDS = {
 }
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in _COMMANDS if not name.startswith("_")]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        module, name = _COMMANDS[cmd_name]
-        command: click.Command = getattr(importlib.import_module(f".{module}", __package__), name)
-        return command
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=LazyGroup, places=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(VERSION, prog_name="clawprof")
 def cli() -> None:
     """Measure how fast an OpenClaw agent is, and whether a change helped."""

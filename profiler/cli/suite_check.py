@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ..base.problems import BadInput
-from ..report import progress, proofs
+from ..report import bars, proofs
 from ..suites import catalogue, options, sandbox
 from ..suites.graders import Graders
 from ..suites.seeded import proving
@@ -33,7 +33,7 @@ def check(output: Output, /, seeds: int, **flags: Any) -> int:
     with catalogue.opened(asked, output.fetching) as (suite, snapshots):
         tasks = suite.select(asked)
         graders = Graders(sandbox.confinement(wanted=not asked.no_sandbox, hidden=[suite.root]), snapshots, 1)
-        with progress.counting(say("proof.checking")) as advance:
+        with bars.counting(say("proof.checking")) as advance:
             found = signals.run(proving.prove(tasks, graders, drawn, advance))
     if output.as_json:
         output.data(proofs.as_json(found, drawn, say))

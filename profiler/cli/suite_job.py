@@ -15,7 +15,7 @@ from ..openclaw import config
 from ..report import protocol, suite_progress
 from ..report.text import Text, plain
 from ..suites.planning import AnyPlan
-from . import board, suite_options, suite_runs
+from . import board, suite_options, suite_series
 from .follow import report_next
 from .output import Output, with_output
 
@@ -48,15 +48,15 @@ def start(output: Output, /, agreed: str | None, **flags: Any) -> int:
 
 
 def _cost(values: Json, job_id: str, say: Text) -> Json:
-    with suite_runs.planned(values, lambda _: None) as plans:
-        return protocol.confirm([*suite_runs.outlook(plans, say), say("suite.cost.ask")], job_id)
+    with suite_series.planned(values, lambda _: None) as plans:
+        return protocol.confirm([*suite_series.outlook(plans, say), say("suite.cost.ask")], job_id)
 
 
 def _answer(values: Json, worker: Worker, say: Text) -> tuple[Json, int]:
     warnings: list[str] = []
 
     @contextmanager
-    def tracking(plan: AnyPlan, wanted: suite_runs.Wanted) -> Iterator[suite_progress.Tracker]:
+    def tracking(plan: AnyPlan, wanted: suite_series.Wanted) -> Iterator[suite_progress.Tracker]:
         later = len(plans) - 1 - plans.index(plan)
         name = f"{plain(plan.run.setup.model, 80)} ({len(plans) - later}/{len(plans)}) · " * (len(plans) > 1)
 
@@ -69,8 +69,8 @@ def _answer(values: Json, worker: Worker, say: Text) -> tuple[Json, int]:
         show("", say("suite.starting"))
         yield tracker
 
-    with suite_runs.planned(values, lambda _: None) as plans:
-        made = suite_runs.make(plans, say, tracking, worker.until_stopped)
+    with suite_series.planned(values, lambda _: None) as plans:
+        made = suite_series.make(plans, say, tracking, worker.until_stopped)
     code, view = made.problem.exit_code if made.problem else 0, made.views[0]
     if len(plans) > 1:
         ranked = board.publish([view.summary.folder.path for view in made.views], say)

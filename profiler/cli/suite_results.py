@@ -11,7 +11,7 @@ from ..report.cua_view import CuaView
 from ..report.suite_view import SuiteView
 from ..report.text import Text
 from ..results.run_folder import RunFolder
-from ..suites import catalogue, options
+from ..suites import options
 from ..suites.summary import Summary
 from . import signals
 from .output import Output
@@ -30,7 +30,7 @@ def baseline(values: Json) -> Summary | None:
 
 
 def baseline_of(asked: options.Options) -> Summary | None:
-    return Summary(stored(str(asked.compare), catalogue.name_of(asked.suite))) if asked.compare else None
+    return Summary(stored(str(asked.compare), options.name_of(asked.suite))) if asked.compare else None
 
 
 def outcome(work: Coroutine[Any, Any, None]) -> Problem | None:

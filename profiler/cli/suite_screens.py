@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..base.problems import BadInput
 from ..base.shapes import Json
-from ..report import progress, terminal
+from ..report import bars, terminal
 from ..suites import options, plan
 from ..suites.cua import dataset, proving, regrading
 from ..suites.options import Options
@@ -32,7 +32,7 @@ def grade(values: Json, run_dir: str | None, replies: str | None, output: Output
 def check(asked: Options, output: Output) -> int:
     say, found = output.say, dataset.load(asked)
     tasks, failures = found.select(asked), {}
-    with progress.counting(say("cua.checking")) as advance:
+    with bars.counting(say("cua.checking")) as advance:
         for task in tasks:
             failures[task.id] = [say.problem(problem) for problem in proving.failures(found.items[task.id], found)]
             advance(len(tasks))

@@ -1,14 +1,14 @@
-"""What a run says while it works."""
+"""What a speed run says while it works."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rich import progress as bars
+from rich.progress import Progress
 
 from ..results.schema import PROBES, TESTS, Sample
 from ..speed.plan import Plan
 from ..speed.preflight import ROUND, Preflight
-from . import terminal, units
+from . import bars, terminal, units
 from .text import Text
 
 
@@ -29,7 +29,7 @@ def step_name(test: str, round_number: int, rounds: int, say: Text) -> str:
 
 
 class TerminalProgress:
-    def __init__(self, bar: bars.Progress, say: Text) -> None:
+    def __init__(self, bar: Progress, say: Text) -> None:
         self._bar, self._say = bar, say
         self._task = bar.add_task(say("progress.preflight"), total=None)
         self._rounds = 0
@@ -59,38 +59,5 @@ class TerminalProgress:
 
 @contextmanager
 def on_terminal(say: Text) -> Iterator[TerminalProgress]:
-    with _bar() as bar:
+    with bars.blank() as bar:
         yield TerminalProgress(bar, say)
-
-
-@contextmanager
-def counting(description: str) -> Iterator[Callable[[int | None], None]]:
-    """Yields what to call after each item, with their number if it is known."""
-    with _bar() as bar:
-        task = bar.add_task(description, total=None)
-        yield lambda total: bar.update(task, advance=1, total=total)
-
-
-@contextmanager
-def reporting(description: str, total: int) -> Iterator[Callable[[str, str], None]]:
-    """Yields what to call after each item, with a line about it and the state of the whole."""
-    with _bar() as bar:
-        task = bar.add_task(description, total=total)
-
-        def report(line: str, standing: str) -> None:
-            terminal.lines(bar.console, [f"  {line}" if bar.console.is_terminal else f"  {line}  [{standing}]"], "dim")
-            bar.update(task, advance=1, description=standing)
-
-        yield report
-
-
-def _bar() -> bars.Progress:
-    out = terminal.console(stderr=True)
-    columns = (
-        bars.SpinnerColumn(),
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.TimeElapsedColumn(),
-    )
-    # Seldom redrawn: the process that draws is the one that records.
-    return bars.Progress(*columns, console=out, transient=True, refresh_per_second=2, disable=not out.is_terminal)

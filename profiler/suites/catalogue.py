@@ -1,28 +1,16 @@
 """The suites: those that have a name, and any folder of the user's own tasks."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..base.problems import BadInput
 from ..openclaw.provision import Announce
 from . import folders
-from .options import NAMES, Options
+from .options import Options, name_of
 from .pinchbench import loading as pinchbench
 from .seeded import loading as seeded
 from .suite import Suite
 from .task import Snapshots
-
-
-def name_of(suite: str) -> str:
-    """As a result names it. A folder of the user's never passes for one of ours."""
-    if suite in NAMES:
-        return suite
-    if not os.path.isdir(suite):
-        raise BadInput("unknown_suite", name=suite, known=", ".join(NAMES))
-    name = Path(suite).name
-    return f"{name}-own" if name.lower() in NAMES else name
 
 
 @contextmanager

@@ -3,11 +3,13 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
-
-import aiohttp
+from typing import TYPE_CHECKING
 
 from ..base.shapes import Json, count, number, rows, string, table
 from ..results.suite import Usage
+
+if TYPE_CHECKING:  # Stored replies are read without it, and it takes a quarter of a second to import.
+    import aiohttp
 
 _MAX_REPLY_BYTES = 16 << 20
 _MOST_TOKENS = 10**9
@@ -29,7 +31,7 @@ class Completion:
         return "\n".join(filter(None, [self.text, *calls]))
 
 
-async def body_of(response: aiohttp.ClientResponse) -> str:
+async def body_of(response: "aiohttp.ClientResponse") -> str:
     data = b""
     while len(data) < _MAX_REPLY_BYTES and (chunk := await response.content.readany()):
         data += chunk

@@ -168,6 +168,16 @@ def _from_file(path: Path, env: Mapping[str, str]) -> Json:
     return _located(values, path.parent)
 
 
+def name_of(suite: str) -> str:
+    """As a result names it. A folder of the user's never passes for one of ours."""
+    if suite in NAMES:
+        return suite
+    if not os.path.isdir(suite):
+        raise BadInput("unknown_suite", name=suite, known=", ".join(NAMES))
+    name = Path(suite).name
+    return f"{name}-own" if name.lower() in NAMES else name
+
+
 def nearest(name: str, known: Iterable[str]) -> str:
     return next(iter(difflib.get_close_matches(name[:200], list(known), 1, 0)), "–")
 

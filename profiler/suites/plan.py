@@ -12,10 +12,10 @@ from ..base.problems import BadInput
 from ..base.shapes import Json
 from ..results.run_folder import RunFolder
 from ..results.suite import Row, Run, Setup
-from . import catalogue, options
+from . import options
 from .engine import Grade
 from .options import Options
-from .suite import TaskSet
+from .selection import TaskSet
 from .task import Task
 
 _SCREENS_AT_ONCE = 4
@@ -59,7 +59,7 @@ def stored_runs(asked: Options, prefix: str = "") -> list[RunFolder]:
     """Of the same suite, the latest first."""
     paths = sorted(output_of(asked).glob(f"{glob.escape(prefix)}*/run.json"), key=os.path.getmtime, reverse=True)
     runs = [(folder := RunFolder(path.parent), folder.run()) for path in paths]
-    own = [(folder, run.started) for folder, run in runs if run.suite == catalogue.name_of(asked.suite)]
+    own = [(folder, run.started) for folder, run in runs if run.suite == options.name_of(asked.suite)]
     return [folder for folder, _ in sorted(own, key=lambda pair: pair[1], reverse=True)]
 
 
@@ -68,7 +68,7 @@ def new_name(suite: str) -> str:
 
 
 def folder_for(asked: Options) -> RunFolder:
-    output, suite = output_of(asked), catalogue.name_of(asked.suite)
+    output, suite = output_of(asked), options.name_of(asked.suite)
     resuming = asked.resume or asked.retry_errors
     if resuming and not asked.run_name:
         if own := stored_runs(asked):
@@ -90,7 +90,7 @@ def begun(values: Json) -> tuple[Options, RunFolder, Run | None]:
     if not folder.exists:
         return asked, folder, None
     earlier = folder.run()
-    if earlier.suite != (name := catalogue.name_of(asked.suite)):
+    if earlier.suite != (name := options.name_of(asked.suite)):
         raise BadInput("other_suite", path=folder.path, found=earlier.suite, wanted=name)
     kept = earlier.setup.model_dump(include={"openclaw", "model"}, exclude_none=True) | earlier.options
     return options.resumed(kept, values), folder, earlier

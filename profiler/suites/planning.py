@@ -14,7 +14,7 @@ from ..openclaw import config, loan, plugins, provision
 from ..openclaw.choice import Wish
 from ..openclaw.provision import Announce, Installation
 from ..results.suite import Run, Setup
-from . import catalogue, plan, sandbox
+from . import catalogue, options, plan, sandbox
 from .cua import planning as cua
 from .graders import Graders
 from .judge import Judge
@@ -86,7 +86,7 @@ def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[A
         programs = {} if asked.scheduler else suite.programs(needed, announce)
         run = Run(
             clawprof=VERSION,
-            suite=catalogue.name_of(asked.suite),
+            suite=options.name_of(asked.suite),
             started=plan.now(),
             setup=Setup(
                 model=borrowed.model,

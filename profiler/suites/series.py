@@ -7,7 +7,7 @@ from ..base.problems import BadInput
 from ..base.shapes import Json
 from ..results.run_folder import RunFolder
 from ..results.suite import Run, Series
-from . import catalogue, options, plan
+from . import options, plan
 from .options import Options
 
 
@@ -49,7 +49,7 @@ def split(values: Json) -> list[tuple[Json, Series | None]]:
     elif (asked.resume or asked.retry_errors) and not asked.run_name:
         raise BadInput("nothing_to_resume", path=plan.output_of(asked))
     else:
-        series = Series(name=asked.run_name or plan.new_name(catalogue.name_of(asked.suite)), models=asked.models)
+        series = Series(name=asked.run_name or plan.new_name(options.name_of(asked.suite)), models=asked.models)
     # A name depends on the models before it alone, so that it stays when the series grows.
     names = (_slug(model, series.models[: place + 1]) for place, model in enumerate(series.models))
     return [

@@ -1,7 +1,6 @@
 import io
 import itertools
 import json
-import os
 import subprocess
 import time
 from email.utils import formatdate
@@ -9,7 +8,7 @@ from email.utils import formatdate
 import pytest
 from PIL import Image
 
-from benchmarks.cua_rig import Oracle, centre, items_of, many_screens
+from benchmarks.cua_rig import Oracle, centre, items_of, many_screens, peak_mb
 from benchmarks.rig import CLAWPROF
 from benchmarks.suite_rig import MODEL_KEY
 from profiler.openclaw import config, direct
@@ -273,18 +272,15 @@ def test_a_killed_run_resumes_and_asks_nothing_twice_that_it_had(run, model, few
 
 
 def test_memory_does_not_grow_with_the_screenshots(model, tmp_path):
-    def peak_mb(count):
-        folder = many_screens(tmp_path / str(count), count)
-        with subprocess.Popen(
-            [*CLAWPROF, "suite", "run", "cua", "--dataset", folder], stderr=subprocess.DEVNULL
-        ) as run:
-            _, status, usage = os.wait4(run.pid, 0)
-        assert status == 0
-        return usage.ru_maxrss / 1024
+    def peak(count):
+        command = [*CLAWPROF, "suite", "run", "cua", "--dataset", many_screens(tmp_path / str(count), count)]
+        found = peak_mb(run := subprocess.Popen(command, stderr=subprocess.DEVNULL))
+        assert run.returncode == 0
+        return found
 
     model.behaviour.script = in_turn()
     # The 150 more are 60 MB as files, and 1.6 GB unpacked.
-    assert peak_mb(180) < peak_mb(30) + 40
+    assert 50 < peak(180) < peak(30) + 40
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,8 @@ from .. import tally
 from ..completions import Completion
 from ..task import Task
 from . import images
-from .client import TIMEOUT_S, Client, Failed
+from .client import Client, Failed
+from .dataset import TIMEOUT_S
 from .images import Picture
 from .planning import ScreenPlan
 from .prompts import Prompts

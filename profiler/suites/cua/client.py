@@ -21,7 +21,6 @@ from ..completions import Completion
 from ..relay import redacted
 from .images import Picture
 
-TIMEOUT_S = 300
 THINKING_TOKENS = {"off": 0, "minimal": 1024, "low": 2048, "medium": 8192, "high": 16_384, "xhigh": 32_768}
 _MOST_OUTPUT_TOKENS, _ANTHROPIC_OUTPUT_TOKENS = 16_384, 4096
 _LEAST_OUTPUT_TOKENS = 1024

@@ -19,13 +19,13 @@ from ...base.shapes import Json, count, dig
 from ...results.screens import SCHEMA_VERSION, Item
 from ...results.suite import Origin, Size
 from ..options import Options
-from ..suite import TaskSet
+from ..selection import TaskSet
 from ..task import Task, digest_of
 from . import images, layouts
-from .client import TIMEOUT_S
 from .prompts import Prompts
 
 OWN = places.ROOT / "suites" / "cua" / "data"
+TIMEOUT_S = 300  # Of one request.
 OWN_NAME = "clawprof"
 MOST_ITEMS, MAX_BYTES = 100_000, 100 << 20
 SCENARIOS = ("office", "os", "daily", "professional")

@@ -1,17 +1,20 @@
 """The matching rules, and an item's score."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from ...base.shapes import Json
 from ...results.screens import Item, Right
 from ...results.suite import Action, Answer, Attempt, Part, Point, Row, Size
 from . import keys, replies
 from .spaces import SPACES, Convention, converted
 
 PARTS = {"completion": 0.1, "action_type": 0.1, "action_detail": 0.8}
+_UNMARKED: Json = {"actions": [], "right": False, "right_type": False, "right_in": [], "unreadable": False}
 _EDGE = 1e-9  # So that a point on an edge does not fall off it by a float's last digit.
 _IGNORED = re.compile(r"""[\s"'`“”„‘’「」『』《》]|\*\*""")
 
@@ -85,35 +88,43 @@ def _read(item: Item, answer: Answer, y_first: bool | None) -> list[Action]:
     return [Action(action_type="click", points=[point])] if point else []
 
 
-def _marked(item: Item, number: int, answer: Answer, convention: Convention) -> Answer:
-    blank = answer.model_copy(update={"actions": [], "right": False, "right_type": False, "right_in": []})
+def _marks(item: Item, number: int, answer: Answer, convention: Convention) -> Json:
     if item.kind == "information":
         said = replies.words(answer.reply)
         right = bool(set(map(normalised, said)) & set(map(normalised, item.answers)) - {""})
-        return blank.model_copy(update={"right": right, "unreadable": not said})
+        return {"right": right, "unreadable": not said}
     if not (written := _read(item, answer, convention.y_first)):
-        return blank.model_copy(update={"unreadable": True})
+        return {"unreadable": True}
     size = item.screens[number].size or (1, 1)
+    readings: dict[Size, tuple[bool, list[Action]]] = {}
 
     def reading(frame: Size) -> tuple[bool, list[Action]]:
-        placed = [a.model_copy(update={"points": [converted(p, frame, size) for p in a.points]}) for a in written]
-        return _is_right(item, number, placed), placed
+        if frame not in readings:
+            placed = [a.model_copy(update={"points": [converted(p, frame, size) for p in a.points]}) for a in written]
+            readings[frame] = _is_right(item, number, placed), placed
+        return readings[frame]
 
-    def best(way: Convention) -> tuple[bool, list[Action]]:
-        """Of two wrong readings, the one that is on the screen is shown."""
-        frames = way.frames(answer.sent or way.sent(size))
-        fitting = [f for f in frames if all(x <= f[0] and y <= f[1] for a in written for x, y in a.points)]
-        return max(map(reading, [*fitting, *frames]), key=lambda pair: pair[0])
-
-    right, actions = best(convention)
+    points = [point for action in written for point in action.points]
+    frames = _frames(convention, size, answer.sent)
+    # Of two wrong readings, the one that is on the screen is shown.
+    own = sorted(frames[convention.space], key=lambda frame: any(x > frame[0] or y > frame[1] for x, y in points))
+    right, actions = max(map(reading, own), key=lambda pair: pair[0])
     kinds = [each.action_type for step in item.steps[number : number + 1] for each in step.actions]
-    others = SPACES if any(action.points for action in written) else ()
-    marks = {"right": right, "right_type": actions[0].action_type in kinds, "unreadable": False, "actions": actions}
-    return blank.model_copy(update=marks | {"right_in": [s for s in others if best(replace(convention, space=s))[0]]})
+    right_in = [space for space in SPACES if points and any(reading(frame)[0] for frame in frames[space])]
+    return {"right": right, "right_type": actions[0].action_type in kinds, "actions": actions, "right_in": right_in}
+
+
+@functools.lru_cache(256)
+def _frames(convention: Convention, size: Size, sent: Size | None) -> dict[str, list[Size]]:
+    ways = {space: replace(convention, space=space) for space in SPACES}
+    return {space: way.frames(sent or way.sent(size)) for space, way in ways.items()}
 
 
 def graded(item: Item, attempt: Attempt, convention: Convention) -> Row:
-    answers = [_marked(item, number, answer, convention) for number, answer in enumerate(attempt.answers)]
+    answers = [
+        answer.model_copy(update=_UNMARKED | _marks(item, number, answer, convention))
+        for number, answer in enumerate(attempt.answers)
+    ]
     right, checks = fmean(answer.right for answer in answers), {}
     if item.kind == "agent":
         shares = float(right == 1), fmean(answer.right_type for answer in answers), right

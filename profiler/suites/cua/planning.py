@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from ... import VERSION
 from ...base.problems import BadInput
 from ...openclaw import direct
 from ...openclaw.choice import Wish
 from ...openclaw.config import Config
 from ...results.run_folder import AttemptFolder, RunFolder
-from ...results.suite import Attempt, Row, Run, Setup
+from ...results.suite import Attempt, Row, Run
 from .. import plan
 from ..options import Options
 from ..plan import Plan
@@ -16,6 +15,7 @@ from ..task import Task
 from . import dataset, marking, spaces
 from .client import THINKING_TOKENS
 from .dataset import Dataset
+from .runs import record, usable
 from .spaces import Convention
 
 
@@ -30,36 +30,6 @@ class ScreenPlan(Plan):
         earlier = self.folder.items() if self.resumed else {}
         self.folder.save_items((earlier | {task.id: self.dataset.items[task.id] for task in self.tasks}).values())
         super().save()
-
-
-def record(asked: Options, model: str, found: Dataset, tasks: list[Task], convention: Convention) -> Run:
-    setup = Setup(
-        model=model,
-        thinking=asked.thinking,
-        timeout_multiplier=asked.timeout_multiplier,
-        dataset=found.name,
-        instructions=asked.instructions,
-        space=convention.space,
-        preset=convention.preset,
-        max_pixels=asked.max_pixels,
-    )
-    return Run(
-        clawprof=VERSION,
-        suite="cua",
-        started=plan.now(),
-        setup=setup,
-        origin=found.origin,
-        samples=asked.samples,
-        options=asked.kept(),
-        tasks=[task.planned for task in tasks],
-    )
-
-
-def usable(tasks: list[Task]) -> list[Task]:
-    """Where not one can be had, the fault is the dataset's."""
-    if all(task.obstacle for task in tasks) and (first := tasks[0].obstacle):
-        raise first
-    return tasks
 
 
 def planned(asked: Options, folder: RunFolder, earlier: Run | None, user: Config) -> ScreenPlan:

@@ -11,7 +11,7 @@ from ...results.screens import Item
 from ...results.suite import Answer, Attempt, Row
 from .. import tally
 from ..options import Options
-from . import dataset, images, marking, planning, spaces, stored
+from . import dataset, images, marking, runs, spaces, stored
 from .dataset import Dataset
 from .spaces import Convention
 from .stored import Stored
@@ -46,14 +46,14 @@ def import_replies(path: Path, asked: Options, folder: RunFolder) -> None:
     chosen = found.select(asked)
     if not (answered := [task for task in chosen if task.id in replies.by_id]):
         raise BadInput("replies_unmatched", path=path, found=next(iter(replies.by_id)), wanted=chosen[0].id)
-    planning.usable(answered)
+    runs.usable(answered)
     rows = [
         Row(task_id=task.id, sample=1, status="error", reason="size_unknown", gradable=False)
         if task.obstacle and task.id in replies.by_id
         else _row(found.items[task.id], replies, found, folder.path, convention)
         for task in chosen
     ]
-    run = planning.record(asked, asked.model or path.stem, found, chosen, convention)
+    run = runs.record(asked, asked.model or path.stem, found, chosen, convention)
     run.origin.imported, run.origin.surplus = True, len(replies.by_id.keys() - found.items.keys())
     with folder.locked():
         folder.save_items(found.items[task.id] for task in chosen)

@@ -76,7 +76,7 @@ def _first(given: Json, *names: str) -> Any:
 
 def place(given: Json, y_first: bool | None) -> Point | None:
     """Gemini's lists begin with y. Without a preset they are known by their form, which no other dialect has."""
-    key = next((key for key in _PLACES if point_of(given.get(key))), None)
+    key = next((key for key in _PLACES if key in given and point_of(given[key])), None)
     if key is None:
         return point_of(given)
     point, acts = point_of(given[key]), "action_type" in given or "action" in given

@@ -1,0 +1,69 @@
+"""`clawprof suite grade` and `report`."""
+
+from typing import Any
+
+import click
+
+from ..base.problems import BadInput
+from ..base.shapes import Json
+from ..openclaw import config
+from ..report import bars
+from ..suites import options
+from ..suites.summary import Summary
+from . import suite_options, suite_results, suite_screens
+from .output import Output, with_output
+
+
+@click.command()
+@click.argument("suite", metavar="NAME")
+@click.argument("run_dir", required=False)
+@click.option("--replies", metavar="FILE", help="cua: grade these rows of id and raw_response, in place of a run.")
+@click.option("--model", metavar="NAME", help="cua: the model that gave --replies. Its preset is used.")
+@suite_options.coordinates
+@suite_options.selection
+@suite_options.destination
+@suite_options.grader_parallel
+@suite_options.compare
+@suite_options.no_sandbox
+@with_output
+def grade(output: Output, /, run_dir: str | None, replies: str | None, **flags: Any) -> int:
+    """Grade a stored run again, or a file of replies. The model is not asked."""
+    values = options.given(flags, (), {})
+    only_for_replies = ("model", "instructions", "variant", "task", "category", "output", "run_name")
+    if run_dir and (name := "replies" if replies else next((n for n in only_for_replies if n in values), None)):
+        raise BadInput("option_misplaced", option="--" + name.replace("_", "-"), suite="RUN_DIR")
+    if values.get("suite") == "cua":
+        return suite_screens.grade(values, run_dir, replies, output)
+    if not run_dir:
+        raise BadInput("grade_what")
+    return _grade_agent(values, run_dir, output)
+
+
+def _grade_agent(values: Json, run_dir: str, output: Output) -> int:
+    from ..suites import catalogue, running, sandbox  # A third of a second, which cua does without.
+    from ..suites.graders import Graders
+
+    folder = suite_results.stored(run_dir, options.name_of(values["suite"]))
+    other, stored = suite_results.baseline(values), folder.run()
+    asked = options.resumed(stored.options, values)
+    with folder.locked(), catalogue.opened(asked, output.fetching) as (found, snapshots):
+        confinement = sandbox.confinement(wanted=not asked.no_sandbox, hidden=(found.root, folder.path.parent))
+        judge = found.judge.configured(config.load().env)
+        graders = Graders(confinement, snapshots, asked.timeout_multiplier)
+        tasks = running.unchanged_tasks(folder, found, graders)
+        grading = found.grading(graders, judge, stored.setup.seed or 0)
+        with bars.counting(output.say("suite.grading")) as advance:
+            work = running.grade_again(folder, found, tasks, grading, asked.grader_parallel, advance)
+            problem = suite_results.outcome(work)
+        return suite_results.conclude(folder, other, problem, output)
+
+
+@click.command()
+@click.argument("run_dir")
+@suite_options.compare
+@with_output
+def report(output: Output, /, run_dir: str, compare: str | None) -> int:
+    """Show a stored run, and write its reports again."""
+    folder = suite_results.stored(run_dir, None)
+    other = Summary(suite_results.stored(compare, folder.run().suite)) if compare else None
+    return suite_results.conclude(folder, other, None, output)
