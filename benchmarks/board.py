@@ -5,7 +5,6 @@ python -m benchmarks.board [RUNS...]
 
 import os
 import random
-import resource
 import subprocess
 import sys
 import tempfile
@@ -75,10 +74,9 @@ def main() -> None:
             wall, cpu = map(median, zip(*(_timed(home) for _ in range(REPEATS)), strict=True))
             page_mb = (home / "board.html").stat().st_size / 1e6
         first = first or wall
-        peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
         print(
             f"{runs} runs of {TASKS * SAMPLES} attempts: {wall:.1f} s (×{wall / first:.1f}), CPU {cpu:.1f} s, "
-            f"{peak_mb:.0f} MB of memory, a page of {page_mb:.1f} MB"
+            f"a page of {page_mb:.1f} MB"
         )
 
 

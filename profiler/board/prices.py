@@ -1,8 +1,11 @@
 """What an attempt cost: by the prices file, else as the run recorded it, else by the present config."""
 
 import functools
+import json
 import math
 import unicodedata
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,10 +77,21 @@ def _price(model: str, stated: Any, currency: str | None, path: Path) -> Price:
     return Price(kinds, _currency(stated.get("currency", currency), path, f"{model}.currency"))
 
 
+def _refuse_repeats(text: str, path: Path) -> None:
+    def check(pairs: list[tuple[str, Any]]) -> None:
+        if repeated := [key for key, times in Counter(key for key, _ in pairs).items() if times > 1]:
+            raise BadInput("yaml_repeated", path=path, key=repeated[0])
+
+    with suppress(ValueError):  # Only strict JSON can be checked.
+        json.loads(text, object_pairs_hook=check)
+
+
 def read(path: Path) -> PriceList:
     text = reading.read_text(path)
     is_json = path.suffix.lower() in (".json", ".json5") or text.lstrip().startswith("{")
     content = table(reading.parse_json(text, path) if is_json else reading.parse_yaml(text, path, as_words=True))
+    if is_json:
+        _refuse_repeats(text, path)
     currency = _currency(content.pop("currency"), path, "currency") if "currency" in content else None
     if not content:
         raise BadInput("prices_empty", path=path)

@@ -89,6 +89,13 @@ def test_a_wrong_prices_file_is_refused(clawprof, text, said):
     assert (done.code, said in done.err) == (2, True)
 
 
+def test_a_model_that_json_prices_twice_is_refused(clawprof, tmp_path):
+    run("a")
+    price = '"p/a": {"input": 1, "output": 2}'
+    (tmp_path / "prices.json").write_text(f'{{"currency": "USD", {price}, {price}}}')
+    assert "gives p/a twice" in clawprof("board", "a", "--prices", "prices.json").err
+
+
 def test_a_broken_config_costs_only_its_prices(clawprof):
     run("a"), write(".openclaw/openclaw.json", "{")
     done = clawprof("board", "a", "--json")
