@@ -52,7 +52,7 @@ def test_bad_input_names_its_cause(run, given, said):
 def test_an_earlier_run_is_not_overwritten(run, tmp_path):
     folder = scored(tmp_path / "runs" / "r", {"a": [1]})
     done = run("--output", "runs", "--run-name", "r")
-    assert (done.code, "Add --resume" in done.err, len(folder.rows())) == (2, True, 1)
+    assert (done.code, "suite run --resume" in done.err, len(folder.rows())) == (2, True, 1)
 
 
 def test_without_bubblewrap_the_run_is_refused_with_two_ways_on(run, tmp_path, monkeypatch):
@@ -98,7 +98,7 @@ def test_flags_override_later_files_which_override_earlier_ones(tmp_path):
     [
         ("sample: 3", "Did you mean samples?"),
         ("samples: three", "run.yaml: samples is wrong"),
-        ("model: [a, b]", "run.yaml: model is wrong"),
+        ("thinking: [a, b]", "run.yaml: thinking is wrong"),
         ("model: ${NO_SUCH_NAME}", "NO_SUCH_NAME, which is not set"),
         ("samples：3", "one `name: value` to a line"),
         ("samples: 1\n\tparallel: 2", "line 2"),
