@@ -1,8 +1,10 @@
 """Read text, JSON and YAML as people really save them."""
 
 import codecs
+import json
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +78,14 @@ def parse_json(text: str, path: Path) -> Any:
         offset = max(int(near[1]) - 1, 0) if near else 0
         line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
         raise BadInput("file_syntax", path=path, line=line, column=column) from None
+
+
+def written_pairs(text: str) -> list[list[tuple[str, Any]]]:
+    """Each object's keys and values, repeats included. Of strict JSON only: the JSON5 parser cannot give them."""
+    objects: list[list[tuple[str, Any]]] = []
+    with suppress(ValueError):
+        json.loads(text, object_pairs_hook=objects.append)
+    return objects
 
 
 def parse_yaml(text: str, path: Path, *, as_words: bool = False) -> Any:

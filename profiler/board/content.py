@@ -2,10 +2,10 @@
 
 from .. import VERSION
 from ..base.shapes import Json
-from ..suites.summary import points
+from ..suites.summary import points, span
 from .assembly import Board, Ranking
 from .speeds import Speed
-from .standing import Standing, Versus, span
+from .standing import Standing, Versus
 from .tags import Average
 
 SCHEMA_VERSION = 1

@@ -1,11 +1,9 @@
 """What an attempt cost: by the prices file, else as the run recorded it, else by the present config."""
 
 import functools
-import json
 import math
 import unicodedata
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -78,12 +76,9 @@ def _price(model: str, stated: Any, currency: str | None, path: Path) -> Price:
 
 
 def _refuse_repeats(text: str, path: Path) -> None:
-    def check(pairs: list[tuple[str, Any]]) -> None:
+    for pairs in reading.written_pairs(text):
         if repeated := [key for key, times in Counter(key for key, _ in pairs).items() if times > 1]:
             raise BadInput("yaml_repeated", path=path, key=repeated[0])
-
-    with suppress(ValueError):  # Only strict JSON can be checked.
-        json.loads(text, object_pairs_hook=check)
 
 
 def read(path: Path) -> PriceList:

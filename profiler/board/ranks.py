@@ -4,23 +4,15 @@ import math
 from collections.abc import Sequence
 
 from ..scoring import accuracy
-from ..suites import weights
+from ..suites import summary, weights
 from .standing import Standing, Versus
 
 AXES = ("time", "price")
 
 
 def _versus(lower: Standing, upper: Standing) -> Versus:
-    """As `--compare` does it. An upstream file has no digests, so its tasks pair by id."""
     ours, theirs = lower.entry, upper.entry
-    digests = {task.id: task.digest for task in theirs.tasks if task.id in theirs.means}
-    changes = {
-        task.id: ours.means[task.id] - theirs.means[task.id]
-        for task in ours.tasks
-        if task.id in ours.means
-        and task.id in digests
-        and (task.digest is None or digests[task.id] in (None, task.digest))
-    }
+    changes = summary.changes(ours.tasks, ours.means, theirs.tasks, theirs.means)
     shift = weights.mean(ours.tasks, changes)
     return Versus(upper.label, len(changes), shift, accuracy.differs(list(changes.values()), shift))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ..results.suite import Planned
 from ..scoring.accuracy import Mean
 from ..suites import weights
-from ..suites.summary import points
+from ..suites.summary import points, span
 from .entry import Entry
 from .prices import Cost
 from .speeds import Speed
@@ -58,11 +58,6 @@ class Standing:
     def outlay(self, axis: str) -> float | None:
         """The time or the price of an attempt."""
         return self.entry.spent.seconds_each if axis == "time" else self.cost.each if self.cost else None
-
-
-def span(mean: Mean | None, lowest: float = 0) -> list[float] | None:
-    interval = mean.interval(lowest) if mean else None
-    return [points(end) or 0.0 for end in interval] if interval else None
 
 
 def dimensions(entry: Entry) -> Dimensions:

@@ -15,7 +15,7 @@ from ..openclaw import config
 from ..report import protocol, suite_progress
 from ..report.text import Text, plain
 from ..suites.planning import AnyPlan
-from . import board, suite_options, suite_series
+from . import board, suite_options, suite_results, suite_series
 from .follow import report_next
 from .output import Output, with_output
 
@@ -48,11 +48,13 @@ def start(output: Output, /, agreed: str | None, **flags: Any) -> int:
 
 
 def _cost(values: Json, job_id: str, say: Text) -> Json:
+    suite_results.baseline(values)
     with suite_series.planned(values, lambda _: None) as plans:
         return protocol.confirm([*suite_series.outlook(plans, say), say("suite.cost.ask")], job_id)
 
 
 def _answer(values: Json, worker: Worker, say: Text) -> tuple[Json, int]:
+    other = suite_results.baseline(values)
     warnings: list[str] = []
 
     @contextmanager
@@ -70,7 +72,7 @@ def _answer(values: Json, worker: Worker, say: Text) -> tuple[Json, int]:
         yield tracker
 
     with suite_series.planned(values, lambda _: None) as plans:
-        made = suite_series.make(plans, say, tracking, worker.until_stopped)
+        made = suite_series.make(plans, other, say, tracking, worker.until_stopped)
     code, view = made.problem.exit_code if made.problem else 0, made.views[0]
     if len(plans) > 1:
         ranked = board.publish([view.summary.folder.path for view in made.views], say)

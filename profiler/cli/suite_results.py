@@ -26,10 +26,7 @@ def stored(name: str, suite: str | None) -> RunFolder:
 
 def baseline(values: Json) -> Summary | None:
     """Read before the work, so that a wrong name costs nothing."""
-    return baseline_of(options.checked(values))
-
-
-def baseline_of(asked: options.Options) -> Summary | None:
+    asked = options.checked(values)
     return Summary(stored(str(asked.compare), options.name_of(asked.suite))) if asked.compare else None
 
 

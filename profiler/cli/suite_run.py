@@ -21,6 +21,7 @@ from .output import Output, with_output
 def run(output: Output, /, **flags: Any) -> int:
     """Run pinchbench, zh, cua, or a folder of your own tasks. Finished attempts are kept, whatever happens."""
     say, values = output.say, suite_options.values(flags, config.load())
+    other = suite_results.baseline(values)
 
     @contextmanager
     def tracking(plan: AnyPlan, wanted: suite_series.Wanted) -> Iterator[suite_progress.Tracker]:
@@ -32,7 +33,7 @@ def run(output: Output, /, **flags: Any) -> int:
     with suite_series.planned(values, output.fetching) as plans:
         for line in suite_series.outlook(plans, say):
             output.tell(line)
-        made = suite_series.make(plans, say, tracking)
+        made = suite_series.make(plans, other, say, tracking)
     if len(plans) == 1:
         return suite_results.present(made.views[0], made.problem, output)
     return _ranked(made, output)

@@ -17,6 +17,7 @@ from ..suites import options, planning, running, series
 from ..suites.budget import Budget
 from ..suites.cluster import crew
 from ..suites.planning import AnyPlan
+from ..suites.summary import Summary
 from ..suites.task import Task
 from . import suite_results
 
@@ -31,7 +32,6 @@ Tracking = Callable[[AnyPlan, Wanted], AbstractContextManager[suite_progress.Tra
 def planned(values: Json, announce: Announce) -> Iterator[list[AnyPlan]]:
     """All of them, so that a wrong name for the last model is refused before the first costs anything."""
     user, plans = config.load(), []
-    suite_results.baseline(values)
     if options.checked(values).scheduler:
         crew.require_dask()
     with ExitStack() as stack:
@@ -60,11 +60,14 @@ class Made:
 
 
 def make(
-    plans: Sequence[AnyPlan], say: Text, tracking: Tracking, guarded: Callable[[Work], Work] = lambda work: work
+    plans: Sequence[AnyPlan],
+    other: Summary | None,
+    say: Text,
+    tracking: Tracking,
+    guarded: Callable[[Work], Work] = lambda work: work,
 ) -> Made:
     """A model that fails does not keep the next from its run. A stop does, as do a limit and a lost cluster."""
     made, budget = Made(), Budget(plans[0].options)
-    other = suite_results.baseline_of(plans[0].options)
     with ExitStack() as locks:
         for plan in plans:
             locks.enter_context(plan.folder.locked())

@@ -1,9 +1,7 @@
 """Open a metrics file, ours or hand-written, and refuse one that would give a wrong score."""
 
-import json
 import math
 import unicodedata
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,14 +45,11 @@ def load(path: Path, *, outline: bool = False) -> Result:
 
 
 def _refuse_repeated_keys(text: str, path: Path) -> None:
-    def check(pairs: list[tuple[str, Any]]) -> None:
+    for pairs in reading.written_pairs(text):
         seen: Json = {}
         for key, value in pairs:
             if key in _SCORED and str(seen.setdefault(key, value)) != str(value):
                 raise BadInput("metrics_repeated", path=path, key=key)
-
-    with suppress(ValueError):  # The JSON5 parser cannot report repeats, so only strict JSON is checked.
-        json.loads(text, object_pairs_hook=check)
 
 
 def _check_version(data: Json, path: Path) -> None:

@@ -55,12 +55,12 @@ def output_of(asked: Options) -> Path:
     return asked.output or places.home() / "suites"
 
 
-def stored_runs(asked: Options, prefix: str = "") -> list[RunFolder]:
+def stored_runs(asked: Options, prefix: str = "") -> list[tuple[RunFolder, Run]]:
     """Of the same suite, the latest first."""
     paths = sorted(output_of(asked).glob(f"{glob.escape(prefix)}*/run.json"), key=os.path.getmtime, reverse=True)
     runs = [(folder := RunFolder(path.parent), folder.run()) for path in paths]
-    own = [(folder, run.started) for folder, run in runs if run.suite == options.name_of(asked.suite)]
-    return [folder for folder, _ in sorted(own, key=lambda pair: pair[1], reverse=True)]
+    own = [(folder, run) for folder, run in runs if run.suite == options.name_of(asked.suite)]
+    return sorted(own, key=lambda pair: pair[1].started, reverse=True)
 
 
 def new_name(suite: str) -> str:
@@ -72,7 +72,7 @@ def folder_for(asked: Options) -> RunFolder:
     resuming = asked.resume or asked.retry_errors
     if resuming and not asked.run_name:
         if own := stored_runs(asked):
-            return own[0]
+            return own[0][0]
         raise BadInput("nothing_to_resume", path=output)
     folder = RunFolder(output / (asked.run_name or new_name(suite)))
     while not asked.run_name and os.path.lexists(folder.path):  # Another began in the same second.
@@ -118,6 +118,5 @@ def continued(earlier: Run | None, now: Run) -> Run:
         if task.id in planned and planned[task.id].digest not in (None, task.digest):
             raise BadInput("resume_task_changed", task=task.id)
     grown: Json = {"tasks": list((planned | {t.id: t for t in now.tasks}).values()), "options": now.options}
-    grown["stopped"] = None
     earlier.origin.official &= now.origin.official
-    return earlier.model_copy(update=grown | {"samples": max(earlier.samples, now.samples)})
+    return earlier.model_copy(update=grown | {"samples": max(earlier.samples, now.samples), "stopped": None})

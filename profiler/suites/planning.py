@@ -20,6 +20,7 @@ from .graders import Graders
 from .judge import Judge
 from .plan import Plan
 from .room import Furniture
+from .station import Manner
 from .task import Snapshots
 
 
@@ -31,6 +32,11 @@ class AgentPlan(Plan):
     plugins: list[plugins.Provider]
     judge: Judge
     warnings: list[Problem]
+
+    @property
+    def manner(self) -> Manner:
+        asked, offline = self.options, any(task.offline for task in self.tasks)
+        return Manner(asked.thinking, asked.timeout_multiplier, offline, asked.max_requests)
 
 
 AnyPlan = AgentPlan | cua.ScreenPlan

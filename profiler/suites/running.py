@@ -26,11 +26,8 @@ async def _crew(plan: AnyPlan, progress: Progress, explain: Callable[[Problem], 
         async with cluster.joined(plan, asked.scheduler, explain, progress.warn) as crew:
             yield crew
     elif isinstance(plan, AgentPlan):
-        offline, loan = any(task.offline for task in plan.tasks), plan.loan
-        manner = station.Manner(asked.thinking, asked.timeout_multiplier, offline, asked.max_requests)
-        async with station.equipped(
-            plan.furniture, plan.snapshots, loan.settings, loan.env, manner, [plan.judge.key]
-        ) as kit:
+        loan, keys = plan.loan, [plan.judge.key]
+        async with station.equipped(plan.furniture, plan.snapshots, loan.settings, loan.env, plan.manner, keys) as kit:
             yield FixedCrew(Station(kit) for _ in range(plan.most_at_once))
     else:
         async with local_worker(plan, explain) as worker:

@@ -29,7 +29,7 @@ def _earlier(asked: Options) -> Run | None:
         if len(asked.models) > 1:
             raise BadInput("series_of_single", path=single.path)
         return None
-    runs = [folder.run() for folder in plan.stored_runs(asked, f"{asked.run_name}_" if asked.run_name else "")]
+    runs = [run for _, run in plan.stored_runs(asked, f"{asked.run_name}_" if asked.run_name else "")]
     if asked.run_name:
         runs = [run for run in runs if run.series and run.series.name == asked.run_name]
     elif len(asked.models) > 1:

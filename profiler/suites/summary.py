@@ -35,6 +35,23 @@ def points(share: float | None) -> float | None:
     return None if share is None else round(share * 100, 2) + 0.0
 
 
+def span(mean: accuracy.Mean | None, lowest: float = 0) -> list[float] | None:
+    interval = mean.interval(lowest) if mean else None
+    return [points(end) or 0.0 for end in interval] if interval else None
+
+
+def changes(
+    tasks: Iterable[Planned], means: Mapping[str, float], earlier: Iterable[Planned], earlier_means: Mapping[str, float]
+) -> dict[str, float]:
+    """Of the tasks that both graded, and that are the same in both. One without a digest pairs by its id."""
+    digests = {task.id: task.digest for task in earlier if task.id in earlier_means}
+    return {
+        task.id: means[task.id] - earlier_means[task.id]
+        for task in tasks
+        if task.id in means and task.id in digests and (task.digest is None or digests[task.id] in (None, task.digest))
+    }
+
+
 class Summary:
     def __init__(self, folder: RunFolder) -> None:
         self.folder, self.run = folder, folder.run()
@@ -48,10 +65,9 @@ class Summary:
         self.judge = ", ".join(sorted({verdict.model or "" for verdict in self.verdicts})) or None
         self.planned = len(planned) * self.run.samples
 
-    def _scored(self, values: Mapping[str, float], lowest: float = 0) -> Json:
+    def _scored(self, values: Mapping[str, float]) -> Json:
         mean = weights.mean(self.run.tasks, values)
-        interval = mean and mean.interval(lowest)
-        return {"score": points(mean.value) if mean else None, "interval": interval and list(map(points, interval))}
+        return {"score": points(mean.value) if mean else None, "interval": span(mean)}
 
     def _departures(self) -> list[str]:
         """Why the score cannot be set beside official ones."""
@@ -167,13 +183,8 @@ class Summary:
         }
 
     def _against(self, before: "Summary") -> Json:
-        """Only tasks that both runs graded, and that are the same in both, are paired."""
-        digests = {task.id: task.digest for task in before.run.tasks}
-        paired = [
-            t.id for t in self.run.tasks if t.id in self.means and t.id in before.means and digests[t.id] == t.digest
-        ]
-        changes = {task: self.means[task] - before.means[task] for task in paired}
-        shift = self._scored(changes, lowest=-1)
+        paired = changes(self.run.tasks, self.means, before.run.tasks, before.means)
+        shift = weights.mean(self.run.tasks, paired)
         was, now = (side.run.setup.model_dump() | {"judge": side.judge} for side in (before, self))
         return {
             "run_name": before.folder.path.name,
@@ -181,11 +192,11 @@ class Summary:
             "unpaired": len({*self.means, *before.means}) - len(paired),
             "before": self._scored({task: before.means[task] for task in paired})["score"],
             "after": self._scored({task: self.means[task] for task in paired})["score"],
-            "score_delta": shift["score"],
-            "interval": shift["interval"],
-            "significant": accuracy.differs(list(changes.values()), weights.mean(self.run.tasks, changes)),
+            "score_delta": points(shift.value) if shift else None,
+            "interval": span(shift, lowest=-1),
+            "significant": accuracy.differs(list(paired.values()), shift),
             "differences": {
                 key: {"before": was.get(key), "after": now[key]} for key in now if was.get(key) != now[key]
             },
-            "tasks": {task: points(change) for task, change in sorted(changes.items(), key=lambda pair: pair[1])},
+            "tasks": {task: points(change) for task, change in sorted(paired.items(), key=lambda pair: pair[1])},
         }

@@ -50,10 +50,7 @@ class AgentOrders:
             "settings": _marked(loan.settings),
             "env": _marked(loan.env),
             "sandbox": not asked.no_sandbox,
-            "thinking": asked.thinking,
-            "timeout_multiplier": asked.timeout_multiplier,
-            "offline": any(task.offline for task in plan.tasks),
-            "max_requests": asked.max_requests and 1,
+            "manner": asdict(replace(plan.manner, max_requests=asked.max_requests and 1)),
         }
 
     def task(self, task: Task) -> Json:

@@ -112,7 +112,7 @@ async def outfit(kit: Json, snapshots: Snapshots, stack: AsyncExitStack) -> Outf
     settings, env = (_with_own_keys(kit[name], user.env) for name in ("settings", "env"))
     scratch = stack.enter_context(folders.temporary("clawprof-skills-"))
     furniture = await asyncio.to_thread(_furniture, kit, snapshots, scratch, user)
-    manner = station.Manner(kit["thinking"], kit["timeout_multiplier"], kit["offline"], kit["max_requests"])
+    manner = station.Manner(**kit["manner"])
     agent = _Agent(await stack.enter_async_context(station.equipped(furniture, snapshots, settings, env, manner)))
     stack.push_async_callback(agent.station.close)
     return agent
