@@ -1,8 +1,10 @@
 """Writes that leave either the whole file or nothing."""
 
+import errno
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,7 +20,16 @@ def writing_to(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise BadInput("unwritable", path=path, reason=os_reason(error)) from error
+        key = "disk_full" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "unwritable"
+        raise BadInput(key, path=path, reason=os_reason(error)) from error
+
+
+def check_room(folder: Path, needed_mb: int) -> None:
+    """For a program that would explain a full disk less well."""
+    with writing_to(folder):
+        free_mb = shutil.disk_usage(folder).free >> 20
+    if free_mb < needed_mb:
+        raise BadInput("disk_short", path=folder, free=free_mb, needed=needed_mb)
 
 
 def _chunks(content: Content) -> Iterable[bytes]:

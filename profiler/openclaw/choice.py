@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 from ..base import reading
 from ..base.problems import BadInput
 from ..base.shapes import Json, dig, rows, string, table
-from . import config, credentials, references
+from . import config, credentials, policy, references
 from .config import Config
 from .endpoint import is_address, is_nearby
 
 # Providers that have no API key at all.
-_LOGIN_ONLY = {"openai-codex", "codex", "claude-cli", "github-copilot", "google-gemini-cli", "qwen-portal"}
+LOGIN_ONLY = {"openai-codex", "codex", "claude-cli", "github-copilot", "google-gemini-cli", "qwen-portal"}
 _SECRET_NAME = re.compile(r"(?i)api.?key$|token$|secret$|password$")
 _PLAIN_HEADER = re.compile(r"(?i)accept.*|.*-(beta|version)|content-type|(http-)?referer|user-agent|x-title")
 KEYLESS = {"ollama": "ollama-local", "lmstudio": "lmstudio-local"}
@@ -34,9 +34,7 @@ class Wish:
 
 
 def default_agent(user: Config) -> tuple[str, Json]:
-    agents = {string(row, "id"): row for row in rows(user.data, "agents", "list")} | table(
-        user.data, "agents", "entries"
-    )
+    agents = policy.roster(user.data)
     chosen = next((name for name, row in agents.items() if dig(row, "default")), next(iter(agents), "main"))
     return chosen, table(agents, chosen)
 
@@ -81,7 +79,7 @@ def _variable_for(path: tuple[str, ...]) -> str:
     return "SEARCH_API_KEY" if "plugins" in path else "MODEL_API_KEY"
 
 
-def _is_local(provider: str, entry: Json) -> bool:
+def is_local(provider: str, entry: Json) -> bool:
     return provider in KEYLESS or is_nearby(urlsplit(string(entry, "baseUrl")).hostname or "far.away")
 
 
@@ -102,7 +100,7 @@ def with_keys(value: Any, user: Config, path: tuple[str, ...], *, local: bool = 
             raise BadInput("key_unresolved", key=".".join(path), missing=missing)
         return Key(found.strip())
     if isinstance(value, dict):
-        local = local or _is_local("", value)
+        local = local or is_local("", value)
         return {key: with_keys(item, user, (*path, key), local=local) for key, item in value.items()}
     return [with_keys(item, user, path, local=local) for item in value] if isinstance(value, list) else value
 
@@ -114,9 +112,9 @@ def keys_in(value: Any) -> Iterator[Key]:
         yield from keys_in(part)
 
 
-def _stored_key(user: Config, provider: str, variables: list[str]) -> Key | None:
+def stored_key(user: Config, agent: str, provider: str, variables: list[str]) -> Key | None:
     """Refuses a provider that has only a login: refreshing a copy of one can end the user's own."""
-    stored = credentials.profiles(user, default_agent(user)[0], provider)
+    stored = credentials.profiles(user, agent, provider)
     keys = [credentials.resolve(p.get("keyRef") or p.get("key"), user)[0] for p in stored if p.get("type") == "api_key"]
     keys += [user.env.get(name, "") for name in variables if "OAUTH" not in name]
     if key := next(filter(None, keys), None):
@@ -147,8 +145,7 @@ def _entry(user: Config, wish: Wish, given: Json, provider: str, name: str) -> J
         # Without this, a server that OpenClaw does not know is not asked for its token counts.
         counted = {"compat": {"supportsUsageInStreaming": True}} if entry.get("api") == "openai-completions" else {}
         entry["models"] = [config.merged({"name": m.get("id")} | counted, m) for m in rows(entry, "models")]
-    if provider in _LOGIN_ONLY or entry.get("auth") in ("oauth", "token"):
-        raise BadInput("oauth_login", provider=provider)
+    refuse_login(provider, entry)
     for setting in ("request.proxy", "request.tls", *(["auth"] if entry.get("auth") == "aws-sdk" else [])):
         if dig(entry, *setting.split(".")):
             raise BadInput("model_setting", provider=provider, setting=setting)
@@ -170,16 +167,21 @@ def has_key(entry: Json) -> bool:
 
 def key_for(user: Config, provider: str, entry: Json, variables: list[str]) -> Key | None:
     """For settings that hold none. None where the server is local, and may need none."""
-    local = _is_local(provider, entry)
+    local = is_local(provider, entry)
     if user.keys_elsewhere:
         usual = [name for name in variables if "OAUTH" not in name] or ["MODEL_API_KEY"]
         return Key(references.to(next((name for name in usual if name in user.env), usual[-1]), optional=local))
-    key = _stored_key(user, provider, variables)
+    key = stored_key(user, default_agent(user)[0], provider, variables)
     if not key and not local:
         raise BadInput("no_key", provider=provider, variables=", ".join(variables[-1:]) or "apiKey")
     return key
 
 
-def refuse_login(provider: str, *keys: object) -> None:
-    if any(str(key).startswith("sk-ant-oat") for key in keys):
+def is_login(key: object) -> bool:
+    return str(key).startswith("sk-ant-oat")
+
+
+def refuse_login(provider: str, entry: Json, *keys: object) -> None:
+    by_login = provider in LOGIN_ONLY or entry.get("auth") in ("oauth", "token")
+    if by_login or any(map(is_login, (entry.get("apiKey"), *keys))):
         raise BadInput("oauth_login", provider=provider)

@@ -5,7 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,15 @@ class Config:
     env: dict[str, str] = field(repr=False)
     # For a cluster, whose workers have their own: no key is looked up, and each is a variable's name.
     keys_elsewhere: bool = False
+    # `data`, before its variables were filled in.
+    written: Json = field(default_factory=dict, repr=False)
+
+    def rewritten(self, written: Json) -> "Config":
+        return replace(self, data=_substituted(written, self.env), written=written)
+
+    def spelled_out(self) -> Json:
+        """`data` as a file would hold it, in which `$${NAME}` is still not a variable."""
+        return table(_substituted(self.written, self.env, escape="$"))
 
 
 def _expand(path: str, home: Path) -> Path:
@@ -66,7 +75,7 @@ def load(env: Mapping[str, str] = os.environ) -> Config:
     if not isinstance(data, dict):
         raise BadInput("config_not_object", path=where.config)
     variables = _variables(where, data, env)
-    return Config(where, exists, _substituted(data, variables), variables)
+    return Config(where, exists, _substituted(data, variables), variables, written=data)
 
 
 def _variables(where: Locations, data: Json, env: Mapping[str, str]) -> dict[str, str]:
@@ -132,11 +141,11 @@ def filled(value: Any, env: Mapping[str, str], path: Path) -> Any:
     return _substituted(value, env)
 
 
-def _substituted(value: Any, env: Mapping[str, str]) -> Any:
+def _substituted(value: Any, env: Mapping[str, str], escape: str = "") -> Any:
     """An unset name stays as written."""
 
     def replaced(found: re.Match[str]) -> str:
-        return found[0][1:] if found[1] else env.get(found[2], found[0])
+        return escape + found[0][1:] if found[1] else env.get(found[2], found[0])
 
     return with_strings(value, lambda text: _PLACEHOLDER.sub(replaced, text))
 

@@ -54,12 +54,16 @@ def profiles(config: Config, agent: str, provider: str) -> list[Json]:
     return [found[name] for name in order if string(found[name], "provider").lower() == provider.lower()]
 
 
-def _stored(database: Path, query: str) -> Json:
-    # Opened in the ordinary way, a database that nobody has open would gain two files beside it.
-    mode = "mode=ro" if Path(f"{database}-wal").exists() else "immutable=1"
+def stored(database: Path, query: str) -> list[Json]:
+    """The JSON objects that a query selects from one of OpenClaw's databases. No file of it is changed."""
+    # Opened in the ordinary way, a database that nobody has open would gain two files, or have its index rebuilt.
+    mode = "mode=ro&readonly_shm=1" if Path(f"{database}-shm").exists() else "immutable=1"
     with suppress(sqlite3.Error, ValueError, TypeError):
         if database.is_file():
             with closing(sqlite3.connect(f"{database.as_uri()}?{mode}", uri=True)) as connection:
-                stores = [table(json.loads(text), "profiles") for (text,) in connection.execute(query)]
-            return {name: profile for store in stores for name, profile in store.items()}
-    return {}
+                return [table(json.loads(text)) for (text,) in connection.execute(query)]
+    return []
+
+
+def _stored(database: Path, query: str) -> Json:
+    return {name: profile for store in stored(database, query) for name, profile in table(store, "profiles").items()}

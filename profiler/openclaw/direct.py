@@ -99,7 +99,7 @@ def target(user: Config, wish: Wish) -> Target:
         raise BadInput("provider_api", provider=provider, api=api)
     if not choice.has_key(entry):
         entry["apiKey"] = choice.key_for(user, provider, entry, variables.split())
-    choice.refuse_login(provider, entry.get("apiKey"))
+    choice.refuse_login(provider, {}, entry.get("apiKey"))
     base, mark, query = entry["baseUrl"].partition("?")
     ending, path = _PATHS[api]
     tuned = {} if wish.model_config else table(user.data, "agents", "defaults", "models", ref, "params")

@@ -13,7 +13,6 @@ from . import choice, config, plugins, references
 from .choice import KEYLESS, Key, Wish, default_agent, with_keys
 from .config import Config
 from .provision import Installation
-from .releases import PINNED
 
 
 @dataclass
@@ -40,14 +39,14 @@ class Loan:
         return next((table(model, "cost") for model in models if model.get("id") == name), {})
 
 
-def users_release(user: Config) -> str:
-    """That of the `openclaw` on the PATH, else the one that last wrote the config, else the pinned one."""
+def users_release(user: Config) -> str | None:
+    """That of the `openclaw` on the PATH, else the one that last wrote the config."""
     version = string(user.data, "meta", "lastTouchedVersion")
     if found := shutil.which("openclaw"):
         with suppress(OSError, ValueError):
             package = json.loads(Path(found).resolve().with_name("package.json").read_bytes())
             version = string(package, "version") if string(package, "name") == "openclaw" else version
-    return version or PINNED
+    return version or None
 
 
 def borrow(user: Config, wish: Wish, install: Callable[[], Installation]) -> Loan:
@@ -74,7 +73,7 @@ def borrow(user: Config, wish: Wish, install: Callable[[], Installation]) -> Loa
             entry["apiKey"] = key or KEYLESS.get(provider, "unused")
         else:
             loan.env[variables[-1]] = key or Key(KEYLESS[provider])
-    choice.refuse_login(provider, entry.get("apiKey"), *loan.env.values())
+    choice.refuse_login(provider, entry, *loan.env.values())
     if entry:
         loan.settings["models"] = {"providers": {provider: entry}}
     if plugin and plugin.package:

@@ -16,9 +16,14 @@ NEEDED = tuple(_GROUPS)
 _PROFILES = {"minimal": [], "messaging": ["sessions_spawn"]}
 
 
+def roster(config: Json) -> dict[str, Json]:
+    """Each declared agent's settings. They are a list before 2026.9.6."""
+    keyed = {name: entry for name, entry in table(config, "agents", "entries").items() if isinstance(entry, dict)}
+    return {string(row, "id"): row for row in rows(config, "agents", "list")} | keyed
+
+
 def agent_entry(config: Json, agent: str) -> Json:
-    listed = (entry for entry in rows(config, "agents", "list") if entry.get("id") == agent)
-    return table(config, "agents", "entries", agent) or next(listed, {})
+    return roster(config).get(agent, {})
 
 
 def agent_setting(config: Json, agent: str, *path: str) -> object:

@@ -100,7 +100,8 @@ class PrivateGateway:
         }
         if release.reviews_long_turns:
             base["skills"] = {"workshop": {"autonomous": {"mode": "off"}}}
-        (self.home / "tmp").mkdir()
+        with writing.writing_to(self.home):
+            (self.home / "tmp").mkdir(exist_ok=True)
         writing.replace(config.locate(self.env).config, writing.as_json(config.merged(base, settings)), private=True)
 
     def __enter__(self) -> "PrivateGateway":
@@ -119,8 +120,12 @@ class PrivateGateway:
 
     def start(self, command: list[str] | None = None, env: dict[str, str] | None = None) -> None:
         """`command` and `env` stand in for the usual ones, where a sandbox has the files in other places."""
+        self.launch(command, env)
+        self.wait()
+
+    def launch(self, command: list[str] | None = None, env: dict[str, str] | None = None) -> None:
         keeper = [sys.executable, str(Path(__file__).with_name("keeper.py")), str(self.home)]
-        with self._output.open("wb") as output:
+        with writing.writing_to(self._output), self._output.open("wb") as output:
             self._keeper = subprocess.Popen(
                 keeper + (command or self.command("gateway", "run")),
                 stdin=subprocess.PIPE,
@@ -131,13 +136,16 @@ class PrivateGateway:
                 start_new_session=True,  # Ctrl-C is for us: the gateway must last until the run has been saved.
             )
         assert self._keeper.stdout is not None
-        deadline = time.monotonic() + _START_TIMEOUT_S
+        self.process = None
         with suppress(ValueError, psutil.Error):
             self.process = psutil.Process(int(self._keeper.stdout.readline()))
-            while self.process.is_running() and time.monotonic() < deadline:
-                if self._ready():
-                    return
-                time.sleep(0.25)
+
+    def wait(self) -> None:
+        deadline = time.monotonic() + _START_TIMEOUT_S
+        while self.process and self.process.is_running() and time.monotonic() < deadline:
+            if self._ready():
+                return
+            time.sleep(0.25)
         said, version = " ".join(self._output.read_text(errors="replace").split()), self._installation.version
         # Its advice, to run `openclaw doctor`, is left out: that would act on the user's own config.
         if rejected := re.findall(r'Invalid config at \S+ (.*?) Run "', said):

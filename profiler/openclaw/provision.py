@@ -13,11 +13,13 @@ from pathlib import Path
 from filelock import FileLock
 
 from ..base import places, writing
-from ..base.problems import BadInput, Unavailable
+from ..base.problems import BadInput, Problem, Unavailable
 
 # The one line of Node that runs every tested release.
 _NODE_SPEC = "nodejs >=24.16,<25"
 _INSTALL_TIMEOUT_S = 1200
+_RELEASE_MB = 650
+_TAGS = ("latest", "beta")
 
 Announce = Callable[[str], object]
 
@@ -48,7 +50,11 @@ def _once(folder: Path) -> Iterator[bool]:
         if needed := not done.exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-        yield needed
+        try:
+            yield needed
+        except Problem:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
         done.touch()
 
 
@@ -107,13 +113,32 @@ def npm(node_path: Path, *arguments: str, cwd: Path) -> subprocess.CompletedProc
         raise Unavailable("fetch_npm", package=arguments[-1], reason=type(error).__name__) from error
 
 
+def _tagged(tag: str, announce: Announce) -> str:
+    writing.check_writable(places.cache())
+    return _output(npm(node(announce), "view", f"openclaw@{tag}", "version", cwd=places.cache()), f"openclaw@{tag}")
+
+
+def _output(done: subprocess.CompletedProcess[str], package: str) -> str:
+    if done.returncode:
+        lines = re.findall(r"npm error (.*)", done.stderr)[:2] or [done.stderr]
+        said = " ".join(re.sub(r"(- GET )?\S+://\S+", "", ": ".join(lines)).split())
+        if "ENOSPC" in said:
+            raise BadInput("disk_full", path=places.cache(), reason=package)
+        raise Unavailable("fetch_npm", package=package, reason=said[:200])
+    return done.stdout.strip()
+
+
 def openclaw(version: str, announce: Announce = lambda _: None) -> Installation:
+    def begin() -> None:
+        writing.check_room(places.cache(), _RELEASE_MB)
+        announce(f"OpenClaw {version} ({_RELEASE_MB} MB)")
+
+    version = _tagged(version, announce) if version in _TAGS else version
     if not re.fullmatch(r"\d{4}\.\d+\.\d+(-[\w.]+)?", version, re.ASCII):
         raise BadInput("unknown_release", version=version)
     node_path = node(announce)
     try:
-        label = f"OpenClaw {version} (650 MB)"
-        modules = from_npm(f"openclaw-{version}", node_path, lambda: announce(label), f"openclaw@{version}")
+        modules = from_npm(f"openclaw-{version}", node_path, begin, f"openclaw@{version}")
     except Unavailable as problem:
         if "ETARGET" in str(problem.values.get("reason")):
             raise BadInput("unknown_release", version=version) from None
@@ -127,9 +152,5 @@ def from_npm(name: str, node_path: Path, announce: Callable[[], object], *argume
     with _once(folder) as needed:
         if needed:
             announce()
-            done = npm(node_path, "install", "--prefix", str(folder), *arguments, cwd=folder)
-            if done.returncode:
-                lines = re.findall(r"npm error (.*)", done.stderr)[:2] or [done.stderr]
-                said = " ".join(re.sub(r"(- GET )?\S+://\S+", "", ": ".join(lines)).split())
-                raise Unavailable("fetch_npm", package=arguments[-1], reason=said[:200])
+            _output(npm(node_path, "install", "--prefix", str(folder), *arguments, cwd=folder), arguments[-1])
     return folder / "node_modules"

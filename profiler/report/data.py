@@ -22,11 +22,11 @@ def as_json(view: View) -> Json:
         **view.advisor.as_json(),
         "time": view.breakdown.as_json(),
         "context": view.bill and view.bill.as_json(),
-        "comparison": _comparison(view),
+        "comparison": comparison_of(view),
     }
 
 
-def _comparison(view: View) -> Json | None:
+def comparison_of(view: View) -> Json | None:
     comparison, baseline = view.card.comparison, view.card.baseline
     if not (comparison and baseline):
         return None

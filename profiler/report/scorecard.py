@@ -18,6 +18,7 @@ class Scorecard:
     wanted_baseline: bool = False
     report_file: Path | None = None
     saved_baseline: Path | None = None
+    test: statistics.Test = statistics.change
 
     @cached_property
     def score(self) -> formula.Score | None:
@@ -29,4 +30,4 @@ class Scorecard:
 
     @cached_property
     def comparison(self) -> Comparison | None:
-        return compare(self.baseline.result, self.result) if self.baseline else None
+        return compare(self.baseline.result, self.result, self.test) if self.baseline else None

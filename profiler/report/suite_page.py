@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import islice
 from urllib.parse import quote
 
+from ..base import folders
 from ..base.shapes import Json, rows, string, table
 from ..openclaw.trace import text_of
 from ..results.suite import Part, Planned, Row
-from ..suites import folders
 from . import page, units
 from .suite_view import SuiteView, category_name, points, why
 from .text import plain

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, variance
 
-from .statistics import MIN_ROUNDS, t_95
+from .statistics import MIN_ROUNDS, t_point
 
 # Groups of values, each with its weight.
 Strata = Sequence[tuple[float, Sequence[float]]]
@@ -39,7 +39,7 @@ def weighted(strata: Strata) -> Mean | None:
     if sum(shares) < 1e-24:
         return Mean(value, None)
     freedom = sum(shares) ** 2 / sum(share**2 / (size - 1) for share, size in zip(shares, sizes, strict=True))
-    return Mean(value, t_95(round(freedom, 2)) * math.sqrt(sum(shares)))
+    return Mean(value, t_point(round(freedom, 2)) * math.sqrt(sum(shares)))
 
 
 def differs(differences: Sequence[float], shift: Mean | None) -> bool | None:

@@ -57,7 +57,7 @@ def _same_work(before: Result, after: Result) -> bool:
     return [(t.status, t.tool_calls) for t in before.tests] == [(t.status, t.tool_calls) for t in after.tests]
 
 
-def movements(before: Result, after: Result) -> list[Movement]:
+def movements(before: Result, after: Result, test: statistics.Test = statistics.change) -> list[Movement]:
     def usual(amount: Callable[[Turn], float], otherwise: float) -> float:
         return median(_a_round(after, amount) or _a_round(before, amount) or [otherwise])
 
@@ -80,7 +80,7 @@ def movements(before: Result, after: Result) -> list[Movement]:
     for name, measure, seconds in measures:
         (was, old_rounds), (now, new_rounds) = _values(before, measure), _values(after, measure)
         if was is not None and now is not None:
-            counts = _counts(measure, was, now, statistics.change(old_rounds, new_rounds))
+            counts = _counts(measure, was, now, test(old_rounds, new_rounds))
             found.append(Movement(name, measure, was, now, counts, seconds(now) - seconds(was)))
     return found
 

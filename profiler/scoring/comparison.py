@@ -68,7 +68,7 @@ class Comparison:
         return self.score.verdict == "worse" and self.score.significant is not False
 
 
-def compare(before: Result, after: Result) -> Comparison | None:
+def compare(before: Result, after: Result, test: statistics.Test = statistics.change) -> Comparison | None:
     """None where either side has no score."""
     old, new = score(before), score(after)
     if old is None or new is None:
@@ -77,16 +77,16 @@ def compare(before: Result, after: Result) -> Comparison | None:
     for metric in METRICS:
         was, now = before.value(metric.key), after.value(metric.key)
         if was is not None and now is not None:
-            change = statistics.change(before.by_round(metric.key), after.by_round(metric.key))
+            change = test(before.by_round(metric.key), after.by_round(metric.key))
             metrics[metric.key] = Delta(was, now, metric.higher_is_better, change)
-    overall = statistics.change(round_scores(before.rounds), round_scores(after.rounds))
+    overall = test(round_scores(before.rounds), round_scores(after.rounds))
     return Comparison(
         score=Delta(old.value, new.value, True, overall),
         metrics=metrics,
         caveats=_caveats(before, after),
         differences=between(before, after),
         shares=shares(old, new),
-        movements=movements(before, after),
+        movements=movements(before, after, test),
     )
 
 

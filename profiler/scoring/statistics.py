@@ -2,20 +2,20 @@
 
 import functools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean, median, variance
+from statistics import NormalDist, fmean, median, variance
 
 MIN_ROUNDS = 3
 BAND = 0.10
 # Rounds of one run agree better than runs on different days do. Each side is allowed this much drift.
 DRIFT = 0.05
-_Z_95 = 1.959964
+CONFIDENCE = 0.95
 
 
 @dataclass(frozen=True)
 class Change:
-    """After / before, as a ratio of geometric means with its 95% interval."""
+    """After / before, as a ratio of geometric means with its interval."""
 
     ratio: float
     low: float
@@ -26,6 +26,9 @@ class Change:
         return abs(self.ratio - 1) > BAND and not self.low <= 1 <= self.high
 
 
+Test = Callable[[Sequence[float], Sequence[float]], Change | None]
+
+
 def middle(values: Iterable[float | None]) -> float | None:
     """The median of those that are known."""
     known = [value for value in values if value is not None]
@@ -33,18 +36,18 @@ def middle(values: Iterable[float | None]) -> float | None:
 
 
 @functools.cache
-def t_95(freedom: float) -> float:
-    """The two-sided 95% point of Student's t."""
-    if freedom > 100:  # Its expansion around the normal is good to 1e-5 here, where the series below is slow.
-        z = _Z_95
+def t_point(freedom: float, confidence: float = CONFIDENCE) -> float:
+    """The two-sided point of Student's t."""
+    z = NormalDist().inv_cdf((1 + confidence) / 2)
+    if freedom > 100:  # Its expansion around the normal is good to 1e-4 here, where the series below is slow.
         return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
     from mpmath import fp
 
-    low, high = _Z_95, 13.0
+    low, high = z, 1 / (1 - confidence)
     while high - low > 1e-6:
         t = (low + high) / 2
         inside = fp.betainc(0.5, freedom / 2, 0, t * t / (freedom + t * t), regularized=True)
-        low, high = (t, high) if inside < 0.95 else (low, t)
+        low, high = (t, high) if inside < confidence else (low, t)
     return (low + high) / 2
 
 
@@ -57,7 +60,9 @@ def _scaled(log: float) -> float:
     return math.exp(min(log, 100))
 
 
-def change(before: Sequence[float], after: Sequence[float], drift: float = DRIFT) -> Change | None:
+def change(
+    before: Sequence[float], after: Sequence[float], drift: float = DRIFT, confidence: float = CONFIDENCE
+) -> Change | None:
     """None with too few rounds on either side."""
     if min(len(before), len(after)) < MIN_ROUNDS:
         return None
@@ -67,7 +72,7 @@ def change(before: Sequence[float], after: Sequence[float], drift: float = DRIFT
     total = sum(spreads) + 2 * drift**2
     # Welch-Satterthwaite. The drift is assumed, not estimated, so it adds nothing below the line.
     uncertainty = sum(spread**2 / (len(side) - 1) for spread, side in zip(spreads, sides, strict=True))
-    margin = t_95(total**2 / uncertainty if uncertainty else math.inf) * math.sqrt(total)
+    margin = t_point(total**2 / uncertainty if uncertainty else math.inf, confidence) * math.sqrt(total)
     shift = fmean(sides[1]) - fmean(sides[0])
     return Change(_scaled(shift), _scaled(shift - margin), _scaled(shift + margin))
 
@@ -77,5 +82,5 @@ def interval(values: Sequence[float]) -> tuple[float, float] | None:
     if len(values) < MIN_ROUNDS or min(values) <= 0:
         return None
     logs = _logs(values, max(values))
-    margin = t_95(len(logs) - 1) * math.sqrt(variance(logs) / len(logs))
+    margin = t_point(len(logs) - 1) * math.sqrt(variance(logs) / len(logs))
     return _scaled(fmean(logs) - margin), _scaled(fmean(logs) + margin)

@@ -53,10 +53,16 @@ class Preflight:
             return "native_search"
         return f"lacks_{missing[0]}" if missing else None
 
+    @property
+    def round_tokens(self) -> float:
+        return (
+            sum(_MODEL_CALLS[test] for test in ROUND if not self.lacking(test)) * self.prompt_tokens * _SUBAGENT_SHARE
+        )
+
     def expected_tokens(self, rounds: int, *, by_agent: bool) -> int:
         """Prompt tokens, for a model that needs no extra calls and an agent in a fresh chat."""
         tests = [test for test in ROUND if not self.lacking(test)]
-        children = rounds * sum(_MODEL_CALLS[test] for test in tests) * self.prompt_tokens * _SUBAGENT_SHARE
+        children = rounds * self.round_tokens
         spawns = rounds * len(tests)
         chat = (2 * spawns + 3) * (self.prompt_tokens + spawns * _CHAT_TOKENS_A_TEST / 2)
         ordinary = (PROBE_TURNS + 2) * self.prompt_tokens  # With the warm-up and the follow-up.

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..base import folders
 from ..openclaw.provision import Announce
-from . import folders
 from .options import Options, name_of
 from .pinchbench import loading as pinchbench
 from .seeded import loading as seeded

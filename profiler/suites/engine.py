@@ -6,10 +6,11 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from ..base import folders
 from ..base.problems import Problem, Unavailable
 from ..results.run_folder import AttemptFolder, RunFolder
 from ..results.suite import Attempt, Row
-from . import folders, tally
+from . import tally
 from .budget import Budget
 from .task import Task
 

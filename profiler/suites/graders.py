@@ -11,10 +11,9 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..base import places
+from ..base import folders, places
 from ..base.shapes import Json, string, table
 from ..results.suite import Part
-from . import folders
 from .sandbox import INSIDE, SYSTEM_PATH, Confinement
 from .task import Snapshots
 

@@ -13,6 +13,7 @@ from ..base.shapes import Json
 from ..openclaw import config, loan, plugins, provision
 from ..openclaw.choice import Wish
 from ..openclaw.provision import Announce, Installation
+from ..openclaw.releases import PINNED
 from ..results.suite import Run, Setup
 from . import catalogue, options, plan, sandbox
 from .cua import planning as cua
@@ -82,7 +83,7 @@ def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[A
         offline = any(task.offline for task in tasks)
 
         def install() -> Installation:
-            found = provision.openclaw(asked.openclaw or loan.users_release(user), announce)
+            found = provision.openclaw(asked.openclaw or loan.users_release(user) or PINNED, announce)
             return replace(found, node=provision.own_node(announce))
 
         borrowed = loan.borrow(user, Wish(asked.model, asked.models_file, asked.api_base, not offline), install)

@@ -1,13 +1,10 @@
 """A gateway's first turn, on a model of our own. It pays for the slow start, and proves the confinement."""
 
 from ..base.problems import Unavailable
-from ..base.shapes import Json
 from ..openclaw.folding import Observation
 from ..simulator.chat import Reply, Request
 from ..simulator.server import Behaviour
 from .cell import MARK
-
-MODEL = "clawprof-rehearsal/scripted"
 
 
 def _script(request: Request) -> Reply:
@@ -18,16 +15,6 @@ def _script(request: Request) -> Reply:
 
 def behaviour() -> Behaviour:
     return Behaviour(tokens_per_s=1e6, first_token_s=0, script=_script)
-
-
-def settings(url: str, *, listed: bool) -> Json:
-    """Where the config lists models, it allows no others."""
-    provider, _, name = MODEL.partition("/")
-    model = {"id": name, "name": name, "contextWindow": 200_000}
-    entry = {"baseUrl": f"{url}/v1", "apiKey": "unused", "api": "openai-completions", "models": [model]}
-    return {"models": {"providers": {provider: entry}}} | (
-        {"agents": {"defaults": {"models": {MODEL: {}}}}} if listed else {}
-    )
 
 
 def message(state: str) -> str:

@@ -10,9 +10,9 @@ import socket
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..base import folders
 from ..base.shapes import Json
 from ..openclaw.provision import Installation
-from . import folders
 from .sandbox import INSIDE, SYSTEM_PATH, Confinement
 
 _GUARD = "clawprof-guard"

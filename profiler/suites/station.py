@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
-from ..base import tokens, writing
+from ..base import folders, tokens, writing
 from ..base.problems import Unavailable
-from ..base.shapes import Json, dig, rows, string, with_strings
-from ..openclaw import client, config, conversation, forgetting
+from ..base.shapes import Json, rows, string, with_strings
+from ..openclaw import client, config, conversation, forgetting, stand_in
 from ..openclaw.assignment import Assignment
 from ..openclaw.folding import Observation
 from ..openclaw.identity import DRIVER
@@ -21,7 +21,7 @@ from ..openclaw.sessions import Sessions
 from ..results.run_folder import AttemptFolder
 from ..results.suite import Attempt
 from ..simulator.server import Simulator
-from . import folders, rehearsal, tally
+from . import rehearsal, tally
 from .cell import ServiceFailed, cell
 from .corpus import Corpus
 from .relay import Relay
@@ -62,8 +62,7 @@ async def equipped(
 ) -> AsyncIterator[Equipment]:
     async with Relay(other_keys, manner.max_requests) as relay:
         with Simulator(rehearsal.behaviour()) as model:
-            listed = bool(dig(settings, "agents", "defaults", "models"))
-            disguised = config.merged(await relay.disguise(settings), rehearsal.settings(model.url, listed=listed))
+            disguised = config.merged(await relay.disguise(settings), stand_in.settings(settings, model.url))
             yield Equipment(furniture, relay, snapshots, disguised, await relay.disguise(env) | relay.env, manner)
 
 
@@ -130,7 +129,7 @@ class Station:
         async with cell(room, self._env):
             message = rehearsal.message(env["OPENCLAW_STATE_DIR"])
             seen = await self._sessions.run(
-                Assignment(message, "rehearsal", _REHEARSAL_TIMEOUT_S, ordinary=True, model=rehearsal.MODEL)
+                Assignment(message, "rehearsal", _REHEARSAL_TIMEOUT_S, ordinary=True, model=stand_in.MODEL)
             )
         rehearsal.verify(seen, installation.version)
         await self._forget(seen.key)

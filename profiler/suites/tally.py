@@ -19,7 +19,7 @@ def disqualify(attempt: Attempt, status: Status, reason: str, detail: str | None
 
 def skip(attempt: Attempt, problem: BadInput, explain: Callable[[Problem], str]) -> None:
     """For a fault of the task's. A run's folder that cannot be written is none."""
-    if problem.key == "unwritable":
+    if problem.key in ("unwritable", "disk_full"):
         raise problem
     disqualify(attempt, "skipped", problem.key, explain(problem))
 

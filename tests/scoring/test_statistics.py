@@ -9,7 +9,8 @@ from profiler.scoring import statistics
 
 @pytest.mark.parametrize("freedom", [1, 2, 2.4, 4, 17.5, 99, 100, 101, 1e4, 1e12])
 def test_students_t_agrees_with_scipy(freedom):
-    assert statistics.t_95(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), abs=2e-5)
+    assert statistics.t_point(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), abs=2e-5)
+    assert statistics.t_point(freedom, 0.998) == pytest.approx(stats.t.ppf(0.999, freedom), abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(10))

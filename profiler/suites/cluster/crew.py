@@ -17,12 +17,12 @@ from functools import partial
 from typing import Any
 
 from ... import VERSION
-from ...base import writing
+from ...base import folders, writing
 from ...base.problems import BadInput, Problem, Unavailable
 from ...base.shapes import Json
 from ...results.run_folder import AttemptFolder
 from ...results.suite import Attempt
-from .. import folders, tally
+from .. import tally
 from ..cua.planning import ScreenPlan
 from ..engine import WorkerLost
 from ..planning import AgentPlan

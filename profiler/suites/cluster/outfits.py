@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
+from ...base import folders
 from ...base.shapes import Json, with_strings
 from ...openclaw import config, plugins, provision, references
 from ...openclaw.choice import Key
@@ -15,7 +16,7 @@ from ...openclaw.direct import Target
 from ...results.run_folder import AttemptFolder
 from ...results.screens import Item
 from ...results.suite import Attempt
-from .. import folders, sandbox, station, tally
+from .. import sandbox, station, tally
 from ..cua import asking
 from ..cua.prompts import Prompts
 from ..cua.spaces import Convention

@@ -4,7 +4,7 @@ import os
 import stat
 from pathlib import Path, PurePosixPath
 
-from .. import folders
+from ...base import folders
 
 # A name, its mode, and a file's content or a link's target.
 Parcel = list[tuple[str, int, bytes]]

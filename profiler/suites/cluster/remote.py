@@ -9,10 +9,10 @@ from concurrent.futures import Future
 from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import dataclass, field
 
+from ...base import folders
 from ...base.problems import Problem
 from ...base.shapes import Json
 from ...results.run_folder import AttemptFolder
-from .. import folders
 from ..task import Snapshots
 from . import outfits, parcels
 

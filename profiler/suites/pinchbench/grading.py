@@ -4,11 +4,11 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...base import folders
 from ...base.shapes import Json, rows, string
 from ...openclaw.trace import text_of
 from ...results.run_folder import AttemptFolder
 from ...results.suite import Attempt, Row, Verdict
-from .. import folders
 from ..graders import Desk, Graders
 from ..judge import Judge
 from ..task import Snapshots, Task

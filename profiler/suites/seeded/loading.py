@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from ... import VERSION
-from ...base import places, reading
+from ...base import folders, places, reading
 from ...base.problems import BadInput, os_reason
 from ...results.suite import TASK_ID, Origin
-from .. import folders
 from ..judge import Judge
 from ..suite import Suite
 from ..task import Snapshots, Task, digest_of

@@ -5,14 +5,17 @@ import stat
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 
+from . import writing
+
 MAX_KEPT_BYTES = 256 << 20
 MAX_KEPT_FILES = 20_000
 _MAX_DEPTH = 64
+_LOCK, _OWNED = ".lock", ".owned"
 # Packages that an agent installed can be fetched again, and are the first to be left out.
 _BULK = {"node_modules", ".venv", "venv", "site-packages", "__pycache__"}
 
@@ -82,17 +85,24 @@ def remove(root: Path) -> None:
 
 
 @contextmanager
-def temporary(prefix: str) -> Iterator[Path]:
-    """Also removes those that a killed process left. A new one is spared, since its owner may be about to lock it."""
-    for old in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
+def temporary(prefix: str, parent: Path | None = None, first: Callable[[Path], object] | None = None) -> Iterator[Path]:
+    """For its user alone. Also removes those that a killed process left, after calling `first` with each."""
+    parent = parent or Path(tempfile.gettempdir())
+    for old in parent.glob(f"{prefix}*"):
         with suppress(OSError):
             info = old.lstat()
-            if stat.S_ISDIR(info.st_mode) and info.st_uid == os.getuid() and time.time() - info.st_mtime > 60:
-                with FileLock(old / ".lock", timeout=0):
+            # The owner of a new one may be about to lock it.
+            had_owner = (old / _OWNED).exists() or time.time() - info.st_mtime > 60
+            if stat.S_ISDIR(info.st_mode) and info.st_uid == os.getuid() and had_owner:
+                with FileLock(old / _LOCK, timeout=0):
+                    if first:
+                        first(old)
                     remove(old)
-    folder = Path(tempfile.mkdtemp(prefix=prefix)).resolve()
-    try:
-        with FileLock(folder / ".lock"):
-            yield folder
-    finally:
-        remove(folder)
+    with ExitStack() as stack:
+        with writing.writing_to(parent):
+            parent.mkdir(parents=True, exist_ok=True)
+            folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
+            stack.callback(remove, folder)
+            stack.enter_context(FileLock(folder / _LOCK))
+            (folder / _OWNED).touch()
+        yield folder

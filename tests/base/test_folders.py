@@ -1,6 +1,6 @@
 import os
 
-from profiler.suites import folders
+from profiler.base import folders
 
 
 def test_a_copy_follows_no_link_and_skips_what_is_not_a_file(tmp_path):

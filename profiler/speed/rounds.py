@@ -1,0 +1,184 @@
+"""The turns of a run on one gateway, taken a step at a time."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Protocol
+
+from .. import VERSION
+from ..base.problems import BadInput, Problem, Unavailable
+from ..openclaw import client, stages
+from ..openclaw.assignment import Assignment, label
+from ..openclaw.endpoint import Endpoint
+from ..openclaw.identity import DRIVER, READER
+from ..openclaw.recorder import Recorder
+from ..results.bill import Bill
+from ..results.schema import BARE, CHAT, CONTROL, FOLLOW_UP, PROBES, WARM_UP, Result, Run, Sample
+from ..results.turn import Turn
+from . import checks, context, host, preflight, prompts
+from .assembly import assemble
+from .driver import Driver
+from .plan import Plan
+from .preflight import PROBE_TURNS, ROUND, Preflight
+
+# So many turns in a row without an answer, and none with one in that round, end the run.
+_HOPELESS_TURNS = 3
+
+
+class Watcher(Protocol):
+    def began(self, test: str, round_number: int) -> None: ...
+
+    def finished(self, sample: Sample) -> None: ...
+
+
+@asynccontextmanager
+async def opened(endpoint: Endpoint, driver: Driver, plan: Plan, watcher: Watcher) -> AsyncIterator["Rounds"]:
+    """After the pre-flight, and before any model call."""
+    async with client.connect(endpoint, DRIVER if driver.name == "terminal" else READER) as connection:
+        checked = await preflight.check(connection, plan)
+        recorder = Recorder(connection, checked.counter)
+        driver.attach(recorder, checked)
+        await recorder.subscribe()
+        model_port = checked.facts.describe_model(checked.model).loopback_port
+        sampler = host.Sampler(checked.gateway, checked.facts, model_port)
+        sampling = asyncio.create_task(sampler.run())
+        try:
+            yield Rounds(connection, driver, plan, checked, sampler, watcher)
+        finally:
+            sampling.cancel()
+
+
+class Rounds:
+    def __init__(
+        self,
+        connection: client.Connection,
+        driver: Driver,
+        plan: Plan,
+        checked: Preflight,
+        sampler: host.Sampler,
+        watcher: Watcher,
+    ) -> None:
+        self._connection, self._driver, self._plan = connection, driver, plan
+        self.checked, self._sampler, self._watcher = checked, sampler, watcher
+        self._run = Run(
+            id=plan.run_id,
+            started_at=datetime.now(timezone.utc),
+            clawprof_version=VERSION,
+            driver=driver.name,
+            rounds_planned=plan.rounds,
+            prompts=plan.prompts,
+            prompts_hash=prompts.fingerprint(plan.prompts),
+            token_counter=checked.counter.method,
+        )
+        self.samples: list[Sample] = []
+        self._turns_by_run: dict[str, Turn] = {}
+        self._bill: Bill | None = None
+
+    async def warm_up(self) -> None:
+        await self._take(WARM_UP, 0)
+
+    async def round(self, number: int) -> None:
+        for test in ROUND:
+            await self._take(test, number)
+
+    async def read_stages(self) -> None:
+        for run_id, stage in (await stages.slowest(self._connection)).items():
+            if run_id in self._turns_by_run:
+                self._turns_by_run[run_id].slowest_stage = stage
+
+    async def probe(self) -> None:
+        """After the rounds, so that a local model's prompt cache serves them undisturbed. No probe can fail the run."""
+        numbers = range(1, PROBE_TURNS + 1)
+        for series in ([*((CHAT, n) for n in numbers), (FOLLOW_UP, 1)], [(BARE, n) for n in numbers]):
+            for test, number in series:
+                try:
+                    await self._take(test, number)
+                except (client.Refused, BadInput):
+                    break
+                if self.samples[-1].status != "ok":
+                    break
+
+    async def _take(self, test: str, number: int) -> None:
+        self._watcher.began(test, number)
+        if reason := self.checked.lacking(test):
+            sample = Sample(round=number, test=test, status="skipped", reason=reason)
+        else:
+            sample = await self._ask(test, number)
+        self.samples.append(sample)
+        self._watcher.finished(sample)
+        self._stop_if_hopeless(sample)
+
+    async def _ask(self, test: str, number: int) -> Sample:
+        plan, facts = self._plan, self.checked.facts
+        question = prompts.question(
+            test,
+            number,
+            run_id=plan.run_id,
+            language=plan.prompts,
+            error_url=plan.error_url,
+            folder="" if facts.confined else "/tmp/",
+        )
+        assignment = Assignment(
+            task=question.prompt,
+            label=label(plan.run_id, number, test),
+            timeout_s=plan.timeout_s,
+            light=test == CONTROL,
+            ordinary=test == WARM_UP or test in PROBES,
+            follows=test == FOLLOW_UP,
+            bare=test == BARE,
+            agent=plan.agent,
+            model=plan.model,
+            thinking=plan.thinking,
+        )
+        try:
+            seen = await self._driver.perform(assignment)
+        finally:
+            if test == "4":  # The model may not have got as far as its `rm`.
+                with suppress(OSError):
+                    Path(facts.workspace, question.file).unlink()
+        self._turns_by_run[seen.run_id] = seen.turn
+        if test == "1" and seen.turn.answered and not self._bill:
+            self._bill = await context.of_run(
+                self._connection,
+                self.checked,
+                measured=self._driver.context_tokens,
+                chat=self._driver.chat,
+                subagent=seen.key,
+                subagent_tokens=seen.turn.answered[0].prompt_tokens,
+            )
+        return checks.judge(seen, question)
+
+    def _stop_if_hopeless(self, last: Sample) -> None:
+        if last.turn is None or last.turn.outcome == "ok" or last.test in PROBES:
+            return
+        # A cold local model may time out on its first turn only. An error has already had OpenClaw's retries.
+        broken = last.test == WARM_UP and last.turn.outcome == "error"
+        turns = [s.turn for s in self.samples if s.turn and s.round in ((0, 1) if last.round == 1 else (last.round,))]
+        if broken or (len(turns) >= _HOPELESS_TURNS and all(turn.outcome != "ok" for turn in turns)):
+            raise _model_problem(last, self._plan.timeout_s)
+
+    def result(self, stopped: str | None) -> Result:
+        return assemble(
+            self._run.model_copy(update={"stopped": stopped}),
+            self._plan,
+            self.checked,
+            self.samples,
+            self._bill,
+            self._driver.chat_prep_ms,
+            self._sampler.summary(),
+        )
+
+    def unscored(self) -> Problem:
+        """Why Test 1 gave no timings."""
+        return _model_problem(next(s for s in self.samples if s.test == "1"), self._plan.timeout_s)
+
+
+def _model_problem(sample: Sample, timeout_s: float) -> Problem:
+    turn = sample.turn
+    if turn is None or turn.outcome == "timeout":
+        return Unavailable("model_hangs", seconds=f"{timeout_s:g}")
+    return Unavailable(
+        f"model_{turn.error or 'other'}", status=f" (HTTP {turn.http_status})" if turn.http_status else ""
+    )
