@@ -64,19 +64,23 @@ def _large_soul(rig: Rig) -> Iterator[Rig]:
         writing.replace(path, before)
 
 
-@contextmanager
-def _hundred_skills(rig: Rig) -> Iterator[Rig]:
+def add_skills(rig: Rig, count: int = 100) -> None:
     folder = rig.workspace / "skills"
-    for number in range(100):
+    for number in range(count):
         about = f"Prepares the weekly report of team {number}. Use when someone asks for its figures."
         writing.replace(
             folder / f"r{number}" / "SKILL.md", f"---\nname: r{number}\ndescription: {about}\n---\nDo it.\n"
         )
+
+
+@contextmanager
+def _hundred_skills(rig: Rig) -> Iterator[Rig]:
+    add_skills(rig)
     time.sleep(3)  # For the gateway's watcher.
     try:
         yield rig
     finally:
-        shutil.rmtree(folder)
+        shutil.rmtree(rig.workspace / "skills")
         time.sleep(3)
 
 

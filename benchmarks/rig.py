@@ -39,8 +39,10 @@ class Rig:
 
     def popen(self, *arguments: str, **env: str) -> subprocess.Popen[str]:
         """`clawprof ARGUMENTS`, as the gateway's owner would type it."""
-        if arguments[0] in ("run", "start"):
+        if arguments[0] in ("run", "start", "ab", "tune"):
             arguments = (*arguments, "--error-url", self.model.error_url)
+        if arguments[0] in ("ab", "tune"):
+            env = {"CLAWPROF_CACHE": str(places.cache())} | env
         return subprocess.Popen(
             [*CLAWPROF, *arguments],
             env=self.gateway.env | env,
@@ -83,6 +85,9 @@ class Rig:
         self.model.behaviour.script = agent
         return self.chat(message, key)
 
+    def openclaw(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(self.gateway.command(*arguments), env=self.gateway.env, capture_output=True, text=True)
+
     def latest(self) -> Json:
         return dict(json.loads(max(self.results.glob("*.json")).read_bytes()))
 
@@ -95,14 +100,22 @@ def running(
     furnish: Callable[[Rig], object] = lambda _: None,
 ) -> Iterator[Rig]:
     """`settings` are merged into the config, and `furnish` may add files, both before the gateway starts."""
+    with stopped(version, behaviour, settings) as rig:
+        furnish(rig)
+        rig.gateway.start()
+        yield rig
+
+
+@contextmanager
+def stopped(
+    version: str = PINNED, behaviour: Behaviour | None = None, settings: Callable[[Simulator], Json] = lambda _: {}
+) -> Iterator[Rig]:
     installation = provision.openclaw(version, lambda what: print(f"Fetching {what}", file=sys.stderr))
     with Simulator(behaviour) as model:
         chosen = config.merged(loopback_settings(Release(version), model.url, SIMULATED_MODEL), settings(model))
         with PrivateGateway(installation, chosen) as gateway:
             rig = Rig(model, gateway)
             rig.json("skill", "install")
-            furnish(rig)
-            gateway.start()
             yield rig
 
 

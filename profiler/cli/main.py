@@ -20,6 +20,8 @@ _COMMANDS = {
     "doctor": ("doctor", "doctor"),
     "history": ("history", "history"),
     "trend": ("trend", "trend"),
+    "ab": ("experiment", "ab"),
+    "tune": ("experiment", "tune"),
     "suite": ("suite", "suite"),
     "board": ("board", "board"),
     "start": ("start", "start"),
@@ -28,6 +30,7 @@ _COMMANDS = {
     "skill": ("skill", "skill"),
     "_record": ("record", "record"),
     "_suite": ("suite_job", "work"),
+    "_experiment": ("experiment_job", "work"),
     "_setup": ("setup", "setup"),
 }
 
@@ -47,7 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     # A command refines this once its options are parsed.
-    for_agent = arguments[:1] in (["start"], ["next"]) or arguments[:2] == ["suite", "start"]
+    for_agent = arguments[:1] in (["start"], ["next"]) or arguments[:2] == ["suite", "start"] or "--detach" in arguments
     output = Output(as_json="--json" in arguments, for_agent=for_agent)
     try:
         code = cli.main(arguments, "clawprof", standalone_mode=False, obj=output)

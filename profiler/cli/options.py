@@ -68,6 +68,29 @@ agent = click.option("--agent", metavar="ID", callback=_name, help="The agent to
 prompts = click.option(
     "--prompts", type=click.Choice(["zh", "en"]), default=Plan.prompts, show_default=True, help="Language of the tests."
 )
+timeout = click.option(
+    "--timeout",
+    "timeout_s",
+    type=float,
+    default=Plan.timeout_s,
+    show_default=True,
+    metavar="S",
+    callback=_seconds,
+    help="Seconds that one test may take.",
+)
+error_url = click.option(
+    "--error-url",
+    default=Plan.error_url,
+    show_default=True,
+    metavar="URL",
+    callback=_url,
+    help="The failing page of Test 6.",
+)
+agreed = click.option(
+    "--yes", "agreed", metavar="ID", help="The user has agreed to the cost that was printed with this id."
+)
+model = click.option("--model", metavar="REF", callback=_name, help="provider/model to test, in place of the agent's.")
+thinking = click.option("--thinking", metavar="LEVEL", callback=_name, help="Thinking level, such as off or high.")
 
 
 def days(default: int | None) -> Callable[[Function], Function]:
@@ -96,25 +119,9 @@ def plan(default_rounds: int) -> Callable[[Function], Function]:
     return stack(
         rounds(default_rounds),
         agent,
-        click.option("--model", metavar="REF", callback=_name, help="provider/model to test, in place of the agent's."),
-        click.option("--thinking", metavar="LEVEL", callback=_name, help="Thinking level, such as off or high."),
+        model,
+        thinking,
         prompts,
-        click.option(
-            "--timeout",
-            "timeout_s",
-            type=float,
-            default=Plan.timeout_s,
-            show_default=True,
-            metavar="S",
-            callback=_seconds,
-            help="Seconds that one test may take.",
-        ),
-        click.option(
-            "--error-url",
-            default=Plan.error_url,
-            show_default=True,
-            metavar="URL",
-            callback=_url,
-            help="The failing page of Test 6.",
-        ),
+        timeout,
+        error_url,
     )

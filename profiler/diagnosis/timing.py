@@ -56,6 +56,13 @@ class Timing:
         ]
         self.calls = [call for turn in self.turns for call in turn.answered]
 
+    @property
+    def round_times_ms(self) -> list[float]:
+        """Of the rounds in which every test that ran gave timings."""
+        ran = [sample for sample in self.result.samples if sample.test in TESTS and sample.status != "skipped"]
+        rounds = ([s.timed for s in ran if s.round == number + 1] for number in range(len(self.result.rounds)))
+        return [sum(turn.runtime_ms for turn in turns if turn) for turns in rounds if turns and all(turns)]
+
     def a_round(self, amount: Callable[[Turn], float]) -> float:
         """The mean over the scored rounds."""
         return sum(map(amount, self.turns)) / max(len(self.result.rounds), 1)

@@ -1,4 +1,4 @@
-"""Read the secrets of the user's set-up: references in the config, and the profiles that OpenClaw stores."""
+"""The secrets of the user's set-up: references in the config, and the profiles and approvals that OpenClaw stores."""
 
 import json
 import re
@@ -54,7 +54,16 @@ def profiles(config: Config, agent: str, provider: str) -> list[Json]:
     return [found[name] for name in order if string(found[name], "provider").lower() == provider.lower()]
 
 
-def stored(database: Path, query: str) -> list[Json]:
+def exec_approvals(config: Config) -> list[Json]:
+    """Which commands an agent may run unasked. 2026.9.6 has moved the file into its database."""
+    state = config.where.state
+    found = _selected(state / "state" / "openclaw.sqlite", "SELECT raw_json FROM exec_approvals_config")
+    with suppress(BadInput):
+        found.append(table(reading.read_json(state / "exec-approvals.json")))
+    return found
+
+
+def _selected(database: Path, query: str) -> list[Json]:
     """The JSON objects that a query selects from one of OpenClaw's databases. No file of it is changed."""
     # Opened in the ordinary way, a database that nobody has open would gain two files, or have its index rebuilt.
     mode = "mode=ro&readonly_shm=1" if Path(f"{database}-shm").exists() else "immutable=1"
@@ -66,4 +75,4 @@ def stored(database: Path, query: str) -> list[Json]:
 
 
 def _stored(database: Path, query: str) -> Json:
-    return {name: profile for store in stored(database, query) for name, profile in table(store, "profiles").items()}
+    return {name: profile for store in _selected(database, query) for name, profile in table(store, "profiles").items()}

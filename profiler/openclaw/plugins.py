@@ -1,4 +1,4 @@
-"""Which plugin serves a model or a search provider, and from which variables it takes its key."""
+"""Which plugin serves a model, a search provider or a channel, and from which variables it takes its key."""
 
 import json
 import re
@@ -22,23 +22,27 @@ class Provider:
     rank: float | None = None
 
 
-def _read(path: Path) -> Json:
+def read(path: Path) -> Json:
     with suppress(OSError, ValueError):
         return table(json.loads(path.read_bytes()))
     return {}
 
 
+def manifest(folder: Path) -> Json:
+    return read(folder / "openclaw.plugin.json")
+
+
 def _bundled(installation: Installation) -> Iterator[tuple[Json, dict[str, list[str]]]]:
     for path in sorted(installation.script.parent.glob("dist/extensions/*/openclaw.plugin.json")):
-        manifest = _read(path)
-        variables = {string(row, "id"): words(row, "envVars") for row in rows(manifest, "setup", "providers")}
-        older = table(manifest, "providerAuthEnvVars")
-        yield manifest, variables | {name: words(older, name) for name in older}
+        declared = read(path)
+        variables = {string(row, "id"): words(row, "envVars") for row in rows(declared, "setup", "providers")}
+        older = table(declared, "providerAuthEnvVars")
+        yield declared, variables | {name: words(older, name) for name in older}
 
 
 def _external(installation: Installation, kind: str) -> Iterator[Provider]:
     for path in sorted(installation.script.parent.glob("scripts/lib/official-external-*-catalog.json")):
-        for entry in rows(_read(path), "entries"):
+        for entry in rows(read(path), "entries"):
             plugin = string(entry, "openclaw", "plugin", "id")
             for row in rows(entry, "openclaw", kind):
                 rank = row.get("autoDetectOrder")
@@ -46,9 +50,9 @@ def _external(installation: Installation, kind: str) -> Iterator[Provider]:
 
 
 def model_provider(installation: Installation, name: str) -> Provider | None:
-    for manifest, variables in _bundled(installation):
-        if name in words(manifest, "providers"):
-            return Provider(name, string(manifest, "id"), variables.get(name, []))
+    for declared, variables in _bundled(installation):
+        if name in words(declared, "providers"):
+            return Provider(name, string(declared, "id"), variables.get(name, []))
     return next((found for found in _external(installation, "providers") if found.name == name), None)
 
 
@@ -56,11 +60,21 @@ def search_providers(installation: Installation) -> dict[str, Provider]:
     # 2026.5.22 ships neither Brave nor a catalogue that names it.
     found = [Provider("brave", "brave", ["BRAVE_API_KEY"], "@openclaw/brave-plugin", 10)]
     found += _external(installation, "webSearchProviders")
-    for manifest, variables in _bundled(installation):
-        plugin = string(manifest, "id")
-        names = words(manifest, "contracts", "webSearchProviders")
+    for declared, variables in _bundled(installation):
+        plugin = string(declared, "id")
+        names = words(declared, "contracts", "webSearchProviders")
         found += [Provider(name, plugin, variables.get(plugin, [])) for name in names]
     return {provider.name: provider for provider in found}
+
+
+def channels(installation: Installation) -> set[str]:
+    """The ids of the chat channels that a release has or knows of, and of their plugins."""
+    found = {string(declared, "id") for declared, _ in _bundled(installation) if words(declared, "channels")}
+    for entry in rows(
+        read(installation.script.parent / "scripts/lib/official-external-channel-catalog.json"), "entries"
+    ):
+        found |= {string(entry, "openclaw", kind, "id") for kind in ("channel", "plugin")}
+    return found - {""}
 
 
 def install(installation: Installation, provider: Provider, announce: Announce) -> Path:

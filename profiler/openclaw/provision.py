@@ -19,7 +19,7 @@ from ..base.problems import BadInput, Problem, Unavailable
 _NODE_SPEC = "nodejs >=24.16,<25"
 _INSTALL_TIMEOUT_S = 1200
 _RELEASE_MB = 650
-_TAGS = ("latest", "beta")
+TAGS = ("latest", "beta")
 
 Announce = Callable[[str], object]
 
@@ -133,7 +133,7 @@ def openclaw(version: str, announce: Announce = lambda _: None) -> Installation:
         writing.check_room(places.cache(), _RELEASE_MB)
         announce(f"OpenClaw {version} ({_RELEASE_MB} MB)")
 
-    version = _tagged(version, announce) if version in _TAGS else version
+    version = _tagged(version, announce) if version in TAGS else version
     if not re.fullmatch(r"\d{4}\.\d+\.\d+(-[\w.]+)?", version, re.ASCII):
         raise BadInput("unknown_release", version=version)
     node_path = node(announce)

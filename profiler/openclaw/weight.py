@@ -49,10 +49,19 @@ def length(text: str) -> int:
     return len(text.rstrip().encode("utf-16-le", errors="replace")) // 2
 
 
+def _safe(server: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "-", server)
+
+
+def mcp_tools(server: str) -> str:
+    """A pattern for all of them."""
+    return f"{_safe(server)}__*"
+
+
 def mcp_server(tool: str, servers: list[str]) -> str | None:
     """OpenClaw names an MCP tool `server__tool`, with the server's name made safe and perhaps shortened."""
     prefix, found, _ = tool.partition("__")
-    safe = {re.sub(r"[^A-Za-z0-9_-]", "-", name): name for name in servers}
+    safe = {_safe(name): name for name in servers}
     shortened = (name for key, name in safe.items() if key.startswith(prefix))
     return safe.get(prefix) or next(shortened, prefix) if found and prefix else None
 

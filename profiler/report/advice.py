@@ -1,11 +1,11 @@
 """Findings in words."""
 
 import json
-import re
 import shlex
 from dataclasses import dataclass
 
 from ..base.shapes import Json
+from ..openclaw.edits import spelled
 from ..results.finding import Diagnosis, Finding, Line, Setting
 from . import units
 from .text import Text, plain
@@ -21,14 +21,9 @@ def worded(group: str, line: Line, say: Text) -> str:
     return say(f"{group}.{line.key}", **{name: shown(name, value) for name, value in line.values.items()})
 
 
-def setting_key(setting: Setting) -> str:
-    parts = (f".{key}" if re.fullmatch(r"[\w-]+", key, re.ASCII) else f"[{json.dumps(key)}]" for key in setting.path)
-    return "".join(parts)[1:]
-
-
 def command(setting: Setting) -> str:
     value = setting.value if isinstance(setting.value, str) else json.dumps(setting.value, separators=(",", ":"))
-    return plain(shlex.join(["openclaw", "config", "set", setting_key(setting), value]))
+    return plain(shlex.join(["openclaw", "config", "set", spelled(setting.path), value]))
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,14 @@ def reporting(description: str, total: int) -> Iterator[Callable[[str, str], Non
         yield report
 
 
+@contextmanager
+def status() -> Iterator[tuple[Callable[[str], None], Callable[[str], None]]]:
+    """For work of unknown length. Yields what to call with a line that stays, and with one that the next replaces."""
+    with blank() as bar:
+        task = bar.add_task("", total=None)
+        yield lambda line: terminal.prose(bar.console, [line]), lambda line: bar.update(task, description=line)
+
+
 def blank() -> progress.Progress:
     out = terminal.console(stderr=True)
     columns = (

@@ -24,9 +24,9 @@ def _command(*arguments: str) -> str:
     return shlex.join(["python3", str(places.ROOT / "bench.py"), *arguments])
 
 
-def confirm(cost: list[str], job_id: str) -> Json:
+def confirm(cost: list[str], *then: str) -> Json:
     say = f'Show the user "confirm" as it is, and end your turn. Only after they have said yes, {_EXEC}.'
-    return {"confirm": "\n".join(cost)[:2500], "next": _command("suite", "start", "--yes", job_id), "say": say}
+    return {"confirm": "\n".join(cost)[:2500], "next": _command(*then), "say": say}
 
 
 def suite_done(content: Json, summary: list[str], **files: str) -> Json:
@@ -34,8 +34,13 @@ def suite_done(content: Json, summary: list[str], **files: str) -> Json:
     return _fitted({"done": True, "summary": "\n".join(summary), **scalars, **files, "say": _SHOW})
 
 
-def board_done(summary: list[str], page: str) -> Json:
+def page_done(summary: list[str], page: str) -> Json:
     return _fitted({"done": True, "summary": "\n".join(summary), "report_file": page, "say": _SHOW})
+
+
+def experiment_done(summary: list[str], verdict: str, page: str) -> Json:
+    say = f"{_SHOW} Do not run a command in it, or change any setting, unless the user asks."
+    return _fitted({"done": True, "summary": "\n".join(summary), "verdict": verdict, "report_file": page, "say": say})
 
 
 def _fitted(answer: Json) -> Json:

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from profiler.base.shapes import dig
+from profiler.openclaw.edits import spelled
 from profiler.openclaw.releases import Release
 from profiler.openclaw.settings import KNOBS, Knobs
-from profiler.report.advice import command, setting_key
+from profiler.report.advice import command
 from profiler.results.schema import SIMULATED_MODEL
 
 
@@ -56,7 +57,7 @@ def assert_every_setting_is_accepted(rig, version, folder):
     copy.write_text(json.dumps(content | {"mcp": {"servers": {"a.b c": {"command": "true"}}}}))
     names = {"mcp_off": "a.b c", "plugin_off": "memory-core", "skill_off": "weather"}
     settings = [setting for knob in KNOBS for setting in Knobs(Release(version)).suggest(knob, names.get(knob, ""))]
-    batch = [{"path": setting_key(setting), "value": setting.value} for setting in settings]
+    batch = [{"path": spelled(setting.path), "value": setting.value} for setting in settings]
 
     def openclaw(*arguments):
         env = rig.gateway.env | {"OPENCLAW_CONFIG_PATH": str(copy), "OPENCLAW_STATE_DIR": str(folder)}

@@ -1,0 +1,105 @@
+"""`clawprof ab` and `clawprof tune`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from ..base.shapes import Json
+from ..jobs import consent
+from ..report import bars, experiment_printout, terminal
+from ..report.experiment_progress import Narrator
+from . import experimenting, options, signals
+from .follow import report_next
+from .output import Function, Output, stack, with_output
+
+JOB = "_experiment"
+
+
+def _terms(default_tokens: int) -> Callable[[Function], Function]:
+    return stack(
+        click.option(
+            "--max-rounds",
+            type=click.IntRange(1, 100),
+            default=10,
+            show_default=True,
+            metavar="N",
+            help="Rounds a side, after which a comparison is inconclusive.",
+        ),
+        click.option(
+            "--max-tokens",
+            type=click.IntRange(1),
+            default=default_tokens,
+            show_default=True,
+            metavar="N",
+            help="No round is begun that would take the whole past this.",
+        ),
+        options.agent,
+        options.prompts,
+        options.timeout,
+        options.error_url,
+        click.option("--dry-run", is_flag=True, help="Show what would be tried, and its cost. Calls no model."),
+        click.option("--detach", is_flag=True, help="For the agent: print the cost; with --yes, start it detached."),
+        options.agreed,
+    )
+
+
+@click.command()
+@click.option("--openclaw", metavar="VERSION", help="Another release, or 'latest'.")
+@options.model
+@options.thinking
+@click.option("--set", "typed", multiple=True, metavar="KEY=VALUE", help="Another config value. May be repeated.")
+@click.option(
+    "--without-skill", "without_skills", multiple=True, metavar="NAME", help="A skill to turn off. May be repeated."
+)
+@_terms(5_000_000)
+@with_output
+def ab(output: Output, **flags: Any) -> int:
+    """Measure a change before you make it, on two private copies of your set-up."""
+    change = {name: flags.pop(name) for name in ("openclaw", "model", "thinking", "typed", "without_skills")}
+    return _conduct({"change": change}, output, **flags)
+
+
+@click.command()
+@_terms(15_000_000)
+@with_output
+def tune(output: Output, **flags: Any) -> int:
+    """Find the settings that make your set-up faster, and prove it on private copies. Changes nothing."""
+    return _conduct({}, output, **flags)
+
+
+def _conduct(values: Json, output: Output, *, dry_run: bool, detach: bool, agreed: str | None, **terms: Any) -> int:
+    values, say = values | {"terms": terms}, output.say
+    if agreed and (dry_run or not detach):
+        raise click.UsageError("--yes goes with --detach alone.", click.get_current_context())
+    if detach:
+        return report_next(
+            consent.agreed(JOB, agreed) if agreed else consent.propose(JOB, values, say.language), output
+        )
+    work = experimenting.begin(values, output.fetching)
+
+    async def conduct() -> None:
+        with bars.status() as (tell, show):
+            narrator = Narrator(say, work.terms.max_rounds, tell, show)
+            await work.prepare(narrator)
+            if work.cost and not dry_run:
+                for line in experimenting.view_of(work, say).proposal():
+                    tell(line)
+                await work.run(narrator)
+
+    signals.run(conduct())
+    if dry_run and work.cost:
+        view = experimenting.view_of(work, say)
+        if output.as_json:
+            output.data(view.as_json() | {"verdict": None, "headline": None})
+        else:
+            terminal.prose(terminal.console(), view.proposal())
+        return 0
+    stored = experimenting.store(work, say)
+    if not output.as_json:
+        experiment_printout.show(stored.view)
+    if stored.problem:
+        return output.fail(stored.problem, stored.view.as_json())
+    if output.as_json:
+        output.data(stored.view.as_json())
+    return 0

@@ -1,0 +1,57 @@
+"""What `ab` and `tune` do, whether in a terminal or detached: begin, and store the outcome."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..base import writing
+from ..base.problems import BadInput, Problem
+from ..base.shapes import Json
+from ..experiments import ab, tune
+from ..experiments.change import Change
+from ..experiments.terms import Terms
+from ..openclaw.provision import Announce
+from ..report import page
+from ..report.ab_view import AbView
+from ..report.experiment_view import ExperimentView
+from ..report.text import Text
+from ..report.tune_view import PATCHES, TuneView
+from ..results import experiment_folder
+
+Work = ab.Experiment | tune.Tuning
+
+
+def begin(values: Json, announce: Announce) -> Work:
+    """`values` has the `terms`, and for `ab` the `change`."""
+    experiment_folder.check_writable()
+    terms = Terms(**values["terms"])
+    return ab.begin(Change(**values["change"]), terms, announce) if "change" in values else tune.begin(terms, announce)
+
+
+def view_of(work: Work, say: Text, folder: Path | None = None) -> ExperimentView:
+    return AbView(work, say, folder) if isinstance(work, ab.Experiment) else TuneView(work, say, folder)
+
+
+@dataclass(frozen=True)
+class Stored:
+    view: ExperimentView
+    problem: Problem | None
+
+
+def store(work: Work, say: Text) -> Stored:
+    """The tokens are spent, so a result that cannot be written is still shown."""
+    view = view_of(work, say)
+    if view.problem and not work.budget.spent:
+        raise view.problem
+    try:
+        folder = experiment_folder.new(view.kind)
+        stored = view_of(work, say, folder)
+        files = {"a.json": work.trial.a and work.trial.a.content(), "b.json": work.trial.b and work.trial.b.content()}
+        if isinstance(work, tune.Tuning):
+            files |= {PATCHES["apply"]: work.patch, PATCHES["undo"]: work.undo}
+        for name, content in (files | {"result.json": stored.content()}).items():
+            if content:
+                writing.replace(folder / name, writing.as_json(content))
+        writing.replace(folder / "report.html", page.render_template("experiment.html", say, view=stored))
+    except BadInput as problem:
+        return Stored(view, view.problem or problem)
+    return Stored(stored, view.problem)

@@ -1,0 +1,112 @@
+"""The user's set-up against one that differs from it."""
+
+from dataclasses import dataclass, field, replace
+
+from ..base.problems import BadInput
+from ..openclaw import edits, provision
+from ..openclaw.copies import copy, furnishing, keys, muting, validation
+from ..openclaw.copies.original import Original
+from ..openclaw.copies.validation import Rejection
+from ..openclaw.provision import Announce
+from ..results.finding import Line, line
+from ..scoring.sequential import Rule
+from ..scoring.statistics import MIN_ROUNDS
+from . import start
+from .change import Change
+from .survey import Survey, survey
+from .terms import Budget, Cost, Terms, Watcher
+from .trial import Entrant, Runner, Trial
+
+
+@dataclass
+class Experiment:
+    """`prepare` spends nothing; `run` does."""
+
+    change: Change
+    terms: Terms
+    a: Original
+    b: Original
+    notes: list[Line]
+    budget: Budget
+    trial: Trial
+    # What B's release does not accept of the user's config. B is measured without it.
+    rejected: list[Rejection] = field(default_factory=list)
+    cost: Cost | None = None
+
+    @property
+    def verdict(self) -> str:
+        unusable = self.rejected and not self.trial.rounds and (self.trial.failed_side == "b" or not self.cost)
+        return "rejected" if unusable else self.trial.verdict
+
+    async def prepare(self, watcher: Watcher) -> None:
+        if self.b != self.a:
+            watcher.stage("validate", version=self.b.installation.version)
+            await self._validate()
+        if not all(one.key for one in self.rejected):
+            return
+        watcher.stage("survey")
+        seen = await survey(self.a)
+        self.b = self.b.changed(self.change.skill_settings(seen.skills))
+        self.notes += [line("no_difference")] if self.b == self.a else []
+        self._entrants = (
+            self._entrant(self.a, seen),
+            replace(self._entrant(self.b, seen), thinking=self.change.thinking),
+        )
+        least, most = (
+            sum(one.tokens(rounds) + one.probe_tokens for one in self._entrants)
+            for rounds in (min(MIN_ROUNDS, self.terms.max_rounds), self.terms.max_rounds)
+        )
+        prices = [price for side in (self.a, self.b) if (price := seen.price(side.models[1]))]
+        price = sum(prices) / 2 if len(prices) == 2 else None
+        self.cost = Cost(least, most, price, self.terms.max_tokens, self.terms.max_rounds)
+
+    def _entrant(self, side: Original, seen: Survey) -> Entrant:
+        more = max(side.release.builtin_chars - self.a.release.builtin_chars, 0) // 4
+        checked = replace(seen.checked, prompt_tokens=seen.checked.prompt_tokens + more)
+        return Entrant(side, checked.prompt_tokens, checked.round_tokens)
+
+    async def _validate(self) -> None:
+        with copy.made(self.b) as made:
+            found = await validation.rejections(made)
+        if found:  # A copy lacks the channels' plugins, so some keys fail there on any release.
+            with copy.made(self.a) as made:
+                usual = await validation.rejections(made)
+            found = [one for one in found if one not in usual]
+        typed = [setting.path for setting in self.change.settings]
+        for one in found:
+            mine = one.key and (any(edits.overlap(one.key, key) for key in typed) or self._is_changed(one.key))
+            if mine or self.b.installation == self.a.installation:
+                raise _refusal(one, next((key for key in typed if edits.overlap(one.key, key)), one.key), self.b)
+        muting.refuse_muted(self.b.user.data, typed, furnishing.silenced(self.b))
+        self.rejected, self.b = found, replace(self.b, rejected=tuple(one.key for one in found if one.key))
+
+    def _is_changed(self, key: edits.Key) -> bool:
+        return edits.at(self.a.user.data, key) is None and edits.at(self.b.user.data, key) is not None
+
+    async def run(self, watcher: Watcher) -> None:
+        if self.cost:
+            runner = Runner(self.terms, self.budget, watcher)
+            self.trial = await runner.run(*self._entrants, lambda trial: trial.verdict != "inconclusive", probes=True)
+
+
+def _refusal(found: Rejection, typed: edits.Key, side: Original) -> BadInput:
+    key, version = edits.spelled(max(typed, found.key, key=len)), side.installation.version
+    if found.unknown:
+        return BadInput("set_unknown", key=key, version=version)
+    if found.allowed:
+        return BadInput("set_not_allowed", key=key, version=version, allowed=", ".join(found.allowed))
+    return BadInput("set_invalid", key=key, version=version)
+
+
+def begin(change: Change, terms: Terms, announce: Announce) -> Experiment:
+    """Fetches the releases, and refuses what can be refused without a gateway."""
+    change.described()  # A slip in typing is reported before any download.
+    a = start.current(terms.agent, announce)
+    b = change.applied(replace(a, installation=provision.openclaw(change.openclaw, announce)) if change.openclaw else a)
+    if change.openclaw in provision.TAGS:
+        if b == a and not change.without_skills:
+            raise BadInput("already_latest", version=a.installation.version, tag=change.openclaw)
+        change = replace(change, openclaw=b.installation.version)
+    for side in (a, b):
+        keys.lent(side)
+    return Experiment(change, terms, a, b, start.caveats(a), Budget(terms.max_tokens), Trial(Rule(terms.max_rounds)))

@@ -1,0 +1,54 @@
+"""A look at a set-up that costs nothing: a copy of it takes one turn with a model of our own."""
+
+from dataclasses import dataclass, replace
+
+from ..base.shapes import Json
+from ..openclaw import client, config, facts, stand_in, weight
+from ..openclaw.assignment import Assignment
+from ..openclaw.copies import copy
+from ..openclaw.copies.original import Original
+from ..openclaw.identity import DRIVER
+from ..openclaw.recorder import Recorder
+from ..openclaw.sessions import Sessions
+from ..results.bill import Bill
+from ..results.finding import Setting
+from ..simulator.server import Behaviour, Simulator
+from ..speed import preflight
+from ..speed.plan import Plan
+from ..speed.preflight import Preflight
+
+_TIMEOUT_S = 300
+
+
+@dataclass(frozen=True)
+class Survey:
+    checked: Preflight
+    bill: Bill
+    tool_chars: dict[str, int]  # Of the tools whose schemas are sent in full.
+    skills: list[Json]  # Those that the model is told of.
+
+    def price(self, model: str) -> float | None:
+        return self.checked.facts.describe_model(model).usd_per_million_input
+
+
+async def survey(original: Original) -> Survey:
+    with Simulator(Behaviour(tokens_per_s=1e6, first_token_s=0)) as model:
+        written = original.user.written
+        joined = config.merged(written, stand_in.settings(written, model.url))
+        with copy.made(original.changed(Setting((name,), joined[name]) for name in joined)) as made:
+            async with made.launched():
+                await made.ready()
+                async with client.connect(made.endpoint, DRIVER) as connection:
+                    return await _look(connection, original.agent)
+
+
+async def _look(connection: client.Connection, agent: str) -> Survey:
+    checked = await preflight.check(connection, Plan(agent=agent))
+    recorder = Recorder(connection, checked.counter)
+    await recorder.subscribe()
+    greeting = Assignment("Hello.", "survey", _TIMEOUT_S, ordinary=True, model=stand_in.MODEL)
+    seen = await Sessions(recorder, agent).run(greeting)
+    prompt = await weight.of_session(connection, seen.key) or checked.facts.prompt
+    bill = checked.ledger.bill(prompt, seen.turn.answered[0].prompt_tokens if seen.turn.answered else None)
+    skills = facts.visible_skills(await connection.ask("skills.status", {"agentId": agent}))
+    return Survey(replace(checked, prompt_tokens=bill.total_tokens), bill, prompt.tools, skills)

@@ -1,0 +1,181 @@
+"""Try each candidate on top of those kept so far, then measure all that were kept against the user's set-up."""
+
+import asyncio
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from ..base.problems import Interrupted, Problem
+from ..base.shapes import Json
+from ..diagnosis.findings import diagnose
+from ..openclaw import edits
+from ..openclaw.copies import copy, keys, validation
+from ..openclaw.copies.original import Original
+from ..openclaw.provision import Announce
+from ..results.bill import Bill
+from ..results.finding import Finding, Line, Setting
+from ..results.schema import Result
+from ..scoring.sequential import Rule
+from ..scoring.statistics import BAND, MIN_ROUNDS
+from . import candidates, start, usage
+from .candidates import LEAST_SHARE, Candidate
+from .survey import survey
+from .terms import Budget, Cost, Terms, Watcher
+from .trial import Entrant, Runner, Trial
+
+Outcome = Literal["kept", "no_gain", "unclear", "fails_tests", "failed", "too_small", "invalid", "secret", "untried"]
+# These say nothing of a candidate, and would befall the next one too.
+_FATAL = ("disk_full", "disk_short", "unwritable", "model_billing", "model_auth", "model_rate_limit")
+_PROMPT_FILE_FINDINGS = ("large_file", "truncated_file")
+
+
+def is_gain(trial: Trial) -> bool:
+    """Reasoning counts as output, so less of it can halve the wait and leave the score as it was."""
+    quicker = trial.time_verdict == "better" and trial.score is not None and trial.score.ratio >= 1 - BAND
+    return trial.verdict == "better" or quicker
+
+
+def _is_no_gain(trial: Trial) -> bool:
+    score, time = trial.score, trial.time
+    within = score is not None and score.high <= 1 + BAND and (time is None or time.low >= 1 - BAND)
+    return trial.verdict == "worse" or within
+
+
+def _is_decided(trial: Trial) -> bool:
+    return is_gain(trial) or _is_no_gain(trial) or (trial.rounds >= MIN_ROUNDS and not trial.passes_as_many)
+
+
+def outcome_of(trial: Trial) -> Outcome:
+    if trial.stopped == "failed" and trial.failed_side == "b":
+        return "failed"
+    if not trial.rounds:
+        return "untried"
+    if not trial.passes_as_many:
+        return "fails_tests"
+    return "kept" if is_gain(trial) else "no_gain" if _is_no_gain(trial) else "unclear"
+
+
+@dataclass
+class Attempt:
+    candidate: Candidate
+    outcome: Outcome = "untried"
+    share: float | None = None  # Of the prompt, the most that it could cut.
+    trial: Trial | None = None
+
+
+@dataclass
+class Tuning:
+    """`prepare` spends nothing; `run` does."""
+
+    terms: Terms
+    original: Original
+    notes: list[Line]
+    budget: Budget
+    # The kept changes together, against the user's set-up. Until then it holds only why the work stopped.
+    trial: Trial
+    attempts: list[Attempt] = field(default_factory=list)
+    passed_over: list[Line] = field(default_factory=list)
+    # What only an edit of a prompt file could mend.
+    advice: list[Finding] = field(default_factory=list)
+    usage_known: bool = False
+    cost: Cost | None = None
+    patch: Json | None = None
+    undo: Json | None = None
+
+    @property
+    def kept(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.outcome == "kept"]
+
+    @property
+    def verdict(self) -> str:
+        if self.patch:
+            return "better"
+        open_still = any(attempt.outcome in ("kept", "unclear", "untried") for attempt in self.attempts)
+        return "inconclusive" if open_still else "nothing_to_gain"
+
+    async def prepare(self, watcher: Watcher) -> None:
+        watcher.stage("usage", days=usage.DAYS)
+        used = await usage.read(self.original.user)
+        watcher.stage("survey")
+        self._seen = seen = await survey(self.original)
+        proposed = candidates.propose(self.original, seen, used)
+        self.usage_known, self.notes = used.known, [used.note, *self.notes]
+        self.passed_over = [one for one in proposed if isinstance(one, Line)]
+        self.attempts = [Attempt(one) for one in proposed if isinstance(one, Candidate)]
+        at_rest = Result(system=seen.checked.system, setup=seen.checked.setup, context=seen.bill)
+        self.advice = [found for found in diagnose(at_rest).findings if found.id in _PROMPT_FILE_FINDINGS]
+        if sum(self._is_worth_trying(attempt, seen.bill) for attempt in self.attempts):
+            one = self._entrant(self.original, seen.bill)
+            rounds = (min(MIN_ROUNDS, self.terms.max_rounds), self.terms.max_rounds)
+            least, most = (2 * one.tokens(rounds[0]), 2 * (len(self.attempts) + 1) * one.tokens(rounds[1]))
+            price = seen.price(self.original.models[1])
+            self.cost = Cost(least, most, price, self.terms.max_tokens, self.terms.max_rounds)
+
+    def _is_worth_trying(self, attempt: Attempt, bill: Bill) -> bool:
+        attempt.share = attempt.candidate.share(bill)
+        if attempt.share is not None and attempt.share < LEAST_SHARE:
+            attempt.outcome = "too_small"
+        elif edits.holds_secret(list(self._patches(attempt.candidate.on(self.original)))):
+            attempt.outcome = "secret"
+        else:
+            attempt.outcome = "untried"
+        return attempt.outcome == "untried"
+
+    def _patches(self, settings: list[Setting]) -> tuple[Json, Json]:
+        return edits.patches(self.original.user.written, settings)
+
+    def _entrant(self, original: Original, bill: Bill) -> Entrant:
+        checked = replace(self._seen.checked, prompt_tokens=bill.total_tokens)
+        return Entrant(original, checked.prompt_tokens, checked.round_tokens)
+
+    async def _is_accepted(self, settings: list[Setting]) -> bool:
+        with copy.made(self.original) as made:
+            return await validation.takes(made, *self._patches(settings))
+
+    async def run(self, watcher: Watcher) -> None:
+        """Cancelling this is how it is stopped. What was measured is kept."""
+        try:
+            await self._run(watcher)
+        except asyncio.CancelledError:
+            self.trial = replace(self.trial, stopped="interrupted", problem=Interrupted("interrupted_early"))
+        except Problem as problem:
+            self.trial = replace(self.trial, stopped="failed", problem=problem)
+
+    async def _run(self, watcher: Watcher) -> None:
+        runner, settings = Runner(self.terms, self.budget, watcher), list[Setting]()
+        bill = self._seen.bill
+        first = best = self._entrant(self.original, bill)
+        for number, attempt in enumerate(self.attempts, 1):
+            if not self._is_worth_trying(attempt, bill):
+                continue
+            watcher.stage("candidate", number=number, count=len(self.attempts), candidate=attempt.candidate)
+            tried = [*settings, *attempt.candidate.on(best.original)]
+            if not await self._is_accepted(tried):
+                attempt.outcome = "invalid"
+                continue
+            # One round more than the least, for the last measurement.
+            self.budget.reserved = (first.tokens(MIN_ROUNDS + 1) + best.tokens(MIN_ROUNDS + 1)) * bool(settings)
+            rival = replace(best, original=self.original.changed(tried))
+            attempt.trial = trial = await runner.run(best, rival, _is_decided, probes=False)
+            attempt.outcome = outcome_of(trial)
+            if trial.problem and (trial.failed_side != "b" or trial.problem.key in _FATAL):
+                attempt.outcome = "unclear" if trial.rounds else "untried"
+                self.trial = replace(self.trial, stopped=trial.stopped, problem=trial.problem)
+                return
+            if attempt.outcome == "kept" and trial.b:
+                settings, bill = tried, trial.b.context or bill
+                best = self._entrant(rival.original, bill)
+            elif attempt.outcome in ("unclear", "untried"):
+                self.trial.stopped = trial.stopped
+        if settings:
+            # Afresh: the rounds for which a change was picked flatter it.
+            watcher.stage("together", count=len(self.kept))
+            self.budget.reserved = 0
+            self.trial = await runner.run(first, best, _is_decided, probes=False)
+            if outcome_of(self.trial) == "kept":
+                self.patch, self.undo = self._patches(settings)
+
+
+def begin(terms: Terms, announce: Announce) -> Tuning:
+    original = start.current(terms.agent, announce)
+    keys.lent(original)
+    return Tuning(terms, original, start.caveats(original), Budget(terms.max_tokens), Trial(Rule(terms.max_rounds)))

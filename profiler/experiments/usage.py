@@ -1,0 +1,39 @@
+"""Which skills and tools the user's agents have used lately."""
+
+import time
+from dataclasses import dataclass
+
+from ..base.problems import Problem
+from ..diagnosis.history import Profile
+from ..openclaw import archive, client, endpoint
+from ..openclaw.config import Config
+from ..openclaw.identity import READER
+from ..results.finding import Line, line
+from ..speed import prompts
+
+DAYS = 30
+
+
+@dataclass(frozen=True)
+class Usage:
+    known: bool
+    note: Line
+    skill_folders: frozenset[str] = frozenset()
+    tools: frozenset[str] = frozenset()
+
+
+async def read(user: Config) -> Usage:
+    """From their gateway, which is only read. That of every agent, since the switches are shared."""
+    profile = Profile(DAYS)
+    try:
+        async with client.connect(endpoint.find(user), READER) as connection:
+            store = archive.Archive(connection, None, (time.time() - DAYS * 86_400) * 1000, prompts.is_ours)
+            async for session in store.sessions():
+                profile.add(session)
+    except Problem as problem:
+        return Usage(False, line("usage_stopped" if problem.key == "gateway_down" else "usage_unreadable"))
+    gaps = profile.partly_read + profile.damaged
+    if not profile.turns:
+        return Usage(False, line("usage_none", days=DAYS))
+    note = line("usage_partial" if gaps else "usage", days=DAYS, sessions=profile.sessions, gaps=gaps)
+    return Usage(True, note, frozenset(profile.skills_read), frozenset(profile.tools))

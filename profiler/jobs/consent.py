@@ -1,0 +1,29 @@
+"""Costly work takes two jobs: one that states the cost, and one that only the user's yes starts."""
+
+import secrets
+
+from ..base.problems import BadInput
+from ..base.shapes import Json, table
+from .job import Job, find
+
+
+def propose(command: str, values: Json, language: str) -> Job:
+    job = Job(secrets.token_hex(4))
+    request = {"command": command, "values": values, "language": language, "then": secrets.token_hex(4)}
+    job.launch(request, command, job.id, "--lang", language)
+    return job
+
+
+def is_proposal(request: Json) -> bool:
+    return "then" in request
+
+
+def agreed(command: str, proposal: str) -> Job:
+    asked = find(proposal)
+    request = asked.read("request") if asked else {}
+    if not asked or request.get("command") != command or "confirm" not in table(asked.read("state"), "answer"):
+        raise BadInput("no_proposal")
+    job = Job(request["then"])
+    if not job.read("request"):  # One yes is good for one run.
+        job.launch({"values": request["values"]}, command, job.id, "--lang", request["language"])
+    return job

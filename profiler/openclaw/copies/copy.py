@@ -1,0 +1,134 @@
+"""A copy from its making to its removal."""
+
+import asyncio
+import functools
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from ...base import folders, places, writing
+from ...base.problems import BadInput, Unavailable
+from ..endpoint import Endpoint
+from ..private import PrivateGateway
+from . import furnishing, mirror
+from .original import Original
+
+PREFIX = "clawprof-copy-"
+_ROOM_MB = 200
+# With less than this left, a gateway's failure is put down to the disk.
+_FULL_MB = 20
+_PROCESS_FILE = "gateway.pid"
+_COMMAND_TIMEOUT_S = 300
+_ISOLATION = ("--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent")
+
+
+@functools.cache
+def _bubblewrap() -> str | None:
+    found = shutil.which("bwrap")
+    works = found and not subprocess.run([found, *_ISOLATION, "/bin/sh", "-c", ":"], capture_output=True).returncode
+    return found if works else None
+
+
+def _end_leftover(home: Path) -> None:
+    """Only where its keeper was killed too."""
+    with suppress(OSError, ValueError, psutil.Error):
+        pid, created = (home / _PROCESS_FILE).read_text().split()
+        if abs((process := psutil.Process(int(pid))).create_time() - float(created)) < 2:  # Else the id was reused.
+            for member in [process, *process.children(recursive=True)]:
+                with suppress(psutil.Error):
+                    member.kill()
+
+
+class Copy:
+    def __init__(self, original: Original, home: Path) -> None:
+        self.original, self.home = original, home
+        furnished = furnishing.furnish(original, home)
+        self._gateway = PrivateGateway(original.installation, furnished.settings, home)
+        own = self._gateway.env
+        # The user's PATH decides which skills are listed, and finds their MCP servers.
+        path = [str(original.installation.node.parent), furnished.env.get("PATH", own["PATH"])]
+        self._env = furnished.env | own | {"PATH": os.pathsep.join(path)}
+
+    @property
+    def endpoint(self) -> Endpoint:
+        return self._gateway.endpoint
+
+    def _command(self, *arguments: str) -> list[str]:
+        """Where bubblewrap works, the user's folders are read-only too, whatever a plugin or the model may try."""
+        command = self._gateway.command(*arguments)
+        if not (bwrap := _bubblewrap()):
+            return command
+        kept = [str(mirror.real(path)) for path in mirror.guarded(self.original) if os.path.exists(path)]
+        mounts = [word for path in kept if not Path("/tmp").is_relative_to(path) for word in ("--ro-bind", path, path)]
+        return [bwrap, *_ISOLATION, *mounts, "--bind", str(self.home), str(self.home), "--", *command]
+
+    async def openclaw(self, *arguments: str, config: Path | None = None) -> tuple[int, str]:
+        """OpenClaw's own command line, in the copy. Gives the exit code and the output."""
+        env = self._env | ({"OPENCLAW_CONFIG_PATH": str(config)} if config else {})
+        output = self.home / "command.out"  # Through a pipe, Node cuts a long output short.
+        with writing.writing_to(output), output.open("wb") as file:
+            quiet = subprocess.DEVNULL
+            process = await asyncio.create_subprocess_exec(
+                *self._command(*arguments),
+                stdin=quiet,
+                stdout=file,
+                stderr=quiet,
+                env=env,
+                cwd=self.home,
+                start_new_session=True,
+            )
+        try:
+            with suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(process.wait(), _COMMAND_TIMEOUT_S)
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+            code = await process.wait()
+        writing.check_room(self.home, _FULL_MB)
+        return code, output.read_text(encoding="utf-8", errors="replace")
+
+    @asynccontextmanager
+    async def launched(self) -> AsyncIterator["Copy"]:
+        try:
+            self._gateway.launch(self._command("gateway", "run"), self._env)
+            with suppress(psutil.Error):
+                if process := self._gateway.process:
+                    writing.replace(self.home / _PROCESS_FILE, f"{process.pid} {process.create_time()}")
+            yield self
+        except Unavailable as problem:
+            raise self.explained(problem) from None
+        finally:
+            self._gateway.stop()
+
+    async def ready(self) -> None:
+        try:
+            await asyncio.to_thread(self._gateway.wait)
+        except BadInput as problem:
+            raise BadInput("copy_rejected", **problem.values) from None
+
+    def explained(self, problem: Unavailable) -> BadInput | Unavailable:
+        try:
+            writing.check_room(self.home, _FULL_MB)
+        except BadInput:
+            return BadInput("disk_full", path=self.home.parent, reason="ENOSPC")
+        return problem
+
+
+@contextmanager
+def made(original: Original) -> Iterator[Copy]:
+    try:
+        parent = Path(tempfile.gettempdir())
+    except OSError:  # None of the usual places takes a file.
+        parent = places.cache() / "copies"
+    # A gateway that runs as a service may give its commands a temporary folder inside its state.
+    if any(mirror.real(parent).is_relative_to(mirror.real(root)) for root in mirror.guarded(original)):
+        parent = places.cache() / "copies"
+    with folders.temporary(PREFIX, parent, _end_leftover) as home:
+        writing.check_room(parent, _ROOM_MB)
+        yield Copy(original, home)

@@ -1,0 +1,31 @@
+"""When to stop adding rounds to two set-ups that take turns. docs/experiments.md gives the reasons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from . import statistics
+from .statistics import BAND, Change
+
+Verdict = Literal["better", "worse", "same", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    max_rounds: int
+
+    @property
+    def confidence(self) -> float:
+        """Each look at the rounds so far is a chance to be fooled, so the interval widens with their number."""
+        looks = max(self.max_rounds - statistics.MIN_ROUNDS + 1, 1)
+        return round(1 - (1 - statistics.CONFIDENCE) / float(looks**0.75), 3)
+
+    def test(self, before: Sequence[float], after: Sequence[float]) -> Change | None:
+        """Sides that take turns share their drift."""
+        return statistics.change(before, after, drift=0, confidence=self.confidence)
+
+
+def verdict(change: Change | None, *, higher_is_better: bool = True) -> Verdict:
+    if change and change.significant:
+        return "better" if (change.ratio > 1) == higher_is_better else "worse"
+    return "same" if change and change.low >= 1 - BAND and change.high <= 1 + BAND else "inconclusive"
