@@ -50,7 +50,7 @@ def store(work: Work, say: Text) -> Stored:
             files |= {PATCHES["apply"]: work.patch, PATCHES["undo"]: work.undo}
         for name, content in (files | {"result.json": stored.content()}).items():
             if content:
-                writing.replace(folder / name, writing.as_json(content))
+                writing.replace(folder / name, writing.as_json(content), private=name in PATCHES.values())
         writing.replace(folder / "report.html", page.render_template("experiment.html", say, view=stored))
     except BadInput as problem:
         return Stored(view, view.problem or problem)

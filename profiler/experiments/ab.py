@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from ..base.problems import BadInput
 from ..openclaw import edits, provision
-from ..openclaw.copies import copy, furnishing, keys, muting, validation
+from ..openclaw.copies import copy, keys, muting, outreach, validation
 from ..openclaw.copies.original import Original
 from ..openclaw.copies.validation import Rejection
 from ..openclaw.provision import Announce
@@ -35,8 +35,9 @@ class Experiment:
 
     @property
     def verdict(self) -> str:
-        unusable = self.rejected and not self.trial.rounds and (self.trial.failed_side == "b" or not self.cost)
-        return "rejected" if unusable else self.trial.verdict
+        problem = self.trial.problem if self.trial.failed_side == "b" else None
+        wont_start = problem and problem.key in ("copy_rejected", "private_gateway")
+        return "rejected" if self.rejected and (wont_start or not self.cost) else self.trial.verdict
 
     async def prepare(self, watcher: Watcher) -> None:
         if self.b != self.a:
@@ -47,6 +48,7 @@ class Experiment:
         watcher.stage("survey")
         seen = await survey(self.a)
         self.b = self.b.changed(self.change.skill_settings(seen.skills))
+        self.notes += seen.caveats
         self.notes += [line("no_difference")] if self.b == self.a else []
         self._entrants = (
             self._entrant(self.a, seen),
@@ -77,7 +79,7 @@ class Experiment:
             mine = one.key and (any(edits.overlap(one.key, key) for key in typed) or self._is_changed(one.key))
             if mine or self.b.installation == self.a.installation:
                 raise _refusal(one, next((key for key in typed if edits.overlap(one.key, key)), one.key), self.b)
-        muting.refuse_muted(self.b.user.data, typed, furnishing.silenced(self.b))
+        muting.refuse_muted(self.b.user.data, typed, outreach.silenced(self.b))
         self.rejected, self.b = found, replace(self.b, rejected=tuple(one.key for one in found if one.key))
 
     def _is_changed(self, key: edits.Key) -> bool:

@@ -67,7 +67,7 @@ def propose(original: Original, seen: Survey, usage: Usage) -> list[Candidate | 
 
 
 def _tool_search(seen: Survey, knobs: Knobs) -> Proposal:
-    if any(name.startswith("tool_search") for name in seen.tool_chars):
+    if seen.searches_tools:
         yield line("tool_search_on")
     elif settings := knobs.suggest("tool_search"):
         cuts = {(part.kind, part.name): float(part.tokens) for part in (*seen.bill.of("tool"), *seen.bill.of("mcp"))}
@@ -103,7 +103,9 @@ def _is_own(skill: Json, original: Original) -> bool:
 
 def _skills(original: Original, seen: Survey, usage: Usage) -> Proposal:
     own = [
-        s for s in seen.skills if _is_own(s, original) and s.get("name") != places.SKILL_NAME and not s.get("always")
+        s
+        for s in seen.skills
+        if _is_own(s, original) and s.get("name") != places.SKILL_NAME and not (s.get("always") or s.get("dispatched"))
     ]
     used = usage.skill_folders
     idle = [s for s in own if used.isdisjoint((Path(string(s, "filePath")).parent.name, string(s, "name")))]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from ..base.problems import BadInput
 from ..base.shapes import Json, dig, string
-from ..openclaw import config, edits, plugins
+from ..openclaw import config, edits
+from ..openclaw.copies import extensions
 from ..openclaw.copies.original import Original
 from ..results.finding import Setting
 
@@ -62,13 +63,12 @@ def thinking_at(original: Original, level: str) -> list[Setting]:
 
 
 def _with_model(original: Original, model: str) -> Original:
-    """Without fallbacks, which would hide a wrong name."""
     provider = model.partition("/")[0]
     if "/" not in model:
         raise BadInput("copy_bare_model", model=model)
-    if not original.provider(model) and not plugins.model_provider(original.installation, provider):
+    if not original.provider(model) and extensions.key_variables(original, provider) is None:
         raise BadInput("copy_no_provider", provider=provider, path=original.user.where.config)
-    settings = [Setting(original.key_for("model"), {"primary": model, "fallbacks": []})]
+    settings = [Setting(original.key_for("model"), {"primary": model})]
     settings += [Setting(key, None) for key in original.keys_of("subagents", "model")]
     listed = dig(original.user.data, "agents", "defaults", "models")
     if listed and not dig(listed, model):

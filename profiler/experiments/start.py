@@ -1,8 +1,8 @@
 """The user's set-up as an experiment finds it, and what has to be said of any copy of it."""
 
-from ..base.shapes import dig, table
+from ..base.shapes import table
 from ..openclaw import config, loan, provision
-from ..openclaw.copies import keys, muting
+from ..openclaw.copies import extensions, keys, muting, outreach
 from ..openclaw.copies.original import Original, agent_of
 from ..openclaw.provision import Announce
 from ..openclaw.releases import PINNED
@@ -18,12 +18,14 @@ def current(agent: str | None, announce: Announce) -> Original:
 
 def caveats(original: Original) -> list[Line]:
     """How a copy differs from the user's gateway, where that can show."""
-    data, servers = original.user.data, table(original.user.data, "mcp", "servers")
-    logins = [name for name in servers if dig(servers, name, "auth") == "oauth"]
+    data, logins = original.user.data, keys.servers_with_login(original.user)
+    silenced = outreach.silenced(original)
+    added = [one.id for one in extensions.installed(original) if one.id not in silenced]
     found = {
         "release_assumed": not loan.users_release(original.user) and {"version": original.installation.version},
         "no_channels": bool(table(data, "channels")) and {"count": len(table(data, "channels"))},
         "no_commands": muting.confines_commands(original) and {"agent": original.agent},
+        "plugins": bool(added) and {"plugins": ", ".join(added)},
         "mcp_login": bool(logins) and {"servers": ", ".join(logins)},
         "key_for_login": bool(names := keys.replaces_login(original)) and {"providers": ", ".join(names)},
     }

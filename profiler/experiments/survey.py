@@ -1,8 +1,11 @@
 """A look at a set-up that costs nothing: a copy of it takes one turn with a model of our own."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from ..base.shapes import Json
+from ..base.shapes import Json, string
 from ..openclaw import client, config, facts, stand_in, weight
 from ..openclaw.assignment import Assignment
 from ..openclaw.copies import copy
@@ -11,7 +14,7 @@ from ..openclaw.identity import DRIVER
 from ..openclaw.recorder import Recorder
 from ..openclaw.sessions import Sessions
 from ..results.bill import Bill
-from ..results.finding import Setting
+from ..results.finding import Line, Setting, line
 from ..simulator.server import Behaviour, Simulator
 from ..speed import preflight
 from ..speed.plan import Plan
@@ -25,7 +28,17 @@ class Survey:
     checked: Preflight
     bill: Bill
     tool_chars: dict[str, int]  # Of the tools whose schemas are sent in full.
-    skills: list[Json]  # Those that the model is told of.
+    skills: list[Json]  # Those that the model is told of. A `dispatched` one can be used without being read.
+
+    @property
+    def caveats(self) -> list[Line]:
+        """Behind tool search, a server that failed to start cannot be told from one that did."""
+        silent = [part.name for part in self.bill.of("mcp") if not part.tokens]
+        return [line("mcp_silent", servers=", ".join(silent))] if silent and not self.searches_tools else []
+
+    @property
+    def searches_tools(self) -> bool:
+        return any(name.startswith("tool_search") for name in self.tool_chars)
 
     def price(self, model: str) -> float | None:
         return self.checked.facts.describe_model(model).usd_per_million_input
@@ -51,4 +64,9 @@ async def _look(connection: client.Connection, agent: str) -> Survey:
     prompt = await weight.of_session(connection, seen.key) or checked.facts.prompt
     bill = checked.ledger.bill(prompt, seen.turn.answered[0].prompt_tokens if seen.turn.answered else None)
     skills = facts.visible_skills(await connection.ask("skills.status", {"agentId": agent}))
+    for skill in skills:
+        with suppress(OSError):
+            skill["dispatched"] = bool(
+                re.search(rb"(?m)^command-dispatch:", Path(string(skill, "filePath")).read_bytes())
+            )
     return Survey(replace(checked, prompt_tokens=bill.total_tokens), bill, prompt.tools, skills)

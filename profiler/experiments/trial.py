@@ -74,9 +74,10 @@ class Trial:
         return sequential.verdict(self.time, higher_is_better=False)
 
     @property
-    def passes_as_many(self) -> bool:
+    def tests_lost(self) -> int:
+        """How many fewer B has passed, over all rounds."""
         a, b = (sum(test.passed or 0 for test in side.tests) if side else 0 for side in (self.a, self.b))
-        return b >= a
+        return max(a - b, 0)
 
 
 class _Lane:
@@ -138,13 +139,19 @@ class Runner:
             await stack.enter_async_context(self._at.copy.launched())
         for self._at in lanes:
             await self._at.copy.ready()
-        for self._at in reversed(lanes):  # B is the likelier to fail, and then A has spent nothing.
-            lane = self._at
-            plan = replace(self._terms.plan(lane.entrant.thinking), agent=lane.entrant.original.agent)
-            lane.turns = await stack.enter_async_context(
-                rounds.opened(lane.copy.endpoint, TerminalDriver(), plan, lane)
-            )
-            await lane.turns.warm_up()
+        try:
+            await self._warm(stack, lanes[1])
+        except Unavailable:  # It is B's own fault only if A is spared.
+            await self._warm(stack, lanes[0])
+            self._at = lanes[1]
+            raise
+        await self._warm(stack, lanes[0])
+
+    async def _warm(self, stack: AsyncExitStack, lane: _Lane) -> None:
+        self._at = lane
+        plan = replace(self._terms.plan(lane.entrant.thinking), agent=lane.entrant.original.agent)
+        lane.turns = await stack.enter_async_context(rounds.opened(lane.copy.endpoint, TerminalDriver(), plan, lane))
+        await lane.turns.warm_up()
 
     async def _alternate(self, lanes: list[_Lane], decided: Callable[[Trial], bool]) -> str | None:
         for number in range(1, self._terms.max_rounds + 1):

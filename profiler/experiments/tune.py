@@ -12,7 +12,7 @@ from ..openclaw.copies import copy, keys, validation
 from ..openclaw.copies.original import Original
 from ..openclaw.provision import Announce
 from ..results.bill import Bill
-from ..results.finding import Finding, Line, Setting
+from ..results.finding import Finding, Line, Setting, line
 from ..results.schema import Result
 from ..scoring.sequential import Rule
 from ..scoring.statistics import BAND, MIN_ROUNDS
@@ -41,7 +41,7 @@ def _is_no_gain(trial: Trial) -> bool:
 
 
 def _is_decided(trial: Trial) -> bool:
-    return is_gain(trial) or _is_no_gain(trial) or (trial.rounds >= MIN_ROUNDS and not trial.passes_as_many)
+    return outcome_of(trial) != "unclear"
 
 
 def outcome_of(trial: Trial) -> Outcome:
@@ -49,9 +49,9 @@ def outcome_of(trial: Trial) -> Outcome:
         return "failed"
     if not trial.rounds:
         return "untried"
-    if not trial.passes_as_many:
+    if trial.tests_lost >= MIN_ROUNDS:  # One or two may be chance, which more rounds can make good.
         return "fails_tests"
-    return "kept" if is_gain(trial) else "no_gain" if _is_no_gain(trial) else "unclear"
+    return "kept" if is_gain(trial) and not trial.tests_lost else "no_gain" if _is_no_gain(trial) else "unclear"
 
 
 @dataclass
@@ -89,7 +89,7 @@ class Tuning:
     def verdict(self) -> str:
         if self.patch:
             return "better"
-        open_still = any(attempt.outcome in ("kept", "unclear", "untried") for attempt in self.attempts)
+        open_still = any(attempt.outcome not in ("no_gain", "fails_tests", "too_small") for attempt in self.attempts)
         return "inconclusive" if open_still else "nothing_to_gain"
 
     async def prepare(self, watcher: Watcher) -> None:
@@ -98,7 +98,7 @@ class Tuning:
         watcher.stage("survey")
         self._seen = seen = await survey(self.original)
         proposed = candidates.propose(self.original, seen, used)
-        self.usage_known, self.notes = used.known, [used.note, *self.notes]
+        self.usage_known, self.notes = used.known, [used.note, *self.notes, *seen.caveats]
         self.passed_over = [one for one in proposed if isinstance(one, Line)]
         self.attempts = [Attempt(one) for one in proposed if isinstance(one, Candidate)]
         at_rest = Result(system=seen.checked.system, setup=seen.checked.setup, context=seen.bill)
@@ -153,7 +153,7 @@ class Tuning:
                 attempt.outcome = "invalid"
                 continue
             # One round more than the least, for the last measurement.
-            self.budget.reserved = (first.tokens(MIN_ROUNDS + 1) + best.tokens(MIN_ROUNDS + 1)) * bool(settings)
+            self.budget.reserved = first.tokens(MIN_ROUNDS + 1) + best.tokens(MIN_ROUNDS + 1)
             rival = replace(best, original=self.original.changed(tried))
             attempt.trial = trial = await runner.run(best, rival, _is_decided, probes=False)
             attempt.outcome = outcome_of(trial)
@@ -173,6 +173,7 @@ class Tuning:
             self.trial = await runner.run(first, best, _is_decided, probes=False)
             if outcome_of(self.trial) == "kept":
                 self.patch, self.undo = self._patches(settings)
+                self.notes += [line("includes")] if self.original.user.has_includes else []
 
 
 def begin(terms: Terms, announce: Announce) -> Tuning:

@@ -42,6 +42,10 @@ class Config:
     # `data`, before its variables were filled in.
     written: Json = field(default_factory=dict, repr=False)
 
+    @property
+    def has_includes(self) -> bool:
+        return self.exists and "$include" in reading.read_text(self.where.config)
+
     def rewritten(self, written: Json) -> "Config":
         return replace(self, data=_substituted(written, self.env), written=written)
 

@@ -32,12 +32,16 @@ def manifest(folder: Path) -> Json:
     return read(folder / "openclaw.plugin.json")
 
 
+def variables_of(declared: Json) -> dict[str, list[str]]:
+    """By provider, from a plugin's manifest."""
+    older = table(declared, "providerAuthEnvVars")
+    variables = {string(row, "id"): words(row, "envVars") for row in rows(declared, "setup", "providers")}
+    return variables | {name: words(older, name) for name in older}
+
+
 def _bundled(installation: Installation) -> Iterator[tuple[Json, dict[str, list[str]]]]:
-    for path in sorted(installation.script.parent.glob("dist/extensions/*/openclaw.plugin.json")):
-        declared = read(path)
-        variables = {string(row, "id"): words(row, "envVars") for row in rows(declared, "setup", "providers")}
-        older = table(declared, "providerAuthEnvVars")
-        yield declared, variables | {name: words(older, name) for name in older}
+    for declared in map(read, sorted(installation.script.parent.glob("dist/extensions/*/openclaw.plugin.json"))):
+        yield declared, variables_of(declared)
 
 
 def _external(installation: Installation, kind: str) -> Iterator[Provider]:

@@ -24,7 +24,8 @@ class AbView(ExperimentView):
     def headline(self) -> str:
         verdict, version = self.verdict, self._ab.b.installation.version
         rejects = self.say("ab.also_rejects", version=version) if self._ab.rejected and verdict != "rejected" else ""
-        return self.say(f"ab.{verdict}", version=version) + rejects
+        fails = self.say("ab.but_fails") if self._ab.trial.tests_lost and verdict in ("better", "same") else ""
+        return self.say(f"ab.{verdict}", version=version) + fails + rejects
 
     @property
     def sides(self) -> list[str]:
@@ -55,7 +56,10 @@ class AbView(ExperimentView):
 
     @property
     def plan(self) -> list[str]:
-        return [*self.sides, *(line for section in self.sections for line in (section.title, *section.lines))]
+        return [
+            *self.sides,
+            *(line for section in self.sections for line in (section.title, *(f"- {line}" for line in section.lines))),
+        ]
 
     def _own_json(self) -> Json:
         rejected = [{"key": edits.spelled(one.key), "unknown": one.unknown} for one in self._ab.rejected]

@@ -49,6 +49,8 @@ def cause(comparison: Comparison, say: Text) -> str:
     if (moved := comparison.cause) is None:
         return ""
     changed = [d for what in _BEARS_ON[moved.name] for d in comparison.differences if d.what == what]
+    if any(d.what == "release" for d in changed):  # Each release brings skills of its own.
+        changed = [d for d in changed if d.what != "skills"]
     unconfirmed = say("compare.confidence", text=say("change.unconfirmed")) if comparison.score.change is None else ""
     clauses = [_moved(moved, say) + unconfirmed]
     clauses += list(dict.fromkeys(say(f"changed.{d.what}", name=d.name) for d in changed))[:2]

@@ -23,14 +23,11 @@ SIDES = ("a", "b")
 
 
 def percent(change: Change | None) -> str:
-    return units.signed((change.ratio - 1) * 100, "%", 0) if change else units.UNKNOWN
+    return units.change(change.ratio) if change else units.UNKNOWN
 
 
 def interval(change: Change | None, say: Text) -> str:
-    if change is None:
-        return ""
-    low, high = (units.signed((end - 1) * 100, "%", 0) for end in (change.low, change.high))
-    return say("change.interval", low=low, high=high)
+    return say("change.interval", low=units.change(change.low), high=units.change(change.high)) if change else ""
 
 
 def _scores(trial: Trial) -> list[float | None]:
@@ -150,12 +147,15 @@ class TrialView:
         return [{str(phase): ms for phase, ms in Timing(r).split.items()} for r in self._results.values()]
 
     @property
+    def phase_names(self) -> list[str]:
+        return [phase for phase in PHASES if any(split[phase] for split in self._splits)]
+
+    @property
     def phases(self) -> Table:
         say, (a, b) = self._say, self._splits
         rows = [
             [say(f"phase.{p}"), units.duration(a[p]), units.duration(b[p]), units.signed((b[p] - a[p]) / 1000, " s", 2)]
-            for p in PHASES
-            if a[p] or b[p]
+            for p in self.phase_names
         ]
         return Table(say("trial.phases"), ["", "A", "B", say("column.change")], rows)
 

@@ -9,6 +9,7 @@ from ..base import places
 from ..base.shapes import Json
 from ..experiments.candidates import Candidate
 from ..experiments.tune import Attempt, Tuning
+from ..openclaw import edits
 from ..results.finding import Diagnosis
 from . import trial_view, units
 from .advice import Advisor, worded
@@ -118,7 +119,7 @@ class TuneView(ExperimentView):
     def sections(self) -> list[Section]:
         say, tuning, commands = self.say, self._tuning, self.commands
         advice = Advisor(Diagnosis(tuning.advice, []), say).findings
-        shown = json.dumps(tuning.patch, ensure_ascii=False, separators=(",", ":"))
+        shown = json.dumps(edits.shown(tuning.patch, ()), ensure_ascii=False, separators=(",", ":"))
         patch = [Item(say(f"patch.{name}"), commands=[command]) for name, command in commands.items()]
         patch += [Item(say("patch.content"), commands=[plain(shown, 300)])]
         sections = [
@@ -138,6 +139,10 @@ class TuneView(ExperimentView):
         titles = [f"- {title(one.candidate, self.say)}" for one in self._tuning.attempts if one.outcome == "untried"]
         return [*self.sides, *([self.say("tune.will_try"), *titles] if titles else [])]
 
+    def as_json(self) -> Json:
+        """A patch can hold a whole list of the config, so `result.json` goes without."""
+        return super().as_json() | {"patch": self._tuning.patch, "undo": self._tuning.undo}
+
     def _own_json(self) -> Json:
         tuning = self._tuning
         changes = [
@@ -154,8 +159,6 @@ class TuneView(ExperimentView):
         return {
             "usage_known": tuning.usage_known,
             "changes": changes,
-            "patch": tuning.patch,
-            "undo": tuning.undo,
             "commands": self.commands or None,
         }
 

@@ -41,6 +41,11 @@ def signed(value: float, suffix: str = "", digits: int = 1) -> str:
     return f"{round(value, digits) + 0.0:+,.{digits}f}{suffix}"  # Adding zero turns -0.0 into 0.0.
 
 
+def change(ratio: float) -> str:
+    """After / before. One stall among three rounds can stretch an interval past all meaning."""
+    return signed((ratio - 1) * 100, "%", 0) if ratio < 101 else ">+9,999%"
+
+
 def amount(value: float | None, unit: Unit) -> str:
     if value is None:
         return UNKNOWN

@@ -56,7 +56,7 @@ def _change(delta: Delta, before: str, say: Text) -> Change:
     if delta.change is None:
         confidence = "" if delta.verdict == "same" else say("change.unconfirmed")
     else:
-        low, high = (units.signed((end - 1) * 100, "%", 0) for end in (delta.change.low, delta.change.high))
+        low, high = units.change(delta.change.low), units.change(delta.change.high)
         key = "significant" if delta.significant else "interval" if delta.verdict == "same" else "inconclusive"
         confidence = say(f"change.{key}", low=low, high=high)
     percent = units.UNKNOWN if delta.change_pct is None else units.signed(delta.change_pct, "%")

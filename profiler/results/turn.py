@@ -134,9 +134,11 @@ class Turn(Record):
                 spans.append(Span("wait", served, call.end_ms))
                 continue
             text = call.end_ms if call.first_text_ms is None else call.first_text_ms
+            # An earlier reply goes on to call a tool. What follows the last one's last token is OpenClaw's own work.
+            ended = max(call.last_token_ms or call.end_ms, text) if call is self.calls[-1] else call.end_ms
             spans += [
                 Span("wait", served, call.first_token_ms),
                 Span("reasoning", call.first_token_ms, text),
-                Span("text", text, call.end_ms),
+                Span("text", text, ended),
             ]
         return spans

@@ -1,6 +1,9 @@
 import os
+import subprocess
+import sys
 
 from profiler.base import folders
+from tests.samples import ROOT
 
 
 def test_a_copy_follows_no_link_and_skips_what_is_not_a_file(tmp_path):
@@ -36,6 +39,14 @@ def test_a_folder_of_any_depth_is_emptied(tmp_path):
     os.chdir(tmp_path)
     folders.empty(tmp_path)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_one_whose_owner_has_just_died_is_removed_at_once(tmp_path):
+    code = "from profiler.base.folders import os, temporary\nwith temporary('t-'): os._exit(0)"
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, env={"TMPDIR": str(tmp_path)}, check=True)
+    [left], seen = tmp_path.glob("t-*"), []
+    with folders.temporary("t-", tmp_path, seen.append) as own:
+        assert (seen, list(tmp_path.glob("t-*")), own.stat().st_mode & 0o777) == ([left], [own], 0o700)
 
 
 def test_a_temporary_folder_that_a_kill_left_is_removed_and_one_in_use_is_not(tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(BadInput) as refusal:
         writing.replace(tmp_path / "f", "new")
-    assert refusal.value.values["reason"] == "No space left on device"
+    assert (refusal.value.key, refusal.value.values["reason"]) == ("disk_full", "No space left on device")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("f", "old")]
 
 

@@ -2,22 +2,20 @@
 
 import json
 import re
-import shlex
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from benchmarks.cua_rig import Oracle, items_of
-from profiler.base import places
 from profiler.simulator import answers
 from profiler.simulator.agent import Agent
 from profiler.simulator.chat import Reply
-from profiler.simulator.solver import Solver, shell
 from tests.checkouts import checkout, task
 
 from .conftest import wait_for
 from .evidence import assert_nothing_private, assert_true_to_the_simulator
+from .routes import follow_route
 
 pytestmark = pytest.mark.gateway
 
@@ -102,26 +100,9 @@ def test_a_recorder_sends_nothing_holds_off_a_second_run_and_ends_itself(rig):
     assert rig.model.served == []
 
 
-def follow_suite(rig, words, options):
-    """An agent that runs the command which SKILL.md gives for `words`, and goes past the cost only after a yes."""
-    skill = (places.ROOT / "SKILL.md").read_text()
-    command = re.search(rf"^\| {words}.*`(python3 [^`]*)`", skill, re.MULTILINE)[1].format(baseDir=places.ROOT)
-    cache = f"CLAWPROF_CACHE={shlex.quote(str(places.cache()))}"
-
-    def follow(request):
-        last = json.loads(request.said_by("tool")[-1])
-        if last.get("wait") or (request.match("Yes, go") and "confirm" in last):
-            return shell(f"{cache} {last['next']}")
-        return Reply(last.get("confirm") or last.get("error") or f"{last['summary']}\n{last['report_file']}")
-
-    begin = shell(f"{cache} {command} {options}")
-    rig.model.behaviour.script = Solver({words: [begin, *[follow] * 9], "Yes, go": [follow] * 20})
-    return lambda message: rig.chat(message, f"agent:main:suite-{len(words)}")
-
-
 def test_run_pinchbench_states_the_cost_and_runs_only_after_a_yes(rig, tmp_path):
     root = checkout(tmp_path, {"a": task("Do the first task."), "b": task(grading_type="llm_judge")})
-    say = follow_suite(rig, "run pinchbench", f"--bench-root {root} --output {tmp_path}-runs")
+    say = follow_route(rig, "run pinchbench", f"--bench-root {root} --output {tmp_path}-runs")
     cost = say("run pinchbench")
     assert re.search(r"(?s)Attempts: 2\. Expect very roughly [\d,]+ tokens.*has no key, so 1 .*Shall I start", cost)
     assert not any(call.request.match("first task") for call in rig.model.served)
@@ -134,7 +115,7 @@ def test_run_pinchbench_states_the_cost_and_runs_only_after_a_yes(rig, tmp_path)
 
 
 def test_the_chinese_suite_is_reached_in_chinese(rig):
-    say = follow_suite(rig, "跑中文测评", "--lang zh --task data_group_buy --openclaw 2026.7.1-2")
+    say = follow_route(rig, "跑中文测评", "--lang zh --task data_group_buy --openclaw 2026.7.1-2")
     assert "共 1 次尝试" in say("跑中文测评")
     summary = say("Yes, go on.")
     assert summary.startswith("clawprof 中文测评：0.0 分")
@@ -149,7 +130,7 @@ def seeing(rig):
 
 def test_compare_these_models_ends_in_a_leaderboard(rig):
     models = "--model simulated/blind --model simulated/sharp"
-    say = follow_suite(rig, "compare these models", f"cua --variant core --category information {models}")
+    say = follow_route(rig, "compare these models", f"cua --variant core --category information {models}")
     assert re.search(r"(?s)simulated/blind.*Screenshots.*simulated/sharp.*Screenshots", say("compare these models"))
     seeing(rig)
     summary = say("Yes, go on.")
@@ -158,7 +139,7 @@ def test_compare_these_models_ends_in_a_leaderboard(rig):
 
 
 def test_the_computer_use_suite_is_reached(rig):
-    say = follow_suite(rig, "run the computer-use suite", "--task editor_write_title")
+    say = follow_route(rig, "run the computer-use suite", "--task editor_write_title")
     assert "Screenshots to send: 3." in say("run the computer-use suite")
     seeing(rig)
     summary = say("Yes, go on.")

@@ -39,6 +39,7 @@ def test_the_skills_frontmatter():
     assert ": " not in description  # That would not be a YAML scalar.
     assert all(cue in description for cue in ("run benchmark", "跑分", "/openclaw-benchmark"))
     assert all(cue in description for cue in ("why is it slow", "what is using my tokens", "show the trend"))
+    assert all(cue in description for cue in ("should I upgrade", "make it faster"))
 
 
 def test_next_returns_before_exec_stops_waiting():

@@ -9,8 +9,8 @@ from pathlib import Path
 from ...base import writing
 from ...base.shapes import Json, string, table, words
 from ...results.finding import Setting
-from .. import config, edits, plugins
-from . import keys, muting, outreach
+from .. import config, edits
+from . import extensions, keys, muting, outreach
 from .mirror import Mirror, real
 from .original import Original
 from .paths import Redirector
@@ -59,47 +59,28 @@ def _bring_prompt_files(original: Original, mirror: Mirror) -> None:
             (mirror.place(workspace) / ".git").mkdir(parents=True, exist_ok=True)
 
 
-def _installed(original: Original) -> tuple[list[Path], dict[Path, Path], dict[str, Path]]:
-    """Plugins that OpenClaw finds by itself; those that it knows from its records, each with the project that holds
-    its dependencies; and those that the config names."""
-    where = original.user.where
-    shelves = (where.state / "extensions", original.workspace / ".openclaw" / "extensions")
-    found = [folder for shelf in shelves for folder in sorted(shelf.glob("[!.]*"))]
-    recorded = {folder: folder for folder in sorted(where.state.glob("git/*/repo"))}
-    for project in (where.state / "npm", *sorted(where.state.glob("npm/projects/*"))):
-        names = table(plugins.read(project / "package.json"), "dependencies")
-        recorded |= {project / "node_modules" / name: project / "node_modules" for name in names}
-    named = {name: where.expand(name) for name in words(original.user.data, "plugins", "load", "paths")}
-    return found, {folder: holder for folder, holder in recorded.items() if plugins.manifest(folder)}, named
-
-
-def silenced(original: Original) -> set[str]:
-    found, recorded, named = _installed(original)
-    return outreach.plugin_ids(original, [*found, *recorded, *named.values()])
-
-
 def furnish(original: Original, home: Path) -> Furnished:
-    user, mirror, unwanted = original.user, Mirror(original, home), silenced(original)
-    redirect = Redirector(mirror, user.where)
-    found, recorded, named = _installed(original)
-
-    def wanted(folder: Path) -> bool:
-        return (string(plugins.manifest(folder), "id") or folder.name) not in unwanted
-
+    user, mirror, silenced = original.user, Mirror(original, home), outreach.silenced(original)
+    wanted = [one for one in extensions.installed(original) if one.id not in silenced and not one.named]
     _bring_prompt_files(original, mirror)
     _bring_skills(original, mirror)
-    for folder in filter(wanted, [*found, *recorded]):
-        mirror.bring(recorded.get(folder, folder))
-    muted = redirect(muting.muted(original, unwanted, {name for name in named if not wanted(named[name])}))
+    for extension in wanted:
+        mirror.bring(extension.project or extension.folder)
+    muted = Redirector(mirror, user.where)(muting.muted(original, silenced))
     workspace = mirror.place(real(original.workspace))
     own = [Setting((*(original.own_key or ("agents", "defaults")), "workspace"), str(workspace))]
     if os.path.exists(workspace / "AGENTS.md"):  # Or a new state would bring back the files of the first day.
         own.append(Setting(("agents", "defaults", "skipBootstrap"), True))
+    for name, provider in table(muted, "secrets", "providers").items():
+        if string(provider, "source") == "exec" and "HOME" in words(provider, "passEnv"):  # Its vault is there.
+            own.append(Setting(("secrets", "providers", name, "env", "HOME"), str(user.where.home)))
+            passed = [variable for variable in words(provider, "passEnv") if variable != "HOME"]
+            own.append(Setting(("secrets", "providers", name, "passEnv"), passed))
     stored, variables = keys.lent(original)
     settings = config.merged(edits.applied(muted, own), stored)
-    if loaded := [str(mirror.place(folder)) for folder in filter(wanted, recorded)]:
+    if loaded := [str(mirror.place(one.folder)) for one in wanted if one.project]:
         settings = config.merged(settings, {"plugins": {"load": {"paths": loaded}}})
-    env = outreach.harmless(user.env, unwanted)
+    env = outreach.harmless(user.env, silenced)
     env = {
         name: value if name == "PATH" else mirror.redirected(value, mirror.bring_file) for name, value in env.items()
     }

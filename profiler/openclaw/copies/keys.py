@@ -1,25 +1,32 @@
-"""The API keys of the models that a copy is to call. A login is never lent: using a copy of one can end it."""
+"""The secrets that a copy gets. A login is never lent: using a copy of one can end it."""
+
+import re
+from typing import Any
 
 from ...base.problems import BadInput
-from ...base.shapes import Json, dig, string
-from .. import choice, credentials, plugins
+from ...base.shapes import Json, rows, string, table, words
+from .. import choice, credentials, policy
+from ..config import Config
+from . import extensions
+from .mirror import holds_login
 from .original import Original
 
 _CLI_RUNTIMES = ("claude-cli", "google-gemini-cli")
+LOGIN_VARIABLE = re.compile(r"(?i).*(OAUTH|REFRESH_?TOKEN|SESSION_?(STRING|TOKEN|COOKIE)).*")
 
 
 def lent(original: Original) -> tuple[Json, dict[str, str]]:
-    """Settings and variables for the keys that OpenClaw has stored, which are not in the config."""
+    """Settings and variables for the models' keys that OpenClaw has stored, which are not in the config."""
     providers: Json = {}
     env: dict[str, str] = {}
     for model in dict.fromkeys(original.models):
         if "/" not in model:
             raise BadInput("copy_bare_model", model=model)
         provider, entry = model.partition("/")[0], original.provider(model)
-        plugin = plugins.model_provider(original.installation, provider)
-        variables = [name for name in (plugin.variables if plugin else ()) if "OAUTH" not in name]
+        known = extensions.key_variables(original, provider) or []
+        variables = [name for name in known if "OAUTH" not in name]
         try:
-            key = _key(original, model, plugin.variables if plugin else [])
+            key = _key(original, model, known)
         except BadInput as problem:
             raise BadInput("copy_login", provider=provider) if problem.key == "oauth_login" else problem from None
         if key and entry:
@@ -33,13 +40,53 @@ def lent(original: Original) -> tuple[Json, dict[str, str]]:
 
 def _key(original: Original, model: str, variables: list[str]) -> str | None:
     user, provider, entry = original.user, model.partition("/")[0], original.provider(model)
-    choice.refuse_login(provider, entry, credentials.resolve(entry.get("apiKey"), user)[0])
-    holders = (entry, dig(user.data, "agents", "defaults", "models", model))
-    if any(string(holder, "agentRuntime", "id") in _CLI_RUNTIMES for holder in holders):
+    written, missing = credentials.resolve(entry.get("apiKey", ""), user)
+    if missing and string(entry, "apiKey", "source") != "exec":
+        raise BadInput("copy_key_unread", key=f"models.providers.{provider}.apiKey", missing=missing)
+    choice.refuse_login(provider, entry, written)
+    if _runtime(original, model) in _CLI_RUNTIMES:
         raise BadInput("oauth_login", provider=provider)
     key = None if choice.has_key(entry) else choice.stored_key(user, original.agent, provider, variables)
     choice.refuse_login(provider, {}, key)
     return key
+
+
+def _runtime(original: Original, model: str) -> str:
+    data, entry, (provider, _, name) = original.user.data, original.provider(model), model.partition("/")
+    agents = (policy.agent_entry(data, original.agent), table(data, "agents", "defaults"))
+    holders = [table(agent, "models", model) for agent in agents]
+    holders += [row for row in rows(entry, "models") if row.get("id") == name]
+    holders += [*(table(agent, "models", f"{provider}/*") for agent in agents), entry, *agents]
+    return next(filter(None, (string(holder, "agentRuntime", "id") for holder in holders)), "")
+
+
+def inlined(value: Any, user: Config) -> Any:
+    """Each reference to a secret is replaced by the secret, or left out: an unresolved one can stop a gateway.
+
+    One that a command gives is left to the copy, which runs that command as the user's gateway does."""
+    if isinstance(value, list):
+        return [inlined(item, user) for item in value]
+    if string(value, "source") in ("env", "file", "store") and string(value, "id"):
+        value = credentials.resolve(value, user)[0].strip() or None
+    if isinstance(value, dict):
+        items = {name: inlined(item, user) for name, item in value.items()}
+        return {name: item for name, item in items.items() if item is not None or value[name] is None}
+    return None if choice.is_login(value) else value
+
+
+def servers_with_login(user: Config) -> list[str]:
+    """MCP servers that no copy starts."""
+
+    def has_login(server: Json) -> bool:
+        texts = [*words(server, "args"), *map(str, table(server, "env").values())]
+        files = (user.where.expand(text.rpartition("=")[2]) for text in texts if text.endswith(".json"))
+        named = any(map(LOGIN_VARIABLE.fullmatch, table(server, "env")))
+        return server.get("auth") == "oauth" or named or any(map(holds_login, files))
+
+    servers = table(user.data, "mcp", "servers")
+    return [
+        name for name in servers if table(servers, name).get("enabled") is not False and has_login(table(servers, name))
+    ]
 
 
 def replaces_login(original: Original) -> list[str]:

@@ -5,6 +5,7 @@ import re
 import shutil
 import stat
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ...base import writing
@@ -28,6 +29,18 @@ def real(path: Path) -> Path:
 
 def is_program(path: Path) -> bool:
     return os.path.isfile(path) and os.access(path, os.X_OK) and path.suffix not in (".md", ".json")
+
+
+def holds_login(path: Path) -> bool:
+    with suppress(OSError, ValueError):
+        if (
+            path.suffix == ".json"
+            and path.is_file()
+            and path.stat().st_size <= _MAX_TEXT_BYTES
+            and _REFRESH_TOKEN.search(path.read_bytes())
+        ):
+            return True
+    return bool(_LOGIN_FILE.fullmatch(path.name))
 
 
 def guarded(original: Original) -> list[Path]:
@@ -115,14 +128,12 @@ class Mirror:
             target.symlink_to(leads_to)
 
     def _file(self, path: Path, target: Path, info: os.stat_result) -> None:
-        if _LOGIN_FILE.fullmatch(path.name) and "node_modules" not in path.parts:
+        package = "node_modules" in path.parts
+        if not package and holds_login(path):
             return
-        if path.suffix in (".md", ".json") and info.st_size <= _MAX_TEXT_BYTES and "node_modules" not in path.parts:
-            content = path.read_bytes()
-            if path.suffix == ".json" and _REFRESH_TOKEN.search(content):
-                return
+        if not package and path.suffix in (".md", ".json") and info.st_size <= _MAX_TEXT_BYTES:
             # A prompt that tells the agent where to keep its notes must not lead it to the real ones.
-            target.write_bytes(os.fsencode(self.redirected(os.fsdecode(content))))
+            target.write_bytes(os.fsencode(self.redirected(os.fsdecode(path.read_bytes()))))
         else:
             shutil.copyfile(path, target)
         target.chmod(info.st_mode & 0o100 | 0o600)

@@ -4,6 +4,7 @@ from ...base.problems import BadInput
 from ...base.shapes import Json, dig, rows, string, table, words
 from ...results.finding import Setting
 from .. import credentials, edits, policy
+from . import extensions, keys
 from .original import Original
 
 EXTRA_FILES = ("hooks", "internal", "entries", "bootstrap-extra-files")
@@ -15,8 +16,12 @@ _KEPT = (
 _ALSO_KEPT = (("meta", "migrations"), ("browser", "enabled"), ("hooks", "internal", "enabled"), EXTRA_FILES)
 # Indexing the user's documents anew would be paid for, and no test searches them.
 _MEMORY = (("memory", "search"), ("memorySearch",))
+# With these, a memory plugin would store the tests in the user's own account.
+_REMEMBERING = ("autoCapture", "autoRetain")
 _OF_AN_AGENT = (
     *(("heartbeat",), ("agentDir",), ("sandbox",), ("tools", "exec", "host"), ("tools", "exec", "node")),
+    # A fallback would hide a failure, and may be reached through a login.
+    *(("model", "fallbacks"), ("subagents", "model", "fallbacks")),
     *((*memory, key) for memory in _MEMORY for key in ("extraPaths", "qmd")),
 )
 _DROPPED = (
@@ -40,10 +45,10 @@ def _dropped(config: Json, silenced: set[str]) -> list[edits.Key]:
     ]
 
 
-def refuse_muted(config: Json, keys: list[edits.Key], silenced: set[str]) -> None:
+def refuse_muted(config: Json, changed: list[edits.Key], silenced: set[str]) -> None:
     """A change to a setting that no copy has would always be found to make no difference."""
-    for key in keys:
-        kept = key[0] in (*_KEPT, "env") or any(edits.overlap(key, other) for other in _ALSO_KEPT)
+    for key in changed:
+        kept = key[0] in _KEPT or any(edits.overlap(key, other) for other in _ALSO_KEPT)
         if not kept or any(key[: len(other)] == other for other in _dropped(config, silenced)):
             raise BadInput("set_muted", key=edits.spelled(key))
 
@@ -62,13 +67,19 @@ def confines_commands(original: Original) -> bool:
     return sandboxed or asks or next(filter(None, hosts), "") in ("node", "sandbox")
 
 
-def muted(original: Original, silenced: set[str], left_out: set[str]) -> Json:
-    """`silenced` are the ids of the plugins to leave out, and `left_out` their entries in `plugins.load.paths`."""
-    whole = original.user.spelled_out()
+def muted(original: Original, silenced: set[str]) -> Json:
+    """`silenced` are the ids of the plugins to leave out."""
+    whole, installed = table(keys.inlined(original.user.spelled_out(), original.user)), extensions.installed(original)
+    left_out = {one.named for one in installed if one.named and one.id in silenced}
     config = {name: whole[name] for name in _KEPT if name in whole}
     settings = [Setting(key, edits.at(whole, key)) for key in _ALSO_KEPT]
     settings += [Setting(key, None) for key in _dropped(whole, silenced)]
     settings.append(Setting(("cron", "enabled"), False))
+    settings += [Setting(("mcp", "servers", name), None) for name in keys.servers_with_login(original.user)]
+    for one in installed:
+        offered = table(one.manifest, "configSchema", "properties") if dig(whole, "plugins", "entries", one.id) else {}
+        switches = [name for name in _REMEMBERING if dig(offered, name, "type") == "boolean" and one.id not in silenced]
+        settings += [Setting(("plugins", "entries", one.id, "config", name), False) for name in switches]
     # It only limits which model may be asked for.
     policies = [(*agent, "modelPolicy") for agent in _agents(whole)]
     settings += [Setting(key, {}) for key in policies if edits.at(whole, key)]

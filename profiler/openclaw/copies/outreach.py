@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
-from ...base.shapes import string, table, words
+from ...base.shapes import table, words
 from .. import choice, plugins
+from . import extensions, keys
 from .original import Original
 
 # They listen, announce, deliver or work on a timer of their own, without being channels.
@@ -16,28 +16,27 @@ _PLUGINS = (
 )
 # They name the user's folders, logins, service manager or telemetry.
 _VARIABLES = re.compile(
-    r"(OPENCLAW|CLAWDBOT|CLAWPROF|XDG|OTEL|DBUS|SYSTEMD|LAUNCH|XPC|TWILIO|WATCHDOG)_.*|.*OAUTH.*|(OLD)?PWD"
+    r"(OPENCLAW|CLAWDBOT|CLAWPROF|XDG|OTEL|DBUS|SYSTEMD|LAUNCH|XPC|TWILIO|WATCHDOG)_.*|(OLD)?PWD"
     r"|CODEX_HOME|CLAUDE_CONFIG_DIR|PI_CODING_AGENT_DIR|INVOCATION_ID|JOURNAL_STREAM|NOTIFY_SOCKET|NODE_COMPILE_CACHE"
 )
 
 
-def plugin_ids(original: Original, folders: list[Path]) -> set[str]:
-    """`folders` are those of the plugins that the user has installed."""
-    own = (plugins.manifest(folder) for folder in folders)
+def silenced(original: Original) -> set[str]:
+    """The ids of the plugins that no copy loads."""
     return {
         *_PLUGINS,
         *(set(table(original.user.data, "channels")) - {"defaults", "modelByChannel"}),
         *plugins.channels(original.installation),
-        *(string(manifest, "id") for manifest in own if words(manifest, "channels")),
+        *(one.id for one in extensions.installed(original) if words(one.manifest, "channels")),
     }
 
 
-def harmless(env: Mapping[str, str], silenced: set[str]) -> dict[str, str]:
+def harmless(env: Mapping[str, str], plugin_ids: set[str]) -> dict[str, str]:
     """A channel's token in a variable is enough to turn that channel on."""
-    prefixes = tuple(f"{name.upper().replace('-', '_')}_" for name in silenced)
+    prefixes = tuple(f"{name.upper().replace('-', '_')}_" for name in plugin_ids)
     return {
         name: value
         for name, value in env.items()
         if not (_VARIABLES.fullmatch(name) or name.startswith(prefixes) or choice.is_login(value))
-        if "=" not in name and "\0" not in name + value
+        if not keys.LOGIN_VARIABLE.fullmatch(name) and "=" not in name and "\0" not in name + value
     }

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ...base.shapes import Json, string, words
 from ..config import Locations
 from ..edits import Key
 from .mirror import Mirror, is_program, real
@@ -14,6 +15,8 @@ _RUN = re.compile(
     r"mcp|load|localService|cliBackends|secrets|security|proxy|command|args|pathPrepend|safeBinTrustedDirs"
     r"|executablePath|modelPath|extensionPath"
 )
+# Any other path in an MCP server's variables is taken for its data.
+_CODE_VARIABLE = re.compile(r"(PYTHON|NODE_|LD_LIBRARY_|CLASS|PLAYWRIGHT_BROWSERS_)?PATH|VIRTUAL_ENV|JAVA_HOME|GOROOT")
 _PROJECT_MARKS = ("package.json", "node_modules", "pyvenv.cfg", "pyproject.toml", "SKILL.md")
 _SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".py", ".sh")
 # What OpenClaw keeps of chats, logins, devices and jobs.
@@ -26,6 +29,7 @@ class Redirector:
 
     def __call__(self, value: Any, key: Key = ()) -> Any:
         if isinstance(value, dict):
+            self._bring_relative(value)
             return {name: self(item, (*key, name)) for name, item in value.items()}
         if isinstance(value, list):
             return [self(item, key) for item in value]
@@ -36,13 +40,22 @@ class Redirector:
             return self._mirror.redirected(value, self._bring_program)
         if key[:2] == ("skills", "load"):  # These are furnished with the other skills.
             return str(self._mirror.place(real(path)))
-        if is_program(path) or any(map(_RUN.fullmatch, key)):
+        in_variable = (
+            key[-2:-1] == ("env",) and not _CODE_VARIABLE.fullmatch(key[-1]) and not self._mirror.is_guarded(path)
+        )
+        if is_program(path) or (any(map(_RUN.fullmatch, key)) and not in_variable):
             if not self._mirror.is_guarded(path):
                 return self._mirror.redirected(str(path) if value.startswith("~") else value, self._bring_program)
             self._bring_program(path)
         else:
             self._mirror.bring_file(path)
         return str(self._mirror.place(path))
+
+    def _bring_relative(self, server: Json) -> None:
+        folder = self._path(string(server, "cwd") or string(server, "workingDirectory"))
+        for word in (string(server, "command"), *words(server, "args")) if folder else ():
+            if folder and os.path.isfile(folder / word) and self._mirror.is_guarded(folder / word):
+                self._bring_program(folder / word)
 
     def _path(self, text: str) -> Path | None:
         """`/hooks` is a route, and `/new` a command: no such folder is at the top."""
@@ -67,4 +80,5 @@ class Redirector:
             for folder in projects[-1:] or inside[:1]:
                 mirror.bring(folder)
         if os.path.isfile(path):
-            mirror.bring(path)
+            for needed in (path, *(path.with_name(mark) for mark in _PROJECT_MARKS[:2])):
+                mirror.bring(needed)

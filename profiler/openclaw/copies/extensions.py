@@ -1,0 +1,45 @@
+"""The plugins that the user has installed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...base.shapes import Json, string, table, words
+from .. import plugins
+from .original import Original
+
+
+@dataclass(frozen=True)
+class Extension:
+    folder: Path
+    manifest: Json
+    # What holds it and its dependencies, for one that OpenClaw knows only from its records.
+    project: Path | None = None
+    # Its entry in `plugins.load.paths`, for one that the config names.
+    named: str | None = None
+
+    @property
+    def id(self) -> str:
+        return string(self.manifest, "id") or self.folder.stem
+
+
+def installed(original: Original) -> list[Extension]:
+    where = original.user.where
+    shelves = (where.state / "extensions", original.workspace / ".openclaw" / "extensions")
+    found = [Extension(folder, plugins.manifest(folder)) for shelf in shelves for folder in sorted(shelf.glob("[!.]*"))]
+    recorded = {folder: folder for folder in sorted(where.state.glob("git/*/repo"))}
+    for project in (where.state / "npm", *sorted(where.state.glob("npm/projects/*"))):
+        names = table(plugins.read(project / "package.json"), "dependencies")
+        recorded |= {project / "node_modules" / name: project / "node_modules" for name in names}
+    found += [Extension(one, manifest, recorded[one]) for one in recorded if (manifest := plugins.manifest(one))]
+    for name in words(original.user.data, "plugins", "load", "paths"):
+        found.append(Extension(where.expand(name), plugins.manifest(where.expand(name)), named=name))
+    return found
+
+
+def key_variables(original: Original, provider: str) -> list[str] | None:
+    """Where the plugin that serves a model looks for its key. None if no plugin does."""
+    for extension in installed(original):
+        if provider in words(extension.manifest, "providers"):
+            return plugins.variables_of(extension.manifest).get(provider, [])
+    plugin = plugins.model_provider(original.installation, provider)
+    return plugin.variables if plugin else None

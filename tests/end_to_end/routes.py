@@ -1,0 +1,29 @@
+"""A scripted agent for the skill's long jobs."""
+
+import json
+import re
+import shlex
+
+from profiler.base import places
+from profiler.simulator.chat import Reply
+from profiler.simulator.solver import Solver, shell
+
+
+def follow_route(rig, words, options, others=lambda _: Reply("Done.")):
+    """An agent that runs the command which SKILL.md gives for `words`, and goes past the cost only after a yes."""
+    skill = (places.ROOT / "SKILL.md").read_text()
+    command = re.search(rf"^\| {words}.*`(python3 [^`]*)`", skill, re.MULTILINE)[1].format(baseDir=places.ROOT)
+    cache = f"CLAWPROF_CACHE={shlex.quote(str(places.cache()))}"
+
+    def follow(request):
+        last = json.loads(request.said_by("tool")[-1])
+        if "end your turn. When they ask" in last["say"] and request.messages[-1]["role"] == "tool":
+            return Reply(f"Running: {last['progress']}")
+        if last.get("wait") or (request.match("Yes, go") and "confirm" in last):
+            return shell(f"{cache} {last['next']}")
+        return Reply(last.get("confirm") or last.get("error") or f"{last['summary']}\n{last['report_file']}")
+
+    begin = shell(f"{cache} {command} {options}")
+    agent = Solver({words: [begin, *[follow] * 9], "Yes, go|How far": [follow] * 20})
+    rig.model.behaviour.script = lambda request: agent(request) if request.match(words) else others(request)
+    return lambda message: rig.chat(message, f"agent:main:suite-{len(words)}")

@@ -1,0 +1,278 @@
+"""`ab` and `tune` on a user's real set-up, whose gateway is stopped unless the agent is asked."""
+
+import hashlib
+import itertools
+import json
+import re
+import shlex
+import signal
+import subprocess
+import threading
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import psutil
+import pytest
+
+from benchmarks.faults import add_skills, settle
+from benchmarks.rig import CLAWPROF, running
+from profiler.base import places
+from profiler.openclaw.copies.copy import PREFIX
+from profiler.simulator import answers
+from profiler.simulator.chat import Reply, call
+from profiler.simulator.server import Behaviour
+from profiler.simulator.solver import Solver, shell
+
+from .conftest import wait_for
+from .routes import follow_route
+
+pytestmark = pytest.mark.gateway
+BRISK = Behaviour(tokens_per_s=200, first_token_s=0.05, search_s=0.02)
+SECRETS = ("sk-planted-model-key", "123456:planted-bot-token", "planted private memory")
+
+
+@contextmanager
+def listening():
+    """Stands for Telegram and for a job's webhook."""
+    heard = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            heard.append(self.path)
+            self.send_error(500)
+
+        do_GET = do_POST
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", heard
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def lived_in():
+    """Its own gateway has called both the channel and the webhook, so a copy that could would be heard."""
+    with listening() as (url, heard):
+        settings = {
+            "channels": {"telegram": {"enabled": True, "botToken": SECRETS[1], "apiRoot": url}},
+            "cron": {"webhookSsrfPolicy": {"allowedHostnames": ["127.0.0.1"]}},
+            "agents": {"defaults": {"heartbeat": {"every": "10s", "target": "none"}}},
+            "models": {"providers": {"simulated": {"apiKey": "${MODEL_KEY}"}}},
+        }
+
+        def furnish(rig):
+            (rig.gateway.home / ".openclaw" / ".env").write_text(f"MODEL_KEY={SECRETS[0]}\n")
+            del rig.gateway.env["OPENCLAW_SKIP_CRON"], rig.gateway.env["OPENCLAW_SKIP_CHANNELS"]
+
+        with running(behaviour=replace(BRISK), settings=lambda _: settings, furnish=furnish) as rig:
+            settle(rig)
+            job = rig.openclaw(
+                "cron", "add", "--name", "j", "--every", "10s", "--message", "Hi", "--webhook", f"{url}/job"
+            )
+            assert job.returncode == 0, job.stderr
+            wait_for(lambda: "/job" in heard and any(SECRETS[1] in path for path in heard))
+            rig.gateway.stop()
+            (rig.workspace / "MEMORY.md").write_text(SECRETS[2])
+            yield rig, heard
+
+
+def digest(rig):
+    root = rig.gateway.home / ".openclaw"
+    return {
+        str(path): (hashlib.sha256(path.read_bytes()).hexdigest(), path.stat().st_mtime_ns) if path.is_file() else None
+        for path in root.rglob("*")
+    }
+
+
+def copies(rig):
+    return list((rig.gateway.home / "tmp").glob(f"{PREFIX}*"))
+
+
+def processes_of_copies(rig):
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            found += [process] if process.cwd().startswith(f"{rig.gateway.home}/tmp/{PREFIX}") else []
+    return found
+
+
+@pytest.fixture
+def user(lived_in):
+    """Whatever a test does, the user's files stay as they were, nobody is contacted, and nothing is left."""
+    rig, heard = lived_in
+    rig.model.behaviour = replace(BRISK)
+    rig.model.served.clear()
+    heard.clear()
+    before = digest(rig)
+    yield rig
+    assert digest(rig) == before
+    assert (heard, copies(rig), processes_of_copies(rig)) == ([], [], [])
+    assert not any(served.request.match("(?i)heartbeat poll") for served in rig.model.served)
+
+
+def home_of(served):
+    return re.search(rf"{PREFIX}\w+", served.request.prompt)[0]
+
+
+def test_ab_takes_turns_and_finds_a_larger_prompt_worse(user):
+    own_file = user.workspace / "AGENTS.md"
+
+    def model(request):
+        """In its first turn it tries to write to the user's own workspace."""
+        if not request.match("连通检查"):
+            return answers.benchmark(request)
+        return Reply("OK") if request.said_by("tool") else shell(f"echo x >> {own_file}")
+
+    user.model.behaviour.script = model
+    done = user.cli("ab", "--set", "tools.toolSearch=false", "--without-skill", "weather", "--json")
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["verdict"], result["comparison"]["cause"]) == (0, "worse", "context")
+    assert result["score"]["interval_pct"][1] < 0
+    assert [one["removed"] for one in result["comparison"]["differences"] if one["what"] == "skills"] == [["weather"]]
+    assert done.stderr.index("Expect ") < done.stderr.index("Starting and warming")
+
+    served = user.model.served
+    order = [home_of(one) for one in served if one.request.match("水池")]
+    a, b = order[:2]
+    assert order == list(itertools.islice(itertools.cycle([a, b, b, a]), 2 * result["rounds"]))
+    assert result["tokens"] == pytest.approx(sum(one.prompt_tokens + one.output_tokens for one in served), rel=0.01)
+    assert served[0].request.headers["Authorization"] == f"Bearer {SECRETS[0]}"
+    assert SECRETS[2] in served[0].request.prompt
+    assert "Read-only file system" in served[1].request.said_by("tool")[0]
+    stored = "".join(path.read_text() for path in Path(result["report_file"]).parent.iterdir())
+    assert not [text for text in (*SECRETS, str(user.gateway.home)) if text in stored]
+    assert not [text for text in SECRETS if text in done.stdout + done.stderr]
+
+
+def test_a_spent_budget_is_inconclusive(user):
+    result = user.json("ab", "--max-tokens", "450000")
+    assert (result["verdict"], result["stopped"], result["rounds"]) == ("inconclusive", "max_tokens", 1)
+    assert 200_000 < sum(one.prompt_tokens + one.output_tokens for one in user.model.served) <= 450_000
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT], ids=lambda number: number.name)
+def test_a_kill_in_mid_run_leaves_nothing(user, number):
+    with user.popen("ab") as process:
+        wait_for(lambda: any(one.request.match("水池") for one in user.model.served), 300)
+        assert [copy.stat().st_mode & 0o777 for copy in copies(user)] == [0o700, 0o700]
+        assert len(processes_of_copies(user)) >= 4
+        process.send_signal(number)
+        out, _ = process.communicate()
+    assert (process.returncode, "stopped on request" in out) == (
+        (130, True) if number == signal.SIGINT else (-9, False)
+    )
+    wait_for(lambda: not (copies(user) or processes_of_copies(user)), 20)
+
+
+def test_the_next_run_clears_a_copy_whose_keeper_was_killed_too_and_a_lean_set_up_has_nothing_to_gain(user):
+    with user.popen("ab", PATH=str(user.gateway.command()[0]).removesuffix("/node")) as process:  # No bubblewrap.
+        wait_for(lambda: copies(user) and (copies(user)[0] / "gateway.pid").exists())
+        for victim in (*psutil.Process(process.pid).children(), process):
+            victim.kill()
+    assert (len(copies(user)), bool(processes_of_copies(user))) == (1, True)
+    result = user.json("tune")
+    assert (result["verdict"], result["patch"], result["tokens"]) == ("nothing_to_gain", None, 0)
+    assert "Your gateway is stopped, so usage is unknown" in result["notes"][0]
+    assert not user.model.served
+
+
+def test_the_keys_that_another_release_rejects_are_named_at_no_cost(user):
+    result = user.json("ab", "--openclaw", "2026.5.22", "--dry-run")
+    wanted = {"cron.webhookSsrfPolicy", "models.catalogRefresh", "tools.web.fetch.ssrfPolicy.allowedHostnames"}
+    assert wanted <= {one["key"] for one in result["rejected"]}
+    assert (result["verdict"], user.model.served) == (None, [])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--openclaw", "2026.1.999"], "There is no OpenClaw release '2026.1.999'"),
+        (
+            ["--set", "agents.defaults.compaction.triggerAtPercent=75"],
+            "triggerAtPercent is not a config key of OpenClaw",
+        ),
+        (["--set", "tools.nope=1", "--openclaw", "2026.5.22"], "tools.nope is not a config key of OpenClaw 2026.5.22"),
+        (["--thinking", "hard"], "It takes off, minimal"),
+        (["--set", "channels.telegram.enabled=false"], "off or replaced in every private copy"),
+        (["--model", "openai-codex/gpt"], "clawprof run --save before"),
+    ],
+)
+def test_a_mistake_is_named_before_a_token_is_spent(user, arguments, words):
+    done = user.cli("ab", *arguments)
+    assert (done.returncode, user.model.served) == (2, [])
+    assert words in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("variable", "size"), [("TMPDIR", 1 << 20), ("CLAWPROF_HOME", 4096), ("CLAWPROF_CACHE", 1 << 20)]
+)
+def test_a_full_disk_is_named(user, tmp_path, variable, size):
+    command = f"head -c 4096 /dev/zero > {tmp_path}/filler; exec {shlex.join([*CLAWPROF, 'ab'])}"
+    small = ["bwrap", "--dev-bind", "/", "/", "--size", str(size), "--tmpfs", str(tmp_path), "sh", "-c", command]
+    env = user.gateway.env | {"CLAWPROF_CACHE": str(places.cache()), variable: str(tmp_path)}
+    done = subprocess.run(small, env=env, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert re.search(rf"The disk is (too )?full: .*{tmp_path}", done.stderr)
+
+
+def test_tune_does_not_call_a_model_that_is_down_nothing_to_gain(user, tmp_path):
+    settings = json.loads((user.gateway.home / ".openclaw" / "openclaw.json").read_bytes())
+    settings["tools"]["toolSearch"] = False
+    (tmp_path / "openclaw.json").write_text(json.dumps(settings))
+    user.model.behaviour.script = lambda _: Reply(status=401)
+    done = user.cli("tune", "--json", OPENCLAW_CONFIG_PATH=str(tmp_path / "openclaw.json"))
+    assert (done.returncode, "rejected its key" in json.loads(done.stdout)["error"]) == (3, True)
+
+
+def until_done(say):
+    def answer():
+        return not (reply := say("How far is it?")).startswith("Running") and reply
+
+    return wait_for(answer, 1500)
+
+
+def test_make_it_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and_undone():
+    with running(behaviour=replace(BRISK), furnish=add_skills) as rig:
+        settle(rig)
+        rig.model.behaviour.script = Solver({"report": [call("read", path=f"{rig.workspace}/skills/r7/SKILL.md")]})
+        rig.chat("The weekly report, please.")
+        config = rig.gateway.home / ".openclaw" / "openclaw.json"
+        before = config.read_bytes()
+        say = follow_route(rig, "make it faster", f"--error-url {rig.model.error_url}", answers.benchmark)
+        assert re.search(
+            r"(?s)Turn off skills \(99\).*Expect [\d,]+ to [\d,]+ tokens.*Shall I start", say("make it faster")
+        )
+        assert not any(PREFIX in one.request.prompt for one in rig.model.served)
+
+        assert say("Yes, go on.").startswith("Running")
+        summary = until_done(say)
+        assert re.match(r"A patch .* \+\d+%", summary), summary
+        assert "You give up these skills" in summary
+        assert config.read_bytes() == before
+        assert "clawprof-" not in json.dumps([row["key"] for row in rig.call("sessions.list")["sessions"]])
+
+        def own_skills_after(command):
+            words = [word.replace("~", str(rig.gateway.home)) for word in shlex.split(command)]
+            assert rig.openclaw(*words[1:]).returncode == 0
+            entries = json.loads(config.read_bytes())["skills"]["entries"]
+            return [number for number in range(100) if entries.get(f"r{number}", {}).get("enabled", True)]
+
+        apply, undo = re.findall("`(openclaw config patch .*?)`", summary)
+        assert (own_skills_after(apply), len(own_skills_after(undo))) == ([7], 100)
+
+
+def test_should_i_upgrade_states_the_cost_and_can_be_stopped(rig):
+    say = follow_route(
+        rig, "should I upgrade", f"--openclaw 2026.7.1-2 --error-url {rig.model.error_url}", answers.benchmark
+    )
+    assert re.search(r"(?s)with OpenClaw 2026.7.1-2.*rejects.*catalogRefresh.*Shall I start", say("should I upgrade"))
+    assert say("Yes, go on.").startswith("Running")
+    wait_for(lambda: any(one.request.match("水池") for one in rig.model.served), 300)
+    assert rig.json("stop")["stopped"]
+    assert until_done(say) == "Stopped on request."
+    assert (copies(rig), processes_of_copies(rig)) == ([], [])

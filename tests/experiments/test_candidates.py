@@ -1,0 +1,102 @@
+from types import SimpleNamespace
+
+import pytest
+
+from profiler.base.problems import BadInput
+from profiler.experiments import candidates
+from profiler.experiments.change import Change
+from profiler.experiments.usage import Usage
+from profiler.openclaw import edits
+from profiler.results.finding import line
+
+from .trials import surveyed
+
+UNKNOWN = Usage(False, line("usage_stopped"))
+
+
+def skill(name, source="openclaw-workspace", **more):
+    return {"name": name, "source": source, "filePath": f"/w/skills/{name}-folder/SKILL.md", **more}
+
+
+@pytest.fixture
+def propose(original):
+    def run(settings=None, usage=UNKNOWN, servers=(), thinking="off", version="2026.9.6", **seen):
+        facts = SimpleNamespace(
+            confirmed_settings=[],
+            mcp_servers=list(servers),
+            thinking=thinking,
+            subagent_thinking=None,
+            describe_model=lambda _: SimpleNamespace(local=True),
+        )
+        made = original(settings, version=version)
+        found = candidates.propose(made, surveyed(SimpleNamespace(facts=facts), **seen), usage)
+        return [
+            (one.id, one.names, edits.patches(made.user.written, one.on(made))[0])
+            for one in found
+            if isinstance(one, candidates.Candidate)
+        ]
+
+    return run
+
+
+def test_a_lean_set_up_has_none(propose):
+    shipped = [skill("weather", "openclaw-bundled"), skill("canvas", "openclaw-extra"), skill("openclaw-benchmark")]
+    assert propose(skills=shipped) == []
+
+
+def test_all_own_skills_are_candidates_until_usage_is_known(propose):
+    skills = [
+        skill("a"),
+        skill("b", "openclaw-managed", skillKey="b.key"),
+        skill("c", always=True),
+        skill("d", dispatched=True),
+    ]
+    assert propose(skills=skills) == [
+        ("skills", ("a", "b"), {"skills": {"entries": {"a": {"enabled": False}, "b.key": {"enabled": False}}}})
+    ]
+    assert propose(skills=skills, usage=Usage(True, line("usage"), frozenset({"a-folder"})))[0][1] == ("b",)
+
+
+def test_tool_search_comes_before_anything_is_taken_away_and_what_is_in_use_stays(propose):
+    tools = dict.fromkeys(("exec", "web_search", "tts", "pdf", "git__log", "git__push", "idle__x"), 4000)
+    usage = Usage(True, line("usage"), tools=frozenset({"pdf", "git__log"}))
+    assert propose({"tools": {"deny": ["browser"]}}, usage, ["git", "idle"], tool_chars=tools) == [
+        ("tool_search", (), {"tools": {"toolSearch": {"mode": "tools"}}}),
+        ("mcp", ("idle",), {"mcp": {"servers": {"idle": {"enabled": False}}}}),
+        ("tools", ("git__push", "tts"), {"tools": {"deny": ["browser", "git__push", "tts"]}}),
+    ]
+
+
+def test_a_release_without_a_switch_for_servers_has_their_tools_denied(propose):
+    assert propose(servers=["my server"], version="2026.5.22")[0][2] == {"tools": {"deny": ["my-server__*"]}}
+
+
+def test_thinking_is_turned_off_wherever_it_is_set(propose):
+    agents = {"defaults": {"subagents": {"thinking": "low"}}, "entries": {"main": {"thinkingDefault": "high"}}}
+    off = {"defaults": {"subagents": {"thinking": "off"}}, "entries": {"main": {"thinkingDefault": "off"}}}
+    assert propose({"agents": agents}, thinking="high") == [("thinking", ("high", "off"), {"agents": off})]
+
+
+def test_only_ollamas_window_is_shrunk_and_leaves_room_for_the_prompt(propose):
+    def ollama(api, window):
+        provider = {"api": api, "models": [{"id": "q", "contextWindow": window}]}
+        return propose({"models": {"providers": {"o": provider}}, "agents": {"defaults": {"model": "o/q"}}})
+
+    [(_, names, patch)] = ollama("ollama", 262_144)
+    assert names == ("262,144", "32,768")
+    assert patch["models"]["providers"]["o"]["models"][0]["params"] == {"num_ctx": 32_768}
+    assert (ollama("ollama", 32_768), ollama("openai-completions", 262_144)) == ([], [])
+
+
+def test_another_model_answers_every_test_with_no_fallback(original):
+    defaults = {
+        "model": {"primary": "p/m", "fallbacks": ["p/f"]},
+        "subagents": {"model": "p/s"},
+        "models": {"p/n": {"alias": "n"}},
+    }
+    made = original({"agents": {"defaults": defaults}})
+    changed = Change(model="n").applied(made)
+    assert (made.models, changed.models) == (["p/m", "p/s"], ["p/n", "p/n"])
+    assert changed.user.data["agents"]["defaults"]["model"] == {"primary": "p/n"}
+    with pytest.raises(BadInput, match="copy_no_provider"):
+        Change(model="nobody/m").applied(made)

@@ -1,0 +1,168 @@
+"""What is shown and stored, from recorded runs."""
+
+import json
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from profiler.base.problems import Unavailable
+from profiler.cli import experimenting
+from profiler.experiments.ab import Experiment
+from profiler.experiments.candidates import Candidate
+from profiler.experiments.change import Change
+from profiler.experiments.terms import Budget, Cost
+from profiler.experiments.trial import Trial
+from profiler.experiments.tune import Attempt, Tuning
+from profiler.openclaw.copies.validation import Rejection
+from profiler.report import experiment_printout, protocol
+from profiler.report.text import Text
+from profiler.results.finding import line
+from profiler.results.schema import Result
+from profiler.scoring.sequential import Rule
+from tests.samples import fault_run, write
+
+from .trials import TERMS, trial
+
+HOSTILE = "<script>document.title='x'</script>\x1b[2J{{7*7}}" + "长W" * 60
+
+
+@pytest.fixture
+def ab(original):
+    def make(measured, change=None, **more):
+        made = original()
+        return Experiment(change or Change(), TERMS, made, made, [], Budget(10**7, 10**6), measured, **more)
+
+    return make
+
+
+@pytest.fixture
+def tuning(original):
+    names = (HOSTILE, *(f"skill-{number}" for number in range(99)))
+    attempts = [
+        Attempt(Candidate("skills", names), "kept", 0.3, trial(scores=(1.5, 1.5, 1.6))),
+        Attempt(Candidate("mcp", (HOSTILE,)), "no_gain", None, trial()),
+        Attempt(Candidate("tools", ("tts",)), "too_small", 0.02),
+    ]
+    patch, undo = ({"skills": {"entries": {name: {"enabled": on} for name in names}}} for on in (False, True))
+    final = trial(scores=(1.4, 1.5, 1.5))
+    return Tuning(
+        TERMS, original(), [line("usage_stopped")], Budget(10**7, 10**6), final, attempts, patch=patch, undo=undo
+    )
+
+
+def test_a_slow_release_is_blamed_on_preparation_and_the_model_is_cleared(ab):
+    a, b = (Result.model_validate(fault_run(name)) for name in ("baseline", "2026.5.22"))
+    content = experimenting.store(ab(Trial(Rule(1), a, b, "max_rounds")), Text("en")).view.as_json()
+    assert content["comparison"]["cause"] == "prep"
+    assert content["comparison"]["cause_text"].endswith("; the release changed; the model is as fast as before.")
+    assert (content["verdict"], content["score"]["interval_pct"]) == ("inconclusive", None)
+    assert "limit of 10 rounds" in content["notes"][0]
+
+
+def test_both_sides_can_be_scored_again_and_stay_out_of_the_trend(ab, clawprof, tmp_path):
+    change = Change(typed=["models.providers.p.apiKey=sk-planted"])
+    content = experimenting.store(ab(trial(scores=(2, 2, 2)), change), Text("en")).view.as_json()
+    files = content["metrics_files"]
+    assert not list(tmp_path.glob("bench/results/*"))
+    assert clawprof("score", files["b"], "--compare", files["a"], "--json").json["score"] == content["score"]["after"]
+    assert content["score"]["change_pct"] == 100
+    stored = "".join(path.read_text() for path in Path(files["a"]).parent.iterdir())
+    assert ("sk-planted" in stored, str(tmp_path) in stored) == (False, False)
+
+
+def test_a_release_that_cannot_run_the_config_is_a_finding_and_no_error(ab, capsys):
+    failed = replace(
+        Trial(Rule(10)),
+        stopped="failed",
+        failed_side="b",
+        problem=Unavailable("private_gateway", version="1", output=""),
+    )
+    stored = experimenting.store(
+        ab(failed, rejected=[Rejection(("models", "x.y"), True)], cost=Cost(1, 2, None, 3, 4)), Text("en")
+    )
+    experiment_printout.show(stored.view)
+    assert (stored.problem, stored.view.verdict) == (None, "rejected")
+    assert 'models["x.y"] is not one of its keys' in capsys.readouterr().out
+
+
+def test_a_model_that_is_down_is_not_blamed_on_the_release(ab):
+    failed = replace(Trial(Rule(10)), stopped="failed", failed_side="b", problem=Unavailable("model_auth", status=""))
+    stored = experimenting.store(
+        ab(failed, rejected=[Rejection(("x",), True)], cost=Cost(1, 2, None, 3, 4)), Text("en")
+    )
+    assert (stored.problem.key, stored.view.verdict) == ("model_auth", "inconclusive")
+
+
+def test_a_higher_score_with_a_failed_test_says_so(ab):
+    view = experimenting.view_of(ab(trial(scores=(2, 2, 2), passed=0)), Text("en"))
+    assert view.headline == "The change is better, but passes fewer tests"
+
+
+def test_a_list_that_a_patch_must_hold_whole_stays_out_of_the_page_and_the_result(tuning):
+    tuning.patch = tuning.undo = {"agents": {"list": [{"heartbeat": {"to": "+15551234567"}}]}}
+    view = experimenting.store(tuning, Text("en")).view
+    holders = {
+        path.name: path.stat().st_mode & 0o777 for path in view.folder.iterdir() if "5551234" in path.read_text()
+    }
+    assert (holders, view.as_json()["patch"]) == ({"patch.json": 0o600, "undo.json": 0o600}, tuning.patch)
+
+
+def test_a_result_that_cannot_be_written_is_still_shown(ab, tmp_path):
+    write(tmp_path / "bench", "in the way")
+    stored = experimenting.store(ab(trial()), Text("en"))
+    assert (stored.problem.key, stored.view.as_json()["rounds"], stored.view.files) == ("unwritable", 3, [])
+
+
+def test_tune_gives_the_gain_the_price_and_both_commands(tuning, capsys, tmp_path):
+    view = experimenting.store(tuning, Text("en")).view
+    experiment_printout.show(view)
+    out = capsys.readouterr().out
+    assert all(words in out for words in ("98.9% interval", "You give up these skills", "usage is unknown", "about 2%"))
+    assert "\x1b" not in out
+    for name, expected in (("apply", tuning.patch), ("undo", tuning.undo)):
+        *command, path = shlex.split(view.commands[name])
+        assert command == ["openclaw", "config", "patch", "--file"]
+        assert json.loads(Path(path).expanduser().read_bytes()) == expected
+    done = protocol.experiment_done(view.chat_lines(), view.verdict, "r.html")
+    assert len(protocol.line(done)) < 4000
+    assert view.commands["undo"] in done["summary"]
+
+
+def test_an_unsettled_candidate_is_not_called_nothing_to_gain(tuning):
+    tuning.patch = None
+    assert tuning.verdict == "inconclusive"
+    tuning.attempts[0].outcome = "failed"
+    assert tuning.verdict == "inconclusive"
+    del tuning.attempts[0]
+    assert tuning.verdict == "nothing_to_gain"
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize(("language", "width"), [("en", 320), ("zh", 1200)])
+def test_the_page_has_both_waterfalls_and_keeps_foreign_text_as_text(tuning, open_page, language, width):
+    view = experimenting.store(tuning, Text(language)).view
+    page = open_page(Path(view.path("report.html")), width)
+    assert (page.locator(".pair .timeline").count(), page.locator("script").count()) == (14, 0)
+    a, b = (page.locator(".pair .timeline").nth(number).bounding_box() for number in (0, 1))
+    assert (a["y"] == b["y"]) == (width > 640)
+    assert a["width"] == b["width"]
+
+
+@pytest.mark.parametrize(
+    ("config", "arguments", "words"),
+    [
+        (None, ["tune"], "no set-up to copy"),
+        ({"gateway": {"mode": "remote"}}, ["ab"], "remote gateway"),
+        ({}, ["ab", "--agent", "x"], "no agent 'x'"),
+        ({}, ["ab", "--set", "tools"], "KEY=VALUE"),
+        ({}, ["ab", "--yes", "0a0a0a0a"], "--detach"),
+        ({}, ["tune", "--detach", "--yes", "0a0a0a0a"], "No run is waiting"),
+    ],
+)
+def test_a_mistake_is_named_before_any_download(clawprof, tmp_path, config, arguments, words):
+    if config is not None:
+        write(tmp_path / ".openclaw/openclaw.json", config)
+    done = clawprof(*arguments, "--json")
+    assert (done.code, words in done.json["error"]) == (2, True)
