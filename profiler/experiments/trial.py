@@ -31,7 +31,8 @@ class Entrant:
     thinking: str | None = None
 
     def tokens(self, rounds: int) -> float:
-        return self.prompt_tokens + rounds * self.round_tokens
+        """With the three turns that warm it."""
+        return 2.5 * self.prompt_tokens + rounds * self.round_tokens
 
     @property
     def probe_tokens(self) -> float:
@@ -95,7 +96,7 @@ class _Lane:
     def finished(self, sample: Sample) -> None:
         tokens = sample.turn.prompt_tokens + sample.turn.output_tokens if sample.turn else 0
         self._budget.spent += tokens
-        if sample.test in ROUND:
+        if sample.test in ROUND and sample.round:
             self._by_round[sample.round] = self._by_round.get(sample.round, 0) + tokens
         self._watcher.finished(self.side, sample)
 
@@ -152,6 +153,7 @@ class Runner:
         plan = replace(self._terms.plan(lane.entrant.thinking), agent=lane.entrant.original.agent)
         lane.turns = await stack.enter_async_context(rounds.opened(lane.copy.endpoint, TerminalDriver(), plan, lane))
         await lane.turns.warm_up()
+        await lane.turns.prime()
 
     async def _alternate(self, lanes: list[_Lane], decided: Callable[[Trial], bool]) -> str | None:
         for number in range(1, self._terms.max_rounds + 1):

@@ -79,6 +79,11 @@ class Rounds:
     async def warm_up(self) -> None:
         await self._take(WARM_UP, 0)
 
+    async def prime(self) -> None:
+        """Puts both kinds of subagent prompt into the provider's cache, so that round 1 is like the others."""
+        for test in (CONTROL, "1"):
+            self._watcher.finished(await self._ask(test, 0))
+
     async def round(self, number: int) -> None:
         for test in ROUND:
             await self._take(test, number)
