@@ -3,6 +3,7 @@
 python -m benchmarks.experiments [rule] [release] [bloated] [lean] [noise]
 """
 
+import itertools
 import math
 import random
 import statistics
@@ -16,6 +17,7 @@ from pathlib import Path
 
 from profiler.base.shapes import Json
 from profiler.scoring import sequential
+from profiler.scoring.sequential import Rule
 from profiler.simulator.server import Behaviour
 
 from .faults import HEALTHY, add_skills, mcp, settle
@@ -25,6 +27,7 @@ from .rig import Rig, running
 WITH_PREFILL = Behaviour(tokens_per_s=150, first_token_s=0.2, search_s=0.1, prefill_s_per_1k=0.05)
 BLOAT = mcp(100, 0) | {"tools": {"toolSearch": False}}
 NOISE_RUNS = 10
+_DEFAULT_RULE = Rule(10)
 
 
 @contextmanager
@@ -38,27 +41,28 @@ def lived_in(behaviour: Behaviour = HEALTHY, settings: Json | None = None, skill
         yield rig
 
 
-def simulated_verdicts(ratio: float, noise: float, trials: int, max_rounds: int = 10) -> tuple[Counter[str], float]:
-    """With log-normal noise. Gives the verdicts, and the mean number of rounds."""
-    draw, rule = random.Random(1), sequential.Rule(max_rounds)
-    verdicts, rounds = Counter[str](), []
+def simulated_verdicts(
+    ratio: float, noise: float, trials: int, stalls: float = 0, rule: Rule = _DEFAULT_RULE
+) -> tuple[Counter[str], float]:
+    """With log-normal noise; a share `stalls` of the rounds score a fifth. Gives the verdicts and the mean rounds."""
+    draw, verdicts, rounds = random.Random(1), Counter[str](), []
     for _ in range(trials):
         a, b, verdict = list[float](), list[float](), "inconclusive"
-        while verdict == "inconclusive" and len(a) < max_rounds:
-            a.append(math.exp(draw.gauss(0, noise)))
-            b.append(ratio * math.exp(draw.gauss(0, noise)))
+        while verdict == "inconclusive" and len(a) < rule.max_rounds:
+            for side, level in ((a, 1), (b, ratio)):
+                side.append(level * math.exp(draw.gauss(0, noise)) / (5 if draw.random() < stalls else 1))
             verdict = sequential.verdict(rule.test(a, b))
         verdicts[verdict] += 1
         rounds.append(len(a))
     return verdicts, statistics.fmean(rounds)
 
 
-def rule(trials: int = 2000) -> None:
-    for ratio in (1, 0.8):
-        for noise in (0.03, 0.1, 0.2):
-            verdicts, rounds = simulated_verdicts(ratio, noise, trials)
+def rule(trials: int = 1000) -> None:
+    for ratio, (noise, stalls) in itertools.product((1, 0.8), ((0.03, 0), (0.1, 0), (0.2, 0), (0.03, 0.1))):
+        for trim in (_DEFAULT_RULE.trim, 0):
+            verdicts, rounds = simulated_verdicts(ratio, noise, trials, stalls, replace(_DEFAULT_RULE, trim=trim))
             shares = ", ".join(f"{name} {count / trials:.1%}" for name, count in sorted(verdicts.items()))
-            print(f"true ratio {ratio}, noise {noise:.0%}: {shares}; {rounds:.1f} rounds")
+            print(f"ratio {ratio}, noise {noise:.0%}, stalls {stalls:.0%}, trim {trim}: {shares}; {rounds:.1f} rounds")
 
 
 def _timed(rig: Rig, *arguments: str) -> Json:

@@ -24,7 +24,7 @@ def _own_environment() -> Path | None:
 
 def _not_installed(arguments: list[str]) -> NoReturn:
     message = f'clawprof is not installed yet. Run: bash "{_ROOT / "install.sh"}"'
-    if {"start", "next"} & set(arguments[:2]) or "--json" in arguments:
+    if {"start", "next"} & set(arguments[:2]) or {"--json", "--detach"} & set(arguments):
         print(json.dumps({"error": message, "say": "Ask the user whether you may run that command, then start again."}))
     print(message, file=sys.stderr)
     sys.exit(3)

@@ -34,7 +34,9 @@ def demo(output: Output, version: str, **chosen: Any) -> int:
     output.tell(say("progress.private_gateway"))
     with (
         Simulator() as model,
-        PrivateGateway(installation, loopback_settings(Release(installation.version), model.url, SIMULATED_MODEL)) as gateway,
+        PrivateGateway(
+            installation, loopback_settings(Release(installation.version), model.url, SIMULATED_MODEL)
+        ) as gateway,
     ):
         gateway.start()
         outcome = measure(gateway.endpoint, replace(plan, error_url=model.error_url), output)

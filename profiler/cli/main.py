@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -44,6 +45,8 @@ def cli() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if sys.getfilesystemencoding() == "ascii":  # No Chinese path could be named.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     gc.set_threshold(50_000)  # Imports make many objects and no garbage.
     for stream in (sys.stdout, sys.stderr):

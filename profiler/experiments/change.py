@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..base.problems import BadInput
 from ..base.shapes import Json, dig, string
-from ..openclaw import config, edits
+from ..openclaw import choice, config, edits
 from ..openclaw.copies import extensions
 from ..openclaw.copies.original import Original
 from ..results.finding import Setting
@@ -66,6 +66,8 @@ def _with_model(original: Original, model: str) -> Original:
     provider = model.partition("/")[0]
     if "/" not in model:
         raise BadInput("copy_bare_model", model=model)
+    if provider in choice.LOGIN_ONLY:
+        raise BadInput("copy_login", provider=provider)
     if not original.provider(model) and extensions.key_variables(original, provider) is None:
         raise BadInput("copy_no_provider", provider=provider, path=original.user.where.config)
     settings = [Setting(original.key_for("model"), {"primary": model})]

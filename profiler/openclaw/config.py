@@ -1,6 +1,7 @@
 """Read the user's OpenClaw config as OpenClaw does: profiles, JSON5, `$include`, `.env` and `${NAME}`."""
 
 import io
+import json
 import logging
 import os
 import re
@@ -135,6 +136,11 @@ def merged(base: Any, over: Any) -> Any:
     if isinstance(base, dict) and isinstance(over, dict):
         return {**base, **{key: merged(base.get(key), value) for key, value in over.items()}}
     return base + over if isinstance(base, list) and isinstance(over, list) else over
+
+
+def as_text(data: Json) -> str:
+    """JSON5, so that whatever a user's config may hold can be written again: Infinity, or half a character."""
+    return json.dumps(data, indent=2)
 
 
 def filled(value: Any, env: Mapping[str, str], path: Path) -> Any:

@@ -102,7 +102,7 @@ class PrivateGateway:
             base["skills"] = {"workshop": {"autonomous": {"mode": "off"}}}
         with writing.writing_to(self.home):
             (self.home / "tmp").mkdir(exist_ok=True)
-        writing.replace(config.locate(self.env).config, writing.as_json(config.merged(base, settings)), private=True)
+        writing.replace(config.locate(self.env).config, config.as_text(config.merged(base, settings)), private=True)
 
     def __enter__(self) -> "PrivateGateway":
         return self

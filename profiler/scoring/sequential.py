@@ -13,16 +13,18 @@ Verdict = Literal["better", "worse", "same", "inconclusive"]
 @dataclass(frozen=True)
 class Rule:
     max_rounds: int
+    # A gateway stalls for seconds now and then. One such round would hide any change, however many others followed.
+    trim: float = 0.2
 
     @property
     def confidence(self) -> float:
         """Each look at the rounds so far is a chance to be fooled, so the interval widens with their number."""
         looks = max(self.max_rounds - statistics.MIN_ROUNDS + 1, 1)
-        return round(1 - (1 - statistics.CONFIDENCE) / float(looks**0.75), 3)
+        return min(round(1 - (1 - statistics.CONFIDENCE) / looks, 3), 0.999)
 
     def test(self, before: Sequence[float], after: Sequence[float]) -> Change | None:
         """Sides that take turns share their drift."""
-        return statistics.change(before, after, drift=0, confidence=self.confidence)
+        return statistics.change(before, after, drift=0, confidence=self.confidence, trim=self.trim)
 
 
 def verdict(change: Change | None, *, higher_is_better: bool = True) -> Verdict:

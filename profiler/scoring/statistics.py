@@ -56,19 +56,30 @@ def _logs(values: Sequence[float], largest: float) -> list[float]:
     return [math.log(value if value > 0 else (largest / 1000 or 1)) for value in values]
 
 
+def _trimmed(values: list[float], share: float) -> tuple[list[float], float]:
+    """Without that share at either end; and the squared standard error of what is left's mean."""
+    count, cut = len(values), int(len(values) * share)
+    kept = sorted(values)[cut : count - cut]
+    pulled_in = [kept[0]] * cut + kept + [kept[-1]] * cut
+    return kept, variance(pulled_in) * (count - 1) / (len(kept) * (len(kept) - 1))
+
+
 def _scaled(log: float) -> float:
     return math.exp(min(log, 100))
 
 
 def change(
-    before: Sequence[float], after: Sequence[float], drift: float = DRIFT, confidence: float = CONFIDENCE
+    before: Sequence[float],
+    after: Sequence[float],
+    drift: float = DRIFT,
+    confidence: float = CONFIDENCE,
+    trim: float = 0,
 ) -> Change | None:
-    """None with too few rounds on either side."""
+    """None with too few rounds on either side. With `trim` it is Yuen's test, which is Welch's on trimmed means."""
     if min(len(before), len(after)) < MIN_ROUNDS:
         return None
     largest = max(*before, *after)
-    sides = [_logs(before, largest), _logs(after, largest)]
-    spreads = [variance(side) / len(side) for side in sides]
+    sides, spreads = zip(*(_trimmed(_logs(side, largest), trim) for side in (before, after)), strict=True)
     total = sum(spreads) + 2 * drift**2
     # Welch-Satterthwaite. The drift is assumed, not estimated, so it adds nothing below the line.
     uncertainty = sum(spread**2 / (len(side) - 1) for spread, side in zip(spreads, sides, strict=True))

@@ -16,7 +16,9 @@ def follow_route(rig, words, options, others=lambda _: Reply("Done.")):
     cache = f"CLAWPROF_CACHE={shlex.quote(str(places.cache()))}"
 
     def follow(request):
-        last = json.loads(request.said_by("tool")[-1])
+        if not (printed := request.said_by("tool")[-1]).startswith("{"):
+            return Reply(f"The command failed: {printed}")
+        last = json.loads(printed)
         if "end your turn. When they ask" in last["say"] and request.messages[-1]["role"] == "tool":
             return Reply(f"Running: {last['progress']}")
         if last.get("wait") or (request.match("Yes, go") and "confirm" in last):

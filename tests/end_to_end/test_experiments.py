@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import os
 import re
 import shlex
 import signal
@@ -203,7 +204,8 @@ def test_the_keys_that_another_release_rejects_are_named_at_no_cost(user):
     ],
 )
 def test_a_mistake_is_named_before_a_token_is_spent(user, arguments, words):
-    done = user.cli("ab", *arguments)
+    npm = {name: value for name, value in os.environ.items() if re.search("(?i)^npm_|proxy|_CA_", name)}
+    done = user.cli("ab", *arguments, **{"NPM_CONFIG_USERCONFIG": str(Path.home() / ".npmrc")} | npm)
     assert (done.returncode, user.model.served) == (2, [])
     assert words in done.stderr
 

@@ -1,6 +1,8 @@
+import math
 from dataclasses import replace
 
 import pytest
+from scipy import stats
 
 from benchmarks.experiments import simulated_verdicts
 from profiler.experiments.trial import Trial
@@ -27,13 +29,23 @@ def test_a_verdict_needs_the_interval_on_its_side(change, expected):
 
 
 def test_more_looks_widen_the_interval():
-    assert [Rule(rounds).confidence for rounds in (1, 3, 10, 100)] == [0.95, 0.95, 0.989, 0.998]
+    assert [Rule(rounds).confidence for rounds in (1, 3, 10, 100)] == [0.95, 0.95, 0.994, 0.999]
 
 
 def test_looking_after_each_round_keeps_false_alarms_under_five_percent_and_finds_a_real_change():
     alarms, _ = simulated_verdicts(1, 0.2, trials=150)
     assert alarms["better"] + alarms["worse"] <= 7
     assert simulated_verdicts(0.8, 0.03, trials=30)[0] == {"worse": 30}
+
+
+def test_the_test_is_yuens_and_one_stalled_round_does_not_hide_a_change():
+    a, b = [100, 103, 98, 20, 101, 99], [70, 72, 69, 71, 68, 73]
+    change = Rule(10).test(a, b)
+    ends = stats.ttest_ind(*([math.log(x) for x in side] for side in (b, a)), equal_var=False, trim=0.2)
+    assert (change.low, change.high) == pytest.approx(
+        [math.exp(end) for end in ends.confidence_interval(0.994)], rel=1e-3
+    )
+    assert (verdict(change), verdict(Rule(10, trim=0).test(a, b))) == ("worse", "inconclusive")
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_tune_gives_the_gain_the_price_and_both_commands(tuning, capsys, tmp_pat
     view = experimenting.store(tuning, Text("en")).view
     experiment_printout.show(view)
     out = capsys.readouterr().out
-    assert all(words in out for words in ("98.9% interval", "You give up these skills", "usage is unknown", "about 2%"))
+    assert all(words in out for words in ("99.4% interval", "You give up these skills", "usage is unknown", "about 2%"))
     assert "\x1b" not in out
     for name, expected in (("apply", tuning.patch), ("undo", tuning.undo)):
         *command, path = shlex.split(view.commands[name])

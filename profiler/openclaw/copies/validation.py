@@ -11,6 +11,7 @@ from ...base import writing
 from ...base.problems import Unavailable
 from ...base.shapes import Json, rows, string, table, words
 from .. import edits
+from ..config import as_text
 from ..edits import Key
 from .copy import Copy
 from .mirror import Mirror
@@ -35,7 +36,7 @@ def _redirected(copy: Copy, config: Json) -> Json:
 
 async def _answer(copy: Copy, *arguments: str, config: Json) -> Json:
     path = copy.home / "checked" / "openclaw.json"
-    writing.replace(path, writing.as_json(config), private=True)
+    writing.replace(path, as_text(config), private=True)
     _, output = await copy.openclaw("config", *arguments, config=path)
     with suppress(ValueError):
         if opening := re.search("(?m)^{", output):  # A plugin may have printed something first.
@@ -112,7 +113,7 @@ def _unknown(nodes: list[Any], root: Json, value: Any, key: Key) -> Iterator[Key
 async def takes(copy: Copy, *patches: Json) -> bool:
     """Whether OpenClaw applies each in turn to the copy's config, and finds the outcome valid."""
     for patch in patches:
-        writing.replace(copy.home / "patch.json", writing.as_json(_redirected(copy, patch)), private=True)
+        writing.replace(copy.home / "patch.json", as_text(_redirected(copy, patch)), private=True)
         code, _ = await copy.openclaw("config", "patch", "--file", str(copy.home / "patch.json"))
         if code or (await copy.openclaw("config", "validate"))[0]:
             return False
