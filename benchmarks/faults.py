@@ -64,10 +64,10 @@ def _large_soul(rig: Rig) -> Iterator[Rig]:
         writing.replace(path, before)
 
 
-def add_skills(rig: Rig, count: int = 100) -> None:
+def add_skills(rig: Rig, count: int = 100, more: str = "") -> None:
     folder = rig.workspace / "skills"
     for number in range(count):
-        about = f"Prepares the weekly report of team {number}. Use when someone asks for its figures."
+        about = f"Prepares the weekly report of team {number}. Use when someone asks for its figures.{more}"
         writing.replace(
             folder / f"r{number}" / "SKILL.md", f"---\nname: r{number}\ndescription: {about}\n---\nDo it.\n"
         )

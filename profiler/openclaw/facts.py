@@ -76,7 +76,7 @@ class Facts:
         except ValueError:
             host, port = "", None
         return ModelFacts(
-            context_window=count(entry, "contextWindow") or None,
+            context_window=count(entry, "contextTokens") or count(entry, "contextWindow") or None,
             local=bool(host) and is_nearby(host),
             loopback_port=port if is_loopback(host) else None,
             usd_per_million_input=_price(entry, "input"),

@@ -15,17 +15,18 @@ def follow_route(rig, words, options, others=lambda _: Reply("Done.")):
     command = re.search(rf"^\| {words}.*`(python3 [^`]*)`", skill, re.MULTILINE)[1].format(baseDir=places.ROOT)
     cache = f"CLAWPROF_CACHE={shlex.quote(str(places.cache()))}"
 
+    def go_on(request):
+        return shell(f"{cache} {json.loads(request.said_by('tool')[-1])['next']}")
+
     def follow(request):
         if not (printed := request.said_by("tool")[-1]).startswith("{"):
             return Reply(f"The command failed: {printed}")
         last = json.loads(printed)
-        if "end your turn. When they ask" in last["say"] and request.messages[-1]["role"] == "tool":
-            return Reply(f"Running: {last['progress']}")
-        if last.get("wait") or (request.match("Yes, go") and "confirm" in last):
-            return shell(f"{cache} {last['next']}")
+        if last.get("wait"):
+            return Reply(f"Running: {last['progress']}") if "end your turn" in last["say"] else go_on(request)
         return Reply(last.get("confirm") or last.get("error") or f"{last['summary']}\n{last['report_file']}")
 
     begin = shell(f"{cache} {command} {options}")
-    agent = Solver({words: [begin, *[follow] * 9], "Yes, go|How far": [follow] * 20})
+    agent = Solver({words: [begin, *[follow] * 9], "Yes, go|How far": [go_on, *[follow] * 20]})
     rig.model.behaviour.script = lambda request: agent(request) if request.match(words) else others(request)
-    return lambda message: rig.chat(message, f"agent:main:suite-{len(words)}")
+    return lambda message: rig.chat(message, f"agent:main:job-{words.encode().hex()[:40]}")

@@ -21,6 +21,7 @@ from benchmarks.faults import add_skills, settle
 from benchmarks.rig import CLAWPROF, running
 from profiler.base import places
 from profiler.openclaw.copies.copy import PREFIX
+from profiler.openclaw.releases import PINNED
 from profiler.simulator import answers
 from profiler.simulator.chat import Reply, call
 from profiler.simulator.server import Behaviour
@@ -239,7 +240,10 @@ def until_done(say):
 
 
 def test_make_it_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and_undone():
-    with running(behaviour=replace(BRISK), furnish=add_skills) as rig:
+    roomy = {"skills": {"limits": {"maxSkillsPromptChars": 200_000}}}
+    with running(
+        PINNED, replace(BRISK), lambda _: roomy, lambda rig: add_skills(rig, more=" It is thorough." * 50)
+    ) as rig:
         settle(rig)
         rig.model.behaviour.script = Solver({"report": [call("read", path=f"{rig.workspace}/skills/r7/SKILL.md")]})
         rig.chat("The weekly report, please.")

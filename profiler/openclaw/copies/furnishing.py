@@ -84,4 +84,6 @@ def furnish(original: Original, home: Path) -> Furnished:
     env = {
         name: value if name == "PATH" else mirror.redirected(value, mirror.bring_file) for name, value in env.items()
     }
+    if os.path.isfile(user.where.home / ".npmrc"):  # An MCP server that npx starts needs the user's registry.
+        env.setdefault("NPM_CONFIG_USERCONFIG", str(user.where.home / ".npmrc"))
     return Furnished(edits.without(settings, original.rejected), env | variables)
