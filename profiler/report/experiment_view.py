@@ -35,9 +35,10 @@ class Section:
 
 def cost_lines(cost: Cost, say: Text) -> list[str]:
     least, most = (min(round(tokens, -4), cost.limit) for tokens in (cost.least_tokens, cost.most_tokens))
-    lines = [say("cost.tokens", least=units.whole(least), most=units.whole(most))]
+    tokens, usd = ("cost.tokens", "cost.usd") if least < most else ("cost.tokens_one", "cost.usd_one")
+    lines = [say(tokens, least=units.whole(least), most=units.whole(most))]
     if price := cost.usd_per_million:
-        lines.append(say("cost.usd", least=units.dollars(least * price / 1e6), most=units.dollars(most * price / 1e6)))
+        lines.append(say(usd, least=units.dollars(least * price / 1e6), most=units.dollars(most * price / 1e6)))
     lines.append(say("cost.limits", rounds=cost.max_rounds, tokens=units.whole(cost.limit)))
     short = (
         [say("cost.short", tokens=units.whole(round(cost.least_tokens, -4)))] if cost.least_tokens > cost.limit else []
