@@ -32,7 +32,7 @@ venv=$root/.venv
 stamp=$venv/clawprof-installed
 launcher=$HOME/.local/bin/clawprof
 mode=install
-offline=
+vocabulary=--vocabulary
 baselines=
 
 while [ $# -gt 0 ]; do
@@ -41,7 +41,7 @@ while [ $# -gt 0 ]; do
       [ "$mode" = install ] || fail 2 "--$mode and $1 cannot be used together."
       mode=${1#--}
       ;;
-    --offline) offline=--offline ;;
+    --offline) vocabulary= ;;
     --baselines)
       [ -n "${2:-}" ] || fail 2 "--baselines needs a folder."
       baselines=$2
@@ -81,7 +81,7 @@ make_environment() {
 
 # $1 is "[dev]" or empty. The stamp records what was installed, and where, since an environment cannot be moved.
 install_packages() {
-  wanted="$(cksum <"$root/pyproject.toml") $root"
+  wanted="$(cat "$root/pyproject.toml" "$root/requirements.lock" | cksum) $root"
   have=$(cat "$stamp" 2>/dev/null || true)
   if suitable "$venv/bin/python"; then
     if [ "$have" = "$wanted$1" ] || [ "$have" = "${wanted}[dev]" ]; then return; fi
@@ -90,7 +90,8 @@ install_packages() {
     make_environment
   fi
   echo "Installing Python packages into $venv" >&2
-  if ! (cd "$root" && "$venv/bin/python" -m pip install --disable-pip-version-check -e ".$1") >"$venv/pip.log" 2>&1; then
+  if ! (cd "$root" && "$venv/bin/python" -m pip install --disable-pip-version-check -c requirements.lock -e ".$1") \
+    >"$venv/pip.log" 2>&1; then
     tail -n 5 "$venv/pip.log" >&2
     fail 3 "pip could not install the packages (see $venv/pip.log). Check the network, and run this again."
   fi
@@ -121,6 +122,7 @@ case $mode in
     exec "$venv/bin/clawprof" demo "$@"
     ;;
   test)
+    [ -d "$root/tests" ] || fail 2 "this copy has no tests. They are in a clone of the repository."
     install_packages "[dev]"
     cd "$root"
     exec "$venv/bin/python" -m pytest "$@"
@@ -133,8 +135,7 @@ case $mode in
     ;;
   install)
     install_packages ""
-    "$venv/bin/clawprof" _setup ${offline:+"$offline"} ${baselines:+--baselines "$baselines"}
-    "$venv/bin/clawprof" skill install
+    "$venv/bin/clawprof" skill install ${vocabulary:+"$vocabulary"} ${baselines:+--baselines "$baselines"}
     link_launcher
     echo
     "$venv/bin/clawprof" doctor || echo "clawprof is installed. Once that is put right, check with: clawprof doctor"

@@ -1,3 +1,3 @@
 """The profiler behind clawprof. Every module here is private: use the commands and the files they write."""
 
-VERSION = "0.1.0"
+VERSION = "1.0.0"

@@ -19,7 +19,8 @@ def _own_environment() -> Path | None:
     """The one that install.sh made, or the one that this package is installed in."""
     if (_ROOT / ".venv" / "clawprof-installed").exists():
         return _ROOT / ".venv"
-    return next((folder for folder in list(_ROOT.parents)[:4] if (folder / "bin" / "clawprof").exists()), None)
+    around = list(_ROOT.parents)[:4] if _ROOT.parent.name in ("site-packages", "dist-packages") else []
+    return next((folder for folder in around if (folder / "bin" / "clawprof").exists()), None)
 
 
 def _not_installed(arguments: list[str]) -> NoReturn:
@@ -32,12 +33,14 @@ def _not_installed(arguments: list[str]) -> NoReturn:
 
 def main(*command: str) -> None:
     environment = _own_environment()
+    arguments = [*command, *sys.argv[1:]]
     switched = os.environ.pop(_SWITCHED, None)
     if environment and not switched and Path(sys.prefix).resolve() != environment.resolve():
-        python = environment / "bin" / "python"
+        python, script = environment / "bin" / "python", environment / "bin" / "clawprof"
         if python.exists():
             os.execve(python, [str(python), *sys.argv], {**os.environ, _SWITCHED: "1"})
-    arguments = [*command, *sys.argv[1:]]
+        if environment != _ROOT / ".venv":  # After `pip install --user`, only the script knows which Python it was.
+            os.execv(script, [str(script), *arguments])
     if sys.version_info < (3, 10):  # noqa: UP036
         _not_installed(arguments)
     try:

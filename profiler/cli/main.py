@@ -32,7 +32,6 @@ _COMMANDS = {
     "_record": ("record", "record"),
     "_suite": ("suite_job", "work"),
     "_experiment": ("experiment_job", "work"),
-    "_setup": ("setup", "setup"),
 }
 
 

@@ -1,9 +1,16 @@
 """`clawprof skill`."""
 
+from pathlib import Path
+
 import click
 
+from ..base import tokens
+from ..base.problems import Unavailable
 from ..openclaw import skill as skill_link
+from ..results import baselines
 from .output import Output, with_output
+
+_VOCABULARY_LIMIT_S = 20
 
 
 @click.group()
@@ -12,9 +19,18 @@ def skill() -> None:
 
 
 @skill.command()
+@click.option("--baselines", "folder", metavar="DIR", help="Keep baselines here from now on, such as a git checkout.")
+@click.option("--vocabulary", is_flag=True, help="Also download tiktoken's vocabulary, for closer token estimates.")
 @with_output
-def install(output: Output) -> None:
+def install(output: Output, folder: str | None, vocabulary: bool) -> None:
     """Link the skill into OpenClaw."""
+    if folder:
+        output.tell(output.say("baseline.folder", path=baselines.choose_folder(Path(folder).expanduser())))
+    if vocabulary and tokens.vocabulary() is None:
+        try:
+            output.tell(output.say("progress.vocabulary", path=tokens.fetch_vocabulary(_VOCABULARY_LIMIT_S)))
+        except Unavailable as problem:  # Everything works without it.
+            output.tell(output.say.problem(problem))
     path = skill_link.install()
     output.result({"installed": str(path)}, output.say("skill.installed", path=path))
 

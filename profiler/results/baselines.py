@@ -27,9 +27,10 @@ def _settings_path() -> Path:
     return places.state() / "settings.json"
 
 
-def choose_folder(path: Path) -> None:
+def choose_folder(path: Path) -> Path:
     writing.check_writable(path)
     writing.replace(_settings_path(), writing.as_json({"baselines": str(path.resolve())}))
+    return path.resolve()
 
 
 def folder() -> Path:

@@ -12,11 +12,12 @@ from ..base.problems import BadInput
 from ..base.shapes import Json, rows, table
 from .metrics import METRICS, context_ratio
 from .schema import SCHEMA_VERSION, Figures, Result
+from .versions import refuse_newer
 
 _SCORED = [metric.key for metric in METRICS if metric.scored]
-_RATIO_PARTS = ("initial_ctx_tokens", "actual_tok_s", "raw_tok_s")
+RATIO_PARTS = ("initial_ctx_tokens", "actual_tok_s", "raw_tok_s")
 _NUMBERS = (*Figures.model_fields, "actual_tok_s")
-_DIVISORS = ("ttft_ms", "tool_avg_ms", "initial_ctx_tokens", "raw_tok_s")
+DIVISORS = ("ttft_ms", "tool_avg_ms", "initial_ctx_tokens", "raw_tok_s")
 # Far outside anything real, and narrow enough that the score and its logarithm stay finite.
 _SMALLEST, _LARGEST = 1e-9, 1e12
 
@@ -27,11 +28,11 @@ def load(path: Path, *, outline: bool = False) -> Result:
     data = reading.parse_json(text, path)
     if not isinstance(data, dict):
         raise BadInput("metrics_not_object", path=path)
+    refuse_newer(data, SCHEMA_VERSION, path)
     if outline:
         data = {key: value for key, value in data.items() if key not in ("samples", "context")}
     else:
         _refuse_repeated_keys(text, path)
-    _check_version(data, path)
     _check_figures(data, path)
     _check_presence(data, path)
     for index, figures in enumerate(rows(data, "rounds")):
@@ -52,12 +53,6 @@ def _refuse_repeated_keys(text: str, path: Path) -> None:
                 raise BadInput("metrics_repeated", path=path, key=key)
 
 
-def _check_version(data: Json, path: Path) -> None:
-    version = _as_number(data.get("schema_version"))
-    if version is not None and version > SCHEMA_VERSION:
-        raise BadInput("metrics_newer", path=path, version=data["schema_version"], known=SCHEMA_VERSION)
-
-
 def _check_figures(data: Json, path: Path, prefix: str = "") -> None:
     for key in _NUMBERS:
         if data.get(key) is None:
@@ -68,7 +63,7 @@ def _check_figures(data: Json, path: Path, prefix: str = "") -> None:
             raise BadInput("metrics_not_number", **where)
         if math.isnan(value) or value < 0 or value > _LARGEST or 0 < value < _SMALLEST:
             raise BadInput("metrics_out_of_range", **where)
-        if value == 0 and key in _DIVISORS:
+        if value == 0 and key in DIVISORS:
             raise BadInput("metrics_zero_divisor", **where)
         if key == "recovery_rate" and value > 1:
             raise BadInput("metrics_rate", **where)
@@ -77,8 +72,8 @@ def _check_figures(data: Json, path: Path, prefix: str = "") -> None:
 
 def _check_presence(data: Json, path: Path) -> None:
     hand_written = data.get("schema_version") is None
-    if hand_written and data.get("context_ratio") is None and all(data.get(k) is not None for k in _RATIO_PARTS):
-        data["context_ratio"] = context_ratio(*(data[key] for key in _RATIO_PARTS))
+    if hand_written and data.get("context_ratio") is None and all(data.get(k) is not None for k in RATIO_PARTS):
+        data["context_ratio"] = context_ratio(*(data[key] for key in RATIO_PARTS))
     # Our own files hold null for what a failed run could not measure. By hand, only the two bonuses may be null.
     nullable = ("ttft_ms", "tool_avg_ms") if hand_written else _SCORED
     missing = [key for key in _SCORED if key not in data or (data[key] is None and key not in nullable)]

@@ -12,17 +12,19 @@ from pydantic import ValidationError
 
 from ..base import reading, writing
 from ..base.problems import BadInput
-from ..base.shapes import Json, count, table
+from ..base.shapes import Json, table
 from . import screens
 from .screens import Item, Items
 from .suite import SCHEMA_VERSION, Attempt, Row, Run
 from .turn import Record
+from .versions import refuse_newer
 
 R = TypeVar("R", bound=Record)
 _MAX_ROWS_BYTES = 256 << 20
 
 
-def _validated(kind: type[R], content: Any, place: object) -> R:
+def _validated(kind: type[R], content: Any, place: object, version: int = SCHEMA_VERSION) -> R:
+    refuse_newer(content, version, place)
     try:
         return kind.model_validate(content)
     except ValidationError as error:
@@ -95,10 +97,14 @@ class RunFolder:
             yield
 
     def run(self) -> Run:
-        content = reading.read_json(self._run)
-        if (version := count(content, "schema_version")) > SCHEMA_VERSION:
-            raise BadInput("metrics_newer", path=self._run, version=version, known=SCHEMA_VERSION)
-        return _validated(Run, content, self._run)
+        refuse_newer(self._stored_report(), SCHEMA_VERSION, self.report_file)
+        return _validated(Run, reading.read_json(self._run), self._run)
+
+    def _stored_report(self) -> Any:
+        """One that is missing or damaged is no loss: it is made from the rows."""
+        with suppress(BadInput):
+            return reading.read_json(self.report_file)
+        return None
 
     def save(self, run: Run) -> None:
         writing.replace(self._run, writing.as_json(run.model_dump()).encode(errors="replace"))
@@ -115,7 +121,7 @@ class RunFolder:
     def items(self) -> dict[str, Item]:
         """Those of a cua run, which can so be shown and graded again without its dataset."""
         content = reading.read_json(self._items, _MAX_ROWS_BYTES)
-        return {item.id: item for item in _validated(Items, content, self._items).items}
+        return {item.id: item for item in _validated(Items, content, self._items, screens.SCHEMA_VERSION).items}
 
     def save_items(self, items: Iterable[Item]) -> None:
         content = [item.model_dump(exclude_defaults=True) for item in items]

@@ -66,6 +66,7 @@ class Answer(Record):
 class Attempt(Record):
     task_id: TaskId
     sample: Annotated[int, Field(ge=1, le=1000)]
+    schema_version: int = SCHEMA_VERSION
     status: Status
     # Why it is not `ok`: a code, and what OpenClaw or the task's file had to say.
     reason: str | None = None

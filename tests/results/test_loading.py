@@ -68,7 +68,7 @@ def test_a_senseless_value_is_named(key, value):
         ({"initial_ctx_tokens": 0}, "metrics_zero_divisor"),
         ({"recovery_rate": 83}, "metrics_rate"),
         ({"gen_tok_s": None}, "metrics_missing"),
-        ({"schema_version": 2}, "metrics_newer"),
+        ({"schema_version": 2}, "newer_format"),
         ({"tests": "all fine"}, "metrics_field"),
         ({"rounds": [{"ttft_ms": -5}]}, "metrics_out_of_range"),
     ],

@@ -17,6 +17,7 @@ from ...base import places, reading
 from ...base.problems import BadInput, Problem
 from ...base.shapes import Json, count, dig
 from ...results.screens import SCHEMA_VERSION, Item
+from ...results.versions import refuse_newer
 from ...results.suite import Origin, Size
 from ..options import Options
 from ..selection import TaskSet
@@ -153,8 +154,7 @@ def _refuse_other_convention(items: Collection[Item], path: Path) -> None:
 
 def _items(path: Path, content: Any, folder: _Folder, *, chinese: bool) -> Iterator[Item]:
     source, own = layouts.Source(path, chinese, folder.image, folder.size), dig(content, "items")
-    if (version := count(content, "schema_version")) > SCHEMA_VERSION:
-        raise BadInput("metrics_newer", path=path, version=version, known=SCHEMA_VERSION)
+    refuse_newer(content, SCHEMA_VERSION, path)
     if isinstance(content, dict) and not isinstance(own, list) and not layouts.is_trajectory(content):
         raise BadInput("dataset_unknown", path=path)
     listed = content if isinstance(content, list) else own if isinstance(own, list) else [content]

@@ -1,0 +1,1 @@
+"""Tools for maintainers. `python -m scripts.generate` rewrites every file that is made from the source."""

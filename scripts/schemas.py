@@ -1,0 +1,52 @@
+"""The published JSON Schemas. Those of the two files that clawprof reads back come from the types that read them."""
+
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+
+from profiler.base.shapes import Json
+from profiler.report.text import Text
+from profiler.results import loading, schema, suite
+from profiler.results.metrics import METRICS
+
+from .report_shape import Report
+
+
+class _Plain(GenerateJsonSchema):
+    """Without titles that repeat a key, and without defaults, since an absent value is unknown."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+
+def _described(model: type[BaseModel], title: str, page: str, version: int) -> Json:
+    found = model.model_json_schema(schema_generator=_Plain)
+    found["properties"]["schema_version"] = {"const": version}
+    heading = {"title": title, "description": f"Format version {version}. docs/{page} explains the keys."}
+    return {"$schema": _Plain.schema_dialect} | heading | {key: found[key] for key in found if key not in heading}
+
+
+def _metrics() -> Json:
+    found = _described(schema.Result, "A clawprof metrics file or baseline", "metrics-file.md", schema.SCHEMA_VERSION)
+    for metric in METRICS:
+        limits: Json = {"exclusiveMinimum": 0} if metric.key in loading.DIVISORS else {"minimum": 0}
+        limits |= {"maximum": 1} if metric.unit == "share" else {}
+        meaning = Text("en")(f"meaning.{metric.key}")
+        found["properties"][metric.key] = {"type": ["number", "null"], **limits, "description": meaning}
+    found["required"] = [metric.key for metric in METRICS if metric.scored and metric.key != "context_ratio"]
+    return found | {"anyOf": [{"required": ["context_ratio"]}, {"required": list(loading.RATIO_PARTS)}]}
+
+
+def _row() -> Json:
+    found = _described(suite.Row, "One line of clawprof's tasks.jsonl", "suite-results.md", suite.SCHEMA_VERSION)
+    found["properties"]["task_id"] = {"type": "string", "maxLength": 80}  # Its pattern is Python's dialect.
+    return found | {"required": ["task_id", "sample", "schema_version", "status", "duration_s", "score"]}
+
+
+def by_name() -> dict[str, Json]:
+    report = _described(Report, "clawprof's bench-report.json", "suite-results.md", suite.SCHEMA_VERSION)
+    return {"metrics": _metrics(), "tasks": _row(), "bench-report": report}
