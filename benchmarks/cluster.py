@@ -13,9 +13,9 @@ import psutil
 
 from profiler.openclaw.releases import PINNED
 from profiler.simulator.chat import call
-from profiler.simulator.solver import Solver
 
 from .cluster_rig import Cluster, cluster
+from .solver import Solver
 from .suite_rig import SuiteRig, user
 
 REPLY_S, ATTEMPTS = 5, 16

@@ -69,7 +69,7 @@ def _timed(rig: Rig, *arguments: str) -> Json:
     began, result = time.monotonic(), rig.json(*arguments)
     print(*arguments, f"{time.monotonic() - began:.0f} s", result["verdict"], result["score"], sep=" · ")
     print(
-        f"  {result['rounds']} rounds, {result['tokens']:,} tokens of an estimated {result['estimated_tokens']}",
+        f"  {result['rounds']} rounds, {result['tokens']:,} tokens of an expected {result['expected_tokens']}",
         flush=True,
     )
     return result

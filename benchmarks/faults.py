@@ -20,9 +20,9 @@ import psutil
 from profiler.base import places, writing
 from profiler.base.shapes import Json, table
 from profiler.openclaw.releases import PINNED
-from profiler.simulator import mcp_server
 from profiler.simulator.server import Behaviour
 
+from . import mcp_server
 from .rig import Rig, running
 
 HEALTHY = Behaviour(tokens_per_s=150, first_token_s=0.2, search_s=0.1, prefill_s_per_1k=0.005)

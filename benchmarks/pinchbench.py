@@ -17,13 +17,13 @@ from typing import Any
 
 from profiler.base.shapes import Json
 from profiler.results.run_folder import RunFolder
-from profiler.simulator.solver import Solver
 from profiler.suites import catalogue, sandbox
 from profiler.suites.graders import Graders
 from profiler.suites.options import Options
 from profiler.suites.task import Snapshots, Task
 
 from . import pinchbench_solutions as solutions
+from .solver import Solver
 from .suite_rig import VERDICT, user
 
 

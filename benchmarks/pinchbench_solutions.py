@@ -4,8 +4,9 @@ import re
 from datetime import date, timedelta
 
 from profiler.simulator.chat import Reply, call
-from profiler.simulator.solver import Step, shell
 from profiler.suites.task import Task
+
+from .solver import Step, shell
 
 
 def _write(files: dict[str, str]) -> list[Step]:

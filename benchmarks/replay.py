@@ -5,11 +5,12 @@ import re
 import shlex
 
 from profiler.simulator.chat import Reply, call
-from profiler.simulator.solver import Solver, Step, shell
 from profiler.suites import catalogue, sandbox
 from profiler.suites.graders import Graders
 from profiler.suites.options import Options
 from profiler.suites.task import Task
+
+from .solver import Solver, Step, shell
 
 
 def drawn(suite: str, seed: int) -> list[Task]:

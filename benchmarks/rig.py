@@ -14,12 +14,13 @@ from profiler.base import places
 from profiler.base.shapes import Json, rows
 from profiler.openclaw import client, config, provision
 from profiler.openclaw.identity import DRIVER
-from profiler.openclaw.private import PrivateGateway, loopback_settings
+from profiler.openclaw.private import PrivateGateway, loopback_settings, temporary_home
 from profiler.openclaw.releases import PINNED, Release
 from profiler.openclaw.trace import text_of
 from profiler.results.schema import SIMULATED_MODEL
-from profiler.simulator.agent import Agent
 from profiler.simulator.server import Behaviour, Simulator
+
+from .scripted_agent import Agent
 
 CLAWPROF = [sys.executable, str(places.ROOT / "bench.py")]
 
@@ -113,7 +114,7 @@ def stopped(
     installation = provision.openclaw(version, lambda what: print(f"Fetching {what}", file=sys.stderr))
     with Simulator(behaviour) as model:
         chosen = config.merged(loopback_settings(Release(version), model.url, SIMULATED_MODEL), settings(model))
-        with PrivateGateway(installation, chosen) as gateway:
+        with temporary_home() as home, PrivateGateway(installation, chosen, home) as gateway:
             rig = Rig(model, gateway)
             rig.json("skill", "install")
             yield rig

@@ -15,9 +15,9 @@ from profiler.openclaw.private import loopback_settings
 from profiler.openclaw.releases import PINNED, Release
 from profiler.results.schema import SIMULATED_MODEL
 from profiler.simulator.server import Behaviour, Simulator
-from profiler.simulator.solver import Solver
 
 from .rig import CLAWPROF
+from .solver import Solver
 
 # Without a prefix that OpenClaw would know, and mask by itself.
 MODEL_KEY, JUDGE_KEY = "model-0123456789abcdef", "judge-0123456789abcdef"

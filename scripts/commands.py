@@ -28,7 +28,9 @@ output. Progress goes to standard error. No command asks a question.
 """
 
 
-def public(command: click.Command = cli, parent: click.Context | None = None, name: str = "") -> Iterator[click.Context]:
+def public(
+    command: click.Command = cli, parent: click.Context | None = None, name: str = ""
+) -> Iterator[click.Context]:
     """Every command that does something, with its path."""
     context = click.Context(command, parent, name or "clawprof")
     if not isinstance(command, click.Group):
@@ -64,6 +66,8 @@ def page() -> str:
         earlier[name] = rows
         if shared := max(repeated, key=lambda other: len(earlier[other]), default=None):
             rows = [row for row in rows if row not in earlier[shared]]
-            parts.append(f"It takes the options of [`{shared}`](#{shared.replace(' ', '-')}){', and:' if rows else '.'}\n")
+            parts.append(
+                f"It takes the options of [`{shared}`](#{shared.replace(' ', '-')}){', and:' if rows else '.'}\n"
+            )
         parts += ["\n".join(["| Option | |", "|---|---|", *rows]) + "\n"] if rows else []
     return "\n".join(parts)

@@ -1,4 +1,4 @@
-"""Copy and empty folders that an agent has had its hands on. No link in them is ever followed."""
+"""Make, hold, copy and empty folders. An agent may have had its hands on them, so no link is ever followed."""
 
 import os
 import stat
@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from . import writing
+from .problems import Problem
 
 MAX_KEPT_BYTES = 256 << 20
 MAX_KEPT_FILES = 20_000
@@ -82,6 +83,18 @@ def remove(root: Path) -> None:
     with suppress(OSError):
         empty(root)
         root.rmdir()
+
+
+@contextmanager
+def held(lock: Path, otherwise: Problem) -> Iterator[None]:
+    """For this process alone, until it ends in whatever way."""
+    writing.check_writable(lock.parent)
+    try:
+        holding = FileLock(lock, timeout=0).acquire()
+    except Timeout:
+        raise otherwise from None
+    with holding:
+        yield
 
 
 @contextmanager

@@ -20,6 +20,11 @@ def portable(path: Path) -> str:
     return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
 
 
+def portable_text(text: str) -> str:
+    """The same, for every path in a message."""
+    return text if Path.home().parent == Path.home() else text.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
+
+
 def home() -> Path:
     """Results and, by default, baselines."""
     return from_env("CLAWPROF_HOME") or Path.home() / "Downloads" / "OpenClaw-Benchmark"

@@ -11,6 +11,7 @@ from typing import Any
 import pyjson5
 
 from .problems import BadInput, os_reason
+from .shapes import Json, table
 
 MAX_BYTES = 20 * 1024 * 1024
 MAX_YAML_CHARS = 1 << 20
@@ -60,6 +61,13 @@ def _likely_encodings(data: bytes) -> tuple[str, ...]:
 def read_json(path: Path, max_bytes: int = MAX_BYTES) -> Any:
     """JSON or JSON5, bare or in a Markdown fence."""
     return parse_json(read_text(path, max_bytes), path)
+
+
+def object_or_empty(path: Path) -> Json:
+    """Of a file that a program wrote, and that may be absent."""
+    with suppress(OSError, ValueError):
+        return table(json.loads(path.read_bytes()))
+    return {}
 
 
 def parse_json(text: str, path: Path) -> Any:

@@ -33,7 +33,10 @@ def check_room(folder: Path, needed_mb: int) -> None:
 
 
 def _chunks(content: Content) -> Iterable[bytes]:
-    return [content.encode()] if isinstance(content, str) else [content] if isinstance(content, bytes) else content
+    """Half a surrogate pair, which a model can send and UTF-8 cannot hold, becomes a question mark."""
+    if isinstance(content, str):
+        return [content.encode(errors="replace")]
+    return [content] if isinstance(content, bytes) else content
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from .. import VERSION
 from ..base.shapes import Json
-from ..suites.summary import points, span
+from ..suites.summary import as_points, span
 from .assembly import Board, Ranking
 from .speeds import Speed
 from .standing import Standing, Versus
@@ -31,7 +31,7 @@ def _versus(versus: Versus) -> Json:
     return {
         "label": versus.label,
         "paired": versus.paired,
-        "score_delta": versus.shift and points(versus.shift.value),
+        "score_delta": versus.shift and as_points(versus.shift.value),
         "interval": span(versus.shift, lowest=-1),
         "significant": versus.significant,
     }
@@ -62,7 +62,7 @@ def _run(standing: Standing) -> Json:
         "fronts": standing.fronts,
         "speed": standing.speed and _speed(standing.speed),
         **standing.dimensions,
-        "tasks": {task.id: points(entry.means.get(task.id)) for task in entry.tasks},
+        "tasks": {task.id: as_points(entry.means.get(task.id)) for task in entry.tasks},
     }
 
 

@@ -10,32 +10,25 @@ from typing import Any
 
 from ..base import reading
 from ..base.problems import BadInput
-from ..base.shapes import Json, number, rows, table
+from ..base.shapes import Json, table
 from ..openclaw import config
+from ..results.suite import TOKEN_KINDS, Prices
 from .entry import Entry, Spent
 
 CURRENCIES = ("USD", "CNY")
-# As OpenClaw's config names them.
-_KINDS = ("input", "output", "cacheRead", "cacheWrite")
 _DEAREST = 1e6
 
 
 @dataclass(frozen=True)
 class Price:
-    """For a million tokens. Cached ones cost as much as fresh ones, unless they have a price."""
-
-    kinds: dict[str, float]
+    kinds: Prices
     currency: str
 
     def each(self, spent: Spent) -> float | None:
         if not any(self.kinds.values()):
             return 0.0
-        if not spent.has_tokens:
-            return None
-        used = spent.usage
-        counts = (used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens)
-        prices = (self.kinds.get(kind, self.kinds["input"]) for kind in _KINDS)
-        return sum((count or 0) * price for count, price in zip(counts, prices, strict=True)) / 1e6 / spent.counted
+        whole = spent.usage.priced(self.kinds)
+        return None if whole is None else whole / spent.counted
 
 
 @dataclass(frozen=True)
@@ -67,11 +60,13 @@ def _amount(value: object, path: Path, key: str) -> float:
 
 
 def _price(model: str, stated: Any, currency: str | None, path: Path) -> Price:
-    if unknown := [key for key in table(stated) if key not in (*_KINDS, "currency")]:
-        raise BadInput("prices_key", path=path, key=f"{model}.{unknown[0]}", known=", ".join((*_KINDS, "currency")))
+    if unknown := [key for key in table(stated) if key not in (*TOKEN_KINDS, "currency")]:
+        raise BadInput(
+            "prices_key", path=path, key=f"{model}.{unknown[0]}", known=", ".join((*TOKEN_KINDS, "currency"))
+        )
     if not table(stated).keys() >= {"input", "output"}:
         raise BadInput("prices_incomplete", path=path, model=model)
-    kinds = {kind: _amount(stated[kind], path, f"{model}.{kind}") for kind in _KINDS if kind in stated}
+    kinds = {kind: _amount(stated[kind], path, f"{model}.{kind}") for kind in TOKEN_KINDS if kind in stated}
     return Price(kinds, _currency(stated.get("currency", currency), path, f"{model}.currency"))
 
 
@@ -109,12 +104,8 @@ class Pricing:
             return {}
 
     def _configured(self, model: str) -> Price | None:
-        """Zero is OpenClaw's default for an unknown price."""
-        provider, _, name = model.partition("/")
-        models = rows(self._config, "models", "providers", provider, "models")
-        stated = next((table(each, "cost") for each in models if each.get("id") == name), {})
-        kinds = {kind: price for kind in _KINDS if 0 < (price := number(stated, kind) or 0) <= _DEAREST}
-        return Price(kinds, "USD") if kinds.keys() >= {"input", "output"} else None
+        kinds = config.prices(config.model_entry(self._config, model))
+        return Price(kinds, "USD") if kinds else None
 
     def _exchanged(self, amount: float, currency: str, model: str) -> float:
         if currency == self.currency or not amount:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ..results.suite import Planned
 from ..scoring.accuracy import Mean
 from ..suites import weights
-from ..suites.summary import points, span
+from ..suites.summary import as_points, span
 from .entry import Entry
 from .prices import Cost
 from .speeds import Speed
@@ -49,7 +49,7 @@ class Standing:
 
     @property
     def score(self) -> float | None:
-        return points(self.mean.value) if self.mean else None
+        return as_points(self.mean.value) if self.mean else None
 
     @property
     def interval(self) -> list[float] | None:
@@ -67,5 +67,5 @@ def dimensions(entry: Entry) -> Dimensions:
         for task in entry.tasks:
             if name := name_of(task):
                 groups[name].append(task)
-        found[dimension] = {name: points(weights.value(tasks, entry.means)) for name, tasks in groups.items()}
-    return found | {"parts": {name: points(share) for name, share in entry.parts.items()}}
+        found[dimension] = {name: as_points(weights.value(tasks, entry.means)) for name, tasks in groups.items()}
+    return found | {"parts": {name: as_points(share) for name, share in entry.parts.items()}}

@@ -8,8 +8,8 @@ from pydantic import Field, ValidationError
 
 from ..base.problems import BadInput
 from ..base.shapes import Json, rows, string
+from ..results.record import Count, Record, first_fault
 from ..results.suite import Planned, Share, TaskId, Usage
-from ..results.turn import Count, Record
 from .entry import Entry, Spent, is_simulated
 
 _Measure = Annotated[float, Field(ge=0, le=1e9)]
@@ -73,8 +73,7 @@ def entry(content: Json, path: Path) -> Entry:
         usages = [attempt.usage.ours() for attempt in file.tasks if attempt.usage]
         spent = Spent.of((attempt.execution_time or 0 for attempt in file.tasks), usages)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput("board_upstream", path=path, key=".".join(map(str, first["loc"])), reason=first["msg"]) from None
+        raise BadInput("board_upstream", path=path, **first_fault(error)) from None
     tasks = {attempt.task_id: attempt for attempt in file.tasks}
     means: dict[str, float] = {}
     for number, attempt in enumerate(file.tasks):

@@ -53,10 +53,14 @@ def _rate(_: click.Context, __: click.Parameter, value: float | None) -> float |
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--out", "page", metavar="FILE", help="Write the HTML report here. Default: in CLAWPROF_HOME/boards.")
 @click.option(
-    "--out", "--output", "page", metavar="FILE", help="Write the HTML page here. Default: in CLAWPROF_HOME/boards."
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "csv"]),
+    default="text",
+    help="What to print. Default: text.",
 )
-@click.option("--format", "form", type=click.Choice(["text", "markdown", "csv"]), default="text", help="What to print.")
 @click.option(
     "--tag", "tagged", multiple=True, metavar="NAME=MODEL[,MODEL...]", help="Average these models. * is any text."
 )

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..openclaw import provision
-from ..openclaw.private import PrivateGateway, loopback_settings
+from ..openclaw.private import PrivateGateway, loopback_settings, temporary_home
 from ..openclaw.releases import PINNED, Release
 from ..results import store
 from ..results.schema import SIMULATED_MODEL
@@ -21,7 +21,9 @@ from .run import measure
 @click.command()
 @options.rounds(Plan.rounds)
 @options.prompts
-@click.option("--openclaw", "version", default=PINNED, show_default=True, metavar="VERSION", help="The release to run.")
+@click.option(
+    "--openclaw", "version", default=PINNED, metavar="VERSION", help=f"The release to run. Default: {PINNED}."
+)
 @options.scoring
 @with_format
 @with_output
@@ -31,12 +33,12 @@ def demo(output: Output, version: str, **chosen: Any) -> int:
     publisher, say = Publisher(scoring, output.say), output.say
     store.check_writable()
     installation = provision.openclaw(version, output.fetching)
+    release = Release(installation.version)
     output.tell(say("progress.private_gateway"))
     with (
         Simulator() as model,
-        PrivateGateway(
-            installation, loopback_settings(Release(installation.version), model.url, SIMULATED_MODEL)
-        ) as gateway,
+        temporary_home() as home,
+        PrivateGateway(installation, {}, home, loopback_settings(release, model.url, SIMULATED_MODEL)) as gateway,
     ):
         gateway.start()
         outcome = measure(gateway.endpoint, replace(plan, error_url=model.error_url), output)

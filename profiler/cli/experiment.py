@@ -18,22 +18,8 @@ JOB = "_experiment"
 
 def _terms(default_tokens: int) -> Callable[[Function], Function]:
     return stack(
-        click.option(
-            "--max-rounds",
-            type=click.IntRange(1, 100),
-            default=10,
-            show_default=True,
-            metavar="N",
-            help="Rounds a side, after which a comparison is inconclusive.",
-        ),
-        click.option(
-            "--max-tokens",
-            type=click.IntRange(1),
-            default=default_tokens,
-            show_default=True,
-            metavar="N",
-            help="No round is begun that would take the whole past this.",
-        ),
+        options.number("--max-rounds", "Rounds a side before a comparison is inconclusive", 10, 100),
+        options.number("--max-tokens", "Begin no round that would take the total past this", default_tokens),
         options.agent,
         options.prompts,
         options.timeout,
@@ -76,7 +62,7 @@ def _conduct(values: Json, output: Output, *, dry_run: bool, detach: bool, agree
         return report_next(
             consent.agreed(JOB, agreed) if agreed else consent.propose(JOB, values, say.language), output
         )
-    work = experimenting.begin(values, output.fetching)
+    work, shelf = experimenting.begin(values, output.fetching), experimenting.Shelf(say)
 
     async def conduct() -> None:
         with bars.status() as (tell, show):
@@ -85,7 +71,7 @@ def _conduct(values: Json, output: Output, *, dry_run: bool, detach: bool, agree
             if work.cost and not dry_run:
                 for line in experimenting.view_of(work, say).proposal():
                     tell(line)
-                await work.run(narrator)
+                await work.run(narrator, shelf.store)
 
     signals.run(conduct())
     if dry_run and work.cost:
@@ -95,7 +81,7 @@ def _conduct(values: Json, output: Output, *, dry_run: bool, detach: bool, agree
         else:
             terminal.prose(terminal.console(), view.proposal())
         return 0
-    stored = experimenting.store(work, say)
+    stored = shelf.store(work)
     if not output.as_json:
         experiment_printout.show(stored.view)
     if stored.problem:

@@ -1,7 +1,5 @@
 """The detached process that `ab --detach` and `tune --detach` leave."""
 
-import asyncio
-
 import click
 
 from ..base.problems import Interrupted, Problem
@@ -18,7 +16,7 @@ from .output import Output, with_output
 
 def _answer(job: Job, worker: Worker, say: Text) -> tuple[Json, int]:
     request = job.read("request")
-    asking = consent.is_proposal(request)
+    asking, shelf = consent.is_proposal(request), experimenting.Shelf(say)
 
     def show(line: str) -> None:
         # Each `next` is a call to the model that is being measured, so the agent is told not to wait.
@@ -32,20 +30,18 @@ def _answer(job: Job, worker: Worker, say: Text) -> tuple[Json, int]:
         narrator = Narrator(say, work.terms.max_rounds, str, show)
         await work.prepare(narrator)
         if work.cost and not asking:
-            await work.run(narrator)
+            await work.run(narrator, shelf.store)
 
-    try:
-        signals.run(worker.until_stopped(conduct()))
-    except asyncio.CancelledError:
-        raise Interrupted("interrupted_early") from None
+    signals.run(worker.until_stopped(conduct()))
     if work.cost and asking:
         view = experimenting.view_of(work, say)
         return protocol.confirm([*view.proposal(), say("suite.cost.ask")], view.kind, "--detach", "--yes", job.id), 0
-    stored = experimenting.store(work, say)
+    stored = shelf.store(work)
     view, report = stored.view, stored.view.path("report.html")
     if stored.problem or not report:
         problem = stored.problem or Interrupted("interrupted_early")
-        return protocol.error(say.problem(problem), report_file=report), problem.exit_code
+        unstored = [] if report else [*view.lead, view.headline]
+        return protocol.error(say.sentences([say.problem(problem), *unstored]), report_file=report), problem.exit_code
     return protocol.experiment_done(view.chat_lines(), view.verdict, report), 0
 
 

@@ -37,21 +37,32 @@ class Stored:
     problem: Problem | None
 
 
-def store(work: Work, say: Text) -> Stored:
-    """The tokens are spent, so a result that cannot be written is still shown."""
-    view = view_of(work, say)
-    if view.problem and not work.budget.spent:
-        raise view.problem
-    try:
-        folder = experiment_folder.new(view.kind)
-        stored = view_of(work, say, folder)
+class Shelf:
+    """An experiment's folder, which is made when there is first something to put into it."""
+
+    def __init__(self, say: Text) -> None:
+        self._say = say
+        self._folder: Path | None = None
+
+    def store(self, work: Work) -> Stored:
+        """The tokens are spent, so a result that cannot be written is still shown."""
+        view = view_of(work, self._say)
+        if view.problem and not work.budget.spent:
+            raise view.problem
+        try:
+            self._folder = self._folder or experiment_folder.new(view.kind)
+            stored = self._write(work, self._folder)
+        except BadInput as problem:
+            return Stored(view, view.problem or problem)
+        return Stored(stored, view.problem)
+
+    def _write(self, work: Work, folder: Path) -> ExperimentView:
+        view = view_of(work, self._say, folder)
         files = {"a.json": work.trial.a and work.trial.a.content(), "b.json": work.trial.b and work.trial.b.content()}
         if isinstance(work, tune.Tuning):
-            files |= {PATCHES["apply"]: work.patch, PATCHES["undo"]: work.undo}
-        for name, content in (files | {"result.json": stored.content()}).items():
+            files |= {PATCHES["undo"]: work.undo, PATCHES["apply"]: work.patch}
+        for name, content in (files | {"result.json": view.content()}).items():
             if content:
                 writing.replace(folder / name, writing.as_json(content), private=name in PATCHES.values())
-        writing.replace(folder / "report.html", page.render_template("experiment.html", say, view=stored))
-    except BadInput as problem:
-        return Stored(view, view.problem or problem)
-    return Stored(stored, view.problem)
+        writing.replace(folder / "report.html", page.render_template("experiment.html", self._say, view=view))
+        return view

@@ -9,6 +9,8 @@ from ..jobs.job import Job, find
 from ..report import protocol
 from .output import Output, with_output
 
+_KEPT = ("metrics_file", "run_dir", "report_file")
+
 
 def report_next(job: Job, output: Output) -> int:
     state = follower.follow(job)
@@ -17,7 +19,7 @@ def report_next(job: Job, output: Output) -> int:
 
 
 @click.command("next")
-@click.argument("run", required=False)
+@click.argument("run", metavar="[ID]", required=False)
 @with_output
 def next_step(output: Output, run: str | None) -> int:
     """For the agent: wait for the running test, and print what to do next."""
@@ -27,15 +29,16 @@ def next_step(output: Output, run: str | None) -> int:
 
 
 @click.command()
-@click.argument("run", required=False)
+@click.argument("run", metavar="[ID]", required=False)
 @with_output
 def stop(output: Output, run: str | None) -> None:
     """End a run that the agent started. What was finished is kept."""
     if (job := find(run)) is None or not job.alive:
-        output.result({"stopped": False, "metrics_file": None}, output.say("stop.nothing"))
+        output.result({"stopped": False, **dict.fromkeys(_KEPT)}, output.say("stop.nothing"))
         return
     follower.request_stop(job, "interrupted")
-    answer = table(follower.follow(job), "answer")
-    kept = answer.get("metrics_file") or answer.get("run_dir")
-    line = output.say("stop.kept", path=kept) if kept else output.say("stop.done")
-    output.result({"stopped": True, "metrics_file": answer.get("metrics_file"), "run_dir": answer.get("run_dir")}, line)
+    state = follower.follow(job)
+    over, kept = state.get("phase") == "over", {key: table(state, "answer").get(key) for key in _KEPT}
+    path = next(filter(None, kept.values()), None)
+    line = output.say("stop.kept", path=path) if path else output.say("stop.done" if over else "stop.requested")
+    output.result({"stopped": over, **kept}, line)

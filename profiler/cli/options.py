@@ -50,6 +50,21 @@ def _name(_: click.Context, __: click.Parameter, value: str | None) -> str | Non
     return value and value.strip()
 
 
+class _Unadorned(click.Option):
+    def get_help_extra(self, ctx: click.Context) -> Any:
+        return {}
+
+
+def number(
+    flag: str, what: str, default: int | None, most: int | None = None, *, usual: str = ""
+) -> Callable[[Function], Function]:
+    """A whole number from 1. `usual` says what happens without one."""
+    described = f"{what}{f', up to {most:,}' if most else ''}. Default: {usual or f'{default:,}'}."
+    return click.option(
+        flag, cls=_Unadorned, type=click.IntRange(1, most), default=default, metavar="N", help=described
+    )
+
+
 out = click.option("--out", metavar="FILE", help="Write the HTML report here.")
 scoring = stack(
     click.option(
@@ -66,25 +81,23 @@ scoring = stack(
 )
 agent = click.option("--agent", metavar="ID", callback=_name, help="The agent to use. Default: the gateway's own.")
 prompts = click.option(
-    "--prompts", type=click.Choice(["zh", "en"]), default=Plan.prompts, show_default=True, help="Language of the tests."
+    "--prompts", type=click.Choice(["zh", "en"]), default=Plan.prompts, help="Language of the tests. Default: zh."
 )
 timeout = click.option(
     "--timeout",
     "timeout_s",
     type=float,
     default=Plan.timeout_s,
-    show_default=True,
     metavar="S",
     callback=_seconds,
-    help="Seconds that one test may take.",
+    help=f"Seconds that one test may take. Default: {Plan.timeout_s:g}.",
 )
 error_url = click.option(
     "--error-url",
     default=Plan.error_url,
-    show_default=True,
     metavar="URL",
     callback=_url,
-    help="The failing page of Test 6.",
+    help=f"The failing page of Test 6. Default: {Plan.error_url}",
 )
 agreed = click.option(
     "--yes", "agreed", metavar="ID", help="The user has agreed to the cost that was printed with this id."
@@ -94,25 +107,11 @@ thinking = click.option("--thinking", metavar="LEVEL", callback=_name, help="Thi
 
 
 def days(default: int | None) -> Callable[[Function], Function]:
-    return click.option(
-        "--days",
-        type=click.IntRange(1, 3650),
-        default=default,
-        show_default=True,
-        metavar="N",
-        help="How far back to look.",
-    )
+    return number("--days", "How many days to look back", default, 3650, usual="" if default else "all")
 
 
 def rounds(default: int) -> Callable[[Function], Function]:
-    return click.option(
-        "--rounds",
-        type=click.IntRange(1, 100),
-        default=default,
-        show_default=True,
-        metavar="N",
-        help="Rounds of tests.",
-    )
+    return number("--rounds", "Rounds of tests", default, 100)
 
 
 def plan(default_rounds: int) -> Callable[[Function], Function]:

@@ -83,7 +83,7 @@ with_format = click.option(
     default="text",
     callback=_set_format,
     expose_value=False,
-    help="markdown suits a pull request or a chat.",
+    help="What to print. Default: text. Markdown suits a pull request or a chat.",
 )
 # Passes the Output as the command's first argument. `main` has already seen `--json`.
 with_output = stack(

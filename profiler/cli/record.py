@@ -29,6 +29,8 @@ class _Progress:
 
     def planned(self, checked: Preflight, plan: Plan) -> None:
         self._worker.status["cost"] = progress.cost_line(checked, plan.rounds, self._say, by_agent=True)
+        if not checked.facts.release.tested:
+            self._worker.status["warning"] = self._say("untested", version=checked.facts.release.version)
 
     def began(self, test: str, round_number: int) -> None:
         self._worker.status["progress"] = progress.step_name(test, round_number, self._plan.rounds, self._say)

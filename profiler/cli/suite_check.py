@@ -10,6 +10,7 @@ from ..suites import catalogue, options, sandbox
 from ..suites.graders import Graders
 from ..suites.seeded import proving
 from . import signals, suite_options, suite_screens
+from .options import number
 from .output import Output, with_output
 
 
@@ -18,7 +19,7 @@ from .output import Output, with_output
 @click.option("--task", multiple=True, metavar="ID", help="Only these.")
 @click.option("--category", multiple=True, metavar="NAME", help="Only these.")
 @click.option("--seed", metavar="N", help="The first seed. Default: 1.")
-@click.option("--seeds", type=click.IntRange(1, 1000), default=3, show_default=True, metavar="N", help="How many.")
+@number("--seeds", "How many seeds", 3, 1000)
 @suite_options.dataset
 @suite_options.no_sandbox
 @with_output

@@ -44,7 +44,7 @@ def outcome(work: Coroutine[Any, Any, None]) -> Problem | None:
 def publish(folder: RunFolder, other: Summary | None, say: Text) -> SuiteView:
     summary = Summary(folder)
     view = (CuaView if summary.run.suite == "cua" else SuiteView)(summary, other, say)
-    writing.replace(folder.report_file, writing.as_json(view.content).encode(errors="replace"))
+    writing.replace(folder.report_file, writing.as_json(view.content))
     writing.replace(folder.page_file, cua_page.render(view) if isinstance(view, CuaView) else suite_page.render(view))
     return view
 

@@ -14,7 +14,7 @@ from .pages import PageFile
 @click.command()
 @click.option("--model", metavar="REF", help="Only the runs that this provider/model answered.")
 @options.days(default=None)
-@click.option("--last", type=click.IntRange(1), default=15, show_default=True, metavar="N", help="Rows of the table.")
+@options.number("--last", "Rows of the table", 15)
 @options.out
 @with_output
 def trend(output: Output, model: str | None, days: int | None, last: int, out: str | None) -> None:

@@ -6,6 +6,7 @@ from ..openclaw.settings import Knobs
 from ..results.bill import Bill
 from ..results.finding import Finding, Line, Setting, line
 from ..results.schema import Heartbeat, Result
+from ..results.turn import hides_tools
 
 # A part of the prompt is large from both of these. A fresh workspace stays under them.
 LARGE_TOKENS = 3000
@@ -62,7 +63,7 @@ def _skills(bill: Bill, knobs: Knobs) -> Iterator[Finding | Line]:
 
 
 def _tools(bill: Bill, knobs: Knobs) -> Iterator[Finding | Line]:
-    hidden = any(part.name.startswith("tool_search") for part in bill.of("tool"))
+    hidden = hides_tools(part.name for part in bill.of("tool"))
     search = [] if hidden else knobs.suggest("tool_search")
     advice = [] if hidden else [line("tool_search")]
     servers, tokens = sorted(bill.of("mcp"), key=lambda part: -part.tokens), bill.tokens("mcp")

@@ -1,5 +1,6 @@
 """The user's set-up against one that differs from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ..base.problems import BadInput
@@ -85,10 +86,19 @@ class Experiment:
     def _is_changed(self, key: edits.Key) -> bool:
         return edits.at(self.a.user.data, key) is None and edits.at(self.b.user.data, key) is not None
 
-    async def run(self, watcher: Watcher) -> None:
+    async def run(self, watcher: Watcher, store: Callable[["Experiment"], object]) -> None:
+        """After each round, `store` gets what a kill would leave."""
+
+        def keep(trial: Trial) -> None:
+            store(replace(self, trial=trial))
+
         if self.cost:
             runner = Runner(self.terms, self.budget, watcher)
-            self.trial = await runner.run(*self._entrants, lambda trial: trial.verdict != "inconclusive", probes=True)
+            self.trial = await runner.run(*self._entrants, _is_decided, keep, probes=True)
+
+
+def _is_decided(trial: Trial) -> bool:
+    return trial.verdict != "inconclusive"
 
 
 def _refusal(found: Rejection, typed: edits.Key, side: Original) -> BadInput:
@@ -111,4 +121,5 @@ def begin(change: Change, terms: Terms, announce: Announce) -> Experiment:
         change = replace(change, openclaw=b.installation.version)
     for side in (a, b):
         keys.lent(side)
-    return Experiment(change, terms, a, b, start.caveats(a), Budget(terms.max_tokens), Trial(Rule(terms.max_rounds)))
+    notes = start.caveats(a) + (start.untested(b) if b.installation != a.installation else [])
+    return Experiment(change, terms, a, b, notes, Budget(terms.max_tokens), Trial(Rule(terms.max_rounds)))

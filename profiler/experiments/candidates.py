@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..base import places
-from ..base.shapes import Json, dig, rows, string, words
-from ..openclaw import edits, weight
+from ..base.shapes import Json, rows, string, words
+from ..openclaw import config, edits, prompt_size
 from ..openclaw.copies.original import Original
 from ..openclaw.settings import Knobs
 from ..results.bill import Bill, Kind
@@ -22,7 +22,7 @@ _MAX_SERVERS = 5
 # The tests need these, or an agent does even in a month in which it never calls one.
 _BASIC_TOOLS = (
     *("apply_patch", "edit", "exec", "ls", "memory_*", "message", "openclaw", "process", "read", "session*"),
-    *("subagents", "tool_*", "web_*", "write"),
+    *("subagents", "tool_*", "wait", "web_*", "write"),
 )
 _OWN_SKILLS = ("openclaw-workspace", "openclaw-managed", "openclaw-workshop", "agents-skills-*")
 _WINDOWS = (32_768, 65_536)
@@ -75,7 +75,7 @@ def _tool_search(seen: Survey, knobs: Knobs) -> Proposal:
 
 
 def _used_servers(seen: Survey, usage: Usage) -> set[str | None]:
-    return {weight.mcp_server(tool, seen.checked.facts.mcp_servers) for tool in usage.tools}
+    return {prompt_size.mcp_server(tool, seen.checked.facts.mcp_servers) for tool in usage.tools}
 
 
 def _servers(seen: Survey, usage: Usage, knobs: Knobs) -> Proposal:
@@ -88,7 +88,7 @@ def _servers(seen: Survey, usage: Usage, knobs: Knobs) -> Proposal:
     # Where any of them may be in use, the user has to be able to choose.
     for names in ([idle] if usage.known else [[name] for name in idle[:_MAX_SERVERS]]) if idle else ():
         settings = tuple(setting for name in names for setting in knobs.suggest("mcp_off", name))
-        yield Candidate("mcp", tuple(names), settings, () if settings else tuple(map(weight.mcp_tools, names)))
+        yield Candidate("mcp", tuple(names), settings, () if settings else tuple(map(prompt_size.mcp_tools, names)))
 
 
 def _is_own(skill: Json, original: Original) -> bool:
@@ -123,7 +123,7 @@ def _tools(seen: Survey, usage: Usage) -> Proposal:
     cuts: dict[tuple[Kind, str], float] = {}
     names = []
     for name, chars in sorted(seen.tool_chars.items()):
-        server = weight.mcp_server(name, servers)
+        server = prompt_size.mcp_server(name, servers)
         basic = not server and any(fnmatchcase(name, pattern) for pattern in _BASIC_TOOLS)
         if name not in usage.tools and not basic and (not server or server in used):
             part: tuple[Kind, str] = ("mcp", server) if server else ("tool", name)
@@ -162,8 +162,7 @@ def _window(original: Original, seen: Survey) -> Proposal:
 
 def _thinking(original: Original, seen: Survey) -> Proposal:
     facts, model = seen.checked.facts, original.models[1]
-    listed = {row.get("id"): row for row in rows(original.provider(model), "models")}
-    reasons = dig(listed.get(model.partition("/")[2]), "reasoning")
+    reasons = config.listed_model(original.provider(model), model).get("reasoning")
     level = facts.subagent_thinking or facts.thinking
     if level in (None, "off") or reasons is False:
         yield line("thinking_off")

@@ -9,6 +9,7 @@ from ..base.shapes import Json, dig, string
 from ..openclaw import choice, config, edits
 from ..openclaw.copies import extensions
 from ..openclaw.copies.original import Original
+from ..openclaw.settings import KNOBS
 from ..results.finding import Setting
 
 
@@ -51,7 +52,7 @@ class Change:
 
 
 def skill_off(skill: Json) -> Setting:
-    return Setting(("skills", "entries", string(skill, "skillKey") or string(skill, "name"), "enabled"), False)
+    return KNOBS["skill_off"].setting(string(skill, "skillKey") or string(skill, "name"))
 
 
 def thinking_at(original: Original, level: str) -> list[Setting]:

@@ -16,6 +16,10 @@ def current(agent: str | None, announce: Announce) -> Original:
     return Original(user, agent, provision.openclaw(loan.users_release(user) or PINNED, announce))
 
 
+def untested(original: Original) -> list[Line]:
+    return [] if original.release.tested else [line("untested", version=original.installation.version)]
+
+
 def caveats(original: Original) -> list[Line]:
     """How a copy differs from the user's gateway, where that can show."""
     data, logins = original.user.data, keys.servers_with_login(original.user)
@@ -29,4 +33,4 @@ def caveats(original: Original) -> list[Line]:
         "mcp_login": bool(logins) and {"servers": ", ".join(logins)},
         "key_for_login": bool(names := keys.replaces_login(original)) and {"providers": ", ".join(names)},
     }
-    return [line(key, **values) for key, values in found.items() if isinstance(values, dict)]
+    return untested(original) + [line(key, **values) for key, values in found.items() if isinstance(values, dict)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..base.shapes import Json, string
-from ..openclaw import client, config, facts, stand_in, weight
+from ..openclaw import client, config, facts, prompt_size, stand_in
 from ..openclaw.assignment import Assignment
 from ..openclaw.copies import copy
 from ..openclaw.copies.original import Original
@@ -15,6 +15,7 @@ from ..openclaw.recorder import Recorder
 from ..openclaw.sessions import Sessions
 from ..results.bill import Bill
 from ..results.finding import Line, Setting, line
+from ..results.turn import hides_tools
 from ..simulator.server import Behaviour, Simulator
 from ..speed import preflight
 from ..speed.plan import Plan
@@ -38,7 +39,7 @@ class Survey:
 
     @property
     def searches_tools(self) -> bool:
-        return any(name.startswith("tool_search") for name in self.tool_chars)
+        return hides_tools(self.tool_chars)
 
     def price(self, model: str) -> float | None:
         return self.checked.facts.describe_model(model).usd_per_million_input
@@ -61,7 +62,7 @@ async def _look(connection: client.Connection, agent: str) -> Survey:
     await recorder.subscribe()
     greeting = Assignment("Hello.", "survey", _TIMEOUT_S, ordinary=True, model=stand_in.MODEL)
     seen = await Sessions(recorder, agent).run(greeting)
-    prompt = await weight.of_session(connection, seen.key) or checked.facts.prompt
+    prompt = await prompt_size.of_session(connection, seen.key) or checked.facts.prompt
     bill = checked.ledger.bill(prompt, seen.turn.answered[0].prompt_tokens if seen.turn.answered else None)
     skills = facts.visible_skills(await connection.ask("skills.status", {"agentId": agent}))
     for skill in skills:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from ..results.schema import Sample
+from ..results.turn import Source
 from ..scoring.statistics import Change
 from ..speed.plan import Plan
 
@@ -28,6 +29,7 @@ class Terms:
 class Budget:
     limit: int
     spent: int = 0
+    spent_source: Source = "measured"
     # Kept back for something later.
     reserved: float = 0
 

@@ -45,7 +45,7 @@ class Trial:
     # Both hold the same number of whole rounds. They are None until there is one.
     a: Result | None = None
     b: Result | None = None
-    # Why it ended undecided: `max_rounds`, `max_tokens`, `interrupted` or `failed`.
+    # Why it ended undecided: `max_rounds`, `max_tokens`, `interrupted`, `killed` or `failed`.
     stopped: str | None = None
     problem: Problem | None = None
     failed_side: Side | None = None
@@ -95,6 +95,9 @@ class _Lane:
 
     def finished(self, sample: Sample) -> None:
         tokens = sample.turn.prompt_tokens + sample.turn.output_tokens if sample.turn else 0
+        if uncounted := sum(call.prompt_tokens is None for call in sample.turn.answered) if sample.turn else 0:
+            tokens += round(uncounted * self.entrant.prompt_tokens)  # The limit has to hold all the same.
+            self._budget.spent_source = "estimated"
         self._budget.spent += tokens
         if sample.test in ROUND and sample.round:
             self._by_round[sample.round] = self._by_round.get(sample.round, 0) + tokens
@@ -114,9 +117,13 @@ class Runner:
     def __init__(self, terms: Terms, budget: Budget, watcher: Watcher) -> None:
         self._terms, self._budget, self._watcher = terms, budget, watcher
 
-    async def run(self, a: Entrant, b: Entrant, decided: Callable[[Trial], bool], *, probes: bool) -> Trial:
-        """Cancelling this is how it is stopped. Whatever ends it, the rounds that both sides finished are kept."""
-        self._trial = Trial(Rule(self._terms.max_rounds))
+    async def run(
+        self, a: Entrant, b: Entrant, decided: Callable[[Trial], bool], keep: Callable[[Trial], object], *, probes: bool
+    ) -> Trial:
+        """Cancelling this is how it is stopped. Whatever ends it, the rounds that both sides finished are kept.
+
+        After each round, `keep` gets what a kill would leave."""
+        self._trial, self._keep = Trial(Rule(self._terms.max_rounds)), keep
         if not self._budget.allows(a.tokens(1) + b.tokens(1)):
             return replace(self._trial, stopped="max_tokens")
         lanes = [_Lane("a", a, self._budget, self._watcher), _Lane("b", b, self._budget, self._watcher)]
@@ -162,6 +169,7 @@ class Runner:
             for self._at in lanes if number % 2 else reversed(lanes):
                 await self._at.turns.round(number)
             self._take_stock(lanes)
+            self._keep(replace(self._trial, stopped="killed"))
             self._watcher.standing(number, self._trial.score, self._budget.spent)
             if decided(self._trial):
                 return None

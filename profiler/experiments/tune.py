@@ -1,7 +1,9 @@
 """Try each candidate on top of those kept so far, then measure all that were kept against the user's set-up."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal
 
 from ..base.problems import Interrupted, Problem
@@ -131,14 +133,20 @@ class Tuning:
         with copy.made(self.original) as made:
             return await validation.takes(made, *self._patches(settings))
 
-    async def run(self, watcher: Watcher) -> None:
-        """Cancelling this is how it is stopped. What was measured is kept."""
+    async def run(self, watcher: Watcher, store: Callable[["Tuning"], object]) -> None:
+        """Cancelling this is how it is stopped. After each round, `store` gets what a kill would leave."""
+        self._store = store
         try:
             await self._run(watcher)
         except asyncio.CancelledError:
             self.trial = replace(self.trial, stopped="interrupted", problem=Interrupted("interrupted_early"))
         except Problem as problem:
             self.trial = replace(self.trial, stopped="failed", problem=problem)
+
+    def _keep(self, attempt: Attempt | None, trial: Trial) -> None:
+        """Without an attempt, it is the last measurement."""
+        attempts = [replace(one, trial=trial, outcome="unclear") if one is attempt else one for one in self.attempts]
+        self._store(replace(self, attempts=attempts, trial=replace(self.trial, stopped="killed") if attempt else trial))
 
     async def _run(self, watcher: Watcher) -> None:
         runner, settings = Runner(self.terms, self.budget, watcher), list[Setting]()
@@ -155,7 +163,9 @@ class Tuning:
             # One round more than the least, for the last measurement.
             self.budget.reserved = first.tokens(MIN_ROUNDS + 1) + best.tokens(MIN_ROUNDS + 1)
             rival = replace(best, original=self.original.changed(tried))
-            attempt.trial = trial = await runner.run(best, rival, _is_decided, probes=False)
+            attempt.trial = trial = await runner.run(
+                best, rival, _is_decided, partial(self._keep, attempt), probes=False
+            )
             attempt.outcome = outcome_of(trial)
             if trial.problem and (trial.failed_side != "b" or trial.problem.key in _FATAL):
                 attempt.outcome = "unclear" if trial.rounds else "untried"
@@ -170,7 +180,7 @@ class Tuning:
             # Afresh: the rounds for which a change was picked flatter it.
             watcher.stage("together", count=len(self.kept))
             self.budget.reserved = 0
-            self.trial = await runner.run(first, best, _is_decided, probes=False)
+            self.trial = await runner.run(first, best, _is_decided, partial(self._keep, None), probes=False)
             if outcome_of(self.trial) == "kept":
                 self.patch, self.undo = self._patches(settings)
                 self.notes += [line("includes")] if self.original.user.has_includes else []

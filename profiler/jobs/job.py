@@ -9,10 +9,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
-from ..base import places, writing
-from ..base.shapes import Json, count, number, table
+from ..base import places, processes, reading, writing
+from ..base.shapes import Json
 
 _KEEP_S = 7 * 24 * 3600
 _ID = re.compile(r"[0-9a-f]{8}")
@@ -29,9 +27,7 @@ class Job:
         self.log = self.folder / "log.txt"
 
     def read(self, name: str) -> Json:
-        with suppress(OSError, ValueError):
-            return table(json.loads((self.folder / f"{name}.json").read_bytes()))
-        return {}
+        return reading.object_or_empty(self.folder / f"{name}.json")
 
     def write(self, name: str, content: Json) -> None:
         writing.replace(self.folder / f"{name}.json", json.dumps(content), private=True)
@@ -43,12 +39,7 @@ class Job:
 
     @property
     def alive(self) -> bool:
-        recorded = self.read("process")
-        with suppress(psutil.Error):
-            process = psutil.Process(count(recorded, "pid"))
-            same = abs(process.create_time() - (number(recorded, "created") or 0)) < 2  # Else the pid was reused.
-            return same and process.status() != psutil.STATUS_ZOMBIE
-        return False
+        return processes.running(self.read("process")) is not None
 
     def launch(self, request: Json, *arguments: str) -> None:
         """Run `clawprof ARGUMENTS` so that it outlives the agent's `exec` call."""
@@ -64,7 +55,7 @@ class Job:
                 stderr=log,
                 start_new_session=True,
             )
-        self.write("process", {"pid": child.pid, "created": psutil.Process(child.pid).create_time()})
+        self.write("process", processes.stamp(child.pid))
 
 
 def _all() -> list[Job]:

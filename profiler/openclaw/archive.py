@@ -4,6 +4,7 @@ import asyncio
 import time
 from bisect import bisect_right
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from pathlib import PurePosixPath
@@ -111,7 +112,10 @@ class Archive:
         agents = [string(row, "id") for row in rows(await self._call("agents.list", {}), "agents")]
         keys = []
         for scope in [self._scope] if self._scope else [{"agentId": agent} for agent in agents]:
-            usage = await self._call("sessions.usage", scope | dates | {"limit": _MAX_USAGE_ROWS})
+            try:
+                usage = await self._call("sessions.usage", scope | dates | {"limit": _MAX_USAGE_ROWS})
+            except Refused:
+                usage, self.incomplete = {}, True
             keys += [key for row in rows(usage, "sessions") if (key := string(row, "key")) not in listed]
             self.incomplete |= len(rows(usage, "sessions")) >= _MAX_USAGE_ROWS
         return keys
@@ -128,7 +132,8 @@ class Archive:
         if self._is_test(text_of(messages[0])):
             return PastSession()
         if any(is_model_call(message) and not transcript.written_at(message) for message in messages):
-            _add_end_times(messages, rows(await self._call("sessions.usage.timeseries", {"key": key}), "points"))
+            with suppress(Refused):  # Its turns then count as untimed.
+                _add_end_times(messages, rows(await self._call("sessions.usage.timeseries", {"key": key}), "points"))
         first = messages[0]
         has_earlier = string(first, "__openclaw", "kind") == "reset" or count(first, "__openclaw", "seq") > 1
         before = first["timestamp"] if has_earlier else 0

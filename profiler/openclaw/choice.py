@@ -8,11 +8,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..base import reading
+from ..base.addresses import is_address, is_nearby
 from ..base.problems import BadInput
 from ..base.shapes import Json, dig, rows, string, table
 from . import config, credentials, policy, references
 from .config import Config
-from .endpoint import is_address, is_nearby
 
 # Providers that have no API key at all.
 LOGIN_ONLY = {"openai-codex", "codex", "claude-cli", "github-copilot", "google-gemini-cli", "qwen-portal"}
@@ -137,7 +137,7 @@ def _entry(user: Config, wish: Wish, given: Json, provider: str, name: str) -> J
         entry = (entry or {"api": "openai-completions", "apiKey": user.env.get("MODEL_API_KEY", "unused")}) | {
             "baseUrl": wish.api_base
         }
-        if not any(model.get("id") == name for model in rows(entry, "models")):
+        if not config.listed_model(entry, f"{provider}/{name}"):
             entry["models"] = [{"id": name}]
     if "baseUrl" in entry and not is_address(string(entry, "baseUrl")):
         raise BadInput("model_address", provider=provider)

@@ -14,7 +14,7 @@ from ..base.problems import BadInput, Problem, Unavailable
 from ..base.shapes import Json, count, string, table
 from .endpoint import Endpoint, Secret
 from .identity import DRIVER, Identity, Role
-from .releases import Release
+from .releases import TESTED, Release
 
 # A gateway that has just started can block its event loop for over 40 s.
 CALL_TIMEOUT_S = 90.0
@@ -182,6 +182,8 @@ def _explained(refusal: Refused, endpoint: Endpoint) -> Problem:
         return Unavailable("gateway_pairing", request=string(refusal.details, "requestId") or "REQUEST_ID")
     if "RATE_LIMITED" in refusal.code:
         return Unavailable("gateway_locked_out")
+    if "protocol mismatch" in refusal.reason:
+        return Unavailable("gateway_protocol", address=endpoint.address, tested=", ".join(TESTED))
     if not refusal.code.startswith("AUTH_"):
         return refusal
     kind = "password" if "PASSWORD" in refusal.code else "token"

@@ -14,9 +14,15 @@ from dotenv import dotenv_values
 
 from ..base import reading
 from ..base.problems import BadInput
-from ..base.shapes import Json, string, table, with_strings
+from ..base.shapes import Json, number, rows, string, table, with_strings
+from ..results.suite import TOKEN_KINDS, Prices
 
+# Where they listen, unless the config says otherwise.
+LOCAL_SERVERS = {"ollama": "http://127.0.0.1:11434", "lmstudio": "http://127.0.0.1:1234/v1"}
 _MAX_INCLUDE_DEPTH = 10
+_DEAREST = 1e6
+_OUR_VARIABLES = "(MODEL_API|SEARCH_API|CLAWPROF|PINCHBENCH)_"
+_UNTRUSTED = re.compile(rf"OPENCLAW_.*|(?!{_OUR_VARIABLES}).*_(API_KEY|TOKEN|BASE_URL|ENDPOINT|API_HOST)")
 _PLACEHOLDER = re.compile(r"(\$?)\$\{([A-Z_][A-Z0-9_]*)\}")
 logging.getLogger("dotenv.main").setLevel(logging.ERROR)  # OpenClaw skips a line that it cannot parse, silently.
 
@@ -85,8 +91,8 @@ def load(env: Mapping[str, str] = os.environ) -> Config:
 
 def _variables(where: Locations, data: Json, env: Mapping[str, str]) -> dict[str, str]:
     """The first source that sets a name wins."""
-    # A folder's own .env is less trusted: it may not redirect the client or supply its credentials.
-    local = {name: value for name, value in _dotenv(Path(".env")).items() if not name.startswith("OPENCLAW_")}
+    # A folder's own .env is less trusted: as in OpenClaw, it may give no address and no credentials.
+    local = {name: value for name, value in _dotenv(Path(".env")).items() if not _UNTRUSTED.fullmatch(name)}
     sources: list[Mapping[str, Any]] = [env, local, _dotenv(where.state / ".env")]
     if where.state == where.home / ".openclaw":
         sources.append(_dotenv(where.home / ".config" / "openclaw" / "gateway.env"))
@@ -163,6 +169,26 @@ def _substituted(value: Any, env: Mapping[str, str], escape: str = "") -> Any:
 def primary(model: object) -> str | None:
     """A model setting is a name, or an object with fallbacks."""
     return string(model) or string(model, "primary") or None
+
+
+def listed_model(provider: Json, ref: str) -> Json:
+    """The row for `provider/model` in its provider's settings."""
+    return next((row for row in rows(provider, "models") if row.get("id") == ref.partition("/")[2]), {})
+
+
+def model_entry(data: Json, ref: str) -> Json:
+    return listed_model(table(data, "models", "providers", ref.partition("/")[0]), ref)
+
+
+def price(model: Json, kind: str) -> float | None:
+    """Zero is OpenClaw's default for an unknown price, and a router may give a negative one."""
+    stated = number(model, "cost", kind)
+    return stated if stated and 0 < stated <= _DEAREST else None
+
+
+def prices(model: Json) -> Prices | None:
+    known = {kind: stated for kind in TOKEN_KINDS if (stated := price(model, kind))}
+    return known if known.keys() >= {"input", "output"} else None
 
 
 def resolve_alias(data: Json, name: str) -> str:

@@ -6,16 +6,16 @@ That shape is 2026.5.22's: a user's content is a list of blocks, and each call n
 from datetime import datetime, timezone
 
 from ..base.shapes import Json, number, rows, string, table
+from .trace import NESTED_TOOL
 
 _LOOKUPS = ("tool_search", "tool_describe")
-_NESTED = "openclaw.nested-tool.v1"
 
 
 def events(messages: list[Json]) -> list[Json]:
     inner = {
         string(m, "details", "parentToolCallId"): table(m, "details")
         for m in messages
-        if m.get("customType") == _NESTED
+        if m.get("customType") == NESTED_TOOL
     }
     wrapped: dict[str, str] = {}
     made: list[Json] = []
@@ -32,7 +32,7 @@ def events(messages: list[Json]) -> list[Json]:
             if result := table(inner, call_id, "result"):
                 message["isError"] = bool(inner[call_id].get("isError"))
                 message |= {"content": rows(result, "content"), "details": result.get("details")}
-        if message.get("customType") == _NESTED:
+        if message.get("customType") == NESTED_TOOL:
             continue
         # Looking a tool up is no use of it: a grader that credits any "search" must not see these as messages.
         spoken = role in ("user", "assistant", "toolResult") and message.get("toolName") not in _LOOKUPS

@@ -25,6 +25,11 @@ def resolve(value: Any, config: Config) -> tuple[str, str]:
     source, name = string(value, "source"), string(value, "id")
     if source == "env":
         return (config.env[name], "") if name in config.env else ("", f"${{{name}}}")
+    if source == "store":
+        query = "SELECT json_object(name, value) FROM secret_store_entries WHERE scope_kind = 'team'"
+        stored = _selected(config.where.state / "state" / "openclaw.sqlite", f"{query} AND deleted_at_ms IS NULL")
+        secret = next((string(entry, name) for entry in stored if name in entry), "")
+        return secret, "" if secret else f"store: {name}"
     provider = table(config.data, "secrets", "providers", string(value, "provider") or "default")
     if source != "file" or not string(provider, "path"):
         return "", f"source: {source or '?'}"

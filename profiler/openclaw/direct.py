@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from ..base.addresses import secrets_in
 from ..base.problems import BadInput
-from ..base.shapes import Json, count, dig, number, rows, string, table, words
+from ..base.shapes import Json, count, dig, number, string, table, words
+from ..results.suite import Prices
 from . import choice, config
 from .choice import Wish
-from .config import Config
-from .endpoint import secrets_in
+from .config import LOCAL_SERVERS, Config
 
 _ANTHROPIC, _OPENAI, _GOOGLE = "anthropic-messages", "openai-completions", "google-generative-ai"
 # Providers that a config need not describe: the address, the API and the variables with the key.
@@ -25,8 +26,8 @@ _KNOWN = {
     "moonshot": ("https://api.moonshot.ai/v1", _OPENAI, "KIMI_API_KEY MOONSHOT_API_KEY"),
     "zai": ("https://api.z.ai/api/paas/v4", _OPENAI, "Z_AI_API_KEY ZAI_API_KEY"),
     "volcengine": ("https://ark.cn-beijing.volces.com/api/v3", _OPENAI, "VOLCANO_ENGINE_API_KEY"),
-    "ollama": ("http://127.0.0.1:11434", "ollama", "OLLAMA_API_KEY"),
-    "lmstudio": ("http://127.0.0.1:1234/v1", _OPENAI, "LM_API_TOKEN"),
+    "ollama": (LOCAL_SERVERS["ollama"], "ollama", "OLLAMA_API_KEY"),
+    "lmstudio": (LOCAL_SERVERS["lmstudio"], _OPENAI, "LM_API_TOKEN"),
 }
 # What a base address may end in already, and the path of the call. Three of these have an OpenAI-compatible door.
 _PATHS = {
@@ -42,25 +43,25 @@ _PATHS = {
 class Target:
     ref: str
     url: str = field(repr=False)
-    anthropic: bool
+    api: str
     headers: dict[str, str] = field(repr=False)
     secrets: list[str] = field(repr=False)
     max_tokens: int | None
     max_tokens_field: str
     temperature: float
-    prices: Json  # Dollars for a million tokens.
+    prices: Prices | None
+
+    @property
+    def anthropic(self) -> bool:
+        return self.api == _ANTHROPIC
 
     @property
     def name(self) -> str:
         return self.ref.partition("/")[2]
 
 
-def _described(ref: str, entry: Json) -> Json:
-    return next((model for model in rows(entry, "models") if model.get("id") == ref.partition("/")[2]), {})
-
-
 def _is_blind(ref: str, entry: Json) -> bool:
-    takes = words(_described(ref, entry), "input")
+    takes = words(config.listed_model(entry, ref), "input")
     return bool(takes) and "image" not in takes
 
 
@@ -90,7 +91,7 @@ def _headers(entry: Json, *, anthropic: bool) -> dict[str, str]:
 
 def target(user: Config, wish: Wish) -> Target:
     ref, entry = _seeing(user, wish)
-    provider, model = ref.partition("/")[0], _described(ref, entry)
+    provider, model = ref.partition("/")[0], config.listed_model(entry, ref)
     address, usual, variables = _KNOWN.get(provider, ("", _OPENAI, ""))
     entry = {"baseUrl": address} | entry
     if not entry["baseUrl"]:
@@ -107,11 +108,11 @@ def target(user: Config, wish: Wish) -> Target:
     return Target(
         ref=ref,
         url=re.sub(rf"{ending}/*$", "", base, count=1) + path + mark + query,
-        anthropic=api == _ANTHROPIC,
+        api=api,
         headers=_headers(entry, anthropic=api == _ANTHROPIC),
         secrets=[*choice.keys_in(entry), *secrets_in(entry["baseUrl"])],
         max_tokens=count(tuned, "maxTokens") or count(model, "maxTokens") or None,
         max_tokens_field="max_tokens" if api == _ANTHROPIC else string(model, "compat", "maxTokensField") or newer,
         temperature=number(tuned, "temperature") or 0,
-        prices=table(model, "cost"),
+        prices=config.prices(model),
     )

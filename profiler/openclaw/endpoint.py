@@ -1,15 +1,21 @@
 """From the config to the gateway's address and the secrets that may open it."""
 
 import ipaddress
+import socket
+from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+import psutil
+
+from ..base.addresses import is_address, is_loopback, is_nearby
 from ..base.problems import BadInput
 from ..base.shapes import Json, dig, string, table
 from . import credentials
 from .config import Config
 
 DEFAULT_PORT = 18789
+_LOOPBACK, _TAILNET = "127.0.0.1", ipaddress.ip_network("100.64.0.0/10")
 
 
 @dataclass(frozen=True)
@@ -42,37 +48,6 @@ class Endpoint:
         return is_loopback(urlsplit(self.url).hostname or "")
 
 
-def is_address(url: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0 and len(url.split()) == 1
-    except ValueError:
-        return False
-
-
-def secrets_in(url: str) -> list[str]:
-    """Whatever in an address may be a password or a key."""
-    parts = urlsplit(url)
-    asked = [pair.rpartition("=") for pair in parts.query.split("&")]
-    values = [parts.username, parts.password, *(value for name, _, value in asked if name != "api-version")]
-    return list(filter(None, values))
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def is_nearby(host: str) -> bool:
-    """On this machine or a private network."""
-    try:
-        return not ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.endswith((".local", ".lan", ".internal", ".ts.net"))
-
-
 def find(config: Config, *, private: bool = False) -> Endpoint:
     gateway = table(config.data, "gateway")
     remote = gateway.get("mode") == "remote"
@@ -91,9 +66,25 @@ def _local_url(config: Config, gateway: Json) -> str:
     port = config.env.get("OPENCLAW_GATEWAY_PORT", "").strip().rpartition(":")[2] or gateway.get("port")
     if isinstance(port, float) and port.is_integer():  # JavaScript has one kind of number.
         port = int(port)
-    host = (gateway.get("bind") == "custom" and string(gateway, "customBindHost")) or "127.0.0.1"
+    port = port or _profile_port(config.where.profile)
     scheme = "wss" if dig(gateway, "tls", "enabled") is True else "ws"
-    return f"{scheme}://{'127.0.0.1' if host == '0.0.0.0' else host}:{port or _profile_port(config.where.profile)}"
+    return f"{scheme}://{_local_host(gateway, port)}:{port}"
+
+
+def _local_host(gateway: Json, port: object) -> str:
+    """Loopback, where a new device needs no approval. Before 2026.9.6, a gateway bound elsewhere is not there too."""
+    bind = string(gateway, "bind")
+    bound = string(gateway, "customBindHost") if bind == "custom" else _tailnet_address() if bind == "tailnet" else ""
+    if bound in ("", "0.0.0.0"):
+        return _LOOPBACK
+    with suppress(OSError, ValueError, OverflowError), socket.create_connection((_LOOPBACK, int(str(port))), 1):
+        return _LOOPBACK
+    return bound
+
+
+def _tailnet_address() -> str:
+    own = (found.address for card in psutil.net_if_addrs().values() for found in card if found.family == socket.AF_INET)
+    return next((address for address in own if ipaddress.ip_address(address) in _TAILNET), "")
 
 
 def _profile_port(profile: str) -> int:

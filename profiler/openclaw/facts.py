@@ -6,18 +6,17 @@ import time
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from ..base.addresses import is_loopback, is_nearby
 from ..base.problems import BadInput
 from ..base.shapes import Json, count, dig, number, rows, string, table
 from ..results.schema import Heartbeat
-from . import heartbeat, policy, weight
+from . import heartbeat, policy, prompt_size
 from .client import Connection
-from .config import primary, resolve_alias
-from .endpoint import is_loopback, is_nearby
+from .config import LOCAL_SERVERS, listed_model, price, primary, resolve_alias
 from .releases import Release
 from .settings import KNOBS
 
 _NOT_A_CHAT = re.compile(r":(subagent|cron|acp|hook):|:heartbeat$")
-_LOCAL_PROVIDER_URLS = {"ollama": "http://127.0.0.1:11434", "lmstudio": "http://127.0.0.1:1234"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Facts:
     release: Release
     uptime_s: float | None
     agent: str
+    own_runtime: bool  # Else another harness, such as Codex, runs its turns.
     workspace: str
     model: str
     thinking: str | None
@@ -42,6 +42,7 @@ class Facts:
     subagent_model: str | None
     subagent_thinking: str | None
     skills: list[str]
+    skills_known: bool
     plugins: list[str]
     mcp_servers: list[str]
     compaction: str | None
@@ -50,7 +51,7 @@ class Facts:
     can_spawn: bool
     subagent_tools: set[str]
     confined: bool
-    prompt: weight.Weight
+    prompt: prompt_size.PromptSize
     prompt_session: str = field(repr=False)  # The chat that `prompt` describes, if any.
     heartbeat: Heartbeat | None
     confirmed_settings: list[str]
@@ -69,9 +70,9 @@ class Facts:
         provider, _, name = ref.partition("/")
         settings = table(self.config, "models", "providers", provider)
         entry = next((row for row in self.catalog if (row.get("provider"), row.get("id")) == (provider, name)), {})
-        entry = entry | next((row for row in rows(settings, "models") if row.get("id") == name), {})
+        entry = entry | listed_model(settings, ref)
         try:
-            url = urlsplit(string(settings, "baseUrl") or _LOCAL_PROVIDER_URLS.get(provider, ""))
+            url = urlsplit(string(settings, "baseUrl") or LOCAL_SERVERS.get(provider, ""))
             host, port = url.hostname or "", url.port
         except ValueError:
             host, port = "", None
@@ -79,15 +80,9 @@ class Facts:
             context_window=count(entry, "contextTokens") or count(entry, "contextWindow") or None,
             local=bool(host) and is_nearby(host),
             loopback_port=port if is_loopback(host) else None,
-            usd_per_million_input=_price(entry, "input"),
-            usd_per_million_cached=_price(entry, "cacheRead"),
+            usd_per_million_input=price(entry, "input"),
+            usd_per_million_cached=price(entry, "cacheRead"),
         )
-
-
-def _price(model: Json, kind: str) -> float | None:
-    """Zero is OpenClaw's default for an unknown price, and a router may give a negative one."""
-    price = number(model, "cost", kind)
-    return price if price and 0 < price < 1e6 else None
 
 
 def is_chat(key: str) -> bool:
@@ -115,32 +110,36 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
         connection.ask("webSearch.status", scope),
         connection.ask("system.info"),
         connection.ask("models.list", {"view": "configured"}),
-        weight.workspace_texts(connection, agent),
+        prompt_size.workspace_texts(connection, agent),
     )
     chats = [key for row in rows(listing, "sessions") if is_chat(key := string(row, "key"))]
     # A group chat can have narrower tools than the user's own.
     chat = next((key for key in chats if not re.search(":(group|channel):", key)), "")
     tools, (measured_chat, measured), beats, confirmed = await asyncio.gather(
         _tools(connection, config, agent, chat),
-        _weight(connection, chats[:3]),
+        _prompt_size(connection, chats[:3]),
         heartbeat.recent(connection, agent, config, status, rows(listing, "sessions"), time.time() * 1000),
         confirmed_settings(connection),
     )
-    skills = {string(skill, "name"): weight.skill_text(skill) for skill in visible_skills(skill_status)}
+    skills = {string(skill, "name"): prompt_size.skill_text(skill) for skill in visible_skills(skill_status)}
     file_limit = count(policy.agent_setting(config, agent, "bootstrapMaxChars"))
     defaults, uptime_ms = table(listing, "defaults"), number(connection.hello, "snapshot", "uptimeMs")
     search_provider = _search_provider(config, search) if "web_search" in tools else None
     usable = tools - ({"web_search"} if search_provider in (None, "native") else set())
+    runtime = string(entry, "agentRuntime", "id")
+    usable -= {"exec", "read"} if runtime == "codex" else set()  # It has its own shell and files.
     return Facts(
         release=connection.release,
         uptime_s=None if uptime_ms is None else uptime_ms / 1000,
         agent=agent,
+        own_runtime=runtime in ("", "auto", "openclaw", "pi"),
         workspace=string(entry, "workspace"),
         model=primary(entry.get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}",
         thinking=string(entry, "thinkingDefault") or string(defaults, "thinkingDefault") or None,
         subagent_model=primary(policy.agent_setting(config, agent, "subagents", "model")),
         subagent_thinking=string(policy.agent_setting(config, agent, "subagents", "thinking")) or None,
         skills=sorted(skills),
+        skills_known=bool(skill_status),
         plugins=_enabled(table(config, "plugins", "entries")),
         mcp_servers=_enabled(table(config, "mcp", "servers")),
         compaction=_compaction(table(policy.agent_setting(config, agent, "compaction"))),
@@ -148,7 +147,7 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
         can_spawn="sessions_spawn" in tools,
         subagent_tools=policy.allowed_to_subagents(config, usable),
         confined=policy.confined_to_workspace(config, agent),
-        prompt=measured or weight.without_session(connection.release, file_limit, texts, skills),
+        prompt=measured or prompt_size.without_session(connection.release, file_limit, texts, skills),
         prompt_session=measured_chat,
         heartbeat=beats,
         confirmed_settings=confirmed,
@@ -190,9 +189,9 @@ async def _tools(connection: Connection, config: Json, agent: str, chat: str) ->
     return tools - {f"web_{k}" for k in ("search", "fetch") if dig(config, "tools", "web", k, "enabled") is False}
 
 
-async def _weight(connection: Connection, chats: list[str]) -> tuple[str, weight.Weight | None]:
+async def _prompt_size(connection: Connection, chats: list[str]) -> tuple[str, prompt_size.PromptSize | None]:
     for key in chats:
-        if found := await weight.of_session(connection, key):
+        if found := await prompt_size.of_session(connection, key):
             return key, found
     return "", None
 

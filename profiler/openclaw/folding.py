@@ -8,13 +8,16 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..base.shapes import Json, count, number, rows, string, table
-from ..results.turn import ModelCall, ToolCall, Turn
+from ..results.turn import UNTIMED, ModelCall, ToolCall, Turn
 from .trace import Chunk, ToolUse, Trace, text_of
 
 # A reply that arrives all at once still takes a gateway time to read: 0.6 ms a token on a busy machine. Near that
 # pace, or within about one of its merge windows, chunks time the gateway and not the model.
 _LUMP_MS = 100
 _LUMP_TOK_S = 750
+_LEAST_PREP_MS = 20
+# OpenClaw may take a tag or two out of what it streams.
+_LEAST_STREAMED = 0.9
 _ERROR_KINDS = (
     ("auth", r"\b40[13]\b|unauthori[sz]ed|authenticat|api key|\bauth\b"),
     ("billing", r"\b402\b|billing|insufficient|credit"),
@@ -56,6 +59,11 @@ def model_ref(source: Json) -> str | None:
     return f"{provider}/{model}" if model else None
 
 
+def public_name(ref: str) -> str:
+    provider, _, name = ref.partition("/")
+    return model_ref({"provider": provider, "model": name}) or ref
+
+
 def fold(
     trace: Trace,
     messages: list[Json],
@@ -71,6 +79,8 @@ def fold(
     first_signs = [trace.spawned, number(task, "timestamp"), *(at for at, _ in trace.moments("start"))]
     spawned = min((at for at in first_signs if at is not None), default=trace.latest or 0)
     ended, ending = trace.ending or (max(trace.latest or 0, spawned + (gave_up_after_ms or 0)), {})
+    if not trace.ending and gave_up_after_ms is None and not failure and (reply_at := answered_at(trace, messages)):
+        ended, ending = max(ended, reply_at), {"phase": "end"}
     stored = sorted(
         (m for m in messages if is_model_call(m) and spawned <= (number(m, "timestamp") or -1) <= ended),
         key=lambda message: message["timestamp"],
@@ -94,11 +104,40 @@ def fold(
     )
     if starts != stamps:
         turn.marks.append("request_inferred")
+    if outcome == "ok":
+        turn.marks += _gaps(trace, task, stored)
     if outcome == "error":
         turn.error, turn.http_status = _error(trace, last, failure)
     said = failure or string(ending, "error")
     reply = text_of(last) if outcome == "ok" else ""
     return Observation(turn, reply, text_of(task), tools, spawned, trace.key, trace.run_id, messages, said)
+
+
+def answered_at(trace: Trace, messages: list[Json]) -> float | None:
+    """The stamp of the turn's final reply, where the transcript ends in one."""
+    last = messages[-1] if messages else {}
+    at = number(last, "timestamp") or 0
+    return at if is_model_call(last) and last.get("stopReason") == "stop" and at > trace.since else None
+
+
+def _gaps(trace: Trace, task: Json, stored: list[Json]) -> list[str]:
+    """Marks for what the transcript shows to have happened, and no event told of."""
+    started = min((at for at, _ in trace.moments("start")), default=None)
+    asked = sum(
+        p.get("type") == "toolCall" for m in stored if m.get("stopReason") == "toolUse" for p in rows(m, "content")
+    )
+    wrapping = {tool.parent for tool in trace.tools.values()}
+    tools_lost = sum(not tool.parent for tool in trace.tools.values()) < asked or any(
+        tool.started is None or tool.ended is None or (tool.name == "tool_call" and tool.ok and call not in wrapping)
+        for call, tool in trace.tools.items()
+    )
+    spawn_lost = trace.spawned is None and not trace.since
+    # Some releases store the task only once they have prepared its turn.
+    stands_in = (number(task, "timestamp") or math.inf) < (started or 0) - _LEAST_PREP_MS
+    request_lost = started is None and any(map(stamped_at_end, stored))
+    if not trace.ending or tools_lost or request_lost or (spawn_lost and not stands_in):
+        return [UNTIMED]
+    return ["spawn_inferred"] * spawn_lost
 
 
 def stamped_at_end(message: Json) -> bool:
@@ -144,6 +183,7 @@ def _call(
 ) -> ModelCall:
     chunks = sorted(chunk for chunk in trace.chunks if start < chunk.at <= limit)
     after = chunks[-1].at if chunks else start + 1
+    chunks = [] if _opening_lost(chunks, trace) else chunks
     end = min((at for at in trace.call_ends if after <= at <= limit), default=limit)
     call = ModelCall(
         model=model_ref(message),
@@ -158,6 +198,11 @@ def _call(
         _add_usage(call, message, count_tokens)
         call.decoded_tokens = _decoded_tokens(call, message, chunks)
     return call
+
+
+def _opening_lost(chunks: list[Chunk], trace: Trace) -> bool:
+    """A gateway drops events for a client that is slow. A later call's text may go on from an earlier one's."""
+    return bool(chunks) and chunks[0].continues and chunks[0] == min(trace.chunks)
 
 
 def _add_usage(call: ModelCall, message: Json, count_tokens: Callable[[str], int]) -> None:
@@ -182,6 +227,8 @@ def _decoded_tokens(call: ModelCall, message: Json, chunks: list[Chunk]) -> floa
         chars += len(text_of(message, "thinking"))
     else:  # Reasoning that was billed but not streamed happened before the first chunk.
         tokens -= call.reasoning_tokens or 0
+    if sum(chunk.chars for chunk in chunks) < chars * _LEAST_STREAMED:
+        return None
     in_first = tokens * chunks[0].chars / max(chars, 1)
     if tokens < 2 or in_first > tokens / 2 or tokens / (chunks[-1].at - chunks[0].at) * 1000 > _LUMP_TOK_S:
         return None

@@ -39,6 +39,7 @@ def settings(release: Release, workspace: str) -> Json:
                 "skills": {"load": {"watch": False}},
                 "tools": {
                     "deny": ["browser"],
+                    "codeMode": False,  # Graders look for calls by name, and its scripts would run in the gateway.
                     "sessions": {"visibility": "tree"},
                     "exec": {"notifyOnExit": False},  # It would wake the agent after its attempt.
                     "web": {"search": {"cacheTtlMinutes": 0}, "fetch": {"cacheTtlMinutes": 0}},

@@ -1,18 +1,19 @@
 """What a private gateway borrows from the user's set-up: one model, one search provider, and their keys."""
 
-import json
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..base import reading
 from ..base.problems import BadInput
-from ..base.shapes import Json, dig, rows, string, table
+from ..base.shapes import Json, dig, string, table
+from ..results.suite import Prices
 from . import choice, config, plugins, references
 from .choice import KEYLESS, Key, Wish, default_agent, with_keys
 from .config import Config
 from .provision import Installation
+from .releases import Release
 
 
 @dataclass
@@ -32,20 +33,16 @@ class Loan:
             self.search, self.settings["tools"]["web"]["search"] = None, {"enabled": False}
 
     @property
-    def prices(self) -> Json:
-        """Dollars for a million tokens, where the settings give them."""
-        provider, _, name = self.model.partition("/")
-        models = rows(self.settings, "models", "providers", provider, "models")
-        return next((table(model, "cost") for model in models if model.get("id") == name), {})
+    def prices(self) -> Prices | None:
+        return config.prices(config.model_entry(self.settings, self.model))
 
 
 def users_release(user: Config) -> str | None:
     """That of the `openclaw` on the PATH, else the one that last wrote the config."""
     version = string(user.data, "meta", "lastTouchedVersion")
     if found := shutil.which("openclaw"):
-        with suppress(OSError, ValueError):
-            package = json.loads(Path(found).resolve().with_name("package.json").read_bytes())
-            version = string(package, "version") if string(package, "name") == "openclaw" else version
+        package = reading.object_or_empty(Path(found).resolve().with_name("package.json"))
+        version = string(package, "version") if string(package, "name") == "openclaw" else version
     return version or None
 
 
@@ -57,6 +54,8 @@ def borrow(user: Config, wish: Wish, install: Callable[[], Installation]) -> Loa
     if not entry and not plugin:
         raise BadInput("provider_unknown", provider=provider, path=user.where.config)
     tuned = {k: v for k, v in table(user.data, "agents", "defaults", "models", model).items() if k == "params"}
+    if provider == "openai":  # Or Codex could run it, with tools of its own that nothing here confines.
+        tuned["agentRuntime"] = {"id": Release(installation.version).own_runtime}
     thinking = string(default_agent(user)[1], "thinkingDefault") or string(
         user.data, "agents", "defaults", "thinkingDefault"
     )

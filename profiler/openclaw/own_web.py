@@ -5,13 +5,14 @@ not go to loopback, so it goes through the gateway's proxy, under a user agent b
 """
 
 from ..base.shapes import Json, string, table
+from .config import LOCAL_SERVERS
 
 SEARCH_PATH = "/api/experimental/web_search"
 
 
 def ollama_address(settings: Json) -> str:
     """Where all but searches have to go on to, should the model be Ollama's."""
-    return string(settings, "models", "providers", "ollama", "baseUrl") or "http://127.0.0.1:11434"
+    return string(settings, "models", "providers", "ollama", "baseUrl") or LOCAL_SERVERS["ollama"]
 
 
 def settings(others: Json, address: str, user_agent: str) -> Json:

@@ -1,12 +1,11 @@
 """Which plugin serves a model, a search provider or a channel, and from which variables it takes its key."""
 
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..base import reading
 from ..base.shapes import Json, rows, string, table, words
 from . import provision
 from .provision import Announce, Installation
@@ -22,14 +21,8 @@ class Provider:
     rank: float | None = None
 
 
-def read(path: Path) -> Json:
-    with suppress(OSError, ValueError):
-        return table(json.loads(path.read_bytes()))
-    return {}
-
-
 def manifest(folder: Path) -> Json:
-    return read(folder / "openclaw.plugin.json")
+    return reading.object_or_empty(folder / "openclaw.plugin.json")
 
 
 def variables_of(declared: Json) -> dict[str, list[str]]:
@@ -40,13 +33,15 @@ def variables_of(declared: Json) -> dict[str, list[str]]:
 
 
 def _bundled(installation: Installation) -> Iterator[tuple[Json, dict[str, list[str]]]]:
-    for declared in map(read, sorted(installation.script.parent.glob("dist/extensions/*/openclaw.plugin.json"))):
+    for declared in map(
+        reading.object_or_empty, sorted(installation.script.parent.glob("dist/extensions/*/openclaw.plugin.json"))
+    ):
         yield declared, variables_of(declared)
 
 
 def _external(installation: Installation, kind: str) -> Iterator[Provider]:
     for path in sorted(installation.script.parent.glob("scripts/lib/official-external-*-catalog.json")):
-        for entry in rows(read(path), "entries"):
+        for entry in rows(reading.object_or_empty(path), "entries"):
             plugin = string(entry, "openclaw", "plugin", "id")
             for row in rows(entry, "openclaw", kind):
                 rank = row.get("autoDetectOrder")
@@ -75,7 +70,8 @@ def channels(installation: Installation) -> set[str]:
     """The ids of the chat channels that a release has or knows of, and of their plugins."""
     found = {string(declared, "id") for declared, _ in _bundled(installation) if words(declared, "channels")}
     for entry in rows(
-        read(installation.script.parent / "scripts/lib/official-external-channel-catalog.json"), "entries"
+        reading.object_or_empty(installation.script.parent / "scripts/lib/official-external-channel-catalog.json"),
+        "entries",
     ):
         found |= {string(entry, "openclaw", kind, "id") for kind in ("channel", "plugin")}
     return found - {""}

@@ -4,24 +4,23 @@ import http.client
 import os
 import re
 import secrets
-import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 import time
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 
 import psutil
 
-from ..base import writing
+from ..base import folders, processes, reading, writing
 from ..base.problems import BadInput, Unavailable
 from ..base.shapes import Json
-from . import config, endpoint
+from . import config, edits, endpoint, keeper
 from .provision import Installation
 from .releases import Release
 
+PROCESS_FILE = "gateway.json"
 _START_TIMEOUT_S = 240
 _QUIET = (
     "OPENCLAW_DISABLE_BONJOUR",
@@ -67,17 +66,31 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def temporary_home() -> Path:
-    return Path(tempfile.mkdtemp(prefix="clawprof-gateway-")).resolve()
+def _end_leftover(home: Path) -> None:
+    """Only where its keeper was killed too."""
+    if process := processes.running(reading.object_or_empty(home / PROCESS_FILE)):
+        keeper.end(process)
+
+
+def temporary_home(prefix: str = "clawprof-gateway-", parent: Path | None = None) -> AbstractContextManager[Path]:
+    return folders.temporary(prefix, parent, _end_leftover)
+
+
+def _unknown_keys(complaint: str) -> list[edits.Key]:
+    sections = re.findall(r'([\w.<>-]+): Unrecognized keys?: ((?:"[^"]+",? ?)+)', complaint)
+    return [
+        (*(() if section == "<root>" else section.split(".")), name)
+        for section, names in sections
+        for name in re.findall('"([^"]+)"', names)
+    ]
 
 
 class PrivateGateway:
     """Use as a context manager, and call `start` once its home has been furnished."""
 
-    def __init__(self, installation: Installation, settings: Json, home: Path | None = None) -> None:
-        """A given `home` becomes the gateway's own, and goes away with it."""
-        self._installation = installation
-        self.home = home or temporary_home()
+    def __init__(self, installation: Installation, settings: Json, home: Path, own: Json | None = None) -> None:
+        """`own` are settings of clawprof's choosing. An untested release goes without those that it does not know."""
+        self._installation, self.home = installation, home
         self.port = free_port()
         self.process: psutil.Process | None = None
         self._keeper: subprocess.Popen[bytes] | None = None
@@ -102,14 +115,18 @@ class PrivateGateway:
             base["skills"] = {"workshop": {"autonomous": {"mode": "off"}}}
         with writing.writing_to(self.home):
             (self.home / "tmp").mkdir(exist_ok=True)
-        writing.replace(config.locate(self.env).config, config.as_text(config.merged(base, settings)), private=True)
+        self._own, self._given = config.merged(base, own or {}), settings
+        self._configure()
+
+    def _configure(self) -> None:
+        content = config.as_text(config.merged(self._own, self._given))
+        writing.replace(config.locate(self.env).config, content, private=True)
 
     def __enter__(self) -> "PrivateGateway":
         return self
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-        shutil.rmtree(self.home, ignore_errors=True)
 
     @property
     def endpoint(self) -> endpoint.Endpoint:
@@ -124,10 +141,12 @@ class PrivateGateway:
         self.wait()
 
     def launch(self, command: list[str] | None = None, env: dict[str, str] | None = None) -> None:
-        keeper = [sys.executable, str(Path(__file__).with_name("keeper.py")), str(self.home)]
+        self._launched_with = command, env
+        # Under the gateway's HOME, Python would not find packages that were installed for the user.
+        kept = [sys.executable, "-I", keeper.__file__, str(Path(psutil.__file__).parents[1]), str(self.home)]
         with writing.writing_to(self._output), self._output.open("wb") as output:
             self._keeper = subprocess.Popen(
-                keeper + (command or self.command("gateway", "run")),
+                kept + (command or self.command("gateway", "run")),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=output,
@@ -139,6 +158,7 @@ class PrivateGateway:
         self.process = None
         with suppress(ValueError, psutil.Error):
             self.process = psutil.Process(int(self._keeper.stdout.readline()))
+            writing.replace(self.home / PROCESS_FILE, writing.as_json(processes.stamp(self.process.pid)))
 
     def wait(self) -> None:
         deadline = time.monotonic() + _START_TIMEOUT_S
@@ -146,9 +166,16 @@ class PrivateGateway:
             if self._ready():
                 return
             time.sleep(0.25)
-        said, version = " ".join(self._output.read_text(errors="replace").split()), self._installation.version
+        said = " ".join(self._output.read_text(encoding="utf-8", errors="replace").split())
+        version, known = self._installation.version, edits.without(self._own, _unknown_keys(said))
+        if known != self._own and not Release(version).tested:
+            self.stop()
+            self._own = known
+            self._configure()
+            self.start(*self._launched_with)
+            return
         # Its advice, to run `openclaw doctor`, is left out: that would act on the user's own config.
-        if rejected := re.findall(r'Invalid config at \S+ (.*?) Run "', said):
+        if rejected := re.findall(r'Invalid config at .*?openclaw\.json\S* (.*?) Run "', said):
             raise BadInput("config_rejected", version=version, keys=re.sub(r"openclaw.json:\d+ — ", "", rejected[-1]))
         raise Unavailable("private_gateway", version=version, output=said[-400:])
 

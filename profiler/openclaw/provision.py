@@ -61,7 +61,7 @@ def _once(folder: Path) -> Iterator[bool]:
 def node(announce: Announce) -> Path:
     if (found := shutil.which("node")) and _suits(Path(found)):
         # A version manager's shim would not work under the private gateway's own HOME.
-        return Path(subprocess.run([found, "-p", "process.execPath"], capture_output=True, text=True).stdout.strip())
+        return Path(os.fsdecode(subprocess.run([found, "-p", "process.execPath"], capture_output=True).stdout.strip()))
     return own_node(announce)
 
 
@@ -108,7 +108,15 @@ def npm(node_path: Path, *arguments: str, cwd: Path) -> subprocess.CompletedProc
     command = [shutil.which("npm", path=env["PATH"]) or "npm", *arguments, "--no-audit", "--no-fund"]
     command += ["--no-update-notifier", "--loglevel=error"]
     try:
-        return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=_INSTALL_TIMEOUT_S)
+        return subprocess.run(
+            command,
+            cwd=cwd,
+            env=env,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_INSTALL_TIMEOUT_S,
+        )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Unavailable("fetch_npm", package=arguments[-1], reason=type(error).__name__) from error
 

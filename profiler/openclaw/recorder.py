@@ -6,11 +6,13 @@ from collections.abc import Callable
 
 from ..base.shapes import Json, rows, string
 from .client import Connection
-from .folding import Observation, fold
+from .folding import Observation, answered_at, fold
 from .trace import Trace, stream_of
 
 # How long 2026.5.22 may take to begin a fallback attempt after it reported an error.
 _FALLBACK_GRACE_S = 15.0
+# After so long without an event, the transcript is asked whether the turn is over.
+_SILENCE_S = 15.0
 _MAX_MESSAGES = 20_000
 
 
@@ -55,19 +57,30 @@ class Recorder:
         finally:
             del self._traces[trace.key]
         gave_up_after_ms = None if ended else (time.monotonic() - began) * 1000
-        disturbed, messages = self._disturbed, await self.messages(trace.key)
+        finished = string(trace.ending and trace.ending[1], "phase") == "end"
+        disturbed, messages = self._disturbed, await self.messages(trace.key, needed=finished)
         seen = fold(trace, messages, self._count_tokens, gave_up_after_ms=gave_up_after_ms, failure=failure())
         if disturbed:
             seen.turn.marks.append("other_activity")
         return seen
 
     async def _ends(self, trace: Trace, deadline: float, failure: Callable[[], str]) -> bool:
+        was_answered = False
         while not failure() and (trace.ending is None or trace.may_fall_back):
             self._changed = asyncio.get_running_loop().create_future()
-            wait_s = _FALLBACK_GRACE_S if trace.may_fall_back else deadline - time.monotonic()
-            if not await self.connection.until(self._changed, wait_s):
+            heard = trace.latest
+            wait_s = _FALLBACK_GRACE_S if trace.may_fall_back else min(deadline - time.monotonic(), _SILENCE_S)
+            if await self.connection.until(self._changed, wait_s):
+                continue
+            if trace.ending or time.monotonic() >= deadline:
                 return trace.ending is not None
+            answered = trace.latest == heard and answered_at(trace, await self.messages(trace.key))
+            if answered and was_answered:  # Its last event is not going to come.
+                break
+            was_answered = bool(answered)
         return True
 
-    async def messages(self, key: str) -> list[Json]:
-        return rows(await self.connection.ask("sessions.get", {"key": key, "limit": _MAX_MESSAGES}), "messages")
+    async def messages(self, key: str, *, needed: bool = False) -> list[Json]:
+        """A turn that failed early may have no session. For one that did not, a refusal is no fault of the model's."""
+        request = self.connection.call if needed else self.connection.ask
+        return rows(await request("sessions.get", {"key": key, "limit": _MAX_MESSAGES}), "messages")

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 PINNED = "2026.9.6"
 TESTED = (PINNED, "2026.7.1-2", "2026.5.22")
+# The first release with the config keys and the storage of 2026.9.6, as its own schema shows.
+_REBUILT = (2026, 8, 1)
 
 
 @dataclass(frozen=True)
 class Release:
-    """An untested release is treated as the nearest tested one before it."""
+    """Where it is not known when something changed, a release is treated as the nearest tested one before it."""
 
     version: str
 
@@ -24,38 +26,42 @@ class Release:
     @property
     def spawns_quietly(self) -> bool:
         """`expectsCompletionMessage` exists."""
-        return self.since(2026, 9, 6)
+        return self.since(2026, 9, 3)
 
     @property
     def spawn_has_timeout(self) -> bool:
-        return self.since(2026, 9, 6) or not self.since(2026, 5, 23)
+        return self.since(*_REBUILT) or not self.since(2026, 5, 23)
 
     @property
     def stores_in_sqlite(self) -> bool:
-        return self.since(2026, 9, 6)
+        return self.since(*_REBUILT)
 
     @property
     def catalog_switch(self) -> str:
         """The key under `models` that stops the catalog's download."""
-        return "catalogRefresh" if self.since(2026, 9, 6) else "pricing"
+        return "catalogRefresh" if self.since(*_REBUILT) else "pricing"
 
     @property
     def can_allow_fetch_host(self) -> bool:
-        return self.since(2026, 9, 6)
+        return self.since(*_REBUILT)
 
     @property
     def memory_search_path(self) -> tuple[str, ...]:
-        return ("memory", "search") if self.since(2026, 9, 6) else ("agents", "defaults", "memorySearch")
+        return ("memory", "search") if self.since(*_REBUILT) else ("agents", "defaults", "memorySearch")
 
     @property
     def recalls_other_chats(self) -> bool:
         """By default, memory search also covers the agent's other sessions."""
-        return self.since(2026, 9, 6)
+        return self.since(*_REBUILT)
 
     @property
     def reviews_long_turns(self) -> bool:
         """By default it calls the model again, to learn from a turn of ten or more calls."""
-        return self.since(2026, 9, 6)
+        return self.since(*_REBUILT)
+
+    @property
+    def own_runtime(self) -> str:
+        return "openclaw" if self.since(2026, 7, 1) else "pi"
 
     @property
     def stamps_arrival(self) -> bool:
@@ -65,7 +71,7 @@ class Release:
     @property
     def hides_bare_runs(self) -> bool:
         """A run without a prompt sends no event and stores no session."""
-        return self.since(2026, 9, 6)
+        return self.since(*_REBUILT)
 
     @property
     def file_limit_chars(self) -> int:

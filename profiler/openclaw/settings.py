@@ -1,4 +1,4 @@
-"""Every config key that clawprof may suggest, and whether a release accepts it. An unknown key stops a gateway."""
+"""The config keys that a finding may suggest, and whether a release accepts it. An unknown key stops a gateway."""
 
 from dataclasses import dataclass
 

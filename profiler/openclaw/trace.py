@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..base.shapes import Json, dig, number, rows, string, table
+from ..results.turn import CODE_MODE
 
+# The stored record of a call that was made inside another.
+NESTED_TOOL = "openclaw.nested-tool.v1"
 _TOOL_NAME = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 _UNFINISHED = {"error", "failed", "forbidden", "timeout", "running", "approval-pending", "approval-unavailable"}
 
@@ -17,6 +20,8 @@ class Chunk:
     at: float
     stream: str  # "thinking" or "assistant"
     chars: int
+    # Its stream had said something before it. True of a call's first chunk, the real first one was lost.
+    continues: bool = False
 
 
 @dataclass
@@ -27,7 +32,7 @@ class ToolUse:
     ended: float | None = None
     ok: bool = False
     output: str = ""
-    parent: str = ""  # The id of the `tool_call` that wraps it.
+    parent: str = ""  # The id of the call that wraps it.
 
 
 def stream_of(event: str, payload: Json) -> str:
@@ -41,8 +46,10 @@ def text_of(message: Any, kind: str = "text") -> str:
     return "".join(string(part, kind) for part in rows(message, "content") if part.get("type") == kind)
 
 
-def tool_name(name: str) -> str:
+def tool_name(name: str, arguments: Json | None = None) -> str:
     """A model can invent one, and it goes into the result file."""
+    if name == "exec" and string(arguments, "code") and not string(arguments, "command"):
+        return CODE_MODE
     return name if _TOOL_NAME.fullmatch(name) else "?"
 
 
@@ -77,7 +84,8 @@ class Trace:
             self.spawned = min(self.spawned or at, at)
         elif stream in ("thinking", "assistant"):
             if chars := len(string(data, "delta") or string(data, "text")):
-                self.chunks.add(Chunk(at, stream, chars))
+                earlier = string(data, "text").strip().removesuffix(string(data, "delta").strip())
+                self.chunks.add(Chunk(at, stream, chars, bool(earlier) and "delta" in data))
         elif stream == "usage":
             self.call_ends.add(at)
         elif stream == "tool":
@@ -93,6 +101,7 @@ class Trace:
         tool.parent = tool.parent or string(data, "parentToolCallId")
         if data.get("phase") == "start":
             tool.started, tool.args = at, table(data, "args")
+            tool.name = tool_name(string(data, "name"), tool.args)
             self.call_ends.add(at)
         elif data.get("phase") == "result":
             tool.ended, tool.ok, tool.output = at, succeeded(data), text_of(data.get("result"))

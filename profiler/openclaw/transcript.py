@@ -9,12 +9,13 @@ from ..base.shapes import Json, count, number, rows, string, table
 from ..results.turn import ModelCall, ToolCall, Turn
 from .folding import has_failed, is_model_call, model_ref, stamped_at_end
 from .releases import Release
-from .trace import succeeded, text_of, tool_name
+from .trace import NESTED_TOOL, succeeded, text_of, tool_name
 
 Origin = Literal["chat", "heartbeat", "cron", "subagent"]
 ORIGINS: tuple[Origin, ...] = ("chat", "heartbeat", "cron", "subagent")
 
-_SKILL_FILE = re.compile(r"([^/\\\"\s]{1,100})[/\\]+SKILL\.md")
+_SKILL_READ = re.compile(r"""skills\.read\(\s*['"`]([^'"`]{1,100})""")  # In Code Mode.
+_SKILL_FILE = re.compile(r"([^/\\\"']{1,100})[/\\]+SKILL\.md")
 _OPENINGS: tuple[tuple[Origin, str], ...] = (
     ("heartbeat", r"\[OpenClaw heartbeat poll\]|Read HEARTBEAT\.md"),
     ("cron", r"\[cron:|\[OpenClaw cron"),
@@ -87,18 +88,19 @@ def _turn(key: str, messages: list[Json], stamps_arrival: bool) -> PastTurn:
     origin = origin_of(key, text_of(messages[0]) if asked else "")
     past = PastTurn(began, origin, Turn(outcome="ok", end_ms=0), timed=asked, prep_known=asked and stamps_arrival)
     turn, wrappers = past.turn, {string(message, "details", "parentToolCallId") for message in messages} - {""}
+    arguments = {string(part, "id"): table(part, "arguments") for m in messages for part in rows(m, "content")}
     for message in messages:
         at = max(message["timestamp"] - began, 0)
         if is_model_call(message):
             _add_call(past, message, at)
-        elif message.get("customType") == "openclaw.nested-tool.v1":
+        elif message.get("customType") == NESTED_TOOL:
             inner = table(message, "details")
             start = max((moment(inner, "startedAt") or message["timestamp"]) - began, 0)
             name = tool_name(string(inner, "toolName"))
             turn.tools.append(ToolCall(name=name, start_ms=min(start, at), end_ms=at, ok=succeeded(inner)))
         elif message.get("role") == "toolResult" and turn.calls and string(message, "toolCallId") not in wrappers:
             ok = succeeded({"isError": message.get("isError"), "result": message})
-            name = tool_name(string(message, "toolName"))
+            name = tool_name(string(message, "toolName"), arguments.get(string(message, "toolCallId")))
             turn.tools.append(ToolCall(name=name, start_ms=min(turn.calls[-1].end_ms, at), end_ms=at, ok=ok))
     turn.end_ms = max([call.end_ms for call in turn.calls] + [tool.end_ms for tool in turn.tools])
     turn.outcome = "error" if turn.calls[-1].failed else "ok"
@@ -125,7 +127,10 @@ def _add_call(past: PastTurn, message: Json, start_ms: float) -> None:
     past.spends.append(spend(message["timestamp"], past.origin, usage, number(usage, "cost", "total")))
     for part in rows(message, "content"):
         if part.get("type") == "toolCall":
-            past.skills_read.update(_SKILL_FILE.findall(json.dumps(part.get("arguments"), ensure_ascii=False)[:4000]))
+            named = _SKILL_FILE.findall(json.dumps(part.get("arguments"), ensure_ascii=False)[:4000])
+            named += _SKILL_READ.findall(string(part, "arguments", "code"))
+            # In `cat my notes/SKILL.md`, the folder's name may begin at any word.
+            past.skills_read.update(name[word.start() :] for name in named for word in re.finditer(r"\S+", name))
 
 
 def spend(at: float, origin: Origin, usage: Json, usd: float | None) -> Spend:

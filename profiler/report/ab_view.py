@@ -7,6 +7,7 @@ from ..base.shapes import Json
 from ..experiments.ab import Experiment
 from ..openclaw import edits
 from ..openclaw.copies.validation import Rejection
+from ..openclaw.folding import public_name
 from .experiment_view import ExperimentView, Section
 from .text import Text
 
@@ -34,7 +35,7 @@ class AbView(ExperimentView):
         parts += [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in change["set"].items()]
         parts += [say("ab.without", names=", ".join(names))] if (names := change["without_skills"]) else []
         return [
-            say("side.yours", version=a.installation.version, model=a.models[1]),
+            say("side.yours", version=a.installation.version, model=public_name(a.models[1])),
             say("side.changed", changes=say("text.semicolon").join(parts)) if parts else say("side.same"),
         ]
 

@@ -54,7 +54,7 @@ class Notes:
     def _setting(self, name: str) -> str:
         say, values = self._say, self._ranking.differences[name].items()
         groups = [self._named(value or say("suite.none"), listed(labels, say)) for value, labels in values]
-        return self._line(name, listed(groups, say, "board.semicolon"))
+        return self._line(name, listed(groups, say, "text.semicolon"))
 
     def _about(self, standings: Sequence[Standing], differs: Callable[[str], bool]) -> list[str]:
         lines = [self._marked("tasks", standings)]

@@ -13,7 +13,8 @@ from ..board.ranks import AXES
 from ..results.suite import Planned
 from . import board_chart, page, units
 from .board_view import BoardView, Line, RankingView
-from .suite_view import category_name, points
+from .suite_view import category_name
+from .units import points
 
 # A browser lays out only the grids that are open, so hundreds of runs cost it no more than these.
 _RUNS_A_GRID = 25
@@ -61,7 +62,7 @@ def _grids(view: RankingView, folder: Path) -> Iterator[Grid]:
         yield Grid(start + 1, lines, groups)
 
 
-def render(view: BoardView) -> bytes:
+def render(view: BoardView) -> str:
     folder = view.page_file.parent
     return page.render_template(
         "board.html",
@@ -73,4 +74,4 @@ def render(view: BoardView) -> bytes:
         link=lambda line: _link(line, folder),
         points=points,
         shade=shade,
-    ).encode(errors="replace")
+    )

@@ -18,9 +18,10 @@ from ..results.metrics import METRICS
 from ..suites.cua.dataset import OWN_NAME
 from . import terminal, units
 from .board_notes import Notes, listed, mark_words
-from .suite_view import category_name, points
+from .suite_view import category_name
 from .tables import Table
 from .text import Text, plain
+from .units import points
 
 SIGNS = {"USD": "$", "CNY": "¥"}
 _LEVELS = ("easy", "medium", "hard")

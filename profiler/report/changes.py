@@ -5,7 +5,7 @@ from ..scoring.cause import Movement
 from ..scoring.comparison import Comparison
 from ..scoring.differences import Difference
 from . import charts, units
-from .text import Text
+from .text import Text, first_of
 
 _NAMED = 5
 # The parts of a set-up that can move each measure.
@@ -21,7 +21,7 @@ _BEARS_ON = {
 
 def difference(found: Difference, say: Text) -> str:
     def names(key: str, listed: tuple[str, ...]) -> list[str]:
-        return [say(key, names=", ".join(listed[:_NAMED]) + "…" * (len(listed) > _NAMED))] if listed else []
+        return [say(key, names=first_of(listed, _NAMED))] if listed else []
 
     if found.what == "file":
         return say("diff.file", name=found.name, before=f"{found.before:,}", after=f"{found.after:,}")

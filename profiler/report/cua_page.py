@@ -14,8 +14,9 @@ from ..results.suite import Action, Answer, Point, Row, Size
 from ..suites.cua.prompts import middle
 from . import page
 from .cua_view import CuaView
-from .suite_view import category_name, points, why
+from .suite_view import category_name, why
 from .text import Text, plain
+from .units import points
 
 # Our own set fits, so that its report is one file. What does not fit is linked.
 _EMBEDDED_BYTES = 16 << 20

@@ -2,8 +2,9 @@
 
 from ..suites.cua.dataset import OWN_NAME
 from . import charts, units
-from .suite_view import Category, SuiteView, category, points
+from .suite_view import Category, SuiteView, category
 from .text import plain
+from .units import points
 
 
 class CuaView(SuiteView):

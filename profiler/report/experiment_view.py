@@ -96,9 +96,8 @@ class ExperimentView(ABC):
     def spending(self) -> str:
         spent, trial = self._work.budget.spent, self._work.trial
         rounds = self.say("trial.rounds", rounds=trial.rounds) if trial.rounds else ""
-        return self.say.sentences(
-            [rounds, self.say("trial.spent" if spent else "trial.free", tokens=units.whole(spent))]
-        )
+        key = "trial.spent" if self._work.budget.spent_source == "measured" else "trial.spent_roughly"
+        return self.say.sentences([rounds, self.say(key if spent else "trial.free", tokens=units.whole(spent))])
 
     @property
     def caveats(self) -> list[str]:
@@ -111,7 +110,7 @@ class ExperimentView(ABC):
         notes = [say(f"stopped.{trial.stopped}", **limits)] if trial.stopped in ("max_rounds", "max_tokens") else []
         if trial.problem and trial.failed_side:
             notes.append(say("stopped.failed", side=trial.failed_side.upper(), reason=self._reason(trial.problem)))
-        notes += [say("stopped.interrupted")] if trial.stopped == "interrupted" else []
+        notes += [say(f"stopped.{trial.stopped}")] if trial.stopped in ("interrupted", "killed") else []
         return [*notes, *self.caveats, *(self.trial.failures + self.trial.notes if self.trial else [])]
 
     def _reason(self, problem: Problem) -> str:
@@ -144,7 +143,8 @@ class ExperimentView(ABC):
             "simulated": any(result.model.simulated for result in results) if results else None,
             "partial": any(result.is_partial for result in results) if results else None,
             "tokens": work.budget.spent,
-            "estimated_tokens": cost and [round(cost.least_tokens), round(cost.most_tokens)],
+            "tokens_source": work.budget.spent_source,
+            "expected_tokens": cost and [round(cost.least_tokens), round(cost.most_tokens)],
             **self._own_json(),
             "comparison": trial and trial.comparison_json(),
             "notes": self.notes,

@@ -13,7 +13,7 @@ from ..scoring.statistics import middle
 from . import charts, terminal, units
 from .advice import Advisor
 from .tables import Table
-from .text import Text, plain
+from .text import Text, first_of, plain
 
 # The page's colour for each part of a past turn.
 _COLOURS = {"prep": "prep", "model": "wait", "tool": "tool", "other": "other"}
@@ -179,7 +179,7 @@ class HistoryView:
 
     def skills_line(self, limit: int) -> str:
         unread = self.unread_skills
-        names = ", ".join(plain(name, 60) for name in unread[:limit]) + "…" * (len(unread) > limit)
+        names = first_of([plain(name, 60) for name in unread], limit)
         counts = {"count": len(unread), "total": len(self._inventory.skill_folders)}
         return self.say.sentences([self.say("history.unread", **counts), names]) if unread else ""
 
@@ -195,7 +195,9 @@ class HistoryView:
             "untimed": sum(profile.turns.values()) - profile.timed_turns,
             "no_prep": profile.timed_turns - len(profile.prep_ms),
         }
-        return [self.say(f"history.note_{key}", count=units.whole(count)) for key, count in counts.items() if count]
+        notes = [self.say(f"history.note_{key}", count=units.whole(count)) for key, count in counts.items() if count]
+        release = self._inventory.knobs.release
+        return notes + ([] if release.tested else [self.say("untested", version=release.version)])
 
     def as_json(self) -> Json:
         profile = self.profile

@@ -16,7 +16,7 @@ def cost_line(checked: Preflight, rounds: int, say: Text, *, by_agent: bool) -> 
     tokens = checked.expected_tokens(rounds, by_agent=by_agent)
     price = checked.facts.describe_model(checked.model).usd_per_million_input
     line = say("progress.cost", rounds=rounds, tokens=units.whole(tokens))
-    return line + (say("progress.price", usd=f"{tokens * price / 1e6:.2f}") if price else "")
+    return line + (say("progress.price", usd=units.dollars(tokens * price / 1e6)) if price else "")
 
 
 def step_name(test: str, round_number: int, rounds: int, say: Text) -> str:
@@ -40,6 +40,8 @@ class TerminalProgress:
     def planned(self, checked: Preflight, plan: Plan) -> None:
         self._rounds = plan.rounds
         self.tell(self._say("progress.subject", version=checked.facts.release.version, model=checked.model_label))
+        if not checked.facts.release.tested:
+            self.tell(self._say("untested", version=checked.facts.release.version), "yellow")
         self.tell(cost_line(checked, plan.rounds, self._say, by_agent=False))
         self._bar.update(self._task, total=plan.rounds * len(ROUND))
 

@@ -7,8 +7,8 @@ from rich.text import Text as Styled
 from ..base.shapes import Json
 from ..suites.seeded.proving import Proof
 from . import terminal
-from .suite_view import points
 from .text import Text
+from .units import points
 
 _MOST_FAILURES = 5
 

@@ -12,8 +12,9 @@ from ..base.shapes import Json, rows, string, table
 from ..openclaw.trace import text_of
 from ..results.suite import Part, Planned, Row
 from . import page, units
-from .suite_view import SuiteView, category_name, points, why
+from .suite_view import SuiteView, category_name, why
 from .text import plain
+from .units import points
 
 # A page of thousands of attempts has to stay small enough to open. The transcript's own file is whole.
 _PAGE_CHARS = 16_000_000
@@ -88,7 +89,7 @@ def _opened(row: Row, view: SuiteView, budget: int) -> Opened:
     )
 
 
-def render(view: SuiteView) -> bytes:
+def render(view: SuiteView) -> str:
     summary = view.summary
     budget = max(min(_PAGE_CHARS // max(len(summary.rows), 1), _MOST_CHARS), _LEAST_CHARS)
     attempts: dict[str, list[Opened]] = defaultdict(list)
@@ -98,4 +99,4 @@ def render(view: SuiteView) -> bytes:
     for task in summary.run.tasks:
         groups[category_name(summary.run.suite, task.category, view.say)].append(task)
     values = {"view": view, "groups": groups, "attempts": attempts, "points": points}
-    return page.render_template("suite.html", view.say, **values).encode(errors="replace")
+    return page.render_template("suite.html", view.say, **values)

@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
+from ..base.addresses import is_loopback
 from ..base.problems import Problem
-from ..openclaw.endpoint import is_loopback
+from ..openclaw.releases import Release
 from ..results.suite import Row
 from ..suites import estimate, summary, tally, weights
 from ..suites.cua.planning import ScreenPlan
@@ -13,8 +14,9 @@ from ..suites.options import Options
 from ..suites.planning import AgentPlan, AnyPlan
 from ..suites.task import Task
 from . import units
-from .suite_view import points, why
+from .suite_view import why
 from .text import Text
+from .units import points
 
 
 def outlook(plan: AnyPlan, wanted: list[tuple[Task, int]], say: Text) -> list[str]:
@@ -45,7 +47,8 @@ def _screen_outlook(plan: ScreenPlan, wanted: list[tuple[Task, int]], say: Text)
     space = f"{setup.space} ({setup.preset})" if setup.preset else setup.space
     cost = say("cua.cost", requests=usage.requests, tokens=units.whole(usage.tokens))
     subject = say("cua.subject", model=setup.model, dataset=setup.dataset, space=space)
-    return [subject, say.sentences([cost, _price(usage.cost_usd, say)])] if usage.requests else [subject]
+    lines = [subject, say.sentences([cost, _price(usage.cost_usd, say)])] if usage.requests else [subject]
+    return lines + [say("cua.ollama_window")] * (plan.target.api == "ollama")
 
 
 def _agent_outlook(plan: AgentPlan, wanted: list[tuple[Task, int]], say: Text) -> list[str]:
@@ -62,6 +65,7 @@ def _agent_outlook(plan: AgentPlan, wanted: list[tuple[Task, int]], say: Text) -
     elif cost.judged:
         lines.append(say("suite.cost.no_judge", count=cost.judged))
     lines += [] if setup.sandbox else [say("suite.cost.unconfined")]
+    lines += [] if Release(version := plan.loan.installation.version).tested else [say("untested", version=version)]
     return lines + [say.problem(problem) for problem in plan.warnings]
 
 

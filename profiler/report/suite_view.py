@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ..base.shapes import Json
+from ..openclaw.releases import Release
 from ..results.suite import Row, Usage
 from ..results.turn import PHASES
 from ..suites.summary import Summary
@@ -14,10 +15,6 @@ from .text import Text, plain
 _JUDGE_PROBLEMS = {"judge_no_key", "judge_failed", "judge_unreadable", "judge_prompt", "out_of_range"}
 _MOST_MOVED = 10
 _DIFFICULTIES = ("easy", "medium", "hard")
-
-
-def points(score: float | None) -> str:
-    return units.UNKNOWN if score is None else units.points(score)
 
 
 def _span(interval: list[float] | None) -> str:
@@ -69,7 +66,7 @@ class SuiteView:
         self.content = content = summary.content(other)
         self.comparison: Json | None = content["comparison"]
         self.title = say.of("suite.name", content["suite"])
-        self.score = points(content["score"])
+        self.score = units.points(content["score"])
         self.headline = (
             say("suite.headline", suite=self.title, score=self.score)
             if content["score"] is not None
@@ -117,21 +114,23 @@ class SuiteView:
     @property
     def figures(self) -> list[tuple[str, str]]:
         content, say = self.content, self.say
-        found = [("strict", points(content["strict_score"]))] if content["strict_score"] is not None else []
+        found = [("strict", units.points(content["strict_score"]))] if content["strict_score"] is not None else []
         found += zip(("tokens", "cost"), self._spent(content["usage"]), strict=True)
         if content["judge_usage"]["requests"]:
             found += zip(("judge_tokens", "judge_cost"), self._spent(content["judge_usage"]), strict=True)
         if content["median_duration_s"] is not None:
             found += [(name, units.duration(content[f"{name}_s"] * 1000)) for name in ("duration", "median_duration")]
         passes = [
-            (f"pass^{k}", f"{points(share)}%") for k, share in (content["pass_k"] or {}).items() if share is not None
+            (f"pass^{k}", f"{units.points(share)}%")
+            for k, share in (content["pass_k"] or {}).items()
+            if share is not None
         ]
         return [(say(f"suite.figure.{name}"), value) for name, value in found] + passes[:1] + passes[1:][-1:]
 
     @property
     def category_table(self) -> Table:
         names = ("category", "score", "interval", "tasks", "time", "cost")
-        rows = [[c.name, points(c.score), _span(c.interval), c.tasks, c.time, c.cost] for c in self.categories]
+        rows = [[c.name, units.points(c.score), _span(c.interval), c.tasks, c.time, c.cost] for c in self.categories]
         return Table("", [self.say(f"suite.column.{name}") for name in names], rows)
 
     @property
@@ -146,7 +145,7 @@ class SuiteView:
         if self.content["suite"] != "pinchbench":
             return self.say("suite.standing.zh" if self.content["suite"] == "zh" else "suite.standing.own")
         reasons = [self.say(f"suite.departure.{reason}") for reason in self.content["departures"]]
-        joined = ("；" if self.say.language == "zh" else "; ").join(reasons)
+        joined = self.say("text.semicolon").join(reasons)
         return self.say("suite.not_comparable", reasons=joined) if reasons else self.say("suite.comparable")
 
     @property
@@ -168,6 +167,8 @@ class SuiteView:
             "left_to_retry": 0 if self.summary.run.origin.imported else sum(not row.gradable for _, row in troubled),
             "left_to_run": self.content["planned"] - len(rows),
         }
+        if (version := self.content["openclaw"]) and not Release(version).tested:
+            lines.append(say("note.untested_release"))
         lines += [say(f"suite.stopped.{self.content['stopped']}")] if self.content["stopped"] else []
         where = {"suite": self.content["suite"], "name": folder.name}
         return lines + [say(f"suite.{name}", count=count, **where) for name, count in counts.items() if count > 0]
@@ -189,7 +190,11 @@ class SuiteView:
             pair["significant"]
         ]
         change = units.signed(pair["score_delta"]) + (f" ({_span(pair['interval'])})" if pair["interval"] else "")
-        figures = {"before": points(pair["before"]), "after": points(pair["after"]), "tasks": pair["paired"]}
+        figures = {
+            "before": units.points(pair["before"]),
+            "after": units.points(pair["after"]),
+            "tasks": pair["paired"],
+        }
         lines = [
             say.sentences(
                 [say("suite.versus", name=pair["run_name"], change=change, **figures), say(f"suite.versus.{verdict}")]
@@ -212,13 +217,14 @@ class SuiteView:
         now = {task: self.content["tasks"][task]["score"] for task, _ in largest}
         headers = [self.say(f"suite.column.{name}") for name in ("task", "before", "score", "change")]
         rows = [
-            [task, points(abs(now[task] - change)), points(now[task]), units.signed(change)] for task, change in largest
+            [task, units.points(abs(now[task] - change)), units.points(now[task]), units.signed(change)]
+            for task, change in largest
         ]
         return Table(self.say("suite.moved"), headers, rows)
 
     def chat_lines(self) -> list[str]:
         """The most important first."""
-        scores = " · ".join(f"{category.name} {points(category.score)}" for category in self.categories)
+        scores = " · ".join(f"{category.name} {units.points(category.score)}" for category in self.categories)
         figures = " · ".join(f"{label} {value}" for label, value in self.figures)
         title = " ".join([self.headline, *(f"[{badge}]" for badge in self.badges)])
         return [
@@ -243,7 +249,7 @@ def show(view: SuiteView) -> None:
     rows: list[list[terminal.Cell]] = [[*row, bar] for row, bar in zip(categories.rows, bars, strict=True)]
     out.print(terminal.table([*categories.headers, ""], rows, right=range(1, 6)))
     terminal.prose(
-        out, (" · ".join(f"{g.name} {points(g.score)}" for g in group) for _, group in view.breakdowns), "dim"
+        out, (" · ".join(f"{g.name} {units.points(g.score)}" for g in group) for _, group in view.breakdowns), "dim"
     )
     out.print()
     out.print(terminal.table(["", ""], view.figures, right=(1,)))

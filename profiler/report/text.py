@@ -4,7 +4,7 @@ import functools
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..base import places
 from ..base.problems import Problem
@@ -31,6 +31,10 @@ def plain(value: object, limit: int = 600) -> str:
     return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text[:limit]) + "…" * (
         len(text) > limit
     )
+
+
+def first_of(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + "…" * (len(names) > most)
 
 
 class Text:

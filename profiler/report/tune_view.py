@@ -10,11 +10,12 @@ from ..base.shapes import Json
 from ..experiments.candidates import Candidate
 from ..experiments.tune import Attempt, Tuning
 from ..openclaw import edits
+from ..openclaw.folding import public_name
 from ..results.finding import Diagnosis
 from . import trial_view, units
 from .advice import Advisor, worded
 from .experiment_view import ExperimentView, Item, Section
-from .text import Text, plain
+from .text import Text, first_of, plain
 from .view import badges
 
 PATCHES = {"apply": "patch.json", "undo": "undo.json"}
@@ -26,11 +27,7 @@ def title(candidate: Candidate, say: Text) -> str:
     names = candidate.names
     if candidate.id in ("window", "thinking"):
         return say(f"candidate.{candidate.id}", before=names[0], after=names[1])
-    return say(f"candidate.{candidate.id}", count=len(names), names=_listed(names, 3))
-
-
-def _listed(names: tuple[str, ...], most: int) -> str:
-    return ", ".join(names[:most]) + "…" * (len(names) > most)
+    return say(f"candidate.{candidate.id}", count=len(names), names=first_of(names, 3))
 
 
 class TuneView(ExperimentView):
@@ -58,13 +55,15 @@ class TuneView(ExperimentView):
     def sides(self) -> list[str]:
         original = self._tuning.original
         yours = self.say(
-            "side.yours" if self.trial else "side.only", version=original.installation.version, model=original.models[1]
+            "side.yours" if self.trial else "side.only",
+            version=original.installation.version,
+            model=public_name(original.models[1]),
         )
         return [yours, self.say("side.kept", count=len(self._tuning.kept))] if self.trial else [yours]
 
     def _gives_up(self, candidate: Candidate) -> str:
         unsure = candidate.id in ("mcp", "skills") and not self._tuning.usage_known
-        text = self.say(f"gives_up.{candidate.id}", names=_listed(candidate.names, _NAMED))
+        text = self.say(f"gives_up.{candidate.id}", names=first_of(candidate.names, _NAMED))
         return self.say.sentences([text, self.say("gives_up.unsure") if unsure else ""])
 
     def _measured(self, attempt: Attempt) -> str:

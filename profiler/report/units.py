@@ -33,8 +33,8 @@ def whole(value: float) -> str:
     return f"{value:,.0f}"
 
 
-def points(value: float) -> str:
-    return f"{value:,.1f}"
+def points(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:,.1f}"
 
 
 def signed(value: float, suffix: str = "", digits: int = 1) -> str:

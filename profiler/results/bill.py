@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from .turn import Count, Record, Source
+from .record import Count, Record
+from .turn import Source
 
 Kind = Literal["file", "skill", "tool", "mcp", "builtin", "other"]
 KINDS: tuple[Kind, ...] = ("file", "skill", "tool", "mcp", "builtin", "other")

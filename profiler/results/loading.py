@@ -11,6 +11,7 @@ from ..base import reading
 from ..base.problems import BadInput
 from ..base.shapes import Json, rows, table
 from .metrics import METRICS, context_ratio
+from .record import first_fault
 from .schema import SCHEMA_VERSION, Figures, Result
 from .versions import refuse_newer
 
@@ -41,8 +42,7 @@ def load(path: Path, *, outline: bool = False) -> Result:
     try:
         return Result.model_validate(_storable(data))
     except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput("metrics_field", path=path, key=".".join(map(str, first["loc"])), reason=first["msg"]) from None
+        raise BadInput("metrics_field", path=path, **first_fault(error)) from None
 
 
 def _refuse_repeated_keys(text: str, path: Path) -> None:

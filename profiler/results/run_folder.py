@@ -3,20 +3,19 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from ..base import reading, writing
+from ..base import folders, reading, writing
 from ..base.problems import BadInput
 from ..base.shapes import Json, table
 from . import screens
+from .record import Record, first_fault
 from .screens import Item, Items
 from .suite import SCHEMA_VERSION, Attempt, Row, Run
-from .turn import Record
 from .versions import refuse_newer
 
 R = TypeVar("R", bound=Record)
@@ -28,12 +27,10 @@ def _validated(kind: type[R], content: Any, place: object, version: int = SCHEMA
     try:
         return kind.model_validate(content)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput("run_damaged", path=place, key=".".join(map(str, first["loc"])) or "–") from None
+        raise BadInput("run_damaged", path=place, key=first_fault(error)["key"] or "–") from None
 
 
 def _line(content: Json) -> bytes:
-    """Half a surrogate pair, which a model can send and UTF-8 cannot hold, becomes a question mark."""
     return (json.dumps(content, ensure_ascii=False) + "\n").encode(errors="replace")
 
 
@@ -86,28 +83,15 @@ class RunFolder:
     def exists(self) -> bool:
         return os.path.isfile(self._run)
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        writing.check_writable(self.path)
-        try:
-            held = FileLock(self.path / ".lock", timeout=0).acquire()
-        except Timeout:
-            raise BadInput("run_busy", path=self.path) from None
-        with held:
-            yield
+    def locked(self) -> AbstractContextManager[None]:
+        return folders.held(self.path / ".lock", BadInput("run_busy", path=self.path))
 
     def run(self) -> Run:
-        refuse_newer(self._stored_report(), SCHEMA_VERSION, self.report_file)
+        refuse_newer(reading.object_or_empty(self.report_file), SCHEMA_VERSION, self.report_file)
         return _validated(Run, reading.read_json(self._run), self._run)
 
-    def _stored_report(self) -> Any:
-        """One that is missing or damaged is no loss: it is made from the rows."""
-        with suppress(BadInput):
-            return reading.read_json(self.report_file)
-        return None
-
     def save(self, run: Run) -> None:
-        writing.replace(self._run, writing.as_json(run.model_dump()).encode(errors="replace"))
+        writing.replace(self._run, writing.as_json(run.model_dump()))
         with writing.writing_to(self._rows):
             self._rows.touch()
 

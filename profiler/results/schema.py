@@ -6,7 +6,8 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, Field
 
 from .bill import Bill
-from .turn import Amount, Count, Record, Source, Turn
+from .record import Amount, Count, Record
+from .turn import UNTIMED, Source, Turn
 
 SCHEMA_VERSION = 1
 
@@ -141,9 +142,9 @@ class Sample(Record):
 
     @property
     def timed(self) -> Turn | None:
-        """A wrong answer keeps its timings; an error, a timeout or a skipped test has none."""
-        usable = self.turn is not None and self.turn.outcome == "ok" and self.status != "skipped"
-        return self.turn if usable else None
+        """A wrong answer keeps its timings; an error, a timeout, a skipped test or one that lacks events has none."""
+        usable = self.turn is not None and self.turn.outcome == "ok" and UNTIMED not in self.turn.marks
+        return self.turn if usable and self.status != "skipped" else None
 
 
 def timed_turns(samples: list[Sample], *tests: str) -> list[Turn]:

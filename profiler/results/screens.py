@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
+from .record import Amount, Record
 from .suite import ItemKind, Size, TaskId
-from .turn import Amount, Record
 
 SCHEMA_VERSION = 1
 MOST_STEPS = 200

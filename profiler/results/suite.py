@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ..base.shapes import Json
-from .turn import Amount, Count, Record
+from .record import Amount, Count, Record
 
 SCHEMA_VERSION = 1
 
@@ -23,6 +23,11 @@ TASK_ID = re.compile(r"^\w[\w.-]{0,79}\Z")
 TaskId = Annotated[str, Field(pattern=TASK_ID)]
 
 
+# For a million tokens, under the names that OpenClaw's config has for them.
+Prices = dict[str, float]
+TOKEN_KINDS = ("input", "output", "cacheRead", "cacheWrite")
+
+
 class Usage(Record):
     requests: Count = 0
     input_tokens: Count | None = None  # Without those that a cache held.
@@ -34,6 +39,13 @@ class Usage(Record):
     @property
     def tokens(self) -> int:
         return (self.input_tokens or 0) + self.cache_read_tokens + self.cache_write_tokens + (self.output_tokens or 0)
+
+    def priced(self, prices: Prices | None) -> float | None:
+        """Cached tokens cost as much as fresh ones, unless they have a price."""
+        if prices is None or self.input_tokens is None or self.output_tokens is None:
+            return None
+        counts = (self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens)
+        return sum(n * prices.get(kind, prices["input"]) for n, kind in zip(counts, TOKEN_KINDS, strict=True)) / 1e6
 
 
 class Action(Record):

@@ -1,23 +1,25 @@
 """One turn of an agent, as timings and counts. It holds no text. Times are milliseconds since the spawn."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from .record import Amount, Count, Record
 
-WRAPPER_TOOLS = frozenset({"tool_call", "tool_search", "tool_describe"})
+# In Code Mode, `exec` runs a script that calls the real tools, and `wait` resumes it. It is stored under this name.
+CODE_MODE = "code_mode"
+WRAPPER_TOOLS = frozenset({"tool_call", "tool_search", "tool_describe", "tool_search_code", CODE_MODE, "wait"})
+# The mark of a turn that was answered, but lacks events that its timings need.
+UNTIMED = "events_missing"
 
-# Far outside anything real, and narrow enough that sums and products stay finite.
-Count = Annotated[int, Field(ge=0, le=10**12)]
-Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
 Source = Literal["measured", "estimated", "supplied"]
 Phase = Literal["prep", "queue", "wait", "reasoning", "text", "tool", "other"]
 PHASES: tuple[Phase, ...] = ("prep", "queue", "wait", "reasoning", "text", "tool", "other")
 
 
-class Record(BaseModel):
-    # Unknown keys are kept, so that saving a file as a baseline loses nothing.
-    model_config = ConfigDict(extra="allow", allow_inf_nan=False, protected_namespaces=(), defer_build=True)
+def hides_tools(offered: Iterable[str]) -> bool:
+    """Whether most tools are behind tool search or Code Mode, and not in the prompt."""
+    return not WRAPPER_TOOLS.isdisjoint(offered)
 
 
 class ModelCall(Record):

@@ -1,1 +1,1 @@
-"""A model and a search provider with known timings, for the demo, the tests and the benchmarks."""
+"""A model and a search server with known timings: for the demo, a gateway's free first turn, and the tests."""

@@ -1,4 +1,4 @@
-"""A reply as bytes on the wire, a frame for each token, in OpenAI's format and in Ollama's."""
+"""A reply as bytes on the wire, streamed as OpenAI and Ollama do, or whole as OpenAI and Anthropic do."""
 
 import json
 import re
@@ -23,8 +23,14 @@ class Usage:
 
 
 def _calls(reply: Reply, request: Request) -> list[tuple[str, Json]]:
-    """A tool that is not on offer is reached through `tool_call`."""
+    """A tool that is not on offer is reached through `tool_call`, or in Code Mode through a script."""
     offered = request.offered_tools
+    if "wait" in offered:
+        script = "const r = await {}({}); return r.aggregated ?? r.content ?? r;"
+        return [
+            (name, arguments) if name == "wait" else ("exec", {"code": script.format(name, json.dumps(arguments))})
+            for name, arguments in reply.calls
+        ]
     return [
         ("tool_call", {"id": name, "args": arguments})
         if name not in offered and "tool_call" in offered

@@ -4,6 +4,7 @@ from collections import Counter
 
 from ..results.bill import Bill
 from ..results.schema import CHAT, SCHEMA_VERSION, SIMULATED_MODEL, TESTS, Host, Model, Result, Run, Sample, timed_turns
+from ..results.turn import UNTIMED
 from . import figures, overlap, prompts
 from .plan import Plan
 from .preflight import ROUND, Preflight
@@ -18,6 +19,7 @@ _MARK_NOTES = (
     "other_activity",
     "reasoning_unseen",
     "request_inferred",
+    "spawn_inferred",
 )
 # The skill has no warm-up turn, and a gateway is slower for about its first minute.
 _WARM_AFTER_S = 90
@@ -71,7 +73,8 @@ def assemble(
         samples=samples,
     )
     gaps = {
-        "skipped_tests": any(sample.status == "skipped" for sample in scored),
+        "skipped_tests": any(sample.status == "skipped" and sample.reason != UNTIMED for sample in scored),
+        UNTIMED: any(sample.turn and UNTIMED in sample.turn.marks for sample in scored),
         "unfinished_round": not rounds or len(rounds[0]) < len(ROUND),
         "no_ttft": overall.ttft_ms is None,
         "no_tool_timing": overall.tool_avg_ms is None,
@@ -88,6 +91,7 @@ def assemble(
         "lump": overall.gen_tok_s is not None and overall.decode_tok_s is None,
         **{mark: mark in marks for mark in _MARK_NOTES},
         "bytes_counted": run.token_counter == "bytes/4" and result.source("context_ratio") == "estimated",
+        "other_runtime": not preflight.facts.own_runtime,
         "untested_release": not preflight.facts.release.tested,
     }
     result.partial = any(gaps.values())

@@ -3,16 +3,13 @@
 import asyncio
 import hashlib
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import urlsplit
 
-from filelock import FileLock, Timeout
-
-from ..base import places, writing
+from ..base import folders, places
 from ..base.problems import BadInput, Interrupted, Problem, Unavailable
 from ..openclaw.endpoint import Endpoint
 from ..results import store
@@ -37,18 +34,12 @@ class Outcome:
     problem: Problem | None
 
 
-@contextmanager
-def _alone_on(endpoint: Endpoint) -> Iterator[None]:
+def _alone_on(endpoint: Endpoint) -> AbstractContextManager[None]:
     """Two runs on one gateway would each measure the other."""
     place = str(urlsplit(endpoint.url).port) if endpoint.on_loopback else endpoint.address
     folder = endpoint.config.where.home if endpoint.private else places.state() / "locks"
-    writing.check_writable(folder)
-    try:
-        lock = FileLock(folder / f"{hashlib.sha256(place.encode()).hexdigest()[:12]}.lock").acquire(blocking=False)
-    except Timeout:
-        raise Unavailable("already_running", address=endpoint.address) from None
-    with lock:
-        yield
+    lock = folder / f"{hashlib.sha256(place.encode()).hexdigest()[:12]}.lock"
+    return folders.held(lock, Unavailable("already_running", address=endpoint.address))
 
 
 async def measure(endpoint: Endpoint, driver: Driver, plan: Plan, progress: Progress) -> Outcome:
@@ -60,7 +51,10 @@ async def measure(endpoint: Endpoint, driver: Driver, plan: Plan, progress: Prog
             try:
                 return await _run(rounds, plan, from_terminal=driver.name == "terminal")
             finally:
-                if not await driver.close():
+                removed = False
+                with suppress(asyncio.CancelledError):  # Too late to stop the run, whose result must still be shown.
+                    removed = await driver.close()
+                if not removed:
                     progress.left_sessions()
 
 

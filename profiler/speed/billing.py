@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from ..base import tokens
-from ..openclaw.weight import Weight, length, mcp_server
+from ..openclaw.prompt_size import PromptSize, length, mcp_server
 from ..results.bill import KINDS, Bill, Cut, Kind, Part
 from ..results.turn import Source
 
@@ -23,16 +23,16 @@ class Ledger:
     mcp_servers: list[str]
     counter: tokens.Counter
 
-    def count(self, weight: Weight) -> dict[tuple[Kind, str], float]:
+    def count(self, size: PromptSize) -> dict[tuple[Kind, str], float]:
         """Text is counted where it is at hand: Chinese has far fewer than four characters a token."""
         sizes: list[tuple[Kind, str, int, str]] = [
-            *(("file", n, f.kept_chars, self.files.get(n, "")[: f.kept_chars]) for n, f in weight.files.items()),
-            *(("skill", name, chars, self._listed(name, chars)) for name, chars in weight.skills.items()),
-            *(("mcp", name, 0, "") for name in self.mcp_servers if weight.reported_at is not None),
-            ("builtin", "", weight.builtin_chars, ""),
-            ("other", "", min(weight.message_chars, _SHORT_MESSAGE_CHARS), ""),
+            *(("file", n, f.kept_chars, self.files.get(n, "")[: f.kept_chars]) for n, f in size.files.items()),
+            *(("skill", name, chars, self._listed(name, chars)) for name, chars in size.skills.items()),
+            *(("mcp", name, 0, "") for name in self.mcp_servers if size.reported_at is not None),
+            ("builtin", "", size.builtin_chars, ""),
+            ("other", "", min(size.message_chars, _SHORT_MESSAGE_CHARS), ""),
         ]
-        for name, chars in weight.tools.items():
+        for name, chars in size.tools.items():
             server = mcp_server(name, self.mcp_servers)
             sizes.append(("mcp", server, chars, "") if server else ("tool", name, chars, ""))
         parts: dict[tuple[Kind, str], float] = defaultdict(float)
@@ -45,15 +45,15 @@ class Ledger:
         text = self.skills.get(skill, "")
         return text if length(text) <= chars else ""
 
-    def total(self, weight: Weight) -> int:
-        return round(sum(self.count(weight).values()))
+    def total(self, size: PromptSize) -> int:
+        return round(sum(self.count(size).values()))
 
-    def bill(self, weight: Weight, total: int | None = None, source: Source = "estimated") -> Bill:
-        counted = self.count(weight)
+    def bill(self, size: PromptSize, total: int | None = None, source: Source = "estimated") -> Bill:
+        counted = self.count(size)
         own = max(round(sum(counted.values())), 1)
         total = total or own
         # A chat's last message, with what hooks added, may be any size. It counts as far as the total has room.
-        beyond = min(max(weight.message_chars - _SHORT_MESSAGE_CHARS, 0) / _CHARS_PER_TOKEN, max(total - own, 0))
+        beyond = min(max(size.message_chars - _SHORT_MESSAGE_CHARS, 0) / _CHARS_PER_TOKEN, max(total - own, 0))
         counted["other", ""] += beyond
         own += round(beyond)
         scale = min(total / own, _MAX_SCALE)
@@ -66,10 +66,10 @@ class Ledger:
             total_source=source,
             own_count=own,
             counter=self.counter.method,
-            itemised=weight.reported_at is not None,
+            itemised=size.reported_at is not None,
             truncated=[
                 Cut(name=name, chars=file.chars, kept_chars=file.kept_chars)
-                for name, file in sorted(weight.files.items())
+                for name, file in sorted(size.files.items())
                 if file.kept_chars < file.chars
             ],
             parts=[Part(kind=kind, name=name, tokens=parts[kind, name]) for kind, name in order],

@@ -8,7 +8,8 @@ from ..base.shapes import string
 from ..openclaw.folding import Observation
 from ..openclaw.trace import ToolUse
 from ..results.schema import CONTROL, Sample, Status
-from .prompts import Question
+from ..results.turn import UNTIMED
+from .prompts import TOOLS, Question
 
 _MIN_EXPLANATION_CHARS = 100
 _NO_PROVIDER = re.compile(r"no provider is available|web_search is disabled|missing_\w*(api_key|base_url)")
@@ -113,7 +114,7 @@ _CHECKS: dict[str, Callable[[Observation, Question], str | None]] = {
 }
 
 
-def judge(seen: Observation, question: Question) -> Sample:
+def sample_of(seen: Observation, question: Question) -> Sample:
     status, reason = _verdict(seen, question)
     return Sample(round=question.round, test=question.test, status=status, reason=reason, turn=seen.turn)
 
@@ -124,6 +125,8 @@ def _verdict(seen: Observation, question: Question) -> tuple[Status, str | None]
     if seen.turn.outcome == "error":
         return "failed", f"model_{seen.turn.error}"
     reason = _CHECKS[question.test](seen, question) if question.test in _CHECKS else None
+    if reason and UNTIMED in seen.turn.marks and question.test in TOOLS:  # The evidence may be what was lost.
+        return "skipped", UNTIMED
     # Releases before 2026.9.6 do not say that they have no search provider until a search is tried.
     if reason == "search_failed" and all(_NO_PROVIDER.search(tool.output) for tool in _uses(seen, "web_search")):
         return "skipped", "lacks_web_search"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..base import tokens
 from ..base.shapes import Json, count, number, rows, table
-from ..openclaw import weight
+from ..openclaw import prompt_size
 from ..openclaw.client import Connection
 from ..openclaw.facts import is_chat
 from ..openclaw.folding import is_model_call
@@ -52,10 +52,10 @@ async def of_run(
     """Without a `measured` total: Test 1's prompt, plus what only ordinary sessions load."""
     facts = preflight.facts
     # OpenClaw writes the template files at a workspace's first turn, after the pre-flight.
-    texts = facts.workspace_texts or await weight.workspace_texts(connection, facts.agent)
+    texts = facts.workspace_texts or await prompt_size.workspace_texts(connection, facts.agent)
     ledger = replace(preflight.ledger, files=texts)
-    ordinary = await weight.of_session(connection, chat) if is_chat(chat) else None
-    child = None if ordinary and measured else await weight.of_session(connection, subagent)
+    ordinary = await prompt_size.of_session(connection, chat) if is_chat(chat) else None
+    child = None if ordinary and measured else await prompt_size.of_session(connection, subagent)
     if ordinary is None and child is not None:  # The chat is still in its first turn.
         extra = facts.release.ordinary_only_chars
         ordinary = replace(child.with_files(texts), builtin_chars=child.builtin_chars + extra)
@@ -72,7 +72,7 @@ async def before_any_run(connection: Connection, preflight: Preflight, last: Bil
     """From the latest chat, with the files as they are now. `last` is that of the model's latest run."""
     facts, ledger = preflight.facts, preflight.ledger
     prompt, texts = facts.prompt, facts.workspace_texts
-    if any(name in texts and weight.length(texts[name]) != file.chars for name, file in prompt.files.items()):
+    if any(name in texts and prompt_size.length(texts[name]) != file.chars for name, file in prompt.files.items()):
         prompt = prompt.with_files(texts)
     elif prompt.reported_at and (
         total := first_call(await recent_messages(connection, facts.prompt_session), prompt.reported_at)

@@ -92,6 +92,10 @@ def sources(figures: Figures, samples: list[Sample], context_source: Source) -> 
         "initial_ctx_tokens": context_source == "estimated",
         "context_ratio": context_source == "estimated" or counted_by_us("1", CONTROL),
     }
+    if marked("spawn_inferred", CONTROL, *TESTS):
+        estimated |= dict.fromkeys(
+            ("gen_tok_s", "raw_tok_s", "context_ratio", "ttft_ms", "tool_avg_ms", "prep_ms"), True
+        )
     known = [key for key in (*(metric.key for metric in METRICS), "raw_tok_s") if figures.value(key) is not None]
     return {key: "estimated" if estimated.get(key) else "measured" for key in known}
 

@@ -11,7 +11,7 @@ from ..base.shapes import count, string
 from ..openclaw import facts as gateway_facts
 from ..openclaw.client import Connection
 from ..openclaw.facts import Facts
-from ..openclaw.folding import model_ref
+from ..openclaw.folding import public_name
 from ..results.schema import CONTROL, TESTS, Setup, System
 from . import host, prompts
 from .billing import Ledger
@@ -39,8 +39,7 @@ class Preflight:
 
     @property
     def model_label(self) -> str:
-        provider, _, name = self.model.partition("/")
-        return model_ref({"provider": provider, "model": name}) or self.model
+        return public_name(self.model)
 
     @property
     def counter(self) -> tokens.Counter:
@@ -103,7 +102,7 @@ def _system(facts: Facts, gateway: psutil.Process | None, *, here: bool) -> Syst
         arch=string(told, "arch") or None,
         openclaw_version=facts.release.version,
         node_version=string(told, "nodeVersion") or host.node_version(gateway),
-        skill_count=len(facts.skills),
+        skill_count=len(facts.skills) if facts.skills_known else None,
         python_version=platform.python_version(),
         cpu_count=count(told, "cpuCount") or None,
         memory_gb=round(count(told, "memoryTotalBytes") / 2**30) or None,

@@ -153,7 +153,7 @@ class Rounds:
                 subagent=seen.key,
                 subagent_tokens=seen.turn.answered[0].prompt_tokens,
             )
-        return checks.judge(seen, question)
+        return checks.sample_of(seen, question)
 
     def _stop_if_hopeless(self, last: Sample) -> None:
         if last.turn is None or last.turn.outcome == "ok" or last.test in PROBES:
@@ -184,6 +184,8 @@ def _model_problem(sample: Sample, timeout_s: float) -> Problem:
     turn = sample.turn
     if turn is None or turn.outcome == "timeout":
         return Unavailable("model_hangs", seconds=f"{timeout_s:g}")
+    if turn.outcome == "ok":
+        return Unavailable("events_missing")
     return Unavailable(
         f"model_{turn.error or 'other'}", status=f" (HTTP {turn.http_status})" if turn.http_status else ""
     )

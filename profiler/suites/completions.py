@@ -48,7 +48,8 @@ def _frames(body: str) -> list[Json]:
 
 def _error(frames: list[Json], body: str, answered: object) -> str:
     if error := next((frame["error"] for frame in frames if frame.get("error")), None):
-        return string(error, "message") or str(error)
+        kind = string(error, "code") or string(error, "type")  # It alone tells OpenAI's empty account from a busy one.
+        return f"{string(error, 'message') or error}{f' ({kind})' * bool(kind)}"
     return "" if answered else " ".join(body[:300].split()) or "–"
 
 
@@ -70,6 +71,8 @@ def from_openai(body: str) -> Completion:
     used = next((table(frame, "usage") for frame in reversed(frames) if table(frame, "usage")), {})
     read = _tokens(used, "prompt_tokens")
     cached = min(_tokens(used, "prompt_tokens_details", "cached_tokens"), read)
+    # xAI counts reasoning in the total, and not among the completion's tokens.
+    written = max(_tokens(used, "completion_tokens"), _tokens(used, "total_tokens") - read if read else 0)
     ends = {choice.get("finish_reason") for choice in choices if isinstance(choice.get("finish_reason"), str)}
     broke_off = "error" in ends or (any("delta" in choice for choice in choices) and not ends and "[DONE]" not in body)
     return Completion(
@@ -80,7 +83,7 @@ def from_openai(body: str) -> Completion:
             requests=1,
             input_tokens=read - cached if read else None,
             cache_read_tokens=cached,
-            output_tokens=_tokens(used, "completion_tokens") or (0 if read else None),
+            output_tokens=written or (0 if read else None),
             cost_usd=cost if (cost := number(used, "cost")) and 0 < cost < 1e6 else None,
         ),
         cut="length" in ends,

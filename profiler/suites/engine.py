@@ -15,7 +15,15 @@ from .budget import Budget
 from .task import Task
 
 # Failures that the next attempt would meet too, and how many in a row end the run.
-_LASTING = {"model_auth", "model_billing", "model_unknown", "model_connection", "model_quota", "model_no_vision"}
+_LASTING = {
+    "model_auth",
+    "model_billing",
+    "model_unknown",
+    "model_connection",
+    "model_quota",
+    "model_no_vision",
+    "model_thinking",
+}
 _PATIENCE = 3
 _HIRING_S = 1
 

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..base.shapes import number
 from ..openclaw.releases import Release
 from ..results.suite import Usage
-from .cua.client import priced
 from .cua.planning import ScreenPlan
 from .planning import AgentPlan
 from .task import Task
@@ -44,11 +42,10 @@ def of(plan: AgentPlan, wanted: Sequence[tuple[Task, int]]) -> Estimate:
     )
     written = sum(turns) * _OUTPUT_TOKENS_A_TURN
     judged = [size for task, size in zip(tasks, sizes, strict=True) if task.grading != "automated"]
-    price_in, price_out = (max(number(plan.loan.prices, kind) or 0, 0) for kind in ("input", "output"))
     return Estimate(
         attempts=len(tasks),
         tokens=_rough(read + written),
-        usd=(read * price_in + written * price_out) / 1e6 or None,
+        usd=Usage(input_tokens=read, output_tokens=written).priced(plan.loan.prices),
         judged=len(judged),
         judge_tokens=_rough(sum(size + _JUDGE_EXTRA_CHARS for size in judged) / 4),
         longest_s=sum(task.timeout_s for task in tasks)
@@ -62,4 +59,4 @@ def of_screens(plan: ScreenPlan, wanted: Sequence[tuple[Task, int]]) -> Usage:
     sent = [(item.kind, plan.convention.sent(screen.size or (1, 1))) for item in items for screen in item.screens]
     read = sum(width * height / _PIXELS_A_TOKEN + _PROMPT_TOKENS[kind == "agent"] for kind, (width, height) in sent)
     usage = Usage(requests=len(sent), input_tokens=_rough(read), output_tokens=_rough(len(sent) * _REPLY_TOKENS))
-    return usage.model_copy(update={"cost_usd": priced(usage, plan.target.prices)})
+    return usage.model_copy(update={"cost_usd": usage.priced(plan.target.prices)})

@@ -11,12 +11,12 @@ from urllib.parse import urlsplit
 import aiohttp
 
 from ..base import places, writing
+from ..base.addresses import is_address, is_loopback, is_nearby
 from ..base.problems import BadInput
+from ..base.redaction import redacted
 from ..base.shapes import Json
-from ..openclaw.endpoint import is_address, is_loopback, is_nearby
 from ..results.suite import Part, Usage, Verdict
 from . import completions, tally, verdicts
-from .relay import redacted
 
 _PREFIXES = ("CLAWPROF_JUDGE_", "PINCHBENCH_JUDGE_")
 _TIMEOUT_S = 300
@@ -120,6 +120,8 @@ class Judge:
                 text = redacted(await completions.body_of(response), [self.key])
         except (aiohttp.ClientError, asyncio.TimeoutError, ValueError) as error:
             raise _Failed(type(error).__name__) from None
+        if response.status in (400, 422) and "temperature" in text and "temperature" in body:  # A reasoning model.
+            return await self._request({key: value for key, value in body.items() if key != "temperature"})
         if not response.ok:
             lasting = response.status < 500 and response.status not in (408, 429)
             raise _Failed(f"HTTP {response.status} {' '.join(text.split())}", lasting=lasting)

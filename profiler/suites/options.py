@@ -11,10 +11,11 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from ..base import places, reading
+from ..base.addresses import is_address
 from ..base.problems import BadInput
 from ..base.shapes import Json
 from ..openclaw import config
-from ..openclaw.endpoint import is_address
+from ..results.record import first_fault
 
 NAMES = ("pinchbench", "zh", "cua")
 _PATHS = ("model_config", "bench_root", "dataset", "output", "skill", "compare")
@@ -204,7 +205,7 @@ def checked(values: Json, path: Path | None = None) -> Options:
     try:
         return Options.model_validate(values)
     except ValidationError as error:
-        first = error.errors()[0]
-        key = str(first["loc"][0])
+        fault = first_fault(error)
+        key = fault["key"].partition(".")[0]
         place = f"{path}: {key}" if path else "--" + key.replace("_", "-")
-        raise BadInput("option_value", place=place, reason=first["msg"].removeprefix("Value error, ")) from None
+        raise BadInput("option_value", place=place, reason=fault["reason"]) from None

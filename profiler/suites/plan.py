@@ -58,7 +58,13 @@ def output_of(asked: Options) -> Path:
 def stored_runs(asked: Options, prefix: str = "") -> list[tuple[RunFolder, Run]]:
     """Of the same suite, the latest first."""
     paths = sorted(output_of(asked).glob(f"{glob.escape(prefix)}*/run.json"), key=os.path.getmtime, reverse=True)
-    runs = [(folder := RunFolder(path.parent), folder.run()) for path in paths]
+    runs: list[tuple[RunFolder, Run]] = []
+    for folder in (RunFolder(path.parent) for path in paths):
+        try:
+            runs.append((folder, folder.run()))
+        except BadInput:
+            if not runs:  # It may be the very run that is meant.
+                raise
     own = [(folder, run) for folder, run in runs if run.suite == options.name_of(asked.suite)]
     return sorted(own, key=lambda pair: pair[1].started, reverse=True)
 

@@ -111,7 +111,7 @@ def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[A
             tasks=[task.planned for task in tasks],
         )
         run = plan.continued(earlier, run)
-        tasks = tasks if asked.scheduler else [task.given(programs) for task in tasks]  # A worker has its own.
+        tasks = tasks if asked.scheduler else [task.with_programs(programs) for task in tasks]  # A worker has its own.
         furniture = Furniture(confinement, borrowed.installation, skills, tuple(path for _, path in fetched), programs)
         grade = suite.grading(graders, judge, seed)
         providers = [provider for provider, _ in fetched]

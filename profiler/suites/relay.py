@@ -9,7 +9,7 @@ import re
 import secrets
 import socket
 import sys
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,24 +19,15 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
+from ..base.addresses import is_loopback, is_nearby
+from ..base.redaction import redacted
 from ..openclaw.choice import Key
-from ..openclaw.endpoint import is_loopback, is_nearby
 from .certificates import Authority
 
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
-REDACTED = "[redacted]"
 _OWN_HEADERS = re.compile(
     r"(?i)host|connection|keep-alive|proxy-.*|te|upgrade|expect|(transfer|content|accept)-encoding|content-length"
 )
-
-
-def redacted(text: str, keys: Iterable[str]) -> str:
-    """A word such as "anything", which some local servers take for a key, must not vanish from an answer."""
-    for key in keys:
-        for part in (key, *key.split()[-1:]):  # With and without "Bearer".
-            if len(part) >= 16 or (len(part) >= 8 and not part.replace("-", "").isalpha() and not part.isdecimal()):
-                text = text.replace(part, REDACTED)
-    return text
 
 
 @dataclass

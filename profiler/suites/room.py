@@ -10,7 +10,7 @@ import socket
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..base import folders
+from ..base import folders, writing
 from ..base.shapes import Json
 from ..openclaw.provision import Installation
 from .sandbox import INSIDE, SYSTEM_PATH, Confinement
@@ -61,7 +61,8 @@ class Room:
         # This Node looks for certificates where it was installed.
         self.env["SSL_CERT_FILE"] = str(Path(self._node).parents[1] / "ssl" / "cacert.pem")
         self.listener = socket.socket(socket.AF_UNIX)
-        self.listener.bind(str(root / "own" / "cell"))
+        with writing.writing_to(root):  # A socket's path may have about 100 bytes.
+            self.listener.bind(str(root / "own" / "cell"))
         self.listener.listen(64)
 
     def _link_programs(self) -> str:
@@ -90,7 +91,7 @@ class Room:
         temporary = box.show(self._root / "tmp", "/gateway/tmp", writable=True)
         seen = box.show(own, "/gateway/own")
         shell = shlex.join([self.python, "-I", "-S", f"{self.scripts}/shell.py", f"{seen}/cell"])
-        (own / "bash").write_text(f'#!/bin/sh\nexec {shell} "$@"\n')
+        (own / "bash").write_bytes(os.fsencode(f'#!/bin/sh\nexec {shell} "$@"\n'))
         (own / "bash").chmod(0o755)
         (own / "relay.pem").write_bytes(certificate)
         # OpenClaw refuses a plugin that others own or may write, as they may in a shared installation.

@@ -46,9 +46,11 @@ def confinement(*, wanted: bool, hidden: Iterable[Path] = ()) -> Confinement:
     if not (bwrap := shutil.which("bwrap")):
         raise Unavailable("no_bubblewrap", image=IMAGE)
     made = Confinement(bwrap, tuple(path.resolve() for path in (Path.home(), places.ROOT, *hidden)))
-    trial = subprocess.run(made.sandbox(network=False).command("/bin/sh", "-c", ":"), capture_output=True, text=True)
+    trial = subprocess.run(made.sandbox(network=False).command("/bin/sh", "-c", ":"), capture_output=True)
     if trial.returncode:
-        raise Unavailable("bubblewrap_refused", image=IMAGE, reason=" ".join(trial.stderr.split())[:200])
+        raise Unavailable(
+            "bubblewrap_refused", image=IMAGE, reason=" ".join(trial.stderr.decode(errors="replace").split())[:200]
+        )
     return made
 
 

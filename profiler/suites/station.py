@@ -105,18 +105,17 @@ class Station:
         await self._start(self._running, files)
 
     async def _start(self, stack: AsyncExitStack, files: dict[str, str]) -> None:
-        kit, home = self._equipment, temporary_home()
+        kit, home = self._equipment, stack.enter_context(temporary_home())
         installation = kit.furniture.installation
-        stack.callback(folders.remove, home)
         self._room = room = Room(home, kit.furniture)
         stack.callback(room.listener.close)
         kit.snapshots.lay_out(files, room.workspace)
         command, env, paths = room.for_gateway(kit.relay.authority.certificate)
-        settings = config.merged(kit.settings, forgetting.settings(Release(installation.version), room.seen_workspace))
+        settings, own = kit.settings, forgetting.settings(Release(installation.version), room.seen_workspace)
         if kit.manner.offline:
             settings = config.merged(settings, await self._corpus.settings(kit.relay, settings))
             env["HTTP_PROXY"] = kit.relay.env["HTTPS_PROXY"]  # Which serves no plain page.
-        self._gateway = gateway = PrivateGateway(installation, config.merged(settings, paths), home)
+        self._gateway = gateway = PrivateGateway(installation, config.merged(settings, paths), home, own)
         stack.push_async_callback(asyncio.to_thread, gateway.stop)
         self._env = gateway.env | env | kit.env | forgetting.ENV
         await asyncio.to_thread(gateway.start, command, self._env)

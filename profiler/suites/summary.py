@@ -31,13 +31,13 @@ def task_means(rows: Iterable[Row]) -> dict[str, float]:
     return {task: fmean(scores) for task, scores in _task_scores(rows).items()}
 
 
-def points(share: float | None) -> float | None:
+def as_points(share: float | None) -> float | None:
     return None if share is None else round(share * 100, 2) + 0.0
 
 
 def span(mean: accuracy.Mean | None, lowest: float = 0) -> list[float] | None:
     interval = mean.interval(lowest) if mean else None
-    return [points(end) or 0.0 for end in interval] if interval else None
+    return [as_points(end) or 0.0 for end in interval] if interval else None
 
 
 def changes(
@@ -67,7 +67,7 @@ class Summary:
 
     def _scored(self, values: Mapping[str, float]) -> Json:
         mean = weights.mean(self.run.tasks, values)
-        return {"score": points(mean.value) if mean else None, "interval": span(mean)}
+        return {"score": as_points(mean.value) if mean else None, "interval": span(mean)}
 
     def _departures(self) -> list[str]:
         """Why the score cannot be set beside official ones."""
@@ -94,7 +94,7 @@ class Summary:
             r.model_copy(update={"score": r.automated.strict}) if r.automated and not r.judge else r for r in self.rows
         )
         means = task_means(rows).values()
-        return points(fmean(means)) if means else None
+        return as_points(fmean(means)) if means else None
 
     def _groups(self, by: Callable[[Planned], Iterable[str | None]]) -> Json:
         groups = defaultdict(set)
@@ -117,7 +117,7 @@ class Summary:
         return {
             "kinds": self._groups(lambda task: [task.kind]),
             "tags": self._groups(lambda task: task.tags),
-            "parts": {name: points(share) for name, share in breakdown.parts(self.run, self.rows).items()},
+            "parts": {name: as_points(share) for name, share in breakdown.parts(self.run, self.rows).items()},
             **breakdown.replies(self.run, self.rows),
         }
 
@@ -128,8 +128,8 @@ class Summary:
         return {
             task.id: {
                 "category": task.category,
-                "score": points(self.means.get(task.id)),
-                "deviation": points(stdev(scores)) if len(scores := self.scores.get(task.id, [])) > 1 else None,
+                "score": as_points(self.means.get(task.id)),
+                "deviation": as_points(stdev(scores)) if len(scores := self.scores.get(task.id, [])) > 1 else None,
                 "graded": len(scores),
                 "retries": retries[task.id],
             }
@@ -139,7 +139,7 @@ class Summary:
     def _pass_k(self) -> Json | None:
         tries = [[s >= PASS_MARKS[t.grading] - 1e-9 for s in self.scores.get(t.id, [])] for t in self.run.tasks]
         ks = dict.fromkeys([*range(1, min(self.run.samples, _MOST_K) + 1), self.run.samples])
-        return {str(k): points(accuracy.pass_k(tries, k)) for k in ks} if self.run.samples > 1 else None
+        return {str(k): as_points(accuracy.pass_k(tries, k)) for k in ks} if self.run.samples > 1 else None
 
     def content(self, other: "Summary | None" = None) -> Json:
         run, rows = self.run, self.rows
@@ -192,11 +192,11 @@ class Summary:
             "unpaired": len({*self.means, *before.means}) - len(paired),
             "before": self._scored({task: before.means[task] for task in paired})["score"],
             "after": self._scored({task: self.means[task] for task in paired})["score"],
-            "score_delta": points(shift.value) if shift else None,
+            "score_delta": as_points(shift.value) if shift else None,
             "interval": span(shift, lowest=-1),
             "significant": accuracy.differs(list(paired.values()), shift),
             "differences": {
                 key: {"before": was.get(key), "after": now[key]} for key in now if was.get(key) != now[key]
             },
-            "tasks": {task: points(change) for task, change in sorted(paired.items(), key=lambda pair: pair[1])},
+            "tasks": {task: as_points(change) for task, change in sorted(paired.items(), key=lambda pair: pair[1])},
         }

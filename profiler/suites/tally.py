@@ -3,18 +3,23 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 
+from ..base import places
 from ..base.problems import BadInput, Problem
 from ..base.shapes import Json, count, number, string, table
 from ..openclaw.folding import Observation, has_failed, is_model_call
 from ..results.suite import Attempt, Status, Usage
-from ..results.turn import Turn
+from ..results.turn import UNTIMED, Turn
 
 # The provider's doing. A model that overflows its context, or ends without a reply, has had its try.
 _PROVIDER_FAULTS = {"auth", "billing", "rate_limit", "server", "unknown", "connection", "stalled"}
 
 
+def _brief(detail: str | None) -> str | None:
+    return places.portable_text(detail)[:300] if detail else None
+
+
 def disqualify(attempt: Attempt, status: Status, reason: str, detail: str | None = None) -> None:
-    attempt.status, attempt.reason, attempt.detail, attempt.gradable = status, reason, detail and detail[:300], False
+    attempt.status, attempt.reason, attempt.detail, attempt.gradable = status, reason, _brief(detail), False
 
 
 def skip(attempt: Attempt, problem: BadInput, explain: Callable[[Problem], str]) -> None:
@@ -30,7 +35,7 @@ def conclude(attempt: Attempt, last: Observation) -> None:
     if turn.outcome == "error" and (turn.error in _PROVIDER_FAULTS or not turn.calls):
         disqualify(attempt, "error", f"model_{turn.error}", said or None)
     elif turn.outcome == "error":
-        attempt.status, attempt.reason, attempt.detail = "error", f"model_{turn.error}", said[:300] or None
+        attempt.status, attempt.reason, attempt.detail = "error", f"model_{turn.error}", _brief(said)
     elif turn.outcome == "timeout" and not turn.answered and len(turn.calls) > 1:  # It spent the time on retries.
         disqualify(attempt, "error", "model_retries", said or None)
     else:
@@ -69,7 +74,7 @@ def _usage(message: Json) -> Usage:
 
 def add_up(attempt: Attempt, turns: list[Turn], messages: list[Json]) -> None:
     time_ms: Counter[str] = Counter()
-    for turn in turns:
+    for turn in (turn for turn in turns if UNTIMED not in turn.marks):
         time_ms.update({phase: round(ms) for phase, ms in turn.split().items() if ms})
     attempt.time_ms = dict(time_ms)
     attempt.usage = total(_usage(message) for message in messages if is_model_call(message) and not has_failed(message))

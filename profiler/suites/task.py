@@ -59,7 +59,7 @@ class Task:
         given = digest_of([content[name] for name in ("messages", "files", "pages")]) if self.messages else None
         return Planned(**named, digest=self.version or digest_of(content), given=given)
 
-    def given(self, programs: Container[str]) -> "Task":
+    def with_programs(self, programs: Container[str]) -> "Task":
         missing = ", ".join(name for name in self.programs if name not in programs)
         return (
             replace(self, obstacle=Unavailable("task_needs", programs=missing))

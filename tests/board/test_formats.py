@@ -37,7 +37,7 @@ def test_the_csv_has_plain_numbers_and_nothing_for_the_unknown(clawprof):
 def test_names_stay_text(clawprof, tmp_path):
     name = "<b>[red]x|*y*\x1b[2J"
     run("r/a", model=name, suite=name, sandbox=False), run("r/b", suite=name)
-    text = clawprof("board", "r", "--tag", f"{name}=*", "--output", "b.html").out
+    text = clawprof("board", "r", "--tag", f"{name}=*", "--out", "b.html").out
     assert ("<b>[red]x|*y*" in text, "\x1b" in text) == (True, False)
     assert "<b>[red]" not in (tmp_path / "b.html").read_text()
     markdown = clawprof("board", "r", "--format", "markdown").out
@@ -63,7 +63,7 @@ def overlap(one, other):
 )
 def test_no_label_overlaps_another_or_a_point(clawprof, open_page, tmp_path, count, name, spread, width, language):
     field(count, name, spread=spread)
-    clawprof("board", "runs", "--output", "b.html", "--lang", language)
+    clawprof("board", "runs", "--out", "b.html", "--lang", language)
     page = open_page(tmp_path / "b.html", width)
     charts = page.locator("svg.quadrants").all()
     assert len(charts) == 2
@@ -80,7 +80,7 @@ def test_no_label_overlaps_another_or_a_point(clawprof, open_page, tmp_path, cou
 @pytest.mark.browser
 def test_the_better_and_faster_run_is_up_and_left_and_an_unknown_price_is_not_drawn(clawprof, open_page, tmp_path):
     run("r/good", seconds=1, usage={"requests": 1, "cost_usd": 1}), run("r/poor", shifted(-0.25), seconds=9)
-    clawprof("board", "r", "--output", "b.html")
+    clawprof("board", "r", "--out", "b.html")
     page = open_page(tmp_path / "b.html", 1100, "dark")
     good, poor = (page.locator("circle", has_text=name).bounding_box() for name in ("p/good", "p/poor"))
     assert (good["x"] < poor["x"], good["y"] < poor["y"], page.locator("circle.on-front").count()) == (True, True, 1)
@@ -91,7 +91,7 @@ def test_the_better_and_faster_run_is_up_and_left_and_an_unknown_price_is_not_dr
 def test_the_grid_links_to_the_attempts(clawprof, open_page, tmp_path):
     folder = run('r/跑 #1?"%20', [0.999, 0.001, None, *LEVEL[3:]], suite="pinchbench")
     upstream("r/u.json", [0.1] * 9), screens("r/c", 0.5), write("r/h.json", hand_written())
-    clawprof("board", "r", "--output", "out/b.html", "--tag", "all=*")
+    clawprof("board", "r", "--out", "out/b.html", "--tag", "all=*")
     grid = open_page(tmp_path / "out" / "b.html").locator(".grid").first
     assert [grid.locator("tr", has_text=task).locator("td").all_inner_texts() for task in ("t0", "t1", "t2", "t8")] == [
         ["99", "10"],
@@ -107,7 +107,7 @@ def test_the_grid_links_to_the_attempts(clawprof, open_page, tmp_path):
 @pytest.mark.browser
 def test_many_runs_are_all_there_but_not_all_laid_out(clawprof, open_page, tmp_path):
     field(60)
-    clawprof("board", "runs", "--output", "b.html")
+    clawprof("board", "runs", "--out", "b.html")
     page = open_page(tmp_path / "b.html")
     assert [page.locator(kind).count() for kind in (".grid", "details[open] .grid", ".grid a", "circle")] == [
         3,
@@ -122,5 +122,5 @@ def test_many_runs_are_all_there_but_not_all_laid_out(clawprof, open_page, tmp_p
 def test_free_and_equal_prices_can_be_drawn(clawprof, tmp_path):
     run("r/a", [1] * 4), run("r/b", [1] * 4)
     write("p.yaml", "currency: USD\np/a: {input: 0, output: 0}\np/b: {input: 0, output: 0}")
-    assert "$0 " in clawprof("board", "r", "--prices", "p.yaml", "--output", "b.html").out
+    assert "$0 " in clawprof("board", "r", "--prices", "p.yaml", "--out", "b.html").out
     assert (tmp_path / "b.html").read_text().count("<circle") == 4

@@ -79,7 +79,7 @@ def test_a_run_that_wins_on_the_shared_tasks_is_not_ranked_below(clawprof):
 def test_what_differs_is_marked_and_explained_in_every_format(clawprof, tmp_path, change, marks, said):
     usual = {"judge": "j/usual", "seed": 1}
     run("r/a", **usual), run("r/b", **usual), run("r/odd", **usual | change)
-    done = clawprof("board", "r", "--json", "--output", "b.html")
+    done = clawprof("board", "r", "--json", "--out", "b.html")
     assert {row["run_name"]: row["marks"] for row in rows(done).values()} == {"a": [], "b": [], "odd": marks}
     for text in (
         (tmp_path / "b.html").read_text(),

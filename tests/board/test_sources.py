@@ -101,5 +101,5 @@ def test_no_input_is_overwritten(clawprof, tmp_path, name):
     run("a"), write("h.json", hand_written()), (tmp_path / "link.html").symlink_to("a/run.json")
     write("p.html", "currency: USD\np/a: {input: 1, output: 1}")
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-    assert clawprof("board", "a", "h.json", "--prices", "p.html", "--output", name).code == 2
+    assert clawprof("board", "a", "h.json", "--prices", "p.html", "--out", name).code == 2
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before

@@ -33,7 +33,7 @@ def test_which_folder_is_used(clawprof, tmp_path, monkeypatch):
     assert saved_in("first") == Path("bench/baselines")
     Path("baselines").mkdir()
     assert saved_in("second") == Path("baselines")
-    clawprof("_setup", "--offline", "--baselines", "team repo")
+    clawprof("skill", "install", "--baselines", "team repo")
     assert saved_in("third") == Path("team repo")
     monkeypatch.setenv("CLAWPROF_BASELINES", "~/named")
     assert saved_in("fourth") == Path("named")

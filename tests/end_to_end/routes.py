@@ -4,9 +4,9 @@ import json
 import re
 import shlex
 
+from benchmarks.solver import Solver, shell
 from profiler.base import places
 from profiler.simulator.chat import Reply
-from profiler.simulator.solver import Solver, shell
 
 
 def follow_route(rig, words, options, others=lambda _: Reply("Done.")):

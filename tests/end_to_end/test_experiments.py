@@ -19,13 +19,14 @@ import pytest
 
 from benchmarks.faults import add_skills, settle
 from benchmarks.rig import CLAWPROF, running
+from benchmarks.solver import Solver, shell
 from profiler.base import places
 from profiler.openclaw.copies.copy import PREFIX
+from profiler.openclaw.private import PROCESS_FILE
 from profiler.openclaw.releases import PINNED
 from profiler.simulator import answers
 from profiler.simulator.chat import Reply, call
 from profiler.simulator.server import Behaviour
-from profiler.simulator.solver import Solver, shell
 
 from .conftest import wait_for
 from .routes import follow_route
@@ -173,7 +174,7 @@ def test_a_kill_in_mid_run_leaves_nothing(user, number):
 
 def test_the_next_run_clears_a_copy_whose_keeper_was_killed_too_and_a_lean_set_up_has_nothing_to_gain(user):
     with user.popen("ab", PATH=str(user.gateway.command()[0]).removesuffix("/node")) as process:  # No bubblewrap.
-        wait_for(lambda: copies(user) and (copies(user)[0] / "gateway.pid").exists())
+        wait_for(lambda: copies(user) and (copies(user)[0] / PROCESS_FILE).exists())
         for victim in (*psutil.Process(process.pid).children(), process):
             victim.kill()
     assert (len(copies(user)), bool(processes_of_copies(user))) == (1, True)

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.cua_rig import Oracle, items_of
+from benchmarks.scripted_agent import Agent
 from profiler.simulator import answers
-from profiler.simulator.agent import Agent
 from profiler.simulator.chat import Reply
 from tests.checkouts import checkout, task
 

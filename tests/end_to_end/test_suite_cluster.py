@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 from benchmarks.cluster_rig import cluster
+from benchmarks.solver import Solver, shell
 from benchmarks.suite_rig import MODEL_KEY, user
 from profiler.simulator.chat import Reply, call
-from profiler.simulator.solver import Solver, shell
 from tests.checkouts import checkout, contents, holds, task
 from tests.end_to_end.conftest import wait_for
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import psutil
 import pytest
 
+from benchmarks.solver import Solver, shell
 from benchmarks.suite_rig import JUDGE_KEY, MODEL_KEY, user
 from profiler.openclaw.releases import PINNED
 from profiler.simulator.chat import Reply, call
-from profiler.simulator.solver import Solver, shell
 from tests.checkouts import checkout, contents, task
 
 pytestmark = pytest.mark.gateway

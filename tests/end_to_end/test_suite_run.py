@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from benchmarks.solver import Solver, shell
 from benchmarks.suite_rig import MODEL_KEY, VERDICT, SuiteRig, user
 from profiler.openclaw import provision
 from profiler.openclaw.releases import TESTED
 from profiler.simulator.chat import Reply, call
-from profiler.simulator.solver import Solver, shell
 from tests.checkouts import checkout, contents, holds, task
 from tests.https_proxy import https_proxy
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from benchmarks.solver import Solver
 from benchmarks.suite_rig import user
 from profiler.simulator.chat import Reply, call
-from profiler.simulator.solver import Solver
 from tests.checkouts import checkout, holds, task
 from tests.cua.test_asking import most_at_once
 

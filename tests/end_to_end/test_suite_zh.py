@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 import pytest
 
 from benchmarks import replay
+from benchmarks.solver import Solver, marking, shell
 from benchmarks.suite_rig import user
 from profiler.simulator.chat import call
-from profiler.simulator.solver import Solver, marking, shell
 
 pytestmark = pytest.mark.gateway
 SEED = 7

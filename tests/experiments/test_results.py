@@ -29,6 +29,10 @@ HOSTILE = "<script>document.title='x'</script>\x1b[2J{{7*7}}" + "长W" * 60
 
 
 @pytest.fixture
+def store(work, say):
+    return experimenting.Shelf(say).store(work)
+
+
 def ab(original):
     def make(measured, change=None, **more):
         made = original()
@@ -54,7 +58,7 @@ def tuning(original):
 
 def test_a_slow_release_is_blamed_on_preparation_and_the_model_is_cleared(ab):
     a, b = (Result.model_validate(fault_run(name)) for name in ("baseline", "2026.5.22"))
-    content = experimenting.store(ab(Trial(Rule(1), a, b, "max_rounds")), Text("en")).view.as_json()
+    content = store(ab(Trial(Rule(1), a, b, "max_rounds")), Text("en")).view.as_json()
     assert content["comparison"]["cause"] == "prep"
     assert content["comparison"]["cause_text"].endswith("; the release changed; the model is as fast as before.")
     assert (content["verdict"], content["score"]["interval_pct"]) == ("inconclusive", None)
@@ -63,7 +67,7 @@ def test_a_slow_release_is_blamed_on_preparation_and_the_model_is_cleared(ab):
 
 def test_both_sides_can_be_scored_again_and_stay_out_of_the_trend(ab, clawprof, tmp_path):
     change = Change(typed=["models.providers.p.apiKey=sk-planted"])
-    content = experimenting.store(ab(trial(scores=(2, 2, 2)), change), Text("en")).view.as_json()
+    content = store(ab(trial(scores=(2, 2, 2)), change), Text("en")).view.as_json()
     files = content["metrics_files"]
     assert not list(tmp_path.glob("bench/results/*"))
     assert clawprof("score", files["b"], "--compare", files["a"], "--json").json["score"] == content["score"]["after"]
@@ -79,9 +83,7 @@ def test_a_release_that_cannot_run_the_config_is_a_finding_and_no_error(ab, caps
         failed_side="b",
         problem=Unavailable("private_gateway", version="1", output=""),
     )
-    stored = experimenting.store(
-        ab(failed, rejected=[Rejection(("models", "x.y"), True)], cost=Cost(1, 2, None, 3, 4)), Text("en")
-    )
+    stored = store(ab(failed, rejected=[Rejection(("models", "x.y"), True)], cost=Cost(1, 2, None, 3, 4)), Text("en"))
     experiment_printout.show(stored.view)
     assert (stored.problem, stored.view.verdict) == (None, "rejected")
     assert 'models["x.y"] is not one of its keys' in capsys.readouterr().out
@@ -89,9 +91,7 @@ def test_a_release_that_cannot_run_the_config_is_a_finding_and_no_error(ab, caps
 
 def test_a_model_that_is_down_is_not_blamed_on_the_release(ab):
     failed = replace(Trial(Rule(10)), stopped="failed", failed_side="b", problem=Unavailable("model_auth", status=""))
-    stored = experimenting.store(
-        ab(failed, rejected=[Rejection(("x",), True)], cost=Cost(1, 2, None, 3, 4)), Text("en")
-    )
+    stored = store(ab(failed, rejected=[Rejection(("x",), True)], cost=Cost(1, 2, None, 3, 4)), Text("en"))
     assert (stored.problem.key, stored.view.verdict) == ("model_auth", "inconclusive")
 
 
@@ -102,7 +102,7 @@ def test_a_higher_score_with_a_failed_test_says_so(ab):
 
 def test_a_list_that_a_patch_must_hold_whole_stays_out_of_the_page_and_the_result(tuning):
     tuning.patch = tuning.undo = {"agents": {"list": [{"heartbeat": {"to": "+15551234567"}}]}}
-    view = experimenting.store(tuning, Text("en")).view
+    view = store(tuning, Text("en")).view
     holders = {
         path.name: path.stat().st_mode & 0o777 for path in view.folder.iterdir() if "5551234" in path.read_text()
     }
@@ -111,12 +111,12 @@ def test_a_list_that_a_patch_must_hold_whole_stays_out_of_the_page_and_the_resul
 
 def test_a_result_that_cannot_be_written_is_still_shown(ab, tmp_path):
     write(tmp_path / "bench", "in the way")
-    stored = experimenting.store(ab(trial()), Text("en"))
+    stored = store(ab(trial()), Text("en"))
     assert (stored.problem.key, stored.view.as_json()["rounds"], stored.view.files) == ("unwritable", 3, [])
 
 
 def test_tune_gives_the_gain_the_price_and_both_commands(tuning, capsys, tmp_path):
-    view = experimenting.store(tuning, Text("en")).view
+    view = store(tuning, Text("en")).view
     experiment_printout.show(view)
     out = capsys.readouterr().out
     assert all(words in out for words in ("99.4% interval", "You give up these skills", "usage is unknown", "about 2%"))
@@ -142,7 +142,7 @@ def test_an_unsettled_candidate_is_not_called_nothing_to_gain(tuning):
 @pytest.mark.browser
 @pytest.mark.parametrize(("language", "width"), [("en", 320), ("zh", 1200)])
 def test_the_page_has_both_waterfalls_and_keeps_foreign_text_as_text(tuning, open_page, language, width):
-    view = experimenting.store(tuning, Text(language)).view
+    view = store(tuning, Text(language)).view
     page = open_page(Path(view.path("report.html")), width)
     assert (page.locator(".pair .timeline").count(), page.locator("script").count()) == (14, 0)
     a, b = (page.locator(".pair .timeline").nth(number).bounding_box() for number in (0, 1))

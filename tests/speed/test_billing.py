@@ -1,7 +1,7 @@
 import pytest
 
 from profiler.base import tokens
-from profiler.openclaw import weight
+from profiler.openclaw import prompt_size
 from profiler.openclaw.releases import PINNED, Release
 from profiler.report.bill import BillView
 from profiler.report.text import Text
@@ -24,7 +24,7 @@ OWN |= {("mcp", "my notes"): 200, ("builtin", ""): 2000, ("other", ""): 0}
 
 def bill(*total):
     ledger = Ledger({"SOUL.md": SOUL}, {}, ["idle", "my notes"], tokens.Counter())
-    return ledger.bill(weight.from_report(REPORT, Release(PINNED)), *total)
+    return ledger.bill(prompt_size.from_report(REPORT, Release(PINNED)), *total)
 
 
 def parts(made):
@@ -47,14 +47,14 @@ def test_text_that_openclaw_does_not_list_is_not_blamed_on_the_files():
 
 def test_what_a_hook_adds_to_the_message_is_not_spread_over_the_parts():
     ledger = Ledger({"SOUL.md": SOUL}, {}, [], tokens.Counter())
-    hooked = weight.from_report(REPORT | {"currentTurn": {"runtimeContextChars": 4000}}, Release(PINNED))
+    hooked = prompt_size.from_report(REPORT | {"currentTurn": {"runtimeContextChars": 4000}}, Release(PINNED))
     made = parts(ledger.bill(hooked, 4900, "measured"))
     assert (made["file", "SOUL.md"], made["other", ""], ledger.total(hooked)) == (1500, 1000, 3925)
 
 
 def test_a_file_edited_since_the_report_is_cut_at_the_limit():
-    edited = weight.from_report(REPORT, Release(PINNED)).with_files({"SOUL.md": "a\n\n", "MEMORY.md": "🦞" * 1500})
-    assert edited.files == {"SOUL.md": weight.File(1, 1), "MEMORY.md": weight.File(3000, 2000)}
+    edited = prompt_size.from_report(REPORT, Release(PINNED)).with_files({"SOUL.md": "a\n\n", "MEMORY.md": "🦞" * 1500})
+    assert edited.files == {"SOUL.md": prompt_size.File(1, 1), "MEMORY.md": prompt_size.File(3000, 2000)}
 
 
 def test_cost_and_points():

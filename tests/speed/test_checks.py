@@ -4,7 +4,7 @@ import pytest
 
 from profiler.openclaw.releases import PINNED, TESTED
 from profiler.speed import prompts
-from profiler.speed.checks import gives_right_answer, judge
+from profiler.speed.checks import gives_right_answer, sample_of
 from tests.samples import observed, question, recording
 
 
@@ -13,7 +13,7 @@ def verdict(test, change=lambda seen: None, version=PINNED):
     seen = observed(scene)
     seen.tools = [tool for tool in seen.tools if tool.name != "tool_call"]
     change(seen)
-    sample = judge(seen, question(scene))
+    sample = sample_of(seen, question(scene))
     return sample.status, sample.reason
 
 

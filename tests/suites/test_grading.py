@@ -5,10 +5,10 @@ from datetime import datetime
 
 import pytest
 
+from benchmarks.solver import Solver
 from benchmarks.suite_rig import VERDICT, instant
 from profiler.simulator.chat import Reply
 from profiler.simulator.server import Simulator
-from profiler.simulator.solver import Solver
 from tests.checkouts import checkout, contents, holds, task
 
 from .runs import attempted, begun, said

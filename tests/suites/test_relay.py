@@ -6,8 +6,9 @@ import aiohttp
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from profiler.base.redaction import redacted
 from profiler.openclaw.choice import Key
-from profiler.suites.relay import Relay, redacted
+from profiler.suites.relay import Relay
 from tests.https_proxy import https_proxy
 
 KEY = "sk-real-0123456789"

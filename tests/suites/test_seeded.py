@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from benchmarks import replay
+from benchmarks.solver import marking
 from benchmarks.suite_rig import instant
 from profiler.base import places
 from profiler.simulator.chat import Reply
 from profiler.simulator.server import Simulator
-from profiler.simulator.solver import marking
 from profiler.suites.corpus import search
 from profiler.suites.task import Page
 

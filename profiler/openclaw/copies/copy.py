@@ -10,20 +10,17 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
-import psutil
-
-from ...base import folders, places, writing
+from ...base import places, writing
 from ...base.problems import BadInput, Unavailable
 from ..endpoint import Endpoint
-from ..private import PrivateGateway
-from . import furnishing, mirror
+from ..private import PrivateGateway, temporary_home
+from . import extensions, furnishing, mirror
 from .original import Original
 
 PREFIX = "clawprof-copy-"
 _ROOM_MB = 200
 # With less than this left, a gateway's failure is put down to the disk.
 _FULL_MB = 20
-_PROCESS_FILE = "gateway.pid"
 _COMMAND_TIMEOUT_S = 300
 _ISOLATION = ("--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent")
 
@@ -33,16 +30,6 @@ def _bubblewrap() -> str | None:
     found = shutil.which("bwrap")
     works = found and not subprocess.run([found, *_ISOLATION, "/bin/sh", "-c", ":"], capture_output=True).returncode
     return found if works else None
-
-
-def _end_leftover(home: Path) -> None:
-    """Only where its keeper was killed too."""
-    with suppress(OSError, ValueError, psutil.Error):
-        pid, created = (home / _PROCESS_FILE).read_text().split()
-        if abs((process := psutil.Process(int(pid))).create_time() - float(created)) < 2:  # Else the id was reused.
-            for member in [process, *process.children(recursive=True)]:
-                with suppress(psutil.Error):
-                    member.kill()
 
 
 class Copy:
@@ -62,7 +49,7 @@ class Copy:
     def _command(self, *arguments: str) -> list[str]:
         """Where bubblewrap works, the user's folders are read-only too, whatever a plugin or the model may try."""
         command = self._gateway.command(*arguments)
-        if not (bwrap := _bubblewrap()):
+        if not (bwrap := _bubblewrap()) or extensions.need_their_owner(self.original):
             return command
         kept = [str(mirror.real(path)) for path in mirror.guarded(self.original) if os.path.exists(path)]
         mounts = [word for path in kept if not Path("/tmp").is_relative_to(path) for word in ("--ro-bind", path, path)]
@@ -97,9 +84,6 @@ class Copy:
     async def launched(self) -> AsyncIterator["Copy"]:
         try:
             self._gateway.launch(self._command("gateway", "run"), self._env)
-            with suppress(psutil.Error):
-                if process := self._gateway.process:
-                    writing.replace(self.home / _PROCESS_FILE, f"{process.pid} {process.create_time()}")
             yield self
         except Unavailable as problem:
             raise self.explained(problem) from None
@@ -129,6 +113,6 @@ def made(original: Original) -> Iterator[Copy]:
     # A gateway that runs as a service may give its commands a temporary folder inside its state.
     if any(mirror.real(parent).is_relative_to(mirror.real(root)) for root in mirror.guarded(original)):
         parent = places.cache() / "copies"
-    with folders.temporary(PREFIX, parent, _end_leftover) as home:
+    with temporary_home(PREFIX, parent) as home:
         writing.check_room(parent, _ROOM_MB)
         yield Copy(original, home)

@@ -1,8 +1,10 @@
 """The plugins that the user has installed."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...base import reading
 from ...base.shapes import Json, string, table, words
 from .. import plugins
 from .original import Original
@@ -28,12 +30,18 @@ def installed(original: Original) -> list[Extension]:
     found = [Extension(folder, plugins.manifest(folder)) for shelf in shelves for folder in sorted(shelf.glob("[!.]*"))]
     recorded = {folder: folder for folder in sorted(where.state.glob("git/*/repo"))}
     for project in (where.state / "npm", *sorted(where.state.glob("npm/projects/*"))):
-        names = table(plugins.read(project / "package.json"), "dependencies")
+        names = table(reading.object_or_empty(project / "package.json"), "dependencies")
         recorded |= {project / "node_modules" / name: project / "node_modules" for name in names}
     found += [Extension(one, manifest, recorded[one]) for one in recorded if (manifest := plugins.manifest(one))]
     for name in words(original.user.data, "plugins", "load", "paths"):
         found.append(Extension(where.expand(name), plugins.manifest(where.expand(name)), named=name))
     return found
+
+
+def need_their_owner(original: Original) -> bool:
+    """OpenClaw loads only a plugin of the user's or of root's, and in a user's namespace root's files are nobody's."""
+    named = (one.folder for one in installed(original) if one.named and os.path.exists(one.folder))
+    return any(folder.stat().st_uid == 0 != os.getuid() for folder in named)
 
 
 def key_variables(original: Original, provider: str) -> list[str] | None:

@@ -81,6 +81,9 @@ def furnish(original: Original, home: Path) -> Furnished:
     if loaded := [str(mirror.place(one.folder)) for one in wanted if one.project]:
         settings = config.merged(settings, {"plugins": {"load": {"paths": loaded}}})
     env = outreach.harmless(user.env, silenced)
+    for path in map(Path, env.values()):  # Within a longer text, a path ends at its first space.
+        if path.is_absolute() and os.path.isfile(path) and mirror.is_guarded(path):
+            mirror.bring_file(path)
     env = {
         name: value if name == "PATH" else mirror.redirected(value, mirror.bring_file) for name, value in env.items()
     }

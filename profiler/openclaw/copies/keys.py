@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from ...base.problems import BadInput
-from ...base.shapes import Json, rows, string, table, words
+from ...base.shapes import Json, string, table, words
 from .. import choice, credentials, policy
-from ..config import Config
+from ..config import Config, listed_model
 from . import extensions
 from .mirror import holds_login
 from .original import Original
@@ -52,11 +52,15 @@ def _key(original: Original, model: str, variables: list[str]) -> str | None:
 
 
 def _runtime(original: Original, model: str) -> str:
-    data, entry, (provider, _, name) = original.user.data, original.provider(model), model.partition("/")
+    data, entry, provider = original.user.data, original.provider(model), model.partition("/")[0]
     agents = (policy.agent_entry(data, original.agent), table(data, "agents", "defaults"))
     holders = [table(agent, "models", model) for agent in agents]
-    holders += [row for row in rows(entry, "models") if row.get("id") == name]
-    holders += [*(table(agent, "models", f"{provider}/*") for agent in agents), entry, *agents]
+    holders += [
+        listed_model(entry, model),
+        *(table(agent, "models", f"{provider}/*") for agent in agents),
+        entry,
+        *agents,
+    ]
     return next(filter(None, (string(holder, "agentRuntime", "id") for holder in holders)), "")
 
 

@@ -19,7 +19,7 @@ from typing import Any
 from ... import VERSION
 from ...base import folders, writing
 from ...base.problems import BadInput, Problem, Unavailable
-from ...base.shapes import Json
+from ...base.shapes import Json, string
 from ...results.run_folder import AttemptFolder
 from ...results.suite import Attempt
 from .. import tally
@@ -234,6 +234,11 @@ class Cluster:
             await self._client.run_on_scheduler(pkgutil.resolve_name, f"{_INSTALLED}.suites.cluster.remote:work")
         except (ImportError, AttributeError):
             raise Unavailable("scheduler_lacks", version=VERSION) from None
+        with suppress(OSError, asyncio.TimeoutError):
+            told = await self._client.get_versions()
+            sides = (told["client"], told["scheduler"], *told["workers"].values())
+            if len(found := {string(side, "packages", "distributed") for side in sides} - {""}) > 1:
+                self._warn(Unavailable("dask_versions", versions=", ".join(sorted(found))))
         await self._roll_call()
         await asyncio.gather(*self._jobs)
         self._start(self._keep_roll())

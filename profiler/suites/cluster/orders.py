@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from ...base.addresses import secrets_in
 from ...base.problems import BadInput
 from ...base.shapes import Json
 from ...openclaw.choice import Key
-from ...openclaw.endpoint import secrets_in
 from ..cua import images
 from ..cua.planning import ScreenPlan
 from ..planning import AgentPlan

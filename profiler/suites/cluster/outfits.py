@@ -72,7 +72,7 @@ class _Agent:
 
     async def attempt(self, order: Json, sample: int, folder: AttemptFolder) -> Attempt:
         task = self._task(order)
-        if not (obstacle := task.given(self._programs).obstacle):
+        if not (obstacle := task.with_programs(self._programs).obstacle):
             return await self.station.attempt(task, sample, folder)
         skipped = Attempt(task_id=task.id, sample=sample, status="skipped")
         tally.disqualify(skipped, "skipped", "worker_lacks", str(obstacle.values["programs"]))

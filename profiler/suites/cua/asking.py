@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
+from ...base.addresses import is_loopback
 from ...base.problems import BadInput, Problem
 from ...base.shapes import Json
 from ...openclaw.direct import Target
-from ...openclaw.endpoint import is_loopback
 from ...results.run_folder import AttemptFolder
 from ...results.screens import Item, Screen
 from ...results.suite import Answer, Attempt, Size

@@ -13,16 +13,15 @@ from email.utils import parsedate_to_datetime
 
 import aiohttp
 
-from ...base.shapes import Json, number
+from ...base.redaction import redacted
+from ...base.shapes import Json, table
 from ...openclaw.direct import Target
-from ...results.suite import Usage
 from .. import completions
 from ..completions import Completion
-from ..relay import redacted
 from .images import Picture
 
 THINKING_TOKENS = {"off": 0, "minimal": 1024, "low": 2048, "medium": 8192, "high": 16_384, "xhigh": 32_768}
-_MOST_OUTPUT_TOKENS, _ANTHROPIC_OUTPUT_TOKENS = 16_384, 4096
+_MOST_OUTPUT_TOKENS, _ANTHROPIC_OUTPUT_TOKENS = 16_384, 8192
 _LEAST_OUTPUT_TOKENS = 1024
 _LONGEST_PAUSE_S = 300
 _TRIES = {"model_rate_limit": 8, "model_server": 4, "model_connection": 3, "model_stalled": 2}
@@ -58,10 +57,12 @@ def _reason(status: int, said: str) -> str:
         return "model_billing"
     if status == 403 and re.search("(?i)moderation|flagged", said):
         return "model_refused"
-    if status in (401, 403, 429):
+    if status in (401, 403, 429) or "API key not valid" in said:  # Google gives that with 400.
         return "model_rate_limit" if status == 429 else "model_auth"
     if status == 413 or (re.search(f"(?i){_IMAGES}", said) and _TOO_LARGE.search(said)):
         return "image_refused"
+    if status == 400 and re.search(r"\bthinking\.type|reasoning_effort|output_config", said):
+        return "model_thinking"
     if _NO_VISION.search(said):
         return "model_no_vision"
     if status >= 500 or status in (200, 408):
@@ -69,28 +70,11 @@ def _reason(status: int, said: str) -> str:
     return "model_unknown" if status < 400 or status in (404, 405) else "model_refused"
 
 
-def priced(usage: Usage, prices: Json) -> float | None:
-    if (
-        usage.input_tokens is None
-        or usage.output_tokens is None
-        or None in (number(prices, "input"), number(prices, "output"))
-    ):
-        return None
-    fresh = max(number(prices, "input") or 0, 0)
-    counts = {
-        "output": usage.output_tokens,
-        "cacheRead": usage.cache_read_tokens,
-        "cacheWrite": usage.cache_write_tokens,
-    }
-    rest = sum(tokens * max(number(prices, kind) or fresh * (kind != "output"), 0) for kind, tokens in counts.items())
-    return (usage.input_tokens * fresh + rest) / 1e6 or None
-
-
 class Client:
     """All the workers share one, so that when the server asks for a pause, none of them sends."""
 
     def __init__(self, target: Target, http: aiohttp.ClientSession, thinking: str | None) -> None:
-        self._target, self._http = target, http
+        self._target, self._http, self._thinking = target, http, thinking
         self._quiet_until = 0.0
         most = target.max_tokens and min(target.max_tokens, _MOST_OUTPUT_TOKENS)
         self._settings: Json = {"temperature": target.temperature} | ({target.max_tokens_field: most} if most else {})
@@ -100,6 +84,8 @@ class Client:
             if budget:
                 del self._settings["temperature"]
                 self._settings["thinking"] = {"type": "enabled", "budget_tokens": budget}
+            elif thinking:  # Newer models think unless they are told not to.
+                self._settings["thinking"] = {"type": "disabled"}
         elif thinking:
             self._settings["reasoning_effort"] = "none" if thinking == "off" else thinking
 
@@ -115,6 +101,9 @@ class Client:
         """Models differ in the settings that they take, and say so only by refusing."""
         if "temperature" in said and "temperature" in settings:
             return {key: value for key, value in settings.items() if key != "temperature"}
+        if "adaptive" in said and "budget_tokens" in table(settings, "thinking"):
+            effort = "low" if self._thinking == "minimal" else self._thinking
+            return settings | {"thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
         if "max_completion_tokens" in said and "max_tokens" in settings:
             return {"max_completion_tokens" if key == "max_tokens" else key: value for key, value in settings.items()}
         limit = next((key for key in ("max_tokens", "max_completion_tokens") if key in settings and key in said), None)
@@ -166,7 +155,7 @@ class Client:
                 if failure.pause_s is None:
                     await asyncio.sleep(min(2 ** (tried - 1), 30) * random.uniform(0.5, 1))
             else:
-                reply.usage.cost_usd = reply.usage.cost_usd or priced(reply.usage, self._target.prices)
+                reply.usage.cost_usd = reply.usage.cost_usd or reply.usage.priced(self._target.prices)
                 # A stream may have had the key in pieces.
                 text, reasoning = (redacted(said, self._target.secrets) for said in (reply.text, reply.reasoning))
                 return replace(reply, text=text, reasoning=reasoning)

@@ -15,10 +15,11 @@ from pydantic import ValidationError
 
 from ...base import places, reading
 from ...base.problems import BadInput, Problem
-from ...base.shapes import Json, count, dig
+from ...base.shapes import Json, dig
+from ...results.record import first_fault
 from ...results.screens import SCHEMA_VERSION, Item
-from ...results.versions import refuse_newer
 from ...results.suite import Origin, Size
+from ...results.versions import refuse_newer
 from ..options import Options
 from ..selection import TaskSet
 from ..task import Task, digest_of
@@ -173,8 +174,7 @@ def _items(path: Path, content: Any, folder: _Folder, *, chinese: bool) -> Itera
             item = Item.model_validate(row)
             _refuse_typos(item)
         except ValidationError as error:
-            first = error.errors()[0]
-            said = [".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")]
+            said = first_fault(error).values()
             raise BadInput("dataset_item", **place, reason=": ".join(filter(None, said))) from None
         except ValueError as error:
             raise BadInput("dataset_item", **place, reason=error) from None

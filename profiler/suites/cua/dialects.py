@@ -114,7 +114,7 @@ def _described(value: Any, y_first: bool | None, name: str = "", depth: int = 0)
 
 
 def _json_actions(text: str, y_first: bool | None) -> Iterator[tuple[int, int, list[Action]]]:
-    if _BRACELESS.match(text):  # As the document prints its replies.
+    if _BRACELESS.match(text):  # An object's members, without its braces.
         yield 0, len(text), _described(_decoded("{" + text + "}"), y_first)
     for start, end, value in _objects(text):
         yield start, end, _described(value, y_first)

@@ -70,6 +70,10 @@ PRESETS: dict[str, tuple[str, Convention]] = {
     "qwen3-vl": ("qwen-?3-?vl", Convention("0-1000")),
     "glm-4.5v": (r"glm-?4-[156]v", Convention("0-1000", y_first=False)),
     "gemini": ("gemini", Convention("0-1000", y_first=True)),
+    "claude-4.7": (
+        r"claude-(opus-4-[78]|(opus|sonnet|fable|mythos)-5)",
+        Convention("pixels", max_pixels=4784 * _PATCH**2, max_side=2576),
+    ),
     "claude": ("claude", Convention("pixels", max_pixels=1568 * _PATCH**2, max_side=1568)),
     "openai-computer-use": ("computer-use-preview", Convention("pixels")),
 }

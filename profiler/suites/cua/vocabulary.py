@@ -97,7 +97,7 @@ def _ends(given: Json) -> list[Point]:
 
 
 def _click(name: str, given: Json, points: list[Point]) -> Action:
-    """The document's own model writes the word "clicks" for the count, which is then one. So is a description."""
+    """Some models write the word "clicks", or a description, where the count belongs. It is then one."""
     said = _first(given, "clicks", "action_info")
     said = said.get("clicks") if isinstance(said, dict) else said
     manner = _squeezed(said) if isinstance(said, str) else str(int((numbers(said) or [1])[0]))

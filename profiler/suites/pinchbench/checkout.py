@@ -1,12 +1,10 @@
 """A copy of PinchBench on disk. It is only ever read."""
 
 import os
-import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
-from ...base import places, reading, writing
+from ...base import folders, places, reading, writing
 from ...base.problems import BadInput, Unavailable
 
 COMMIT = "819384ae830492365b8363fc26bc2602e73f216d"
@@ -25,7 +23,7 @@ def _git(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     command = ["git", *settings, "--git-dir", str(root / ".git"), "--work-tree", str(root), *arguments]
     try:
         return subprocess.run(
-            command, env=env, capture_output=True, text=True, errors="replace", timeout=_CLONE_TIMEOUT_S
+            command, env=env, capture_output=True, encoding="utf-8", errors="replace", timeout=_CLONE_TIMEOUT_S
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         return subprocess.CompletedProcess(command, 1, "", f"git: {type(error).__name__}")
@@ -60,9 +58,8 @@ def is_absent(root: Path) -> bool:
 
 def clone(root: Path) -> None:
     """The folder appears whole or not at all."""
-    writing.check_writable(root.parent)
-    draft = Path(tempfile.mkdtemp(prefix=".clawprof-", dir=root.parent))
-    try:
+    with folders.temporary(".clawprof-clone-", root.parent) as scratch:
+        (draft := scratch / "checkout").mkdir()
         done = _git(draft, "init", "--quiet")
         for repository in REPOSITORIES if done.returncode == 0 else ():
             if not (done := _git(draft, "fetch", "--quiet", "--depth", "1", repository, COMMIT)).returncode:
@@ -73,5 +70,3 @@ def clone(root: Path) -> None:
         _git(draft, "config", "--unset", "core.worktree")
         with writing.writing_to(root):
             draft.replace(root)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

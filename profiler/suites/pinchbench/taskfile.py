@@ -9,6 +9,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from ...base import reading
 from ...base.problems import BadInput
 from ...base.shapes import Json
+from ...results.record import first_fault
 from ...results.suite import Grading
 from ..task import Message, Snapshots, Task, below_a_file, stays_inside
 from . import mocks
@@ -82,8 +83,7 @@ def _front(text: str, path: Path) -> tuple[_Front, str]:
     try:
         return _Front.model_validate({key: value for key, value in content.items() if value is not None}), parts[2]
     except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput("task_field", path=path, key=".".join(map(str, first["loc"])), reason=first["msg"]) from None
+        raise BadInput("task_field", path=path, **first_fault(error)) from None
 
 
 def _asset(root: Path, name: str, path: Path) -> bytes:

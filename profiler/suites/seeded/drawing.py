@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from pydantic import BaseModel, ValidationError
 
+from ...base.addresses import is_address
 from ...base.problems import BadInput
 from ...base.shapes import Json, string
-from ...openclaw.endpoint import is_address
+from ...results.record import first_fault
 from ..graders import Desk, Graders
 from ..task import Message, Page, Task, below_a_file, stays_inside
 
@@ -31,9 +32,9 @@ def validated(answer: Json, name: str) -> _Drawn:
     try:
         drawn = _Drawn.model_validate(answer)
     except ValidationError as error:
-        first = error.errors()[0]
-        key = str(first["loc"][0]).replace("messages", "prompt")
-        raise BadInput("task_field", path=name, key=key, reason=first["msg"]) from None
+        fault = first_fault(error)
+        key = fault["key"].partition(".")[0].replace("messages", "prompt")
+        raise BadInput("task_field", path=name, key=key, reason=fault["reason"]) from None
     if not drawn.messages or not all(message.text.strip() for message in drawn.messages):
         raise BadInput("task_field", path=name, key="prompt", reason="empty")
     if outside := [file for file in drawn.files if not stays_inside(file)]:

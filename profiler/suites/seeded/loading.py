@@ -12,7 +12,7 @@ from ..task import Snapshots, Task, digest_of
 from . import drawing, grading, taskfile
 
 ZH = places.ROOT / "suites" / "zh"
-# The judge of the design that the Chinese suite follows. It reasons before it answers.
+# SuperCLUE-OpenClaw's judge. It reasons before it answers.
 JUDGE = Judge(model="google/gemini-3.1-pro-preview", max_tokens=8192)
 _MAX_BYTES, _MAX_FILES = 100 << 20, 2000
 

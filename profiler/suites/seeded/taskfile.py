@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ...base import reading
 from ...base.problems import BadInput
+from ...results.record import first_fault
 from ...results.suite import Grading
 
 Line = Annotated[str, Field(min_length=1, max_length=2000)]
@@ -45,7 +46,6 @@ def read(path: Path) -> tuple[Heading, Grading, str]:
     try:
         heading = Heading.model_validate(values)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput("task_field", path=path.name, key=first["loc"][0], reason=first["msg"]) from None
+        raise BadInput("task_field", path=path.name, **first_fault(error)) from None
     judged: Grading = "hybrid" if heading.judge_weight < 1 else "llm_judge"
     return heading, judged if heading.rubric else "automated", source

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from ..base.shapes import Json
-from . import answers
-from .chat import Reply, Request, call, content
+from profiler.base.shapes import Json
+from profiler.simulator import answers
+from profiler.simulator.chat import Reply, Request, call, content
 
 _TRIGGER = r"run benchmark|跑分|/openclaw.benchmark"
 
@@ -30,6 +30,9 @@ class Agent:
         if not asked:
             return self.subagent(request)
         results = [content(message) for message in request.messages[asked[-1] :] if message.get("role") == "tool"]
+        if waiting := results and re.match(r'{"status":"waiting","runId":"(.*?)"', results[-1]):
+            return call("wait", runId=waiting[1])
+        results = [_returned(result) for result in results if not result.startswith('{"status":"waiting"')]
         listed = re.search(r"<name>openclaw-benchmark</name>.*?<location>(.*?)</location>", request.prompt, re.DOTALL)
         if not listed:
             return Reply("I have no skill for that.")
@@ -58,6 +61,11 @@ class Agent:
         if arguments is None:
             return Reply(calls=(then,))
         return Reply(calls=(("sessions_spawn", arguments), *([then] if self.batches else [])))
+
+
+def _returned(result: str) -> str:
+    """In Code Mode, a script's value."""
+    return str(json.loads(result)["value"]) if result.startswith('{"status":"completed","replaySafe"') else result
 
 
 def _protocol_object(result: str) -> Json | None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .chat import Reply, Request, Script, call, content
+from profiler.simulator.chat import Reply, Request, Script, call, content
 
 Step = Reply | Script
 

@@ -23,7 +23,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Weight:
+class PromptSize:
     files: dict[str, File]
     skills: dict[str, int]
     builtin_chars: int
@@ -35,7 +35,7 @@ class Weight:
     # When OpenClaw made the report; None for a guess.
     reported_at: float | None = None
 
-    def with_files(self, texts: dict[str, str]) -> "Weight":
+    def with_files(self, texts: dict[str, str]) -> "PromptSize":
         """As it would be with the files as they are now."""
         files, room = {}, self.all_files_limit_chars
         for name, text in texts.items():
@@ -66,13 +66,13 @@ def mcp_server(tool: str, servers: list[str]) -> str | None:
     return safe.get(prefix) or next(shortened, prefix) if found and prefix else None
 
 
-async def of_session(connection: Connection, key: str) -> Weight | None:
+async def of_session(connection: Connection, key: str) -> PromptSize | None:
     """None until the session has finished a turn. Never call this while a test is being timed."""
     usage = await connection.ask("sessions.usage", {"key": key, "includeContextWeight": True})
     return from_report(next((table(row, "contextWeight") for row in rows(usage, "sessions")), {}), connection.release)
 
 
-def from_report(report: Json, release: Release) -> Weight | None:
+def from_report(report: Json, release: Release) -> PromptSize | None:
     if not count(report, "systemPrompt", "chars"):
         return None
     whole: Counter[str] = Counter()
@@ -83,7 +83,7 @@ def from_report(report: Json, release: Release) -> Weight | None:
             whole[name] += count(file, "rawChars")
             kept[name] += count(file, "injectedChars")
     skills = {string(skill, "name"): count(skill, "blockChars") for skill in rows(report, "skills", "entries")}
-    return Weight(
+    return PromptSize(
         files={name: File(whole[name], kept[name]) for name in whole},
         skills=skills,
         builtin_chars=max(count(report, "systemPrompt", "chars") - sum(kept.values()) - sum(skills.values()), 0),
@@ -105,9 +105,11 @@ def skill_text(skill: Json) -> str:
     return " ".join(string(skill, key) for key in ("name", "description", "filePath"))
 
 
-def without_session(release: Release, file_limit_chars: int, texts: dict[str, str], skills: dict[str, str]) -> Weight:
+def without_session(
+    release: Release, file_limit_chars: int, texts: dict[str, str], skills: dict[str, str]
+) -> PromptSize:
     """A rougher figure, for a gateway on which nobody has chatted yet."""
-    return Weight(
+    return PromptSize(
         files={},
         skills={name: _SKILL_FRAME_CHARS + len(text) for name, text in skills.items()},
         builtin_chars=release.builtin_chars + (0 if texts else _TEMPLATE_FILES_CHARS),

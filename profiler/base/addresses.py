@@ -1,0 +1,35 @@
+"""What a URL or a host name tells."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+
+def is_address(url: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0 and len(url.split()) == 1
+    except ValueError:
+        return False
+
+
+def secrets_in(url: str) -> list[str]:
+    """Whatever in an address may be a password or a key."""
+    parts = urlsplit(url)
+    asked = [pair.rpartition("=") for pair in parts.query.split("&")]
+    values = [parts.username, parts.password, *(value for name, _, value in asked if name != "api-version")]
+    return list(filter(None, values))
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def is_nearby(host: str) -> bool:
+    """On this machine or a private network."""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".lan", ".internal", ".ts.net"))

@@ -1,0 +1,20 @@
+"""The base of every stored type."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+# Far outside anything real, and narrow enough that sums and products stay finite.
+Count = Annotated[int, Field(ge=0, le=10**12)]
+Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
+
+
+class Record(BaseModel):
+    # Unknown keys are kept, so that saving a file as a baseline loses nothing.
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False, protected_namespaces=(), defer_build=True)
+
+
+def first_fault(error: ValidationError) -> dict[str, str]:
+    """Its `key` and `reason`, as a message takes them."""
+    first = error.errors()[0]
+    return {"key": ".".join(map(str, first["loc"])), "reason": first["msg"].removeprefix("Value error, ")}
