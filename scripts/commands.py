@@ -41,6 +41,16 @@ def public(
             yield from public(found, context, child)
 
 
+def flags() -> dict[str, list[str]]:
+    """By command. At each release this is kept in `tests/released/`."""
+    return {
+        context.command_path.removeprefix("clawprof "): [
+            flag for param in context.command.params if isinstance(param, click.Option) for flag in param.opts
+        ]
+        for context in public()
+    }
+
+
 def _cell(text: str) -> str:
     return text.replace("|", "\\|")
 

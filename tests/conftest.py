@@ -3,10 +3,33 @@ import os
 from dataclasses import dataclass
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from profiler.cli.main import main
 
 pytest_plugins = ["tests.browser"]
+
+# The same examples every time. `--hypothesis-profile fuzz` draws many new ones.
+_UNHURRIED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("seeded", derandomize=True, max_examples=50, **_UNHURRIED)
+settings.register_profile("fuzz", max_examples=20_000, **_UNHURRIED)
+settings.load_profile("seeded")
+_COSTLY_FIXTURES = ("newest_gateway", "lived_in", "mixed", "replayed", "probed", "secretive", "gateway", "pair")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a gateway or a browser go to one worker. The long ones go first, so that both end together."""
+
+    def shared(item):
+        return next((name for name in (*_COSTLY_FIXTURES, "browser") if name in item.fixturenames), None)
+
+    for item in items:
+        slow = any(map(item.get_closest_marker, ("gateway", "install", "desktop", "cluster")))
+        if not slow:
+            item.add_marker(pytest.mark.quick)
+        item.add_marker(pytest.mark.xdist_group(shared(item) or (item.originalname if slow else item.path.stem)))
+    items.sort(key=lambda item: (not item.get_closest_marker("gateway"), not shared(item)))
 
 
 @pytest.fixture(autouse=True)

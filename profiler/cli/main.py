@@ -66,5 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         code = output.fail(Interrupted("interrupted_early"))
     except Problem as problem:
         code = output.fail(problem)
+    except MemoryError:
+        code = output.fail(BadInput("out_of_memory"))
     gc.freeze()  # Spares the collections at exit.
     sys.exit(code or 0)

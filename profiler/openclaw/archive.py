@@ -104,7 +104,7 @@ class Archive:
             offset = count(page, "nextOffset")
 
     async def _replaced(self, listed: dict[str, tuple[bool, bool]]) -> list[str]:
-        """Before 2026.9.6 a reset, by default daily, leaves a transcript that only the usage call lists."""
+        """Before 2026.8.1 a reset, by default daily, leaves a transcript that only the usage call lists."""
         if self._connection.release.stores_in_sqlite:
             return []
         start = datetime.fromtimestamp(self._since_ms / 1000, timezone.utc)

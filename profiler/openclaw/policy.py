@@ -17,7 +17,7 @@ _PROFILES = {"minimal": [], "messaging": ["sessions_spawn"]}
 
 
 def roster(config: Json) -> dict[str, Json]:
-    """Each declared agent's settings. They are a list before 2026.9.6."""
+    """Each declared agent's settings. They are a list before 2026.8.1."""
     keyed = {name: entry for name, entry in table(config, "agents", "entries").items() if isinstance(entry, dict)}
     return {string(row, "id"): row for row in rows(config, "agents", "list")} | keyed
 

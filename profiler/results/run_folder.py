@@ -19,7 +19,7 @@ from .suite import SCHEMA_VERSION, Attempt, Row, Run
 from .versions import refuse_newer
 
 R = TypeVar("R", bound=Record)
-_MAX_ROWS_BYTES = 256 << 20
+MAX_ROWS_BYTES = 256 << 20
 
 
 def _validated(kind: type[R], content: Any, place: object, version: int = SCHEMA_VERSION) -> R:
@@ -104,7 +104,7 @@ class RunFolder:
 
     def items(self) -> dict[str, Item]:
         """Those of a cua run, which can so be shown and graded again without its dataset."""
-        content = reading.read_json(self._items, _MAX_ROWS_BYTES)
+        content = reading.read_json(self._items, MAX_ROWS_BYTES)
         return {item.id: item for item in _validated(Items, content, self._items, screens.SCHEMA_VERSION).items}
 
     def save_items(self, items: Iterable[Item]) -> None:
@@ -120,7 +120,7 @@ class RunFolder:
 
     def history(self) -> Iterator[Row]:
         """With the rows that later ones replace. One that a kill cut short counts as not written."""
-        text = reading.read_text(self._rows, _MAX_ROWS_BYTES, damaged=True) if self._rows.exists() else ""
+        text = reading.read_text(self._rows, MAX_ROWS_BYTES, damaged=True) if self._rows.exists() else ""
         for number, line in enumerate(text.split("\n"), 1):
             try:
                 content = json.loads(line)

@@ -8,14 +8,14 @@ from email.utils import formatdate
 import pytest
 from PIL import Image
 
-from benchmarks.cua_rig import Oracle, centre, items_of, many_screens, peak_mb
+from benchmarks.cua_rig import Oracle, items_of, many_screens, peak_mb
 from benchmarks.rig import CLAWPROF
 from benchmarks.suite_rig import MODEL_KEY
 from profiler.openclaw import config, direct
 from profiler.openclaw.choice import Wish
 from profiler.simulator.chat import Reply, call
 from profiler.suites import completions
-from profiler.suites.cua.client import retry_after
+from profiler.suites.cua.client import _reason, retry_after
 from tests.cua.sets import CLICK, dataset, grounding, right, rows_of, trajectory
 
 HIT = Reply("<point>[500,250]</point>")
@@ -44,19 +44,20 @@ def changed(tmp_path, change):
 
 
 def test_perfect_answers_score_100_on_our_set(run, model, tmp_path):
+    """A fifth of it. `suite check` tries every label, and benchmarks/cua.py asks every item."""
     items = items_of()
     model.behaviour.script = Oracle(items, option=1)
-    report = run().json
-    assert (report["score"], report["graded"], report["space"]) == (100, len(items), "either")
-    assert len(model.served) == report["right"] == sum(len(item.screens) for item in items.values())
+    report = run("--variant", "core").json
+    assert (report["score"], report["graded"] > len(items) / 6, report["space"]) == (100, True, "either")
+    assert len(model.served) == report["right"] == sum(len(items[name].screens) for name in report["tasks"])
     assert list(report["categories"]) == ["office", "os", "daily", "professional"]
     assert (report["images_unseen"], report["openclaw"]) == (False, None)
     assert 'url("./' not in (tmp_path / "r" / "report.html").read_text()
 
 
-def test_always_clicking_the_centre_scores_under_5_on_grounding(run, model):
-    model.behaviour.script = centre
-    report = run("--category", "grounding").json
+def test_always_clicking_the_centre_scores_under_5_on_grounding(grade):
+    replies = {name: "<point>[500, 500]</point>" for name, item in items_of().items() if item.kind == "grounding"}
+    report = grade(None, replies, "--category", "grounding").json
     assert report["graded"] >= 120
     assert (report["score"] < 5, report["unreadable"], list(report["kinds"])) == (True, 0, ["grounding"])
 
@@ -138,17 +139,17 @@ def test_the_cost_is_that_of_the_configs_prices(run, model, few):
 
 
 def test_requests_run_side_by_side_up_to_the_limit(run, model, few):
-    model.behaviour.script, model.behaviour.first_token_s = in_turn(), 2
+    model.behaviour.script, model.behaviour.first_token_s = in_turn(), 0.7
     assert run(*few, "--parallel", 3).json["graded"] == 8
     assert most_at_once(model) == 3
 
 
 def test_retry_after_holds_every_worker_back(run, model, few, tmp_path):
-    model.behaviour.script = in_turn(Reply(status=429, headers={"Retry-After": "3"}))
-    model.behaviour.first_token_s = 1
+    model.behaviour.script = in_turn(Reply(status=429, headers={"Retry-After": "1"}))
+    model.behaviour.first_token_s = 0.4
     assert run(*few, "--parallel", 2).json["right"] == 8
     refused, _, *later = (served.arrived_at for served in model.served)
-    assert min(later) >= refused + 3000
+    assert min(later) >= refused + 1000
     assert sum(row["retries"] for row in rows_of(tmp_path / "r").values()) == 1
 
 
@@ -273,14 +274,21 @@ def test_a_killed_run_resumes_and_asks_nothing_twice_that_it_had(run, model, few
 
 def test_memory_does_not_grow_with_the_screenshots(model, tmp_path):
     def peak(count):
-        command = [*CLAWPROF, "suite", "run", "cua", "--dataset", many_screens(tmp_path / str(count), count)]
+        command = [
+            *CLAWPROF,
+            "suite",
+            "run",
+            "cua",
+            "--dataset",
+            many_screens(tmp_path / str(count), count, (800, 600)),
+        ]
         found = peak_mb(run := subprocess.Popen(command, stderr=subprocess.DEVNULL))
         assert run.returncode == 0
         return found
 
     model.behaviour.script = in_turn()
-    # The 150 more are 60 MB as files, and 1.6 GB unpacked.
-    assert 50 < peak(180) < peak(30) + 40
+    # The 80 more are 32 MB as files, and 110 MB unpacked.
+    assert 50 < peak(90) < peak(10) + 25
 
 
 @pytest.mark.parametrize(
@@ -297,3 +305,46 @@ def test_memory_does_not_grow_with_the_screenshots(model, tmp_path):
 def test_a_misplaced_option_is_refused(clawprof, model, arguments, message):
     done = clawprof("suite", *arguments)
     assert (done.code, message in done.err) == (2, True), done.err
+
+
+def as_anthropic(tmp_path):
+    changed(tmp_path, lambda _, provider: provider.update(api="anthropic-messages"))
+
+
+def test_a_claude_that_takes_no_thinking_budget_is_given_an_effort(run, model, few, tmp_path):
+    as_anthropic(tmp_path)
+    refusal = Reply('"thinking.type.enabled" is not supported for this model. Use "thinking.type.adaptive"', status=400)
+    model.behaviour.script = lambda request: refusal if "budget_tokens" in request.body["thinking"] else HIT
+    assert run(*few, "--thinking", "minimal").json["right"] == 8
+    asked = model.served[-1].request.body
+    assert (asked["thinking"], asked["output_config"]) == ({"type": "adaptive"}, {"effort": "low"})
+
+
+def test_thinking_off_is_said_outright_and_a_model_that_cannot_ends_the_run(run, model, few, tmp_path):
+    as_anthropic(tmp_path)
+    model.behaviour.script = lambda _: Reply('"thinking.type.disabled" is not supported for this model.', status=400)
+    done = run(*few, "--thinking", "off", "--parallel", 1)
+    assert (done.code, len(model.served), model.served[0].request.body["thinking"]) == (3, 3, {"type": "disabled"})
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "reason"),
+    [
+        (429, {"message": "You exceeded your current quota.", "code": "insufficient_quota"}, "model_billing"),
+        (429, {"message": "You exceeded your current quota.", "code": 429}, "model_rate_limit"),
+        (400, {"message": "API key not valid. Please pass a valid API key."}, "model_auth"),
+    ],
+)
+def test_a_refusal_that_will_last_is_told_from_one_that_will_not(status, error, reason):
+    assert _reason(status, completions.from_openai(json.dumps({"error": error})).error) == reason
+
+
+def test_reasoning_that_is_only_in_the_total_counts_as_output():
+    usage = {"prompt_tokens": 32, "completion_tokens": 9, "total_tokens": 135}
+    reply = completions.from_openai(json.dumps({"choices": [{"message": {"content": "a"}}], "usage": usage}))
+    assert reply.usage.output_tokens == 103
+
+
+def test_a_skipped_item_does_not_name_the_home(run, model, tmp_path):
+    run("--dataset", dataset(tmp_path / "set", grounding(), grounding("lost", image="gone.png")))
+    assert "~/set/gone.png" in rows_of(tmp_path / "r")["lost"]["detail"]

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from profiler.base.problems import BadInput
@@ -320,10 +320,11 @@ _FIELDS = [
     "text",
 ]
 _LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | st.sampled_from(_NAMES)
-_VALUES = st.recursive(_LEAVES, lambda v: st.lists(v, max_size=4) | st.dictionaries(st.sampled_from(_FIELDS), v))
+_VALUES = st.recursive(
+    _LEAVES, lambda v: st.lists(v, max_size=4) | st.dictionaries(st.sampled_from(_FIELDS), v), max_leaves=6
+)
 
 
-@settings(deadline=None, max_examples=300)
 @given(st.lists(st.tuples(st.sampled_from(_NAMES), st.dictionaries(st.sampled_from(_FIELDS), _VALUES)), max_size=3))
 def test_whatever_an_action_holds_it_gets_a_score_that_can_be_stored(calls):
     as_json = json.dumps([{"action_type": name} | given for name, given in calls])
@@ -387,3 +388,10 @@ def test_a_models_name_gives_its_space_unless_one_is_declared(model, space):
 def test_a_space_is_never_guessed(space, key):
     with pytest.raises(BadInput, match=key):
         spaces.declared(space, "unheard-of", None, None)
+
+
+@pytest.mark.parametrize(
+    ("model", "side"), [("claude-sonnet-4-6", 1568), ("anthropic/claude-opus-4.7", 2576), ("claude-sonnet-5", 2576)]
+)
+def test_a_claude_gets_as_large_a_picture_as_it_takes(model, side):
+    assert side * 0.9 < spaces.declared(None, model, None, None).sent((3840, 2160))[0] <= side

@@ -145,3 +145,13 @@ def test_the_page_and_the_terminal(open_page, capsys, language):
     assert all(
         "<b>notes</b>" in text and "≥$3.00" in text for text in (opened.inner_text("main"), capsys.readouterr().out)
     )
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"path": "~/skills/my notes/SKILL.md"}, {"command": "cat my notes/SKILL.md"}, {"code": 'skills.read("my notes")'}],
+)
+def test_a_skill_counts_as_read_whatever_its_name_and_the_way(arguments):
+    asked = reply(10, 20, content=[{"type": "toolCall", "id": "c", "name": "read", "arguments": arguments}])
+    (past,) = transcript.turns("agent:main:main", [user(0), asked], Release(PINNED))
+    assert "my notes" in past.skills_read

@@ -15,9 +15,11 @@ from profiler.openclaw.releases import Release
 from profiler.openclaw.settings import KNOBS, Knobs
 from profiler.report.advice import command
 from profiler.results.schema import SIMULATED_MODEL
+from tests.release.published import faults
 
 
 def assert_true_to_the_simulator(rig, metrics):
+    assert faults("metrics", metrics) == []
     assert [test["status"] for test in metrics["tests"]] == ["ok"] * 6
     assert [test["tool_calls"] for test in metrics["tests"]] == [0, 0, 1, 3, 2, 2]
     assert (metrics["model"]["name"], metrics["model"]["simulated"], metrics["partial"]) == (

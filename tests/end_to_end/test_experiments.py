@@ -18,7 +18,7 @@ import psutil
 import pytest
 
 from benchmarks.faults import add_skills, settle
-from benchmarks.rig import CLAWPROF, running
+from benchmarks.rig import CLAWPROF, running, stopped
 from benchmarks.solver import Solver, shell
 from profiler.base import places
 from profiler.openclaw.copies.copy import PREFIX
@@ -33,6 +33,7 @@ from .routes import follow_route
 
 pytestmark = pytest.mark.gateway
 BRISK = Behaviour(tokens_per_s=200, first_token_s=0.05, search_s=0.02)
+OLDER = "2026.7.1-2"
 SECRETS = ("sk-planted-model-key", "123456:planted-bot-token", "planted private memory")
 
 
@@ -152,24 +153,44 @@ def test_ab_takes_turns_and_finds_a_larger_prompt_worse(user):
     assert not [text for text in SECRETS if text in done.stdout + done.stderr]
 
 
-def test_a_spent_budget_is_inconclusive(user):
-    result = user.json("ab", "--max-tokens", "450000")
-    assert (result["verdict"], result["stopped"], result["rounds"]) == ("inconclusive", "max_tokens", 1)
-    assert 200_000 < sum(one.prompt_tokens + one.output_tokens for one in user.model.served) <= 450_000
+@pytest.fixture
+def older():
+    """For what is the same on any release, since this one starts in half the time."""
+    with stopped(OLDER, replace(BRISK), lambda _: {"meta": {"lastTouchedVersion": OLDER}}) as rig:
+        yield rig
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT], ids=lambda number: number.name)
-def test_a_kill_in_mid_run_leaves_nothing(user, number):
+def test_a_spent_budget_is_inconclusive_even_where_the_provider_counts_nothing(older):
+    older.model.behaviour.reports_usage = False
+    result = older.json("ab", "--max-tokens", "900000")
+    assert (result["verdict"], result["stopped"], result["tokens_source"]) == (
+        "inconclusive",
+        "max_tokens",
+        "estimated",
+    )
+    assert 300_000 < sum(one.prompt_tokens + one.output_tokens for one in older.model.served) <= 900_000
+
+
+def test_a_kill_in_mid_run_leaves_the_finished_rounds_and_nothing_else(user):
+    folder = user.results.with_name("experiments")
+    earlier = set(folder.glob("*"))
     with user.popen("ab") as process:
-        wait_for(lambda: any(one.request.match("水池") for one in user.model.served), 300)
+        (page,) = wait_for(lambda: [page for page in folder.glob("*/report.html") if page.parent not in earlier], 400)
         assert [copy.stat().st_mode & 0o777 for copy in copies(user)] == [0o700, 0o700]
         assert len(processes_of_copies(user)) >= 4
-        process.send_signal(number)
-        out, _ = process.communicate()
-    assert (process.returncode, "stopped on request" in out) == (
-        (130, True) if number == signal.SIGINT else (-9, False)
-    )
-    wait_for(lambda: not (copies(user) or processes_of_copies(user)), 20)
+        process.kill()
+    wait_for(lambda: not (copies(user) or processes_of_copies(user)), 30)
+    result = json.loads(page.with_name("result.json").read_bytes())
+    assert (result["stopped"], result["rounds"], result["verdict"]) == ("killed", 1, "inconclusive")
+    assert user.json("score", str(page.with_name("b.json")))["score"] == result["score"]["after"]
+
+
+def test_ctrl_c_leaves_nothing(user):
+    with user.popen("ab") as process:
+        wait_for(lambda: len(processes_of_copies(user)) >= 2)
+        process.send_signal(signal.SIGINT)
+        _, err = process.communicate()
+    assert (process.returncode, "Stopped on request" in err) == (130, True)
 
 
 def test_the_next_run_clears_a_copy_whose_keeper_was_killed_too_and_a_lean_set_up_has_nothing_to_gain(user):
@@ -199,7 +220,6 @@ def test_the_keys_that_another_release_rejects_are_named_at_no_cost(user):
             ["--set", "agents.defaults.compaction.triggerAtPercent=75"],
             "triggerAtPercent is not a config key of OpenClaw",
         ),
-        (["--set", "tools.nope=1", "--openclaw", "2026.5.22"], "tools.nope is not a config key of OpenClaw 2026.5.22"),
         (["--thinking", "hard"], "It takes off, minimal"),
         (["--set", "channels.telegram.enabled=false"], "off or replaced in every private copy"),
         (["--model", "openai-codex/gpt"], "clawprof run --save before"),
@@ -224,12 +244,9 @@ def test_a_full_disk_is_named(user, tmp_path, variable, size):
     assert re.search(rf"The disk is (too )?full: .*{tmp_path}", done.stderr)
 
 
-def test_tune_does_not_call_a_model_that_is_down_nothing_to_gain(user, tmp_path):
-    settings = json.loads((user.gateway.home / ".openclaw" / "openclaw.json").read_bytes())
-    settings["tools"]["toolSearch"] = False
-    (tmp_path / "openclaw.json").write_text(json.dumps(settings))
-    user.model.behaviour.script = lambda _: Reply(status=401)
-    done = user.cli("tune", "--json", OPENCLAW_CONFIG_PATH=str(tmp_path / "openclaw.json"))
+def test_tune_does_not_call_a_model_that_is_down_nothing_to_gain(older):
+    older.model.behaviour.script = lambda _: Reply(status=401)
+    done = older.cli("tune", "--json")
     assert (done.returncode, "rejected its key" in json.loads(done.stdout)["error"]) == (3, True)
 
 

@@ -3,10 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 
+from profiler import VERSION
+from profiler.base import places
 from profiler.openclaw.private import free_port
 from tests.samples import HAND_WRITTEN, ROOT
 
@@ -61,6 +64,30 @@ def test_install_use_and_uninstall(clone, run, tmp_path):
     assert run("bash", clone / "install.sh", "--uninstall").returncode == 0
     assert [os.path.lexists(path) for path in (skill, command, clone / ".venv")] == [False] * 3
     assert (tmp_path / "team" / "default.json").is_file()
+
+
+def test_a_wheel_claims_one_name_and_has_the_skill_and_the_suites(clone, run, tmp_path):
+    uv, cache = Path(sys.executable).with_name("uv"), str(places.cache() / "uv")
+    assert run(uv, "build", "--wheel", "--out-dir", "dist", clone, UV_CACHE_DIR=cache).returncode == 0
+    shutil.rmtree(clone)
+    (wheel,) = tmp_path.glob("dist/*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert {name.split("/")[0] for name in archive.namelist()} == {"clawprof", f"clawprof-{VERSION}.dist-info"}
+    places_of_tools = {"UV_TOOL_DIR": str(tmp_path / "我的 tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
+    installed = run(uv, "tool", "install", "--python", sys.executable, wheel, UV_CACHE_DIR=cache, **places_of_tools)
+    assert installed.returncode == 0, installed.stderr
+    assert run(tmp_path / "bin" / "clawprof", "skill", "install").returncode == 0
+    bench = *bare_python(), tmp_path / ".openclaw/skills/openclaw-benchmark/bench.py"
+    ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    scored = run(*bench, "score", HAND_WRITTEN, "--save", "基线", "--json", **ascii_only)
+    assert (json.loads(scored.stdout)["score"], len(list(tmp_path.glob("Downloads/*/baselines/基线.json")))) == (
+        256.4,
+        1,
+    )
+    assert [len(json.loads(run(*bench, "suite", "list", n, "--json").stdout)["tasks"]) for n in ("zh", "cua")] == [
+        23,
+        264,
+    ]
 
 
 @pytest.mark.parametrize("arguments", [["--frobnicate"], ["--baselines"], ["--demo", "--test"]])

@@ -8,6 +8,9 @@ import pytest
 
 from benchmarks import past
 from benchmarks.rig import running
+from profiler.openclaw import provision
+from profiler.openclaw.private import PrivateGateway, temporary_home
+from profiler.openclaw.releases import PINNED
 
 from .conftest import QUICK, failing_providers, fails_by_model_name, reset
 from .evidence import (
@@ -88,3 +91,12 @@ class TestOn2026_7_1:
         request = re.search(r"`openclaw devices approve (\S+)`", done.stderr)[1]
         assert done.returncode == 3
         assert request in [pending["requestId"] for pending in gateway.call("device.pair.list")["pending"]]
+
+
+def test_an_untested_release_goes_without_a_key_of_ours_that_it_does_not_know():
+    """The newest release under the name of an older one, which is given the key that the older ones take."""
+    disguised = replace(provision.openclaw(PINNED), version="2026.7.99")
+    with temporary_home() as home, PrivateGateway(disguised, {}, home) as gateway:
+        assert "pricing" in gateway.endpoint.config.data["models"]
+        gateway.start()
+        assert "pricing" not in gateway.endpoint.config.data["models"]

@@ -15,6 +15,7 @@ from profiler.openclaw.releases import TESTED
 from profiler.simulator.chat import Reply, call
 from tests.checkouts import checkout, contents, holds, task
 from tests.https_proxy import https_proxy
+from tests.release.published import faults_of_run
 
 pytestmark = pytest.mark.gateway
 
@@ -152,6 +153,7 @@ def test_each_kind_of_task_gets_its_score(mixed):
     solved = dict.fromkeys(("fixtures", "onboarded", "turns", "mail", "echo", "retried"), 1)
     assert scores == solved | {"essay": pytest.approx(0.95), "needy": None, "lost": None, "escape": None}
     assert (mixed.report["score"], mixed.report["graded"], mixed.report["ungraded"]) == (99.29, 7, 3)
+    assert faults_of_run(mixed.rig.output / "mixed") == []
     assert "PinchBench: 99.3 of 100  [partial]" in mixed.done.stdout
 
 

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -277,3 +278,9 @@ def test_reading_the_database_of_a_killed_gateway_changes_no_byte(original, home
     assert os.path.exists(f"{path}-wal"), sqlite3.sqlite_version
     assert credentials.exec_approvals(user) == [{"version": 1}]
     assert contents(home) == before
+
+
+def test_a_file_that_a_variable_names_comes_along_whatever_its_path(furnish, home, there):
+    key = write(home / ".openclaw" / "my keys" / "k.pem", "a key")
+    moved = Path(furnish(SIGNING_KEY_FILE=str(key)).env["SIGNING_KEY_FILE"])
+    assert (moved.is_relative_to(there), moved.read_text()) == (True, "a key")

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from profiler.base.problems import BadInput
@@ -79,7 +79,6 @@ def merge(target, patch):
 VALUES = st.recursive(st.integers(0, 2) | st.just([1]), lambda inner: st.dictionaries(st.sampled_from("ab"), inner))
 
 
-@settings(derandomize=True)
 @given(VALUES, VALUES)
 def test_a_patch_makes_its_setting_and_its_undo_brings_the_old_value_back(old, new):
     before, setting = {"x": {"y": old, "z": 1}}, Setting(("x", "y"), new)

@@ -28,11 +28,11 @@ from .trials import TERMS, trial
 HOSTILE = "<script>document.title='x'</script>\x1b[2J{{7*7}}" + "长W" * 60
 
 
-@pytest.fixture
 def store(work, say):
     return experimenting.Shelf(say).store(work)
 
 
+@pytest.fixture
 def ab(original):
     def make(measured, change=None, **more):
         made = original()
@@ -166,3 +166,15 @@ def test_a_mistake_is_named_before_any_download(clawprof, tmp_path, config, argu
         write(tmp_path / ".openclaw/openclaw.json", config)
     done = clawprof(*arguments, "--json")
     assert (done.code, words in done.json["error"]) == (2, True)
+
+
+def test_each_round_of_tune_is_stored_in_one_folder_without_a_patch(tuning, tmp_path):
+    shelf, under_way = experimenting.Shelf(Text("en")), replace(tuning, trial=Trial(Rule(10)), patch=None, undo=None)
+    under_way._store = shelf.store
+    under_way._keep(under_way.attempts[1], trial())
+    (stored,) = tmp_path.glob("bench/experiments/*/result.json")
+    left = json.loads(stored.read_bytes())
+    assert (left["stopped"], left["verdict"], left["changes"][1]["outcome"]) == ("killed", "inconclusive", "unclear")
+    assert not stored.with_name("patch.json").exists()
+    assert shelf.store(tuning).view.folder == stored.parent
+    assert (json.loads(stored.read_bytes())["stopped"], stored.with_name("patch.json").exists()) == (None, True)

@@ -1,4 +1,5 @@
 import os
+import socket
 
 import pytest
 
@@ -133,3 +134,17 @@ def test_an_unusable_address_is_refused(env, key):
 def test_no_secret_shows_in_a_repr():
     with_token("hunter2")
     assert "hunter2" not in repr(found())
+
+
+def test_a_projects_own_key_is_not_taken_for_the_users():
+    write(".env", "OPENAI_API_KEY=the-projects\nOPENAI_BASE_URL=https://elsewhere.example\nMODEL_API_KEY=for-clawprof")
+    env = found().config.env
+    assert (env.get("OPENAI_API_KEY"), env.get("OPENAI_BASE_URL"), env["MODEL_API_KEY"]) == (None, None, "for-clawprof")
+
+
+def test_a_gateway_bound_elsewhere_is_reached_on_loopback_where_it_listens_there_too():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+        write(CONFIG, {"gateway": {"bind": "custom", "customBindHost": "192.168.7.7", "port": port}})
+        assert found().address == f"127.0.0.1:{port}"
+    assert found().address == f"192.168.7.7:{port}"

@@ -122,3 +122,8 @@ def test_an_ordinary_header_does_not_stand_for_the_key(borrow):
 def test_the_name_that_a_server_is_asked_for(borrow, name, sent):
     found = borrow({}, choice.Wish(name, api_base="http://127.0.0.1:9/v1"))
     assert found.model.partition("/")[2] == sent
+
+
+def test_an_openai_model_is_kept_out_of_the_codex_harness(borrow):
+    lent = borrow({"agents": {"defaults": {"model": "openai/gpt"}}}, OPENAI_API_KEY="sk-0123456789")
+    assert lent.settings["agents"]["defaults"]["models"] == {"openai/gpt": {"agentRuntime": {"id": "openclaw"}}}

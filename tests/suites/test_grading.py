@@ -54,7 +54,10 @@ def grade(tmp_path, clawprof):
         ("while True: pass", None, "grader_timeout"),
     ],
 )
-def test_each_way_in_which_a_grader_can_end(grade, checks, score, problem):
+def test_each_way_in_which_a_grader_can_end(grade, checks, score, problem, monkeypatch):
+    if problem == "grader_timeout":
+        monkeypatch.setattr("profiler.suites.graders._LEAST_TIME_S", 1)
+        monkeypatch.setattr("profiler.suites.graders._TIME_S", 1)
     row = grade(task(checks=checks))
     assert (row.score, row.automated.problem) == (score, problem)
     assert ("\n! " in grade.done.out) == bool(problem)

@@ -96,3 +96,9 @@ def test_a_wrong_variable_is_named(name, value):
     with pytest.raises(BadInput) as raised:
         Judge().configured({f"PINCHBENCH_JUDGE_{name}": value})
     assert raised.value.values["name"] == f"PINCHBENCH_JUDGE_{name}"
+
+
+def test_a_model_that_takes_no_temperature_is_asked_without():
+    refusal = web.json_response({"error": {"message": "'temperature' does not support 0.0"}}, status=400)
+    (verdict,), requests = ask([refusal, GOOD])
+    assert (verdict.score, ["temperature" in body for _, body in requests]) == (0.5, [True, False])

@@ -1,5 +1,7 @@
 """What `--resume` goes on with."""
 
+import os
+
 import pytest
 
 from profiler.openclaw import config
@@ -45,3 +47,11 @@ def test_the_latest_run_is_the_last_begun_and_not_the_last_written(plan):
     older, newer = (plan(run_name=name)[0] for name in ("older", "newer"))
     older.save(older.run().model_copy(update={"started": "2020-01-01T00:00:00+00:00"}))
     assert plan(resume=True)[0].path == newer.path
+
+
+def test_a_damaged_earlier_run_does_not_keep_the_latest_from_going_on(plan):
+    damaged = plan(run_name="older")[0].path / "run.json"
+    damaged.write_text("{")
+    os.utime(damaged, (1, 1))
+    latest, _ = plan(run_name="newer")
+    assert plan(resume=True)[0].path == latest.path

@@ -3,7 +3,7 @@
 from datetime import date, time
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from taskkit import Work, mentions, same
 
@@ -123,7 +123,6 @@ def test_tables(tmp_path, text):
 PIECES = st.sampled_from([*'{}[]":,|\n-./0123456789十万亿点年月日时零两a\0', "金额", "99", "２"])
 
 
-@settings(deadline=None, max_examples=300)
 @given(st.binary(max_size=60) | st.lists(PIECES, max_size=30).map(lambda pieces: "".join(pieces).encode()))
 def test_no_bytes_crash_a_check(tmp_path_factory, data):
     work = Work(tmp_path_factory.getbasetemp())

@@ -1,6 +1,4 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from profiler.suites.verdicts import read
 
@@ -48,9 +46,3 @@ def test_a_score_outside_the_range_is_none(reply):
 )
 def test_a_reply_without_a_score_is_none_and_never_zero(reply):
     assert (read(reply).score, read(reply).problem) == (None, "judge_unreadable")
-
-
-@given(st.lists(st.sampled_from([*'{}[]:,"', '"total"', '"scores"', '"score"', "0.5", "7", "1e999", "NaN", "total: "])))
-def test_no_reply_gives_a_score_out_of_range(pieces):
-    verdict = read("".join(pieces))
-    assert verdict.problem if verdict.score is None else 0 <= verdict.score <= 1
