@@ -74,7 +74,7 @@ KINDS = {
     "Prices": Kind(
         "prices.yaml",
         "board example.json --prices prices.yaml",
-        lambda: _filled(reading.MAX_YAML_CHARS, "", lambda n: f"p/m{n:06}: {{input: 1, output: 2}}\n"),
+        lambda: _filled(reading.MAX_YAML_CHARS, "currency: USD\n", lambda n: f"p/m{n:06}: {{input: 1, output: 2}}\n"),
     ),
     "A task": Kind(
         "bench/tasks/task_t.md",

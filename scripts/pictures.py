@@ -25,7 +25,7 @@ def main() -> None:
             options = ["now.json", "--compare", "./default.json", "--out", "report.html", "--lang", language]
             subprocess.run([sys.executable, places.ROOT / "score.py", *options], cwd=folder, check=True)
             page.goto(Path(folder, "report.html").as_uri())
-            findings = page.locator("section:has(h2)").nth(1).bounding_box()
+            findings = page.locator(".findings").bounding_box()
             assert findings is not None
             height = findings["y"] + findings["height"] + 12
             page.screenshot(path=places.ROOT / "docs" / picture, clip={"x": 0, "y": 0, "width": 1100, "height": height})

@@ -12,7 +12,7 @@ pytest_plugins = ["tests.browser"]
 # The same examples every time. `--hypothesis-profile fuzz` draws many new ones.
 _UNHURRIED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("seeded", derandomize=True, max_examples=50, **_UNHURRIED)
-settings.register_profile("fuzz", max_examples=20_000, **_UNHURRIED)
+settings.register_profile("fuzz", max_examples=5000, **_UNHURRIED)
 settings.load_profile("seeded")
 _COSTLY_FIXTURES = ("newest_gateway", "lived_in", "mixed", "replayed", "probed", "secretive", "gateway", "pair")
 

@@ -119,7 +119,7 @@ def parse_yaml(text: str, path: Path, *, as_words: bool = False) -> Any:
         if repeated := [name for name, times in Counter(names).items() if times > 1]:
             raise BadInput("yaml_repeated", path=path, key=repeated[0])
         return yaml.load(text, loader)
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # The last three from a wrong tag.
         mark = getattr(error, "problem_mark", None)
         line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
         raise BadInput("yaml_syntax", path=path, line=line) from None

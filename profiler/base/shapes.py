@@ -1,6 +1,8 @@
 """Look into JSON whose shape another program decides. A missing or mistyped part reads as absent."""
 
 import math
+import sys
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -37,9 +39,21 @@ def string(value: Any, *path: str) -> str:
 
 def number(value: Any, *path: str) -> float | None:
     found = dig(value, *path)
-    if isinstance(found, bool) or not isinstance(found, int | float) or not math.isfinite(found):
+    if isinstance(found, bool) or not isinstance(found, int | float) or not abs(found) <= sys.float_info.max:
         return None
     return found
+
+
+def as_number(value: object) -> float | None:
+    """Of a file that a person wrote, where it may be in quotes or in full-width digits. It may not be finite."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        return float(unicodedata.normalize("NFKC", value) if isinstance(value, str) else value)
+    except ValueError:
+        return None
+    except OverflowError:
+        return math.inf
 
 
 def count(value: Any, *path: str) -> int:

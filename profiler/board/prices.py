@@ -1,8 +1,6 @@
 """What an attempt cost: by the prices file, else as the run recorded it, else by the present config."""
 
 import functools
-import math
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +8,7 @@ from typing import Any
 
 from ..base import reading
 from ..base.problems import BadInput
-from ..base.shapes import Json, table
+from ..base.shapes import Json, as_number, table
 from ..openclaw import config
 from ..results.suite import TOKEN_KINDS, Prices
 from .entry import Entry, Spent
@@ -50,11 +48,7 @@ def _currency(value: object, path: Path, key: str) -> str:
 
 
 def _amount(value: object, path: Path, key: str) -> float:
-    try:
-        amount = float(unicodedata.normalize("NFKC", str(value)))
-    except ValueError:
-        amount = math.nan
-    if not 0 <= amount <= _DEAREST:
+    if (amount := as_number(value)) is None or not 0 <= amount <= _DEAREST:
         raise BadInput("prices_amount", path=path, key=key, value=repr(value)[:40])
     return amount + 0.0
 

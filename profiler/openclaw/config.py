@@ -14,7 +14,7 @@ from dotenv import dotenv_values
 
 from ..base import reading
 from ..base.problems import BadInput
-from ..base.shapes import Json, number, rows, string, table, with_strings
+from ..base.shapes import Json, as_number, dig, rows, string, table, with_strings
 from ..results.suite import TOKEN_KINDS, Prices
 
 # Where they listen, unless the config says otherwise.
@@ -182,7 +182,7 @@ def model_entry(data: Json, ref: str) -> Json:
 
 def price(model: Json, kind: str) -> float | None:
     """Zero is OpenClaw's default for an unknown price, and a router may give a negative one."""
-    stated = number(model, "cost", kind)
+    stated = as_number(dig(model, "cost", kind))
     return stated if stated and 0 < stated <= _DEAREST else None
 
 

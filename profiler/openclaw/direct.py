@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..base.addresses import secrets_in
 from ..base.problems import BadInput
-from ..base.shapes import Json, count, dig, number, string, table, words
+from ..base.shapes import Json, as_number, count, dig, number, string, table, words
 from ..results.suite import Prices
 from . import choice, config
 from .choice import Wish
@@ -111,8 +111,8 @@ def target(user: Config, wish: Wish) -> Target:
         api=api,
         headers=_headers(entry, anthropic=api == _ANTHROPIC),
         secrets=[*choice.keys_in(entry), *secrets_in(entry["baseUrl"])],
-        max_tokens=count(tuned, "maxTokens") or count(model, "maxTokens") or None,
+        max_tokens=next(filter(None, (count(as_number(one.get("maxTokens"))) for one in (tuned, model))), None),
         max_tokens_field="max_tokens" if api == _ANTHROPIC else string(model, "compat", "maxTokensField") or newer,
-        temperature=number(tuned, "temperature") or 0,
+        temperature=number(as_number(tuned.get("temperature"))) or 0,
         prices=config.prices(model),
     )

@@ -131,9 +131,9 @@ def _gaps(trace: Trace, task: Json, stored: list[Json]) -> list[str]:
         tool.started is None or tool.ended is None or (tool.name == "tool_call" and tool.ok and call not in wrapping)
         for call, tool in trace.tools.items()
     )
-    spawn_lost = trace.spawned is None and not trace.since
+    spawn_lost = not (trace.created or trace.since)
     # Some releases store the task only once they have prepared its turn.
-    stands_in = (number(task, "timestamp") or math.inf) < (started or 0) - _LEAST_PREP_MS
+    stands_in = trace.spawned or (number(task, "timestamp") or math.inf) < (started or 0) - _LEAST_PREP_MS
     request_lost = started is None and any(map(stamped_at_end, stored))
     if not trace.ending or tools_lost or request_lost or (spawn_lost and not stands_in):
         return [UNTIMED]

@@ -67,6 +67,7 @@ class Trace:
     since: float = 0
     run_id: str = ""
     spawned: float | None = None
+    created: bool = False
     chunks: set[Chunk] = field(default_factory=set)
     tools: dict[str, ToolUse] = field(default_factory=dict)
     # Each moment at which some model call is known to be over.
@@ -82,6 +83,7 @@ class Trace:
         self.latest = max(self.latest or at, at)
         if event == "sessions.changed" and payload.get("reason") in ("create", "send"):
             self.spawned = min(self.spawned or at, at)
+            self.created |= payload["reason"] == "create"
         elif stream in ("thinking", "assistant"):
             if chars := len(string(data, "delta") or string(data, "text")):
                 earlier = string(data, "text").strip().removesuffix(string(data, "delta").strip())

@@ -1,7 +1,6 @@
 """Open a metrics file, ours or hand-written, and refuse one that would give a wrong score."""
 
 import math
-import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from pydantic import ValidationError
 
 from ..base import reading
 from ..base.problems import BadInput
-from ..base.shapes import Json, rows, table
+from ..base.shapes import Json, as_number, rows, table
 from .metrics import METRICS, context_ratio
 from .record import first_fault
 from .schema import SCHEMA_VERSION, Figures, Result
@@ -57,7 +56,7 @@ def _check_figures(data: Json, path: Path, prefix: str = "") -> None:
     for key in _NUMBERS:
         if data.get(key) is None:
             continue
-        value = _as_number(data[key])
+        value = as_number(data[key])
         where = {"path": path, "key": prefix + key, "value": repr(data[key])[:40]}
         if value is None:
             raise BadInput("metrics_not_number", **where)
@@ -83,17 +82,6 @@ def _check_presence(data: Json, path: Path) -> None:
         raise BadInput("metrics_missing", path=path, keys=", ".join(missing))
 
 
-def _as_number(value: object) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, int | float | str):
-        return None
-    try:
-        return float(unicodedata.normalize("NFKC", value) if isinstance(value, str) else value)
-    except ValueError:
-        return None
-    except OverflowError:
-        return math.inf
-
-
 def _tidy_description(data: Json) -> None:
     for key in ("system", "model", "tests"):
         if key in data and data[key] is None:
@@ -105,7 +93,7 @@ def _tidy_description(data: Json) -> None:
     counted = ("id", "duration_s", "total_tokens", "output_tokens", "tool_calls", "skill_count", "system_prompt_tokens")
     for part in (table(data, "system"), *rows(data, "tests")):
         for key in counted:
-            if isinstance(part.get(key), str) and (value := _as_number(part[key])) is not None:
+            if isinstance(part.get(key), str) and (value := as_number(part[key])) is not None:
                 part[key] = int(value) if value.is_integer() else value
 
 

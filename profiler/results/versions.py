@@ -1,14 +1,12 @@
 """A stored file names its format's version. Every earlier version opens, and a later one is refused."""
 
-from contextlib import suppress
 
 from ..base.problems import BadInput
-from ..base.shapes import dig
+from ..base.shapes import as_number, dig
 
 
 def refuse_newer(content: object, known: int, place: object) -> None:
     """Before anything else is checked, since a later format may fail in ways that would mislead."""
     version = dig(content, "schema_version")
-    with suppress(TypeError, ValueError):
-        if (version if isinstance(version, int) else float(version)) > known:
-            raise BadInput("newer_format", path=place, version=version, known=known)
+    if (as_number(version) or 0) > known:
+        raise BadInput("newer_format", path=place, version=version, known=known)

@@ -348,3 +348,10 @@ def test_reasoning_that_is_only_in_the_total_counts_as_output():
 def test_a_skipped_item_does_not_name_the_home(run, model, tmp_path):
     run("--dataset", dataset(tmp_path / "set", grounding(), grounding("lost", image="gone.png")))
     assert "~/set/gone.png" in rows_of(tmp_path / "r")["lost"]["detail"]
+
+
+def test_quoted_numbers_in_a_models_settings_count(run, model, few, tmp_path):
+    changed(tmp_path, lambda _, p: p["models"][0].update(maxTokens="2048", cost={"input": "2", "output": "10"}))
+    usage = run(*few).json["usage"]
+    assert usage["cost_usd"] == pytest.approx((usage["input_tokens"] * 2 + usage["output_tokens"] * 10) / 1e6)
+    assert model.served[0].request.body["max_tokens"] == 2048

@@ -6,7 +6,7 @@ import functools
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from profiler.base import tokens
@@ -54,6 +54,7 @@ def assert_right_or_unknown(scene, events):
         assert found.value(key) == pytest.approx(truth.value(key), rel=0.12 if key == "decode_tok_s" else 0.01), key
 
 
+@example(("2026.5.22", "test-1"), {0})
 @given(SCENES, st.sets(st.integers(0, 60)))
 def test_with_events_missing_a_measured_value_is_still_right_and_no_test_fails(name, lost):
     scene = whole(*name)

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from profiler.base import reading
@@ -62,6 +62,7 @@ def test_a_verdict_is_found_amid_prose(total, before, after, frame):
     assert verdicts.read(before + frame.format(json.dumps({"total": total})) + after).score == total
 
 
+@example([{"usage": {"prompt_tokens": 10**400}}], False)
 @given(st.lists(WIRE, min_size=1, max_size=3), st.booleans())
 def test_any_body_from_a_server_gives_text_and_counts(frames, streamed):
     body = "".join(f"data: {json.dumps(frame)}\n\n" for frame in frames) if streamed else json.dumps(frames[0])
@@ -74,6 +75,8 @@ def test_of_all_fractions_only_the_pools_answer_is_right(top, bottom, prose):
     assert gives_right_answer(f"{prose} Answer: {top}/{bottom} hours") == ((top, bottom) == (24, 5))
 
 
+@example("!!timestamp ")
+@example("!!int ")
 @given(soup("a: ", "- ", "&x ", "*x", "!!int ", "!!binary ", "!!timestamp ", "? ", "2026-13-45", "```", "//", "\t"))
 def test_any_text_is_read_or_refused_by_name(text):
     for parse in (reading.parse_json, reading.parse_yaml):
