@@ -79,6 +79,7 @@ class Report(ComputerUse, Setup, Scored):
     suite: str
     run_name: str
     started: str
+    simulated: bool
     strict_score: Points | None
     stopped: Limit | None
     planned: Count

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from ..base.shapes import Json
 from ..results.run_folder import RunFolder
-from ..results.schema import SIMULATED_MODEL
+from ..results.schema import is_simulated
 from ..results.suite import Planned, Usage
 from ..suites import tally
 from ..suites.cua import breakdown
@@ -48,10 +48,6 @@ class Entry:
     flags: list[str]
     page: Path | None = None
     parts: dict[str, float | None] = field(default_factory=dict)
-
-
-def is_simulated(model: str) -> bool:
-    return model.partition("/")[0] == SIMULATED_MODEL.partition("/")[0]
 
 
 def of_run(folder: RunFolder, known: dict[object, Planned]) -> Entry:

@@ -9,8 +9,8 @@ from pathlib import Path
 from ..base.shapes import Json
 from ..results import loading
 from ..results.metrics import METRICS
+from ..results.schema import is_simulated
 from ..scoring import formula
-from .entry import is_simulated
 
 FIGURES = ("gen_tok_s", "ttft_ms", "tool_avg_ms")
 

@@ -9,8 +9,9 @@ from pydantic import Field, ValidationError
 from ..base.problems import BadInput
 from ..base.shapes import Json, rows, string
 from ..results.record import Count, Record, first_fault
+from ..results.schema import is_simulated
 from ..results.suite import Planned, Share, TaskId, Usage
-from .entry import Entry, Spent, is_simulated
+from .entry import Entry, Spent
 
 _Measure = Annotated[float, Field(ge=0, le=1e9)]
 _Tokens = Annotated[int, Field(ge=0, le=10**10)]

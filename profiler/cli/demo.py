@@ -42,4 +42,7 @@ def demo(output: Output, version: str, **chosen: Any) -> int:
     ):
         gateway.start()
         outcome = measure(gateway.endpoint, replace(plan, error_url=model.error_url), output)
-    return show(publisher.publish(outcome.result, outcome.path, outcome.problem), output)
+    code = show(publisher.publish(outcome.result, outcome.path, outcome.problem), output)
+    if not outcome.problem:
+        output.tell(say("demo.next"))
+    return code

@@ -39,6 +39,7 @@ class Output:
             print(line)
 
     def tell(self, line: str) -> None:
+        sys.stdout.flush()  # So that a log of both keeps their order.
         print(line, file=sys.stderr, flush=True)
 
     def fetching(self, what: str) -> None:
@@ -52,7 +53,6 @@ class Output:
             return problem.exit_code
         if self.as_json:
             self.data({**(content or {}), "error": message})
-        sys.stdout.flush()
         self.tell(self.say("problem", message=message))
         return problem.exit_code
 

@@ -24,7 +24,7 @@ def list_tasks(output: Output, /, **flags: Any) -> None:
     """List the suites, or one suite's tasks."""
     say, out = output.say, terminal.console()
     if not flags["suite"]:
-        lines = (f"{name}  {say(f'suite.about.{name}')}" for name in options.NAMES)
+        lines = (f"{name:12}{say(f'suite.about.{name}')}" for name in options.NAMES)
         output.result({"suites": list(options.NAMES)}, "\n".join(lines))
         return
     asked = options.checked(options.given(flags, (), {}))

@@ -95,9 +95,12 @@ def _turn(key: str, messages: list[Json], stamps_arrival: bool) -> PastTurn:
             _add_call(past, message, at)
         elif message.get("customType") == NESTED_TOOL:
             inner = table(message, "details")
-            start = max((moment(inner, "startedAt") or message["timestamp"]) - began, 0)
+            # The record itself is stamped with the call's start.
+            start, end = (
+                max((moment(inner, key) or message["timestamp"]) - began, 0) for key in ("startedAt", "timestamp")
+            )
             name = tool_name(string(inner, "toolName"))
-            turn.tools.append(ToolCall(name=name, start_ms=min(start, at), end_ms=at, ok=succeeded(inner)))
+            turn.tools.append(ToolCall(name=name, start_ms=min(start, end), end_ms=end, ok=succeeded(inner)))
         elif message.get("role") == "toolResult" and turn.calls and string(message, "toolCallId") not in wrappers:
             ok = succeeded({"isError": message.get("isError"), "result": message})
             name = tool_name(string(message, "toolName"), arguments.get(string(message, "toolCallId")))

@@ -48,7 +48,10 @@ class BillView:
 
     @cached_property
     def kinds(self) -> list[Row]:
-        present = sorted((kind for kind in KINDS if self.bill.of(kind)), key=lambda kind: -self.bill.tokens(kind))
+        present = sorted(
+            (kind for kind in KINDS if self.bill.tokens(kind) or (kind == "mcp" and self.bill.of(kind))),
+            key=lambda kind: -self.bill.tokens(kind),
+        )
         return [
             self._row(
                 kind,

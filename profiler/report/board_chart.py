@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..board.entry import is_simulated
+from ..results.schema import is_simulated
 from ..results.suite import Point
 from .board_notes import listed
 from .board_placing import Box, Canvas, width_of

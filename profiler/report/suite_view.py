@@ -79,6 +79,7 @@ class SuiteView:
         self.precision = " · ".join([say("suite.graded", **counts), *([interval] if summary.means else [])])
         flags = {"partial": content["graded"] < content["planned"], "unconfined": not content["sandbox"]}
         self.badges = [say(f"suite.badge.{name}") for name, holds in flags.items() if holds]
+        self.badges += [say("badge.simulated")] * content["simulated"]
         self.categories = [
             category(category_name(content["suite"], name, say), part) for name, part in content["categories"].items()
         ]

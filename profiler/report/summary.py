@@ -15,7 +15,7 @@ def lines(view: View) -> list[str]:
     text += [f"- {test.id} {test.name}: {test.word}. {test.reason}" for test in view.tests if test.status != "ok"]
     text += [say("file.saved", path=view.card.saved_baseline)] if view.card.saved_baseline else []
     findings = [f"{number}. {advice.text}" for number, advice in enumerate(view.advisor.findings[:3], 1)]
-    split = ", ".join(f"{bar.label} {bar.detail}" for bar in view.breakdown.bars)
+    split = " · ".join(f"{bar.label} {bar.detail}" for bar in view.breakdown.bars)
     text += findings[:1] or ([say("findings.none")] if view.advisor.cleared else [])
     text += [*findings[1:], view.precision, *view.comparison_warnings, *view.notes]
     text += [split and f"{say('page.time')} · {split}", *view.differences[:5]]

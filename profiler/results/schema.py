@@ -24,6 +24,10 @@ CHAT, FOLLOW_UP, BARE = PROBES = ("chat", "followup", "bare")
 SIMULATED_MODEL = "simulated/paced"
 
 
+def is_simulated(model: str) -> bool:
+    return model.partition("/")[0] == SIMULATED_MODEL.partition("/")[0]
+
+
 class Figures(Record):
     gen_tok_s: float | None = None
     ttft_ms: float | None = None

@@ -1,6 +1,5 @@
 """A stored file names its format's version. Every earlier version opens, and a later one is refused."""
 
-
 from ..base.problems import BadInput
 from ..base.shapes import as_number, dig
 

@@ -7,6 +7,7 @@ from statistics import fmean, median, stdev
 from .. import VERSION
 from ..base.shapes import Json
 from ..results.run_folder import RunFolder
+from ..results.schema import is_simulated
 from ..results.suite import SCHEMA_VERSION, Planned, Row
 from ..results.turn import PHASES
 from ..scoring import accuracy
@@ -154,6 +155,7 @@ class Summary:
             "started": run.started,
             "model": run.setup.model,
             **self._scored(self.means),
+            "simulated": is_simulated(run.setup.model),
             "strict_score": self._strict(),
             "stopped": run.stopped,
             "planned": self.planned,

@@ -242,6 +242,7 @@ def test_replies_are_read_as_a_list_a_log_and_from_windows(grade, tmp_path):
     rows = [{"id": name, "raw_response": "<point>[500，250]</point>"} for name in "ab"]
     lines = replies_file(tmp_path / "lines", rows).read_text().replace("\n", "\r\n\r\n")
     forms = [json.dumps(rows, indent=1).encode(), json.dumps({"details": rows}).encode(), lines.encode("utf-16")]
+    forms.append(f"// Exported today.\n{lines}".encode())
     folder = dataset(tmp_path / "set", grounding("a"), grounding("b"))
     for number, data in enumerate([*forms, lines.encode("utf-8-sig"), lines.encode("gb18030")]):
         (tmp_path / "said").write_bytes(data)

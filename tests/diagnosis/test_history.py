@@ -55,8 +55,9 @@ def test_a_turn_is_split_and_adds_up():
 
 
 def test_a_wrapped_tool_goes_by_its_own_name():
-    details = {"parentToolCallId": "c", "toolName": "web_search", "startedAt": T + 1100, "isError": True}
-    nested = {"role": "custom", "customType": "openclaw.nested-tool.v1", "details": details, "timestamp": T + 1900}
+    details = {"parentToolCallId": "c", "toolName": "web_search", "isError": True}
+    details |= {"startedAt": T + 1100, "timestamp": T + 1900}
+    nested = {"role": "custom", "customType": "openclaw.nested-tool.v1", "details": details, "timestamp": T + 1100}
     (row,) = profile([user(0), reply(300, 1000), nested, result(2000, "tool_call"), reply(2000, 2500)]).tool_rows()
     assert (row.name, row.calls, row.failures, row.total_ms) == ("web_search", 1, 1, 800)
 

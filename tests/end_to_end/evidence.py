@@ -89,8 +89,12 @@ def assert_history_matches_the_model(rig):
     rig.model.served.clear()
     done = rig.cli("history", "--json")
     after = json.loads(done.stdout)
-    searches = [sum(t["calls"] for t in found["tools"] if t["name"] == "web_search") for found in (before, middle)]
-    assert (middle["turns"] - before["turns"], searches[1] - searches[0]) == (2, 1)
+    calls, total_ms = (
+        [sum(t[key] for t in found["tools"] if t["name"] == "web_search") for found in (before, middle)]
+        for key in ("calls", "total_ms")
+    )
+    assert (middle["turns"] - before["turns"], calls[1] - calls[0]) == (2, 1)
+    assert total_ms[1] - total_ms[0] >= rig.model.behaviour.search_s * 1000 - 2
     assert middle["split_ms"]["model"] - before["split_ms"]["model"] >= 3 * rig.model.behaviour.first_token_s * 1000
     assert after["total"]["tokens"] - before["total"]["tokens"] == spent
     assert (after["total"]["usd"], rig.model.served) == (before["total"]["usd"], [])

@@ -57,7 +57,11 @@ def read_rows(path: Path) -> Any:
 def _parsed(path: Path) -> Any:
     """One JSON value, or the list of those that stand one to a line."""
     text = reading.read_text(path, MAX_BYTES)
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip() and line[:3] != "```"]
+    lines = [
+        (number, line)
+        for number, line in enumerate(text.split("\n"), 1)
+        if line.strip() and not line.startswith(("```", "//"))
+    ]
     if not lines or not lines[0][1].lstrip().startswith("{") or not lines[0][1].rstrip().endswith("}"):
         return reading.parse_json(text, path)
     found = []
