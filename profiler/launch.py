@@ -37,7 +37,7 @@ def main(*command: str) -> None:
     switched = os.environ.pop(_SWITCHED, None)
     if environment and not switched and Path(sys.prefix).resolve() != environment.resolve():
         python, script = environment / "bin" / "python", environment / "bin" / "clawprof"
-        if python.exists():
+        if python.exists() and environment.name != ".local":  # The Python there may be any other.
             os.execve(python, [str(python), *sys.argv], {**os.environ, _SWITCHED: "1"})
         if environment != _ROOT / ".venv":  # After `pip install --user`, only the script knows which Python it was.
             os.execv(script, [str(script), *arguments])

@@ -95,7 +95,7 @@ class Report(ComputerUse, Setup, Scored):
     judge_usage: Usage
     duration_s: Amount
     median_duration_s: Amount | None
-    time_ms: dict[str, Amount]
+    time_ms: dict[str, Amount] | None
     judge: str | None
     task_commit: str | None
     task_version: str | None

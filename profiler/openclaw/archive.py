@@ -16,7 +16,7 @@ from ..results.schema import Heartbeat
 from . import facts, heartbeat, transcript
 from .assignment import OWN_LABEL
 from .client import Connection, Refused
-from .folding import is_model_call
+from .messages import is_model_call
 from .settings import Knobs
 from .trace import text_of
 from .transcript import Compaction, PastTurn, Spend, moment

@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..base.shapes import Json, count, number, rows, string, table
-from ..results.turn import UNTIMED, ModelCall, ToolCall, Turn
+from ..results.turn import ModelCall, ToolCall, Turn
+from . import gaps
+from .messages import has_failed, is_model_call, model_ref, stamped_at_end
 from .trace import Chunk, ToolUse, Trace, text_of
 
 # A reply that arrives all at once still takes a gateway time to read: 0.6 ms a token on a busy machine. Near that
 # pace, or within about one of its merge windows, chunks time the gateway and not the model.
 _LUMP_MS = 100
 _LUMP_TOK_S = 750
-_LEAST_PREP_MS = 20
 # OpenClaw may take a tag or two out of what it streams.
 _LEAST_STREAMED = 0.9
 _ERROR_KINDS = (
@@ -46,24 +47,6 @@ class Observation:
     failure: str = field(default="", repr=False)  # In OpenClaw's words.
 
 
-def is_model_call(message: Json) -> bool:
-    """OpenClaw also stores rows of its own, such as `delivery-mirror`, under the assistant's role."""
-    return message.get("role") == "assistant" and message.get("provider") != "openclaw"
-
-
-def model_ref(source: Json) -> str | None:
-    """`provider/model`. A local server may name its model by a path, of which only the file's name is kept."""
-    provider, model = string(source, "provider"), string(source, "model")
-    if re.match(r"[/~\\]|[A-Za-z]:[/\\]", model):
-        model = re.split(r"[/\\]", model.rstrip("/\\"))[-1]
-    return f"{provider}/{model}" if model else None
-
-
-def public_name(ref: str) -> str:
-    provider, _, name = ref.partition("/")
-    return model_ref({"provider": provider, "model": name}) or ref
-
-
 def fold(
     trace: Trace,
     messages: list[Json],
@@ -79,7 +62,12 @@ def fold(
     first_signs = [trace.spawned, number(task, "timestamp"), *(at for at, _ in trace.moments("start"))]
     spawned = min((at for at in first_signs if at is not None), default=trace.latest or 0)
     ended, ending = trace.ending or (max(trace.latest or 0, spawned + (gave_up_after_ms or 0)), {})
-    if not trace.ending and gave_up_after_ms is None and not failure and (reply_at := answered_at(trace, messages)):
+    if (
+        not trace.ending
+        and gave_up_after_ms is None
+        and not failure
+        and (reply_at := gaps.answered_at(trace, messages))
+    ):
         ended, ending = max(ended, reply_at), {"phase": "end"}
     stored = sorted(
         (m for m in messages if is_model_call(m) and spawned <= (number(m, "timestamp") or -1) <= ended),
@@ -92,7 +80,7 @@ def fold(
         for message, start, following in zip(stored, starts, [*starts[1:], ended], strict=False)
     ]
     calls = sorted(calls + _unstored_calls(trace, starts, spawned, ended), key=lambda call: call.start_ms)
-    tools = sorted((tool for tool in trace.tools.values() if tool.started is not None), key=lambda t: t.started or 0)
+    tools = sorted((tool for tool in trace.tools if tool.started is not None), key=lambda t: (t.started or 0, t.nested))
     last = stored[-1] if stored else {}
     outcome = _outcome(ending, last, gave_up_after_ms is not None)
     turn = Turn(
@@ -105,7 +93,7 @@ def fold(
     if starts != stamps:
         turn.marks.append("request_inferred")
     if outcome == "ok":
-        turn.marks += _gaps(trace, task, stored)
+        turn.marks += gaps.marks(trace, task, stored)
     if outcome == "error":
         turn.error, turn.http_status = _error(trace, last, failure)
     said = failure or string(ending, "error")
@@ -113,49 +101,14 @@ def fold(
     return Observation(turn, reply, text_of(task), tools, spawned, trace.key, trace.run_id, messages, said)
 
 
-def answered_at(trace: Trace, messages: list[Json]) -> float | None:
-    """The stamp of the turn's final reply, where the transcript ends in one."""
-    last = messages[-1] if messages else {}
-    at = number(last, "timestamp") or 0
-    return at if is_model_call(last) and last.get("stopReason") == "stop" and at > trace.since else None
-
-
-def _gaps(trace: Trace, task: Json, stored: list[Json]) -> list[str]:
-    """Marks for what the transcript shows to have happened, and no event told of."""
-    started = min((at for at, _ in trace.moments("start")), default=None)
-    asked = sum(
-        p.get("type") == "toolCall" for m in stored if m.get("stopReason") == "toolUse" for p in rows(m, "content")
-    )
-    wrapping = {tool.parent for tool in trace.tools.values()}
-    tools_lost = sum(not tool.parent for tool in trace.tools.values()) < asked or any(
-        tool.started is None or tool.ended is None or (tool.name == "tool_call" and tool.ok and call not in wrapping)
-        for call, tool in trace.tools.items()
-    )
-    spawn_lost = not (trace.created or trace.since)
-    # Some releases store the task only once they have prepared its turn.
-    stands_in = trace.spawned or (number(task, "timestamp") or math.inf) < (started or 0) - _LEAST_PREP_MS
-    request_lost = started is None and any(map(stamped_at_end, stored))
-    if not trace.ending or tools_lost or request_lost or (spawn_lost and not stands_in):
-        return [UNTIMED]
-    return ["spawn_inferred"] * spawn_lost
-
-
-def stamped_at_end(message: Json) -> bool:
-    return message.get("api") == "ollama"
-
-
 def _request_time(message: Json, trace: Trace, previous: float) -> float:
     """A reply is usually stamped as it is requested. Where not, the last thing that happened before it stands in."""
     stamp: float = message["timestamp"]
     # The `model` event of 2026.9.6 is no help: it marks the response's start.
-    signs = [at for at, _ in trace.moments("start")] + [tool.ended for tool in trace.tools.values() if tool.ended]
+    signs = [at for at, _ in trace.moments("start")] + [tool.ended for tool in trace.tools if tool.ended]
     sign = max((at for at in signs if previous < at < stamp), default=previous)
     streamed_before = sum(sign < chunk.at < stamp for chunk in trace.chunks) > 1 and sign > previous
     return sign if stamped_at_end(message) or streamed_before else stamp
-
-
-def has_failed(message: Json) -> bool:
-    return message.get("stopReason") in ("error", "aborted")
 
 
 def _outcome(ending: Json, last: Json, gave_up: bool) -> Literal["ok", "error", "timeout"]:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from ..base.shapes import Json, rows, string
 from .client import Connection
-from .folding import Observation, answered_at, fold
+from .folding import Observation, fold
+from .gaps import answered_at
 from .trace import Trace, stream_of
 
 # How long 2026.5.22 may take to begin a fallback attempt after it reported an error.

@@ -10,7 +10,8 @@ from ..base.shapes import Json, number, rows, string, table
 from ..results.turn import ModelCall, Turn
 from .assignment import LABEL_PREFIX, OWN_LABEL, Assignment
 from .client import Refused
-from .folding import Observation, model_ref
+from .folding import Observation
+from .messages import model_ref
 from .recorder import Recorder
 from .trace import Trace
 

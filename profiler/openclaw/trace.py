@@ -32,7 +32,7 @@ class ToolUse:
     ended: float | None = None
     ok: bool = False
     output: str = ""
-    parent: str = ""  # The id of the call that wraps it.
+    nested: bool = False  # Made by a wrapper, and not by the model.
 
 
 def stream_of(event: str, payload: Json) -> str:
@@ -69,7 +69,9 @@ class Trace:
     spawned: float | None = None
     created: bool = False
     chunks: set[Chunk] = field(default_factory=set)
-    tools: dict[str, ToolUse] = field(default_factory=dict)
+    # By call id, time and whether it is the result. A provider may use one id for all its calls.
+    tool_events: dict[tuple[str, float, bool], Json] = field(default_factory=dict)
+    compactions: set[tuple[float, bool]] = field(default_factory=set)  # When, and whether it was an end.
     # Each moment at which some model call is known to be over.
     call_ends: set[float] = field(default_factory=set)
     # Lifecycle events by time and phase. A retry or a fallback starts a new attempt within the same run.
@@ -87,26 +89,41 @@ class Trace:
         elif stream in ("thinking", "assistant"):
             if chars := len(string(data, "delta") or string(data, "text")):
                 earlier = string(data, "text").strip().removesuffix(string(data, "delta").strip())
-                self.chunks.add(Chunk(at, stream, chars, bool(earlier) and "delta" in data))
+                self.chunks.add(Chunk(at, stream, chars, bool(earlier and data.get("delta"))))
         elif stream == "usage":
             self.call_ends.add(at)
-        elif stream == "tool":
-            self._feed_tool(at, data)
+        elif stream == "tool" and data.get("phase") in ("start", "result"):
+            self.tool_events[string(data, "toolCallId"), at, data["phase"] == "result"] = data
+            self.call_ends |= {at} if data["phase"] == "start" else set()
+        elif stream == "compaction":
+            self.compactions.add((at, data.get("phase") != "start"))
         elif stream == "lifecycle":
             self.lifecycle[at, string(data, "phase")] = data
             self.run_id = self.run_id or string(payload, "runId")
             if data.get("phase") in ("finishing", "end", "error"):
                 self.call_ends.add(at)
 
-    def _feed_tool(self, at: float, data: Json) -> None:
-        tool = self.tools.setdefault(string(data, "toolCallId"), ToolUse(tool_name(string(data, "name"))))
-        tool.parent = tool.parent or string(data, "parentToolCallId")
-        if data.get("phase") == "start":
-            tool.started, tool.args = at, table(data, "args")
-            tool.name = tool_name(string(data, "name"), tool.args)
-            self.call_ends.add(at)
-        elif data.get("phase") == "result":
-            tool.ended, tool.ok, tool.output = at, succeeded(data), text_of(data.get("result"))
+    @property
+    def tools(self) -> list[ToolUse]:
+        """Each start with the result that follows it. Either may be missing."""
+        uses: list[ToolUse] = []
+        waiting: dict[str, ToolUse] = {}
+        for (call, at, is_result), data in sorted(self.tool_events.items(), key=lambda pair: pair[0]):
+            if not is_result or call not in waiting:
+                # Only 2026.9.6 names the parent.
+                nested = bool(data.get("parentToolCallId")) or call.startswith("tool_search_code:")
+                waiting[call] = ToolUse(tool_name(string(data, "name"), table(data, "args")), nested=nested)
+                uses.append(waiting[call])
+            if is_result:
+                use = waiting.pop(call)
+                use.ended, use.ok, use.output = at, succeeded(data), text_of(data.get("result"))
+            else:
+                waiting[call].started, waiting[call].args = at, table(data, "args")
+        return uses
+
+    @property
+    def is_compacting(self) -> bool:
+        return bool(self.compactions) and not max(self.compactions)[1]
 
     def moments(self, *phases: str) -> list[tuple[float, Json]]:
         return [(at, self.lifecycle[at, phase]) for at, phase in sorted(self.lifecycle) if phase in phases]

@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..base.shapes import Json, count, number, rows, string, table
 from ..results.turn import ModelCall, ToolCall, Turn
-from .folding import has_failed, is_model_call, model_ref, stamped_at_end
+from .messages import has_failed, is_model_call, model_ref, stamped_at_end
 from .releases import Release
 from .trace import NESTED_TOOL, succeeded, text_of, tool_name
 

@@ -136,7 +136,8 @@ class SuiteView:
 
     @property
     def time_bars(self) -> list[charts.Bar]:
-        spent = self.content["time_ms"]
+        if (spent := self.content["time_ms"]) is None:
+            return []
         parts = [(str(phase), self.say(f"phase.{phase}"), spent[phase]) for phase in PHASES]
         own = max(self.content["duration_s"] * 1000 - sum(spent.values()), 0)
         return charts.stacked([*parts, ("queue", self.say("suite.own_time"), own)], units.duration)

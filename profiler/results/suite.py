@@ -87,7 +87,7 @@ class Attempt(Record):
     gradable: bool = True
     started_at: Amount = 0
     duration_s: Amount = 0
-    time_ms: dict[str, Amount] = {}
+    time_ms: dict[str, Amount] | None = {}
     usage: Usage = Field(default_factory=Usage)
     tool_calls: Count = 0
     retries: Count = 0

@@ -7,7 +7,7 @@ from ..base.shapes import Json, count, number, rows, table
 from ..openclaw import prompt_size
 from ..openclaw.client import Connection
 from ..openclaw.facts import is_chat
-from ..openclaw.folding import is_model_call
+from ..openclaw.messages import is_model_call
 from ..openclaw.trace import text_of
 from ..results.bill import Bill
 from .preflight import Preflight

@@ -11,7 +11,7 @@ from ..base.shapes import count, string
 from ..openclaw import facts as gateway_facts
 from ..openclaw.client import Connection
 from ..openclaw.facts import Facts
-from ..openclaw.folding import public_name
+from ..openclaw.messages import public_name
 from ..results.schema import CONTROL, TESTS, Setup, System
 from . import host, prompts
 from .billing import Ledger

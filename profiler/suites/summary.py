@@ -137,6 +137,11 @@ class Summary:
             for task in self.run.tasks
         }
 
+    def _time_ms(self) -> Json | None:
+        known = [row.time_ms for row in self.rows if row.time_ms is not None]
+        whole = len(known) == len(self.rows)
+        return {phase: round(sum(split.get(phase, 0) for split in known)) for phase in PHASES} if whole else None
+
     def _pass_k(self) -> Json | None:
         tries = [[s >= PASS_MARKS[t.grading] - 1e-9 for s in self.scores.get(t.id, [])] for t in self.run.tasks]
         ks = dict.fromkeys([*range(1, min(self.run.samples, _MOST_K) + 1), self.run.samples])
@@ -172,7 +177,7 @@ class Summary:
             "judge_usage": tally.total(row.judge.usage for row in rows if row.judge).model_dump(),
             "duration_s": round(sum(row.duration_s for row in ran), 3),
             "median_duration_s": round(median(row.duration_s for row in ran), 3) if ran else None,
-            "time_ms": {phase: round(sum(row.time_ms.get(phase, 0) for row in rows)) for phase in PHASES},
+            "time_ms": self._time_ms(),
             **run.setup.model_dump(exclude={"model"}),
             "judge": self.judge,
             "task_commit": run.origin.commit,

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from ..base import places
 from ..base.problems import BadInput, Problem
 from ..base.shapes import Json, count, number, string, table
-from ..openclaw.folding import Observation, has_failed, is_model_call
+from ..openclaw.folding import Observation
+from ..openclaw.messages import has_failed, is_model_call
 from ..results.suite import Attempt, Status, Usage
 from ..results.turn import UNTIMED, Turn
 
@@ -74,9 +75,9 @@ def _usage(message: Json) -> Usage:
 
 def add_up(attempt: Attempt, turns: list[Turn], messages: list[Json]) -> None:
     time_ms: Counter[str] = Counter()
-    for turn in (turn for turn in turns if UNTIMED not in turn.marks):
+    for turn in turns:
         time_ms.update({phase: round(ms) for phase, ms in turn.split().items() if ms})
-    attempt.time_ms = dict(time_ms)
+    attempt.time_ms = None if any(UNTIMED in turn.marks for turn in turns) else dict(time_ms)
     attempt.usage = total(_usage(message) for message in messages if is_model_call(message) and not has_failed(message))
     attempt.tool_calls = sum(len(turn.real_tools) for turn in turns)
     attempt.retries = sum(call.failed for turn in turns for call in turn.calls[:-1])

@@ -48,7 +48,8 @@ class TestOn2026_7_1:
     @staticmethod
     def gateway():
         furnish = partial(past.furnish, version="2026.7.1-2", sessions=120, damaged=2)
-        with running("2026.7.1-2", replace(QUICK), failing_providers, furnish) as rig:
+        searching = {"tools": {"toolSearch": {"mode": "tools"}}}  # As `tune` would have it.
+        with running("2026.7.1-2", replace(QUICK), lambda model: failing_providers(model) | searching, furnish) as rig:
             yield rig
 
     def test_history_pages_through_the_sessions_and_counts_the_damaged(self, gateway):

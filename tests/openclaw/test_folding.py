@@ -3,7 +3,7 @@
 import pytest
 
 from profiler.base import tokens
-from profiler.openclaw.folding import model_ref
+from profiler.openclaw.messages import model_ref
 from profiler.openclaw.releases import PINNED, TESTED
 from profiler.results.schema import SIMULATED_MODEL, Sample
 from profiler.speed import figures

@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 
 from profiler.base import tokens
 from profiler.openclaw import recorder
+from profiler.openclaw.gaps import answered_at
 from profiler.openclaw.releases import PINNED, TESTED
 from profiler.openclaw.trace import Trace
 from profiler.results.turn import UNTIMED
 from profiler.speed import checks, figures
-from tests.samples import observed, question, recording
+from tests.samples import observed, question, recording, traced
 
 NAMES = [*(f"test-{number}" for number in "123456"), "ollama-1", "ollama-5", "no-usage", "reasoning"]
 SCENES = st.tuples(st.sampled_from(TESTED), st.sampled_from(NAMES))
@@ -90,3 +91,29 @@ def test_a_turn_whose_end_is_never_reported_is_not_waited_out(monkeypatch):
     watching = recorder.Recorder(SimpleNamespace(until=until, ask=ask), tokens.by_bytes)
     seen = asyncio.run(watching.finish(watching.watch(Trace("key")), 60))
     assert (seen.turn.outcome, seen.turn.marks, len(seen.reply) > 100) == ("ok", [UNTIMED], True)
+
+
+def edited(scene, **changes):
+    """With these keys of each event's data replaced, where it has them."""
+    scene = copy.deepcopy(scene)
+    for data in (payload.get("data", {}) for _, payload in scene["events"]):
+        data.update({key: value for key, value in changes.items() if key in data})
+    return scene
+
+
+@pytest.mark.parametrize(
+    ("version", "name", "changes"),
+    [(PINNED, "test-6", {"parentToolCallId": None}), *((v, "test-5", {"toolCallId": "call_0"}) for v in TESTED)],
+)
+def test_nothing_is_missing_where_parents_go_unnamed_or_ids_are_used_again(version, name, changes):
+    assert observed(edited(whole(version, name), **changes)).turn == observed(whole(version, name)).turn
+
+
+@pytest.mark.parametrize("stream", ["lifecycle", "compaction"])
+def test_a_reply_does_not_end_a_turn_that_is_tried_again_or_compacted(stream):
+    scene = whole(PINNED, "test-1")
+    trace = traced(event for event in scene["events"] if event[1].get("data", {}).get("phase") != "end")
+    assert answered_at(trace, scene["messages"])
+    assert not answered_at(trace, [scene["messages"][-1] | {"content": []}])
+    trace.feed("agent", {"ts": trace.latest + 1, "stream": stream, "data": {"phase": "start"}})
+    assert not answered_at(trace, scene["messages"])
