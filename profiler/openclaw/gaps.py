@@ -11,7 +11,7 @@ _LEAST_PREP_MS = 20
 
 
 def answered_at(trace: Trace, messages: list[Json]) -> float | None:
-    """The stamp of the turn's final reply, where the transcript ends in one. After an empty one, OpenClaw asks again."""
+    """The stamp of the final reply, where the transcript ends in one. After an empty one, OpenClaw asks again."""
     last = messages[-1] if messages else {}
     at, latest_try = number(last, "timestamp") or 0, max((at for at, _ in trace.moments("start")), default=trace.since)
     final = is_model_call(last) and last.get("stopReason") == "stop" and text_of(last).strip()
