@@ -11,7 +11,7 @@ from ..base.problems import Interrupted, Problem, Unavailable
 from ..diagnosis.timing import Timing
 from ..openclaw.copies import copy
 from ..openclaw.copies.original import Original
-from ..results.schema import Result, Sample
+from ..results.schema import BARE, Result, Sample
 from ..scoring import sequential
 from ..scoring.formula import round_scores
 from ..scoring.sequential import Rule, Verdict
@@ -95,7 +95,8 @@ class _Lane:
 
     def finished(self, sample: Sample) -> None:
         tokens = sample.turn.prompt_tokens + sample.turn.output_tokens if sample.turn else 0
-        if uncounted := sum(call.prompt_tokens is None for call in sample.turn.answered) if sample.turn else 0:
+        calls = sample.turn.answered if sample.turn and sample.test != BARE else []  # A bare one has next to no prompt.
+        if uncounted := sum(call.prompt_tokens is None for call in calls):
             tokens += round(uncounted * self.entrant.prompt_tokens)  # The limit has to hold all the same.
             self._budget.spent_source = "estimated"
         self._budget.spent += tokens

@@ -33,6 +33,8 @@ from .routes import follow_route
 
 pytestmark = pytest.mark.gateway
 BRISK = Behaviour(tokens_per_s=200, first_token_s=0.05, search_s=0.02)
+# Slow enough that a busy machine hardly moves the score, so that a verdict takes few rounds.
+STEADY = replace(BRISK, tokens_per_s=60)
 OLDER = "2026.7.1-2"
 SECRETS = ("sk-planted-model-key", "123456:planted-bot-token", "planted private memory")
 
@@ -132,7 +134,7 @@ def test_ab_takes_turns_and_finds_a_larger_prompt_worse(user):
             return answers.benchmark(request)
         return Reply("OK") if request.said_by("tool") else shell(f"echo x >> {own_file}")
 
-    user.model.behaviour.script = model
+    user.model.behaviour = replace(STEADY, script=model)
     done = user.cli("ab", "--set", "tools.toolSearch=false", "--without-skill", "weather", "--json")
     result = json.loads(done.stdout)
     assert (done.returncode, result["verdict"], result["comparison"]["cause"]) == (0, "worse", "context")
@@ -144,6 +146,7 @@ def test_ab_takes_turns_and_finds_a_larger_prompt_worse(user):
     order = [home_of(one) for one in served if one.request.match("水池")]
     a, b = order[:2]
     assert order == list(itertools.islice(itertools.cycle([a, b, b, a]), 2 * result["rounds"]))
+    assert result["tokens_source"] == "measured"
     assert result["tokens"] == pytest.approx(sum(one.prompt_tokens + one.output_tokens for one in served), rel=0.01)
     assert served[0].request.headers["Authorization"] == f"Bearer {SECRETS[0]}"
     assert SECRETS[2] in served[0].request.prompt
@@ -260,7 +263,7 @@ def until_done(say):
 def test_make_it_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and_undone():
     roomy = {"skills": {"limits": {"maxSkillsPromptChars": 200_000}}}
     with running(
-        PINNED, replace(BRISK), lambda _: roomy, lambda rig: add_skills(rig, more=" It is thorough." * 50)
+        PINNED, replace(STEADY), lambda _: roomy, lambda rig: add_skills(rig, more=" It is thorough." * 50)
     ) as rig:
         settle(rig)
         rig.model.behaviour.script = Solver({"report": [call("read", path=f"{rig.workspace}/skills/r7/SKILL.md")]})
