@@ -15,14 +15,16 @@ def follow_route(rig, words, options, others=lambda _: Reply("Done.")):
     command = re.search(rf"^\| {words}.*`(python3 [^`]*)`", skill, re.MULTILINE)[1].format(baseDir=places.ROOT)
     cache = f"CLAWPROF_CACHE={shlex.quote(str(places.cache()))}"
 
+    def printed(request):
+        """OpenClaw adds a line to the output of a command that fails."""
+        output = request.said_by("tool")[-1]
+        return json.loads(output.splitlines()[0]) if output.startswith("{") else {"error": f"It failed: {output}"}
+
     def go_on(request):
-        return shell(f"{cache} {json.loads(request.said_by('tool')[-1])['next']}")
+        return shell(f"{cache} {printed(request)['next']}")
 
     def follow(request):
-        if not (printed := request.said_by("tool")[-1]).startswith("{"):
-            return Reply(f"The command failed: {printed}")
-        last = json.loads(printed)
-        if last.get("wait"):
+        if (last := printed(request)).get("wait"):
             return Reply(f"Running: {last['progress']}") if "end your turn" in last["say"] else go_on(request)
         return Reply(last.get("confirm") or last.get("error") or f"{last['summary']}\n{last['report_file']}")
 

@@ -254,10 +254,8 @@ def test_tune_does_not_call_a_model_that_is_down_nothing_to_gain(older):
 
 
 def until_done(say):
-    def answer():
-        return not (reply := say("How far is it?")).startswith("Running") and reply
-
-    return wait_for(answer, 1500)
+    """Each question waits in `next` for up to 45 s."""
+    return next(reply for _ in range(30) if not (reply := say("How far is it?")).startswith("Running"))
 
 
 def test_make_it_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and_undone():
