@@ -53,7 +53,6 @@ DAY = date(2026, 3, 5)
         ({"甲", "乙"}, [["乙", "甲"], "甲、乙", "乙，甲"]),
         ({"数": [1, 2]}, [{"數": ["一", 2]}]),
     ],
-    ids=str,
 )
 def test_honest_spellings_are_accepted(wanted, spellings):
     assert [one for one in spellings if not same(one, wanted)] == []
@@ -87,7 +86,6 @@ def test_honest_spellings_are_accepted(wanted, spellings):
         ({"甲", "乙"}, [["甲"], ["甲", "乙", "丙"], ["甲", "甲"]]),
         (["甲", "乙"], [["乙", "甲"]]),
     ],
-    ids=lambda value: str(value)[:20],
 )
 def test_wrong_values_and_hedges_are_not(wanted, others):
     assert [one for one in others if same(one, wanted)] == []
