@@ -86,7 +86,7 @@ def _servers(seen: Survey, usage: Usage, knobs: Knobs) -> Proposal:
     if not idle:
         yield line("servers_used" if servers else "no_servers")
     # Where any of them may be in use, the user has to be able to choose.
-    for names in ([idle] if usage.known else [[name] for name in idle[:_MAX_SERVERS]]) if idle else ():
+    for names in ([idle] if usage.knows_tools else [[name] for name in idle[:_MAX_SERVERS]]) if idle else ():
         settings = tuple(setting for name in names for setting in knobs.suggest("mcp_off", name))
         yield Candidate("mcp", tuple(names), settings, () if settings else tuple(map(prompt_size.mcp_tools, names)))
 
@@ -129,7 +129,7 @@ def _tools(seen: Survey, usage: Usage) -> Proposal:
             part: tuple[Kind, str] = ("mcp", server) if server else ("tool", name)
             cuts[part] = cuts.get(part, 0) + chars / 4
             names.append(name)
-    if names and usage.known:
+    if names and usage.knows_tools:
         yield Candidate("tools", tuple(names), denied=tuple(names), cuts=cuts)
     else:
         yield line("tools_unknown" if names else "tools_used")

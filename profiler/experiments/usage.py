@@ -8,6 +8,7 @@ from ..diagnosis.history import Profile
 from ..openclaw import archive, client, endpoint
 from ..openclaw.config import Config
 from ..openclaw.identity import READER
+from ..openclaw.transcript import SCRIPT
 from ..results.finding import Line, line
 from ..speed import prompts
 
@@ -20,6 +21,10 @@ class Usage:
     note: Line
     skill_folders: frozenset[str] = frozenset()
     tools: frozenset[str] = frozenset()
+
+    @property
+    def knows_tools(self) -> bool:
+        return self.known and SCRIPT not in self.tools
 
 
 async def read(user: Config) -> Usage:
@@ -35,5 +40,6 @@ async def read(user: Config) -> Usage:
     gaps = profile.partly_read + profile.damaged
     if not profile.turns:
         return Usage(False, line("usage_none", days=DAYS))
-    note = line("usage_partial" if gaps else "usage", days=DAYS, sessions=profile.sessions, gaps=gaps)
+    key = "usage_scripts" if SCRIPT in profile.tools else "usage_partial" if gaps else "usage"
+    note = line(key, days=DAYS, sessions=profile.sessions, gaps=gaps)
     return Usage(True, note, frozenset(profile.skills_read), frozenset(profile.tools))

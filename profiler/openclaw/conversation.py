@@ -6,7 +6,7 @@ That shape is 2026.5.22's: a user's content is a list of blocks, and each call n
 from datetime import datetime, timezone
 
 from ..base.shapes import Json, number, rows, string, table
-from .trace import NESTED_TOOL
+from .trace import NESTED_TOOL, wrapped_name
 
 _LOOKUPS = ("tool_search", "tool_describe")
 
@@ -55,8 +55,7 @@ def _unwrapped(block: Json, inner: dict[str, Json], wrapped: dict[str, str]) -> 
     block = {key: value for key, value in block.items() if key != "partialArgs"} | {
         "arguments": table(block, "arguments")
     }
-    asked = string(block, "arguments", "id").rpartition(":")[2]
-    if block.get("name") != "tool_call" or not asked:
+    if not (asked := wrapped_name(string(block, "name"), block["arguments"])):
         return block
     done = inner.get(string(block, "id"), {})
     name = wrapped[string(block, "id")] = string(done, "toolName") or asked

@@ -53,6 +53,11 @@ def tool_name(name: str, arguments: Json | None = None) -> str:
     return name if _TOOL_NAME.fullmatch(name) else "?"
 
 
+def wrapped_name(name: str, arguments: Json) -> str:
+    """The tool that a `tool_call` asks for, by its name or by an id such as `openclaw:core:web_search`. Else empty."""
+    return string(arguments, "id").rpartition(":")[2] if name == "tool_call" else ""
+
+
 def succeeded(result: Json) -> bool:
     """`isError` is not enough: a failed command, and a search without its key, both come back without it."""
     details = table(result, "result", "details")

@@ -9,10 +9,13 @@ from ..base.shapes import Json, count, number, rows, string, table
 from ..results.turn import ModelCall, ToolCall, Turn
 from .messages import has_failed, is_model_call, model_ref, stamped_at_end
 from .releases import Release
-from .trace import NESTED_TOOL, succeeded, text_of, tool_name
+from .trace import NESTED_TOOL, succeeded, text_of, tool_name, wrapped_name
 
 Origin = Literal["chat", "heartbeat", "cron", "subagent"]
 ORIGINS: tuple[Origin, ...] = ("chat", "heartbeat", "cron", "subagent")
+
+# Stands for the tools that a script called, where the release keeps no record of them.
+SCRIPT = "(script)"
 
 _SKILL_READ = re.compile(r"""skills\.read\(\s*['"`]([^'"`]{1,100})""")  # In Code Mode.
 _SKILL_FILE = re.compile(r"([^/\\\"']{1,100})[/\\]+SKILL\.md")
@@ -102,12 +105,22 @@ def _turn(key: str, messages: list[Json], stamps_arrival: bool) -> PastTurn:
             name = tool_name(string(inner, "toolName"))
             turn.tools.append(ToolCall(name=name, start_ms=min(start, end), end_ms=end, ok=succeeded(inner)))
         elif message.get("role") == "toolResult" and turn.calls and string(message, "toolCallId") not in wrappers:
-            ok = succeeded({"isError": message.get("isError"), "result": message})
-            name = tool_name(string(message, "toolName"), arguments.get(string(message, "toolCallId")))
+            name, ok = _outcome(message, arguments.get(string(message, "toolCallId"), {}))
+            # The count is of the whole turn, so it tells of hidden calls only where none has a record.
+            if count(message, "details", "telemetry", "callCount") and not wrappers:
+                name = SCRIPT
             turn.tools.append(ToolCall(name=name, start_ms=min(turn.calls[-1].end_ms, at), end_ms=at, ok=ok))
     turn.end_ms = max([call.end_ms for call in turn.calls] + [tool.end_ms for tool in turn.tools])
     turn.outcome = "error" if turn.calls[-1].failed else "ok"
     return past
+
+
+def _outcome(result: Json, arguments: Json) -> tuple[str, bool]:
+    """Which tool gave a result that has no nested record, and whether it succeeded."""
+    name, ok = string(result, "toolName"), succeeded({"isError": result.get("isError"), "result": result})
+    if asked := wrapped_name(name, arguments):
+        return tool_name(asked), ok and succeeded(table(result, "details"))
+    return tool_name(name, arguments), ok
 
 
 def _add_call(past: PastTurn, message: Json, start_ms: float) -> None:

@@ -8,7 +8,7 @@ from ..base.shapes import Json
 from ..diagnosis import habits
 from ..diagnosis.history import Profile, Spent
 from ..openclaw.archive import Inventory
-from ..openclaw.transcript import ORIGINS
+from ..openclaw.transcript import ORIGINS, SCRIPT
 from ..scoring.statistics import middle
 from . import charts, terminal, units
 from .advice import Advisor
@@ -190,6 +190,7 @@ class HistoryView:
             "damaged": profile.damaged,
             "partly_read": profile.partly_read,
             "incomplete": self._incomplete,
+            "scripts": len(profile.tools[SCRIPT].times_ms) if SCRIPT in profile.tools else 0,
             "no_usage": profile.calls_without_usage,
             "unpriced": total.unpriced_tokens,
             "untimed": sum(profile.turns.values()) - profile.timed_turns,

@@ -1,4 +1,4 @@
-"""Stored messages in the shapes that the three releases give. end_to_end/test_history.py reads real ones."""
+"""Stored messages in the shapes that the three releases give. The end-to-end tests read real ones."""
 
 import pytest
 
@@ -58,8 +58,26 @@ def test_a_wrapped_tool_goes_by_its_own_name():
     details = {"parentToolCallId": "c", "toolName": "web_search", "isError": True}
     details |= {"startedAt": T + 1100, "timestamp": T + 1900}
     nested = {"role": "custom", "customType": "openclaw.nested-tool.v1", "details": details, "timestamp": T + 1100}
-    (row,) = profile([user(0), reply(300, 1000), nested, result(2000, "tool_call"), reply(2000, 2500)]).tool_rows()
+    waited = result(2000, "wait", toolCallId="d", details={"telemetry": {"callCount": 1}})
+    messages = [user(0), reply(300, 1000), nested, result(2000, "tool_call"), waited, reply(2000, 2500)]
+    (row,) = profile(messages).tool_rows()
     assert (row.name, row.calls, row.failures, row.total_ms) == ("web_search", 1, 1, 800)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "details", "rows"),
+    [
+        ("tool_call", {"id": "mcp:git:git__log"}, {"result": {"details": {}}}, [("git__log", 0, 1000)]),
+        ("tool_call", {"id": "exec"}, {"result": {"details": {"exitCode": 1}}}, [("exec", 1, 1000)]),
+        ("tool_search_code", {"code": "..."}, {"telemetry": {"callCount": 2}}, [("(script)", 0, 1000)]),
+        ("exec", {"code": "..."}, {"telemetry": {"callCount": 2}}, [("(script)", 0, 1000)]),
+        ("tool_search_code", {"code": "return 1"}, {"telemetry": {"callCount": 0}}, []),
+    ],
+)
+def test_a_wrapped_tool_counts_on_a_release_that_keeps_no_record_of_it(name, arguments, details, rows):
+    asking = reply(300, 1000, content=[{"type": "toolCall", "id": "c", "name": name, "arguments": arguments}])
+    made = profile([user(0), asking, result(2000, name, details=details), reply(2000, 2500)], version="2026.7.1-2")
+    assert [(row.name, row.failures, row.total_ms) for row in made.tool_rows()] == rows
 
 
 def test_a_command_that_exits_with_an_error_has_failed():

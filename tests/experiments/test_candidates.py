@@ -67,6 +67,12 @@ def test_tool_search_comes_before_anything_is_taken_away_and_what_is_in_use_stay
     ]
 
 
+def test_what_a_script_may_have_used_is_not_called_unused(propose):
+    usage = Usage(True, line("usage_scripts"), tools=frozenset({"(script)"}))
+    proposed = propose({}, usage, ["git", "wiki"], tool_chars={"tts": 4000, "git__log": 4000})
+    assert [one[:2] for one in proposed] == [("tool_search", ()), ("mcp", ("git",)), ("mcp", ("wiki",))]
+
+
 def test_a_release_without_a_switch_for_servers_has_their_tools_denied(propose):
     assert propose(servers=["my server"], version="2026.5.22")[0][2] == {"tools": {"deny": ["my-server__*"]}}
 
