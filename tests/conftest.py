@@ -1,11 +1,14 @@
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from profiler.cli.main import main
+from profiler.openclaw import provision
+from profiler.openclaw.releases import TESTED
 
 pytest_plugins = ["tests.browser"]
 
@@ -26,10 +29,20 @@ def pytest_collection_modifyitems(items):
 
     for item in items:
         slow = any(map(item.get_closest_marker, ("gateway", "install", "desktop", "cluster")))
+        if item.get_closest_marker("gateway"):
+            item.fixturenames.insert(0, "releases")
         if not slow:
             item.add_marker(pytest.mark.quick)
         item.add_marker(pytest.mark.xdist_group(shared(item) or (item.originalname if slow else item.path.stem)))
     items.sort(key=lambda item: (not item.get_closest_marker("gateway"), not shared(item)))
+
+
+@pytest.fixture(scope="session")
+def releases():
+    """A command under test has a bare environment, without the proxy or the certificates that a download may need."""
+    provision.own_node(print)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(provision.openclaw, TESTED))
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,6 @@ import pytest
 
 from benchmarks.solver import Solver, shell
 from benchmarks.suite_rig import MODEL_KEY, VERDICT, SuiteRig, user
-from profiler.openclaw import provision
 from profiler.openclaw.releases import TESTED
 from profiler.simulator.chat import Reply, call
 from tests.checkouts import checkout, contents, holds, task
@@ -44,7 +43,6 @@ fetch(process.env.MOCK_URL).then((reply) => reply.text())
 
 @pytest.mark.parametrize("version", TESTED)
 def test_the_smoke_run_passes_through_a_hosted_providers_address(version, tmp_path):
-    provision.openclaw(version), provision.own_node(print)  # Not through the proxy below.
     tasks = {"sanity": task(), "files": task("Make the files.", SHAPE), "judged": task(grading_type="llm_judge")}
     root = checkout(tmp_path / "bench", tasks)
     provider = {"baseUrl": "${MODEL_API_BASE_URL}", "apiKey": "${MODEL_API_KEY}", "api": "openai-completions"}
