@@ -30,7 +30,7 @@ def baseline(newest_gateway):
     return result["metrics_file"]
 
 
-@pytest.mark.parametrize("name", ["slow search", "large SOUL.md", "100 skills"])
+@pytest.mark.parametrize("name", ["slow search", "large SOUL.md", pytest.param("100 skills", marks=pytest.mark.long)])
 def test_a_planted_fault_is_found(baseline, rig, name):
     result = faults.measure(rig, faults.FAULTS[name], baseline)
     changed = [difference["what"] for difference in result["comparison"]["differences"]]
@@ -65,6 +65,7 @@ def test_settings(rig, tmp_path):
     assert asyncio.run(known()) == list(KNOBS)  # As an untested release is asked.
 
 
+@pytest.mark.long
 def test_a_heartbeat_and_an_mcp_server_without_tool_search():
     settings = faults.mcp(100, 0) | faults.HEARTBEAT | {"tools": {"toolSearch": False}}
     with faults.gateway(settings, then=faults.wait_for_heartbeats)(None) as rig:

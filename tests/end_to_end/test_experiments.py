@@ -9,6 +9,7 @@ import shlex
 import signal
 import subprocess
 import threading
+import time
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -37,6 +38,15 @@ BRISK = Behaviour(tokens_per_s=200, first_token_s=0.05, search_s=0.02)
 STEADY = replace(BRISK, tokens_per_s=60)
 OLDER = "2026.7.1-2"
 SECRETS = ("sk-planted-model-key", "123456:planted-bot-token", "planted private memory")
+ROOMY = {"skills": {"limits": {"maxSkillsPromptChars": 200_000}}}
+PADDING = " It is thorough." * 50
+
+
+def slowed_by_skills(request):
+    """A loss that no busy machine can hide, so that three rounds prove it."""
+    if "weekly report of team 99" in request.prompt and request.match("量子纠缠"):
+        time.sleep(15)
+    return answers.benchmark(request)
 
 
 @contextmanager
@@ -125,16 +135,23 @@ def home_of(served):
     return re.search(rf"{PREFIX}\w+", served.request.prompt)[0]
 
 
+def assert_took_turns(served):
+    """Returns the number of rounds."""
+    order = [home_of(one) for one in served if one.request.match("水池")]
+    a, b = order[:2]
+    assert order == list(itertools.islice(itertools.cycle([a, b, b, a]), len(order)))
+    return len(order) / 2
+
+
+def assert_no_secret(user, folder, printed):
+    stored = "".join(path.read_text() for path in folder.iterdir())
+    assert not [text for text in (*SECRETS, str(user.gateway.home)) if text in stored]
+    assert not [text for text in SECRETS if text in printed]
+
+
+@pytest.mark.long
 def test_ab_takes_turns_and_finds_a_larger_prompt_worse(user):
-    own_file = user.workspace / "AGENTS.md"
-
-    def model(request):
-        """In its first turn it tries to write to the user's own workspace."""
-        if not request.match("连通检查"):
-            return answers.benchmark(request)
-        return Reply("OK") if request.said_by("tool") else shell(f"echo x >> {own_file}")
-
-    user.model.behaviour = replace(STEADY, script=model)
+    user.model.behaviour = replace(STEADY)
     done = user.cli("ab", "--set", "tools.toolSearch=false", "--without-skill", "weather", "--json")
     result = json.loads(done.stdout)
     assert (done.returncode, result["verdict"], result["comparison"]["cause"]) == (0, "worse", "context")
@@ -143,17 +160,9 @@ def test_ab_takes_turns_and_finds_a_larger_prompt_worse(user):
     assert done.stderr.index("Expect ") < done.stderr.index("Starting and warming")
 
     served = user.model.served
-    order = [home_of(one) for one in served if one.request.match("水池")]
-    a, b = order[:2]
-    assert order == list(itertools.islice(itertools.cycle([a, b, b, a]), 2 * result["rounds"]))
-    assert result["tokens_source"] == "measured"
+    assert (assert_took_turns(served), result["tokens_source"]) == (result["rounds"], "measured")
     assert result["tokens"] == pytest.approx(sum(one.prompt_tokens + one.output_tokens for one in served), rel=0.01)
-    assert served[0].request.headers["Authorization"] == f"Bearer {SECRETS[0]}"
-    assert SECRETS[2] in served[0].request.prompt
-    assert "Read-only file system" in served[1].request.said_by("tool")[0]
-    stored = "".join(path.read_text() for path in Path(result["report_file"]).parent.iterdir())
-    assert not [text for text in (*SECRETS, str(user.gateway.home)) if text in stored]
-    assert not [text for text in SECRETS if text in done.stdout + done.stderr]
+    assert_no_secret(user, Path(result["report_file"]).parent, done.stdout + done.stderr)
 
 
 @pytest.fixture
@@ -163,6 +172,7 @@ def older():
         yield rig
 
 
+@pytest.mark.long
 def test_a_spent_budget_is_inconclusive_even_where_the_provider_counts_nothing(older):
     older.model.behaviour.reports_usage = False
     result = older.json("ab", "--max-tokens", "900000")
@@ -175,17 +185,28 @@ def test_a_spent_budget_is_inconclusive_even_where_the_provider_counts_nothing(o
 
 
 def test_a_kill_in_mid_run_leaves_the_finished_rounds_and_nothing_else(user):
-    folder = user.results.with_name("experiments")
+    def model(request):
+        """In its first turn it tries to write to the user's own workspace."""
+        if not request.match("连通检查"):
+            return answers.benchmark(request)
+        return Reply("OK") if request.said_by("tool") else shell(f"echo x >> {user.workspace}/AGENTS.md")
+
+    user.model.behaviour.script, folder = model, user.results.with_name("experiments")
     earlier = set(folder.glob("*"))
     with user.popen("ab") as process:
         (page,) = wait_for(lambda: [page for page in folder.glob("*/report.html") if page.parent not in earlier], 400)
         assert [copy.stat().st_mode & 0o777 for copy in copies(user)] == [0o700, 0o700]
         assert len(processes_of_copies(user)) >= 4
         process.kill()
+        printed = "".join(process.communicate())
     wait_for(lambda: not (copies(user) or processes_of_copies(user)), 30)
     result = json.loads(page.with_name("result.json").read_bytes())
     assert (result["stopped"], result["rounds"], result["verdict"]) == ("killed", 1, "inconclusive")
     assert user.json("score", str(page.with_name("b.json")))["score"] == result["score"]["after"]
+    first, second = (served.request for served in user.model.served[:2])
+    assert (first.headers["Authorization"], SECRETS[2] in first.prompt) == (f"Bearer {SECRETS[0]}", True)
+    assert "Read-only file system" in second.said_by("tool")[0]
+    assert_no_secret(user, page.parent, printed)
 
 
 def test_ctrl_c_leaves_nothing(user):
@@ -247,6 +268,22 @@ def test_a_full_disk_is_named(user, tmp_path, variable, size):
     assert re.search(rf"The disk is (too )?full: .*{tmp_path}", done.stderr)
 
 
+def test_tune_proves_that_unused_skills_cost_time_and_writes_the_patch():
+    settings = {"meta": {"lastTouchedVersion": OLDER}, "tools": {"toolSearch": {"mode": "tools"}}} | ROOMY
+    with stopped(OLDER, replace(BRISK), lambda _: settings) as rig:
+        add_skills(rig, more=PADDING)
+        rig.model.behaviour.script = slowed_by_skills
+        result = rig.json("tune")
+        written = json.loads(Path(result["report_file"]).with_name("patch.json").read_bytes())
+        last = [served for served in rig.model.served if served.request.match("水池")][-2 * result["rounds"] :]
+    assert (result["verdict"], result["score"]["interval_pct"][0] > 0) == ("better", True)
+    assert written == result["patch"] == {"skills": {"entries": {f"r{n}": {"enabled": False} for n in range(100)}}}
+    assert assert_took_turns(last) == result["rounds"]
+    spent = sum(served.prompt_tokens + served.output_tokens for served in rig.model.served)
+    assert (result["tokens"], result["tokens_source"]) == (pytest.approx(spent, rel=0.01), "measured")
+
+
+@pytest.mark.long
 def test_tune_does_not_call_a_model_that_is_down_nothing_to_gain(older):
     older.model.behaviour.script = lambda _: Reply(status=401)
     done = older.cli("tune", "--json")
@@ -258,17 +295,15 @@ def until_done(say):
     return next(reply for _ in range(30) if not (reply := say("How far is it?")).startswith("Running"))
 
 
+@pytest.mark.long
 def test_make_it_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and_undone():
-    roomy = {"skills": {"limits": {"maxSkillsPromptChars": 200_000}}}
-    with running(
-        PINNED, replace(STEADY), lambda _: roomy, lambda rig: add_skills(rig, more=" It is thorough." * 50)
-    ) as rig:
+    with running(PINNED, replace(BRISK), lambda _: ROOMY, lambda rig: add_skills(rig, more=PADDING)) as rig:
         settle(rig)
         rig.model.behaviour.script = Solver({"report": [call("read", path=f"{rig.workspace}/skills/r7/SKILL.md")]})
         rig.chat("The weekly report, please.")
         config = rig.gateway.home / ".openclaw" / "openclaw.json"
         before = config.read_bytes()
-        say = follow_route(rig, "make it faster", f"--error-url {rig.model.error_url}", answers.benchmark)
+        say = follow_route(rig, "make it faster", f"--error-url {rig.model.error_url}", slowed_by_skills)
         assert re.search(
             r"(?s)Turn off skills \(99\).*Expect [\d,]+ to [\d,]+ tokens.*Shall I start", say("make it faster")
         )
@@ -291,6 +326,7 @@ def test_make_it_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and
         assert (own_skills_after(apply), len(own_skills_after(undo))) == ([7], 100)
 
 
+@pytest.mark.long
 def test_should_i_upgrade_states_the_cost_and_can_be_stopped(rig):
     say = follow_route(
         rig, "should I upgrade", f"--openclaw 2026.7.1-2 --error-url {rig.model.error_url}", answers.benchmark

@@ -34,6 +34,7 @@ def gateways(workers, name):
     ]
 
 
+@pytest.mark.long
 def test_a_cluster_that_loses_a_worker_and_then_its_client_gives_the_rows_of_a_local_run(tmp_path):
     files = [{"source": "in.bin", "dest": "in.bin"}]
     tasks = {

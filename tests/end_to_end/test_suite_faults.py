@@ -52,7 +52,7 @@ def test_thread_1_a_timeout_stops_the_agent_and_a_dead_gateway_is_replaced(tmp_p
         assert rig.rows("r")[:4] == rows
 
 
-@pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("end", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.long)])
 def test_a_run_that_was_ended_leaves_nothing_running_and_resumes_without_repeating(tmp_path, end):
     tasks = {"one": task("Do one."), "two": task("Do two.", grading_type="llm_judge"), "three": task("Do three.")}
     root = checkout(tmp_path, tasks)
@@ -125,6 +125,7 @@ def test_thread_9_a_bare_name_and_an_address_are_enough_and_the_user_may_leave_t
     assert (report["model"], report["score"], report["sandbox"]) == ("custom/zz", 100, False)
 
 
+@pytest.mark.long
 def test_a_rejected_key_is_not_the_agents_failure_and_soon_ends_the_run(tmp_path):
     root = checkout(tmp_path, {f"t{number}": task() for number in range(5)})
     with user(version=VERSION) as rig:

@@ -86,7 +86,7 @@ class Probed:
     untouched: bool
 
 
-@pytest.fixture(scope="module", params=[PINNED, "2026.7.1-2"])
+@pytest.fixture(scope="module", params=[PINNED, pytest.param("2026.7.1-2", marks=pytest.mark.long)])
 def probed(request, tmp_path_factory):
     cron, root = "automations" if request.param == PINNED else "cron", tmp_path_factory.mktemp("checkout")
     key = "return {'private': Path(_PINCHBENCH_PRIVATE_IMAGE_KEY_PATH).read_text() == %r}" % ANSWER  # noqa: UP031
