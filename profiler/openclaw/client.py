@@ -41,6 +41,8 @@ class Connection:
         self._socket = socket
         self._ids = itertools.count(1)
         self._pending: dict[str, asyncio.Future[Json]] = {}
+        # A turn is answered twice: as `accepted`, and again once its session has been stored.
+        self._accepted: dict[str, asyncio.Future[None]] = {}
         self._reader = asyncio.create_task(self._read())
 
     @property
@@ -77,14 +79,23 @@ class Connection:
             raise Unavailable("gateway_lost", address=self.endpoint.address)
         return future.done()
 
+    async def settle(self, timeout_s: float) -> None:
+        """Wait until the gateway has done with the turns that were started here."""
+        await self.until(asyncio.gather(*self._accepted.values()), timeout_s)
+
     async def _read(self) -> None:
         async for message in self._socket:
             frame = _frame(message)
+            call_id = string(frame, "id")
             if frame.get("type") == "event":
                 for listener in tuple(self.listeners):
                     listener(string(frame, "event"), table(frame, "payload"))
-            elif (answer := self._pending.get(string(frame, "id"))) and not answer.done():
+            elif call_id in self._accepted:
+                self._accepted.pop(call_id).set_result(None)
+            elif (answer := self._pending.get(call_id)) and not answer.done():
                 answer.set_result(frame)
+                if string(frame, "payload", "status") == "accepted":
+                    self._accepted[call_id] = answer.get_loop().create_future()
 
     async def close(self) -> None:
         self._reader.cancel()

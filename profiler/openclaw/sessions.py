@@ -98,6 +98,7 @@ class Sessions:
         # Archiving takes 2026.9.6 a second for each session, and only moves the transcript into a file.
         archive = not self._connection.release.stores_in_sqlite
         try:
+            await self._connection.settle(10)  # A turn stores its session after its last event, deleted or not.
             listed = await self._connection.call("sessions.list", {"search": LABEL_PREFIX, "limit": 200}, 20)
             own = {string(row, "key") for row in rows(listed, "sessions") if OWN_LABEL.fullmatch(string(row, "label"))}
             outcomes = await asyncio.gather(

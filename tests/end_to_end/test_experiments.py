@@ -270,6 +270,7 @@ def test_a_full_disk_is_named(user, tmp_path, variable, size):
 
 def test_tune_proves_that_unused_skills_cost_time_and_writes_the_patch():
     settings = {"meta": {"lastTouchedVersion": OLDER}, "tools": {"toolSearch": {"mode": "tools"}}} | ROOMY
+    settings["agents"] = {"defaults": {"thinkingDefault": "off"}}  # So that the skills are the only candidate.
     with stopped(OLDER, replace(BRISK), lambda _: settings) as rig:
         add_skills(rig, more=PADDING)
         rig.model.behaviour.script = slowed_by_skills
@@ -277,6 +278,7 @@ def test_tune_proves_that_unused_skills_cost_time_and_writes_the_patch():
         written = json.loads(Path(result["report_file"]).with_name("patch.json").read_bytes())
         last = [served for served in rig.model.served if served.request.match("水池")][-2 * result["rounds"] :]
     assert (result["verdict"], result["score"]["interval_pct"][0] > 0) == ("better", True)
+    assert [(change["id"], change["outcome"]) for change in result["changes"]] == [("skills", "kept")]
     assert written == result["patch"] == {"skills": {"entries": {f"r{n}": {"enabled": False} for n in range(100)}}}
     assert assert_took_turns(last) == result["rounds"]
     spent = sum(served.prompt_tokens + served.output_tokens for served in rig.model.served)
