@@ -16,9 +16,16 @@ def _is_ours(link: Path) -> bool:
     return link.is_symlink() and (not link.exists() or (link / "profiler").is_dir())
 
 
+def _unshare(file: Path) -> None:
+    """OpenClaw passes over a skill whose file has a second hard link, as uv keeps in its cache."""
+    if file.stat().st_nlink > 1:
+        writing.replace(file, file.read_bytes())
+
+
 def install() -> Path:
     link = path()
     with writing.writing_to(link):
+        _unshare(places.ROOT / "SKILL.md")
         if link.resolve() == places.ROOT:  # Already linked, or cloned in place.
             return link
         if _is_ours(link):

@@ -76,7 +76,10 @@ def test_a_wheel_claims_one_name_and_has_the_skill_and_the_suites(clone, run, tm
     places_of_tools = {"UV_TOOL_DIR": str(tmp_path / "我的 tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
     installed = run(uv, "tool", "install", "--python", sys.executable, wheel, UV_CACHE_DIR=cache, **places_of_tools)
     assert installed.returncode == 0, installed.stderr
+    (manual,) = tmp_path.glob("*/clawprof/lib/*/site-packages/clawprof/SKILL.md")
+    os.link(manual, tmp_path / "shared.md")  # As uv does, where its cache is on the same disk.
     assert run(tmp_path / "bin" / "clawprof", "skill", "install").returncode == 0
+    assert (manual.stat().st_nlink, manual.read_bytes()) == (1, (ROOT / "SKILL.md").read_bytes())
     bench = *bare_python(), tmp_path / ".openclaw/skills/openclaw-benchmark/bench.py"
     ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     scored = run(*bench, "score", HAND_WRITTEN, "--save", "基线", "--json", **ascii_only)
