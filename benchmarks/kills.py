@@ -79,7 +79,9 @@ def _recorder() -> Iterator[Subject]:
 
 @contextmanager
 def _on_copies(*arguments: str) -> Iterator[Subject]:
-    with stopped(VERSION, replace(BRISK), lambda _: {"meta": {"lastTouchedVersion": VERSION}}) as rig:
+    """Tool search is then `tune`'s one candidate."""
+    settings = {"meta": {"lastTouchedVersion": VERSION}, "agents": {"defaults": {"thinkingDefault": "off"}}}
+    with stopped(VERSION, replace(BRISK), lambda _: settings) as rig:
         options = ("--max-rounds", 1, "--error-url", rig.model.error_url)
         yield Subject(rig.gateway.home, partial(_started, rig.gateway.home, rig.gateway.env, *arguments, *options))
 
