@@ -2,8 +2,8 @@
 
 python -m benchmarks.kills [TIMES] [COMMAND...]
 
-A first, undisturbed run gives the span from which the moments are drawn. Most gateways are 2026.7.1-2,
-which starts fastest.
+A first, undisturbed run gives the span from which the moments are drawn, and one that ends before its moment
+shortens it. Most gateways are 2026.7.1-2, which starts fastest.
 """
 
 import json
@@ -173,8 +173,10 @@ def main(times: int, names: list[str]) -> None:
             subject.recover()
             outcomes: list[list[str]] = []
             while len(outcomes) < times:
-                if (found := faults(subject, draw.uniform(0, span_s))) is not None:
+                if (found := faults(subject, moment_s := draw.uniform(0, span_s))) is not None:
                     outcomes.append(found)
+                else:
+                    span_s = moment_s
             held, wrong = len(stored(subject.home)), [fault for found in outcomes for fault in found]
             print(f"{name}: {times} kills within {span_s:.0f} s; {held} files open; faults: {wrong}", flush=True)
 
