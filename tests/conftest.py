@@ -17,7 +17,18 @@ _UNHURRIED = {"deadline": None, "database": None, "suppress_health_check": list(
 settings.register_profile("seeded", derandomize=True, max_examples=50, **_UNHURRIED)
 settings.register_profile("fuzz", max_examples=5000, **_UNHURRIED)
 settings.load_profile("seeded")
-_COSTLY_FIXTURES = ("newest_gateway", "lived_in", "mixed", "replayed", "probed", "secretive", "gateway", "pair")
+_COSTLY_FIXTURES = (
+    "newest_gateway",
+    "lived_in",
+    "bloated",
+    "oldest",
+    "mixed",
+    "replayed",
+    "probed",
+    "secretive",
+    "gateway",
+    "pair",
+)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -43,9 +43,9 @@ PADDING = " It is thorough." * 50
 
 
 def slowed_by_skills(request):
-    """A loss that no busy machine can hide, so that three rounds prove it."""
+    """A loss that no busy machine can hide, so that few rounds prove it."""
     if "weekly report of team 99" in request.prompt and request.match("量子纠缠"):
-        time.sleep(15)
+        time.sleep(7)
     return answers.benchmark(request)
 
 
@@ -268,20 +268,25 @@ def test_a_full_disk_is_named(user, tmp_path, variable, size):
     assert re.search(rf"The disk is (too )?full: .*{tmp_path}", done.stderr)
 
 
-def test_tune_proves_that_unused_skills_cost_time_and_writes_the_patch():
+@pytest.fixture
+def bloated():
     settings = {"meta": {"lastTouchedVersion": OLDER}, "tools": {"toolSearch": {"mode": "tools"}}} | ROOMY
     settings["agents"] = {"defaults": {"thinkingDefault": "off"}}  # So that the skills are the only candidate.
     with stopped(OLDER, replace(BRISK), lambda _: settings) as rig:
         add_skills(rig, more=PADDING)
         rig.model.behaviour.script = slowed_by_skills
-        result = rig.json("tune")
-        written = json.loads(Path(result["report_file"]).with_name("patch.json").read_bytes())
-        last = [served for served in rig.model.served if served.request.match("水池")][-2 * result["rounds"] :]
+        yield rig
+
+
+def test_tune_proves_that_unused_skills_cost_time_and_writes_the_patch(bloated):
+    result = bloated.json("tune", "--max-rounds", "4")
+    written = json.loads(Path(result["report_file"]).with_name("patch.json").read_bytes())
+    last = [served for served in bloated.model.served if served.request.match("水池")][-2 * result["rounds"] :]
     assert (result["verdict"], result["score"]["interval_pct"][0] > 0) == ("better", True)
     assert [(change["id"], change["outcome"]) for change in result["changes"]] == [("skills", "kept")]
     assert written == result["patch"] == {"skills": {"entries": {f"r{n}": {"enabled": False} for n in range(100)}}}
     assert assert_took_turns(last) == result["rounds"]
-    spent = sum(served.prompt_tokens + served.output_tokens for served in rig.model.served)
+    spent = sum(served.prompt_tokens + served.output_tokens for served in bloated.model.served)
     assert (result["tokens"], result["tokens_source"]) == (pytest.approx(spent, rel=0.01), "measured")
 
 

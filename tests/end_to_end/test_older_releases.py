@@ -34,17 +34,21 @@ def assert_a_full_run(rig, version):
     assert benchmark_sessions(rig) == []
 
 
-def test_a_run_on_2026_5_22():
+@pytest.fixture
+def oldest():
     with running("2026.5.22", replace(QUICK)) as rig:
-        assert_a_full_run(rig, "2026.5.22")
+        yield rig
+
+
+def test_a_run_on_2026_5_22(oldest):
+    assert_a_full_run(oldest, "2026.5.22")
 
 
 @pytest.mark.long
-def test_history_and_settings_on_2026_5_22(tmp_path):
-    with running("2026.5.22", replace(QUICK)) as rig:
-        rig.chat("hello")
-        assert_history_matches_the_model(rig)
-        assert_every_setting_is_accepted(rig, "2026.5.22", tmp_path)
+def test_history_and_settings_on_2026_5_22(oldest, tmp_path):
+    oldest.chat("hello")
+    assert_history_matches_the_model(oldest)
+    assert_every_setting_is_accepted(oldest, "2026.5.22", tmp_path)
 
 
 class TestOn2026_7_1:

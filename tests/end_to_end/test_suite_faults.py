@@ -112,6 +112,7 @@ def test_threads_3_7_9_and_12_samples_in_parallel_on_a_local_server_from_yaml(tm
     )
 
 
+@pytest.mark.long
 def test_thread_9_a_bare_name_and_an_address_are_enough_and_the_user_may_leave_the_sandbox(tmp_path):
     skill = {"path": "skills/fetch/SKILL.md", "content": "---\nname: fetch\ndescription: Comes with the task.\n---\n"}
     (tmp_path / "outside.txt").write_text("in reach")
