@@ -318,7 +318,7 @@ def test_make_it_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and
 
         assert say("Yes, go on.").startswith("Running")
         summary = until_done(say)
-        assert re.match(r"A patch .* \+\d+%", summary), summary
+        assert re.match(r"A patch .* \+[\d,]+%", summary), summary
         assert "You give up these skills" in summary
         assert config.read_bytes() == before
         assert "clawprof-" not in json.dumps([row["key"] for row in rig.call("sessions.list")["sessions"]])
