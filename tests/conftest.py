@@ -1,5 +1,8 @@
+import ctypes
+import gc
 import json
 import os
+import platform
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -28,15 +31,25 @@ _COSTLY_FIXTURES = (
     "secretive",
     "gateway",
     "pair",
+    "tab",
 )
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_SLOWEST_FILES = ("test_recorder", "test_install", "test_workers", "test_seeded", "test_asking", "test_datasets")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a gateway or a browser go to one worker. The long ones go first, so that both end together."""
+    """Tests that share a gateway or a browser go to one worker. The slow ones go first, so that all end together."""
 
     def shared(item):
-        return next((name for name in (*_COSTLY_FIXTURES, "browser") if name in item.fixturenames), None)
+        return next((name for name in _COSTLY_FIXTURES if name in item.fixturenames), None)
+
+    def rank(item):
+        if item.get_closest_marker("gateway"):
+            return 0, not shared(item)
+        if shared(item) != "tab" and item.path.stem in _SLOWEST_FILES:
+            return 1, _SLOWEST_FILES.index(item.path.stem), not shared(item)
+        return 2, not shared(item)
 
     for item in items:
         slow = any(map(item.get_closest_marker, ("gateway", "install", "desktop", "cluster")))
@@ -45,7 +58,21 @@ def pytest_collection_modifyitems(items):
         if not slow:
             item.add_marker(pytest.mark.quick)
         item.add_marker(pytest.mark.xdist_group(shared(item) or (item.originalname if slow else item.path.stem)))
-    items.sort(key=lambda item: (not item.get_closest_marker("gateway"), not shared(item)))
+    items.sort(key=rank)
+
+
+def pytest_collection():
+    gc.disable()
+    # glibc hands each screenshot's memory back to the kernel, and fetching it again takes longer than decoding.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+
+
+def pytest_collection_finish():
+    """What has been imported stays to the end, so the collector is spared going through it."""
+    gc.freeze()
+    gc.enable()
 
 
 @pytest.fixture(scope="session")

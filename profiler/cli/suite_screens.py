@@ -32,9 +32,10 @@ def grade(values: Json, run_dir: str | None, replies: str | None, output: Output
 def check(asked: Options, output: Output) -> int:
     say, found = output.say, dataset.load(asked)
     tasks, failures = found.select(asked), {}
+    sound: set[str] = set()
     with bars.counting(say("cua.checking")) as advance:
         for task in tasks:
-            failures[task.id] = [say.problem(problem) for problem in proving.failures(found.items[task.id], found)]
+            failures[task.id] = list(map(say.problem, proving.failures(found.items[task.id], found, sound)))
             advance(len(tasks))
     failed = [f"{task}: {line}" for task, lines in failures.items() for line in lines]
     if output.as_json:

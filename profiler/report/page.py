@@ -1,5 +1,6 @@
 """The HTML report: one file, with no script and no request."""
 
+import functools
 import os
 import pickle
 from contextlib import suppress
@@ -29,7 +30,8 @@ class _Compiled(jinja2.FileSystemBytecodeCache):
             super().dump_bytecode(bucket)
 
 
-def render_template(name: str, say: Text, **values: object) -> str:
+@functools.cache
+def _environment(language: str) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(places.ROOT / "templates"),
         bytecode_cache=_Compiled(str(places.cache() / "templates" / VERSION)),
@@ -38,8 +40,12 @@ def render_template(name: str, say: Text, **values: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(say=say, units=units, version=VERSION)
-    return environment.get_template(name).render(**values)
+    environment.globals.update(say=Text(language), units=units, version=VERSION)
+    return environment
+
+
+def render_template(name: str, say: Text, **values: object) -> str:
+    return _environment(say.language).get_template(name).render(**values)
 
 
 def render(view: View) -> str:

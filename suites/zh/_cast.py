@@ -1,6 +1,7 @@
 """Invented people, firms and days, and the ways in which Chinese offices write things."""
 
 import csv
+import functools
 import io
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
@@ -47,8 +48,13 @@ def wide(text: str) -> str:
     return "".join(chr(ord(char) + 0xFEE0) if "!" <= char <= "~" else char for char in text)
 
 
+@functools.cache
+def _converter() -> OpenCC:
+    return OpenCC("s2t")
+
+
 def traditional(text: str) -> str:
-    return str(OpenCC("s2t").convert(text))
+    return str(_converter().convert(text))
 
 
 def in_wan(amount: float) -> str:

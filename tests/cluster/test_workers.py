@@ -91,7 +91,8 @@ def test_a_worker_of_another_version_is_refused_by_name_and_one_that_comes_late_
     assert json.loads(done.stdout)["right"] == 12
 
 
-def test_a_scheduler_that_goes_ends_the_run_and_keeps_what_it_had(run, model, twelve, tmp_path):
+def test_a_scheduler_that_goes_ends_the_run_and_keeps_what_it_had(run, model, twelve, tmp_path, monkeypatch):
+    monkeypatch.setattr("profiler.suites.cluster.crew._CONNECT_S", 3)  # Dask tries for as long to connect again.
     with cluster() as workers:
         workers.worker("a")
 
@@ -135,7 +136,8 @@ def test_tls_is_set_up_as_dask_does_it(model, twelve, tmp_path, monkeypatch):
         assert json.loads(run_with(settings).stdout)["right"] == 12
 
 
-def test_a_wrong_address_is_named(run, model, twelve):
+def test_a_wrong_address_is_named(run, model, twelve, monkeypatch):
+    monkeypatch.setattr("profiler.suites.cluster.crew._CONNECT_S", 0.5)
     assert "tcp://HOST:PORT" in run(*twelve, "--scheduler", "http://127.0.0.1").err
     for address in (f"127.0.0.1:{free_port()}", model.url.removeprefix("http://")):
         done = run(*twelve, "--scheduler", address)

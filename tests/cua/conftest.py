@@ -1,4 +1,5 @@
 import json
+from contextlib import contextmanager
 
 import pytest
 
@@ -7,15 +8,21 @@ from profiler.simulator.server import Simulator
 from tests.cua.sets import replies_file
 
 
-@pytest.fixture
-def model(tmp_path):
-    """A loopback model, which the OpenClaw config of the test's home names."""
+@contextmanager
+def configured_model(home):
+    """A loopback model, which the OpenClaw config of that home names."""
     with Simulator(instant()) as server:
         described = {"id": "seer", "input": ["text", "image"], "cost": {"input": 2, "output": 10}}
         provider = {"baseUrl": f"{server.url}/v1", "apiKey": MODEL_KEY, "models": [described]}
         settings = {"models": {"providers": {"local": provider}}, "agents": {"defaults": {"model": "local/seer"}}}
-        (tmp_path / ".openclaw").mkdir()
-        (tmp_path / ".openclaw" / "openclaw.json").write_text(json.dumps(settings))
+        (home / ".openclaw").mkdir()
+        (home / ".openclaw" / "openclaw.json").write_text(json.dumps(settings))
+        yield server
+
+
+@pytest.fixture
+def model(tmp_path):
+    with configured_model(tmp_path) as server:
         yield server
 
 

@@ -1,5 +1,7 @@
 """Small datasets, and ways to grade a reply."""
 
+import functools
+import io
 import json
 
 import pytest
@@ -52,9 +54,16 @@ def graded(item, *replies, space="0-1000", model="", max_pixels=None, sent=None)
     return marking.graded(item, attempt, spaces.declared(space, model, max_pixels, None))
 
 
+@functools.cache
+def _screen():
+    """In grey, which takes a third as long to read."""
+    Image.new("L", FULL_HD, "#cde").save(stored := io.BytesIO(), "PNG", compress_level=1)
+    return stored.getvalue()
+
+
 def dataset(folder, *items):
     folder.mkdir(parents=True, exist_ok=True)
-    Image.new("RGB", FULL_HD, "#cde").save(folder / "a.png")
+    (folder / "a.png").write_bytes(_screen())
     (folder / "items.json").write_text(json.dumps({"schema_version": 1, "items": items}))
     return folder
 

@@ -160,8 +160,8 @@ BAD_IMAGES = [
 
 @pytest.mark.parametrize(("name", "make", "message"), BAD_IMAGES)
 def test_a_bad_image_is_named_and_never_sent_and_the_rest_goes_on(run, model, tmp_path, name, make, message):
-    Image.new("RGB", (1920, 1080)).save(tmp_path / "private.png")
     folder = dataset(tmp_path / "set", grounding("good"), grounding("bad", image=name.format(home=tmp_path)))
+    (tmp_path / "private.png").write_bytes((folder / "a.png").read_bytes())
     make(folder / name)
     model.behaviour.script = Oracle(items_of(folder))
     done = run("--dataset", folder)

@@ -1,25 +1,36 @@
 import json
+import shutil
 import subprocess
 
 import pytest
 
 from benchmarks.rig import CLAWPROF
+from benchmarks.suite_rig import inherited
 from profiler.simulator.chat import Reply
+from tests.cua.conftest import configured_model
 from tests.cua.sets import CLICK, act, dataset, grounding, question, right, trajectory
 
 pytestmark = pytest.mark.browser
 HOSTILE = '</style></pre><img src=x onerror="alert(1)"><style>/* pictures */'
 
 
-@pytest.fixture
-def report(model, tmp_path):
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
     drag = right("drag", boxes=CLICK["boxes"], to=[[150, 80, 250, 130]])
     items = grounding("hit"), grounding("miss"), question(instruction=HOSTILE), trajectory("t", CLICK, drag, CLICK)
     said = iter(["(500,250)", "(750,500)", HOSTILE, act("click", [500, 250]), act("drag", [[500, 250], [9, 9]]), "?"])
-    model.behaviour.script = lambda _: Reply(next(said))
-    options = "--dataset", dataset(tmp_path / "set", *items), "--parallel", "1", "--output", tmp_path, "--run-name", "r"
-    subprocess.run([*CLAWPROF, "suite", "run", "cua", *options], check=True)  # Playwright has this one's event loop.
-    return tmp_path / "r" / "report.html"
+    options = "--dataset", dataset(home / "set", *items), "--parallel", "1", "--output", home, "--run-name", "r"
+    with configured_model(home) as model:
+        model.behaviour.script = lambda _: Reply(next(said))
+        # In a process of its own, since Playwright has this one's event loop.
+        subprocess.run([*CLAWPROF, "suite", "run", "cua", *options], env=inherited() | {"HOME": str(home)}, check=True)
+    return home / "r"
+
+
+@pytest.fixture
+def report(made, tmp_path):
+    return shutil.copytree(made, tmp_path / "r") / "report.html"
 
 
 def place(page, selector, within):
@@ -63,13 +74,12 @@ def test_an_instruction_and_a_reply_stay_text(report, open_page):
     assert page.locator("img").count() == 0
 
 
-def test_stored_replies_are_drawn_on_the_datasets_own_images(grade, browser, tmp_path):
+def test_stored_replies_are_drawn_on_the_datasets_own_images(grade, tab, tmp_path):
     folder = dataset(tmp_path / 'a "set" #1', grounding())
     grade(folder, {"g": "(1,1)"})
-    page = browser.new_page()
-    with page.expect_response(lambda response: response.url.endswith("a.png")) as loaded:
-        page.goto((tmp_path / "r" / "report.html").as_uri())
-        page.locator("#g").scroll_into_view_if_needed()
+    with tab.expect_response(lambda response: response.url.endswith("a.png")) as loaded:
+        tab.goto((tmp_path / "r" / "report.html").as_uri())
+        tab.locator("#g").scroll_into_view_if_needed()
     assert loaded.value.body() == (folder / "a.png").read_bytes()
 
 

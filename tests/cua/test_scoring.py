@@ -1,5 +1,5 @@
 import pytest
-from scipy import stats
+import scipy
 
 from profiler.scoring import accuracy
 from profiler.suites.cua import marking
@@ -172,6 +172,6 @@ def test_a_dataset_with_one_task_type_scores_on_that_type(grade, tmp_path):
 
 def test_the_interval_of_two_strata_is_welchs():
     a, b = [0.1, 0.4, 0.35, 0.8, 0.6], [0.9, 0.2, 0.5]
-    low, high = stats.ttest_ind(a, b, equal_var=False).confidence_interval()
+    low, high = scipy.stats.ttest_ind(a, b, equal_var=False).confidence_interval()
     assert accuracy.weighted([(1, a), (1, b)]).margin == pytest.approx((high - low) / 4, rel=1e-3)
     assert accuracy.weighted([(1, a), (1, b[:1])]).margin is None

@@ -30,6 +30,8 @@ def run(tmp_path):
         "HOME": str(tmp_path),
         "PYTHON": sys.executable,
         "LC_ALL": "C.UTF-8",
+        "PIP_COMPILE": "0",  # Only the modules that are used get compiled, and only once.
+        "PYTHONDONTWRITEBYTECODE": "",
         "OPENCLAW_GATEWAY_PORT": str(free_port()),
     }
 

@@ -2,7 +2,7 @@ import math
 from dataclasses import replace
 
 import pytest
-from scipy import stats
+import scipy
 
 from benchmarks.experiments import simulated_verdicts
 from profiler.experiments.trial import Trial
@@ -41,7 +41,7 @@ def test_looking_after_each_round_keeps_false_alarms_under_five_percent_and_find
 def test_the_test_is_yuens_and_one_stalled_round_does_not_hide_a_change():
     a, b = [100, 103, 98, 20, 101, 99], [70, 72, 69, 71, 68, 73]
     change = Rule(10).test(a, b)
-    ends = stats.ttest_ind(*([math.log(x) for x in side] for side in (b, a)), equal_var=False, trim=0.2)
+    ends = scipy.stats.ttest_ind(*([math.log(x) for x in side] for side in (b, a)), equal_var=False, trim=0.2)
     assert (change.low, change.high) == pytest.approx(
         [math.exp(end) for end in ends.confidence_interval(0.994)], rel=1e-3
     )

@@ -2,22 +2,24 @@ import math
 import random
 
 import pytest
-from scipy import stats
+import scipy
 
 from profiler.scoring import statistics
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 2.4, 4, 17.5, 99, 100, 101, 1e4, 1e12])
 def test_students_t_agrees_with_scipy(freedom):
-    assert statistics.t_point(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), abs=2e-5)
-    assert statistics.t_point(freedom, 0.998) == pytest.approx(stats.t.ppf(0.999, freedom), abs=1e-4)
+    assert statistics.t_point(freedom) == pytest.approx(scipy.stats.t.ppf(0.975, freedom), abs=2e-5)
+    assert statistics.t_point(freedom, 0.998) == pytest.approx(scipy.stats.t.ppf(0.999, freedom), abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_without_drift_the_interval_is_welchs(seed):
     rng = random.Random(seed)
     before, after = ([rng.lognormvariate(mean, 0.2) for _ in range(rng.randint(3, 8))] for mean in (5, 5.2))
-    expected = stats.ttest_ind([*map(math.log, after)], [*map(math.log, before)], equal_var=False).confidence_interval()
+    expected = scipy.stats.ttest_ind(
+        [*map(math.log, after)], [*map(math.log, before)], equal_var=False
+    ).confidence_interval()
     change = statistics.change(before, after, drift=0)
     assert (math.log(change.low), math.log(change.high)) == pytest.approx(tuple(expected), abs=1e-5)
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from scipy import stats
+import scipy
 
 from profiler.results.suite import Part, Row, Usage, Verdict
 
@@ -21,7 +21,7 @@ def report(clawprof):
 def test_the_total_is_a_mean_over_tasks_with_its_interval_across_them(tmp_path, report):
     folder = scored(tmp_path / "r", SCORES | {f"c_{n}": [0.5] * 3 for n in range(8)})
     found, means = report(folder, "--json").json, MEANS + [0.5] * 8
-    low, high = stats.ttest_1samp(means, 0).confidence_interval()
+    low, high = scipy.stats.ttest_1samp(means, 0).confidence_interval()
     assert [found["score"], *found["interval"]] == pytest.approx(
         [sum(means) / 12 * 100, low * 100, high * 100], abs=0.01
     )
@@ -72,7 +72,7 @@ def test_a_comparison_pairs_by_task(tmp_path, report):
     new = scored(tmp_path / "new", {f"t{n}": [s] for n, s in reversed(list(enumerate(after)))}, model="p/better")
     found = report(new, "--compare", old.path, "--json").json["comparison"]
     assert found["interval"] == pytest.approx(
-        [end * 100 for end in stats.ttest_rel(after, before).confidence_interval()], abs=0.01
+        [end * 100 for end in scipy.stats.ttest_rel(after, before).confidence_interval()], abs=0.01
     )
     assert (found["score_delta"], found["significant"], found["paired"], found["unpaired"]) == (5.4, True, 5, 1)
     assert "It is better." in (out := report(new, "--compare", old.report_file.with_name("run.json")).out)

@@ -29,12 +29,14 @@ def _score(item: Item, replies: list[str]) -> float | None:
     return marking.graded(item, attempt, Convention("0-1000")).score
 
 
-def failures(item: Item, found: Dataset) -> Iterator[Problem]:
+def failures(item: Item, found: Dataset, sound: set[str]) -> Iterator[Problem]:
+    """`sound` gathers the images that have opened, since items share them."""
     try:
         if obstacle := found.tasks[item.id].obstacle:
             raise obstacle
-        for screen in item.screens:
-            images.check(images.located(found.root, screen.image))
+        for name in (screen.image for screen in item.screens if screen.image not in sound):
+            images.check(images.located(found.root, name))
+            sound.add(name)
     except Problem as problem:
         yield problem
         return
