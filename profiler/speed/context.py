@@ -50,15 +50,12 @@ async def of_run(
     subagent_tokens: int | None,
 ) -> Bill:
     """Without a `measured` total: Test 1's prompt, plus what only ordinary sessions load."""
-    facts = preflight.facts
-    # OpenClaw writes the template files at a workspace's first turn, after the pre-flight.
-    texts = facts.workspace_texts or await prompt_size.workspace_texts(connection, facts.agent)
-    ledger = replace(preflight.ledger, files=texts)
+    facts, ledger = preflight.facts, preflight.ledger
     ordinary = await prompt_size.of_session(connection, chat) if is_chat(chat) else None
     child = None if ordinary and measured else await prompt_size.of_session(connection, subagent)
     if ordinary is None and child is not None:  # The chat is still in its first turn.
         extra = facts.release.ordinary_only_chars
-        ordinary = replace(child.with_files(texts), builtin_chars=child.builtin_chars + extra)
+        ordinary = replace(child.with_files(facts.workspace_texts), builtin_chars=child.builtin_chars + extra)
     ordinary = ordinary or facts.prompt
     if measured:
         return ledger.bill(ordinary, measured, "measured")

@@ -1,7 +1,7 @@
 """What can be known before a token is spent."""
 
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 import psutil
@@ -9,6 +9,7 @@ import psutil
 from ..base import tokens
 from ..base.shapes import count, string
 from ..openclaw import facts as gateway_facts
+from ..openclaw import prompt_size
 from ..openclaw.client import Connection
 from ..openclaw.facts import Facts
 from ..openclaw.messages import public_name
@@ -85,13 +86,30 @@ async def check(connection: Connection, plan: Plan) -> Preflight:
             skills=facts.skills,
             plugins=facts.plugins,
             mcp_servers=facts.mcp_servers,
-            workspace_file_bytes={name: len(text.encode()) for name, text in sorted(facts.workspace_texts.items())},
+            workspace_file_bytes=_sizes(facts.workspace_texts),
             heartbeat=facts.heartbeat,
             confirmed_settings=facts.confirmed_settings,
         ),
         model=facts.resolve_alias(plan.model or facts.subagent_model or facts.model),
         prompt_tokens=ledger.total(facts.prompt),
     )
+
+
+async def after_a_turn(connection: Connection, checked: Preflight) -> Preflight:
+    """OpenClaw writes its template files at a workspace's first turn, which may come after the pre-flight."""
+    if checked.facts.workspace_texts:
+        return checked
+    texts = await prompt_size.workspace_texts(connection, checked.facts.agent)
+    return replace(
+        checked,
+        facts=replace(checked.facts, workspace_texts=texts),
+        ledger=replace(checked.ledger, files=texts),
+        setup=checked.setup.model_copy(update={"workspace_file_bytes": _sizes(texts)}),
+    )
+
+
+def _sizes(texts: dict[str, str]) -> dict[str, int]:
+    return {name: len(text.encode()) for name, text in sorted(texts.items())}
 
 
 def _system(facts: Facts, gateway: psutil.Process | None, *, here: bool) -> System:

@@ -145,6 +145,7 @@ class Rounds:
                     Path(facts.workspace, question.file).unlink()
         self._turns_by_run[seen.run_id] = seen.turn
         if test == "1" and seen.turn.answered and not self._bill:
+            self.checked = await preflight.after_a_turn(self._connection, self.checked)
             self._bill = await context.of_run(
                 self._connection,
                 self.checked,

@@ -102,7 +102,7 @@ def test_secrets(rig, tmp_path):
 
 
 def test_a_sparse_set_up_and_then_a_gateway_that_stops():
-    """A password, no search provider, no sessions_spawn, no usage, and replies in one lump."""
+    """A password, no search provider, no sessions_spawn, no usage, and replies in one lump, and no earlier turn."""
     settings = {
         "gateway": {"auth": {"mode": "password", "password": "open sesame"}},
         "tools": {"deny": ["sessions_spawn"], "web": {"search": {"enabled": False}}},
@@ -113,8 +113,10 @@ def test_a_sparse_set_up_and_then_a_gateway_that_stops():
             wait_for(lambda: essays(rig) > 2)
             rig.gateway.process.kill()
             out, err = process.communicate()
+        written_at_first_turn = (rig.workspace / "AGENTS.md").stat().st_size
     result = json.loads(out)
     metrics = result["metrics"]
+    assert metrics["setup"]["workspace_file_bytes"]["AGENTS.md"] == written_at_first_turn
     assert (process.returncode, "stopped or restarted" in err, result["partial"]) == (3, True, True)
     assert [test["status"] for test in metrics["tests"]] == ["ok", "ok", "skipped", "ok", "ok", "skipped"]
     assert (metrics["recovery_rate"], metrics["decode_tok_s"], metrics["run"]["token_counter"]) == (
