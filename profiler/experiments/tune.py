@@ -100,7 +100,7 @@ class Tuning:
         watcher.stage("survey")
         self._seen = seen = await survey(self.original)
         proposed = candidates.propose(self.original, seen, used)
-        self.usage_known, self.notes = used.known, [used.note, *self.notes, *seen.caveats]
+        self.usage_known, self.notes = used.known, [*used.notes, *self.notes, *seen.caveats]
         self.passed_over = [one for one in proposed if isinstance(one, Line)]
         self.attempts = [Attempt(one) for one in proposed if isinstance(one, Candidate)]
         at_rest = Result(system=seen.checked.system, setup=seen.checked.setup, context=seen.bill)

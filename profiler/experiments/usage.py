@@ -18,7 +18,7 @@ DAYS = 30
 @dataclass(frozen=True)
 class Usage:
     known: bool
-    note: Line
+    notes: tuple[Line, ...]
     skill_folders: frozenset[str] = frozenset()
     tools: frozenset[str] = frozenset()
 
@@ -36,10 +36,16 @@ async def read(user: Config) -> Usage:
             async for session in store.sessions():
                 profile.add(session)
     except Problem as problem:
-        return Usage(False, line("usage_stopped" if problem.key == "gateway_down" else "usage_unreadable"))
-    gaps = profile.partly_read + profile.damaged
+        return Usage(False, (line("usage_stopped" if problem.key == "gateway_down" else "usage_unreadable"),))
+    return of(profile)
+
+
+def of(profile: Profile) -> Usage:
     if not profile.turns:
-        return Usage(False, line("usage_none", days=DAYS))
-    key = "usage_scripts" if SCRIPT in profile.tools else "usage_partial" if gaps else "usage"
-    note = line(key, days=DAYS, sessions=profile.sessions, gaps=gaps)
-    return Usage(True, note, frozenset(profile.skills_read), frozenset(profile.tools))
+        return Usage(False, (line("usage_none", days=DAYS),))
+    notes = [line("usage", days=DAYS, sessions=profile.sessions)]
+    if gaps := profile.partly_read + profile.damaged:
+        notes.append(line("usage_partial", gaps=gaps))
+    if SCRIPT in profile.tools:
+        notes.append(line("usage_scripts"))
+    return Usage(True, tuple(notes), frozenset(profile.skills_read), frozenset(profile.tools))

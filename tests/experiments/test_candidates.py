@@ -3,15 +3,17 @@ from types import SimpleNamespace
 import pytest
 
 from profiler.base.problems import BadInput
+from profiler.diagnosis.history import Profile, ToolRecord
 from profiler.experiments import candidates
 from profiler.experiments.change import Change
 from profiler.experiments.usage import Usage
+from profiler.experiments.usage import of as usage_of
 from profiler.openclaw import edits
 from profiler.results.finding import line
 
 from .trials import surveyed
 
-UNKNOWN = Usage(False, line("usage_stopped"))
+UNKNOWN = Usage(False, ())
 
 
 def skill(name, source="openclaw-workspace", **more):
@@ -54,12 +56,12 @@ def test_all_own_skills_are_candidates_until_usage_is_known(propose):
     assert propose(skills=skills) == [
         ("skills", ("a", "b"), {"skills": {"entries": {"a": {"enabled": False}, "b.key": {"enabled": False}}}})
     ]
-    assert propose(skills=skills, usage=Usage(True, line("usage"), frozenset({"a-folder"})))[0][1] == ("b",)
+    assert propose(skills=skills, usage=Usage(True, (), frozenset({"a-folder"})))[0][1] == ("b",)
 
 
 def test_tool_search_comes_before_anything_is_taken_away_and_what_is_in_use_stays(propose):
     tools = dict.fromkeys(("exec", "web_search", "tts", "pdf", "git__log", "git__push", "idle__x"), 4000)
-    usage = Usage(True, line("usage"), tools=frozenset({"pdf", "git__log"}))
+    usage = Usage(True, (), tools=frozenset({"pdf", "git__log"}))
     assert propose({"tools": {"deny": ["browser"]}}, usage, ["git", "idle"], tool_chars=tools) == [
         ("tool_search", (), {"tools": {"toolSearch": {"mode": "tools"}}}),
         ("mcp", ("idle",), {"mcp": {"servers": {"idle": {"enabled": False}}}}),
@@ -68,9 +70,20 @@ def test_tool_search_comes_before_anything_is_taken_away_and_what_is_in_use_stay
 
 
 def test_what_a_script_may_have_used_is_not_called_unused(propose):
-    usage = Usage(True, line("usage_scripts"), tools=frozenset({"(script)"}))
+    usage = Usage(True, (), tools=frozenset({"(script)"}))
     proposed = propose({}, usage, ["git", "wiki"], tool_chars={"tts": 4000, "git__log": 4000})
     assert [one[:2] for one in proposed] == [("tool_search", ()), ("mcp", ("git",)), ("mcp", ("wiki",))]
+
+
+def test_each_gap_in_what_is_known_of_usage_is_named():
+    profile = Profile(30)
+    profile.turns["chat"], profile.sessions, profile.partly_read, profile.damaged = 9, 4, 2, 1
+    profile.tools["(script)"] = ToolRecord()
+    assert usage_of(profile).notes == (
+        line("usage", days=30, sessions=4),
+        line("usage_partial", gaps=3),
+        line("usage_scripts"),
+    )
 
 
 def test_a_release_without_a_switch_for_servers_has_their_tools_denied(propose):
