@@ -73,6 +73,11 @@ def _given(case: Case) -> Json:
     return {"messages": turns, "files": _packed(case.files), "pages": [asdict(page) for page in case.pages]}
 
 
+def _with_reference(case: Case) -> Json:
+    references = [{"files": _packed(one.files), "run": one.run, "reply": one.reply} for one in case.right[:1]]
+    return _given(case) | {"references": references}
+
+
 def _write(files: Mapping[str, str | bytes], folder: Path) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -146,8 +151,7 @@ def run(request: Json) -> Json:
     with suppress(OSError, AttributeError):
         ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
     if job == "draw":
-        references = [{"files": _packed(one.files), "run": one.run, "reply": one.reply} for one in case.right[:1]]
-        return _given(case) | {"references": references}
+        return _with_reference(case)
     if job == "mark":
         return _marked_or_raised(case, Work(Path(request["workspace"]), request["reply"]))
     trials = [{"kind": k, "name": n, **_tried(case, s)} for k, n, s in _trials(case, random.Random(request["seed"]))]

@@ -143,6 +143,11 @@ def assert_took_turns(served):
     return len(order) / 2
 
 
+def assert_counted(result, served):
+    spent = sum(one.prompt_tokens + one.output_tokens for one in served)
+    assert (result["tokens"], result["tokens_source"]) == (pytest.approx(spent, rel=0.01), "measured")
+
+
 def assert_no_secret(user, folder, printed):
     stored = "".join(path.read_text() for path in folder.iterdir())
     assert not [text for text in (*SECRETS, str(user.gateway.home)) if text in stored]
@@ -159,16 +164,19 @@ def test_ab_takes_turns_and_finds_a_larger_prompt_worse(user):
     assert [one["removed"] for one in result["comparison"]["differences"] if one["what"] == "skills"] == [["weather"]]
     assert done.stderr.index("Expect ") < done.stderr.index("Starting and warming")
 
-    served = user.model.served
-    assert (assert_took_turns(served), result["tokens_source"]) == (result["rounds"], "measured")
-    assert result["tokens"] == pytest.approx(sum(one.prompt_tokens + one.output_tokens for one in served), rel=0.01)
+    assert assert_took_turns(user.model.served) == result["rounds"]
+    assert_counted(result, user.model.served)
     assert_no_secret(user, Path(result["report_file"]).parent, done.stdout + done.stderr)
+
+
+def on_older_release(**settings):
+    """For what is the same on any release, since this one starts in half the time."""
+    return stopped(OLDER, replace(BRISK), lambda _: {"meta": {"lastTouchedVersion": OLDER}} | settings)
 
 
 @pytest.fixture
 def older():
-    """For what is the same on any release, since this one starts in half the time."""
-    with stopped(OLDER, replace(BRISK), lambda _: {"meta": {"lastTouchedVersion": OLDER}}) as rig:
+    with on_older_release() as rig:
         yield rig
 
 
@@ -270,9 +278,9 @@ def test_a_full_disk_is_named(user, tmp_path, variable, size):
 
 @pytest.fixture
 def bloated():
-    settings = {"meta": {"lastTouchedVersion": OLDER}, "tools": {"toolSearch": {"mode": "tools"}}} | ROOMY
-    settings["agents"] = {"defaults": {"thinkingDefault": "off"}}  # So that the skills are the only candidate.
-    with stopped(OLDER, replace(BRISK), lambda _: settings) as rig:
+    """Its skills are the only candidate."""
+    lean = {"tools": {"toolSearch": {"mode": "tools"}}, "agents": {"defaults": {"thinkingDefault": "off"}}}
+    with on_older_release(**lean, **ROOMY) as rig:
         add_skills(rig, more=PADDING)
         rig.model.behaviour.script = slowed_by_skills
         yield rig
@@ -286,8 +294,7 @@ def test_tune_proves_that_unused_skills_cost_time_and_writes_the_patch(bloated):
     assert [(change["id"], change["outcome"]) for change in result["changes"]] == [("skills", "kept")]
     assert written == result["patch"] == {"skills": {"entries": {f"r{n}": {"enabled": False} for n in range(100)}}}
     assert assert_took_turns(last) == result["rounds"]
-    spent = sum(served.prompt_tokens + served.output_tokens for served in bloated.model.served)
-    assert (result["tokens"], result["tokens_source"]) == (pytest.approx(spent, rel=0.01), "measured")
+    assert_counted(result, bloated.model.served)
 
 
 @pytest.mark.long

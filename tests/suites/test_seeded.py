@@ -2,7 +2,11 @@
 
 import json
 import re
+import subprocess
+import sys
+from base64 import b64decode
 from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -14,7 +18,7 @@ from profiler.base import places
 from profiler.simulator.chat import Reply
 from profiler.simulator.server import Simulator
 from profiler.suites.corpus import search
-from profiler.suites.task import Page
+from profiler.suites.task import Page, Snapshots
 
 from .runs import attempted, begun, said
 
@@ -54,12 +58,22 @@ def test_suite_check_proves_every_grader_of_the_chinese_suite(clawprof):
     assert all(task["best_wrong"] < 1 for task in done.json["tasks"])
 
 
+def drawn_in_one_process(seed):
+    suites = places.ROOT / "suites"
+    command = [sys.executable, Path(__file__).with_name("draw_all.py"), suites / "zh", str(seed)]
+    return json.loads(subprocess.check_output(command, env={"PYTHONPATH": suites, "PYTHONHASHSEED": "0"}))
+
+
 def test_a_seed_gives_the_same_bytes_in_another_process_and_another_seed_other_answers():
-    first, again, other = (replay.drawn("zh", seed) for seed in (5, 5, 6))
-    assert first == again
-    assert [a.id for a, b in zip(first, other, strict=True) if a.key["references"] == b.key["references"]] == [
-        "code_payroll"
-    ]
+    first, again, other = replay.drawn("zh", 5), drawn_in_one_process(5), drawn_in_one_process(6)
+    assert len(first) == len(again)
+    for task in first:
+        drawn = again[task.id]
+        assert [asdict(message) for message in task.messages] == drawn["messages"]
+        assert [asdict(page) for page in task.pages] == drawn["pages"]
+        assert task.files == {name: Snapshots.digest(b64decode(content)) for name, content in drawn["files"].items()}
+        assert task.key["references"] == drawn["references"]
+    assert [name for name in again if again[name]["references"] == other[name]["references"]] == ["code_payroll"]
     assert sum(any(message.new_session for message in task.messages) for task in first) == 2
 
 
