@@ -95,6 +95,7 @@ def own_home(request, tmp_path, monkeypatch):
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("CLAWPROF_HOME", str(tmp_path / "bench"))
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # It shows only after a power cut, and costs a wait for the disk.
 
 
 @dataclass

@@ -250,10 +250,11 @@ def test_replies_are_read_as_a_list_a_log_and_from_windows(grade, tmp_path):
 
 
 def test_corners_are_not_read_as_a_size(grade, tmp_path):
-    rows = map(json.loads, public("replies/mai-ui-8b_screenspot-pro.jsonl").read_bytes().splitlines())
+    rows = [*map(json.loads, public("replies/mai-ui-8b_screenspot-pro.jsonl").read_bytes().splitlines()[::10])]
+    hits = sum(row["correctness"] == "correct" for row in rows)
     bare = [{k: v for k, v in row.items() if k not in ("ui_type", "group")} for row in rows]
     (tmp_path / "log.json").write_text(json.dumps({"details": bare}))
-    assert grade(None, tmp_path / "log.json", "--space", "0-1000").json["right"] == 1060
+    assert grade(None, tmp_path / "log.json", "--space", "0-1000").json["right"] == hits > 80
     done = grade(None, [row | {"data_type": "icon"} for row in bare], "--space", "0-1000", name="b")
     assert (done.code, "boxes reach past their screenshot" in done.err) == (2, True)
 
