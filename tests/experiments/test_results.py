@@ -150,6 +150,15 @@ def test_the_page_has_both_waterfalls_and_keeps_foreign_text_as_text(tuning, ope
     assert a["width"] == b["width"]
 
 
+@pytest.mark.browser
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_phone_shows_each_change_without_scrolling(tuning, open_page, language):
+    page = open_page(Path(store(tuning, Text(language)).view.path("report.html")), 360)
+    for section in (".compared", ".phases"):
+        frame, change = (page.locator(f"{section} {part}").bounding_box() for part in (".scroll", "th:nth-child(4)"))
+        assert change["x"] + change["width"] <= frame["x"] + frame["width"] + 1
+
+
 @pytest.mark.parametrize(
     ("config", "arguments", "words"),
     [
