@@ -16,6 +16,8 @@ from .recorder import Recorder
 from .trace import Trace
 
 _BAD_CHOICE = re.compile(r"thinking level|unknown model|model override", re.IGNORECASE)
+# After its last event, a turn still writes to its transcript and stores its session.
+_SETTLE_S = 10
 
 
 class Sessions:
@@ -30,6 +32,7 @@ class Sessions:
         if assignment.bare and self._connection.release.hides_bare_runs:
             return await self._run_unseen(assignment, trace.key)
         if assignment.follows:
+            await self._connection.settle(_SETTLE_S)
             trace = Trace(self._last_chat.key, since=self._last_chat.latest or 0)
         if assignment.ordinary:
             self._last_chat = trace
@@ -98,7 +101,7 @@ class Sessions:
         # Archiving takes 2026.9.6 a second for each session, and only moves the transcript into a file.
         archive = not self._connection.release.stores_in_sqlite
         try:
-            await self._connection.settle(10)  # A turn stores its session after its last event, deleted or not.
+            await self._connection.settle(_SETTLE_S)  # Or the last turn would bring its deleted session back.
             listed = await self._connection.call("sessions.list", {"search": LABEL_PREFIX, "limit": 200}, 20)
             own = {string(row, "key") for row in rows(listed, "sessions") if OWN_LABEL.fullmatch(string(row, "label"))}
             outcomes = await asyncio.gather(
