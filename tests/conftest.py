@@ -14,6 +14,7 @@ from profiler.openclaw import provision
 from profiler.openclaw.releases import TESTED
 
 pytest_plugins = ["tests.browser"]
+pytest.register_assert_rewrite("tests.board.boards", "tests.end_to_end.evidence")
 
 # The same examples every time. `--hypothesis-profile fuzz` draws many new ones.
 _UNHURRIED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}

@@ -41,8 +41,8 @@ def assert_true_to_the_simulator(rig, metrics):
 
 
 def assert_the_probes_ran(rig, metrics):
-    probes = [(sample["test"], sample["status"]) for sample in metrics["samples"][-7:]]
-    assert probes == [("chat", "ok")] * 3 + [("followup", "ok")] + [("bare", "ok")] * 3
+    assert [sample for sample in metrics["samples"] if sample["status"] != "ok"] == []
+    assert [sample["test"] for sample in metrics["samples"][-7:]] == ["chat"] * 3 + ["followup"] + ["bare"] * 3
     fresh, again, bare = (call.prompt_tokens for call in rig.model.served[-5:-2])
     assert bare < 100 < fresh < again
     (call,) = metrics["samples"][-4]["turn"]["calls"]
