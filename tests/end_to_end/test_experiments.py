@@ -170,8 +170,9 @@ def test_ab_takes_turns_and_finds_a_larger_prompt_worse(user):
 
 
 def on_older_release(**settings):
-    """For what is the same on any release, since this one starts in half the time."""
-    return stopped(OLDER, replace(BRISK), lambda _: {"meta": {"lastTouchedVersion": OLDER}} | settings)
+    """For what is the same on any release. This one starts in half the time, and each plugin slows its turns."""
+    frugal = {"meta": {"lastTouchedVersion": OLDER}, "plugins": {"allow": ["ollama", "memory-core"]}}
+    return stopped(OLDER, replace(BRISK), lambda _: frugal | settings)
 
 
 @pytest.fixture
