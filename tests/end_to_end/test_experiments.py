@@ -34,19 +34,22 @@ from .routes import follow_route
 
 pytestmark = pytest.mark.gateway
 BRISK = Behaviour(tokens_per_s=200, first_token_s=0.05, search_s=0.02)
-# Slow enough that a busy machine hardly moves the score, so that a verdict takes few rounds.
-STEADY = replace(BRISK, tokens_per_s=60)
 OLDER = "2026.7.1-2"
 SECRETS = ("sk-planted-model-key", "123456:planted-bot-token", "planted private memory")
 ROOMY = {"skills": {"limits": {"maxSkillsPromptChars": 200_000}}}
 PADDING = " It is thorough." * 50
 
 
-def slowed_by_skills(request):
-    """A loss that no busy machine can hide, so that few rounds prove it."""
-    if "weekly report of team 99" in request.prompt and request.match("量子纠缠"):
+def slow_essay(request):
+    """The turn that sets the score takes so long that a busy machine hardly moves it."""
+    if request.match("量子纠缠"):
         time.sleep(7)
     return answers.benchmark(request)
+
+
+def slowed_by_skills(request):
+    """A loss that no busy machine can hide, so that few rounds prove it."""
+    return slow_essay(request) if "weekly report of team 99" in request.prompt else answers.benchmark(request)
 
 
 @contextmanager
@@ -156,10 +159,11 @@ def assert_no_secret(user, folder, printed):
 
 @pytest.mark.long
 def test_ab_takes_turns_and_finds_a_larger_prompt_worse(user):
-    user.model.behaviour = replace(STEADY)
+    user.model.behaviour.script = slow_essay
     done = user.cli("ab", "--set", "tools.toolSearch=false", "--without-skill", "weather", "--json")
     result = json.loads(done.stdout)
-    assert (done.returncode, result["verdict"], result["comparison"]["cause"]) == (0, "worse", "context")
+    outcome = done.returncode, result["verdict"], result["comparison"]["cause"]
+    assert outcome == (0, "worse", "context"), (result["score"], result["rounds"], result["stopped"])
     assert result["score"]["interval_pct"][1] < 0
     assert [one["removed"] for one in result["comparison"]["differences"] if one["what"] == "skills"] == [["weather"]]
     assert done.stderr.index("Expect ") < done.stderr.index("Starting and warming")
