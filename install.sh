@@ -125,6 +125,7 @@ case $mode in
     [ -d "$root/tests" ] || fail 2 "this copy has no tests. They are in a clone of the repository."
     install_packages "[dev]"
     cd "$root"
+    unset PYTHONDONTWRITEBYTECODE # With it, each process compiles the project and its tests anew.
     exec "$venv/bin/python" -m pytest "$@"
     ;;
   uninstall)
