@@ -1,0 +1,1 @@
+"""What holds for a model whoever calls it: its errors and its prices."""
