@@ -15,11 +15,10 @@ from profiler.openclaw.recorder import Recorder
 from profiler.openclaw.trace import Trace
 from profiler.results.schema import Sample
 from profiler.simulator import answers
+from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply, Request, call
-from profiler.simulator.server import Behaviour
 from profiler.speed import figures, prompts
-
-from .rig import Rig, running
+from tests.support.rig import Rig, running
 
 # Tokens a second, and seconds to the first token.
 SWEEP = ((20, 3.0), (20, 0.1), (50, 0.5), (100, 1.0), (200, 0.3), (400, 3.0), (400, 0.1))

@@ -17,10 +17,9 @@ from profiler.base import places
 from profiler.base.shapes import Json
 from profiler.results.schema import Result
 from profiler.scoring.formula import score
-from profiler.simulator.server import Behaviour
-
-from .rig import Rig, running, vocabulary
-from .scripted_agent import Agent
+from profiler.simulator.behaviour import Behaviour
+from tests.support.rig import Rig, running, vocabulary
+from tests.support.scripted_agent import Agent
 
 
 def _score(metrics: Json) -> float:

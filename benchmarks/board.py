@@ -14,8 +14,7 @@ from statistics import median
 
 from profiler.results.run_folder import RunFolder
 from profiler.results.suite import Origin, Part, Planned, Row, Run, Setup, Usage, Verdict
-
-from .rig import CLAWPROF
+from tests.support.rig import CLAWPROF
 
 TASKS, SAMPLES, CATEGORIES, REPEATS = 147, 3, 11, 3
 

@@ -12,9 +12,9 @@ from statistics import median
 
 from profiler.base.shapes import Json
 from profiler.simulator.chat import Reply, Script
+from tests.support.rig import CLAWPROF
 
 from .cua_rig import Oracle, centre, items_of, many_screens, peak_mb
-from .rig import CLAWPROF
 from .suite_rig import SuiteRig, user
 
 

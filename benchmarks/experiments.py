@@ -18,10 +18,10 @@ from pathlib import Path
 from profiler.base.shapes import Json
 from profiler.scoring import sequential
 from profiler.scoring.sequential import Rule
-from profiler.simulator.server import Behaviour
+from profiler.simulator.behaviour import Behaviour
+from tests.support.rig import Rig, running
 
 from .faults import HEALTHY, add_skills, mcp, settle
-from .rig import Rig, running
 
 # It reads 20,000 uncached prompt tokens a second.
 WITH_PREFILL = Behaviour(tokens_per_s=150, first_token_s=0.2, search_s=0.1, prefill_s_per_1k=0.05)

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from tests.support.rig import running
+
 from .faults import HEALTHY
-from .rig import running
 
 COMPARISONS = 20
 

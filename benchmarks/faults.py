@@ -20,10 +20,10 @@ import psutil
 from profiler.base import places, writing
 from profiler.base.shapes import Json, table
 from profiler.openclaw.releases import PINNED
-from profiler.simulator.server import Behaviour
+from profiler.simulator.behaviour import Behaviour
+from tests.support.rig import Rig, running
 
 from . import mcp_server
-from .rig import Rig, running
 
 HEALTHY = Behaviour(tokens_per_s=150, first_token_s=0.2, search_s=0.1, prefill_s_per_1k=0.005)
 
@@ -162,7 +162,7 @@ FAULTS = {
     "slow first token": Fault(model(first_token_s=2.2), "slow_first_token", ("model_wait",)),
     "slow search": Fault(model(search_s=3), "slow_search", ("tools",)),
     "cache misses": Fault(model(prefill_s_per_1k=0.2, cache_hits=0), "cache_misses", ("model_wait",)),
-    "hidden reasoning": Fault(model(reasoning_tokens=200, hides_reasoning=True), "hidden_reasoning", ("model_wait",)),
+    "hidden reasoning": Fault(model(reasoning_tokens=200, reasoning_shown="none"), "hidden_reasoning", ("model_wait",)),
     "no streaming": Fault(model(tokens_per_s=50, lump=True), "no_streaming", ("model_wait",)),
     "large SOUL.md": Fault(_large_soul, "large_file", ("context",)),
     "100 skills": Fault(_hundred_skills, "many_skills", ("context", None)),

@@ -17,9 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from profiler.base import places
-from profiler.simulator.server import Behaviour
-
-from .rig import Rig, running
+from profiler.simulator.behaviour import Behaviour
+from tests.support.rig import Rig, running
 
 _UV = str(Path(sys.executable).with_name("uv"))
 

@@ -23,12 +23,12 @@ import psutil
 from profiler.base import places
 from profiler.results.loading import load
 from profiler.results.run_folder import RunFolder
-from profiler.simulator.server import Behaviour
+from profiler.simulator.behaviour import Behaviour
+from tests.support.rig import CLAWPROF, running, stopped
+from tests.support.scripted_agent import Agent
 
 from . import suite_rig
 from .cua_rig import centre
-from .rig import CLAWPROF, running, stopped
-from .scripted_agent import Agent
 
 VERSION = "2026.7.1-2"
 BRISK = Behaviour(tokens_per_s=400, first_token_s=0.02, search_s=0.02)

@@ -15,9 +15,9 @@ from PIL import Image
 from profiler.base import places, reading
 from profiler.results import run_folder
 from profiler.suites.cua import dataset, images
+from tests.support.rig import CLAWPROF
 
 from .cua_rig import peak_mb
-from .rig import CLAWPROF
 
 CAP_BYTES = 2 << 30
 EXAMPLE = places.ROOT / "baselines" / "example-simulated-2026.9.6.json"

@@ -15,8 +15,8 @@ from statistics import median
 
 from profiler.openclaw.releases import PINNED
 from profiler.results.schema import SIMULATED_MODEL
+from tests.support.rig import running
 
-from .rig import running
 from .suite_rig import instant, user
 
 SHARED = "2026.7.1-2"  # The newest tested release on which that runner works.

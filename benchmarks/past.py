@@ -8,8 +8,7 @@ from datetime import datetime, timezone
 
 from profiler.base.shapes import Json
 from profiler.openclaw.releases import Release
-
-from .rig import Rig
+from tests.support.rig import Rig
 
 SECRET = "my-bank-pin-is-4471"
 PHONE = "+15550100"

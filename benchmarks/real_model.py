@@ -21,8 +21,7 @@ from statistics import median
 
 from profiler.base.shapes import Json
 from profiler.openclaw.private import free_port
-
-from .rig import running
+from tests.support.rig import running
 
 MODEL = "smollm2-135m"
 

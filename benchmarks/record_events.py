@@ -19,11 +19,11 @@ from profiler.openclaw.releases import PINNED, TESTED
 from profiler.openclaw.sessions import Sessions
 from profiler.results.schema import SIMULATED_MODEL
 from profiler.simulator import answers
+from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply, Request
-from profiler.simulator.server import Behaviour, Simulator
+from profiler.simulator.server import Simulator
 from profiler.speed import prompts
-
-from .rig import Rig, running
+from tests.support.rig import Rig, running
 
 _KEPT = ("ts", "reason", "stream", "data")
 _DROPPED = ("__openclaw", "terminalReceipt", "terminalReply", "partialResult", "cost", "tool", "cwd", "idempotencyKey")

@@ -20,9 +20,9 @@ import psutil
 
 from profiler.base import places, writing
 from profiler.openclaw.releases import PINNED
+from tests.support.rig import CLAWPROF, Rig, running
 
 from . import past
-from .rig import CLAWPROF, Rig, running
 
 
 def _answer_time_s(rig: Rig) -> float:

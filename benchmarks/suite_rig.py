@@ -14,9 +14,10 @@ from profiler.base.shapes import Json
 from profiler.openclaw.private import loopback_settings
 from profiler.openclaw.releases import PINNED, Release
 from profiler.results.schema import SIMULATED_MODEL
-from profiler.simulator.server import Behaviour, Simulator
+from profiler.simulator.behaviour import Behaviour
+from profiler.simulator.server import Simulator
+from tests.support.rig import CLAWPROF
 
-from .rig import CLAWPROF
 from .solver import Solver
 
 # Without a prefix that OpenClaw would know, and mask by itself.

@@ -17,9 +17,9 @@ from pathlib import Path
 
 from profiler.openclaw.private import free_port
 from profiler.suites.cua.dataset import SCENARIOS
+from tests.support.rig import CLAWPROF
 
 from .cua_rig import items_of
-from .rig import CLAWPROF
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 

@@ -16,7 +16,8 @@ from ..openclaw.sessions import Sessions
 from ..results.bill import Bill
 from ..results.finding import Line, Setting, line
 from ..results.turn import hides_tools
-from ..simulator.server import Behaviour, Simulator
+from ..simulator.behaviour import Behaviour
+from ..simulator.server import Simulator
 from ..speed import preflight
 from ..speed.plan import Plan
 from ..speed.preflight import Preflight

@@ -1,4 +1,4 @@
-"""A chat-completions request, as the simulated model sees it, and its reply."""
+"""A request as the simulated model sees it, whatever wire brought it, and the model's reply."""
 
 import base64
 import json
@@ -16,6 +16,9 @@ class Reply:
     status: int = 200
     hang: bool = False
     headers: Mapping[str, str] = field(default_factory=dict)  # Of a failure.
+    error_code: str = ""  # Of a failure, such as `insufficient_quota`.
+    breaks_off: bool = False  # The reply is streamed and billed, and then ends in a server error.
+    reasoning_tokens: int | None = None  # For this reply, in place of the model's usual number.
 
 
 def call(name: str, **arguments: object) -> Reply:
@@ -28,26 +31,28 @@ def content(message: Json) -> str:
 
 @dataclass
 class Request:
+    """`body` is what was sent. `chat` holds its model, messages and tools in the form of chat completions."""
+
     body: Json = field(repr=False)
-    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    headers: Mapping[str, str] = field(repr=False)
+    chat: Json = field(repr=False)
 
     @property
     def model(self) -> str:
-        return string(self.body, "model")
+        return string(self.chat, "model")
 
     @property
     def messages(self) -> list[Json]:
-        return rows(self.body, "messages")
+        return rows(self.chat, "messages")
 
     @property
     def offered_tools(self) -> set[str]:
-        return {string(tool, "function", "name") for tool in rows(self.body, "tools")}
+        return {string(tool, "function", "name") for tool in rows(self.chat, "tools")}
 
     @property
     def images(self) -> list[bytes]:
-        """In OpenAI's form or in Anthropic's."""
         parts = (part for message in self.messages for part in rows(message, "content"))
-        encoded = (string(p, "source", "data") or string(p, "image_url", "url").partition(",")[2] for p in parts)
+        encoded = (string(part, "image_url", "url").partition(",")[2] for part in parts)
         return [base64.b64decode(data) for data in encoded if data]
 
     def said_by(self, *roles: str) -> list[str]:
@@ -62,7 +67,7 @@ class Request:
         asked = (
             json.dumps(dig(m, "tool_calls"), ensure_ascii=False) if m.get("tool_calls") else "" for m in self.messages
         )
-        tools = json.dumps(self.body.get("tools", []), ensure_ascii=False, separators=(",", ":"))
+        tools = json.dumps(self.chat.get("tools", []), ensure_ascii=False, separators=(",", ":"))
         return tools + "".join(content(message) + calls for message, calls in zip(self.messages, asked, strict=True))
 
 

@@ -6,47 +6,32 @@ import threading
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass, field
+from functools import partial
 
 from aiohttp import web
 
 from ..base import tokens
-from . import answers, wires
+from .behaviour import Behaviour, Served, Usage
 from .cache import PrefixCache
-from .chat import Reply, Request, Script
+from .chat import Reply, Request
+from .generation import generate
+from .routing import route
+from .wires.anthropic import Anthropic
+from .wires.base import Wire
+from .wires.completions import Completions
+from .wires.gemini import Gemini
+from .wires.ollama import Ollama
+from .wires.responses import Responses
 
 _IMAGE_TOKENS = 1000
-
-
-@dataclass
-class Behaviour:
-    """May be changed between turns."""
-
-    tokens_per_s: float = 50
-    first_token_s: float = 0.5
-    search_s: float = 0.3
-    # The time to read a thousand prompt tokens that the cache does not hold, and the share of calls that may use it.
-    prefill_s_per_1k: float = 0
-    cache_hits: float = 1
-    reasoning_tokens: int = 0
-    hides_reasoning: bool = False  # Bills it and takes its time, but does not stream it.
-    serial: bool = False  # Serves one request at a time, as a local model may.
-    lump: bool = False  # Holds the whole reply back until its last token.
-    reports_usage: bool = True
-    script: Script = answers.benchmark
-
-
-@dataclass
-class Served:
-    """The truth about one model call. Times are Unix milliseconds."""
-
-    request: Request = field(repr=False)
-    prompt_tokens: int
-    cached_tokens: int = 0
-    output_tokens: int = 0
-    arrived_at: float = 0
-    first_token_at: float = 0
-    last_token_at: float = 0
+_WIRES: dict[str, type[Wire]] = {
+    "/v1/chat/completions": Completions,
+    "/v1/responses": Responses,
+    "/v1/messages": Anthropic,
+    "/v1beta/models/{model}:streamGenerateContent": Gemini,
+    "/api/chat": Ollama,
+}
+OLLAMA_MODEL = "simulated:latest"
 
 
 class Simulator:
@@ -60,7 +45,7 @@ class Simulator:
         self.error_url = f"{self.url}/500"
         self._loop = asyncio.new_event_loop()
         self._stop, self._one_at_a_time = asyncio.Event(), asyncio.Lock()
-        self._cache = PrefixCache()
+        self._caches: dict[str, PrefixCache] = {}
         self._thread = threading.Thread(target=lambda: self._loop.run_until_complete(self._serve()), daemon=True)
 
     def __enter__(self) -> "Simulator":
@@ -74,9 +59,11 @@ class Simulator:
 
     async def _serve(self) -> None:
         app = web.Application(client_max_size=64 << 20)
-        app.router.add_post("/v1/chat/completions", self._chat)
-        app.router.add_post("/v1/messages", self._chat)
-        app.router.add_post("/api/chat", self._chat)
+        for path, wire in _WIRES.items():
+            app.router.add_post(path, partial(self._chat, wire))
+        app.router.add_get("/v1/responses", self._refuse_websocket)
+        app.router.add_get("/api/tags", self._list_ollama_models)
+        app.router.add_post("/api/show", self._show_ollama_model)
         app.router.add_post("/api/experimental/web_search", self._search)
         app.router.add_get("/500", self._fail)
         runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
@@ -93,53 +80,84 @@ class Simulator:
         results = [{"title": f"Simulated result {n}", "url": f"{self.url}/{n}", "content": "Text."} for n in (1, 2, 3)]
         return web.json_response({"results": results})
 
-    async def _chat(self, http: web.Request) -> web.StreamResponse:
-        arrived_at, request = time.time() * 1000, Request(await http.json(), http.headers)
-        prompt = request.prompt
-        cached = self._cache.read(prompt, self.behaviour.cache_hits)
-        served = Served(
-            request, tokens.by_bytes(prompt) + _IMAGE_TOKENS * len(request.images), cached, arrived_at=arrived_at
-        )
-        self.served.append(served)
-        reply = self.behaviour.script(request)
+    async def _refuse_websocket(self, _: web.Request) -> web.Response:
+        """Codex then asks again over plain HTTP."""
+        return web.Response(status=426)
+
+    async def _list_ollama_models(self, _: web.Request) -> web.Response:
+        return web.json_response({"models": [{"name": OLLAMA_MODEL, "model": OLLAMA_MODEL, "size": 1 << 30}]})
+
+    async def _show_ollama_model(self, _: web.Request) -> web.Response:
+        about = {"general.architecture": "llama", "llama.context_length": 131_072}
+        return web.json_response({"capabilities": ["completion", "tools"], "model_info": about})
+
+    async def _chat(self, kind: type[Wire], http: web.Request) -> web.StreamResponse:
+        arrived_at, body = time.time() * 1000, await http.json()
+        model = http.match_info.get("model") or body.get("model", "")
+        request = Request(body, http.headers, kind.read(body) | {"model": model})
+        behaviour = self.behaviour.models.get(model, self.behaviour)
+        served = self._admit(request, behaviour, arrived_at)
+        reply, wire = behaviour.script(request), kind(behaviour.answers_as or model, behaviour)
+        served.status, served.broke_off = reply.status, reply.breaks_off
         if reply.status != 200:
-            failure = {"error": {"message": reply.text or "Simulated failure"}}
-            return web.json_response(failure, status=reply.status, headers=reply.headers)
-        if http.path != "/api/chat" and not request.body.get("stream") and not reply.hang:
-            await asyncio.sleep(self.behaviour.first_token_s)
-            served.first_token_at = served.last_token_at = time.time() * 1000
-            whole = wires.whole_anthropic if http.path == "/v1/messages" else wires.whole_openai
-            return web.json_response(whole(reply, served.prompt_tokens))
-        wire = wires.Ollama(request) if http.path == "/api/chat" else wires.OpenAI(request)
-        response = web.StreamResponse(headers={"Content-Type": wire.content_type})
+            return web.json_response(wire.error(reply), status=reply.status, headers=reply.headers)
         if reply.hang:
             await self._stop.wait()
+        usage = Usage(served.prompt_tokens, 0, tokens.by_bytes(reply.text), 0)
+        if not body.get("stream") and (whole := wire.whole(reply, usage)):
+            await asyncio.sleep(behaviour.first_token_s)
+            served.began_at = served.first_token_at = served.last_token_at = time.time() * 1000
+            served.output_tokens = usage.output
+            return web.json_response(whole)
+        response = web.StreamResponse(headers={"Content-Type": wire.content_type})
         async with AsyncExitStack() as stack:
-            if self.behaviour.serial:
+            if behaviour.serial:
                 await stack.enter_async_context(self._one_at_a_time)
             with suppress(ConnectionError):
-                if isinstance(wire, wires.OpenAI):  # Ollama sends no header before it has a token.
+                if wire.answers_at_once:
                     await response.prepare(http)
-                async for frame in self._paced(wire, reply, served):
+                async for frames in self._paced(wire, reply, served):
                     await response.prepare(http)
-                    await response.write(frame)
+                    await response.write(frames)
         return response
 
-    async def _paced(self, wire: wires.Wire, reply: Reply, served: Served) -> AsyncIterator[bytes]:
-        pace = self.behaviour
-        frames = wire.tokens(reply, pace.reasoning_tokens)
-        hidden = pace.reasoning_tokens if pace.hides_reasoning else 0
-        prefill_s = (served.prompt_tokens - served.cached_tokens) / 1000 * pace.prefill_s_per_1k
-        began = self._loop.time() + pace.first_token_s + prefill_s
-        for index, frame in enumerate(frames[hidden:], hidden):
-            # Each token has its own deadline, so that one late wake-up does not delay the rest.
-            due = began + (len(frames) - 1 if pace.lump else index) / pace.tokens_per_s
-            if (long_s := due - self._loop.time() - 0.05) > 0:  # Linux lets a sleep overrun by 0.1%.
-                await asyncio.sleep(long_s)
-            await asyncio.sleep(due - self._loop.time())
+    def _admit(self, request: Request, behaviour: Behaviour, arrived_at: float) -> Served:
+        prompt = request.prompt
+        size = tokens.by_bytes(prompt) + _IMAGE_TOKENS * len(request.images)
+        cached = self._caches.setdefault(request.model, PrefixCache()).read(prompt, behaviour.cache_hits)
+        if size > (behaviour.keeps_prompt_tokens or size):
+            cached = 0
+        self.served.append(Served(request, size, cached, arrived_at=arrived_at))
+        return self.served[-1]
+
+    async def _paced(self, wire: Wire, reply: Reply, served: Served) -> AsyncIterator[bytes]:
+        pace = wire.behaviour
+        reasoning = pace.reasoning_tokens if reply.reasoning_tokens is None else reply.reasoning_tokens
+        tools = [route(name, arguments, served.request) for name, arguments in reply.calls]
+        made = generate(reply.text, tools, reasoning, pace.reasoning_shown)
+        kept = min(served.prompt_tokens, pace.keeps_prompt_tokens or served.prompt_tokens)
+        usage = pace.misreport(Usage(kept, served.cached_tokens, len(made), reasoning)) if pace.reports_usage else None
+        wait_s = pace.first_token_s + (kept - served.cached_tokens) / 1000 * pace.prefill_s_per_1k
+        began, served.began_at = self._loop.time() + wait_s, (time.time() + wait_s) * 1000
+        pending, shown = wire.opening(usage), False
+        if pending and wire.answers_at_once and not pace.lump:
+            yield pending
+            pending = b""
+        for count, token in enumerate(made, 1):
+            pending, shown = pending + wire.write(token), shown or bool(token.text or token.tool)
+            if count < len(made) and (pace.lump or count % pace.tokens_per_chunk or not pending):
+                continue
+            await self._sleep_until(began + (count - 1) / pace.tokens_per_s)
+            served.output_tokens, served.reasoning_tokens = count, min(count, reasoning)
             served.last_token_at = time.time() * 1000
-            served.first_token_at = served.first_token_at or served.last_token_at
-            yield frame
-        served.output_tokens = len(frames)
-        usage = wires.Usage(served.prompt_tokens, served.cached_tokens, len(frames), pace.reasoning_tokens)
-        yield wire.ending(reply, usage if pace.reports_usage else None)
+            served.first_token_at = served.first_token_at or (served.last_token_at if shown else 0)
+            if pending:
+                yield pending
+            pending = b""
+        yield pending + wire.flush() + wire.ending(usage, reply.breaks_off)
+
+    async def _sleep_until(self, due: float) -> None:
+        """Each token has its own deadline, so that one late wake-up does not delay the rest."""
+        if (long_s := due - self._loop.time() - 0.05) > 0:  # Linux lets a sleep overrun by 0.1%.
+            await asyncio.sleep(long_s)
+        await asyncio.sleep(due - self._loop.time())

@@ -2,8 +2,8 @@
 
 from ..base.problems import Unavailable
 from ..openclaw.folding import Observation
+from ..simulator.behaviour import Behaviour
 from ..simulator.chat import Reply, Request
-from ..simulator.server import Behaviour
 from .cell import MARK
 
 

@@ -7,10 +7,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 import tiktoken
 
-from benchmarks import rig
 from profiler.base import tokens
 from profiler.base.problems import BadInput, Unavailable
 from tests.samples import ROOT
+from tests.support import rig
 
 
 @pytest.fixture(scope="module")

@@ -13,13 +13,13 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from benchmarks.cluster_rig import cluster
 from benchmarks.cua_rig import Oracle, items_of
-from benchmarks.rig import CLAWPROF
 from profiler import VERSION
 from profiler.openclaw.private import free_port
 from tests.cua.sets import CLICK, dataset, grounding, question, right, rows_of, trajectory
 from tests.cua.test_asking import HIT, changed, in_turn, most_at_once
 from tests.end_to_end.conftest import wait_for
 from tests.samples import ROOT
+from tests.support.rig import CLAWPROF
 
 pytestmark = pytest.mark.cluster
 

@@ -9,7 +9,6 @@ import pytest
 from PIL import Image
 
 from benchmarks.cua_rig import Oracle, items_of, many_screens, peak_mb
-from benchmarks.rig import CLAWPROF
 from benchmarks.suite_rig import MODEL_KEY
 from profiler.openclaw import config, direct
 from profiler.openclaw.choice import Wish
@@ -17,6 +16,7 @@ from profiler.simulator.chat import Reply, call
 from profiler.suites import completions
 from profiler.suites.cua.client import _reason, retry_after
 from tests.cua.sets import CLICK, dataset, grounding, right, rows_of, trajectory
+from tests.support.rig import CLAWPROF
 
 HIT = Reply("<point>[500,250]</point>")
 
@@ -109,7 +109,7 @@ def test_both_apis_are_spoken_and_a_native_tool_call_is_read(run, model, few, tm
         99,
         "m",
     )
-    assert request.messages[0]["content"][0]["type"] == ("image" if header == "x-api-key" else "image_url")
+    assert request.body["messages"][0]["content"][0]["type"] == ("image" if header == "x-api-key" else "image_url")
 
 
 @pytest.mark.parametrize(

@@ -188,7 +188,9 @@ def test_images_as_people_have_them_are_read(run, model, tmp_path):
     model.behaviour.script = Oracle(items_of(folder), frame=lambda sent: sent)
     assert run("--dataset", folder, "--space", "pixels", "--parallel", 1).json["right"] == 4
     assert (
-        model.served[0].request.messages[0]["content"][0]["image_url"]["url"].startswith("data:image/jpeg;base64,/9j")
+        model.served[0]
+        .request.body["messages"][0]["content"][0]["image_url"]["url"]
+        .startswith("data:image/jpeg;base64,/9j")
     )
 
 

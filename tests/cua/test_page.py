@@ -4,11 +4,11 @@ import subprocess
 
 import pytest
 
-from benchmarks.rig import CLAWPROF
 from benchmarks.suite_rig import inherited
 from profiler.simulator.chat import Reply
 from tests.cua.conftest import configured_model
 from tests.cua.sets import CLICK, act, dataset, grounding, question, right, trajectory
+from tests.support.rig import CLAWPROF
 
 pytestmark = pytest.mark.browser
 HOSTILE = '</style></pre><img src=x onerror="alert(1)"><style>/* pictures */'

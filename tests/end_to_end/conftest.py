@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.rig import running
 from profiler.openclaw.releases import PINNED
 from profiler.simulator import answers
+from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply
-from profiler.simulator.server import Behaviour
+from tests.support.rig import running
 
 # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

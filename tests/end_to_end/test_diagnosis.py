@@ -5,11 +5,11 @@ import asyncio
 import pytest
 
 from benchmarks import faults
-from benchmarks.rig import vocabulary
 from profiler.openclaw import client, facts
 from profiler.openclaw.identity import READER
 from profiler.openclaw.releases import PINNED
 from profiler.openclaw.settings import KNOBS
+from tests.support.rig import vocabulary
 
 from .conftest import reset
 from .evidence import assert_every_setting_is_accepted, assert_history_matches_the_model

@@ -19,15 +19,15 @@ import psutil
 import pytest
 
 from benchmarks.faults import add_skills, settle
-from benchmarks.rig import CLAWPROF, running, stopped
 from benchmarks.solver import Solver, shell
 from profiler.base import places
 from profiler.openclaw.copies.copy import PREFIX
 from profiler.openclaw.private import PROCESS_FILE
 from profiler.openclaw.releases import PINNED
 from profiler.simulator import answers
+from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply, call
-from profiler.simulator.server import Behaviour
+from tests.support.rig import CLAWPROF, running, stopped
 
 from .conftest import wait_for
 from .routes import follow_route

@@ -7,10 +7,10 @@ from functools import partial
 import pytest
 
 from benchmarks import past
-from benchmarks.rig import running
 from profiler.openclaw import provision
 from profiler.openclaw.private import PrivateGateway, temporary_home
 from profiler.openclaw.releases import PINNED
+from tests.support.rig import running
 
 from .conftest import QUICK, failing_providers, fails_by_model_name, reset
 from .evidence import (

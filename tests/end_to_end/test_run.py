@@ -10,10 +10,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks.rig import CLAWPROF, running, vocabulary
 from profiler.base import places
 from profiler.simulator import answers
 from profiler.simulator.chat import Reply
+from tests.support.rig import CLAWPROF, running, vocabulary
 
 from .conftest import QUICK, fails_by_model_name, wait_for
 from .evidence import assert_nothing_private, assert_the_probes_ran, assert_true_to_the_simulator, benchmark_sessions

@@ -10,9 +10,9 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.faults import mcp, settle
-from benchmarks.rig import running
 from profiler.openclaw import config
 from tests.checkouts import contents
+from tests.support.rig import running
 
 from .conftest import QUICK, reset
 from .evidence import assert_true_to_the_simulator

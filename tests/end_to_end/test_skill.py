@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from benchmarks.cua_rig import Oracle, items_of
-from benchmarks.scripted_agent import Agent
 from profiler.simulator import answers
 from profiler.simulator.chat import Reply
 from tests.checkouts import checkout, task
+from tests.support.scripted_agent import Agent
 
 from .conftest import wait_for
 from .evidence import assert_nothing_private, assert_true_to_the_simulator

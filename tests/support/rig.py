@@ -1,4 +1,4 @@
-"""A real gateway with the simulated model and the skill, standing in for a user's machine. The tests use it too."""
+"""A real gateway with the simulated model and the skill, standing in for a user's machine."""
 
 import asyncio
 import json
@@ -18,7 +18,8 @@ from profiler.openclaw.private import PrivateGateway, loopback_settings, tempora
 from profiler.openclaw.releases import PINNED, Release
 from profiler.openclaw.trace import text_of
 from profiler.results.schema import SIMULATED_MODEL
-from profiler.simulator.server import Behaviour, Simulator
+from profiler.simulator.behaviour import Behaviour
+from profiler.simulator.server import Simulator
 
 from .scripted_agent import Agent
 

@@ -1,0 +1,92 @@
+"""What every wire does: read a request, and write a reply token by token."""
+
+import json
+import secrets
+from abc import ABC, abstractmethod
+
+from ...base.shapes import Json
+from ..behaviour import Behaviour, Usage
+from ..chat import Reply
+from ..generation import Token, ToolRequest
+
+BROKE_OFF = "The server had an error while processing your request."
+
+
+class Wire(ABC):
+    """An instance writes one reply."""
+
+    content_type = "text/event-stream"
+    # Whether the response's headers leave before the model has read the prompt.
+    answers_at_once = False
+
+    def __init__(self, model: str, behaviour: Behaviour) -> None:
+        self.model, self.behaviour = model, behaviour
+        self._block: list[Token] = []
+        self.blocks_closed = 0
+        self.tools_called = 0
+
+    @staticmethod
+    @abstractmethod
+    def read(body: Json) -> Json:
+        """The request's messages and tools, in the form of chat completions."""
+
+    @staticmethod
+    @abstractmethod
+    def error(reply: Reply) -> Json:
+        """The body of a response that is not a 200."""
+
+    def whole(self, reply: Reply, usage: Usage) -> Json | None:
+        """The body for a request that does not ask for a stream, where the wire is simulated without one."""
+        return None
+
+    def opening(self, usage: Usage | None) -> bytes:
+        return b""
+
+    def write(self, token: Token) -> bytes:
+        """A block is a run of reasoning, a run of text, or one tool call."""
+        frames = b""
+        if not self._block or (token.kind, token.tool) != (self._block[0].kind, self._block[0].tool):
+            frames = self.flush() + self.open_block(token)
+        self._block.append(token)
+        return frames + (self.delta(token) if token.text else b"")
+
+    def flush(self) -> bytes:
+        block, self._block = self._block, []
+        if not block:
+            return b""
+        frames = self.close_block(block[0], "".join(token.text for token in block))
+        self.blocks_closed += 1
+        self.tools_called += block[0].tool is not None
+        return frames
+
+    def open_block(self, first: Token) -> bytes:
+        return b""
+
+    @abstractmethod
+    def delta(self, token: Token) -> bytes: ...
+
+    def close_block(self, first: Token, text: str) -> bytes:
+        return b""
+
+    @abstractmethod
+    def ending(self, usage: Usage | None, broke_off: bool) -> bytes: ...
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{secrets.token_hex(8)}"
+
+
+def data_event(payload: Json) -> bytes:
+    return f"data: {json.dumps(payload)}\n\n".encode()
+
+
+def named_event(name: str, **payload: object) -> bytes:
+    return f"event: {name}\n".encode() + data_event({"type": name, **payload})
+
+
+def chat_tool(name: str, description: object, parameters: object) -> Json:
+    return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
+
+
+def chat_tool_call(tool: ToolRequest) -> Json:
+    return {"id": tool.id, "type": "function", "function": {"name": tool.name, "arguments": tool.text}}

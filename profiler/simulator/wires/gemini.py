@@ -1,0 +1,76 @@
+"""Google's `streamGenerateContent`. It sends a tool call whole, and counts thoughts beside the answer."""
+
+import json
+
+from ...base.shapes import Json, rows, string, table
+from ..behaviour import Usage
+from ..chat import Reply
+from ..generation import Token, ToolRequest
+from .base import BROKE_OFF, Wire, chat_tool, chat_tool_call, data_event
+
+_STATUSES = {
+    400: "INVALID_ARGUMENT",
+    401: "UNAUTHENTICATED",
+    403: "PERMISSION_DENIED",
+    404: "NOT_FOUND",
+    429: "RESOURCE_EXHAUSTED",
+    503: "UNAVAILABLE",
+    504: "DEADLINE_EXCEEDED",
+}
+
+
+def _messages(turn: Json, role: str) -> list[Json]:
+    parts = rows(turn, "parts")
+    answers = [table(part, "functionResponse", "response") for part in parts if "functionResponse" in part]
+    results = [{"role": "tool", "content": string(answer, "output") or json.dumps(answer)} for answer in answers]
+    asked = [part["functionCall"] for part in parts if "functionCall" in part]
+    calls = [chat_tool_call(ToolRequest(call["name"], table(call, "args"), string(call, "id"))) for call in asked]
+    text = "".join(string(part, "text") for part in parts if not part.get("thought"))
+    return results + ([{"role": role, "content": text, "tool_calls": calls}] if text or calls else [])
+
+
+class Gemini(Wire):
+    @staticmethod
+    def read(body: Json) -> Json:
+        messages = _messages(table(body, "systemInstruction"), "system")
+        for turn in rows(body, "contents"):
+            messages += _messages(turn, "assistant" if turn.get("role") == "model" else "user")
+        declared = [tool for group in rows(body, "tools") for tool in rows(group, "functionDeclarations")]
+        schemas = (tool.get("parametersJsonSchema") or tool.get("parameters") for tool in declared)
+        tools = [chat_tool(t["name"], t.get("description"), s) for t, s in zip(declared, schemas, strict=True)]
+        return {"messages": messages, "tools": tools}
+
+    @staticmethod
+    def error(reply: Reply) -> Json:
+        status = reply.error_code or _STATUSES.get(reply.status, "INTERNAL")
+        return {"error": {"code": reply.status, "message": reply.text or "Simulated failure", "status": status}}
+
+    def _chunk(self, part: Json, usage: Json | None = None, **candidate: str) -> bytes:
+        candidates = [{"content": {"role": "model", "parts": [part]}, "index": 0, **candidate}]
+        counts = {"usageMetadata": usage} if usage else {}
+        return data_event({"candidates": candidates, "modelVersion": self.model, **counts})
+
+    def delta(self, token: Token) -> bytes:
+        if token.tool:
+            return b""
+        return self._chunk({"text": token.text} | ({"thought": True} if token.kind == "reasoning" else {}))
+
+    def close_block(self, first: Token, text: str) -> bytes:
+        if first.tool is None:
+            return b""
+        call = {"name": first.tool.name, "args": first.tool.arguments}
+        return self._chunk({"functionCall": call, "thoughtSignature": "c2ltdWxhdGVk"})
+
+    def ending(self, usage: Usage | None, broke_off: bool) -> bytes:
+        counts = None
+        if usage:
+            counts = {
+                "promptTokenCount": usage.prompt,
+                "cachedContentTokenCount": usage.cached,
+                "candidatesTokenCount": usage.output - usage.reasoning,
+                "thoughtsTokenCount": usage.reasoning,
+                "totalTokenCount": usage.prompt + usage.output,
+            }
+        if broke_off:
+            return self._chunk({"text": ""}, counts) + data_event(self.error(Reply(BROKE_OFF, status=500)))
+        return self._chunk({"text": ""}, counts, finishReason="STOP")

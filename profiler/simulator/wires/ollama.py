@@ -1,0 +1,43 @@
+"""Ollama's own chat API. It sends a tool call whole, and says nothing of its cache."""
+
+import json
+
+from ...base.shapes import Json
+from ..behaviour import Usage
+from ..chat import Reply
+from ..generation import Token
+from .base import BROKE_OFF, Wire
+
+
+def _line(payload: Json) -> bytes:
+    return f"{json.dumps(payload)}\n".encode()
+
+
+class Ollama(Wire):
+    content_type = "application/x-ndjson"
+
+    @staticmethod
+    def read(body: Json) -> Json:
+        return body
+
+    @staticmethod
+    def error(reply: Reply) -> Json:
+        return {"error": reply.text or "Simulated failure"}
+
+    def _chunk(self, message: Json, **more: object) -> bytes:
+        message = {"role": "assistant", "content": "", **message}
+        return _line({"model": self.model, "message": message, "done": False} | more)
+
+    def delta(self, token: Token) -> bytes:
+        return b"" if token.tool else self._chunk({"content" if token.kind == "text" else "thinking": token.text})
+
+    def close_block(self, first: Token, text: str) -> bytes:
+        if first.tool is None:
+            return b""
+        return self._chunk({"tool_calls": [{"function": {"name": first.tool.name, "arguments": first.tool.arguments}}]})
+
+    def ending(self, usage: Usage | None, broke_off: bool) -> bytes:
+        if broke_off:
+            return _line(self.error(Reply(BROKE_OFF)))
+        counts = {"prompt_eval_count": usage.prompt, "eval_count": usage.output} if usage else {}
+        return self._chunk({}, done=True, done_reason="stop", **counts)

@@ -1,0 +1,1 @@
+"""Rigs and scripted models, for the tests and for the scripts in benchmarks/."""
