@@ -9,10 +9,10 @@ from statistics import median
 from profiler.base import tokens
 from profiler.openclaw import client
 from profiler.openclaw.assignment import Assignment
-from profiler.openclaw.folding import Observation
+from profiler.openclaw.events.trace import Trace
+from profiler.openclaw.events.turn_builder import Observation
 from profiler.openclaw.identity import DRIVER, READER
 from profiler.openclaw.recorder import Recorder
-from profiler.openclaw.trace import Trace
 from profiler.results.schema import Sample
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour

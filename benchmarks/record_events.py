@@ -11,7 +11,7 @@ from typing import Any
 
 from profiler.base import places, tokens, writing
 from profiler.base.shapes import Json, string
-from profiler.openclaw import client
+from profiler.openclaw import client, transcripts
 from profiler.openclaw.assignment import Assignment
 from profiler.openclaw.identity import DRIVER
 from profiler.openclaw.recorder import Recorder
@@ -95,7 +95,11 @@ async def _record(rig: Rig) -> Json:
                     and not (name == "hang" and _after_abort(event))
                 ],
                 "messages": _trimmed(
-                    [m for m in await recorder.messages(seen.key) if m.get("role") in ("user", "assistant")]
+                    [
+                        m
+                        for m in await transcripts.stored_rows(connection, seen.key)
+                        if m.get("role") in ("user", "assistant")
+                    ]
                 ),
             }
     del recordings["warm-up"]

@@ -4,8 +4,11 @@ import json
 from pathlib import Path
 
 from profiler.base import tokens
-from profiler.openclaw.folding import fold
-from profiler.openclaw.trace import Trace
+from profiler.openclaw.events.stream import decode
+from profiler.openclaw.events.trace import Trace
+from profiler.openclaw.events.turn_builder import Transcript, build_turn
+from profiler.openclaw.releases import Release
+from profiler.speed import output_counts
 from profiler.speed.prompts import Question
 
 TESTS = Path(__file__).parent
@@ -33,18 +36,21 @@ def measured(**changes):
 
 
 def recording(version, scene):
-    return json.loads((TESTS / "recordings" / f"{version}.json").read_bytes())[scene]
+    return json.loads((TESTS / "recordings" / f"{version}.json").read_bytes())[scene] | {"version": version}
 
 
 def traced(events):
     trace = Trace("agent:main:subagent:x")
     for event, payload in events:
-        trace.feed(event, payload)
+        trace.add(decode(event, payload).event)
     return trace
 
 
 def observed(scene, **options):
-    return fold(traced(scene["events"]), scene["messages"], tokens.by_bytes, **options)
+    transcript = Transcript(scene["messages"], Release(scene["version"]))
+    seen = build_turn(traced(scene["events"]), transcript, tokens.by_bytes, **options)
+    output_counts.settle([seen.turn])
+    return seen
 
 
 def question(scene):

@@ -17,7 +17,7 @@ from ..report.checkup import Check
 from ..report.text import plain
 from ..results import baselines, store
 from ..results.bill import Bill
-from ..results.schema import Result
+from ..results.schema import Model, Result
 from ..scoring.formula import score
 from ..speed import context, host, preflight
 from ..speed.plan import Plan
@@ -28,7 +28,10 @@ from .output import Output, with_output
 def _last_run(model: str) -> Result:
     """The model's latest scored run, or an empty result."""
     recent = (result for _, result in islice(store.newest_first(), 20) if isinstance(result, Result))
-    return next((result for result in recent if result.model.name == model and score(result)), Result())
+    return next(
+        (result for result in recent if model in (result.model.name, result.model.requested) and score(result)),
+        Result(),
+    )
 
 
 async def _examine(gateway: endpoint.Endpoint, agent: str | None) -> tuple[preflight.Preflight, Bill, float | None]:
@@ -49,7 +52,11 @@ def doctor(output: Output, agent: str | None) -> int:
     checked, bill, points = signals.run(_examine(gateway, agent))
     facts = checked.facts
     at_rest = Result(
-        system=checked.system, setup=checked.setup, host=host.at_rest(checked.gateway, facts), context=bill
+        model=Model(runtime=checked.runtime),
+        system=checked.system,
+        setup=checked.setup,
+        host=host.at_rest(checked.gateway, facts),
+        context=bill,
     )
     advisor = Advisor(diagnose(at_rest), say)
     shown = BillView(bill, say, facts.describe_model(facts.model).usd_per_million_input, points)
@@ -69,7 +76,7 @@ def doctor(output: Output, agent: str | None) -> int:
         "system": checked.system.model_dump() | {"system_prompt_tokens": bill.total_tokens},
         "sources": {"system_prompt_tokens": bill.total_source},
         "setup": checked.setup.model_dump(),
-        "can_spawn": facts.can_spawn,
+        "can_spawn": facts.spawn_policy is None,
         "context": shown.as_json(),
         **advisor.as_json(),
     }

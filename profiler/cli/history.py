@@ -4,28 +4,30 @@ import time
 
 import click
 
-from ..diagnosis.history import Profile
-from ..openclaw import archive, client, config, endpoint
+from ..openclaw import client, config, endpoint
 from ..openclaw.identity import READER
+from ..openclaw.past import archive
 from ..report import bars, page, terminal
 from ..report.history import HistoryView, show
 from ..report.text import Text
 from ..speed import prompts
+from ..usage.profile import Profile
 from . import options, signals
 from .output import Output, with_output
 from .pages import PageFile
 
 
 async def _read(gateway: endpoint.Endpoint, agent: str | None, days: int, say: Text) -> HistoryView:
-    profile = Profile(days)
     with bars.counting(say("history.reading")) as advance:
         async with client.connect(gateway, READER) as connection:
             inventory = await archive.inventory(connection, agent)
+            profile = Profile(days, inventory.prices)
             store = archive.Archive(connection, agent, (time.time() - days * 86_400) * 1000, prompts.is_ours)
             async for session in store.sessions():
                 profile.add(session)
                 advance(store.total)
-    return HistoryView(profile, inventory, say, incomplete=store.incomplete)
+            profile.remainder_tokens = await store.remainder_tokens()
+    return HistoryView(profile, inventory, say, incomplete=store.incomplete, from_files=store.from_files)
 
 
 @click.command()

@@ -4,7 +4,7 @@ from ..openclaw.releases import Release
 from ..openclaw.settings import Knobs
 from ..results.finding import Diagnosis, ranked
 from ..results.schema import Result
-from . import slow_gateway, slow_model, spending
+from . import provider_faults, slow_gateway, slow_model, spending
 from .timing import Timing
 
 
@@ -15,5 +15,10 @@ def diagnose(result: Result) -> Diagnosis:
     knobs = Knobs(Release(str(result.system.openclaw_version)), tuple(result.setup.confirmed_settings))
     timing = Timing(result)
     return ranked(
-        [*slow_gateway.findings(timing, knobs), *slow_model.findings(timing, knobs), *spending.findings(result, knobs)]
+        [
+            *provider_faults.findings(timing),
+            *slow_gateway.findings(timing, knobs),
+            *slow_model.findings(timing, knobs),
+            *spending.findings(result, knobs),
+        ]
     )

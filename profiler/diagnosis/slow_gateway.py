@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..openclaw.events.messages import OWN_RUNTIME
 from ..openclaw.releases import PINNED
 from ..openclaw.settings import Knobs
 from ..results.finding import Finding, Line, line
@@ -10,6 +11,8 @@ from ..results.turn import Stage
 from .timing import Timing
 
 SLOW_PREP_MS = 1500
+# Another runtime starts a process or a thread for each new session, which takes up to two seconds when all is well.
+SLOW_RUNTIME_PREP_MS = 4000
 # The skill sees one turn of an ordinary session, and one turn can be slow by chance.
 SLOW_SINGLE_PREP_MS = 5000
 SLOW_SEARCH_MS = 2000
@@ -36,6 +39,10 @@ def findings(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
         yield from _machine(result.host)
 
 
+def slow_prep_ms(runtime: str | None) -> float:
+    return SLOW_PREP_MS if runtime in (None, OWN_RUNTIME) else SLOW_RUNTIME_PREP_MS
+
+
 def _failures(result: Result) -> Iterator[Finding]:
     failed = [test for test in result.tests if test.status in ("failed", "timeout")]
     if not failed or result.recovery_rate is None or result.recovery_rate == 1:
@@ -45,7 +52,8 @@ def _failures(result: Result) -> Iterator[Finding]:
         "check_provider": any(reason.startswith("model_") or reason == "timeout" for reason in reasons),
         "check_tools": any(reason in ("search_failed", "command_failed", "fetch_succeeded") for reason in reasons),
     }
-    advice = [line(key) for key, holds in kinds.items() if holds] or [line("abler_model")]
+    is_cut = result.context is not None and result.context.fault == "cut"
+    advice = [line(key) for key, holds in kinds.items() if holds] or [line("fix_cut" if is_cut else "abler_model")]
     tests = ", ".join(str(test.id) for test in failed[:6])
     yield Finding("failures", [line("failures", tests=tests, lost_share=1 - result.recovery_rate)], advice, first=True)
 
@@ -58,7 +66,7 @@ def _preparation(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
     result, prep_ms = timing.result, timing.result.prep_ms
     if prep_ms is None:
         return
-    if prep_ms < SLOW_PREP_MS:
+    if prep_ms < slow_prep_ms(result.model.runtime):
         yield line("prep", prep_ms=prep_ms)
         return
     servers, stage = result.setup.mcp_servers if result.setup else [], timing.slowest_stage(*TESTS)
@@ -73,7 +81,9 @@ def _preparation(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
         advice = [line("mcp_start", servers=", ".join(servers[:8]))]
         yield Finding("slow_mcp_start", evidence, advice, seconds=seconds, settings=settings)
         return
-    if knobs.release.since(2026, 9, 6):
+    if result.model.runtime not in (None, OWN_RUNTIME):
+        advice = [line("runtime_start", runtime=result.model.runtime)]
+    elif knobs.release.since(2026, 9, 6):
         advice = [line("bisect_plugins")]
     else:
         advice = [line("upgrade", version=knobs.release.version, newest=PINNED)]
@@ -86,12 +96,14 @@ def _chat_only(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
     # A gateway's first turn is slow for reasons of its own.
     if chat_ms is None or child_ms is None or "cold_gateway" in result.notes:
         return
-    if chat_ms - child_ms < max(SLOW_PREP_MS, child_ms):
-        yield line("hooks", chat_ms=chat_ms, child_ms=child_ms)
+    if chat_ms - child_ms < max(slow_prep_ms(result.model.runtime), child_ms):
+        yield from [line("hooks", chat_ms=chat_ms, child_ms=child_ms)] if chat_ms - child_ms < SLOW_PREP_MS else []
         return
     if not result.turns(CHAT) and chat_ms - child_ms < SLOW_SINGLE_PREP_MS:
         return
-    plugins = result.setup.plugins if result.setup else []
+    # These two serve subagents as well, so they cannot be why a chat is slower.
+    serving = (result.model.runtime, result.model.provider)
+    plugins = [name for name in result.setup.plugins if name not in serving] if result.setup else []
     suspects = [name for name in plugins if "mem" in name.lower()]
     evidence = [line("slow_chat", chat_ms=chat_ms, child_ms=child_ms), *_staged(timing.slowest_stage(CHAT))]
     evidence += [] if result.turns(CHAT) else [line("one_turn")]
@@ -100,7 +112,8 @@ def _chat_only(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
         "slow_chat_prep",
         evidence,
         advice,
-        seconds=(chat_ms - child_ms) * len(TESTS) / 1000,
+        seconds=(chat_ms - child_ms) / 1000,
+        per="chat_turn",
         settings=knobs.suggest("plugin_off", suspects[0]) if len(suspects) == 1 else [],
     )
 

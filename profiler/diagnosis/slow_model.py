@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..openclaw.events.messages import CODEX
 from ..openclaw.settings import Knobs
 from ..results.finding import Finding, Line, line
 from ..results.schema import CHAT
@@ -14,6 +15,9 @@ COLD_WAIT_MS = 5000
 POOR_CACHE_SHARE = 0.5
 REASONING_SHARE = 0.5
 REASONING_MS = 1000
+HIDDEN_SHARE = 0.15
+# The servers that set aside memory for the whole window that the config names.
+_WINDOW_SERVERS = ("ollama", "lmstudio")
 LARGE_WINDOW_TOKENS = 65_536
 
 
@@ -22,27 +26,25 @@ def findings(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
         yield from _decode(timing)
         yield from _reasoning(timing, knobs)
         yield from _cache(timing, knobs)
-        yield from _first_token(timing)
+        yield from _first_token(timing) if timing.requests_timed else ()
     if (excess := timing.cold_wait_ms or 0) >= COLD_WAIT_MS:
         evidence = [line("cold_start", excess_ms=excess)]
         advice = [line("keep_loaded" if timing.result.model.local else "cold_cache"), *_window(timing)]
-        yield Finding("cold_start", evidence, advice, seconds=excess / 1000, once=True)
+        yield Finding("cold_start", evidence, advice, seconds=excess / 1000, per="once")
 
 
 def _window(timing: Timing) -> list[Line]:
     model = timing.result.model
     large = isinstance(model.context_window, int) and model.context_window > LARGE_WINDOW_TOKENS
-    return [line("smaller_window", window_tokens=model.context_window)] if model.local and large else []
+    is_cut = timing.result.context is not None and timing.result.context.fault == "cut"
+    applies = model.local and model.provider in _WINDOW_SERVERS and large and not is_cut
+    return [line("smaller_window", window_tokens=model.context_window)] if applies else []
 
 
 def _decode(timing: Timing) -> Iterator[Finding | Line]:
     speed = timing.result.decode_tok_s
     if speed is None:
-        essay_ms = timing.wait_ms(turn.answered[0] for turn in timing.result.turns("1")) or 0
-        held_ms = essay_ms - _shortest_wait_ms(timing)
-        if essay_ms >= SLOW_WAIT_MS and held_ms >= essay_ms / 2:
-            evidence = [line("no_streaming", essay_ms=essay_ms, short_ms=essay_ms - held_ms)]
-            yield Finding("no_streaming", evidence, [line("stream")], seconds=held_ms / 1000)
+        yield from () if timing.streams else _not_streamed(timing)
     elif speed >= SLOW_DECODE_TOK_S:
         yield line("decode", speed=f"{speed:,.0f}")
     elif speed > 0:
@@ -51,31 +53,47 @@ def _decode(timing: Timing) -> Iterator[Finding | Line]:
         yield Finding("slow_decode", [line("slow_decode", speed=f"{speed:.1f}")], advice, seconds=seconds)
 
 
+def _not_streamed(timing: Timing) -> Iterator[Finding]:
+    essays = [turn.answered[-1] for turn in timing.result.turns("1")]
+    essay_ms, short_ms = timing.wait_ms(essays) or 0, _shortest_wait_ms(timing)
+    if any(call.held_back for call in essays):
+        if (shown_ms := middle(call.wait_ms for call in essays) or 0) >= SLOW_WAIT_MS:
+            evidence = [line("held_back", model=timing.result.model.name, essay_ms=shown_ms)]
+            yield Finding(
+                "held_back", evidence, [line("held_back")], seconds=max(essay_ms - short_ms, 0) / 1000 or None
+            )
+    elif essay_ms >= SLOW_WAIT_MS and short_ms <= essay_ms / 2:
+        evidence = [line("no_streaming", essay_ms=essay_ms, short_ms=short_ms)]
+        yield Finding("no_streaming", evidence, [line("stream")], seconds=(essay_ms - short_ms) / 1000)
+
+
 def _shortest_wait_ms(timing: Timing) -> float:
     return min((wait for call in timing.calls if (wait := timing.wait_ms([call])) is not None), default=0)
 
 
 def _reasoning(timing: Timing, knobs: Knobs) -> Iterator[Finding]:
     tokens = sum(call.reasoning_tokens or 0 for call in timing.calls)
-    share = tokens / max(sum(call.output_tokens or 0 for call in timing.calls), tokens, 1)
-    round_ms = timing.split["reasoning"] + timing.a_round(lambda t: sum(map(timing.unseen_reasoning_ms, t.answered)))
-    if share < REASONING_SHARE or (
-        timing.result.decode_tok_s and round_ms < REASONING_MS * timing.a_round(lambda _: 1)
-    ):
+    hidden = sum(call.hidden_tokens for call in timing.calls)
+    output = max(sum(call.output_tokens or 0 for call in timing.calls), tokens, 1)
+    share, round_ms = tokens / output, timing.split["reasoning"]
+    dominates = share >= REASONING_SHARE and round_ms >= REASONING_MS * timing.a_round(lambda _: 1)
+    if not (dominates or (hidden / output >= HIDDEN_SHARE and round_ms >= REASONING_MS)):
         return
     level = timing.result.model.thinking or "?"
     evidence = [line("reasoning", reasoning_share=share, level=level)]
     first = [turn.answered[0] for turn in timing.result.turns("2")]
     token_ms, text_ms = middle(c.first_token_ms for c in first), middle(c.first_text_ms for c in first)
-    if token_ms is not None and text_ms is not None:
-        key = "reasoning_shown" if text_ms > token_ms else "reasoning_unseen"
-        evidence.append(line(key, token_ms=token_ms, text_ms=text_ms))
+    rounds = max(len(timing.result.rounds), 1)
+    if hidden:
+        evidence.append(line("reasoning_unseen", hidden_tokens=hidden / rounds, round_ms=round_ms))
+    elif token_ms is not None and text_ms is not None and text_ms > token_ms:
+        evidence.append(line("reasoning_shown", token_ms=token_ms, text_ms=text_ms))
     yield Finding(
         "hidden_reasoning",
         evidence,
         [line("thinks_while_off" if level == "off" else "think_less")],
         seconds=round_ms / 1000 or None,
-        tokens=round(tokens / max(len(timing.result.rounds), 1)),
+        tokens=round(tokens / rounds),
         settings=[] if level == "off" else knobs.suggest("thinking_off"),
     )
 
@@ -83,14 +101,15 @@ def _reasoning(timing: Timing, knobs: Knobs) -> Iterator[Finding]:
 def _prefill_ms(timing: Timing, wait_ms: float | None) -> float:
     """Of a slow wait, what the bare model does not also take. Zero where that is the lesser part, or unknown."""
     bare_ms = timing.bare_ms
-    if wait_ms is None or bare_ms is None or timing.result.decode_tok_s is None:
+    if wait_ms is None or bare_ms is None or not timing.streams:
         return 0
     return wait_ms - bare_ms if wait_ms >= SLOW_WAIT_MS and bare_ms <= wait_ms / 2 else 0
 
 
 def _cache(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
     within, across, model = timing.cache_within, timing.cache_across, timing.result.model
-    if within.share is None:
+    bill = timing.result.context
+    if within.share is None or (bill and bill.fault not in (None, "unexplained")):  # Then its cache counts are no good.
         return
     later = [call for turn in timing.turns for _, call in steps(turn)]
     reread_ms = _prefill_ms(timing, timing.wait_ms(later))
@@ -98,7 +117,8 @@ def _cache(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
         shares = [line("cache_within", hit_share=within.share, calls=within.calls)]
         shares += [] if across.share is None else [line("cache_across", hit_share=across.share)]
         if within.share >= POOR_CACHE_SHARE and (across.share is None or across.share >= POOR_CACHE_SHARE):
-            yield line("cache", hit_share=within.share)
+            tested = "cache_within" if across.share is None else "cache"
+            yield line(tested, hit_share=min(within.share, 1 if across.share is None else across.share))
             return
     elif reread_ms or model.usd_per_million_cached:
         shares = [line("cache_never", calls=within.calls)]
@@ -118,21 +138,35 @@ def _cache(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
 
 
 def _first_token(timing: Timing) -> Iterator[Finding | Line]:
-    result, lump = timing.result, timing.result.decode_tok_s is None
+    result, lump = timing.result, not timing.streams
     # Where replies come in a lump, only the shortest says how long the model waited.
     wait_ms = _shortest_wait_ms(timing) if lump else timing.wait_ms(turn.answered[0] for turn in timing.turns)
+    # The chat probe asks what the bare one does, so that only the prompt differs.
     chat_ms = timing.wait_ms(turn.answered[0] for turn in result.turns(CHAT))
-    if prefill_ms := _prefill_ms(timing, max(wait_ms or 0, chat_ms or 0)):
-        evidence = [line("slow_prefill", bare_ms=timing.bare_ms, full_ms=(timing.bare_ms or 0) + prefill_ms)]
+    if prefill_ms := _prefill_ms(timing, chat_ms):
+        evidence = [line("slow_prefill", bare_ms=timing.bare_ms, full_ms=chat_ms)]
         # A subagent's prompt is shorter, and may be quick where only a chat's is slow.
         seconds = max(_prefill_ms(timing, wait_ms) * timing.a_round(lambda _: 1), prefill_ms) / 1000
         yield Finding("slow_prefill", evidence, [line("shorter_prompt"), *_window(timing)], seconds=seconds)
-    elif wait_ms and wait_ms >= SLOW_WAIT_MS:
+    elif wait_ms and wait_ms >= SLOW_WAIT_MS and (not lump or _writing_ms(timing) < wait_ms - SLOW_WAIT_MS):
         evidence = [line("slow_first_token", wait_ms=wait_ms)]
-        evidence += [line("bare_as_slow", bare_ms=timing.bare_ms)] if timing.bare_ms and not lump else []
+        if timing.bare_ms and not lump and timing.bare_ms > wait_ms / 2:
+            evidence.append(line("bare_as_slow", bare_ms=timing.bare_ms))
+        evidence += [line("codex_retries")] if result.model.runtime == CODEX else []
         advice = [line("busy_server" if result.model.local else "nearer_provider")]
-        advice += [line("time_bare")] if timing.bare_ms is None else []
+        advice += [line("time_bare")] if timing.bare_ms is None and timing.can_time_bare else []
         seconds = wait_ms * timing.a_round(lambda turn: len(turn.answered)) / 1000
         yield Finding("slow_first_token", evidence, advice, seconds=seconds)
     elif wait_ms and not lump:
         yield line("first_token", wait_ms=wait_ms)
+
+
+def _writing_ms(timing: Timing) -> float:
+    """Where replies come in a lump: how much of the shortest wait went into writing that reply."""
+    sized = [
+        (call.wait_ms - call.hidden_ms, (call.output_tokens or 0) - call.hidden_tokens)
+        for call in timing.calls
+        if call.wait_ms is not None
+    ]
+    (short_ms, few), (long_ms, many) = min(sized), max(sized, key=lambda pair: pair[1])
+    return (long_ms - short_ms) / (many - few) * few if many > few else 0

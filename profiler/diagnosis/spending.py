@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..openclaw.events.messages import OWN_RUNTIME
 from ..openclaw.settings import Knobs
 from ..results.bill import Bill
 from ..results.finding import Finding, Line, Setting, line
@@ -23,7 +24,9 @@ def findings(result: Result, knobs: Knobs) -> Iterator[Finding | Line]:
     if not result.setup:
         return
     if beat := result.setup.heartbeat:
-        yield from _heartbeat(beat, knobs)
+        yield from heartbeat(beat, knobs)
+    if result.model.runtime not in (None, OWN_RUNTIME):  # It compacts by its own rules.
+        return
     if result.setup.compaction == "off":
         settings = knobs.suggest("compaction_on")
         yield Finding("compaction_off", [line("compaction_off")], [line("compact")], settings=settings)
@@ -55,7 +58,7 @@ def _files(bill: Bill) -> Iterator[Finding | Line]:
 def _skills(bill: Bill, knobs: Knobs) -> Iterator[Finding | Line]:
     tokens, count = bill.tokens("skill"), len(bill.of("skill"))
     if not _large(bill, tokens):
-        yield line("skills", count=count, **_size(bill, tokens))
+        yield from [line("skills", count=count, **_size(bill, tokens))] if count else []
         return
     evidence = [line("many_skills", count=count, **_size(bill, tokens))]
     settings = knobs.suggest("skill_off", "NAME")
@@ -71,25 +74,30 @@ def _tools(bill: Bill, knobs: Knobs) -> Iterator[Finding | Line]:
         evidence = [line("large_mcp", name=servers[0].name, **_size(bill, servers[0].tokens))]
         evidence += [line("all_mcp", count=len(servers), **_size(bill, tokens))] if len(servers) > 1 else []
         yield Finding("large_mcp", evidence, [*advice, line("fewer_servers")], tokens=tokens, settings=search)
-    elif servers:
+    elif servers and (tokens or hidden):
         yield line("mcp", **_size(bill, tokens))
 
 
-def heartbeat_settings(knobs: Knobs, *, isolated: bool, light: bool) -> tuple[Line, list[Setting]]:
+def _heartbeat_settings(knobs: Knobs, *, isolated: bool, light: bool) -> tuple[Line, list[Setting]]:
     if isolated and light:
         return line("rarer_heartbeat"), knobs.suggest("heartbeat_off")
     missing = [knob for knob, has in (("heartbeat_isolated", isolated), ("heartbeat_light", light)) if not has]
     return line("lighter_heartbeat"), [setting for knob in missing for setting in knobs.suggest(knob)]
 
 
-def _heartbeat(beat: Heartbeat, knobs: Knobs) -> Iterator[Finding | Line]:
-    each = beat.tokens / max(beat.turns, 1)
-    a_day = each * _DAY_S / beat.every_s
+def heartbeat(beat: Heartbeat, knobs: Knobs) -> Iterator[Finding | Line]:
+    """By the pace at which it has really run. One turn gives no pace, and so no verdict."""
+    each, every_s = beat.tokens / max(beat.turns, 1), beat.observed_every_s or beat.every_s
+    a_day = each * _DAY_S / every_s
+    if not beat.running:
+        yield from [line("heartbeat_stopped", spent_tokens=beat.tokens)] if beat.turns else []
+        return
     if a_day < HEARTBEAT_TOKENS_A_DAY or beat.turns < 2:
-        yield from [line("heartbeat", turns=beat.turns, spent_tokens=beat.tokens)] if beat.turns else []
+        cheap = beat.turns and a_day < HEARTBEAT_TOKENS_A_DAY
+        yield from [line("heartbeat", turns=beat.turns, spent_tokens=beat.tokens)] if cheap else []
         return
     evidence = [line("heartbeat", turns=beat.turns, spent_tokens=beat.tokens, each_tokens=each)]
     evidence += [line("heartbeat_cost", spent_usd=beat.usd)] if beat.usd else []
-    evidence += [line("heartbeat_pace", every_ms=beat.every_s * 1000, day_tokens=a_day)]
-    advice, settings = heartbeat_settings(knobs, isolated=beat.isolated, light=beat.light)
+    evidence += [line("heartbeat_pace", every_ms=every_s * 1000, day_tokens=a_day)]
+    advice, settings = _heartbeat_settings(knobs, isolated=beat.isolated, light=beat.light)
     yield Finding("heartbeat", evidence, [advice], tokens=beat.tokens, settings=settings)

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
+from ..openclaw.events.messages import OWN_RUNTIME
 from ..results.schema import BARE, CHAT, FOLLOW_UP, TESTS, WARM_UP, Result
 from ..results.turn import PHASES, ModelCall, Phase, Stage, Turn
 from ..scoring.statistics import middle
@@ -37,7 +38,7 @@ def cache_use(pairs: Iterable[tuple[ModelCall, ModelCall]]) -> CacheUse:
     total = CacheUse(0, 0, 0)
     for earlier, later in pairs:
         repeated = min(earlier.prompt_tokens or 0, later.prompt_tokens or 0)
-        if repeated >= _CACHEABLE_TOKENS and earlier.model == later.model:
+        if repeated >= _CACHEABLE_TOKENS and (earlier.model, earlier.answered_by) == (later.model, later.answered_by):
             total += CacheUse(1, repeated, min(later.cache_read_tokens, repeated))
     return total
 
@@ -81,6 +82,10 @@ class Timing:
         return self.probe(BARE, lambda turn: turn.answered[0].end_ms - turn.answered[0].start_ms)
 
     @property
+    def can_time_bare(self) -> bool:
+        return self.result.model.runtime in (None, OWN_RUNTIME)
+
+    @property
     def bare_is_a_bound(self) -> bool:
         return any({"unsplit", "request_inferred"} & set(turn.marks) for turn in self.result.turns(BARE))
 
@@ -93,7 +98,10 @@ class Timing:
         """How much longer the model took over the run's first turn than over the same request later."""
         first = next((sample.turn for sample in self.result.samples if sample.test == WARM_UP), None)
         warm = self.probe(CHAT, lambda turn: turn.split()["wait"])
-        return first.split()["wait"] - warm if first and warm is not None else None
+        same = first and {call.model for call in first.answered} == {
+            t.answered[0].model for t in self.result.turns(CHAT)
+        }
+        return first.split()["wait"] - warm if first and same and warm is not None and self.requests_timed else None
 
     def slowest_stage(self, *tests: str) -> Stage | None:
         """The one that was slowest in the most turns, if the log has it for at least half of them."""
@@ -118,13 +126,17 @@ class Timing:
         turns = (sample.turn for sample in self.result.samples if sample.turn)
         return any(call.cache_read_tokens or call.cache_write_tokens for turn in turns for call in turn.calls)
 
-    def unseen_reasoning_ms(self, call: ModelCall) -> float:
-        """Reasoning that was billed and not streamed, at the model's decode speed. It lies inside the call's wait."""
-        if not self.result.decode_tok_s or call.first_token_ms != call.first_text_ms:
-            return 0
-        wait_ms = call.end_ms - call.start_ms if call.wait_ms is None else call.wait_ms
-        return min((call.reasoning_tokens or 0) / self.result.decode_tok_s * 1000, wait_ms)
+    @property
+    def requests_timed(self) -> bool:
+        """Whether the model's wait can be told from what came before its request."""
+        return not any("request_unknown" in turn.marks for turn in self.turns)
+
+    @property
+    def streams(self) -> bool:
+        """Whether Test 1's reply was seen to come bit by bit."""
+        essays = (turn.answered[-1] for turn in self.result.turns("1"))
+        return self.result.decode_tok_s is not None or any(call.shown and call.shown.tok_s for call in essays)
 
     def wait_ms(self, calls: Iterable[ModelCall]) -> float | None:
         """Before the first token, without any reasoning."""
-        return middle(call.wait_ms - self.unseen_reasoning_ms(call) for call in calls if call.wait_ms is not None)
+        return middle(call.wait_ms - call.hidden_ms for call in calls if call.wait_ms is not None)

@@ -4,13 +4,14 @@ import time
 from dataclasses import dataclass
 
 from ..base.problems import Problem
-from ..diagnosis.history import Profile
-from ..openclaw import archive, client, endpoint
+from ..openclaw import client, endpoint
 from ..openclaw.config import Config
+from ..openclaw.events.past_turns import SCRIPT
 from ..openclaw.identity import READER
-from ..openclaw.transcript import SCRIPT
+from ..openclaw.past import archive
 from ..results.finding import Line, line
 from ..speed import prompts
+from ..usage.profile import Profile
 
 DAYS = 30
 

@@ -11,7 +11,7 @@ from ..base import reading
 from ..base.addresses import is_address, is_nearby
 from ..base.problems import BadInput
 from ..base.shapes import Json, dig, rows, string, table
-from . import config, credentials, policy, references
+from . import config, credentials, references, roster
 from .config import Config
 
 # Providers that have no API key at all.
@@ -34,7 +34,7 @@ class Wish:
 
 
 def default_agent(user: Config) -> tuple[str, Json]:
-    agents = policy.roster(user.data)
+    agents = roster.declared(user.data)
     chosen = next((name for name, row in agents.items() if dig(row, "default")), next(iter(agents), "main"))
     return chosen, table(agents, chosen)
 

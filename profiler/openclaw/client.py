@@ -12,6 +12,7 @@ import aiohttp
 
 from ..base.problems import BadInput, Problem, Unavailable
 from ..base.shapes import Json, count, string, table
+from .agent_shell import in_agent_sandbox, run_by_agent
 from .endpoint import Endpoint, Secret
 from .identity import DRIVER, Identity, Role
 from .releases import TESTED, Release
@@ -112,7 +113,7 @@ def _frame(message: aiohttp.WSMessage) -> Json:
 
 def refuse_to_drive_from_exec(endpoint: Endpoint) -> None:
     """OpenClaw forbids a command that an agent runs to send messages to that agent's gateway."""
-    if os.environ.get("OPENCLAW_SHELL") == "exec" and not endpoint.private:
+    if run_by_agent() and not endpoint.private:
         raise BadInput("run_under_exec")
 
 
@@ -164,6 +165,8 @@ async def _handshake(
         raise Unavailable("gateway_tls", address=endpoint.address) from None
     except (aiohttp.ClientConnectorError, OSError):
         key = "gateway_down" if endpoint.config.exists else "gateway_down_no_config"
+        key = "in_agent_sandbox" if not endpoint.config.exists and in_agent_sandbox() else key
+        key = "agent_offline" if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED") else key
         raise Unavailable(key, address=endpoint.address, path=endpoint.config.where.config) from None
     except aiohttp.ClientError:
         raise Unavailable("gateway_foreign", address=endpoint.address) from None

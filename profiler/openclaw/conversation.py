@@ -6,7 +6,7 @@ That shape is 2026.5.22's: a user's content is a list of blocks, and each call n
 from datetime import datetime, timezone
 
 from ..base.shapes import Json, number, rows, string, table
-from .trace import NESTED_TOOL, wrapped_name
+from .events.tools import NESTED_TOOL, wrapped_name
 
 _LOOKUPS = ("tool_search", "tool_describe")
 

@@ -10,6 +10,7 @@ from ..results.suite import Prices
 from . import choice, config
 from .choice import Wish
 from .config import LOCAL_SERVERS, Config
+from .pricing import PriceBook, root_on_path
 
 _ANTHROPIC, _OPENAI, _GOOGLE = "anthropic-messages", "openai-completions", "google-generative-ai"
 # Providers that a config need not describe: the address, the API and the variables with the key.
@@ -114,5 +115,5 @@ def target(user: Config, wish: Wish) -> Target:
         max_tokens=next(filter(None, (count(as_number(one.get("maxTokens"))) for one in (tuned, model))), None),
         max_tokens_field="max_tokens" if api == _ANTHROPIC else string(model, "compat", "maxTokensField") or newer,
         temperature=number(as_number(tuned.get("temperature"))) or 0,
-        prices=config.prices(model),
+        prices=PriceBook({"models": {"providers": {provider: entry}}}, root_on_path()).of(ref),
     )

@@ -8,11 +8,14 @@ from urllib.parse import urlsplit
 
 from ..base.addresses import is_loopback, is_nearby
 from ..base.problems import BadInput
-from ..base.shapes import Json, count, dig, number, rows, string, table
+from ..base.shapes import Json, count, dig, number, rows, string, table, words
 from ..results.schema import Heartbeat
-from . import heartbeat, policy, prompt_size
+from . import heartbeat, prompt_size, roster, tool_policy
 from .client import Connection
-from .config import LOCAL_SERVERS, listed_model, price, primary, resolve_alias
+from .config import LOCAL_SERVERS, listed_model, primary, resolve_alias
+from .events.adapters import runtime_name
+from .events.messages import CLAUDE_CODE, OWN_RUNTIME, decode_messages
+from .pricing import PriceBook, package_root
 from .releases import Release
 from .settings import KNOBS
 
@@ -34,7 +37,7 @@ class Facts:
     release: Release
     uptime_s: float | None
     agent: str
-    own_runtime: bool  # Else another harness, such as Codex, runs its turns.
+    runtime: str  # That of the agent's own model.
     workspace: str
     model: str
     thinking: str | None
@@ -48,8 +51,9 @@ class Facts:
     compaction: str | None
     # A provider's name; "auto" where the release picks one at the first search; "native" for the model's own.
     search_provider: str | None
-    can_spawn: bool
-    subagent_tools: set[str]
+    # The tools that the gateway says the user's chat lacks, although the config allows them.
+    chat_lacks: set[str]
+    last_turn_ended_at: float | None
     confined: bool
     prompt: prompt_size.PromptSize
     prompt_session: str = field(repr=False)  # The chat that `prompt` describes, if any.
@@ -62,15 +66,52 @@ class Facts:
     workspace_texts: dict[str, str] = field(repr=False)
     config: Json = field(repr=False)
     catalog: list[Json] = field(repr=False)
+    prices: PriceBook = field(repr=False)
+
+    @property
+    def own_runtime(self) -> bool:
+        return self.runtime == OWN_RUNTIME
+
+    @property
+    def spawn_policy(self) -> str | None:
+        """The key by which the agent may not spawn, or cannot run the skill's commands where the gateway is."""
+        withheld = self.withheld(self.model, subagent=False)
+        sandbox = tool_policy.sandbox_key(self.config, self.agent, subagent=False)
+        return withheld.get("sessions_spawn") or withheld.get("exec") or sandbox
+
+    def withheld(self, model: str, *, subagent: bool = True) -> dict[str, str]:
+        """Each tool that a session on that model does not get, with the key that withholds it."""
+        found = dict.fromkeys(self.chat_lacks, tool_policy.UNNAMED)
+        found |= tool_policy.withheld(self.config, self.agent, model, subagent=subagent)
+        if self.runtime_of(model) == CLAUDE_CODE:  # Only the rules for commands reach its own shell and files.
+            return {tool: key for tool, key in found.items() if tool not in ("exec", "read") or ".exec." in key}
+        return found
+
+    def runtime_of(self, ref: str) -> str:
+        listed = string(self._listed(ref), "agentRuntime", "id")
+        return (
+            self.runtime
+            if ref == self.model
+            else runtime_name(listed or (CLAUDE_CODE if ref.startswith(f"{CLAUDE_CODE}/") else ""))
+        )
+
+    def fallbacks(self) -> list[str]:
+        """Of the model that subagents ask for."""
+        paths = (("subagents", "model"), ("model",))
+        chosen = next(filter(None, (roster.agent_setting(self.config, self.agent, *path) for path in paths)), None)
+        return [self.resolve_alias(name) for name in words(chosen, "fallbacks")]
+
+    def _listed(self, ref: str) -> Json:
+        provider, _, name = ref.partition("/")
+        return next((row for row in self.catalog if (row.get("provider"), row.get("id")) == (provider, name)), {})
 
     def resolve_alias(self, name: str) -> str:
         return resolve_alias(self.config, name)
 
     def describe_model(self, ref: str) -> ModelFacts:
-        provider, _, name = ref.partition("/")
+        provider = ref.partition("/")[0]
         settings = table(self.config, "models", "providers", provider)
-        entry = next((row for row in self.catalog if (row.get("provider"), row.get("id")) == (provider, name)), {})
-        entry = entry | listed_model(settings, ref)
+        entry, prices = self._listed(ref) | listed_model(settings, ref), self.prices.of(ref) or {}
         try:
             url = urlsplit(string(settings, "baseUrl") or LOCAL_SERVERS.get(provider, ""))
             host, port = url.hostname or "", url.port
@@ -80,8 +121,8 @@ class Facts:
             context_window=count(entry, "contextTokens") or count(entry, "contextWindow") or None,
             local=bool(host) and is_nearby(host),
             loopback_port=port if is_loopback(host) else None,
-            usd_per_million_input=price(entry, "input"),
-            usd_per_million_cached=price(entry, "cacheRead"),
+            usd_per_million_input=prices.get("input"),
+            usd_per_million_cached=prices.get("cacheRead"),
         )
 
 
@@ -115,38 +156,40 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
     chats = [key for row in rows(listing, "sessions") if is_chat(key := string(row, "key"))]
     # A group chat can have narrower tools than the user's own.
     chat = next((key for key in chats if not re.search(":(group|channel):", key)), "")
-    tools, (measured_chat, measured), beats, confirmed = await asyncio.gather(
-        _tools(connection, config, agent, chat),
+    lacks, latest, (measured_chat, measured), beats, confirmed = await asyncio.gather(
+        tools_missing(connection, chat),
+        connection.ask("sessions.get", {"key": chat, "limit": 6}) if chat else asyncio.sleep(0, {}),
         _prompt_size(connection, chats[:3]),
         heartbeat.recent(connection, agent, config, status, rows(listing, "sessions"), time.time() * 1000),
         confirmed_settings(connection),
     )
     skills = {string(skill, "name"): prompt_size.skill_text(skill) for skill in visible_skills(skill_status)}
-    file_limit = count(policy.agent_setting(config, agent, "bootstrapMaxChars"))
+    file_limit = count(roster.agent_setting(config, agent, "bootstrapMaxChars"))
     defaults, uptime_ms = table(listing, "defaults"), number(connection.hello, "snapshot", "uptimeMs")
-    search_provider = _search_provider(config, search) if "web_search" in tools else None
-    usable = tools - ({"web_search"} if search_provider in (None, "native") else set())
-    runtime = string(entry, "agentRuntime", "id")
-    usable -= {"exec", "read"} if runtime == "codex" else set()  # It has its own shell and files.
+    model = primary(entry.get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}"
+    by_config = tool_policy.withheld(config, agent, model, subagent=False)
+    search_provider = None if "web_search" in by_config else _search_provider(config, search)
+    prices = price_book(connection, config, skill_status)
+    prices.learn(decode_messages(rows(latest, "messages")))
     return Facts(
         release=connection.release,
         uptime_s=None if uptime_ms is None else uptime_ms / 1000,
         agent=agent,
-        own_runtime=runtime in ("", "auto", "openclaw", "pi"),
+        runtime=runtime_name(string(entry, "agentRuntime", "id")),
         workspace=string(entry, "workspace"),
-        model=primary(entry.get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}",
+        model=model,
         thinking=string(entry, "thinkingDefault") or string(defaults, "thinkingDefault") or None,
-        subagent_model=primary(policy.agent_setting(config, agent, "subagents", "model")),
-        subagent_thinking=string(policy.agent_setting(config, agent, "subagents", "thinking")) or None,
+        subagent_model=primary(roster.agent_setting(config, agent, "subagents", "model")),
+        subagent_thinking=string(roster.agent_setting(config, agent, "subagents", "thinking")) or None,
         skills=sorted(skills),
         skills_known=bool(skill_status),
         plugins=_enabled(table(config, "plugins", "entries")),
         mcp_servers=_enabled(table(config, "mcp", "servers")),
-        compaction=_compaction(table(policy.agent_setting(config, agent, "compaction"))),
+        compaction=_compaction(table(roster.agent_setting(config, agent, "compaction"))),
         search_provider=search_provider,
-        can_spawn="sessions_spawn" in tools,
-        subagent_tools=policy.allowed_to_subagents(config, usable),
-        confined=policy.confined_to_workspace(config, agent),
+        chat_lacks=lacks - set(by_config) - ({"web_search"} if search_provider in (None, "auto", "native") else set()),
+        last_turn_ended_at=max((number(row, "endedAt") or 0 for row in rows(listing, "sessions")), default=None),
+        confined=tool_policy.confined_to_workspace(config, agent),
         prompt=measured or prompt_size.without_session(connection.release, file_limit, texts, skills),
         prompt_session=measured_chat,
         heartbeat=beats,
@@ -158,6 +201,7 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
         workspace_texts=texts,
         config=config,
         catalog=rows(models, "models"),
+        prices=prices,
     )
 
 
@@ -182,11 +226,16 @@ async def configuration(connection: Connection) -> Json:
     return table(answer, "resolved") or table(answer, "config")
 
 
-async def _tools(connection: Connection, config: Json, agent: str, chat: str) -> set[str]:
-    effective = await connection.ask("tools.effective", {"sessionKey": chat}) if chat else {}
+def price_book(connection: Connection, config: Json, skill_status: Json) -> PriceBook:
+    user = connection.endpoint.config
+    return PriceBook(config, package_root(skill_status, user), user.where.state)
+
+
+async def tools_missing(connection: Connection, session: str) -> set[str]:
+    """Those of the benchmark's tools that the gateway says the session does not have."""
+    effective = await connection.ask("tools.effective", {"sessionKey": session}) if session else {}
     names = {string(tool, "id") for group in rows(effective, "groups") for tool in rows(group, "tools")}
-    tools = names & set(policy.NEEDED) if names else policy.allowed(config, agent)
-    return tools - {f"web_{k}" for k in ("search", "fetch") if dig(config, "tools", "web", k, "enabled") is False}
+    return set(tool_policy.NEEDED) - names if names else set()
 
 
 async def _prompt_size(connection: Connection, chats: list[str]) -> tuple[str, prompt_size.PromptSize | None]:
@@ -206,7 +255,9 @@ def _search_provider(config: Json, status: Json) -> str | None:
     route = string(status, "route", "kind")
     if route in ("disabled", "unavailable"):
         return None
-    return "native" if route in ("native", "external") else string(status, "route", "provider") or "auto"
+    if route == "external":  # Another runtime has a search of its own, and is also offered OpenClaw's.
+        return string(status, "provider") or "native"
+    return "native" if route == "native" else string(status, "route", "provider") or "auto"
 
 
 def _compaction(settings: Json) -> str | None:

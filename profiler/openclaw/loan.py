@@ -12,6 +12,7 @@ from ..results.suite import Prices
 from . import choice, config, plugins, references
 from .choice import KEYLESS, Key, Wish, default_agent, with_keys
 from .config import Config
+from .pricing import PriceBook
 from .provision import Installation
 from .releases import Release
 
@@ -34,7 +35,7 @@ class Loan:
 
     @property
     def prices(self) -> Prices | None:
-        return config.prices(config.model_entry(self.settings, self.model))
+        return PriceBook(self.settings, self.installation.script.parent).of(self.model)
 
 
 def users_release(user: Config) -> str | None:

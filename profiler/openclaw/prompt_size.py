@@ -81,7 +81,8 @@ def from_report(report: Json, release: Release) -> PromptSize | None:
         if not file.get("missing"):  # A hook can add a second file of the same name.
             name = re.split(r"[/\\]", string(file, "name"))[-1]
             whole[name] += count(file, "rawChars")
-            kept[name] += count(file, "injectedChars")
+            # Codex loads some files itself, and OpenClaw then cannot say how much of them it sent.
+            kept[name] += count(file, "rawChars" if number(file, "injectedChars") is None else "injectedChars")
     skills = {string(skill, "name"): count(skill, "blockChars") for skill in rows(report, "skills", "entries")}
     return PromptSize(
         files={name: File(whole[name], kept[name]) for name in whole},

@@ -4,28 +4,33 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from ..base.shapes import Json, rows, string
+from ..base.shapes import Json
+from . import transcripts
 from .client import Connection
-from .folding import Observation, fold
-from .gaps import answered_at
-from .trace import Trace, stream_of
+from .events.messages import OWN_RUNTIME, decode_messages
+from .events.missing_events import answered_at
+from .events.stream import Lifecycle, Notice, decode
+from .events.trace import Trace
+from .events.turn_builder import Observation, build_turn
 
 # How long 2026.5.22 may take to begin a fallback attempt after it reported an error.
 _FALLBACK_GRACE_S = 15.0
 # After so long without an event, the transcript is asked whether the turn is over.
 _SILENCE_S = 15.0
-_MAX_MESSAGES = 20_000
 
 
 class Recorder:
-    def __init__(self, connection: Connection, count_tokens: Callable[[str], int]) -> None:
-        self.connection = connection
+    def __init__(self, connection: Connection, count_tokens: Callable[[str], int], runtime: str = OWN_RUNTIME) -> None:
+        self.connection, self._runtime = connection, runtime
         self._count_tokens = count_tokens
         self._traces: dict[str, Trace] = {}
         self._changed: asyncio.Future[None] | None = None
         self._disturbed = False
         # Sessions that belong to the benchmark although they are not being timed.
         self.own_sessions: set[str] = set()
+        self.runtime_sessions: set[str] = set()  # Another runtime's ids for the watched sessions.
+        # Each hears of an event before the traces do, so that the event which identifies a child reaches its trace.
+        self.listeners: list[Callable[[Notice], None]] = []
 
     async def subscribe(self) -> None:
         self.connection.listeners.append(self._on_event)
@@ -38,12 +43,14 @@ class Recorder:
         return trace
 
     def _on_event(self, event: str, payload: Json) -> None:
-        key, stream = string(payload, "sessionKey"), stream_of(event, payload)
-        if trace := self._traces.get(key):
-            trace.feed(event, payload)
-            if stream == "lifecycle":
+        notice = decode(event, payload)
+        for listener in self.listeners:
+            listener(notice)
+        if trace := self._traces.get(notice.session):
+            trace.add(notice.event)
+            if isinstance(notice.event, Lifecycle):
                 self.wake()
-        elif key and stream and key not in self.own_sessions:
+        elif notice.session and notice.is_work and notice.session not in self.own_sessions:
             self._disturbed = True
 
     def wake(self) -> None:
@@ -58,9 +65,11 @@ class Recorder:
         finally:
             del self._traces[trace.key]
         gave_up_after_ms = None if ended else (time.monotonic() - began) * 1000
-        finished = string(trace.ending and trace.ending[1], "phase") == "end"
-        disturbed, messages = self._disturbed, await self.messages(trace.key, needed=finished)
-        seen = fold(trace, messages, self._count_tokens, gave_up_after_ms=gave_up_after_ms, failure=failure())
+        finished, disturbed = trace.ending is not None and trace.ending.phase == "end", self._disturbed
+        stored = await transcripts.stored_rows(self.connection, trace.key, needed=finished)
+        transcript = await transcripts.complete(self.connection, trace.key, stored, self._runtime)
+        self.runtime_sessions |= transcript.log.sessions
+        seen = build_turn(trace, transcript, self._count_tokens, gave_up_after_ms=gave_up_after_ms, failure=failure())
         if disturbed:
             seen.turn.marks.append("other_activity")
         return seen
@@ -75,13 +84,9 @@ class Recorder:
                 continue
             if trace.ending or time.monotonic() >= deadline:
                 return trace.ending is not None
-            answered = trace.latest == heard and answered_at(trace, await self.messages(trace.key))
+            stored = await transcripts.stored_rows(self.connection, trace.key) if trace.latest == heard else []
+            answered = answered_at(trace, decode_messages(stored))
             if answered and was_answered:  # Its last event is not going to come.
                 break
             was_answered = bool(answered)
         return True
-
-    async def messages(self, key: str, *, needed: bool = False) -> list[Json]:
-        """A turn that failed early may have no session. For one that did not, a refusal is no fault of the model's."""
-        request = self.connection.call if needed else self.connection.ask
-        return rows(await request("sessions.get", {"key": key, "limit": _MAX_MESSAGES}), "messages")

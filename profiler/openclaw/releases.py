@@ -74,6 +74,22 @@ class Release:
         return self.since(*_REBUILT)
 
     @property
+    def schedules_heartbeats(self) -> bool:
+        """Heartbeats are jobs of the scheduler, and stop with it."""
+        return self.since(*_REBUILT)
+
+    @property
+    def drops_failed_calls(self) -> bool:
+        """A call that is tried again leaves no message."""
+        return self.since(*_REBUILT)
+
+    def holds_replies(self, api: str, model: str) -> bool:
+        """These models may withdraw a reply at its end, so OpenClaw passes on none of it until then."""
+        families = "fable|mythos|sonnet|opus" if self.since(*_REBUILT) else "fable|mythos|sonnet"
+        named = re.search(rf"claude-({families})-5(?![a-z0-9])", model.lower())
+        return api == "anthropic-messages" and self.since(2026, 7, 1) and named is not None
+
+    @property
     def file_limit_chars(self) -> int:
         """How much of one workspace file reaches the prompt by default."""
         return 20_000 if self.since(2026, 7, 1) else 12_000

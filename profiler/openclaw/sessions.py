@@ -10,10 +10,10 @@ from ..base.shapes import Json, number, rows, string, table
 from ..results.turn import ModelCall, Turn
 from .assignment import LABEL_PREFIX, OWN_LABEL, Assignment
 from .client import Refused
-from .folding import Observation
-from .messages import model_ref
+from .events.messages import model_ref
+from .events.trace import Trace
+from .events.turn_builder import Observation
 from .recorder import Recorder
-from .trace import Trace
 
 _BAD_CHOICE = re.compile(r"thinking level|unknown model|model override", re.IGNORECASE)
 # After its last event, a turn still writes to its transcript and stores its session.
@@ -72,7 +72,7 @@ class Sessions:
             watcher = asyncio.create_task(self._watch_for_failure(run_id, assignment.timeout_s, failures))
             seen = await self._recorder.finish(trace, assignment.timeout_s, lambda: "".join(failures))
             # OpenClaw accepts any model or level, and refuses a wrong one only as the run begins.
-            said = "".join(failures) or string(trace.ending and trace.ending[1], "error")
+            said = "".join(failures) or (trace.ending.error if trace.ending else "")
             if chose and not seen.turn.calls and _BAD_CHOICE.search(said):
                 raise BadInput("turn_refused", reason=said[:300])
             return seen

@@ -3,9 +3,10 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from ..base.shapes import Json, number, string, table
+from ..base.shapes import Json, string
+from .events.stream import CallEnded, Event, Lifecycle, Notice, ToolEnded, ToolEvent, ToolStarted
+from .events.trace import Trace
 from .recorder import Recorder
-from .trace import Trace, stream_of, succeeded, text_of
 
 _MAX_CANDIDATES = 50
 _SHORTEST_CALL_MS = 30  # A shorter gap is OpenClaw going from one tool of a batch to the next.
@@ -53,8 +54,7 @@ class Parent:
         self._open_tools: set[str] = set()
         self._calling_since: float | None = None
         self._calls: list[tuple[float, float]] = []
-        # First, so that the event which identifies a child still reaches its trace.
-        recorder.connection.listeners.insert(0, self._on_event)
+        recorder.listeners.append(self._on_notice)
 
     def expect(self, arguments: Json) -> Spawn:
         loop = asyncio.get_running_loop()
@@ -66,40 +66,37 @@ class Parent:
         """When the parent was waiting for its own model, since the last `expect`."""
         return self._calls + ([(self._calling_since, now)] if self._calling_since else [])
 
-    def _on_event(self, event: str, payload: Json) -> None:
-        key, data, stream = string(payload, "sessionKey"), table(payload, "data"), stream_of(event, payload)
-        spawn = self._spawn
-        if stream == "tool" and not self.key and data.get("name") == "exec":
-            if self._run_label in text_of(data.get("result")):  # This session has just been shown our output.
+    def _on_notice(self, notice: Notice) -> None:
+        key, event, spawn = notice.session, notice.event, self._spawn
+        if isinstance(event, ToolEnded) and not self.key and event.name == "exec":
+            if self._run_label in event.output:  # This session has just been shown our output.
                 self._adopt(key)
-        elif stream == "tool" and spawn and data.get("name") == "sessions_spawn":
-            self._on_spawn_tool(spawn, key, data)
+        elif isinstance(event, ToolEvent) and spawn and event.name == "sessions_spawn":
+            self._on_spawn_tool(spawn, key, event)
         if key and key == self.key:
-            self._time_call(stream, data, number(payload, "ts"))
+            if event:
+                self._time_call(event)
         elif spawn and not spawn.settled.done() and ":subagent:" in key and key not in self._recorder.own_sessions:
-            self._on_subagent(spawn, key, event, payload)
+            self._on_subagent(spawn, notice)
 
     def _adopt(self, key: str) -> None:
         self.key = key
         self._recorder.own_sessions.add(key)
 
-    def _on_spawn_tool(self, spawn: Spawn, key: str, data: Json) -> None:
-        if data.get("phase") == "start" and spawn.given is None:
-            given = table(data, "args")
-            if key == self.key or given.get("label") == spawn.wanted["label"]:
+    def _on_spawn_tool(self, spawn: Spawn, key: str, event: ToolEvent) -> None:
+        if isinstance(event, ToolStarted) and spawn.given is None:
+            if key == self.key or event.arguments.get("label") == spawn.wanted["label"]:
                 self._adopt(key)
-                spawn.given, spawn.call_id = given, string(data, "toolCallId")
+                spawn.given, spawn.call_id = event.arguments, event.call_id
                 _resolve(spawn.attempted)
-        elif data.get("phase") == "result" and data.get("toolCallId") == spawn.call_id and not spawn.settled.done():
-            child = string(data, "result", "details", "childSessionKey")
-            self._settle(spawn, child if succeeded(data) else "")
+        elif isinstance(event, ToolEnded) and event.call_id == spawn.call_id and not spawn.settled.done():
+            self._settle(spawn, event.child_session if event.ok else "")
 
-    def _on_subagent(self, spawn: Spawn, key: str, event: str, payload: Json) -> None:
-        labelled = spawn.wanted["label"] in (payload.get("label"), string(payload, "session", "label"))
-        if labelled or _squeezed(spawn.wanted["task"]) in _squeezed(text_of(payload.get("message"))):
-            self._settle(spawn, key)
+    def _on_subagent(self, spawn: Spawn, notice: Notice) -> None:
+        if notice.label == spawn.wanted["label"] or _squeezed(spawn.wanted["task"]) in _squeezed(notice.message):
+            self._settle(spawn, notice.session)
         elif len(spawn.candidates) < _MAX_CANDIDATES:
-            spawn.candidates.setdefault(key, Trace(key)).feed(event, payload)
+            spawn.candidates.setdefault(notice.session, Trace(notice.session)).add(notice.event)
 
     def _settle(self, spawn: Spawn, child: str) -> None:
         if child:
@@ -108,22 +105,20 @@ class Parent:
         _resolve(spawn.attempted)
         _resolve(spawn.settled)
 
-    def _time_call(self, stream: str, data: Json, at: float | None) -> None:
+    def _time_call(self, event: Event) -> None:
         """The parent waits for its model whenever it is running and has no tool open."""
-        phase = f"{stream}.{data.get('phase', '')}"
-        if at is None:
-            return
-        if phase == "tool.start":
-            self._open_tools.add(string(data, "toolCallId"))
-        elif phase == "tool.result":
-            self._open_tools.discard(string(data, "toolCallId"))
-        elif phase == "lifecycle.start":
+        starts = isinstance(event, Lifecycle) and event.phase == "start"
+        if isinstance(event, ToolStarted):
+            self._open_tools.add(event.call_id)
+        elif isinstance(event, ToolEnded):
+            self._open_tools.discard(event.call_id)
+        elif starts:
             self._open_tools.clear()
-        if phase in ("tool.result", "lifecycle.start") and not self._open_tools:
-            self._calling_since = at
-        elif phase in ("tool.start", "usage.", "lifecycle.finishing", "lifecycle.end", "lifecycle.error"):
-            if self._calling_since is not None and at - self._calling_since >= _SHORTEST_CALL_MS:
-                self._calls.append((self._calling_since, at))
+        if (starts or isinstance(event, ToolEnded)) and not self._open_tools:
+            self._calling_since = event.at
+        elif isinstance(event, ToolStarted | CallEnded | Lifecycle):
+            if self._calling_since is not None and event.at - self._calling_since >= _SHORTEST_CALL_MS:
+                self._calls.append((self._calling_since, event.at))
             self._calling_since = None
 
 

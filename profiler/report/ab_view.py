@@ -7,7 +7,7 @@ from ..base.shapes import Json
 from ..experiments.ab import Experiment
 from ..openclaw import edits
 from ..openclaw.copies.validation import Rejection
-from ..openclaw.messages import public_name
+from ..openclaw.events.messages import public_name
 from .experiment_view import ExperimentView, Section
 from .text import Text
 

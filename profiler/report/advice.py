@@ -59,7 +59,7 @@ class Advisor:
     def _advice(self, finding: Finding) -> Advice:
         say, weight = self._say, ""
         if finding.seconds:
-            period = "once" if finding.once else self._period
+            period = finding.per or self._period
             weight = say(f"weight.{period}", time=units.duration(finding.seconds * 1000))
         elif finding.tokens:
             weight = say("weight.tokens", tokens=units.whole(finding.tokens))

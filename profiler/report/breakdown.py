@@ -52,7 +52,7 @@ class Breakdown:
             if stage := timing.slowest_stage(*tests):
                 lines.append(say(f"time.stage_{key}", stage=stage.name, time=time(stage.ms)))
                 break
-        if self.bars and result.run and result.run.driver == "agent":
+        if self.bars and result.run and result.run.driver == "agent" and timing.can_time_bare:
             lines.append(say("advice.time_bare"))
         return lines
 

@@ -6,6 +6,7 @@ from typing import Literal
 from rich.text import Text as Styled
 
 from ..base import places
+from ..openclaw.events.adapters import KNOWN_RUNTIMES
 from ..openclaw.releases import TESTED
 from ..results.bill import Bill
 from ..results.schema import TESTS
@@ -14,6 +15,7 @@ from . import terminal, units
 from .advice import Advisor
 from .bill import BillView
 from .progress import cost_line
+from .reasons import reason_text, runtime_text
 from .text import Text, plain
 
 State = Literal["ok", "warning", "error"]
@@ -34,8 +36,8 @@ def of_gateway(checked: Preflight, bill: Bill, say: Text) -> list[Check]:
     def check(name: str, fine: bool, good: object, bad: str) -> Check:
         return Check(name, "ok" if fine else "warning", plain(good) if fine else bad)
 
-    skipped = {test: reason for test in TESTS if (reason := checked.lacking(test))}
-    reasons = " ".join(dict.fromkeys(say.of("reason", reason) for reason in skipped.values()))
+    skipped = {test: lack for test in TESTS if (lack := checked.lacking(test))}
+    reasons = " ".join(dict.fromkeys(reason_text(lack.reason, lack.policy, say) for lack in skipped.values()))
     basis = "doctor.prompt_session" if facts.prompt_session else "doctor.prompt_files"
     size = say(basis, tokens=units.whole(round(bill.total_tokens, -2)))
     if bill.total_source == "measured":
@@ -48,12 +50,18 @@ def of_gateway(checked: Preflight, bill: Bill, say: Text) -> list[Check]:
         Check("python", "ok", system.python_version),
         check("os", bool(system.os), f"{system.os} {system.arch}", say("source.unknown")),
         Check("model", "ok", plain(checked.model_label)),
+        Check("runtime", "ok" if checked.runtime in KNOWN_RUNTIMES else "warning", runtime_text(checked.runtime, say)),
         Check("skills", "ok", str(len(facts.skills))),
         check("skill", places.SKILL_NAME in facts.skills, say("doctor.loaded"), say("doctor.skill_missing")),
         Check("prompt", "ok", size),
         check("compaction", facts.compaction != "off", *[say.of("compaction", facts.compaction or "unset")] * 2),
         check("search", facts.search_provider not in (None, "native"), search, search),
-        check("spawn", facts.can_spawn, say("doctor.allowed"), say("problem.spawn_not_allowed")),
+        check(
+            "spawn",
+            not facts.spawn_policy,
+            say("doctor.allowed"),
+            say("problem.spawn_not_allowed", policy=facts.spawn_policy or ""),
+        ),
         check(
             "tests", not skipped, say("doctor.all_tests"), say("doctor.skipped", tests=", ".join(skipped), why=reasons)
         ),

@@ -1,22 +1,23 @@
 """The profile of past sessions, as tables that the terminal and the page share."""
 
+from collections import Counter
 from dataclasses import asdict
 from datetime import datetime
 from functools import cached_property
 
 from ..base.shapes import Json
-from ..diagnosis import habits
-from ..diagnosis.history import Profile, Spent
-from ..openclaw.archive import Inventory
-from ..openclaw.transcript import ORIGINS, SCRIPT
+from ..openclaw.events.adapters import KNOWN_RUNTIMES
+from ..openclaw.events.messages import CLAUDE_CODE, CODEX
+from ..openclaw.events.past_turns import ORIGINS, SCRIPT
+from ..openclaw.past.archive import Inventory
 from ..scoring.statistics import middle
+from ..usage import findings
+from ..usage.profile import PARTS, Profile, Spent
 from . import charts, terminal, units
 from .advice import Advisor
 from .tables import Table
 from .text import Text, first_of, plain
 
-# The page's colour for each part of a past turn.
-_COLOURS = {"prep": "prep", "model": "wait", "tool": "tool", "other": "other"}
 _TERMINAL_ROWS = 5
 _TERMINAL_DAYS = 14
 _PAGE_TOOLS = 15
@@ -35,9 +36,12 @@ def _cost(spent: Spent) -> str:
 
 
 class HistoryView:
-    def __init__(self, profile: Profile, inventory: Inventory, say: Text, *, incomplete: bool = False) -> None:
+    def __init__(
+        self, profile: Profile, inventory: Inventory, say: Text, *, incomplete: bool = False, from_files: bool = True
+    ) -> None:
+        self._from_files = from_files
         self.profile, self.say, self._inventory, self._incomplete = profile, say, inventory, incomplete
-        self.advisor = Advisor(habits.diagnose(profile, inventory), say, "all")
+        self.advisor = Advisor(findings.diagnose(profile, inventory), say, "all")
         self._tools = profile.tool_rows()
         self.origins = [origin for origin in ORIGINS if profile.total(origin).tokens or profile.turns[origin]]
 
@@ -58,11 +62,12 @@ class HistoryView:
             "prompt": units.amount(profile.usual_chat_prompt, "tokens"),
             "cache": unknown if profile.cache_hit_rate is None else units.percent(profile.cache_hit_rate),
             "compactions": units.whole(profile.compactions),
+            "failed_turns": units.whole(sum(profile.failed_turns.values())),
         }
         return [(self.say(f"history.{key}"), value) for key, value in values.items()]
 
     def _split(self, split: dict[str, float], scale: float | None = None) -> list[charts.Bar]:
-        parts = [(_COLOURS[part], self.say(f"part.{part}"), ms) for part, ms in split.items()]
+        parts = [(PARTS[part], self.say(f"part.{part}"), ms) for part, ms in split.items()]
         return charts.stacked(parts, units.duration, scale)
 
     @property
@@ -117,6 +122,8 @@ class HistoryView:
             for o in self.origins
             for spent in [profile.total(o)]
         ]
+        if rest := profile.remainder_tokens:
+            sources.append([say("origin.remainder"), "", whole(rest), units.percent(rest / everything), ""])
         days = [
             [
                 day.isoformat(),
@@ -156,7 +163,7 @@ class HistoryView:
             ]
             for g in profile.growth
         ]
-        origins, parts = [say(f"origin.{o}") for o in self.origins], [say(f"part.{part}") for part in _COLOURS]
+        origins, parts = [say(f"origin.{o}") for o in self.origins], [say(f"part.{part}") for part in PARTS]
         tool_headers = self._headers("tool", "calls", "failures", "in_all", "median", "longest")
         tables = {
             "sources": (self._headers("source", "turns", "tokens", "share", "usd"), sources, 1),
@@ -190,6 +197,15 @@ class HistoryView:
             "damaged": profile.damaged,
             "partly_read": profile.partly_read,
             "incomplete": self._incomplete,
+            "by_rpc": not self._from_files,
+            "no_totals": profile.sessions and profile.remainder_tokens is None,
+            "compactions": profile.by_purpose["compaction"],
+            "failed_calls": profile.by_purpose["failed_call"],
+            "benchmark": profile.benchmark.tokens,
+            "codex": profile.runtimes[CODEX],
+            "claude_code": profile.runtimes[CLAUDE_CODE] - profile.turns_estimated,
+            "claude_code_no_log": profile.turns_estimated,
+            "other_runtime": sum(count for name, count in profile.runtimes.items() if name not in KNOWN_RUNTIMES),
             "scripts": len(profile.tools[SCRIPT].times_ms) if SCRIPT in profile.tools else 0,
             "no_usage": profile.calls_without_usage,
             "unpriced": total.unpriced_tokens,
@@ -208,7 +224,13 @@ class HistoryView:
             "skipped_sessions": profile.damaged,
             "partly_read_sessions": profile.partly_read,
             "turns": sum(profile.turns.values()),
+            "failed_turns": sum(profile.failed_turns.values()),
+            "failures": dict(Counter(kind for kind, _ in profile.failed_turns.elements())),
+            "runtimes": dict(profile.runtimes),
             "total": asdict(profile.total()),
+            "remainder_tokens": profile.remainder_tokens,
+            "failed_call_tokens": profile.by_purpose["failed_call"],
+            "benchmark": asdict(profile.benchmark),
             "sources": {
                 origin: {"turns": profile.turns[origin], **asdict(profile.total(origin))} for origin in ORIGINS
             },
@@ -230,7 +252,11 @@ class HistoryView:
                 "across_turns": profile.cache_across.share if profile.cache_reported else None,
             },
             "growth": [asdict(growth) | {"at": _iso(growth.at)} for growth in profile.growth],
-            "compactions": {"count": profile.compactions, "median_at_most_ms": middle(profile.compaction_ms)},
+            "compactions": {
+                "count": profile.compactions,
+                "estimated_tokens": profile.by_purpose["compaction"],
+                "median_at_most_ms": middle(profile.compaction_ms),
+            },
             "skills_never_read": self.unread_skills,
             "notes": self.notes,
             **self.advisor.as_json(),

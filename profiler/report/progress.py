@@ -9,6 +9,7 @@ from ..results.schema import PROBES, TESTS, Sample
 from ..speed.plan import Plan
 from ..speed.preflight import ROUND, Preflight
 from . import bars, terminal, units
+from .reasons import reason_text
 from .text import Text
 
 
@@ -51,7 +52,7 @@ class TerminalProgress:
     def finished(self, sample: Sample) -> None:
         parts = [step_name(sample.test, sample.round, self._rounds, self._say), self._say(f"status.{sample.status}")]
         parts += [units.duration(sample.turn.end_ms)] if sample.turn else []
-        parts += [self._say.of("reason", sample.reason)] if sample.reason else []
+        parts += [reason_text(sample.reason, sample.policy, self._say)] if sample.reason else []
         self.tell("  " + " · ".join(parts), "dim" if sample.status == "ok" else "yellow")
         self._bar.advance(self._task, sample.test in ROUND)
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from ..base import folders
 from ..base.shapes import Json, rows, string, table
-from ..openclaw.trace import text_of
+from ..openclaw.events.tools import text_of
 from ..results.suite import Part, Planned, Row
 from . import page, units
 from .suite_view import SuiteView, category_name, why

@@ -10,7 +10,7 @@ from ..base.shapes import Json
 from ..experiments.candidates import Candidate
 from ..experiments.tune import Attempt, Tuning
 from ..openclaw import edits
-from ..openclaw.messages import public_name
+from ..openclaw.events.messages import public_name
 from ..results.finding import Diagnosis
 from . import trial_view, units
 from .advice import Advisor, worded

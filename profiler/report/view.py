@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..diagnosis.findings import diagnose
+from ..openclaw.events.messages import OWN_RUNTIME
 from ..results.metrics import METRICS, Metric
 from ..results.schema import Result, TestSummary
 from ..scoring.comparison import Delta
@@ -11,6 +12,7 @@ from .advice import Advisor
 from .bill import BillView
 from .breakdown import Breakdown
 from .charts import Bar
+from .reasons import reason_text, runtime_text
 from .scorecard import Scorecard
 from .text import Text, plain
 
@@ -110,7 +112,8 @@ class View:
     def subject(self) -> list[str]:
         result, version = self.result, self.result.system.openclaw_version
         parts = [model_name(result)] if result.model.name is not None else []
-        parts += [f"OpenClaw {_loose(version)}"] if version is not None else []
+        runtime = "" if result.model.runtime in (None, OWN_RUNTIME) else runtime_text(result.model.runtime, self.say)
+        parts += [f"OpenClaw {_loose(version)}{runtime and f' + {runtime}'}"] if version is not None else []
         return parts + ([f"{result.started_at:%Y-%m-%d %H:%M %Z}"] if result.started_at else [])
 
     @property
@@ -175,7 +178,9 @@ class View:
         status = test.status if test.status in ("ok", "failed", "timeout", "skipped") else "unknown"
         word = units.UNKNOWN if test.status is None else self.say.of("status", test.status)
         estimated = any(
-            sample.test == str(test.id) and sample.turn and "usage_estimated" in sample.turn.marks
+            sample.test == str(test.id)
+            and sample.turn
+            and {"usage_estimated", "output_overcounted"} & set(sample.turn.marks)
             for sample in self.result.samples
         )
         if test.runs and test.runs > 1:
@@ -185,7 +190,7 @@ class View:
             name=self.say.of("test", test.id) if self.result.run else _loose(test.name),
             status=status,
             word=word,
-            reason="" if test.reason is None else self.say.of("reason", test.reason),
+            reason=reason_text(test.reason, test.policy, self.say),
             duration=_loose(test.duration_s, " s"),
             tokens="≈" * estimated + _loose(test.output_tokens),
             tool_calls=_loose(test.tool_calls),
@@ -244,6 +249,8 @@ class View:
         machine = self.say("setup.cores", cores=system.cpu_count, memory=system.memory_gb) if system.cpu_count else None
         facts: dict[str, object] = {
             "model": result.model.name,
+            "requested": result.model.requested,
+            "runtime": result.model.runtime and runtime_text(result.model.runtime, self.say),
             "context_window": result.model.context_window,
             "thinking": result.model.thinking,
             "openclaw": system.openclaw_version,

@@ -9,6 +9,10 @@ Kind = Literal["file", "skill", "tool", "mcp", "builtin", "other"]
 KINDS: tuple[Kind, ...] = ("file", "skill", "tool", "mcp", "builtin", "other")
 
 
+# What is wrong with the provider's count of the prompt. With "unexplained" it is kept, since it may be what is billed.
+PromptFault = Literal["cut", "too_low", "too_high", "cache_twice", "unexplained"]
+
+
 class Part(Record):
     kind: Kind
     name: str
@@ -32,6 +36,8 @@ class Bill(Record):
     counter: str
     # False where OpenClaw had no session to report on, so that tools and MCP servers are inside the built-in part.
     itemised: bool
+    fault: PromptFault | None = None
+    reported_tokens: Count | None = None  # The provider's count, where there is a fault.
     truncated: list[Cut] = []
     parts: list[Part] = []
 

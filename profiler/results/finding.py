@@ -29,7 +29,7 @@ class Finding:
     # The time that it takes in a round of six tests, or the tokens that it takes.
     seconds: float | None = None
     tokens: int | None = None
-    once: bool = False  # The seconds do not recur each round.
+    per: str = ""  # What the seconds are of, where not of a round: `once` or `chat_turn`.
     # It casts doubt on the other figures.
     first: bool = False
     settings: list[Setting] = field(default_factory=list)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, model_validator
 
 from .bill import Bill
 from .record import Amount, Count, Record
@@ -64,6 +64,8 @@ class Model(Record):
     context_window: Loose = None
     provider: Loose = None
     thinking: Loose = None
+    requested: str | None = None  # The model that was asked for, where `name` is another.
+    runtime: str | None = None
     local: bool | None = None
     simulated: bool = False
     usd_per_million_input: Amount | None = None
@@ -81,6 +83,7 @@ class TestSummary(Record):
     tool_calls: Loose = None
     status: Loose = None
     reason: Loose = None
+    policy: Loose = None
     passed: int | None = None
     runs: int | None = None
 
@@ -106,6 +109,8 @@ class Heartbeat(Record):
     turns: Count
     tokens: Count
     usd: Amount | None = None
+    running: bool = True  # False where the scheduler is off.
+    observed_every_s: float | None = Field(default=None, ge=0.001, le=1e12)
 
 
 class Setup(Record):
@@ -116,6 +121,7 @@ class Setup(Record):
     mcp_servers: list[str] = []
     workspace_file_bytes: dict[str, Count] = {}
     heartbeat: Heartbeat | None = None
+    fallbacks: list[str] = []  # Of the model that the tests ask for.
     # On an untested release: the settings that may be suggested, since its gateway knows their keys.
     confirmed_settings: list[str] = []
 
@@ -142,6 +148,7 @@ class Sample(Record):
     test: str
     status: Status
     reason: str | None = None
+    policy: str | None = None  # The config key that withheld a skipped test's tool.
     turn: Turn | None = None
 
     @property
@@ -160,6 +167,7 @@ class Result(Figures):
     partial: bool = False
     notes: list[str] = []
     sources: dict[str, Source] = {}
+    unknown: dict[str, str] = {}  # For a metric that is null, the note that says why.
     system: System = System()
     model: Model = Model()
     tests: list[TestSummary] = []
@@ -169,6 +177,17 @@ class Result(Figures):
     context: Bill | None = None
     rounds: list[Figures] = []
     samples: list[Sample] = []
+
+    @model_validator(mode="after")
+    def _time_unseen_reasoning(self) -> "Result":
+        """Release 1.0.0 stored no time for reasoning that was not streamed. It follows from the decode speed."""
+        for call in (call for sample in self.samples if sample.turn for call in sample.turn.answered):
+            is_old = "hidden_ms" not in call.model_fields_set and "decoded_tokens" in call.model_fields_set
+            if is_old and call.reasoning_tokens and call.first_token_ms == call.first_text_ms:
+                silent_ms, speed = max(call.first_sign_ms - call.start_ms, 0), self.decode_tok_s
+                hidden_ms = min(call.reasoning_tokens / speed * 1000, silent_ms) if speed else 0
+                vars(call).update(hidden_tokens=call.reasoning_tokens, hidden_ms=hidden_ms)  # Not for saving.
+        return self
 
     @property
     def started_at(self) -> datetime | None:
@@ -189,7 +208,6 @@ class Result(Figures):
         return self.sources.get(key, "supplied")
 
     def content(self) -> dict[str, Any]:
-        """What the file holds. A hand-written one gains no keys that its author left out."""
-        if self.schema_version is None:
-            return self.model_dump(mode="json", exclude_unset=True)
-        return {"schema_version": self.schema_version, **self.model_dump(mode="json")}
+        """What the file holds. One that was loaded gains no keys that it lacked."""
+        version = {} if self.schema_version is None else {"schema_version": self.schema_version}
+        return version | self.model_dump(mode="json", exclude_unset=True)

@@ -13,8 +13,8 @@ WRAPPER_TOOLS = frozenset({"tool_call", "tool_search", "tool_describe", "tool_se
 UNTIMED = "events_missing"
 
 Source = Literal["measured", "estimated", "supplied"]
-Phase = Literal["prep", "queue", "wait", "reasoning", "text", "tool", "other"]
-PHASES: tuple[Phase, ...] = ("prep", "queue", "wait", "reasoning", "text", "tool", "other")
+Phase = Literal["prep", "queue", "retry", "wait", "reasoning", "text", "tool", "other"]
+PHASES: tuple[Phase, ...] = ("prep", "queue", "retry", "wait", "reasoning", "text", "tool", "other")
 
 
 def hides_tools(offered: Iterable[str]) -> bool:
@@ -22,10 +22,32 @@ def hides_tools(offered: Iterable[str]) -> bool:
     return not WRAPPER_TOOLS.isdisjoint(offered)
 
 
+class Shown(Record):
+    """Our own count of what a call showed."""
+
+    # Of its text and tool calls, and the range in which any provider's count of those must lie.
+    tokens: Count
+    least_tokens: Count
+    most_tokens: Count
+    reasoning_tokens: Count | None = None  # Zero where the provider said that it reasoned, and showed none of it.
+    # The tokens that followed the first, and the time that they took. Null where the reply came in one lump.
+    stream_tokens: Amount | None = None
+    stream_ms: Amount | None = None
+    stream_has_reasoning: bool = False
+
+    @property
+    def tok_s(self) -> float | None:
+        return self.stream_tokens / self.stream_ms * 1000 if self.stream_tokens and self.stream_ms else None
+
+
 class ModelCall(Record):
     model: str | None = None
+    answered_by: str | None = None  # Where the provider named another model, as a router does.
     failed: bool = False
+    error: str | None = None
+    http_status: int | None = None
     start_ms: Amount
+    generating_ms: Amount | None = None  # When the provider said that it had begun, whether or not it showed that.
     first_token_ms: Amount | None = None
     first_text_ms: Amount | None = None
     last_token_ms: Amount | None = None
@@ -35,9 +57,16 @@ class ModelCall(Record):
     cache_write_tokens: Count = 0
     output_tokens: Count | None = None
     reasoning_tokens: Count | None = None
-    # The tokens that arrived between the first and the last; null where the stream came in one lump.
+    # The tokens that `decode_tok_s` was timed over; null where the stream came in one lump.
     decoded_tokens: Amount | None = None
     usage_source: Source = "measured"
+    reported_output_tokens: Count | None = None  # The provider's count, where `output_tokens` corrects it.
+    shown: Shown | None = None
+    held_back: bool = False  # OpenClaw kept the text until the reply had ended.
+    decode_tok_s: Amount | None = None
+    # Reasoning that was billed and not shown, and how much of the time before the first token it took.
+    hidden_tokens: Count = 0
+    hidden_ms: Amount = 0
     # When an overlapping call of the spawning agent ended, and how much of this call was spent queued behind it.
     rival_end_ms: Amount | None = None
     queued_ms: Amount = 0
@@ -47,6 +76,11 @@ class ModelCall(Record):
         if self.input_tokens is None:
             return None
         return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+
+    @property
+    def first_sign_ms(self) -> float:
+        """A call that only asks for a tool streams nothing."""
+        return self.end_ms if self.first_token_ms is None else self.first_token_ms
 
     @property
     def wait_ms(self) -> float | None:
@@ -78,6 +112,7 @@ class Turn(Record):
     outcome: Literal["ok", "error", "timeout"]
     error: str | None = None  # A kind, never the provider's words, which can hold a key.
     http_status: int | None = None
+    runtime: str | None = None
     end_ms: Amount
     calls: list[ModelCall] = []
     tools: list[ToolCall] = []
@@ -90,7 +125,7 @@ class Turn(Record):
 
     @property
     def prep_ms(self) -> float | None:
-        return self.calls[0].start_ms if self.calls else None
+        return self.calls[0].start_ms if self.calls and "request_unknown" not in self.marks else None
 
     @property
     def answered(self) -> list[ModelCall]:
@@ -129,18 +164,19 @@ class Turn(Record):
 
     def _known_spans(self) -> list[Span]:
         spans = [Span("tool", tool.start_ms, tool.end_ms) for tool in self.real_tools]
-        for call in self.calls:
-            served = call.start_ms + call.queued_ms
-            spans.append(Span("queue", call.start_ms, served))
-            if call.first_token_ms is None:  # A call that only asks for a tool streams nothing.
-                spans.append(Span("wait", served, call.end_ms))
+        for call, following in zip(self.calls, [*self.calls[1:], None], strict=False):
+            if call.failed and (following or self.outcome != "timeout"):  # With the pause before the next try.
+                spans.append(Span("retry", call.start_ms, following.start_ms if following else call.end_ms))
                 continue
+            served = call.start_ms + call.queued_ms
+            reasoning = max(call.first_sign_ms - call.hidden_ms, served)
             text = call.end_ms if call.first_text_ms is None else call.first_text_ms
             # An earlier reply goes on to call a tool. What follows the last one's last token is OpenClaw's own work.
-            ended = max(call.last_token_ms or call.end_ms, text) if call is self.calls[-1] else call.end_ms
+            ended = call.end_ms if following else max(call.last_token_ms or call.end_ms, text)
             spans += [
-                Span("wait", served, call.first_token_ms),
-                Span("reasoning", call.first_token_ms, text),
+                Span("queue", call.start_ms, served),
+                Span("wait", served, reasoning),
+                Span("reasoning", reasoning, text),
                 Span("text", text, ended),
             ]
         return spans

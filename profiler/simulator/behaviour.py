@@ -39,6 +39,7 @@ class Behaviour:
     serial: bool = False  # Serves one request at a time, as a local model may.
     lump: bool = False  # Holds the whole reply back until its last token.
     tokens_per_chunk: int = 1
+    buffered: range = range(0)  # These tokens of each reply are kept in a buffer, and sent with the next.
     reports_usage: bool = True
     keeps_prompt_tokens: int | None = None  # Drops the rest of a longer prompt, and reports what it kept.
     misreport: Callable[[Usage], Usage] = lambda usage: usage  # From the true counts to those that it reports.

@@ -145,7 +145,8 @@ class Simulator:
             pending = b""
         for count, token in enumerate(made, 1):
             pending, shown = pending + wire.write(token), shown or bool(token.text or token.tool)
-            if count < len(made) and (pace.lump or count % pace.tokens_per_chunk or not pending):
+            kept_back = pace.lump or count % pace.tokens_per_chunk or count in pace.buffered
+            if count < len(made) and (kept_back or not pending):
                 continue
             await self._sleep_until(began + (count - 1) / pace.tokens_per_s)
             served.output_tokens, served.reasoning_tokens = count, min(count, reasoning)

@@ -7,11 +7,14 @@ from typing import Literal
 from ..base.problems import Unavailable
 from ..base.shapes import Json
 from ..jobs.worker import Worker
-from ..openclaw import transcript
+from ..openclaw import calling_runtime, transcripts
 from ..openclaw.assignment import LABEL_PREFIX, Assignment
-from ..openclaw.folding import Observation
+from ..openclaw.events.messages import decode_messages
+from ..openclaw.events.past_turns import past_turns
+from ..openclaw.events.turn_builder import Observation
 from ..openclaw.recorder import Recorder
 from ..openclaw.spawns import Parent, Spawn
+from ..results.turn import ModelCall
 from . import context, overlap
 from .plan import Plan
 from .preflight import Preflight
@@ -28,7 +31,7 @@ class AgentDriver:
     def __init__(self, worker: Worker, plan: Plan) -> None:
         self._worker, self._plan = worker, plan
         self._began_ms = time.time() * 1000
-        self.context_tokens: int | None = None
+        self.chat_calls: list[ModelCall] = []
         self.chat_prep_ms: float | None = None
         self._looked = False
 
@@ -37,9 +40,9 @@ class AgentDriver:
         return self._parent.key
 
     def attach(self, recorder: Recorder, preflight: Preflight) -> None:
-        if not preflight.facts.can_spawn:
-            raise Unavailable("spawn_not_allowed")
-        self._recorder, self._release = recorder, preflight.facts.release
+        self._recorder, self._facts = recorder, preflight.facts
+        if policy := self._facts.withheld(self._facts.model, subagent=False).get("sessions_spawn"):
+            raise Unavailable("spawn_not_allowed", policy=policy)
         self._parent = Parent(recorder, LABEL_PREFIX + self._plan.run_id)
 
     async def perform(self, assignment: Assignment) -> Observation:
@@ -47,7 +50,7 @@ class AgentDriver:
         for attempt in range(_MAX_ATTEMPTS):
             # A label can be used only once.
             again = replace(assignment, label=f"{assignment.label}-{attempt + 1}") if attempt else assignment
-            spawn = await self._have_spawned(again.spawn_arguments(self._release), altered)
+            spawn = await self._have_spawned(again.spawn_arguments(self._facts.release), altered)
             seen = await self._recorder.finish(spawn.trace, assignment.timeout_s) if spawn.trace else None
             altered = spawn.altered(seen.task if seen else "")
             if seen and not altered:
@@ -75,10 +78,18 @@ class AgentDriver:
         if self._looked:
             return
         self._looked = True
-        messages = await context.recent_messages(self._recorder.connection, self.chat)
-        self.context_tokens = context.first_call(messages, self._began_ms)
-        turns = [past for past in transcript.turns(self.chat, messages, self._release) if past.at <= self._began_ms]
-        if turns and turns[-1].prep_known:  # The turn that asked for this run.
+        connection, facts = self._recorder.connection, self._facts
+        stored = await context.recent_rows(connection, self.chat)
+        fresh = context.since_fresh_start(decode_messages(stored), self._began_ms)
+        self.chat_calls = context.stored_calls(fresh)
+        if fresh and not facts.own_runtime and (prompt := calling_runtime.first_prompt_tokens()):
+            self.chat_calls = [ModelCall(start_ms=0, end_ms=0, input_tokens=prompt)]
+        transcript = await transcripts.complete(connection, self.chat, stored, facts.runtime)
+        turns = [past for past in past_turns(self.chat, transcript) if past.at <= self._began_ms]
+        # A gateway's first turn is slow for reasons of its own, however long after its start it comes.
+        started_at = self._began_ms - (facts.uptime_s or 0) * 1000
+        warm = max([facts.last_turn_ended_at or 0, *(past.at for past in turns[:-1])]) > started_at
+        if turns and turns[-1].prep_known and warm:  # The turn that asked for this run.
             self.chat_prep_ms = turns[-1].turn.prep_ms
 
     async def close(self) -> bool:

@@ -2,16 +2,31 @@
 
 from collections import Counter
 
+from ..openclaw.events.adapters import KNOWN_RUNTIMES
 from ..results.bill import Bill
-from ..results.schema import CHAT, SCHEMA_VERSION, SIMULATED_MODEL, TESTS, Host, Model, Result, Run, Sample, timed_turns
+from ..results.schema import (
+    BARE,
+    CHAT,
+    SCHEMA_VERSION,
+    SIMULATED_MODEL,
+    TESTS,
+    Host,
+    Model,
+    Result,
+    Run,
+    Sample,
+    timed_turns,
+)
 from ..results.turn import UNTIMED
-from . import figures, overlap, prompts
+from . import figures, output_counts, overlap, prompts
 from .plan import Plan
 from .preflight import ROUND, Preflight
 
 # A mark on any scored turn becomes a note on the whole result.
 _MARK_NOTES = (
     "usage_estimated",
+    "output_overcounted",
+    "held_back",
     "fallback",
     "retried",
     "queued",
@@ -34,12 +49,17 @@ def assemble(
     chat_prep_ms: float | None,
     host: Host | None,
 ) -> Result:
-    answered = Counter(call.model for turn in timed_turns(samples, *ROUND) for call in turn.answered if call.model)
-    name = answered.most_common(1)[0][0] if answered else preflight.model_label
-    described = preflight.facts.describe_model(preflight.model if name == preflight.model_label else name)
+    tested = timed_turns(samples, *ROUND)
+    calls = [call for turn in tested for call in turn.answered if call.model]
+    answered = Counter((call.answered_by or call.model or "", call.model or "") for call in calls)
+    name, asked = answered.most_common(1)[0][0] if answered else (preflight.model_label,) * 2
+    as_asked = asked.partition("/")[2] == preflight.model_label.partition("/")[2]
+    described = preflight.facts.describe_model(preflight.model if as_asked else asked)
+    runtime = Counter(turn.runtime for turn in tested).most_common(1)[0][0] if tested else preflight.runtime
     # The bill is an ordinary session's, whose model may not be the subagents'.
     priced = described if plan.model else preflight.facts.describe_model(preflight.facts.model)
     samples = overlap.settle(samples, local_model=described.local)
+    output_counts.settle([sample.timed for sample in samples if sample.timed and sample.test != BARE])
     rounds = _scored_rounds(samples)
     scored = [sample for one_round in rounds for sample in one_round]
     size, tool_source = context.total_tokens if context else None, figures.tool_tests(scored)
@@ -50,12 +70,15 @@ def assemble(
         **overall.model_dump(),
         schema_version=SCHEMA_VERSION,
         sources=figures.sources(overall, scored, context.total_source if context else "estimated"),
+        unknown=figures.reasons(overall, scored),
         system=preflight.system.model_copy(update={"system_prompt_tokens": size}),
         model=Model(
             name=name,
             context_window=described.context_window,
             provider=name.partition("/")[0],
             thinking=plan.thinking or preflight.facts.subagent_thinking or preflight.facts.thinking,
+            requested=None if as_asked and name == asked else preflight.model_label,
+            runtime=runtime,
             local=described.local,
             simulated=name == SIMULATED_MODEL,
             usd_per_million_input=priced.usd_per_million_input,
@@ -86,17 +109,19 @@ def assemble(
         "busy_machine": bool(host and host.busy),
         "cold_gateway": run.driver == "agent" and (preflight.facts.uptime_s or _WARM_AFTER_S) < _WARM_AFTER_S,
         "tool_from_chains": tool_source != ("3",) and overall.tool_avg_ms is not None,
-        "other_model": len(answered) > 1 or (plan.model is not None and not name.endswith(preflight.model_label)),
-        "context_estimated": context is not None and context.total_source == "estimated",
-        "lump": overall.gen_tok_s is not None and overall.decode_tok_s is None,
+        "other_model": len(answered) > 1 or not (as_asked or asked.endswith(preflight.model_label)),
+        "routed": name != asked,
+        "context_estimated": context is not None and context.total_source == "estimated" and not context.fault,
+        "prompt_miscounted": context is not None and context.fault not in (None, "unexplained"),
         **{mark: mark in marks for mark in _MARK_NOTES},
+        **dict.fromkeys(result.unknown.values(), True),
         "bytes_counted": run.token_counter == "bytes/4" and result.source("context_ratio") == "estimated",
-        "other_runtime": not preflight.facts.own_runtime,
+        "other_runtime": runtime not in KNOWN_RUNTIMES,
         "untested_release": not preflight.facts.release.tested,
     }
     result.partial = any(gaps.values())
     result.notes = [note for note, holds in (gaps | caveats).items() if holds]
-    return result
+    return Result.model_validate(result.model_dump())  # So that every key is written, the default ones too.
 
 
 def _scored_rounds(samples: list[Sample]) -> list[list[Sample]]:

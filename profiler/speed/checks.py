@@ -1,38 +1,38 @@
 """Did a test pass? The evidence is its tool events and its reply, never the model's own claim."""
 
 import re
-import unicodedata
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from ..base.shapes import string
-from ..openclaw.folding import Observation
-from ..openclaw.trace import ToolUse
+from ..openclaw.events.messages import CODEX, OWN_RUNTIME
+from ..openclaw.events.trace import ToolUse
+from ..openclaw.events.turn_builder import Observation
 from ..results.schema import CONTROL, Sample, Status
 from ..results.turn import UNTIMED
+from .pool_answer import gives_right_answer
 from .prompts import TOOLS, Question
 
 _MIN_EXPLANATION_CHARS = 100
+_ON_TOPIC = re.compile(r"纠缠|糾纏|量子|粒子|entangl|quantum|particle", re.IGNORECASE)
 _NO_PROVIDER = re.compile(r"no provider is available|web_search is disabled|missing_\w*(api_key|base_url)")
-_FINAL_ANSWER = re.compile(
-    r"最终(?:答案|结果)|(?<!验证)答案?\**\s*[是为:]|final answer|(?<!check the )answer\**\s*(?:is|:)|\\boxed",
+_REFUSED = re.compile(
+    r"exec denied|approval[- ](required|pending|unavailable)|\"status\": ?\"(blocked|forbidden)\""
+    r"|(blocked|denied|rejected) by (an? |the )?(openclaw|plugin|policy|hook|user)|escapes (the )?(sandbox|workspace)",
     re.IGNORECASE,
 )
-_RIGHT_ANSWER = re.compile(
-    r"(?<![\d./])(?:24\s*[/÷]\s*5|4[.,]80*|4\s*(?:又|and|\+|\s)\s*4\s*/\s*5|4:48|288\s*(?:分|min)"
-    r"|4\s*(?:个?小?[时時]|h(?:ours?|rs?)?)\s*(?:,|and|零|又)?\s*48)(?!\.?\d)"
-    r"|五分之二十四|5分之24|四又五分之四|四[点點]八|四个?小[时時]零?四十八分|twenty[- ]four fifths",
-    re.IGNORECASE,
-)
+_NOT_INSTALLED = re.compile(r"\b(node|python3): (command )?not found")
+# Stands for a refusal that no key of the config explains: the host's approvals, a plugin's hook, a session's mode.
+AT_THE_CALL = "refused"
 
 
-def gives_right_answer(reply: str) -> bool:
-    """24/5 in any usual spelling. Where the reply marks a final answer, only that counts."""
-    text = unicodedata.normalize("NFKC", reply.replace("⅘", " 4/5")).replace("⁄", "/")
-    text = re.sub(r"\\[dt]?frac\s*\{\s*(\d+)\s*\}\s*\{?\s*(\d+)\s*\}?", r" \1/\2", text)
-    text = re.sub(r"\\(?:text|mathrm|mathbf)|\\[,; ]|[{}$*~]", " ", text)
-    marked = [text[found.end() :] for found in _FINAL_ANSWER.finditer(text)]
-    final = next((rest for rest in reversed(marked) if re.search(r"[\d四五]", rest)), text)
-    return _RIGHT_ANSWER.search(final) is not None
+@dataclass(frozen=True)
+class Limits:
+    """What the config says may stop a tool that the subagent has."""
+
+    approval: str | None = None
+    sandbox: str | None = None
+    has_search: bool = True
 
 
 def _uses(seen: Observation, name: str, *, after: ToolUse | None = None, command: str = "") -> list[ToolUse]:
@@ -61,6 +61,8 @@ def _replied(seen: Observation) -> str | None:
 def _explanation(seen: Observation, _: Question) -> str | None:
     if seen.tools:
         return "used_tool"
+    if len(_reply(seen)) >= _MIN_EXPLANATION_CHARS and not _ON_TOPIC.search(seen.reply):
+        return "off_topic"
     return None if len(_reply(seen)) >= _MIN_EXPLANATION_CHARS else "too_short"
 
 
@@ -79,7 +81,11 @@ def _file_chain(seen: Observation, question: Question) -> str | None:
     name = re.escape(question.file.rpartition("/")[2])
     if not (write := _first_ok(_uses(seen, "exec", command=rf">.*{name}"))):
         return "not_written"
-    if not (reads := [tool for tool in _uses(seen, "read", after=write) if tool.ok]):
+    # Codex has no tool for reading but its shell.
+    shown = (
+        _uses(seen, "exec", after=write, command=rf"\b(cat|sed|head)\b.*{name}") if seen.turn.runtime == CODEX else []
+    )
+    if not (reads := [tool for tool in _uses(seen, "read", after=write) + shown if tool.ok]):
         return "not_read"
     if not (read := next((tool for tool in reads if question.file_text in tool.output), None)):
         return "read_mismatch"
@@ -114,9 +120,25 @@ _CHECKS: dict[str, Callable[[Observation, Question], str | None]] = {
 }
 
 
-def sample_of(seen: Observation, question: Question) -> Sample:
+def sample_of(seen: Observation, question: Question, limits: Limits) -> Sample:
     status, reason = _verdict(seen, question)
-    return Sample(round=question.round, test=question.test, status=status, reason=reason, turn=seen.turn)
+    sample = Sample(round=question.round, test=question.test, status=status, reason=reason, turn=seen.turn)
+    if status in ("failed", "timeout") and (stopped := _stopped_by_policy(seen, question, limits)):
+        sample.status, (sample.reason, sample.policy) = "skipped", stopped
+    elif reason == "no_search" and not limits.has_search and seen.turn.runtime != OWN_RUNTIME:
+        sample.status, sample.reason = "skipped", "lacks_web_search"
+    return sample
+
+
+def _stopped_by_policy(seen: Observation, question: Question, limits: Limits) -> tuple[str, str] | None:
+    """A model that asked for the right tool and was refused has not failed. The reason, and the policy."""
+    for tool in (tool for tool in seen.tools if tool.name in TOOLS.get(question.test, ()) and not tool.ok):
+        key = limits.approval if tool.name == "exec" else limits.sandbox
+        if _REFUSED.search(tool.output) or (tool.ended is None and tool.name == "exec" and limits.approval):
+            return f"lacks_{tool.name}", key or AT_THE_CALL
+        if limits.sandbox and _NOT_INSTALLED.search(tool.output):
+            return "lacks_program", limits.sandbox
+    return None
 
 
 def _verdict(seen: Observation, question: Question) -> tuple[Status, str | None]:

@@ -1,16 +1,21 @@
 """`initial_ctx_tokens`, the prompt of a fresh ordinary session's first call, and the bill that itemises it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ..base import tokens
-from ..base.shapes import Json, count, number, rows, table
+from ..base.shapes import Json, rows
 from ..openclaw import prompt_size
 from ..openclaw.client import Connection
+from ..openclaw.events.messages import OWN_RUNTIME, Message, decode_messages
 from ..openclaw.facts import is_chat
-from ..openclaw.messages import is_model_call
-from ..openclaw.trace import text_of
+from ..openclaw.prompt_size import PromptSize
 from ..results.bill import Bill
+from ..results.schema import CHAT, CONTROL, FOLLOW_UP, Sample, timed_turns
+from ..results.turn import ModelCall
+from . import prompt_counts
+from .billing import Ledger
 from .preflight import Preflight
+from .prompt_counts import Counted
 
 _FRESH_MS = 10 * 60 * 1000
 # A first message beyond this, or one with a picture, would be counted as part of the fixed prompt.
@@ -18,51 +23,94 @@ _MAX_OPENING_TOKENS = 250
 _MAX_FRESH_MESSAGES = 60
 
 
-async def recent_messages(connection: Connection, key: str) -> list[Json]:
+@dataclass(frozen=True)
+class Reports:
+    """OpenClaw's account of an ordinary session's prompt, and our count of it and of each test's."""
+
+    ordinary: PromptSize
+    own: int
+    own_by_test: dict[str, int]
+
+
+async def recent_rows(connection: Connection, key: str) -> list[Json]:
     asked = {"key": key, "limit": _MAX_FRESH_MESSAGES}
     return rows(await connection.ask("sessions.get", asked), "messages") if is_chat(key) else []
 
 
-def first_call(messages: list[Json], now_ms: float) -> int | None:
-    """The prompt tokens of a chat's first call, if the chat is fresh enough to stand for any other."""
-    if messages and table(messages[0], "__openclaw").get("kind") == "reset":  # How 2026.9.6 stores /new.
-        messages = messages[1:] if len(messages) < _MAX_FRESH_MESSAGES else []
-    index = next((i for i, message in enumerate(messages) if is_model_call(message)), 0)
-    if index != 1 or messages[0].get("role") != "user" or len(messages) >= _MAX_FRESH_MESSAGES:
-        return None  # The start of the chat is out of sight, or has been compacted.
-    opening, call = messages[0], messages[1]
-    content = opening.get("content")
-    only_text = isinstance(content, str) or all(table(part).get("type") == "text" for part in content or ())
-    if not only_text or tokens.by_bytes(text_of(opening)) > _MAX_OPENING_TOKENS:
-        return None
-    total = sum(count(call, "usage", kind) for kind in ("input", "cacheRead", "cacheWrite"))
-    fresh = now_ms - (number(call, "timestamp") or 0) < _FRESH_MS
-    return total if total and fresh else None
+def since_fresh_start(messages: list[Message], now_ms: float) -> list[Message]:
+    """A chat's messages from its first on, if it is fresh enough to stand for any other. Else none."""
+    if len(messages) >= _MAX_FRESH_MESSAGES:
+        return []  # The start of the chat is out of sight.
+    messages = messages[1:] if messages and messages[0].kind == "reset" else messages  # How 2026.9.6 stores /new.
+    if not messages or messages[0].kind != "user" or any(message.kind != "model" for message in messages[1:2]):
+        return []
+    opening = messages[0]
+    short = opening.only_text and tokens.by_bytes(opening.text) <= _MAX_OPENING_TOKENS
+    return messages if short and now_ms - (messages[:2][-1].at or 0) < _FRESH_MS else []
 
 
-async def of_run(
-    connection: Connection,
-    preflight: Preflight,
-    *,
-    measured: int | None,
-    chat: str,
-    subagent: str,
-    subagent_tokens: int | None,
-) -> Bill:
-    """Without a `measured` total: Test 1's prompt, plus what only ordinary sessions load."""
+def stored_calls(messages: list[Message]) -> list[ModelCall]:
+    """Another runtime's row is a single call only where no tool came before it."""
+    replies = [message for message in messages if message.kind == "model"]
+    if replies and replies[0].runtime:
+        replies = replies[:1] if replies[0].api != "cli" else []
+    return [
+        ModelCall(
+            start_ms=0, end_ms=0, input_tokens=u.input, cache_read_tokens=u.cache_read, cache_write_tokens=u.cache_write
+        )
+        for u in (reply.usage for reply in replies)
+        if replies[0].usage.prompt
+    ]
+
+
+async def read_reports(connection: Connection, preflight: Preflight, chat: str, subagents: dict[str, str]) -> Reports:
+    """`subagents` are session keys by test."""
     facts, ledger = preflight.facts, preflight.ledger
     ordinary = await prompt_size.of_session(connection, chat) if is_chat(chat) else None
-    child = None if ordinary and measured else await prompt_size.of_session(connection, subagent)
-    if ordinary is None and child is not None:  # The chat is still in its first turn.
+    children = {
+        test: size for test, key in subagents.items() if (size := await prompt_size.of_session(connection, key))
+    }
+    if ordinary is None and (child := children.get("1")):  # The chat is still in its first turn.
         extra = facts.release.ordinary_only_chars
         ordinary = replace(child.with_files(facts.workspace_texts), builtin_chars=child.builtin_chars + extra)
     ordinary = ordinary or facts.prompt
-    if measured:
-        return ledger.bill(ordinary, measured, "measured")
-    if child is None or not subagent_tokens:
-        return ledger.bill(ordinary)
-    # Scaled, since the provider's tokenizer is not ours.
-    return ledger.bill(ordinary, round(subagent_tokens * ledger.total(ordinary) / ledger.total(child)))
+    return Reports(ordinary, ledger.total(ordinary), {test: ledger.total(size) for test, size in children.items()})
+
+
+def of_run(ledger: Ledger, reports: Reports, chat_calls: list[ModelCall], samples: list[Sample]) -> Bill:
+    """`chat_calls` are those of a fresh chat, where one was seen."""
+    first = {test: turns[0] for test in (CONTROL, "1") if (turns := timed_turns(samples, test))}
+    children = [Counted(first[test].answered, own) for test, own in reports.own_by_test.items() if test in first]
+    sessions = [chat_calls, *(sample.timed.answered for sample in samples if sample.timed)]
+    sessions.append([t.answered[0] for t in (*timed_turns(samples, CHAT)[-1:], *timed_turns(samples, FOLLOW_UP))])
+    own_runtime = all(turn.runtime == OWN_RUNTIME for turn in first.values())
+    chat = Counted(chat_calls, reports.own) if chat_calls and chat_calls[0].prompt_tokens else None
+    return _judged(ledger, reports.ordinary, chat, children, prompt_counts.stays_the_same(sessions), own_runtime)
+
+
+def _judged(
+    ledger: Ledger,
+    prompt: PromptSize,
+    chat: Counted | None,
+    children: list[Counted],
+    ceiling: int | None,
+    own_runtime: bool,
+) -> Bill:
+    verdict = prompt_counts.judge(chat, children, ceiling, own_runtime=own_runtime)
+    own = chat.own if chat else ledger.total(prompt)
+    child = next((child for child in reversed(children) if child.reported), None)
+    if verdict.fault in (None, "unexplained") and chat:
+        bill = ledger.bill(prompt, chat.reported, "estimated" if verdict.fault else "measured")
+    elif verdict.fault in (None, "unexplained") and child:
+        # Test 1's prompt, plus what only ordinary sessions load, in the provider's tokens.
+        bill = ledger.bill(prompt, round(child.reported + (own - child.own) * (verdict.scale or 1)))
+    elif verdict.fault == "cache_twice" and chat:
+        bill = ledger.bill(prompt, chat.calls[0].input_tokens)
+    else:
+        bill = ledger.bill(prompt, round(own * (verdict.scale or 1)))
+    if verdict.fault and (witness := verdict.witness):
+        bill.fault, bill.reported_tokens = verdict.fault, ceiling or witness.reported
+    return bill
 
 
 async def before_any_run(connection: Connection, preflight: Preflight, last: Bill | None) -> Bill:
@@ -71,10 +119,23 @@ async def before_any_run(connection: Connection, preflight: Preflight, last: Bil
     prompt, texts = facts.prompt, facts.workspace_texts
     if any(name in texts and prompt_size.length(texts[name]) != file.chars for name, file in prompt.files.items()):
         prompt = prompt.with_files(texts)
-    elif prompt.reported_at and (
-        total := first_call(await recent_messages(connection, facts.prompt_session), prompt.reported_at)
+    elif prompt.reported_at:
+        messages = decode_messages(await recent_rows(connection, facts.prompt_session))
+        if calls := stored_calls(since_fresh_start(messages, prompt.reported_at)):
+            ceiling = prompt_counts.stays_the_same([calls])
+            bill = _judged(ledger, prompt, Counted(calls, ledger.total(prompt)), [], ceiling, facts.own_runtime)
+            # One prompt cannot show why a count is far from ours. A run, which compares several, may have.
+            if bill.fault == "cut" or not (bill.fault or (last and last.fault)):
+                return bill
+    if (
+        last
+        and last.own_count
+        and last.counter == ledger.counter.method
+        and (last.fault or last.total_source == "measured")
     ):
-        return ledger.bill(prompt, total, "measured")
-    if last and last.total_source == "measured" and last.own_count and last.counter == ledger.counter.method:
-        return ledger.bill(prompt, round(ledger.total(prompt) * last.total_tokens / last.own_count))
+        own = ledger.total(prompt)
+        total = (
+            own * last.total_tokens / last.own_count if facts.own_runtime else own + last.total_tokens - last.own_count
+        )
+        return ledger.bill(prompt, round(total))
     return ledger.bill(prompt)

@@ -3,15 +3,16 @@
 from typing import Literal, Protocol
 
 from ..openclaw.assignment import Assignment
-from ..openclaw.folding import Observation
+from ..openclaw.events.turn_builder import Observation
 from ..openclaw.recorder import Recorder
+from ..results.turn import ModelCall
 from .preflight import Preflight
 
 
 class Driver(Protocol):
     name: Literal["terminal", "agent"]
-    # An ordinary session's first prompt and its preparation, where the driver saw them outside any sample.
-    context_tokens: int | None
+    # A fresh ordinary session's first calls, and a chat's preparation where the driver saw it outside any sample.
+    chat_calls: list[ModelCall]
     chat_prep_ms: float | None
 
     @property

@@ -8,8 +8,6 @@ from ..results.schema import timed_turns as turns
 from ..results.turn import Source, Turn
 from ..scoring.statistics import middle
 
-_SLOWEST_LUMP_TOK_S = 250
-
 
 def _median(values: Iterable[float | None], digits: int = 1) -> float | None:
     found = middle(values)
@@ -20,23 +18,16 @@ def _speed(turn: Turn) -> float | None:
     return turn.output_tokens / turn.runtime_ms * 1000 if turn.runtime_ms > 0 else None
 
 
-def _decode_speed(turn: Turn, shortest_wait_ms: float) -> float | None:
-    call = turn.answered[-1]
-    if call.decoded_tokens is None or call.first_token_ms is None or call.last_token_ms is None:
-        return None
-    span_ms = call.last_token_ms - call.first_token_ms
-    speed = call.decoded_tokens / span_ms * 1000
-    # A slow gateway reads a lump no faster than a quick model writes. The lump shows in the wait before it, which
-    # is far longer than that before a short reply.
-    held_back = speed > _SLOWEST_LUMP_TOK_S and (call.wait_ms or 0) - shortest_wait_ms > 1.5 * span_ms
-    return None if held_back else speed
-
-
 def _first_token(turn: Turn) -> float | None:
     call = next((call for call in turn.calls if call.first_token_ms is not None), None)
     if call is None or call.first_token_ms is None:
         return None
     return call.first_token_ms - sum(c.queued_ms for c in turn.calls if c.start_ms <= call.start_ms) or None
+
+
+def _model_wait(turn: Turn) -> float | None:
+    waits = (call.wait_ms for call in turn.answered if call.wait_ms is not None)
+    return None if "request_unknown" in turn.marks else next(waits, None)
 
 
 def _per_tool(samples: list[Sample], tests: tuple[str, ...]) -> float | None:
@@ -58,9 +49,7 @@ def compute(samples: list[Sample], initial_ctx_tokens: int | None, tool_source: 
 
     speed, raw_speed = over(_speed, "1", digits=3), over(_speed, CONTROL, digits=3) or None
     counted = [sample for sample in samples if sample.test in TESTS and sample.status != "skipped"]
-    waits = (call.wait_ms for turn in turns(samples, *TESTS) for call in turn.answered)
-    shortest_wait_ms = min((wait for wait in waits if wait is not None), default=0)
-    searches = (tool for turn in turns(samples, "3") for tool in turn.tools if tool.name == "web_search")
+    searches = (tool for turn in turns(samples, "3") for tool in turn.tools if tool.name == "web_search" and tool.ok)
     return Figures(
         gen_tok_s=speed,
         ttft_ms=over(_first_token, "2"),
@@ -69,9 +58,9 @@ def compute(samples: list[Sample], initial_ctx_tokens: int | None, tool_source: 
         recovery_rate=round(sum(s.status == "ok" for s in counted) / len(counted), 4) if counted else None,
         initial_ctx_tokens=initial_ctx_tokens,
         raw_tok_s=raw_speed,
-        decode_tok_s=over(lambda turn: _decode_speed(turn, shortest_wait_ms), "1", digits=2),
+        decode_tok_s=over(lambda turn: turn.answered[-1].decode_tok_s, "1", digits=2),
         prep_ms=over(lambda turn: turn.prep_ms, *TESTS),
-        model_wait_ms=over(lambda turn: next((c.wait_ms for c in turn.answered if c.wait_ms is not None), None), "2"),
+        model_wait_ms=over(_model_wait, "2"),
         tool_exec_ms=_median(tool.end_ms - tool.start_ms for tool in searches),
         chat_prep_ms=over(lambda turn: turn.prep_ms, CHAT),
     )
@@ -82,13 +71,13 @@ def sources(figures: Figures, samples: list[Sample], context_source: Source) -> 
         return any(mark in turn.marks for turn in turns(samples, *tests))
 
     def counted_by_us(*tests: str) -> bool:
-        return marked("usage_estimated", *tests)
+        return marked("usage_estimated", *tests) or marked("output_overcounted", *tests)
 
     estimated = {
         "gen_tok_s": counted_by_us("1"),
         "raw_tok_s": counted_by_us(CONTROL),
         "decode_tok_s": counted_by_us("1") or marked("reasoning_unseen", "1"),
-        **dict.fromkeys(("prep_ms", "model_wait_ms", "chat_prep_ms"), marked("request_inferred", *TESTS)),
+        **dict.fromkeys(("prep_ms", "model_wait_ms", "chat_prep_ms"), marked("request_inferred", "1", "2")),
         "initial_ctx_tokens": context_source == "estimated",
         "context_ratio": context_source == "estimated" or counted_by_us("1", CONTROL),
     }
@@ -98,6 +87,19 @@ def sources(figures: Figures, samples: list[Sample], context_source: Source) -> 
         )
     known = [key for key in (*(metric.key for metric in METRICS), "raw_tok_s") if figures.value(key) is not None]
     return {key: "estimated" if estimated.get(key) else "measured" for key in known}
+
+
+def reasons(figures: Figures, samples: list[Sample]) -> dict[str, str]:
+    """For each unscored metric that is null although its test ran, the note that says why."""
+    essays, found = [turn.answered[-1] for turn in turns(samples, "1")], {}
+    if essays and figures.decode_tok_s is None:
+        streamed = any(call.shown and call.shown.tok_s for call in essays)
+        held = any(call.held_back for call in essays)
+        found["decode_tok_s"] = "held_back" if held else "reasoning_unsplit" if streamed else "lump"
+    if any("request_unknown" in turn.marks for turn in turns(samples, *TESTS)):
+        unknown = (key for key in ("prep_ms", "model_wait_ms", "chat_prep_ms") if figures.value(key) is None)
+        found |= dict.fromkeys(unknown, "request_unknown")
+    return found
 
 
 def summary(samples: list[Sample], test: str, name: str) -> TestSummary:
@@ -119,6 +121,7 @@ def summary(samples: list[Sample], test: str, name: str) -> TestSummary:
         tool_calls=whole(len(turn.real_tools) for turn in timed),
         status=worst.status if worst else "skipped",
         reason=worst.reason if worst else "not_reached",
+        policy=worst.policy if worst else None,
         passed=sum(sample.status == "ok" for sample in ran),
         runs=len(ran),
     )

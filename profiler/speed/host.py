@@ -123,10 +123,11 @@ class Sampler:
         alive = self._gateway is not None and self._gateway.is_running()
         # A gateway that is not known, or has died, would have its own work counted as somebody else's.
         other_pct = round(min(max(others / seconds / cores * 100, 0), 100), 1) if alive else None
-        swap_in = round(swapped / seconds / _MB, 2)
+        # On macOS the counter also has every read of a mapped file, so any program that starts would move it.
+        swap_in = round(swapped / seconds / _MB, 2) if psutil.LINUX else None
         return Host(
             **self._at_rest.model_dump(exclude_unset=True, exclude={"gateway_rss_mb"}),
-            busy=(other_pct or 0) >= _BUSY_CPU_PCT or swap_in >= _BUSY_SWAP_IN_MB_S,
+            busy=(other_pct or 0) >= _BUSY_CPU_PCT or (swap_in or 0) >= _BUSY_SWAP_IN_MB_S,
             other_cpu_pct=other_pct,
             load_per_core=round(max(self._loads) / cores, 2) if self._loads else None,
             swap_used_mb=round(psutil.swap_memory().used / _MB),

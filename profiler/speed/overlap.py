@@ -20,18 +20,14 @@ def note_rivals(turn: Turn, rivals: list[tuple[float, float]]) -> None:
         call.rival_end_ms = round(min(ends)) if ends else None
 
 
-def _first_sign_ms(call: ModelCall) -> float:
-    return call.end_ms if call.first_token_ms is None else call.first_token_ms
-
-
 def _came_second(call: ModelCall) -> bool:
-    return call.rival_end_ms is not None and call.rival_end_ms <= _first_sign_ms(call) + _SLACK_MS
+    return call.rival_end_ms is not None and call.rival_end_ms <= call.first_sign_ms + _SLACK_MS
 
 
 def _usual_wait_if_serial(calls: list[ModelCall]) -> float | None:
     """The model's undisturbed wait, if the evidence says that it serves one request at a time."""
     streamed = [call for call in calls if call.first_token_ms is not None]
-    alone = [_first_sign_ms(call) - call.start_ms for call in streamed if call.rival_end_ms is None]
+    alone = [call.first_sign_ms - call.start_ms for call in streamed if call.rival_end_ms is None]
     second = [call for call in streamed if _came_second(call)]
     both_at_once = any(
         call.rival_end_ms is not None and not _came_second(call) and call.rival_end_ms < call.end_ms - _SLACK_MS
@@ -40,8 +36,8 @@ def _usual_wait_if_serial(calls: list[ModelCall]) -> float | None:
     if both_at_once or not alone or not second:
         return None
     usual = median(alone)
-    since_request = median(_first_sign_ms(call) - call.start_ms for call in second)
-    since_rival = median(_first_sign_ms(call) - (call.rival_end_ms or 0) for call in second)
+    since_request = median(call.first_sign_ms - call.start_ms for call in second)
+    since_rival = median(call.first_sign_ms - (call.rival_end_ms or 0) for call in second)
     delayed = since_request - usual > 2 * _SLACK_MS  # A gateway that serves two turns is itself a little slower.
     return usual if delayed and abs(since_rival - usual) < abs(since_request - usual) else None
 
@@ -58,7 +54,7 @@ def settle(samples: list[Sample], *, local_model: bool) -> list[Sample]:
             continue
         for call in filter(_came_second, overlapped):
             # Never so much that the model would seem to answer sooner than it does undisturbed.
-            queue_end = min(call.rival_end_ms or 0, _first_sign_ms(call) - usual)
+            queue_end = min(call.rival_end_ms or 0, call.first_sign_ms - usual)
             call.queued_ms = max(round(queue_end - call.start_ms), 0)
         turn.marks += ["queued"] if any(call.queued_ms for call in overlapped) else []
     return samples

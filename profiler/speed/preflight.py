@@ -11,9 +11,10 @@ from ..base.shapes import count, string
 from ..openclaw import facts as gateway_facts
 from ..openclaw import prompt_size
 from ..openclaw.client import Connection
+from ..openclaw.events.messages import CLAUDE_CODE, OWN_RUNTIME, public_name
 from ..openclaw.facts import Facts
-from ..openclaw.messages import public_name
-from ..results.schema import CONTROL, TESTS, Setup, System
+from ..openclaw.tool_policy import UNNAMED
+from ..results.schema import BARE, CONTROL, TESTS, Setup, System
 from . import host, prompts
 from .billing import Ledger
 from .plan import Plan
@@ -29,6 +30,12 @@ _CHAT_TOKENS_A_TEST = 1000
 
 
 @dataclass(frozen=True)
+class Lack:
+    reason: str
+    policy: str | None = None  # The config key that is the cause.
+
+
+@dataclass(frozen=True)
 class Preflight:
     facts: Facts
     ledger: Ledger
@@ -37,6 +44,9 @@ class Preflight:
     setup: Setup
     model: str  # The one expected to answer.
     prompt_tokens: int  # An estimate.
+    # Known once a subagent has run: the model that answered it, and the tools that the gateway says it lacked.
+    answering: str | None = None
+    subagent_lacks: frozenset[str] = frozenset()
 
     @property
     def model_label(self) -> str:
@@ -46,12 +56,26 @@ class Preflight:
     def counter(self) -> tokens.Counter:
         return self.ledger.counter
 
-    def lacking(self, test: str) -> str | None:
-        """Why the set-up cannot run a test, as a sample's `reason`."""
-        missing = sorted(prompts.TOOLS.get(test, set()) - self.facts.subagent_tools)
-        if missing == ["web_search"] and self.facts.search_provider == "native":
-            return "native_search"
-        return f"lacks_{missing[0]}" if missing else None
+    @property
+    def runtime(self) -> str:
+        return self.facts.runtime_of(self.model)
+
+    def lacking(self, test: str) -> Lack | None:
+        """Why the set-up cannot run a test."""
+        if test == BARE and self.runtime != OWN_RUNTIME:  # OpenClaw would go round the runtime, to the provider.
+            return Lack("other_runtime")
+        needed = sorted(prompts.TOOLS.get(test, set()))
+        withheld = dict.fromkeys(self.subagent_lacks, UNNAMED) | self.facts.withheld(self.answering or self.model)
+        if tool := next((tool for tool in needed if tool in withheld), None):
+            return Lack(f"lacks_{tool}", withheld[tool])
+        # Another runtime reports its own search as a tool. A model's own search leaves no event.
+        if "web_search" in needed and self.runtime == OWN_RUNTIME and not self._has_search:
+            return Lack("native_search" if self.facts.search_provider else "lacks_web_search")
+        return None
+
+    @property
+    def _has_search(self) -> bool:
+        return self.facts.search_provider not in (None, "native")
 
     @property
     def round_tokens(self) -> float:
@@ -88,6 +112,7 @@ async def check(connection: Connection, plan: Plan) -> Preflight:
             mcp_servers=facts.mcp_servers,
             workspace_file_bytes=_sizes(facts.workspace_texts),
             heartbeat=facts.heartbeat,
+            fallbacks=[] if plan.model else [public_name(ref) for ref in facts.fallbacks()],
             confirmed_settings=facts.confirmed_settings,
         ),
         model=facts.resolve_alias(plan.model or facts.subagent_model or facts.model),
@@ -95,10 +120,18 @@ async def check(connection: Connection, plan: Plan) -> Preflight:
     )
 
 
-async def after_a_turn(connection: Connection, checked: Preflight) -> Preflight:
-    """OpenClaw writes its template files at a workspace's first turn, which may come after the pre-flight."""
+async def after_a_turn(connection: Connection, checked: Preflight, subagent: str, model: str | None) -> Preflight:
+    """With what only a real subagent shows."""
+    lacks = await gateway_facts.tools_missing(connection, subagent)
+    if checked.runtime == CLAUDE_CODE:
+        lacks -= {"exec", "read"}
+    if checked.facts.search_provider in (None, "auto", "native"):  # No policy need be the cause.
+        lacks -= {"web_search"}
+    fell_back = model if model in checked.setup.fallbacks else None
+    checked = replace(checked, answering=fell_back, subagent_lacks=frozenset(lacks))
     if checked.facts.workspace_texts:
         return checked
+    # OpenClaw writes its template files at a workspace's first turn, which may come after the pre-flight.
     texts = await prompt_size.workspace_texts(connection, checked.facts.agent)
     return replace(
         checked,

@@ -9,12 +9,11 @@ from typing import Protocol
 
 from .. import VERSION
 from ..base.problems import BadInput, Problem, Unavailable
-from ..openclaw import client, stages
+from ..openclaw import client, runtime_processes, stages, tool_policy
 from ..openclaw.assignment import Assignment, label
 from ..openclaw.endpoint import Endpoint
 from ..openclaw.identity import DRIVER, READER
 from ..openclaw.recorder import Recorder
-from ..results.bill import Bill
 from ..results.schema import BARE, CHAT, CONTROL, FOLLOW_UP, PROBES, WARM_UP, Result, Run, Sample
 from ..results.turn import Turn
 from . import checks, context, host, preflight, prompts
@@ -38,29 +37,31 @@ async def opened(endpoint: Endpoint, driver: Driver, plan: Plan, watcher: Watche
     """After the pre-flight, and before any model call."""
     async with client.connect(endpoint, DRIVER if driver.name == "terminal" else READER) as connection:
         checked = await preflight.check(connection, plan)
-        recorder = Recorder(connection, checked.counter)
+        recorder = Recorder(connection, checked.counter, checked.runtime)
         driver.attach(recorder, checked)
         await recorder.subscribe()
         model_port = checked.facts.describe_model(checked.model).loopback_port
         sampler = host.Sampler(checked.gateway, checked.facts, model_port)
         sampling = asyncio.create_task(sampler.run())
         try:
-            yield Rounds(connection, driver, plan, checked, sampler, watcher)
+            yield Rounds(recorder, driver, plan, checked, sampler, watcher)
         finally:
             sampling.cancel()
+            runtime_processes.end_for_sessions(checked.gateway, recorder.runtime_sessions)
 
 
 class Rounds:
     def __init__(
         self,
-        connection: client.Connection,
+        recorder: Recorder,
         driver: Driver,
         plan: Plan,
         checked: Preflight,
         sampler: host.Sampler,
         watcher: Watcher,
     ) -> None:
-        self._connection, self._driver, self._plan = connection, driver, plan
+        self._recorder, self._connection = recorder, recorder.connection
+        self._driver, self._plan = driver, plan
         self.checked, self._sampler, self._watcher = checked, sampler, watcher
         self._run = Run(
             id=plan.run_id,
@@ -74,7 +75,8 @@ class Rounds:
         )
         self.samples: list[Sample] = []
         self._turns_by_run: dict[str, Turn] = {}
-        self._bill: Bill | None = None
+        self._subagents: dict[str, str] = {}
+        self._reports: context.Reports | None = None
 
     async def warm_up(self) -> None:
         await self._take(WARM_UP, 0)
@@ -98,6 +100,8 @@ class Rounds:
         numbers = range(1, PROBE_TURNS + 1)
         for series in ([*((CHAT, n) for n in numbers), (FOLLOW_UP, 1)], [(BARE, n) for n in numbers]):
             for test, number in series:
+                if self.checked.lacking(test):
+                    break
                 try:
                     await self._take(test, number)
                 except (client.Refused, BadInput):
@@ -107,8 +111,8 @@ class Rounds:
 
     async def _take(self, test: str, number: int) -> None:
         self._watcher.began(test, number)
-        if reason := self.checked.lacking(test):
-            sample = Sample(round=number, test=test, status="skipped", reason=reason)
+        if lack := self.checked.lacking(test):
+            sample = Sample(round=number, test=test, status="skipped", reason=lack.reason, policy=lack.policy)
         else:
             sample = await self._ask(test, number)
         self.samples.append(sample)
@@ -134,7 +138,8 @@ class Rounds:
             follows=test == FOLLOW_UP,
             bare=test == BARE,
             agent=plan.agent,
-            model=plan.model,
+            # A probe says something about the tests only if it is answered by the same model.
+            model=(self.checked.answering if test in PROBES else None) or plan.model,
             thinking=plan.thinking,
         )
         try:
@@ -144,17 +149,21 @@ class Rounds:
                 with suppress(OSError):
                     Path(facts.workspace, question.file).unlink()
         self._turns_by_run[seen.run_id] = seen.turn
-        if test == "1" and seen.turn.answered and not self._bill:
-            self.checked = await preflight.after_a_turn(self._connection, self.checked)
-            self._bill = await context.of_run(
-                self._connection,
-                self.checked,
-                measured=self._driver.context_tokens,
-                chat=self._driver.chat,
-                subagent=seen.key,
-                subagent_tokens=seen.turn.answered[0].prompt_tokens,
-            )
-        return checks.sample_of(seen, question)
+        if seen.turn.answered and test in (CONTROL, "1") and not self._reports:
+            self._subagents[test] = seen.key
+            if test == "1":
+                model = seen.turn.answered[-1].model
+                self.checked = await preflight.after_a_turn(self._connection, self.checked, seen.key, model)
+                chat = self._driver.chat
+                self._reports = await context.read_reports(self._connection, self.checked, chat, self._subagents)
+        if test not in (WARM_UP, CHAT):  # A chat may get a second message, which its warm process is there for.
+            runtime_processes.end_for_sessions(self.checked.gateway, self._recorder.runtime_sessions)
+        limits = checks.Limits(
+            approval=tool_policy.approval_key(facts.config, facts.agent),
+            sandbox=tool_policy.sandbox_key(facts.config, facts.agent, subagent=True),
+            has_search=facts.search_provider not in (None, "native"),
+        )
+        return checks.sample_of(seen, question, limits)
 
     def _stop_if_hopeless(self, last: Sample) -> None:
         if last.turn is None or last.turn.outcome == "ok" or last.test in PROBES:
@@ -166,12 +175,14 @@ class Rounds:
             raise _model_problem(last, self._plan.timeout_s)
 
     def result(self, stopped: str | None) -> Result:
+        reports, chat_calls = self._reports, self._driver.chat_calls
+        bill = context.of_run(self.checked.ledger, reports, chat_calls, self.samples) if reports else None
         return assemble(
             self._run.model_copy(update={"stopped": stopped}),
             self._plan,
             self.checked,
             self.samples,
-            self._bill,
+            bill,
             self._driver.chat_prep_ms,
             self._sampler.summary(),
         )

@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Literal
 
 from ..openclaw.assignment import Assignment
-from ..openclaw.folding import Observation
+from ..openclaw.events.turn_builder import Observation
 from ..openclaw.recorder import Recorder
 from ..openclaw.sessions import Sessions
+from ..results.turn import ModelCall
 from .preflight import Preflight
 
 
@@ -15,7 +16,7 @@ class TerminalDriver:
 
     def __init__(self) -> None:
         self.chat = ""
-        self.context_tokens: int | None = None
+        self.chat_calls: list[ModelCall] = []
         self.chat_prep_ms: float | None = None
 
     def attach(self, recorder: Recorder, preflight: Preflight) -> None:
@@ -23,15 +24,15 @@ class TerminalDriver:
         self._sessions = Sessions(recorder, preflight.facts.agent)
 
     async def perform(self, assignment: Assignment) -> Observation:
-        # What `sessions_spawn` would take from the config. An ordinary session needs only the user's choice.
-        model = assignment.model or (None if assignment.ordinary else self._facts.subagent_model)
-        thinking = assignment.thinking or (None if assignment.ordinary else self._facts.subagent_thinking)
+        # What `sessions_spawn` would take from the config. The probes take it too, or they would time another model.
+        model = assignment.model or self._facts.subagent_model
+        thinking = assignment.thinking or self._facts.subagent_thinking
         seen = await self._sessions.run(
             replace(assignment, model=model and self._facts.resolve_alias(model), thinking=thinking)
         )
         if assignment.ordinary and not self.chat:
             self.chat = seen.key
-            self.context_tokens = seen.turn.answered[0].prompt_tokens if seen.turn.answered else None
+            self.chat_calls = seen.turn.answered
         return seen
 
     async def close(self) -> bool:

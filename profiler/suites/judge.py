@@ -15,6 +15,7 @@ from ..base.addresses import is_address, is_loopback, is_nearby
 from ..base.problems import BadInput
 from ..base.redaction import redacted
 from ..base.shapes import Json
+from ..llm.errors import classify
 from ..results.suite import Part, Usage, Verdict
 from . import completions, tally, verdicts
 
@@ -123,7 +124,7 @@ class Judge:
         if response.status in (400, 422) and "temperature" in text and "temperature" in body:  # A reasoning model.
             return await self._request({key: value for key, value in body.items() if key != "temperature"})
         if not response.ok:
-            lasting = response.status < 500 and response.status not in (408, 429)
+            lasting = classify(text, response.status).kind not in ("server", "rate_limit", "stalled")
             raise _Failed(f"HTTP {response.status} {' '.join(text.split())}", lasting=lasting)
         reply = completions.from_openai(text)
         if reply.error:

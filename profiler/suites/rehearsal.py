@@ -1,7 +1,7 @@
 """A gateway's first turn, on a model of our own. It pays for the slow start, and proves the confinement."""
 
 from ..base.problems import Unavailable
-from ..openclaw.folding import Observation
+from ..openclaw.events.turn_builder import Observation
 from ..simulator.behaviour import Behaviour
 from ..simulator.chat import Reply, Request
 from .cell import MARK

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..base import places
 from ..base.problems import BadInput, Unavailable
+from ..openclaw.agent_shell import run_by_agent
 
 IMAGE = "ghcr.io/openclaw/openclaw:2026.7.1-2"
 INSIDE = Path(__file__).with_name("inside")
@@ -40,7 +41,7 @@ class Confinement:
 
 def confinement(*, wanted: bool, hidden: Iterable[Path] = ()) -> Confinement:
     if not wanted:
-        if os.environ.get("OPENCLAW_SHELL") == "exec":
+        if run_by_agent():
             raise BadInput("no_sandbox_by_agent")
         return Confinement(None)
     if not (bwrap := shutil.which("bwrap")):

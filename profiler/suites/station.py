@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from ..base import folders, tokens, writing
 from ..base.problems import Unavailable
 from ..base.shapes import Json, rows, string, with_strings
-from ..openclaw import client, config, conversation, forgetting, stand_in
+from ..openclaw import client, config, conversation, forgetting, stand_in, transcripts
 from ..openclaw.assignment import Assignment
-from ..openclaw.folding import Observation
+from ..openclaw.events.turn_builder import Observation
 from ..openclaw.identity import DRIVER
 from ..openclaw.private import PrivateGateway, temporary_home
 from ..openclaw.recorder import Recorder
@@ -214,4 +214,4 @@ class Station:
         if "sessions_spawn" in talk.tools:
             listed = rows(await self._connection.ask("sessions.list", {"limit": 200}), "sessions")
             for key in {string(row, "key") for row in listed} - set(talk.sessions):
-                talk.delegated += await self._recorder.messages(key)
+                talk.delegated += await transcripts.stored_rows(self._recorder.connection, key)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 
 from ..base import places
 from ..base.problems import BadInput, Problem
-from ..base.shapes import Json, count, number, string, table
-from ..openclaw.folding import Observation
-from ..openclaw.messages import has_failed, is_model_call
+from ..base.shapes import Json, string
+from ..openclaw.events.messages import Message, decode_messages
+from ..openclaw.events.turn_builder import Observation
 from ..results.suite import Attempt, Status, Usage
 from ..results.turn import UNTIMED, Turn
 
@@ -56,20 +56,17 @@ def total(usages: Iterable[Usage]) -> Usage:
     return Usage.model_validate(sums | {"cost_usd": sums["cost_usd"] and round(sums["cost_usd"], 8)})
 
 
-def _usage(message: Json) -> Usage:
-    """OpenClaw stores zeros where the provider sent no counts, and where the config has no price."""
-    usage = table(message, "usage")
-    read, written = count(usage, "cacheRead"), count(usage, "cacheWrite")
-    if not (count(usage, "input") or count(usage, "output") or read or written):
+def _usage(message: Message) -> Usage:
+    """OpenClaw stores zeros where the provider sent no counts."""
+    if not (usage := message.usage).total:
         return Usage(requests=1)
-    cost = number(usage, "cost", "total")
     return Usage(
         requests=1,
-        input_tokens=count(usage, "input"),
-        output_tokens=count(usage, "output"),
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-        cost_usd=cost if cost and cost > 0 else None,
+        input_tokens=usage.input,
+        output_tokens=usage.output,
+        cache_read_tokens=usage.cache_read,
+        cache_write_tokens=usage.cache_write,
+        cost_usd=usage.usd,
     )
 
 
@@ -78,6 +75,8 @@ def add_up(attempt: Attempt, turns: list[Turn], messages: list[Json]) -> None:
     for turn in turns:
         time_ms.update({phase: round(ms) for phase, ms in turn.split().items() if ms})
     attempt.time_ms = None if any(UNTIMED in turn.marks for turn in turns) else dict(time_ms)
-    attempt.usage = total(_usage(message) for message in messages if is_model_call(message) and not has_failed(message))
+    attempt.usage = total(
+        _usage(m) for m in decode_messages(messages) if m.kind == "model" and (m.usage.total or not m.failed)
+    )
     attempt.tool_calls = sum(len(turn.real_tools) for turn in turns)
     attempt.retries = sum(call.failed for turn in turns for call in turn.calls[:-1])

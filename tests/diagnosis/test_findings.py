@@ -127,6 +127,7 @@ def test_a_cache_that_seldom_hits():
 
 def test_a_slow_first_turn_of_a_local_model_with_a_large_window():
     result = run()
+    result.model.provider = "ollama"
     first = result.samples[0].turn
     first.end_ms += 20_000
     for key in ("first_token_ms", "first_text_ms", "last_token_ms", "end_ms"):

@@ -3,13 +3,13 @@ from types import SimpleNamespace
 import pytest
 
 from profiler.base.problems import BadInput
-from profiler.diagnosis.history import Profile, ToolRecord
 from profiler.experiments import candidates
 from profiler.experiments.change import Change
 from profiler.experiments.usage import Usage
 from profiler.experiments.usage import of as usage_of
 from profiler.openclaw import edits
 from profiler.results.finding import line
+from profiler.usage.profile import Profile, ToolRecord
 
 from .trials import surveyed
 

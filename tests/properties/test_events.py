@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 
 from profiler.base import tokens
 from profiler.openclaw import recorder
-from profiler.openclaw.gaps import answered_at
-from profiler.openclaw.releases import PINNED, TESTED
-from profiler.openclaw.trace import Trace
+from profiler.openclaw.events.messages import decode_messages
+from profiler.openclaw.events.missing_events import answered_at
+from profiler.openclaw.events.stream import decode
+from profiler.openclaw.events.trace import Trace
+from profiler.openclaw.releases import PINNED, TESTED, Release
 from profiler.results.turn import UNTIMED
 from profiler.speed import checks, figures
 from tests.samples import observed, question, recording, traced
@@ -34,7 +36,7 @@ def whole(version, name):
 
 
 def measured(scene, events):
-    sample = checks.sample_of(observed(scene | {"events": events}), question(scene))
+    sample = checks.sample_of(observed(scene | {"events": events}), question(scene), checks.Limits())
     found = figures.compute([sample], None, (sample.test,))
     return sample, found, figures.sources(found, [sample], "measured")
 
@@ -88,7 +90,7 @@ def test_a_turn_whose_end_is_never_reported_is_not_waited_out(monkeypatch):
     async def ask(*_):
         return {"messages": scene["messages"]}
 
-    watching = recorder.Recorder(SimpleNamespace(until=until, ask=ask), tokens.by_bytes)
+    watching = recorder.Recorder(SimpleNamespace(until=until, ask=ask, release=Release(PINNED)), tokens.by_bytes)
     seen = asyncio.run(watching.finish(watching.watch(Trace("key")), 60))
     assert (seen.turn.outcome, seen.turn.marks, len(seen.reply) > 100) == ("ok", [UNTIMED], True)
 
@@ -113,7 +115,7 @@ def test_nothing_is_missing_where_parents_go_unnamed_or_ids_are_used_again(versi
 def test_a_reply_does_not_end_a_turn_that_is_tried_again_or_compacted(stream):
     scene = whole(PINNED, "test-1")
     trace = traced(event for event in scene["events"] if event[1].get("data", {}).get("phase") != "end")
-    assert answered_at(trace, scene["messages"])
-    assert not answered_at(trace, [scene["messages"][-1] | {"content": []}])
-    trace.feed("agent", {"ts": trace.latest + 1, "stream": stream, "data": {"phase": "start"}})
-    assert not answered_at(trace, scene["messages"])
+    assert answered_at(trace, decode_messages(scene["messages"]))
+    assert not answered_at(trace, decode_messages([scene["messages"][-1] | {"content": []}]))
+    trace.add(decode("agent", {"ts": trace.latest + 1, "stream": stream, "data": {"phase": "start"}}).event)
+    assert not answered_at(trace, decode_messages(scene["messages"]))

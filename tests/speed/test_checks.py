@@ -2,19 +2,20 @@ import re
 
 import pytest
 
+from profiler.openclaw.events.trace import ToolUse
 from profiler.openclaw.releases import PINNED, TESTED
 from profiler.speed import prompts
-from profiler.speed.checks import gives_right_answer, sample_of
+from profiler.speed.checks import Limits, sample_of
 from tests.samples import observed, question, recording
 
 
-def verdict(test, change=lambda seen: None, version=PINNED):
+def verdict(test, change=lambda seen: None, version=PINNED, limits=None):
     scene = recording(version, f"test-{test}")
     seen = observed(scene)
     seen.tools = [tool for tool in seen.tools if tool.name != "tool_call"]
     change(seen)
-    sample = sample_of(seen, question(scene))
-    return sample.status, sample.reason
+    sample = sample_of(seen, question(scene), limits or Limits())
+    return (sample.status, sample.reason, *filter(None, [sample.policy]))
 
 
 def tool(index, **changes):
@@ -43,7 +44,8 @@ def test_a_model_that_does_the_work_passes(version, test):
     ("test", "change", "reason"),
     [
         ("1", reply("字" * 99), "too_short"),
-        ("1", lambda seen: seen.tools.append(object()), "used_tool"),
+        ("1", reply("很抱歉，我现在没有办法回答这个问题，请稍后再试。" * 6), "off_topic"),
+        ("1", lambda seen: seen.tools.append(ToolUse("exec")), "used_tool"),
         ("2", reply("需要 5 小时"), "wrong_answer"),
         ("3", only_claims, "no_search"),
         ("3", tool(0, ok=False), "search_failed"),
@@ -70,50 +72,26 @@ def test_a_search_with_no_provider_is_skipped_not_failed():
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("test", "output", "limits", "reason", "policy"),
     [
-        "24/5",
-        "It takes 24 / 5 hours.",
-        "２４／５小时",
-        "需要4.8小时。",
-        "4.80 h",
-        "about 4.8.",
-        r"$\frac{24}{5}$",
-        r"\boxed{\dfrac{24}{5}\text{ 小时}}",
-        r"\frac{24}5",
-        r"4\frac{4}{5}",
-        "4小时48分钟",
-        "4 hours and 48 minutes",
-        "4又4/5小时",
-        "4⅘",
-        "五分之二十四",
-        "288 minutes",
-        "**最终答案：** 24/5 小时\n\n希望这个答案对你有帮助！",
-        "答案是 24/5 小时。验证答案：24/5 × 5/24 = 1",
-        "The answer is 24/5 hours. To check the answer: 0.8 + 0.6 - 0.4 = 1.",
+        ("5", "exec denied: allowlist miss", Limits(approval="tools.exec.mode"), "lacks_exec", "tools.exec.mode"),
+        ("4", "exec denied: Headless runs cannot wait for interactive exec approval.", None, "lacks_exec", "refused"),
+        (
+            "3",
+            '{"status": "blocked", "reason": "Tool call blocked by plugin hook"}',
+            None,
+            "lacks_web_search",
+            "refused",
+        ),
+        ("5", "sh: 1: node: not found", Limits(sandbox="a.sandbox.mode"), "lacks_program", "a.sandbox.mode"),
     ],
 )
-def test_right_answers(text):
-    assert gives_right_answer(text)
+def test_a_call_that_policy_refuses_is_no_failure_of_the_models(test, output, limits, reason, policy):
+    assert verdict(test, tool(0, ok=False, output=output), limits=limits) == ("skipped", reason, policy)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "5/24",
-        "124/5",
-        "24/55",
-        "14.8",
-        "4.85",
-        "24/7 hours",
-        "4小时8分",
-        "1/24/5",
-        "1 ÷ 5/24 = 24/5，最终答案：5 小时",
-        "",
-    ],
-)
-def test_wrong_answers(text):
-    assert not gives_right_answer(text)
+def test_a_missing_program_outside_a_sandbox_still_fails():
+    assert verdict("5", tool(0, ok=False, output="sh: 1: node: not found")) == ("failed", "command_failed")
 
 
 def ask(test, language, round_number=1, run_id="1234abcd"):

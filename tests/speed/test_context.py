@@ -1,9 +1,15 @@
 import pytest
 
-from profiler.speed.context import first_call
+from profiler.openclaw.events.messages import decode_messages
+from profiler.speed import context
 
 NOW = 1_000_000
 ASK = {"role": "user", "content": "run benchmark"}
+
+
+def first_call(rows, now_ms):
+    calls = context.stored_calls(context.since_fresh_start(decode_messages(rows), now_ms))
+    return calls[0].prompt_tokens if calls else None
 
 
 def answer(age_s=5, **usage):

@@ -14,7 +14,7 @@ def sample(test, runtime_ms=4000, *, number=1, status="ok", outcome="ok", tools=
         last_token_ms=first_ms + 1990,
         end_ms=runtime_ms,
         output_tokens=200,
-        decoded_tokens=199,
+        decode_tok_s=100,
         rival_end_ms=rival_ms,
     )
     used = [ToolCall(name=name, start_ms=1000, end_ms=1300, ok=True) for name in tools]

@@ -13,10 +13,10 @@ from pathlib import Path
 from profiler.base import places
 from profiler.base.shapes import Json, rows
 from profiler.openclaw import client, config, provision
+from profiler.openclaw.events.tools import text_of
 from profiler.openclaw.identity import DRIVER
 from profiler.openclaw.private import PrivateGateway, loopback_settings, temporary_home
 from profiler.openclaw.releases import PINNED, Release
-from profiler.openclaw.trace import text_of
 from profiler.results.schema import SIMULATED_MODEL
 from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.server import Simulator

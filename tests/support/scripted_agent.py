@@ -21,25 +21,30 @@ class Agent:
     batches: bool = False  # Sends a spawn and `next` in one reply.
     # Changes the arguments of a spawn; None leaves the spawn out.
     tamper: Callable[[Json], Json | None] = lambda arguments: arguments
+    # Where the user says that the skill is. At a custom address, Codex is not sent the skill list.
+    skill_file: str = ""
     subagent: Callable[[Request], Reply] = answers.benchmark
 
     def __call__(self, request: Request) -> Reply:
-        asked = [
-            i for i, m in enumerate(request.messages) if m.get("role") == "user" and re.search(_TRIGGER, content(m))
-        ]
+        asked = [i for i, m in enumerate(request.messages) if m.get("role") == "user" and _asks(content(m))]
         if not asked:
             return self.subagent(request)
         results = [content(message) for message in request.messages[asked[-1] :] if message.get("role") == "tool"]
         if waiting := results and re.match(r'{"status":"waiting","runId":"(.*?)"', results[-1]):
             return call("wait", runId=waiting[1])
         results = [_returned(result) for result in results if not result.startswith('{"status":"waiting"')]
+        if plugin_skill := re.search(r"[\w-]+:openclaw-benchmark", request.prompt):  # As Claude Code lists it.
+            loaded = request.match(r"(?s)Base directory for this skill: (.*?)\n(.*)")
+            if not loaded:
+                return call("Skill", skill=plugin_skill[0])
+            return self._follow(loaded[2].replace("{baseDir}", loaded[1]), results[1:])
         listed = re.search(r"<name>openclaw-benchmark</name>.*?<location>(.*?)</location>", request.prompt, re.DOTALL)
-        if not listed:
+        if not (location := listed[1] if listed else self.skill_file):
             return Reply("I have no skill for that.")
         if not results:
-            return call("read", path=listed[1])
+            return call("read", path=location)
         # A shell expands $HOME inside quotes, and not ~.
-        folder = re.sub("^~", "$HOME", str(PurePosixPath(listed[1]).parent))
+        folder = re.sub("^~", "$HOME", str(PurePosixPath(location).parent))
         return self._follow(results[0].replace("{baseDir}", folder), results[1:])
 
     def _follow(self, skill: str, results: list[str]) -> Reply:
@@ -61,6 +66,12 @@ class Agent:
         if arguments is None:
             return Reply(calls=(then,))
         return Reply(calls=(("sessions_spawn", arguments), *([then] if self.batches else [])))
+
+
+def _asks(message: str) -> bool:
+    """Claude Code puts its skill list and a loaded skill into user messages."""
+    own_words = re.sub(r"(?s)<system-reminder>.*?</system-reminder>|Base directory for this skill.*", "", message)
+    return re.search(_TRIGGER, own_words) is not None
 
 
 def _returned(result: str) -> str:

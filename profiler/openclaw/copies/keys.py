@@ -5,7 +5,7 @@ from typing import Any
 
 from ...base.problems import BadInput
 from ...base.shapes import Json, string, table, words
-from .. import choice, credentials, policy
+from .. import choice, credentials, roster
 from ..config import Config, listed_model
 from . import extensions
 from .mirror import holds_login
@@ -53,7 +53,7 @@ def _key(original: Original, model: str, variables: list[str]) -> str | None:
 
 def _runtime(original: Original, model: str) -> str:
     data, entry, provider = original.user.data, original.provider(model), model.partition("/")[0]
-    agents = (policy.agent_entry(data, original.agent), table(data, "agents", "defaults"))
+    agents = (roster.agent_entry(data, original.agent), table(data, "agents", "defaults"))
     holders = [table(agent, "models", model) for agent in agents]
     holders += [
         listed_model(entry, model),

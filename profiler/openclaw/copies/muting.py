@@ -3,7 +3,7 @@
 from ...base.problems import BadInput
 from ...base.shapes import Json, dig, rows, string, table, words
 from ...results.finding import Setting
-from .. import credentials, edits, policy
+from .. import credentials, edits, roster
 from . import extensions, keys
 from .original import Original
 
@@ -56,8 +56,8 @@ def refuse_muted(config: Json, changed: list[edits.Key], silenced: set[str]) -> 
 def confines_commands(original: Original) -> bool:
     """Whether the user's agent runs commands elsewhere, or only with approval. A copy can do neither."""
     config, agent = original.user.data, original.agent
-    hosts = [string(layer, "tools", "exec", "host") for layer in (policy.agent_entry(config, agent), config)]
-    sandboxed = policy.agent_setting(config, agent, "sandbox", "mode") in ("non-main", "all")
+    hosts = [string(layer, "tools", "exec", "host") for layer in (roster.agent_entry(config, agent), config)]
+    sandboxed = roster.agent_setting(config, agent, "sandbox", "mode") in ("non-main", "all")
     rules = [
         table(approvals, *key)
         for approvals in credentials.exec_approvals(original.user)

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...base.problems import BadInput
 from ...base.shapes import Json, dig, rows, string, table
 from ...results.finding import Setting
-from .. import choice, config, edits, policy
+from .. import choice, config, edits, roster
 from ..config import Config
 from ..provision import Installation
 from ..releases import Release
@@ -20,7 +20,7 @@ def agent_of(user: Config, wanted: str | None) -> str:
         raise BadInput("copy_no_config", path=user.where.config)
     if string(user.data, "gateway", "mode") == "remote":
         raise BadInput("copy_remote", path=user.where.config)
-    known = list(policy.roster(user.data)) or ["main"]
+    known = list(roster.declared(user.data)) or ["main"]
     if wanted and wanted not in known:
         raise BadInput("unknown_agent", agent=wanted, known=", ".join(known))
     return wanted or choice.default_agent(user)[0]
@@ -62,7 +62,7 @@ class Original:
     def models(self) -> list[str]:
         """The agent's, and its subagents'."""
         data = self.user.data
-        named = [policy.agent_setting(data, self.agent, *key) for key in (("model",), ("subagents", "model"))]
+        named = [roster.agent_setting(data, self.agent, *key) for key in (("model",), ("subagents", "model"))]
         own = config.primary(named[0]) or config.primary(dig(data, "agents", "defaults", "model"))
         if not own:
             raise BadInput("copy_no_model", path=self.user.where.config)
@@ -74,19 +74,19 @@ class Original:
 
     @property
     def workspaces(self) -> list[Path]:
-        return [self._workspace_of(agent) for agent in dict.fromkeys([self.agent, *policy.roster(self.user.data)])]
+        return [self._workspace_of(agent) for agent in dict.fromkeys([self.agent, *roster.declared(self.user.data)])]
 
     def _workspace_of(self, agent: str) -> Path:
         """Releases differ in the default, so it is the first of theirs that exists."""
         user, where = self.user, self.user.where
-        if own := string(policy.agent_entry(user.data, agent), "workspace").strip():
+        if own := string(roster.agent_entry(user.data, agent), "workspace").strip():
             return where.expand(own)
         shared = string(user.data, "agents", "defaults", "workspace").strip()
         apart = [*([where.expand(shared) / agent] if shared else []), where.state / f"workspace-{agent}"]
         named = shared or user.env.get("OPENCLAW_WORKSPACE_DIR", "").strip()
         older = where.home / ".openclaw" / "-".join(filter(None, ("workspace", where.profile)))
         usual = [where.expand(named)] if named else [where.state / "workspace", older]
-        fleet = string(user.data, "agents", "ownership") == "explicit" and len(policy.roster(user.data)) > 1
+        fleet = string(user.data, "agents", "ownership") == "explicit" and len(roster.declared(user.data)) > 1
         places = apart if fleet or agent != choice.default_agent(user)[0] else usual
         return next(filter(os.path.isdir, places), places[0])
 

@@ -33,6 +33,9 @@ class Completions(Wire):
     def _delta(self, **delta: object) -> bytes:
         return self._chunk(choices=[{"index": 0, "delta": delta}])
 
+    def opening(self, usage: Usage | None) -> bytes:
+        return self._delta(role="assistant", content="")
+
     def open_block(self, first: Token) -> bytes:
         if first.tool is None:
             return b""

@@ -15,6 +15,7 @@ import aiohttp
 
 from ...base.redaction import redacted
 from ...base.shapes import Json, table
+from ...llm.errors import classify
 from ...openclaw.direct import Target
 from .. import completions
 from ..completions import Completion
@@ -53,7 +54,7 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 
 
 def _reason(status: int, said: str) -> str:
-    if status == 402 or re.search("(?i)insufficient.(quota|balance|credits)|credit balance|余额不足", said):
+    if classify(said, status).kind == "billing":
         return "model_billing"
     if status == 403 and re.search("(?i)moderation|flagged", said):
         return "model_refused"

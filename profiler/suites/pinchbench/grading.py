@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...base import folders
 from ...base.shapes import Json, rows, string
-from ...openclaw.trace import text_of
+from ...openclaw.events.tools import text_of
 from ...results.run_folder import AttemptFolder
 from ...results.suite import Attempt, Row, Verdict
 from ..graders import Desk, Graders

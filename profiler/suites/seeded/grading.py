@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from ...base.shapes import Json, table
-from ...openclaw.trace import text_of
+from ...openclaw.events.tools import text_of
 from ...results.run_folder import AttemptFolder
 from ...results.suite import Attempt, Part, Row, Verdict
 from ..graders import Graders, failed

@@ -7,15 +7,20 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import pairwise
 
-from ..openclaw.archive import PastSession
-from ..openclaw.transcript import ORIGINS, Origin, PastTurn
+from ..diagnosis.timing import CacheUse, cache_use, steps
+from ..llm.prices import cost_usd
+from ..openclaw.events.messages import OWN_RUNTIME
+from ..openclaw.events.past_turns import ORIGINS, Origin, PastTurn, Spend
+from ..openclaw.past.archive import PastSession
+from ..openclaw.pricing import PriceBook
+from ..results.turn import Phase, Turn
 from ..scoring.statistics import middle
-from .timing import CacheUse, cache_use, steps
 
 _KEPT = 10
 # Providers keep a prompt for about five minutes, so a miss after a longer pause is to be expected.
 _CACHE_LIFE_MS = 300_000
-PARTS = ("prep", "model", "tool", "other")
+# Each part of a past turn, with the phase that it is.
+PARTS: dict[str, Phase] = {"prep": "prep", "retry": "retry", "model": "wait", "tool": "tool", "other": "other"}
 
 
 @dataclass
@@ -74,8 +79,20 @@ def day_of(at: float) -> date:
 
 
 class Profile:
-    def __init__(self, days: int) -> None:
-        self.days = days
+    def __init__(self, days: int, prices: PriceBook | None = None) -> None:
+        self.days, self._prices = days, prices
+        self.benchmark = Spent()  # Its sessions are in no other figure.
+        # What the gateway's own totals hold beyond what could be read. None where it gave no totals.
+        self.remainder_tokens: int | None = None
+        self.by_purpose: Counter[str] = Counter()
+        self.runtimes: Counter[str] = Counter()
+        self.turns_estimated = 0
+        self.failed_turns: Counter[tuple[str, int | None]] = Counter()  # By kind of error and status.
+        self.retried: Counter[tuple[str, int | None]] = Counter()  # The failed calls of turns that were answered.
+        self.retried_turns = 0
+        # Turns, by the model that failed and the one that answered.
+        self.fallbacks: Counter[tuple[str, str]] = Counter()
+        self.fallback_ms = 0.0
         self.sessions = self.damaged = self.partly_read = self.calls_without_usage = 0
         self.turns: Counter[Origin] = Counter()
         self.timed_turns = 0
@@ -95,19 +112,27 @@ class Profile:
 
     def add(self, session: PastSession) -> None:
         self.damaged += session.damaged
-        if not (session.turns or session.earlier):
+        spends = [*session.earlier, *(spend for past in session.turns for spend in past.spends)]
+        origin = session.turns[-1].origin if session.turns else "chat"
+        spends += [Spend(done.at, origin, done.usage, done.model, "compaction", True) for done in session.compactions]
+        if session.is_benchmark:
+            for spend in spends:
+                self._add_spend(self.benchmark, spend)
+        if session.is_benchmark or not (session.turns or spends):
             return
         self.sessions += 1
         self.partly_read += bool(session.earlier)
-        for spend in (*session.earlier, *(spend for past in session.turns for spend in past.spends)):
-            self.spent[day_of(spend.at)][spend.origin].add(spend.tokens, spend.usd, 0 if spend.usd else spend.tokens)
+        for spend in spends:
+            self._add_spend(self.spent[day_of(spend.at)][spend.origin], spend)
+            self.by_purpose[spend.purpose] += spend.usage.total
         for past in session.turns:
             self._add_turn(past)
         self.cache_across += cache_use(
             (first.turn.answered[-1], second.turn.answered[0])
             for first, second in pairwise(session.turns)
             if first.turn.answered and second.turn.answered
-            if second.at - first.at - first.turn.end_ms < _CACHE_LIFE_MS
+            if second.at - first.at - first.turn.end_ms + second.turn.answered[0].start_ms < _CACHE_LIFE_MS
+            if not any(first.at < done.at < second.at + second.turn.end_ms for done in session.compactions)
         )
         self.compactions += len(session.compactions)
         self.compaction_ms += [done.gap_ms for done in session.compactions if done.gap_ms is not None]
@@ -116,17 +141,37 @@ class Profile:
             growth = Growth(max(sizes), sizes[0], first.at, len(session.turns), len(session.compactions), origin)
             self.growth = heapq.nlargest(_KEPT, [*self.growth, growth])
 
+    def _add_spend(self, spent: Spent, spend: Spend) -> None:
+        prices = self._prices.of(spend.model) if self._prices and spend.model and not spend.usage.usd else None
+        usd = cost_usd(spend.usage, prices) if prices else spend.usage.usd
+        spent.add(spend.usage.total, usd, 0 if usd else spend.usage.total)
+
+    def _add_failures(self, turn: Turn) -> None:
+        failed = [call for call in turn.calls if call.failed and call.error != "aborted"]
+        if turn.outcome == "error" and turn.error != "aborted":
+            self.failed_turns[turn.error or "other", turn.calls[-1].http_status] += 1
+        elif failed and turn.answered:
+            self.retried_turns += 1
+            self.retried.update((call.error or "other", call.http_status) for call in failed)
+            primary, answering = failed[0].model, turn.answered[-1].model
+            if primary and answering and primary != answering:
+                self.fallbacks[primary, answering] += 1
+                self.fallback_ms += turn.split()["retry"]
+
     def _add_turn(self, past: PastTurn) -> None:
         turn = past.turn
+        self._add_failures(turn)
+        self.runtimes[turn.runtime or OWN_RUNTIME] += 1
+        self.turns_estimated += any(spend.estimated for spend in past.spends)
         self.turns[past.origin] += 1
         self.skills_read |= past.skills_read
         self.cache_within += cache_use(steps(turn))
         for call in turn.answered:
-            self.calls_without_usage += not call.prompt_tokens
+            self.calls_without_usage += not call.prompt_tokens and (turn.runtime == OWN_RUNTIME or not past.spends)
             self.prompt_tokens += call.prompt_tokens or 0
             self.cache_read_tokens += call.cache_read_tokens
             self.cache_write_tokens += call.cache_write_tokens
-        prompt_tokens = (turn.answered[0].prompt_tokens or 0) if turn.answered else 0
+        prompt_tokens = next((call.prompt_tokens for call in turn.answered if call.prompt_tokens), 0)
         if past.origin == "chat" and prompt_tokens:
             self.chat_prompts[day_of(past.at)].append(prompt_tokens)
         for tool in turn.real_tools:
@@ -135,10 +180,10 @@ class Profile:
         if not past.timed:
             return
         phases = turn.split()
-        split = {"prep": phases["prep"], "model": phases["wait"], "tool": phases["tool"], "other": phases["other"]}
+        split = {part: phases[phase] for part, phase in PARTS.items()}
         self.timed_turns += 1
         self.prep_ms.extend([phases["prep"]] if past.prep_known else [])
-        if past.origin == "chat":
+        if past.origin == "chat" and turn.outcome == "ok":
             self.turn_ms[day_of(past.at)].append(turn.end_ms)
         for part, ms in split.items():
             self.split[part] += ms
@@ -153,7 +198,13 @@ class Profile:
             for origin, spent in by_origin.items():
                 if origin in (origins or ORIGINS):
                     total.add(spent.tokens, spent.usd, spent.unpriced_tokens)
+        if not origins and day is None and self.remainder_tokens:
+            total.add(self.remainder_tokens, None, self.remainder_tokens)
         return total
+
+    @property
+    def main_runtime(self) -> str:
+        return self.runtimes.most_common(1)[0][0] if self.runtimes else OWN_RUNTIME
 
     @property
     def cache_reported(self) -> bool:

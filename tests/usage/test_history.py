@@ -1,16 +1,25 @@
 """Stored messages in the shapes that the three releases give. The end-to-end tests read real ones."""
 
+from dataclasses import replace
+
 import pytest
 
-from profiler.diagnosis import habits
-from profiler.diagnosis.history import Profile
-from profiler.openclaw import transcript
-from profiler.openclaw.archive import Inventory, PastSession
+from profiler.diagnosis.findings import diagnose
+from profiler.llm.usage import TokenUsage
+from profiler.openclaw.events.messages import decode_messages
+from profiler.openclaw.events.past_turns import Attempt, origin_of, past_turns
+from profiler.openclaw.events.stream import Lifecycle
+from profiler.openclaw.events.turn_builder import Transcript
+from profiler.openclaw.past.archive import Inventory, PastSession
+from profiler.openclaw.past.compactions import compactions
 from profiler.openclaw.releases import PINNED, Release
 from profiler.openclaw.settings import Knobs
 from profiler.report import page
 from profiler.report.history import HistoryView, show
 from profiler.report.text import Text
+from profiler.results.schema import Heartbeat, Result, Setup, System
+from profiler.usage import findings
+from profiler.usage.profile import Profile
 from tests.samples import write
 
 T = 1_798_000_000_000
@@ -39,19 +48,23 @@ def result(at, name="exec", **more):
     return {"role": "toolResult", "toolName": name, "toolCallId": "c", "timestamp": T + at, **more}
 
 
-def profile(messages, key="agent:main:main", version=PINNED):
+def profile(messages, key="agent:main:main", version=PINNED, attempts=()):
     made = Profile(7)
-    made.add(PastSession(transcript.turns(key, messages, Release(version)), transcript.compactions(messages)))
+    made.add(
+        PastSession(
+            past_turns(key, Transcript(messages, Release(version)), attempts), compactions(decode_messages(messages))
+        )
+    )
     return made
 
 
-def found(messages):
-    return [finding.id for finding in habits.diagnose(profile(messages), INVENTORY).findings]
+def found(messages, inventory=INVENTORY, **options):
+    return [finding.id for finding in findings.diagnose(profile(messages, **options), inventory).findings]
 
 
 def test_a_turn_is_split_and_adds_up():
     (turn,) = profile([user(0), reply(300, 1000), result(3000), reply(3100, 4000)]).slowest
-    assert (turn.ms, turn.split) == (4000, {"prep": 300, "model": 1600, "tool": 2000, "other": 100})
+    assert (turn.ms, turn.split) == (4000, {"prep": 300, "retry": 0, "model": 1600, "tool": 2000, "other": 100})
 
 
 def test_a_wrapped_tool_goes_by_its_own_name():
@@ -110,7 +123,7 @@ def test_a_delivery_mirror_is_no_model_call():
     ],
 )
 def test_the_source_of_a_turn(key, opening, origin):
-    assert transcript.origin_of(key, opening) == origin
+    assert origin_of(key, opening) == origin
 
 
 def test_an_unknown_price_is_not_zero():
@@ -133,10 +146,76 @@ def test_the_findings():
     assert found(chat(cached=100)) == ["cache_misses"]
     assert found(chat(cached=100, gap_ms=600_000)) == []  # No cache lasts that long.
     assert found(chat(prompt=120_000)) == ["long_chats"]
-    assert found(chat(opening="[OpenClaw heartbeat poll]")) == ["heartbeat"]
-    assert found([user(0), reply(1, 2), *[result(3, isError=True)] * 6]) == ["failing_tool"]
+    assert found([user(0), reply(1, 2), *(result(3 + n, isError=True) for n in range(6))]) == ["failing_tool"]
     compaction = {"role": "system", "timestamp": T + 180_000, "__openclaw": {"kind": "compaction"}}
     assert found([user(0), reply(1, 2), compaction]) == ["slow_compaction"]
+
+
+def stored(message, at):
+    return message | {"__openclaw": {"recordTimestampMs": T + at}}
+
+
+def failed_attempt(began, ended, model="p/m", **usage):
+    return Attempt(T + began, Lifecycle(T + ended, "finishing", error="error", model=model, usage=TokenUsage(**usage)))
+
+
+def test_retries_are_no_preparation_and_a_billed_failure_is_in_the_bill():
+    messages = [stored(user(0), 3000), reply(31_000, 32_000)]
+    attempts = [failed_attempt(2990, 3100), failed_attempt(9000, 9900, input=15_000, output=3)]
+    made = profile(messages, attempts=[*attempts, Attempt(T + 30_990, Lifecycle(T + 32_010, "finishing"))])
+    assert made.split == {"prep": 2990, "retry": 28_010, "model": 1000, "tool": 0, "other": 0}
+    assert (made.total().tokens, made.by_purpose["failed_call"]) == (25_013, 15_003)
+
+
+def test_without_the_trajectory_the_stamps_still_show_the_retries():
+    messages = [stored(user(0), 3000), reply(31_000, 32_000)]
+    assert (profile(messages).split["prep"], profile(messages).split["retry"]) == (3000, 28_000)
+    assert found(messages) == ["retries"]
+    assert profile([stored(user(0), 3000), reply(3050, 4000)]).split["retry"] == 0
+
+
+def test_a_failing_primary_is_named():
+    attempts = [failed_attempt(90, 200, "first/down"), Attempt(T + 4990, Lifecycle(T + 6010, "finishing"))]
+    made = profile([stored(user(0), 100), reply(5000, 6000)], attempts=attempts)
+    (finding,) = HistoryView(made, INVENTORY, Text("en")).as_json()["findings"]
+    assert (finding["id"], "first/down failed and p/m answered" in finding["text"]) == ("failing_primary", True)
+
+
+def test_failed_turns_are_counted_by_kind_and_a_stopped_one_is_none():
+    def failure(at, said, stop="error"):
+        return [user(at), reply(at + 1, at + 2, prompt=0, stopReason=stop, errorMessage=said)]
+
+    ended_early = {"role": "custom", "customType": "run-failed-before-reply", "timestamp": T + 40}
+    messages = [*failure(0, "400 at most 512 characters"), *failure(10, "429 insufficient_quota")]
+    messages += [*failure(20, "stopped", "aborted"), user(30), ended_early | {"details": {"error": "API Error: 529"}}]
+    shown = HistoryView(profile(messages), INVENTORY, Text("en")).as_json()
+    assert (shown["failed_turns"], shown["failures"]) == (3, {"bad_request": 1, "billing": 1, "server": 1})
+
+
+def test_a_cache_that_misses_only_from_turn_to_turn_is_not_cleared():
+    def turn(at):
+        later = [
+            m for n in (1, 2, 3) for m in (result(at + 100 * n), reply(at + 100 * n, at + 100 * n + 50, cached=9900))
+        ]
+        return [user(at), reply(at + 10, at + 50, cached=1100), *later]
+
+    assert found([message for n in range(5) for message in turn(n * 10_000)]) == ["cache_misses"]
+
+
+def test_reasoning_beside_the_output_count_is_in_the_bill():
+    usage = {"input": 1000, "output": 10, "reasoningTokens": 300}
+    assert profile([user(0), reply(1, 2, content="Hello.") | {"usage": usage}]).total().tokens == 1310
+
+
+@pytest.mark.parametrize(
+    ("beat", "blamed"),
+    [({}, True), ({"running": False}, False), ({"observed_every_s": 40_000}, False), ({"turns": 1}, False)],
+)
+def test_history_and_doctor_judge_a_heartbeat_alike(beat, blamed):
+    heartbeat = Heartbeat(**{"every_s": 120, "isolated": False, "light": False, "turns": 2, "tokens": 20_020} | beat)
+    doctor = diagnose(Result(system=System(openclaw_version=PINNED), setup=Setup(heartbeat=heartbeat)))
+    history = found(chat(opening="[OpenClaw heartbeat poll]")[:4], replace(INVENTORY, heartbeat=heartbeat))
+    assert [finding.id for finding in doctor.findings] == history == ["heartbeat"] * blamed
 
 
 @pytest.mark.parametrize("junk", [None, "x", -1, 1e300, [], {"a": []}])
@@ -172,5 +251,5 @@ def test_the_page_and_the_terminal(open_page, capsys, language):
 )
 def test_a_skill_counts_as_read_whatever_its_name_and_the_way(arguments):
     asked = reply(10, 20, content=[{"type": "toolCall", "id": "c", "name": "read", "arguments": arguments}])
-    (past,) = transcript.turns("agent:main:main", [user(0), asked], Release(PINNED))
+    (past,) = past_turns("agent:main:main", Transcript([user(0), asked], Release(PINNED)))
     assert "my notes" in past.skills_read

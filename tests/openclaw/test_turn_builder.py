@@ -3,18 +3,14 @@
 import pytest
 
 from profiler.base import tokens
-from profiler.openclaw.messages import model_ref
+from profiler.openclaw.events.messages import model_ref
 from profiler.openclaw.releases import PINNED, TESTED
 from profiler.results.schema import SIMULATED_MODEL, Sample
-from profiler.speed import figures
+from profiler.speed import figures, output_counts
 from tests.samples import observed, recording, traced
 
 SCENES = ["test-1", "test-4", "test-6", "reasoning", "lump", "fallback", "refused", "ollama-5"]
 every_release = pytest.mark.parametrize("version", TESTED)
-
-
-def decode_speed(call):
-    return call.decoded_tokens / (call.last_token_ms - call.first_token_ms) * 1000
 
 
 @every_release
@@ -25,7 +21,7 @@ def test_a_plain_reply_recovers_the_truth(version):
     assert (seen.turn.outcome, call.model, seen.turn.marks) == ("ok", SIMULATED_MODEL, [])
     assert (call.prompt_tokens, call.output_tokens) == (truth["prompt_tokens"], truth["output_tokens"])
     assert seen.spawned_at + call.first_token_ms == pytest.approx(truth["first_token_at"], abs=15)
-    assert decode_speed(call) == pytest.approx(80, rel=0.01)
+    assert call.decode_tok_s == pytest.approx(80, rel=0.01)
 
 
 @every_release
@@ -52,7 +48,7 @@ def test_ollama_stamps_a_reply_at_its_end_and_is_timed_all_the_same(version):
     assert seen.turn.marks == ["request_inferred"]
     assert 0 <= truth["arrived_at"] - (seen.spawned_at + call.start_ms) < (1000 if version == "2026.5.22" else 150)
     assert seen.spawned_at + call.first_token_ms == pytest.approx(truth["first_token_at"], abs=15)
-    assert decode_speed(call) == pytest.approx(80, rel=0.01)
+    assert call.decode_tok_s == pytest.approx(80, rel=0.01)
     chain = observed(recording(version, "ollama-5")).turn
     assert [call.end_ms - call.start_ms >= 500 for call in chain.calls] == [True] * 3
 
@@ -63,17 +59,18 @@ def test_reasoning(version):
     seen = observed(scene)
     (call,) = seen.turn.calls
     if version == "2026.5.22":  # It does not stream reasoning.
-        assert (seen.turn.marks, seen.turn.split()["reasoning"]) == (["reasoning_unseen"], 0)
+        assert (seen.turn.marks, seen.turn.split()["reasoning"]) == (["reasoning_unseen"], pytest.approx(1000, rel=0.5))
     else:
         assert seen.spawned_at + call.first_token_ms == pytest.approx(scene["truth"]["first_token_at"], abs=15)
         assert seen.turn.split()["reasoning"] >= 950
-        assert decode_speed(call) == pytest.approx(80, rel=0.03)
+        assert call.decode_tok_s == pytest.approx(80, rel=0.03)
 
 
 @every_release
 def test_a_lump_has_no_decode_speed(version):
     def speed(scene):
         turns = {"1": observed(recording(version, scene)).turn, "2": observed(recording(version, "test-2")).turn}
+        output_counts.settle([*turns.values()])
         samples = [Sample(round=1, test=test, status="ok", turn=turn) for test, turn in turns.items()]
         return figures.compute(samples, None, ()).decode_tok_s
 

@@ -1,0 +1,1 @@
+"""From gateway events and stored messages to turns, through one adapter for each runtime."""

@@ -1,0 +1,25 @@
+"""Choose the adapter for a turn."""
+
+from .claude_code import ClaudeCode
+from .codex import Codex
+from .messages import CLAUDE_CODE, CODEX, OWN_RUNTIME, Message
+from .own_runtime import OwnRuntime
+from .runtime import Runtime
+from .tools import tool_name
+
+_ADAPTERS = {OWN_RUNTIME: OwnRuntime, CODEX: Codex, CLAUDE_CODE: ClaudeCode}
+KNOWN_RUNTIMES = tuple(_ADAPTERS)
+
+
+def runtime_name(configured: str) -> str:
+    """It goes into the result file, so it is held to the rule for a tool's name."""
+    return OWN_RUNTIME if configured in ("", "auto", "pi") else tool_name(configured)
+
+
+def adapter_for(messages: list[Message], expected: str) -> Runtime:
+    """The messages outrank the config: a turn may have fallen back to a model on another runtime."""
+    replies = [message for message in messages if message.kind == "model"]
+    name = runtime_name(next((m.runtime for m in reversed(replies or messages) if m.runtime), "") or expected)
+    if name in KNOWN_RUNTIMES and replies and not replies[-1].runtime:
+        name = OWN_RUNTIME
+    return _ADAPTERS.get(name, Runtime)(name)

@@ -1,0 +1,39 @@
+"""Claude Code. OpenClaw stores one row a turn, with the last call's prompt and an output count that is not real."""
+
+from dataclasses import replace
+
+from .runtime import Call, Runtime, TurnRecord
+
+_PROVIDER = "anthropic"
+
+
+class ClaudeCode(Runtime):
+    def calls(self, turn: TurnRecord) -> list[Call]:
+        logged = [replace(call) for call in turn.log.calls if turn.began <= call.start <= turn.ended]
+        answered = any(not message.failed for message in turn.replies)
+        complete = logged and (logged[-1].failure is None) == answered and not logged[-1].requests
+        calls = logged if complete else self._without_log(turn)
+        asked = next((m.model for m in reversed(turn.replies) if m.model), None)
+        for call in calls:
+            name = (call.model or asked or "").partition("/")[2]
+            call.model = f"{_PROVIDER}/{name}" if name else None
+        return calls
+
+    def _without_log(self, turn: TurnRecord) -> list[Call]:
+        """The gateway's chat history has the calls that asked for a tool, each stamped at its end."""
+        calls: list[Call] = []
+        results = [tool.ended for tool in turn.trace.tools if tool.ended]
+        for message in turn.replies:
+            end = message.at or 0
+            call = Call(turn.handed_over, end, "unknown", message.model, usage=message.usage)
+            if calls:
+                previous = calls[-1].end or 0
+                call.start, call.start_is = max([previous, *(at for at in results if at < end)]), "inferred"
+            if message.api == "cli":  # Its output is the count with which the reply opened.
+                call.usage = replace(message.usage, output=0, usd=None)
+            call.text, call.requests = message.text, message.requests
+            calls.append(call)
+        return calls or self.failed_run(turn)
+
+    def bill(self, turn: TurnRecord, calls: list[Call]) -> list[Call]:
+        return calls + [call for call in turn.log.side_calls if turn.began <= call.start <= turn.ended]

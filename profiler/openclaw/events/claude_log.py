@@ -1,0 +1,133 @@
+"""Claude Code's own log of a session. It has what OpenClaw lacks: each request's time, retries, and true counts."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from ...base.shapes import Json, count, number, rows, string, table
+from ...llm.errors import classify
+from ...llm.usage import TokenUsage
+from .messages import Message, ToolRequest, iso_moment, other_model
+from .runtime import Call, RuntimeLog
+from .tools import result_details, succeeded, text_of, tool_name
+from .trace import ToolUse
+
+_STAMPED_WITHIN_MS = 30_000
+_KEPT = re.compile(rb'"type": ?"(user|assistant|system|api-request)"')
+
+
+def _projects(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home(), ".claude"), "projects")
+
+
+class Index:
+    """Finds the logs of a session that OpenClaw no longer ties to them, among those made in its workspace."""
+
+    def __init__(self, env: Mapping[str, str], since_ms: float) -> None:
+        self._env, self._since_ms = env, since_ms
+        self._workspaces: set[str] = set()
+        # For each prompt size, when a reply to such a prompt ended, and in which session.
+        self._replies: dict[int, list[tuple[float, str]]] = defaultdict(list)
+
+    def find(self, workspace: str, messages: list[Message]) -> RuntimeLog:
+        """OpenClaw's row for a turn has the prompt size of its last call, and is stamped just after that call."""
+        self._add(workspace)
+        sessions = set()
+        for message in (message for message in messages if message.usage.prompt):
+            near = ((abs((message.at or 0) - at), name) for at, name in self._replies.get(message.usage.prompt, []))
+            distance_ms, name = min(near, default=(_STAMPED_WITHIN_MS, ""))
+            sessions |= {name} if distance_ms < _STAMPED_WITHIN_MS else set()
+        return read(sessions, self._env)
+
+    def _add(self, workspace: str) -> None:
+        if not workspace or workspace in self._workspaces:
+            return
+        self._workspaces.add(workspace)
+        for path in (_projects(self._env) / re.sub(r"[^A-Za-z0-9]", "-", workspace)).glob("*.jsonl"):
+            with suppress(OSError):
+                for call in parse(_entries(path)).calls if path.stat().st_mtime * 1000 >= self._since_ms else []:
+                    self._replies[call.usage.prompt].append((call.end or 0, path.stem))
+
+
+def read(sessions: set[str], env: Mapping[str, str]) -> RuntimeLog:
+    """Without calls where the log is on another machine, or gone. Claude Code's own subagents log beside it."""
+    log = RuntimeLog(sessions={name for name in sessions if re.fullmatch(r"[\w-]{8,64}", name, re.ASCII)})
+    folder = _projects(env)
+    for path in (path for name in sorted(log.sessions) for path in folder.glob(f"*/{name}.jsonl")):
+        with suppress(OSError):
+            own = parse(_entries(path))
+            log.calls.extend(own.calls)
+            log.tools.extend(own.tools)
+            for side in sorted(path.with_suffix("").glob("subagents/*.jsonl")):
+                log.side_calls.extend(parse(_entries(side)).calls)
+    log.calls.sort(key=lambda call: call.start)
+    return log
+
+
+def _entries(path: Path) -> Iterator[Json]:
+    with path.open("rb") as file:
+        for line in filter(_KEPT.search, file):
+            with suppress(ValueError):  # The last line may be half written.
+                yield table(json.loads(line))
+
+
+def parse(entries: Iterable[Json]) -> RuntimeLog:
+    log = RuntimeLog()
+    replies: dict[str, Call] = {}  # A reply is logged once for each of its blocks, each time with its whole usage.
+    tools: dict[str, ToolUse] = {}
+    pending: Call | None = None
+    for entry in entries:
+        kind, at, message = entry.get("type"), iso_moment(entry, "timestamp"), table(entry, "message")
+        if at is None:
+            continue
+        if kind == "api-request":
+            if pending and pending.start_is == "known":  # It was refused, and sent again in another form.
+                log.calls.append(Call(pending.start, at, failure=classify("")))
+            pending = Call(at, None)
+        elif kind == "user":  # Older versions log no request. It follows this entry within 0.1 s.
+            pending = Call(at, None, "inferred")
+            _add_results(tools, message, at)
+        elif entry.get("subtype") == "api_error" or entry.get("isApiErrorMessage"):
+            said = string(entry, "error", "message") or text_of(message)
+            call = pending or Call(at, None, "inferred")
+            call.end, call.failure = at, classify(said, count(entry, "error", "status") or None)
+            log.calls.append(call)
+            pending = Call(at + (number(entry, "retryInMs") or 0), None, "inferred")
+        elif kind == "assistant" and message.get("model") != "<synthetic>":
+            if (identity := string(message, "id")) not in replies:
+                replies[identity] = pending or Call(at, None, "unknown")
+                log.calls.append(replies[identity])
+                pending = None
+            _add_block(replies[identity], entry, at, tools)
+    log.tools.extend(tools.values())
+    return log
+
+
+def _add_block(call: Call, entry: Json, at: float, tools: dict[str, ToolUse]) -> None:
+    message = table(entry, "message")
+    named, asked = (f"anthropic/{name}" for name in (string(message, "model"), string(entry, "requestedModel")))
+    call.model = asked if entry.get("requestedModel") else named
+    call.end, call.answered_by = at, other_model(call.model, named)
+    names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+    fresh, read, written, output = (count(message, "usage", name) for name in names)
+    reasoning = count(message, "usage", "output_tokens_details", "thinking_tokens")
+    call.usage = TokenUsage(fresh, read, written, max(output, call.usage.output), reasoning)
+    call.text += text_of(message)
+    for block in rows(message, "content"):
+        if block.get("type") in ("thinking", "redacted_thinking"):
+            call.thinking = (call.thinking or "") + string(block, "thinking")
+            if call.generating_at is None and (took_ms := number(entry, "thinkingDurationMs")):
+                call.generating_at = at - took_ms
+        elif block.get("type") == "tool_use":
+            request = ToolRequest(string(block, "id"), string(block, "name"), table(block, "input"))
+            call.requests += (request,)
+            tools[request.id] = ToolUse(tool_name(request.name), request.arguments, started=at)
+
+
+def _add_results(tools: dict[str, ToolUse], message: Json, at: float) -> None:
+    for block in rows(message, "content"):
+        if tool := tools.get(string(block, "tool_use_id")):
+            tool.ended, tool.ok = at, succeeded(block.get("is_error"), result_details(block.get("content")))

@@ -1,0 +1,78 @@
+"""Codex. It stores a turn as rows without usage for its tools, then the answer with the sum of all its calls."""
+
+from dataclasses import replace
+
+from ...llm.usage import TokenUsage
+from .messages import Message
+from .runtime import Call, Runtime, TurnRecord, failure_of
+from .stream import CallEnded, CallUsage, Lifecycle, ReasoningBegan, RequestSent, ResponseBegan
+
+
+class Codex(Runtime):
+    def calls(self, turn: TurnRecord) -> list[Call]:
+        replies = turn.replies
+        answer = next((m for m in reversed(replies) if m.usage.total or m.text or m.failed), None)
+        calls = _from_events(turn, answer) or _from_rows(turn, answer)
+        model = next((m.model for m in replies), None) or next((e.model for e in turn.trace.of(ResponseBegan)), None)
+        if answer and calls and not answer.failed:
+            calls[-1].text, calls[-1].wholly_seen = answer.text, len(calls) == 1 or bool(turn.trace.of(CallUsage))
+            if len(calls) == 1:  # The reasoning of all calls is stored together.
+                calls[0].thinking = next((m.thinking for m in replies if m.thinking is not None), None)
+        elif answer and calls:
+            calls[-1].failure = failure_of(turn.trace.of(Lifecycle), answer.error)
+        else:
+            for failed in self.failed_run(turn):
+                calls.append(replace(failed, start=max([failed.start, *(call.end or 0 for call in calls)])))
+        for call in calls:
+            call.model, call.answered_by = model, answer.answered_by if answer else None
+        return calls
+
+
+def _first_request(turn: TurnRecord) -> Call:
+    """Codex reports the user's message within 0.1 s of its request. The attempt starts up to a second earlier."""
+    if sent := turn.trace.of(RequestSent):
+        return Call(sent[0].at, None, "inferred", wholly_seen=False)
+    return Call(turn.handed_over, None, "inferred" if turn.trace.attempt_starts else "unknown", wholly_seen=False)
+
+
+def _from_events(turn: TurnRecord, answer: Message | None) -> list[Call]:
+    """Empty unless the events account for all the output that the turn stored."""
+    trace = turn.trace
+    ends, counts = trace.of(CallEnded), trace.of(CallUsage)
+    seen = sum(event.usage.output for event in counts)
+    if not counts or (answer and not answer.failed and seen != answer.usage.output):
+        return []
+    calls: list[Call] = []
+    for event, previous in zip(counts, [None, *counts], strict=False):
+        call = Call(previous.at, None, "inferred", wholly_seen=False) if previous else _first_request(turn)
+        call.end = next((end.at for end in ends if call.start < end.at <= event.at), None)
+        call.end = call.end or min(
+            [event.at, *(t.started for t in trace.tools if t.started and t.started > call.start)]
+        )
+        call.usage = event.usage
+        call.generating_at = next((e.at for e in trace.of(ReasoningBegan) if call.start < e.at <= call.end), None)
+        calls.append(call)
+    return calls
+
+
+def _from_rows(turn: TurnRecord, answer: Message | None) -> list[Call]:
+    """The model is at work whenever no tool is. Only the last call's prompt is known."""
+    calls, pending, open_tools = [], _first_request(turn), 0
+    for message in turn.messages:
+        if message.kind == "model" and message.requests:
+            if not open_tools:
+                calls.append(replace(pending, end=message.at, requests=message.requests))
+            open_tools += len(message.requests)
+        elif message.kind == "tool_result" and message.at:
+            open_tools = max(open_tools - 1, 0)
+            pending = Call(message.at, None, "inferred", wholly_seen=False)
+    if answer:
+        calls.append(replace(pending, end=answer.at, usage=_last_call(answer) if calls else answer.usage))
+    return calls
+
+
+def _last_call(answer: Message) -> TokenUsage:
+    """The last prompt, with the cache's share of the whole turn, and the output of the whole turn."""
+    prompt, whole = answer.last_prompt_tokens, answer.usage
+    cached = round(prompt * whole.cache_read / whole.prompt) if whole.prompt else 0
+    return TokenUsage(prompt - cached, cached, 0, whole.output, whole.reasoning)

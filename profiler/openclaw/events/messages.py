@@ -1,0 +1,207 @@
+"""A session's stored messages, decoded once."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Literal
+
+from ...base.shapes import Json, count, number, rows, string, table
+from ...llm.token_range import token_range
+from ...llm.usage import TokenUsage
+from ...results.suite import TOKEN_KINDS, Prices
+from .tools import NESTED_TOOL, result_details, succeeded, text_of
+
+OWN_RUNTIME, CODEX, CLAUDE_CODE = "openclaw", "codex", "claude-cli"
+Kind = Literal["user", "model", "tool_result", "nested_tool", "compaction", "reset", "run_failed", "other"]
+_LATEST_MS = 1e14
+
+
+@dataclass(frozen=True)
+class ToolRequest:
+    id: str
+    name: str  # As the model wrote it.
+    arguments: Json = field(repr=False)
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call_id: str
+    name: str
+    ok: bool
+    # Of a nested call: the call that made it, and its own times.
+    parent_call_id: str = ""
+    started: float | None = None
+    ended: float | None = None
+    # Of a wrapper: whether the tool inside it succeeded, and how many tools its script has called in this turn.
+    inner_ok: bool = True
+    script_calls: int = 0
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: Kind
+    at: float | None  # What it means for a model's message depends on the runtime.
+    written_at: float | None = None  # 2026.5.22 does not give it.
+    id: str = ""
+    position: int = 0
+    text: str = field(default="", repr=False)
+    only_text: bool = True
+    thinking: str | None = field(default=None, repr=False)  # Empty where the provider withheld it.
+    requests: tuple[ToolRequest, ...] = ()
+    result: ToolResult | None = None
+    model: str | None = None
+    answered_by: str | None = None  # Where the provider names another model than the one that was asked.
+    api: str = ""
+    runtime: str = ""  # Empty unless the message shows that another runtime made it.
+    runtime_session: str = ""
+    usage: TokenUsage = field(default_factory=TokenUsage)
+    prices: Prices = field(default_factory=dict)  # As they follow from the recorded cost.
+    last_prompt_tokens: int = 0  # Differs from `usage` where that is the sum of several calls.
+    stop_reason: str = ""
+    error: str = field(default="", repr=False)
+    text_held: bool = False  # OpenClaw kept the text back until the reply had ended.
+    kept_from: str = ""  # Of a compaction: the id of the first message that it left as it was.
+
+    @property
+    def failed(self) -> bool:
+        return self.stop_reason in ("error", "aborted")
+
+
+def moment(row: Json, *path: str) -> float | None:
+    at = number(row, *(path or ("timestamp",)))
+    return at if at is not None and 0 < at < _LATEST_MS else None
+
+
+def iso_moment(row: Json, key: str) -> float | None:
+    with suppress(ValueError, OverflowError):
+        return round(datetime.fromisoformat(string(row, key).replace("Z", "+00:00")).timestamp() * 1000)
+    return None
+
+
+def model_ref(source: Json, key: str = "model") -> str | None:
+    """`provider/model`. A local server may name its model by a path, of which only the file's name is kept."""
+    provider, model = string(source, "provider"), string(source, key)
+    if re.match(r"[/~\\]|[A-Za-z]:[/\\]", model):
+        model = re.split(r"[/\\]", model.rstrip("/\\"))[-1]
+    return f"{provider}/{model}" if model else None
+
+
+def public_name(ref: str) -> str:
+    provider, _, name = ref.partition("/")
+    return model_ref({"provider": provider, "model": name}) or ref
+
+
+def other_model(asked: str | None, named: str | None) -> str | None:
+    """`named`, unless it is the asked model under its dated or its full name."""
+
+    def bare(ref: str) -> str:
+        name = re.sub(r"[-@:](latest|\d{8}|\d{4}-\d\d-\d\d|\d{3,4})$|\.gguf$", "", ref.rpartition("/")[2].lower())
+        return re.sub(r"[^a-z0-9]", "", name)
+
+    return named if named and asked and bare(named) != bare(asked) else None
+
+
+def decode_usage(usage: Json, usd: float | None = None) -> TokenUsage:
+    """OpenClaw stores zeros where the provider sent no counts, and where it knows no price."""
+    counts = (count(usage, key) for key in ("input", "cacheRead", "cacheWrite", "output", "reasoningTokens"))
+    fresh, read, written, output, reasoning = counts
+    usd = usd or number(usage, "cost", "total")
+    return TokenUsage(fresh, read, written, output, reasoning, usd if usd and usd > 0 else None)
+
+
+def decode_messages(stored: list[Json]) -> list[Message]:
+    return [decode_message(row) for row in stored]
+
+
+def decode_message(row: Json) -> Message:
+    own, parts, kind = table(row, "__openclaw"), rows(row, "content"), _kind(row)
+    asked = (part for part in parts if part.get("type") in ("toolCall", "toolcall"))
+    has_thinking = any(part.get("type") in ("thinking", "redacted_thinking") for part in parts)
+    said = [string(row, key) for key in ("errorMessage", "errorCode", "errorType")] + [string(row, "details", "error")]
+    return Message(
+        kind=kind,
+        at=moment(row),
+        written_at=moment(own, "recordTimestampMs"),
+        id=string(own, "id"),
+        position=count(own, "seq"),
+        text=text_of(row) or "".join(string(part, "text") for part in parts if part.get("type") == "toolResult"),
+        only_text=all(part.get("type") == "text" for part in parts),
+        thinking=text_of(row, "thinking") if has_thinking else None,
+        requests=tuple(ToolRequest(string(p, "id"), string(p, "name"), table(p, "arguments")) for p in asked),
+        result=_result(row, kind),
+        model=model_ref(row),
+        answered_by=other_model(model_ref(row), model_ref(row, "responseModel")),
+        api=string(row, "api"),
+        runtime=_runtime(row),
+        runtime_session=string(own, "cliSessionId"),
+        usage=_whole_output(decode_usage(table(row, "usage")), row),
+        prices=_prices(table(row, "usage")),
+        last_prompt_tokens=count(row, "usage", "contextUsage", "promptTokens"),
+        stop_reason=string(row, "stopReason"),
+        error="\n".join(filter(None, said)) if kind in ("model", "run_failed") else "",
+        text_held=table(row, "openclawDelivery").get("textPhaseRequiresTerminal") is True,
+        kept_from=string(own, "keptFrom"),
+    )
+
+
+def _whole_output(usage: TokenUsage, row: Json) -> TokenUsage:
+    """xAI counts reasoning beside the output, and OpenClaw drops the total that shows it. The text still does."""
+    if not usage.reasoning or usage.output - usage.reasoning >= max(token_range(text_of(row), "")[0], 1):
+        return usage
+    price = _prices(table(row, "usage")).get("output", 0)
+    usd = usage.usd and usage.usd + usage.reasoning * price / 1e6
+    cut_short = usage.output == usage.reasoning and row.get("stopReason") != "toolUse" and not text_of(row)
+    return usage if cut_short else replace(usage, output=usage.output + usage.reasoning, usd=usd)
+
+
+def _prices(usage: Json) -> Prices:
+    costs = {kind: number(usage, "cost", kind) or 0 for kind in TOKEN_KINDS if count(usage, kind)}
+    return {kind: round(usd / count(usage, kind) * 1e6, 6) for kind, usd in costs.items() if 0 < usd < 1e6}
+
+
+def _kind(row: Json) -> Kind:
+    special: dict[str, Kind] = {
+        "compaction": "compaction",
+        "reset": "reset",
+        NESTED_TOOL: "nested_tool",
+        "run-failed-before-reply": "run_failed",
+    }
+    if kind := special.get(string(row, "__openclaw", "kind")) or special.get(string(row, "customType")):
+        return kind
+    if row.get("role") == "assistant":  # OpenClaw also stores rows of its own, such as `delivery-mirror`, so.
+        return "other" if row.get("provider") == "openclaw" else "model"
+    roles: dict[str, Kind] = {"user": "user", "toolResult": "tool_result"}
+    return roles.get(string(row, "role"), "other")
+
+
+def _runtime(row: Json) -> str:
+    if origin := string(row, "__openclaw", "mirrorOrigin") or string(row, "__openclaw", "importedFrom"):
+        return origin.removesuffix("-app-server")
+    return string(row, "provider") if row.get("api") == "cli" else ""
+
+
+def _result(row: Json, kind: Kind) -> ToolResult | None:
+    details = table(row, "details")
+    if kind == "nested_tool":
+        return ToolResult(
+            string(details, "toolCallId"),
+            string(details, "toolName"),
+            _inner_ok(details),
+            parent_call_id=string(details, "parentToolCallId"),
+            started=moment(details, "startedAt"),
+            ended=moment(details),
+        )
+    if kind != "tool_result":
+        return None
+    return ToolResult(
+        string(row, "toolCallId"),
+        string(row, "toolName"),
+        succeeded(row.get("isError"), details),
+        inner_ok=_inner_ok(details),
+        script_calls=count(details, "telemetry", "callCount"),
+    )
+
+
+def _inner_ok(details: Json) -> bool:
+    return succeeded(details.get("isError"), result_details(table(details, "result")))

@@ -1,0 +1,138 @@
+"""What an adapter is given and what it returns, and the adapter for a runtime that we do not know."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ...llm.errors import Failure, Kind, classify
+from ...llm.usage import TokenUsage
+from ..releases import Release
+from .messages import Message, ToolRequest
+from .stream import Lifecycle
+from .trace import ToolUse, Trace
+
+# OpenClaw's own verdict, for an error whose words it has replaced.
+_REASONS: dict[str, Kind] = {
+    "auth": "auth",
+    "auth_permanent": "auth",
+    "billing": "billing",
+    "rate_limit": "rate_limit",
+    "format": "bad_request",
+    "overloaded": "server",
+    "server_error": "server",
+    "model_not_found": "unknown",
+    "context_overflow": "context_overflow",
+    "timeout": "stalled",
+}
+
+
+@dataclass
+class Call:
+    """One request to a model. Times are Unix milliseconds."""
+
+    start: float
+    end: float | None  # None where nothing says when it ended.
+    # Whether `start` is the request's time, is near it, or lies at some unknown time before it.
+    start_is: Literal["known", "inferred", "unknown"] = "known"
+    model: str | None = None
+    answered_by: str | None = None
+    failure: Failure | None = None
+    usage: TokenUsage = field(default_factory=TokenUsage)
+    generating_at: float | None = None  # When the provider said that it had begun, shown or not.
+    text: str = field(default="", repr=False)
+    thinking: str | None = field(default=None, repr=False)
+    requests: tuple[ToolRequest, ...] = ()
+    # False where the model wrote more than `text` and `requests`, such as the script around a tool call.
+    wholly_seen: bool = True
+    held_back: bool = False  # By OpenClaw.
+
+    @property
+    def tool_text(self) -> str:
+        return "".join(tool.name + json.dumps(tool.arguments, ensure_ascii=False) for tool in self.requests)
+
+
+@dataclass(frozen=True)
+class RuntimeLog:
+    """What a runtime keeps by itself, where it could be read."""
+
+    sessions: set[str] = field(default_factory=set)  # The runtime's own ids for the session.
+    calls: list[Call] = field(default_factory=list)
+    tools: list[ToolUse] = field(default_factory=list)
+    side_calls: list[Call] = field(default_factory=list)  # Of the runtime's own subagents.
+
+    def between(self, since: float, until: float) -> "RuntimeLog":
+        return RuntimeLog(
+            self.sessions,
+            [call for call in self.calls if since <= call.start < until],
+            [tool for tool in self.tools if since <= (tool.started or 0) < until],
+            [call for call in self.side_calls if since <= call.start < until],
+        )
+
+
+@dataclass(frozen=True)
+class TurnRecord:
+    """All that is known of one turn. A past turn's trace holds at most its attempts."""
+
+    began: float
+    ended: float
+    messages: list[Message]  # From the user's on.
+    trace: Trace
+    release: Release
+    log: RuntimeLog = field(default_factory=RuntimeLog)
+
+    @property
+    def replies(self) -> list[Message]:
+        within = (m for m in self.messages if m.kind == "model" and self.began <= (m.at or -1) <= self.ended)
+        return sorted(within, key=lambda message: message.at or 0)
+
+    @property
+    def handed_over(self) -> float:
+        """The last moment that is certainly before the first request."""
+        stored = [m.written_at for m in self.messages[:1] if m.kind == "user" and m.written_at]
+        first_reply = min((m.at for m in self.replies if m.at), default=self.ended)
+        signs = [at for at in (*stored, *self.trace.attempt_starts[:1]) if at <= first_reply]
+        return max([self.began, *signs])
+
+
+def failure_of(reports: Iterable[Lifecycle], *said: str) -> Failure:
+    """`said` are the provider's own words, where they were stored. They outrank OpenClaw's retelling."""
+    reports = list(reports)
+    status = next((report.status for report in reversed(reports) if report.status), None)
+    found = classify("\n".join([*said, *(report.error for report in reports)]), status)
+    reason = next((_REASONS[r.reason] for r in reversed(reports) if r.reason in _REASONS), None)
+    if reason and (found.kind == "other" or (reason in ("billing", "rate_limit") and not any(said))):
+        return Failure(reason, found.status)
+    return Failure("aborted") if found.kind == "other" and any(report.aborted for report in reports) else found
+
+
+class Runtime:
+    """Takes a turn as one call that began at an unknown time, which is true of any runtime."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def calls(self, turn: TurnRecord) -> list[Call]:
+        replies = turn.replies
+        if not replies:
+            return self.failed_run(turn)
+        last = replies[-1]
+        counts = [m.usage for m in replies if m.usage.total]
+        call = Call(turn.handed_over, last.written_at or last.at, "unknown", last.model, last.answered_by)
+        call.text, call.thinking = last.text, last.thinking
+        call.usage, call.wholly_seen = counts[-1] if counts else TokenUsage(), not turn.trace.tools
+        call.failure = failure_of(turn.trace.of(Lifecycle), last.error) if last.failed else None
+        return [call]
+
+    def failed_run(self, turn: TurnRecord) -> list[Call]:
+        said = [message for message in turn.messages if message.kind == "run_failed"]
+        reports = [report for report in turn.trace.of(Lifecycle) if report.error]
+        if not (said or reports):
+            return []
+        end = max([report.at for report in reports] or [message.at or 0 for message in said])
+        failure = failure_of(reports, *(message.error for message in said))
+        return [Call(min(turn.handed_over, end), end, "unknown", failure=failure)]
+
+    def bill(self, turn: TurnRecord, calls: list[Call]) -> list[Call]:
+        """The calls whose usage adds up to what the turn was billed."""
+        return [Call(m.at or 0, m.at, model=m.model, usage=m.usage) for m in turn.replies if m.usage.total]

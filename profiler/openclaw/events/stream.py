@@ -1,0 +1,187 @@
+"""The gateway's live events, decoded once. Every time is the gateway's own, in Unix milliseconds."""
+
+from dataclasses import dataclass, field
+
+from ...base.shapes import Json, count, number, string, table
+from ...llm.usage import TokenUsage
+from .messages import model_ref
+from .tools import result_details, result_text, succeeded, text_of, tool_name
+
+
+@dataclass(frozen=True, order=True)
+class Event:
+    """By itself, only a sign that the session is alive."""
+
+    at: float
+
+
+@dataclass(frozen=True)
+class TaskAccepted(Event):
+    created: bool  # The session is new.
+
+
+@dataclass(frozen=True, order=True)
+class Chunk(Event):
+    """OpenClaw merges tokens into chunks after the first, so a chunk is not a token."""
+
+    is_reasoning: bool
+    chars: int
+    # Its stream had said something before it. True of a call's first chunk, the real first one was lost.
+    continues: bool = False
+
+
+@dataclass(frozen=True)
+class Lifecycle(Event):
+    """A retry or a fallback starts a new attempt within the same run."""
+
+    phase: str  # "start" and "finishing" of an attempt; "end" or "error" of the run.
+    run_id: str = ""
+    error: str = ""
+    reason: str = ""  # OpenClaw's own name for the kind of error.
+    status: int | None = None
+    model: str | None = None  # The one that failed.
+    aborted: bool = False
+    timed_out: bool = False
+    settled: bool = False
+    usage: TokenUsage | None = None  # Of the whole attempt. Only a stored trajectory gives it.
+
+
+@dataclass(frozen=True)
+class ResponseBegan(Event):
+    model: str
+
+
+@dataclass(frozen=True)
+class RequestSent(Event):
+    """Codex has taken up the user's message."""
+
+
+@dataclass(frozen=True)
+class ReasoningBegan(Event):
+    """Codex says when reasoning begins, and does not stream it."""
+
+
+@dataclass(frozen=True)
+class CallEnded(Event):
+    output_so_far: int  # Of the whole run.
+
+
+@dataclass(frozen=True)
+class CallUsage(Event):
+    """Codex sends it for each model call, once the call's tools have run."""
+
+    usage: TokenUsage
+
+
+@dataclass(frozen=True)
+class ToolEvent(Event):
+    call_id: str
+    name: str
+    nested: bool  # Made by a wrapper, and not by the model.
+
+
+@dataclass(frozen=True)
+class ToolStarted(ToolEvent):
+    arguments: Json = field(compare=False)
+
+
+@dataclass(frozen=True)
+class ToolEnded(ToolEvent):
+    ok: bool
+    output: str = field(repr=False)
+    child_session: str  # Of a spawn.
+
+
+@dataclass(frozen=True)
+class Compaction(Event):
+    ended: bool
+
+
+@dataclass(frozen=True)
+class Notice:
+    """One event of one session."""
+
+    session: str
+    event: Event | None  # None for one without a time.
+    is_work: bool  # The session's agent is running, as opposed to its row being edited.
+    label: str
+    message: str = field(repr=False)  # The text of a message that has just been stored.
+
+
+def decode(name: str, payload: Json) -> Notice:
+    # The client that started a run gets its tool events as `agent`; any other, as `session.tool`.
+    stream = "tool" if name == "session.tool" else string(payload, "stream") if name == "agent" else ""
+    event: Event | None = None
+    if (at := number(payload, "ts")) is not None:
+        if name == "sessions.changed" and payload.get("reason") in ("create", "send"):
+            event = TaskAccepted(at, payload["reason"] == "create")
+        else:
+            event = _agent_event(at, stream, table(payload, "data"), string(payload, "runId")) or Event(at)
+    label = string(payload, "label") or string(payload, "session", "label")
+    return Notice(string(payload, "sessionKey"), event, bool(stream), label, text_of(payload.get("message")))
+
+
+def _agent_event(at: float, stream: str, data: Json, run_id: str) -> Event | None:
+    phase = string(data, "phase")
+    if stream in ("thinking", "assistant"):
+        return _chunk(at, stream == "thinking", data)
+    if stream == "usage":
+        return _usage(at, data)
+    if stream == "tool" and phase in ("start", "result"):
+        return _tool(at, phase, data)
+    if stream == "compaction":
+        return Compaction(at, phase != "start")
+    if stream == "lifecycle" and phase == "model":
+        return ResponseBegan(at, model) if (model := model_ref(data)) else None
+    if stream == "lifecycle" and phase in ("start", "finishing", "end", "error"):
+        return _lifecycle(at, phase, data, run_id)
+    if stream == "codex_app_server.item" and phase == "started":
+        kind = {"userMessage": RequestSent, "reasoning": ReasoningBegan}.get(string(data, "type"))
+        return kind(at) if kind else None
+    return None
+
+
+def _chunk(at: float, is_reasoning: bool, data: Json) -> Chunk | None:
+    """An event that replaces the text brings no token. Codex sends one after the reply, and a retry before it."""
+    text, delta = string(data, "text"), string(data, "delta")
+    if not (delta or text) or (data.get("replace") and not delta):
+        return None
+    earlier = text.strip().removesuffix(delta.strip())
+    return Chunk(at, is_reasoning, len(delta or text), bool(earlier and delta))
+
+
+def _usage(at: float, data: Json) -> Event:
+    if "inputTokens" not in data:
+        return CallEnded(at, count(data, "outputTokens"))
+    prompt, read, written = (count(data, key) for key in ("inputTokens", "cachedInputTokens", "cacheWriteInputTokens"))
+    output = max(count(data, "activeContextTokens") - prompt, 0)
+    fresh = max(prompt - read - written, 0)
+    return CallUsage(at, TokenUsage(fresh, read, written, output, count(data, "reasoningOutputTokens")))
+
+
+def _tool(at: float, phase: str, data: Json) -> ToolEvent:
+    call_id, arguments = string(data, "toolCallId"), table(data, "args")
+    # Only 2026.9.6 names the parent.
+    nested = bool(data.get("parentToolCallId")) or call_id.startswith("tool_search_code:")
+    name = tool_name(string(data, "name"), arguments)
+    if phase == "start":
+        return ToolStarted(at, call_id, name, nested, arguments)
+    details = result_details(data.get("result"))
+    ok, child = succeeded(data.get("isError"), details), string(details, "childSessionKey")
+    return ToolEnded(at, call_id, name, nested, ok, result_text(data.get("result")), child)
+
+
+def _lifecycle(at: float, phase: str, data: Json, run_id: str) -> Lifecycle:
+    observed, aborted = table(data, "errorObservation"), bool(data.get("aborted"))
+    return Lifecycle(
+        at,
+        phase,
+        run_id,
+        error=string(data, "error"),
+        reason=string(observed, "failoverReason"),
+        status=count(observed, "httpStatus") or None,
+        model=model_ref(observed),
+        aborted=aborted,
+        timed_out=aborted and data.get("stopReason") == "timeout",
+        settled=bool(data.get("executionSettled")),
+    )

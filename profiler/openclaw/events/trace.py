@@ -1,0 +1,93 @@
+"""The events of one watched session. Repeats and reordering do no harm."""
+
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from ...base.shapes import Json
+from .stream import Compaction, Event, Lifecycle, TaskAccepted, ToolEnded, ToolEvent, ToolStarted
+
+Kind = TypeVar("Kind", bound=Event)
+
+
+@dataclass
+class ToolUse:
+    name: str
+    args: Json = field(default_factory=dict)
+    started: float | None = None
+    ended: float | None = None
+    ok: bool = False
+    output: str = ""
+    nested: bool = False  # Made by a wrapper, and not by the model.
+    call_id: str = ""
+
+
+@dataclass
+class Trace:
+    key: str
+    # The end of the session's previous turn, if it had one.
+    since: float = 0
+    latest: float | None = None
+    _events: dict[type[Event], set[Event]] = field(default_factory=dict, repr=False)
+
+    def add(self, event: Event | None) -> None:
+        if event is not None and event.at > self.since:
+            self.latest = max(self.latest or event.at, event.at)
+            if type(event) is not Event:
+                self._events.setdefault(type(event), set()).add(event)
+
+    def of(self, kind: type[Kind]) -> list[Kind]:
+        """In the order of their times."""
+        found = (event for events in self._events.values() for event in events if isinstance(event, kind))
+        return sorted(found, key=lambda event: (event.at, isinstance(event, ToolEnded), repr(event)))
+
+    def phases(self, *phases: str) -> list[Lifecycle]:
+        return [event for event in self.of(Lifecycle) if event.phase in phases]
+
+    @property
+    def attempt_starts(self) -> list[float]:
+        return [event.at for event in self.phases("start")]
+
+    @property
+    def run_id(self) -> str:
+        return next((event.run_id for event in self.of(Lifecycle) if event.run_id), "")
+
+    @property
+    def spawned(self) -> float | None:
+        return next((event.at for event in self.of(TaskAccepted)), None)
+
+    @property
+    def created(self) -> bool:
+        return any(event.created for event in self.of(TaskAccepted))
+
+    @property
+    def tools(self) -> list[ToolUse]:
+        """Each start with the result that follows it. Either may be missing, and a provider may repeat an id."""
+        uses: list[ToolUse] = []
+        waiting: dict[str, ToolUse] = {}
+        for event in self.of(ToolEvent):
+            if isinstance(event, ToolStarted) or event.call_id not in waiting:
+                waiting[event.call_id] = ToolUse(event.name, nested=event.nested, call_id=event.call_id)
+                uses.append(waiting[event.call_id])
+            if isinstance(event, ToolStarted):
+                waiting[event.call_id].started, waiting[event.call_id].args = event.at, event.arguments
+            elif isinstance(event, ToolEnded):
+                use = waiting.pop(event.call_id)
+                use.ended, use.ok, use.output = event.at, event.ok, event.output
+        return uses
+
+    @property
+    def is_compacting(self) -> bool:
+        compactions = self.of(Compaction)
+        return bool(compactions) and not compactions[-1].ended
+
+    @property
+    def ending(self) -> Lifecycle | None:
+        """The event that ended the run, unless a later attempt has begun."""
+        last_start = max(self.attempt_starts, default=0)
+        return next((e for e in self.phases("end", "error") if e.at >= last_start or e.phase == "end"), None)
+
+    @property
+    def may_fall_back(self) -> bool:
+        """2026.5.22 reports a failed attempt and a failed run alike; later releases call the first `finishing`."""
+        ending = self.ending
+        return ending is not None and ending.phase == "error" and not ending.settled and not self.phases("finishing")

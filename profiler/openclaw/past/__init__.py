@@ -1,0 +1,1 @@
+"""Read past sessions, from the gateway's own files or through its RPC."""

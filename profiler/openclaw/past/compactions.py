@@ -1,0 +1,50 @@
+"""A session's compactions. OpenClaw records no usage for them, so their tokens are worked out from the text."""
+
+import json
+from dataclasses import dataclass
+
+from ...base import tokens
+from ...llm.usage import TokenUsage
+from ..events.messages import Message
+
+_PAUSE_MS = 600_000
+# OpenClaw's instructions for a summary, and how much of a tool's result it sends along.
+_INSTRUCTION_TOKENS = 450
+_RESULT_CHARS = 2000
+
+
+@dataclass(frozen=True)
+class Compaction:
+    at: float
+    # Since the message before it, which is as long as it can have taken. None after a pause, as before /compact.
+    gap_ms: float | None
+    usage: TokenUsage
+    model: str | None
+
+
+def compactions(messages: list[Message]) -> list[Compaction]:
+    found: list[Compaction] = []
+    live: list[Message] = []
+    previous, model, summary = 0.0, None, ""
+    for message in messages:
+        if message.at is None:
+            continue
+        if message.kind == "compaction":
+            kept = next((index for index, m in enumerate(live) if m.id and m.id == message.kept_from), len(live))
+            read = _INSTRUCTION_TOKENS + tokens.by_bytes(summary) + sum(map(_sent_tokens, live[:kept]))
+            gap_ms, usage = message.at - previous, TokenUsage(read, output=tokens.by_bytes(message.text))
+            found.append(Compaction(message.at, gap_ms if 0 <= gap_ms < _PAUSE_MS else None, usage, model))
+            live, summary = live[kept:], message.text
+        elif message.kind == "reset":
+            live, summary = [], ""
+        elif message.kind in ("user", "model", "tool_result"):
+            live.append(message)
+            model = message.model or model
+        previous = message.written_at or message.at
+    return found
+
+
+def _sent_tokens(message: Message) -> int:
+    text = message.text[:_RESULT_CHARS] if message.kind == "tool_result" else message.text
+    asked = "".join(request.name + json.dumps(request.arguments, ensure_ascii=False) for request in message.requests)
+    return tokens.by_bytes(f"[Assistant]: {text}{message.thinking or ''}{asked}")

@@ -1,0 +1,22 @@
+"""One past session as it was read, before it is cut into turns."""
+
+from dataclasses import dataclass, field
+
+from ...base.shapes import Json
+from ..events.messages import OWN_RUNTIME
+from ..events.past_turns import Attempt, Spend
+
+
+@dataclass
+class StoredSession:
+    key: str  # Empty where only the transcript is left.
+    id: str
+    rows: list[Json] = field(default_factory=list, repr=False)  # As `sessions.get` gives them.
+    label: str = ""
+    runtime: str = OWN_RUNTIME
+    workspace: str = field(default="", repr=False)
+    attempts: list[Attempt] = field(default_factory=list)
+    # From before the first of `rows`: the gateway's RPC gives only the tokens and the cost of these.
+    earlier: list[Spend] = field(default_factory=list)
+    earlier_opening: str = field(default="", repr=False)
+    damaged: bool = False

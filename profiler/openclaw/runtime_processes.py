@@ -1,0 +1,32 @@
+"""End the Claude Code process of a benchmark's session.
+
+OpenClaw keeps one alive for ten minutes after a turn, at 140 MB each, even once the session is deleted.
+"""
+
+from contextlib import suppress
+from itertools import pairwise
+
+import psutil
+
+_GRACE_S = 3
+
+
+def end_for_sessions(gateway: psutil.Process | None, runtime_sessions: set[str]) -> bool:
+    """Only a child of the gateway that was started for one of these session ids. False if some may remain."""
+    if not runtime_sessions:
+        return True
+    if gateway is None:
+        return False
+    ours, refused = [], False
+    with suppress(psutil.NoSuchProcess):
+        for process in gateway.children(recursive=True):
+            try:
+                words = process.cmdline()
+                if any(a in ("--session-id", "--resume") and b in runtime_sessions for a, b in pairwise(words)):
+                    process.terminate()
+                    ours.append(process)
+            except psutil.NoSuchProcess:
+                continue
+            except psutil.AccessDenied:
+                refused = True
+    return not psutil.wait_procs(ours, _GRACE_S)[1] and not refused

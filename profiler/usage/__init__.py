@@ -1,0 +1,1 @@
+"""Real use: what past sessions took, in time and in tokens."""

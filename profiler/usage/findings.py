@@ -1,0 +1,107 @@
+"""Findings that only past sessions can show."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+
+from ..diagnosis import provider_faults, slow_gateway, slow_model, spending
+from ..openclaw.past.archive import Inventory
+from ..openclaw.settings import Knobs
+from ..results.finding import Diagnosis, Finding, Line, line, ranked
+from ..scoring.statistics import middle
+from .profile import Profile
+
+LONG_CHAT_TOKENS = 80_000
+SLOW_COMPACTION_MS = 30_000
+FAILING_SHARE = 0.25
+SLOW_TOOL_MS = 10_000
+# A rate needs at least this many cases.
+ENOUGH = 5
+ENOUGH_PAUSES = 3
+FAILED_SHARE = 0.1
+RETRY_SHARE = 0.05
+SMALL_SHARE = 0.2
+
+
+def diagnose(profile: Profile, inventory: Inventory) -> Diagnosis:
+    knobs = inventory.knobs
+    found = [*_failures(profile), *_time(profile, knobs), *_heartbeat(profile, inventory), *_cache(profile, knobs)]
+    return ranked([*found, *_tools(profile)])
+
+
+def _failures(profile: Profile) -> Iterator[Finding]:
+    turns, lost_ms = sum(profile.turns.values()), profile.split["retry"]
+    if failed := sum(profile.failed_turns.values()):
+        evidence, advice = provider_faults.failure_lines(profile.failed_turns)
+        head = line("failed_turns", failed=failed, turns=turns)
+        yield Finding("failed_turns", [head, *evidence], [advice], first=failed >= FAILED_SHARE * turns)
+    evidence, advice = provider_faults.failure_lines(profile.retried)
+    if profile.fallbacks:
+        (primary, fallback), count = profile.fallbacks.most_common(1)[0]
+        head = line("past_fallback", primary=primary, fallback=fallback, count=count, turns=turns)
+        yield Finding("failing_primary", [head, *evidence], [advice], seconds=profile.fallback_ms / 1000 or None)
+    elif profile.retried_turns and lost_ms >= RETRY_SHARE * sum(profile.split.values()):
+        head = line("past_retries", count=profile.retried_turns, turns=turns)
+        yield Finding("retries", [head, *evidence], [advice], seconds=lost_ms / 1000)
+
+
+def _time(profile: Profile, knobs: Knobs) -> Iterator[Finding]:
+    prep_ms = middle(profile.prep_ms) or 0
+    if prep_ms >= slow_gateway.slow_prep_ms(profile.main_runtime) and len(profile.prep_ms) >= ENOUGH:
+        evidence = [line("past_prep", prep_ms=prep_ms)]
+        yield Finding("slow_prep", evidence, [line("run_benchmark")], seconds=sum(profile.prep_ms) / 1000)
+    if (usual := profile.usual_chat_prompt or 0) >= LONG_CHAT_TOKENS:
+        evidence = [line("long_chats", usual_tokens=usual, peak_tokens=profile.growth[0].peak_tokens)]
+        tokens, settings = profile.total("chat").tokens, knobs.suggest("pruning")
+        yield Finding("long_chats", evidence, [line("fresh_chats")], tokens=tokens, settings=settings)
+    if (gap_ms := middle(profile.compaction_ms) or 0) >= SLOW_COMPACTION_MS:
+        evidence = [line("slow_compaction", count=profile.compactions, gap_ms=gap_ms)]
+        seconds, settings = sum(profile.compaction_ms) / 1000, knobs.suggest("pruning")
+        yield Finding("slow_compaction", evidence, [line("fresh_chats")], seconds=seconds, settings=settings)
+
+
+def _heartbeat(profile: Profile, inventory: Inventory) -> Iterator[Finding | Line]:
+    """The agent's own heartbeat is judged as `doctor` and `run` judge it."""
+    spent, beat = profile.total("heartbeat"), inventory.heartbeat
+    if not spent.tokens:
+        return
+    past = line("past_heartbeat", spent_tokens=spent.tokens, spent_share=spent.tokens / profile.total().tokens)
+    now = [*spending.heartbeat(beat, inventory.knobs)] if beat else []
+    latest = profile.total("heartbeat", day=date.today()).tokens
+    if finding := next((found for found in now if isinstance(found, Finding)), None):
+        yield replace(finding, evidence=[past, *finding.evidence], tokens=spent.tokens)
+    elif latest - (beat.tokens if beat else 0) >= spending.HEARTBEAT_TOKENS_A_DAY:
+        yield Finding("heartbeat", [past], [line("other_heartbeat")], tokens=spent.tokens)
+    elif spent.tokens < SMALL_SHARE * profile.total().tokens:
+        yield past
+    elif not (beat and beat.running):
+        yield line("heartbeat_stopped", spent_tokens=spent.tokens)
+
+
+def _cache(profile: Profile, knobs: Knobs) -> Iterator[Finding | Line]:
+    """Each apart: a prompt that changes with every turn still hits the cache in all the later calls of that turn."""
+    uses = {"within": (profile.cache_within, ENOUGH), "across": (profile.cache_across, ENOUGH_PAUSES)}
+    judged = {name: use for name, (use, enough) in uses.items() if use.calls >= enough}
+    if not judged:
+        return
+    lines = {name: line(f"past_cache_{name}", hit_share=use.share, calls=use.calls) for name, use in judged.items()}
+    if not profile.cache_reported:
+        yield line("cache_unreported")
+    elif any((use.share or 0) < slow_model.POOR_CACHE_SHARE for use in judged.values()):
+        missed = sum(use.repeated_tokens - use.read_tokens for use in judged.values())
+        advice, settings = [line("stable_prompt"), line("hosted_cache")], knobs.suggest("long_cache")
+        yield Finding("cache_misses", [*lines.values()], advice, tokens=missed, settings=settings)
+    elif "across" in judged:
+        yield line("past_cache", hit_share=judged["across"].share)
+
+
+def _tools(profile: Profile) -> Iterator[Finding]:
+    for row in (row for row in profile.tool_rows() if row.calls >= ENOUGH):
+        if row.failures >= max(FAILING_SHARE * row.calls, ENOUGH):
+            evidence = [line("failing_tool", name=row.name, failures=row.failures, calls=row.calls)]
+            seconds = row.total_ms * row.failures / row.calls / 1000
+            yield Finding("failing_tool", evidence, [line("fix_tool")], seconds=seconds or None)
+        # These two wait by design.
+        elif (row.median_ms or 0) >= SLOW_TOOL_MS and row.name not in ("process", "sessions_yield"):
+            evidence = [line("slow_tool", name=row.name, median_ms=row.median_ms, calls=row.calls)]
+            yield Finding("slow_tool", evidence, [line("look_at_tool")], seconds=row.total_ms / 1000)

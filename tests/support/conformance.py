@@ -1,0 +1,119 @@
+"""One cell of the conformance matrix: our figures beside the simulator's record."""
+
+import sys
+from dataclasses import dataclass, replace
+
+import psutil
+
+from profiler.base.shapes import Json
+from profiler.diagnosis.findings import diagnose
+from profiler.results.schema import Result
+from profiler.scoring.formula import score
+from profiler.simulator.chat import Reply, call
+
+from . import recorded_run
+from .conformance_cases import CASES, SPEED, USUAL, Case
+from .onboarding import SETUPS, onboarded
+from .rig import CLAWPROF
+from .scripted_agent import Agent
+
+# These describe the machine that the cell ran on, and may well be true of it.
+_OF_THE_MACHINE = {"busy_host", "slow_prep", "slow_chat_prep", "gateway_strain", "slow_search"}
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    ours: object
+    true: object
+    right: bool
+
+
+def _close(name: str, ours: float | None, true: float, share: float, slack: float = 0) -> Figure:
+    return Figure(
+        name, ours and round(ours), round(true), ours is not None and abs(ours - true) <= share * true + slack
+    )
+
+
+def _equal(name: str, ours: object, true: object) -> Figure:
+    return Figure(name, ours, true, ours == true)
+
+
+def counts(result: Result, served: list[Json], case: Case, setup: str) -> list[Figure]:
+    """What does not depend on how busy the machine was."""
+    answered = [call for call in served if call["status"] == 200 and not call["broke_off"]]
+    essay = [call for call in answered if call["is_essay"]][-1]
+    findings = sorted({finding.id for finding in diagnose(result).findings} - _OF_THE_MACHINE)
+    held = {"held_back"} if setup == "claude-5" and "held_back" in findings else set()
+    statuses = {test.id: test.policy or test.status for test in result.tests}
+    return [
+        Figure("scored", bool(score(result)), True, score(result) is not None),
+        _equal("runtime", result.model.runtime, SETUPS[setup].runtime),
+        Figure("model", result.model.name, case.model, result.model.name.endswith(case.model)),
+        _equal("tests", statuses, dict.fromkeys(range(1, 7), "ok") | case.skipped),
+        _equal("findings", findings, sorted({*case.findings, *held})),
+        _close("output", result.tests[0].output_tokens, essay["output_tokens"], 0.35 if case.counted_by_us else 0),
+        _close("prompt", result.initial_ctx_tokens, answered[0]["prompt_tokens"], 0.1 if case.prompt_estimated else 0),
+    ]
+
+
+def timings(result: Result, spawned: dict[str, float], served: list[Json], case: Case, setup: str) -> list[Figure]:
+    essay, pool = result.turns("1")[0], result.turns("2")[0]
+    asked = [call for call in served if call["is_pool"]]
+    true_speed = case.behaviour().tokens_per_s
+    if result.decode_tok_s is None:
+        may_be_unknown = setup in case.decode_unknown or setup == "claude-5"
+        decode = Figure(
+            "decode", result.unknown.get("decode_tok_s"), true_speed, may_be_unknown and bool(result.unknown)
+        )
+    else:  # In our own tokens, where the provider's count is no good.
+        decode = _close("decode", result.decode_tok_s, true_speed, 0.35 if case.counted_by_us else 0.05)
+    last = [call for call in served if call["is_essay"]][-1]
+    reasoning_ms = last["reasoning_tokens"] / SPEED * 1000
+    return [
+        decode,
+        _close("prep_ms", pool.prep_ms, asked[0]["arrived_at"] - spawned["2"], 0, 250),
+        _close("retry_ms", pool.split()["retry"], asked[-1]["arrived_at"] - asked[0]["arrived_at"], 0, 250),
+        _close("reasoning_ms", essay.split()["reasoning"], reasoning_ms, 0.35, 50),
+    ]
+
+
+def replayed(case: str, setup: str) -> list[Figure]:
+    recording = recorded_run.load(case, setup)
+    (result, spawned), served = recorded_run.replay(recording), recording["served"]
+    return counts(result, served, CASES[case], setup) + timings(result, spawned, served, CASES[case], setup)
+
+
+def record(setup: str, cases: list[str]) -> dict[str, Json]:
+    """On one gateway, so at most one of the cases may have settings. Call it through `namespace.isolated`."""
+    recordings = {}
+    with onboarded(setup, replace(USUAL), CASES[cases[0]].settings or (lambda _: {})) as rig:
+        rig.chat("hello")
+        for name in cases:
+            print(f"{setup}: {name}", file=sys.stderr)
+            rig.model.behaviour = CASES[name].behaviour()
+            recordings[name] = recorded_run.record(rig)
+    return recordings
+
+
+@dataclass(frozen=True)
+class SkillRun:
+    reply: str
+    metrics: Json
+    served: list[Json]
+    runtime_processes: int  # Of Claude Code, that are still alive.
+    refusal: str  # What the agent is told when it tries `clawprof run` itself.
+
+
+def ask_for_benchmark(setup: str) -> SkillRun:
+    """Say "run benchmark" as a fresh gateway's first message. Call it through `namespace.isolated`."""
+    with onboarded(setup, replace(USUAL)) as rig:
+        skill = next(rig.gateway.home.glob(".openclaw/skills/*")) / "SKILL.md"
+        reply = rig.ask_agent(Agent(skill_file=str(skill)))
+        if not any(rig.results.glob("*.json")):
+            raise RuntimeError(f"No result. The agent said: {reply}")
+        served, metrics = recorded_run.served(rig), rig.latest()
+        alive = sum("--session-id" in process.info["cmdline"] for process in psutil.process_iter(["cmdline"]))
+        attempt = call("exec", command=" ".join([*CLAWPROF, "run"]), yieldMs=60_000)
+        rig.model.behaviour.script = lambda asked: Reply(said[-1]) if (said := asked.said_by("tool")) else attempt
+        return SkillRun(reply, metrics, served, alive, rig.chat("Run it yourself."))

@@ -1,0 +1,173 @@
+"""Record what a real run was given by its gateway and runtime, and build the result again from that."""
+
+import asyncio
+import gzip
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, cast
+from unittest import mock
+
+from profiler.base import places, tokens
+from profiler.base.shapes import Json, string, table
+from profiler.openclaw import config, endpoint, recorder
+from profiler.openclaw.events import claude_log
+from profiler.openclaw.events.runtime import RuntimeLog
+from profiler.openclaw.events.stream import Event, Notice, decode
+from profiler.openclaw.events.trace import Trace
+from profiler.openclaw.events.turn_builder import Observation, Transcript, build_turn
+from profiler.openclaw.facts import ModelFacts
+from profiler.openclaw.prompt_size import File, PromptSize
+from profiler.openclaw.releases import Release
+from profiler.results.schema import WARM_UP, Result, Sample
+from profiler.speed import assembly, benchmark, checks, context
+from profiler.speed.billing import Ledger
+from profiler.speed.plan import Plan
+from profiler.speed.preflight import Preflight
+from profiler.speed.prompts import Question
+from profiler.speed.terminal_driver import TerminalDriver
+
+from .rig import Rig
+
+FOLDER = places.ROOT / "tests" / "recordings" / "conformance"
+_UNREAD = {
+    *("terminalReceipt", "terminalReply", "partialResult", "cwd", "idempotencyKey", "transcriptPosition", "meta"),
+    *("thinkingSignature", "diagnostics", "mirrorSourceFingerprint", "mirrorIdentity", "itemId", "upstreamUserText"),
+    *("params", "toolUseResult", "uuid", "parentUuid", "shapeHash", "assistantTranscriptIdempotencyKey", "tool"),
+}
+
+
+def _trimmed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {k: _trimmed(v) for k, v in value.items() if k not in _UNREAD and not (k == "text" and "delta" in value)}
+    if isinstance(value, list):
+        return [_trimmed(item) for item in value]
+    return value[:1500] if isinstance(value, str) else value
+
+
+def record(rig: Rig) -> Json:
+    """One round as `clawprof run` takes it, in this process. Only for `namespace.isolated`: it sets the environment."""
+    os.environ.update(rig.gateway.env)
+    events: dict[str, list[tuple[str, Json]]] = defaultdict(list)
+    log: list[Json] = []
+    turns: list[Json] = []
+    made: Json = {"turns": turns}
+    entries, sample_of, of_run = claude_log._entries, checks.sample_of, context.of_run
+
+    def heard(name: str, payload: Json) -> Notice:
+        notice = decode(name, payload)
+        if notice.event and type(notice.event) is not Event:
+            kept = {key: payload[key] for key in ("ts", "reason", "stream", "data") if key in payload}
+            events[notice.session].append((name, _trimmed(kept)))
+        return notice
+
+    def logged(path: Path) -> Iterator[Json]:
+        log[:] = entries(path)
+        return iter(log)
+
+    def built(trace: Trace, transcript: Transcript, *rest: Any, **options: Any) -> Observation:
+        stored = {"rows": transcript.rows, "log": log if transcript.log.calls else []}
+        turns.append({"since": trace.since, "events": events.pop(trace.key, []), **_trimmed(stored)})
+        return build_turn(trace, transcript, *rest, **options)
+
+    def checked(seen: Observation, question: Question, limits: checks.Limits) -> Sample:
+        if seen.key:  # A bare probe on the newest release is not watched.
+            turns[-1] |= {"question": asdict(question), "limits": asdict(limits)}
+        return sample_of(seen, question, limits)
+
+    def billed(ledger: Ledger, reports: context.Reports, *rest: Any) -> Any:
+        made["reports"] = asdict(reports)
+        return of_run(ledger, reports, *rest)
+
+    rig.model.served.clear()
+    plan = Plan(rounds=1, error_url=rig.model.error_url, timeout_s=240)
+    patches = (
+        (recorder, "decode", heard),
+        (recorder, "build_turn", built),
+        (claude_log, "_entries", logged),
+        (checks, "sample_of", checked),
+        (context, "of_run", billed),
+    )
+    with ExitStack() as stack:
+        for module, name, wrapper in patches:
+            stack.enter_context(mock.patch.object(module, name, wrapper))
+        outcome = asyncio.run(benchmark.measure(endpoint.find(config.load()), TerminalDriver(), plan, mock.Mock()))
+    result = outcome.result.content()
+    # What the replay builds again is left out.
+    watched = {(turn["question"]["test"], turn["question"]["round"]) for turn in turns}
+    result["samples"] = [s | {"turn": None} if (s["test"], s["round"]) in watched else s for s in result["samples"]]
+    made |= {
+        "result": {key: result[key] for key in ("run", "system", "setup", "model", "samples")},
+        "served": served(rig),
+    }
+    return table(json.loads(json.dumps(made).replace(str(rig.gateway.home), "/home/user")))
+
+
+def served(rig: Rig) -> list[Json]:
+    """The simulator's record, with what each request asked."""
+    return [
+        {key: value for key, value in vars(one).items() if key != "request"}
+        | {"is_essay": bool(one.request.match("量子纠缠")), "is_pool": bool(one.request.match("水池"))}
+        for one in rig.model.served
+    ]
+
+
+def replay(recording: Json) -> tuple[Result, dict[str, float]]:
+    """The result, and when each test of the round was spawned."""
+    stored = Result.model_validate(recording["result"])
+    assert stored.run
+    release, runtime = Release(stored.system.openclaw_version), stored.model.runtime or ""
+    rebuilt, spawned = {}, {}
+    for turn in recording["turns"]:
+        trace = Trace("", since=turn["since"])
+        for name, payload in turn["events"]:
+            trace.add(decode(name, payload).event)
+        log = claude_log.parse(turn["log"]) if turn["log"] else RuntimeLog()
+        seen = build_turn(trace, Transcript(turn["rows"], release, runtime, log), tokens.by_bytes)
+        question = Question(**turn["question"])
+        rebuilt[question.test, question.round] = checks.sample_of(seen, question, checks.Limits(**turn["limits"]))
+        spawned[question.test] = seen.spawned_at
+    samples = [rebuilt.get((sample.test, sample.round), sample) for sample in stored.samples]
+    warm_up = rebuilt[WARM_UP, 0].turn
+    sizes = recording["reports"]["ordinary"]
+    prompt = PromptSize(**sizes | {"files": {name: File(**file) for name, file in sizes["files"].items()}})
+    reports = context.Reports(**recording["reports"] | {"ordinary": prompt})
+    bill = context.of_run(Ledger({}, {}, [], tokens.Counter()), reports, warm_up.answered if warm_up else [], samples)
+    return assembly.assemble(stored.run, Plan(rounds=1), _preflight(stored), samples, bill, None, None), spawned
+
+
+def _preflight(stored: Result) -> Preflight:
+    """As much of it as `assemble` reads."""
+    model, asked = stored.model, stored.model.requested or stored.model.name
+    described = ModelFacts(
+        model.context_window, bool(model.local), None, model.usd_per_million_input, model.usd_per_million_cached
+    )
+    facts = SimpleNamespace(
+        describe_model=lambda _: described,
+        model=asked,
+        subagent_thinking=None,
+        thinking=model.thinking,
+        uptime_s=None,
+        release=Release(string(stored.system.model_dump(), "openclaw_version")),
+    )
+    known = {"model": asked, "model_label": asked, "runtime": model.runtime}
+    return cast(Preflight, SimpleNamespace(facts=facts, system=stored.system, setup=stored.setup, **known))
+
+
+def path_of(case: str, setup: str) -> Path:
+    return FOLDER / f"{setup}--{'-'.join(case.replace(chr(39), '').split())}.json.gz"
+
+
+def save(case: str, setup: str, recording: Json) -> None:
+    FOLDER.mkdir(exist_ok=True)
+    text = json.dumps(recording, ensure_ascii=False, separators=(",", ":"))
+    path_of(case, setup).write_bytes(gzip.compress(text.encode(), mtime=0))
+
+
+def load(case: str, setup: str) -> Json:
+    return table(json.loads(gzip.decompress(path_of(case, setup).read_bytes())))
