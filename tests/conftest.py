@@ -58,7 +58,8 @@ def pytest_collection_modifyitems(items):
             item.fixturenames.insert(0, "releases")
         if not slow:
             item.add_marker(pytest.mark.quick)
-        item.add_marker(pytest.mark.xdist_group(shared(item) or (item.originalname if slow else item.path.stem)))
+        alone = item.name if item.path.stem == "test_setups" else item.originalname
+        item.add_marker(pytest.mark.xdist_group(shared(item) or (alone if slow else item.path.stem)))
     items.sort(key=rank)
 
 

@@ -1,0 +1,58 @@
+"""Onboarded gateways, each in a namespace with only loopback: every wire, and the real Codex and Claude Code."""
+
+import pytest
+
+from profiler.openclaw.releases import PINNED
+from profiler.results.schema import Result
+from tests.support import conformance, mixed_day, onboarding, policies
+from tests.support.conformance_cases import CASES, EVERY_SETUP
+from tests.support.namespace import isolated
+
+pytestmark = [pytest.mark.gateway, pytest.mark.usefixtures("runtimes")]
+
+
+@pytest.fixture(scope="session")
+def runtimes():
+    onboarding.fetch()
+
+
+@pytest.mark.parametrize("setup", EVERY_SETUP)
+def test_run_benchmark_ends_in_a_right_result(setup):
+    run = isolated(conformance.ask_for_benchmark, setup)
+    result = Result.model_validate(run.metrics)
+    assert [figure for figure in conformance.counts(result, run.served, CASES["plain"], setup) if not figure.right] == []
+    assert "Score" in run.reply
+    assert result.chat_prep_ms is None  # A gateway's first turn says nothing of its hooks.
+    assert run.runtime_processes == 0
+    assert "which an agent's exec may not do" in run.refusal
+
+
+@pytest.mark.parametrize(
+    ("setup", "version"),
+    [
+        ("completions", PINNED),
+        ("codex", PINNED),
+        ("claude-code", PINNED),
+        pytest.param("completions", "2026.7.1-2", marks=pytest.mark.long),
+    ],
+)
+def test_history_is_the_bill_of_a_mixed_day(setup, version):
+    day = isolated(mixed_day.live_a_day, setup, version)
+    history, billed = day.history, sum(day.billed.values())
+    assert history["total"]["tokens"] == pytest.approx(billed, rel=0.01), day.billed
+    assert history["sources"]["cron"]["tokens"] == day.billed["three runs of a job"]
+    assert (history["failed_turns"], history["failures"], history["remainder_tokens"]) == (1, {"bad_request": 1}, 0)
+    if setup == "codex":
+        assert "does not record its own retries" in " ".join(history["notes"])
+    else:
+        assert history["split_ms"]["retry"] >= 0.9 * day.retry_ms
+    if setup == "completions":
+        assert history["compactions"]["estimated_tokens"] == pytest.approx(day.billed["its compaction"], rel=0.25)
+    afar = day.history_by_rpc
+    assert 0.75 * billed < afar["total"]["tokens"] <= 1.01 * billed
+    assert "not on this machine" in " ".join(afar["notes"])
+
+
+def test_we_read_each_kind_of_policy_as_the_gateway_does():
+    compared = isolated(policies.ours_and_the_gateways)
+    assert [name for name, (ours, theirs) in compared.items() if ours != theirs or not ours] == [], compared
