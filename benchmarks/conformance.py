@@ -8,7 +8,7 @@ import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support import conformance, onboarding, recorded_run
+from tests.support import conformance, onboarding
 from tests.support.conformance_cases import CASES
 from tests.support.namespace import isolated
 
@@ -26,13 +26,10 @@ def _record(cells: list[tuple[str, str]]) -> None:
     for name, setup in cells:
         gateways[setup, name if CASES[name].settings else ""].append(name)
 
-    def record(setup: str, names: list[str]) -> None:
-        for name, recording in isolated(conformance.record, setup, names).items():
-            recorded_run.save(name, setup, recording)
-
     onboarding.fetch()
     with ThreadPoolExecutor(_GATEWAYS_AT_ONCE) as pool:
-        for job in [pool.submit(record, setup, names) for (setup, _), names in gateways.items()]:
+        jobs = [pool.submit(isolated, conformance.record, setup, names) for (setup, _), names in gateways.items()]
+        for job in jobs:
             job.result()
 
 

@@ -84,16 +84,14 @@ def replayed(case: str, setup: str) -> list[Figure]:
     return counts(result, served, CASES[case], setup) + timings(result, spawned, served, CASES[case], setup)
 
 
-def record(setup: str, cases: list[str]) -> dict[str, Json]:
+def record(setup: str, cases: list[str]) -> None:
     """On one gateway, so at most one of the cases may have settings. Call it through `namespace.isolated`."""
-    recordings = {}
     with onboarded(setup, replace(USUAL), CASES[cases[0]].settings or (lambda _: {})) as rig:
         rig.chat("hello")
         for name in cases:
             print(f"{setup}: {name}", file=sys.stderr)
             rig.model.behaviour = CASES[name].behaviour()
-            recordings[name] = recorded_run.record(rig)
-    return recordings
+            recorded_run.save(name, setup, recorded_run.record(rig))
 
 
 @dataclass(frozen=True)

@@ -20,15 +20,16 @@ Value = TypeVar("Value")
 
 
 def command(shared: Path) -> list[str]:
-    """The start of a command line. `shared` is the one folder beside the cache that both sides can write to."""
+    """The start of a command line. Both sides can write to `shared`, the cache and the recordings."""
     needed = (places.ROOT, Path(sys.prefix), Path(sys.base_prefix))
+    writable = (places.cache(), places.ROOT / "tests" / "recordings", shared)
     env = {"HOME": "/tmp", "PATH": os.defpath, "LANG": "C.UTF-8", "CLAWPROF_CACHE": str(places.cache())}
     return [
         *("bwrap", "--unshare-net", "--unshare-pid", "--clearenv", "--die-with-parent"),
         *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
         *(word for hidden in ("/tmp", "/run", str(Path.home())) for word in ("--tmpfs", hidden)),
         *(word for folder in needed for word in ("--ro-bind", str(folder), str(folder))),
-        *(word for folder in (places.cache(), shared) for word in ("--bind", str(folder), str(folder))),
+        *(word for folder in writable for word in ("--bind", str(folder), str(folder))),
         *(word for name, value in env.items() for word in ("--setenv", name, value)),
         *("--chdir", str(places.ROOT)),
     ]
