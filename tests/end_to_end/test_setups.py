@@ -20,7 +20,9 @@ def runtimes():
 def test_run_benchmark_ends_in_a_right_result(setup):
     run = isolated(conformance.ask_for_benchmark, setup)
     result = Result.model_validate(run.metrics)
-    assert [figure for figure in conformance.counts(result, run.served, CASES["plain"], setup) if not figure.right] == []
+    assert [
+        figure for figure in conformance.counts(result, run.served, CASES["plain"], setup) if not figure.right
+    ] == []
     assert "Score" in run.reply
     assert result.chat_prep_ms is None  # A gateway's first turn says nothing of its hooks.
     assert run.runtime_processes == 0

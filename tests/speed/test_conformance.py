@@ -2,9 +2,9 @@
 
 import pytest
 
+from profiler.diagnosis.findings import diagnose
 from profiler.report.advice import Advisor
 from profiler.report.text import Text
-from profiler.diagnosis.findings import diagnose
 from profiler.scoring.formula import score
 from tests.support import conformance, recorded_run
 from tests.support.conformance_cases import CASES
@@ -39,7 +39,9 @@ def test_a_reply_that_openclaw_holds_back_is_put_down_to_openclaw():
 
 
 def test_a_failing_primary_is_named_with_its_error():
-    assert all(word in said("primary fails", "completions") for word in ("second/other", "relay/steady", "Server errors"))
+    assert all(
+        word in said("primary fails", "completions") for word in ("second/other", "relay/steady", "Server errors")
+    )
 
 
 def test_built_in_models_have_a_price_and_a_custom_one_has_none():

@@ -41,7 +41,9 @@ def _script(failures: list[Reply]) -> Callable[[Request], Reply]:
 def _quiet(rig: Rig) -> None:
     """Wait until no call has come for a while: a subagent or a job ends after the turn that started it."""
     seen = -1
-    while seen != len(rig.model.served) or any(s.get("hasActiveRun") for s in rows(rig.call("sessions.list"), "sessions")):
+    while seen != len(rig.model.served) or any(
+        s.get("hasActiveRun") for s in rows(rig.call("sessions.list"), "sessions")
+    ):
         seen = len(rig.model.served)
         time.sleep(2)
 

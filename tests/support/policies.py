@@ -19,7 +19,8 @@ _POLICIES: dict[str, Json] = {
     "agent's provider": {"agents": {"entries": {"main": {"tools": {"byProvider": {"relay": {"allow": ["read"]}}}}}}},
     "subagents": {"tools": {"subagents": {"tools": {"allow": ["exec"], "alsoAllow": ["web_search"]}}}},
     "sandbox": _NON_MAIN,
-    "sandbox's additions": _NON_MAIN | {"tools": {"sandbox": {"tools": {"alsoAllow": ["web_fetch"], "deny": ["read"]}}}},
+    "sandbox's additions": _NON_MAIN
+    | {"tools": {"sandbox": {"tools": {"alsoAllow": ["web_fetch"], "deny": ["read"]}}}},
     "search off": {"tools": {"web": {"search": {"enabled": False}}}},
 }
 _RELOAD_S = 30
