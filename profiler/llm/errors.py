@@ -37,6 +37,7 @@ _BY_STATUS: dict[int, Kind] = {401: "auth", 402: "billing", 403: "auth", 404: "u
 _BY_WORDS: tuple[tuple[Kind, str], ...] = (
     ("rate_limit", r"rate.?limit|too many requests|resource.exhausted|usage limit"),
     ("billing", r"\bbilling\b"),
+    ("other", r"cooldown|auth profile.*temporarily unavailable"),  # OpenClaw rests a key after a failure of any kind.
     ("auth", r"unauthori[sz]ed|authenticat|api key|\bauth\b|permission.(denied|error)"),
     ("unknown", r"unknown model|model.not.found"),
     ("bad_request", r"invalid.(request|argument)|bad request|rejected the request"),

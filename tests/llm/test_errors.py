@@ -13,6 +13,7 @@ from profiler.llm.errors import Failure, classify
         ('429: {"error":{"code":429,"message":"Check your plan and billing details."}}', "rate_limit", 429),
         ("429 Rate limit reached: 500 requests a minute. Add a payment method under billing.", "rate_limit", 429),
         ("400 Invalid 'name': must be at most 512 characters", "bad_request", 400),
+        ('Auth profile "google:default" is temporarily unavailable for google/gemini.', "other", None),
         ("400 The request timed out in field `timeout`", "bad_request", 400),
         ('{"error": {"message": "at most 512 characters", "type": "invalid_request_error"}}', "bad_request", None),
         ("API Error: 422 max_tokens: 500 is too small", "bad_request", 422),

@@ -79,14 +79,14 @@ def _custom(compatibility: str, path: str) -> Callable[[Rig], Json]:
     return onboard
 
 
-def _moved(provider: str, url: str) -> Json:
+def _moved(provider: str, api: str, url: str) -> Json:
     """A built-in provider keeps its models at another address."""
-    return {"models": {"providers": {provider: {"baseUrl": url, "models": []}}}}
+    return {"models": {"providers": {provider: {"baseUrl": url, "api": api, "models": []}}}}
 
 
 def _gemini(rig: Rig) -> Json:
     _onboard(rig, "--auth-choice", "gemini-api-key", "--gemini-api-key", MADE_UP_KEY)
-    return _moved("google", f"{rig.model.url}/v1beta")
+    return _moved("google", "google-generative-ai", f"{rig.model.url}/v1beta")
 
 
 def _ollama(rig: Rig) -> Json:
@@ -96,7 +96,7 @@ def _ollama(rig: Rig) -> Json:
 
 def _anthropic_key(rig: Rig) -> Json:
     _onboard(rig, "--auth-choice", "apiKey", "--anthropic-api-key", MADE_UP_KEY)
-    return _moved("anthropic", rig.model.url)
+    return _moved("anthropic", "anthropic-messages", rig.model.url)
 
 
 def _claude_code(rig: Rig) -> Json:
