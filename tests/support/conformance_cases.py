@@ -69,6 +69,11 @@ def _second_provider(rig: Rig) -> Json:
     return {"models": {"providers": {"second": entry}}}
 
 
+def _thinking_on(_: Rig) -> Json:
+    model = {"id": "steady", "name": "steady", "reasoning": True, "contextWindow": 128_000}
+    return {"models": {"providers": {"relay": {"models": [model]}}}, "agents": {"defaults": {"thinkingDefault": "low"}}}
+
+
 def _with(agents: Json, **more: Json) -> Callable[[Rig], Json]:
     return lambda rig: _second_provider(rig) | {"agents": {"defaults": agents}} | more
 
@@ -82,11 +87,12 @@ _WRONG = ("wrong_counts",)
 CASES = {
     "plain": Case(EVERY_SETUP),
     "reasoning shown": Case(
-        ("completions", "anthropic", "ollama", "claude-code"),
-        _reasons("all"),
-        _HIDDEN,
-        source="vllm-project/guidellm#737",
+        ("anthropic", "ollama", "claude-code"), _reasons("all"), _HIDDEN, source="vllm-project/guidellm#737"
     ),
+    "reasoning sent unasked": Case(
+        ("completions",), _reasons("all"), ("held_back", *_HIDDEN), decode_unknown=("completions",)
+    ),
+    "reasoning asked for": Case(("completions",), _reasons("all"), ("held_back", *_HIDDEN), _thinking_on),
     "reasoning hidden": Case(
         EVERY_SETUP,
         _reasons("none"),

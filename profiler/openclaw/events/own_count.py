@@ -37,7 +37,8 @@ def count_shown(call: Call, chunks: list[Chunk], count_tokens: Callable[[str], i
     thoughts = [chunk for chunk in chunks if chunk.is_reasoning]
     reasoning = _paced(thoughts, len(call.thinking or ""), shown.reasoning_tokens or 0)
     in_step = text and reasoning and _LIKE_PACE[0] < reasoning[0] / reasoning[1] / (text[0] / text[1]) < _LIKE_PACE[1]
-    if reasoning and (in_step or (call.held_back and not chunks[-1].is_reasoning)):
+    # Where the provider lists its reasoning apart, the text alone gives the speed, however the reasoning was shown.
+    if reasoning and ((in_step and not call.usage.reasoning) or (call.held_back and not chunks[-1].is_reasoning)):
         shown.stream_tokens, shown.stream_ms = reasoning[0] + shown.tokens, chunks[-1].at - thoughts[0].at
         shown.stream_has_reasoning = True
     elif text:
