@@ -103,9 +103,8 @@ class _Model:
             needed = [max(_output(c) - _own(s), 0) / speed * 1000 for c, s in pairs]
             return median(needed), median(_duration_ms(c) - _own(s) / speed * 1000 for c, s in pairs)
 
-        most, least = needed_and_silent_ms(ranked[-third:]), needed_and_silent_ms(ranked[:third])
-        if median(_excess(*pair) for pair in ranked[-third:]) <= 0:
-            most = needed_and_silent_ms([max(ranked, key=lambda pair: _excess(*pair))])
+        largest = [pair for pair in ranked if _excess(*pair) > 0][-3:]
+        most, least = needed_and_silent_ms(largest), needed_and_silent_ms(ranked[:third])
         # With a tokenizer that counts more than ours, some of the surplus is no output at all.
         more_needed, more_silent = most[0] - least[0], most[1] - least[1]
         shows_thinking = any(shown.reasoning_tokens is not None for _, shown in self._seen)
