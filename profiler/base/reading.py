@@ -1,6 +1,5 @@
 """Read text, JSON and YAML as people really save them."""
 
-import codecs
 import json
 import re
 from collections import Counter
@@ -17,17 +16,14 @@ MAX_BYTES = 20 * 1024 * 1024
 MAX_YAML_CHARS = 1 << 20
 MAX_DEPTH = 64
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# The fewer that compete, the fewer characters it takes to tell them apart.
+_ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252")
+_NON_ASCII_WORD = re.compile(rb"(?<![A-Za-z])[A-Za-z]{0,20}(?:[\x80-\xff][0-~]?)+[A-Za-z]{0,20}")
+_LEAST_SAMPLE_BYTES = 5  # One or two Chinese characters can pass for Big5 or Korean.
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)[^\n]*", re.MULTILINE)
 
 
-def read_text(path: Path, max_bytes: int = MAX_BYTES, *, damaged: bool = False) -> str:
-    """A file that may be `damaged` is one that we wrote as UTF-8, and that may break off inside a character."""
+def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -37,25 +33,29 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES, *, damaged: bool = False) 
         raise BadInput("file_unreadable", path=path, reason=os_reason(error)) from error
     if len(data) > max_bytes:
         raise BadInput("file_too_large", path=path, limit=max_bytes >> 20)
-    for encoding in _likely_encodings(data):
-        try:
-            text = data.decode(encoding, "replace" if damaged else "strict")
-        except UnicodeDecodeError:
-            continue
-        return text.lstrip("\ufeff").rstrip("\x00\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    raise BadInput("file_encoding", path=path)
+    return data
 
 
-def _likely_encodings(data: bytes) -> tuple[str, ...]:
-    for bom, encoding in _BOMS:
-        if data.startswith(bom):
-            return (encoding,)
-    # Without a mark, UTF-16 shows in the zero byte of an ASCII first character.
-    if data[1:2] == b"\0":
-        return ("utf-16-le",)
-    if data[:1] == b"\0":
-        return ("utf-16-be",)
-    return ("utf-8", "gb18030")
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
+    data = read_bytes(path, max_bytes)
+    try:
+        text = data.decode(_encoding(data))
+    except (UnicodeDecodeError, LookupError):
+        raise BadInput("file_encoding", path=path) from None
+    return text.lstrip("\ufeff").rstrip("\x00\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding(data: bytes) -> str:
+    """Empty where it cannot be told. chardet misjudges a few words of any encoding that stand among JSON's ASCII."""
+    is_wide = b"\0" in data.rstrip(b"\0")
+    if not is_wide and data.decode(errors="ignore").encode() == data:
+        return "utf-8"
+    import chardet
+
+    sample = data if is_wide else b" ".join(_NON_ASCII_WORD.findall(data))
+    options: Json = {"include_encodings": _ENCODINGS, "no_match_encoding": "gb18030", "compat_names": False}
+    found = chardet.detect(sample, max_bytes=len(sample), **options)["encoding"] or ""
+    return found if len(sample) >= _LEAST_SAMPLE_BYTES or found in ("gb18030", "cp1252") else ""
 
 
 def read_json(path: Path, max_bytes: int = MAX_BYTES) -> Any:

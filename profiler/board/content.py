@@ -22,6 +22,7 @@ def _speed(speed: Speed) -> Json:
         "started": speed.started and speed.started.isoformat(timespec="seconds"),
         "score": speed.score and speed.score.value,
         "grade": speed.score and speed.score.grade,
+        "valid": "invalid" not in speed.marks,
         **speed.figures,
         "marks": speed.marks,
     }

@@ -34,6 +34,7 @@ def speed(content: Json, path: Path) -> Speed:
     name, provider = str(result.model.name or ""), result.model.provider
     model = f"{provider}/{name}" if name and provider and "/" not in name else name or path.name
     flags = {
+        "invalid": not result.valid,
         "simulated": result.model.simulated or is_simulated(model),
         "partial": result.is_partial,
         "busy": bool(result.host and result.host.busy),
@@ -46,9 +47,10 @@ def speed(content: Json, path: Path) -> Speed:
 
 
 def latest(speeds: Iterable[Speed]) -> dict[str, Speed]:
-    """By model. One with a score comes before one without, and one with a date before a hand-written one."""
+    """By model. One with a grade comes before one without, and one with a date before a hand-written one."""
 
-    def age(one: Speed) -> tuple[bool, float, str]:
-        return one.score is not None, one.started.timestamp() if one.started else -math.inf, one.path.name
+    def age(one: Speed) -> tuple[bool, bool, float, str]:
+        graded = bool(one.score and one.score.grade)
+        return graded, one.score is not None, one.started.timestamp() if one.started else -math.inf, one.path.name
 
     return {one.model: one for one in sorted(speeds, key=age)}

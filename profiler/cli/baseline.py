@@ -49,7 +49,7 @@ def _entry(name: str, path: Path, say: Text) -> tuple[Json, list[str]]:
         return entry | {"error": say.problem(problem)}, [plain(name), "", "", "", "", say.problem(problem)]
     view, result = View(card, say), card.result
     scored = data.as_json(view)
-    entry |= {key: scored[key] for key in ("score", "grade", "partial", "simulated")}
+    entry |= {key: scored[key] for key in ("score", "grade", "valid", "partial", "simulated")}
     entry |= {"model": result.model.name, "started_at": result.started_at and result.started_at.isoformat()}
     date = f"{result.started_at:%Y-%m-%d}" if result.started_at else units.UNKNOWN
     return entry, [plain(name), view.score, scored["grade"] or "", model_name(result), date, ", ".join(view.badges)]

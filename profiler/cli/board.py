@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from ..base import places, writing
+from ..base import places
 from ..base.problems import BadInput
 from ..board import prices, sources, tags
 from ..board.assembly import Board
@@ -17,6 +17,7 @@ from ..report import board_export, board_page, board_view
 from ..report.board_view import BoardView
 from ..report.text import Text
 from ..results.run_folder import RunFolder
+from . import pages
 from .output import Output, with_output
 
 
@@ -36,7 +37,7 @@ def _page_file(name: str | None, inputs: Iterable[Path]) -> Path:
 
 def _written(built: Board, page_file: Path, say: Text) -> BoardView:
     view = BoardView(built, page_file, say)
-    writing.replace(page_file, board_page.render(view))
+    pages.write(page_file, board_page.render(view))
     return view
 
 

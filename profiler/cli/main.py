@@ -1,7 +1,6 @@
 """The `clawprof` command. Each subcommand is imported only when it is used, so that `next` and `score` start fast."""
 
 import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ import click
 
 from .. import VERSION
 from ..base.problems import BadInput, Interrupted, Problem
+from . import streams
 from .lazy import LazyGroup
 from .output import Output
 
@@ -48,9 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     gc.set_threshold(50_000)  # Imports make many objects and no garbage.
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    streams.prepare()
     # A command refines this once its options are parsed.
     for_agent = arguments[:1] in (["start"], ["next"]) or arguments[:2] == ["suite", "start"] or "--detach" in arguments
     output = Output(as_json="--json" in arguments, for_agent=for_agent)

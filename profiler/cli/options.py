@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import click
 
+from ..scoring.statistics import MAX_ROUNDS
 from ..speed.plan import Plan
 from .output import Function, stack
 
@@ -18,6 +19,7 @@ class Scoring:
     save: str | None = None
     force: bool = False
     fail_on_regression: bool = False
+    budget: tuple[str, ...] = ()
 
 
 def split(options: dict[str, Any]) -> tuple[Plan, Scoring]:
@@ -77,7 +79,17 @@ scoring = stack(
     out,
     click.option("--save", metavar="NAME", help="Also keep the result as a baseline."),
     click.option("--force", is_flag=True, help="Let --save replace a baseline."),
-    click.option("--fail-on-regression", is_flag=True, help="Exit with 1 if the score fell by over 10%."),
+    click.option(
+        "--fail-on-regression",
+        is_flag=True,
+        help="Exit with 1 if the score fell by over 10% or a test was lost, and with 2 if there is no baseline.",
+    ),
+    click.option(
+        "--budget",
+        multiple=True,
+        metavar="METRIC=LIMIT",
+        help="Exit with 1 if a metric is worse than this, such as ttft_ms=3000 or score=500. May be repeated.",
+    ),
 )
 agent = click.option("--agent", metavar="ID", callback=_name, help="The agent to use. Default: the gateway's own.")
 prompts = click.option(
@@ -111,7 +123,7 @@ def days(default: int | None) -> Callable[[Function], Function]:
 
 
 def rounds(default: int) -> Callable[[Function], Function]:
-    return number("--rounds", "Rounds of tests", default, 100)
+    return number("--rounds", "Rounds of tests", default, MAX_ROUNDS)
 
 
 def plan(default_rounds: int) -> Callable[[Function], Function]:

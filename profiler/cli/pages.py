@@ -1,10 +1,35 @@
-"""Where a command's HTML page goes."""
+"""Where a command's HTML page goes. No file but a page of ours is ever replaced."""
 
 import os
+import re
 from pathlib import Path
 
 from ..base import places, writing
 from ..base.problems import BadInput
+
+# How templates/base.html has begun and ended in every release.
+_HEAD = re.compile(
+    rb"<!doctype html>\s<html lang=.*content=\"default-src 'none'; style-src 'unsafe-inline';", re.DOTALL
+)
+_FOOT = re.compile(rb"<footer>[^<]*clawprof[^<]*</footer>")
+_END_BYTES = 1000
+
+
+def refuse_foreign(path: Path) -> None:
+    """An empty file, as `mktemp` makes, holds nothing to lose."""
+    if not os.path.isfile(path) or not (size := os.path.getsize(path)):
+        return
+    with writing.writing_to(path), path.open("rb") as file:
+        head = file.read(_END_BYTES)
+        file.seek(max(size - _END_BYTES, 0))
+        if not (_HEAD.match(head) and _FOOT.search(file.read())):
+            raise BadInput("not_our_report", path=path)
+
+
+def write(path: Path, content: str) -> Path:
+    refuse_foreign(path)  # Again, since a run may have taken an hour.
+    writing.replace(path, content)
+    return path
 
 
 def checked(out: str) -> Path:
@@ -14,6 +39,7 @@ def checked(out: str) -> Path:
         raise BadInput("out_not_html", path=path)
     if not os.path.exists(path):
         writing.check_writable(path.parent)
+    refuse_foreign(path)
     return path
 
 
@@ -24,5 +50,4 @@ class PageFile:
         self._path = checked(out or str(places.home() / name))
 
     def write(self, content: str) -> Path:
-        writing.replace(self._path, content)
-        return self._path
+        return write(self._path, content)

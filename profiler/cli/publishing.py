@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..base import writing
 from ..base.problems import BadInput, Problem
 from ..report import data, markdown, page, printout
 from ..report.scorecard import Scorecard
@@ -11,6 +10,7 @@ from ..report.text import Text
 from ..report.view import View
 from ..results import baselines, store
 from ..results.schema import Result
+from ..scoring.budgets import check_budget, parse_budget
 from ..scoring.formula import score
 from . import pages
 from .options import Scoring
@@ -21,21 +21,28 @@ from .output import Output
 class Published:
     view: View
     problem: Problem | None
-    gate_failed: bool
+    regressed: bool
+
+    @property
+    def over_budget(self) -> bool:
+        return not all(check.passed for check in self.view.card.budgets)
 
     @property
     def exit_code(self) -> int:
-        return self.problem.exit_code if self.problem else int(self.gate_failed)
+        return self.problem.exit_code if self.problem else int(self.regressed or self.over_budget)
 
 
 class Publisher:
-    def __init__(self, options: Scoring, say: Text) -> None:
+    def __init__(self, options: Scoring, say: Text, *, before_run: bool = True) -> None:
         """Refuses bad options at once, before a run has spent anything."""
         self._options, self._say = options, say
         self._out = pages.checked(options.out) if options.out else None
         self._baseline = baselines.open_named(options.compare) if options.compare else None
         if self._baseline and score(self._baseline.result) is None:
             raise BadInput("baseline_unscored", path=self._baseline.path)
+        self._budgets = [parse_budget(typed) for typed in options.budget]
+        if before_run and options.fail_on_regression and not (self._baseline or baselines.may_have_default()):
+            raise BadInput("gate_no_baseline")
         if options.save is not None:
             baselines.check_can_save(options.save, force=options.force)
 
@@ -46,8 +53,11 @@ class Publisher:
         try:
             if card.wanted_baseline and not card.baseline:
                 card.baseline = baselines.open_default(result)
+            if options.fail_on_regression and not (card.baseline and score(card.baseline.result)):
+                raise BadInput("gate_no_baseline")
         except BadInput as error:
             problem, card.wanted_baseline = problem or error, False
+        card.budgets = [check_budget(budget, result) for budget in self._budgets]
         view = View(card, self._say)
         try:
             if options.save is not None and not problem:
@@ -64,11 +74,7 @@ class Publisher:
     def _write_report(self, view: View, path: Path | None) -> Path:
         if path is None:
             return store.add(page.render(view), ".html")
-        inputs = (view.card.metrics_file, *([view.card.baseline.path] if view.card.baseline else []))
-        if any(path.resolve() == given.resolve() for given in inputs):
-            raise BadInput("out_not_html", path=path)
-        writing.replace(path, page.render(view))
-        return path
+        return pages.write(path, page.render(view))
 
 
 def show(published: Published, output: Output) -> int:
@@ -83,6 +89,8 @@ def show(published: Published, output: Output) -> int:
         output.fail(published.problem, data.as_json(published.view))
     elif output.as_json:
         output.data(data.as_json(published.view))
-    if published.gate_failed:
-        output.tell(output.say("compare.gate_failed"))
+    if published.regressed and (comparison := published.view.card.comparison):
+        output.tell(output.say("compare.gate_lost_tests" if comparison.lost_tests else "compare.gate_failed"))
+    if published.over_budget:
+        output.tell(output.say("budget.gate_failed"))
     return published.exit_code

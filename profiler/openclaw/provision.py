@@ -44,16 +44,20 @@ def _suits(node: Path) -> bool:
 @contextmanager
 def _once(folder: Path) -> Iterator[bool]:
     """Yields whether `folder` has yet to be filled. One left half-filled by an interruption is emptied first."""
-    done = folder / ".complete"
+    done, begun = folder / ".complete", folder / ".begun"
     writing.check_writable(folder.parent)
     with FileLock(folder.with_name(f"{folder.name}.lock")):
         if needed := not done.exists():
+            if not begun.exists() and any(folder.glob("*")):  # CLAWPROF_CACHE may name a folder that others use.
+                raise BadInput("cache_occupied", path=folder)
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
+            begun.touch()
         try:
             yield needed
         except Problem:
-            shutil.rmtree(folder, ignore_errors=True)
+            if needed:
+                shutil.rmtree(folder, ignore_errors=True)
             raise
         done.touch()
 

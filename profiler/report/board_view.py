@@ -64,7 +64,7 @@ class Matrix:
 
 
 def _speed_score(speed: Speed) -> str:
-    return f"{units.points(speed.score.value)} {speed.score.grade}" if speed.score else units.UNKNOWN
+    return f"{units.points(speed.score.value)} {speed.score.grade or ''}".strip() if speed.score else units.UNKNOWN
 
 
 def _bracketed(text: str, marks: Sequence[str]) -> str:

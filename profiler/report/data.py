@@ -10,6 +10,8 @@ from .view import View
 def as_json(view: View) -> Json:
     card = view.card
     return {
+        "valid": card.result.valid,
+        "failed_tests": [{"id": test.id, "reason": test.reason} for test in card.result.failed_tests],
         "score": card.score and card.score.value,
         "grade": card.score and card.score.grade,
         "score_interval": card.interval and [round(end, 1) for end in card.interval],
@@ -23,6 +25,7 @@ def as_json(view: View) -> Json:
         "time": view.breakdown.as_json(),
         "context": view.bill and view.bill.as_json(),
         "comparison": comparison_of(view),
+        "budgets": [asdict(check.budget) | {"value": check.value, "passed": check.passed} for check in card.budgets],
     }
 
 
@@ -33,6 +36,8 @@ def comparison_of(view: View) -> Json | None:
     return {
         "baseline_file": str(baseline.path),
         "score_delta": comparison.score_delta,
+        "verdict": comparison.verdict,
+        "lost_tests": comparison.lost_tests,
         "regression": comparison.regression,
         "cause": comparison.cause and comparison.cause.name,
         "cause_text": view.cause or None,
@@ -51,6 +56,7 @@ def _delta(delta: Delta) -> Json:
         "after": delta.after,
         "change_pct": None if delta.change_pct is None else round(delta.change_pct, 1),
         "verdict": delta.verdict,
+        "rounds_needed": delta.rounds_needed,
         "significant": delta.significant,
         "interval_pct": change and [round((end - 1) * 100, 1) for end in (change.low, change.high)],
     }

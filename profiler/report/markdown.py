@@ -48,12 +48,14 @@ def render(view: View) -> str:
         + "".join(f" {_code(command)}" for command in advice.commands)
         for advice in view.advisor.findings
     )
-    failed = [f"{test.id} {test.name} · {test.word} · {test.reason}" for test in view.tests if test.status != "ok"]
+    failed = [f"{test.id} {test.name} · {test.word} · {test.reason}" for test in view.tests_to_list]
     blocks = [
+        view.invalidity and f"**{escaped(view.invalidity[0])}**\n\n{bullets(view.invalidity[1:])}",
         f"### {say('page.title')} · {escaped(' '.join([view.headline, *(f'({badge})' for badge in view.badges)]))}",
         escaped(" · ".join(filter(None, [*view.subject, view.precision]))),
         escaped(view.comparison_line),
         view.cause and f"**{escaped(view.cause)}**",
+        bullets(view.gate_lines),
         _metrics(view),
         escaped(view.shares_line),
         view.differences and f"**{say('page.differences')}**\n\n{bullets(view.differences)}",

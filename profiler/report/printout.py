@@ -12,6 +12,10 @@ _COLOURS = {"ok": "green", "failed": "red", "timeout": "red", "better": "green",
 
 def show(view: View) -> None:
     out, say = terminal.console(), view.say
+    if view.invalidity:
+        terminal.prose(out, view.invalidity[:1], "bold red")
+        terminal.prose(out, view.invalidity[1:], "red", "-")
+        out.print()
     terminal.headline(out, view.headline, view.badges)
     lines(out, filter(None, (" · ".join(view.subject), view.precision, view.formula)), "dim")
     out.print()
@@ -32,6 +36,9 @@ def show(view: View) -> None:
         terminal.prose(out, [view.shares_line])
         terminal.prose(out, view.differences, bullet="-")
         lines(out, view.comparison_warnings, "yellow", "! ")
+    if view.gate_lines:
+        out.print()
+        terminal.prose(out, view.gate_lines, "bold")
     terminal.ending(out, view.notes, view.files)
 
 
@@ -39,7 +46,7 @@ def _metrics(view: View) -> Table:
     rows: list[list[Cell]] = []
     for row in view.metrics:
         change = row.change
-        verdict = Styled(f"{change.light} {change.word}", _COLOURS[change.verdict]) if change else ""
+        verdict = Styled(f"{change.light} {change.word}", _COLOURS.get(change.verdict, "")) if change else ""
         compared = [change.before, change.percent, verdict, Styled(change.confidence, "dim")] if change else [""] * 4
         rows.append(
             [Styled(row.label, "" if row.scored else "dim"), row.value, Styled(row.caveat, "yellow"), *compared]

@@ -85,7 +85,7 @@ def done(scorecard: Json, summary: list[str]) -> Json:
 
     if too_long():
         for delta in deltas.values():
-            del delta["interval_pct"]
+            del delta["interval_pct"], delta["rounds_needed"]
     if too_long():
         answer["findings"] = [{"id": finding["id"], "text": finding["title"]} for finding in findings[:5]]
     while too_long() and len(deltas) > 5:

@@ -1,12 +1,13 @@
 """A scored result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from ..results.baselines import Baseline
 from ..results.schema import Result
 from ..scoring import formula, statistics
+from ..scoring.budgets import BudgetCheck
 from ..scoring.comparison import Comparison, compare
 
 
@@ -19,6 +20,7 @@ class Scorecard:
     report_file: Path | None = None
     saved_baseline: Path | None = None
     test: statistics.Test = statistics.change
+    budgets: list[BudgetCheck] = field(default_factory=list)
 
     @cached_property
     def score(self) -> formula.Score | None:

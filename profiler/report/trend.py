@@ -103,7 +103,7 @@ class TrendView:
 
     def doubtful(self, index: int) -> bool:
         result = self.points[index].result
-        return result.is_partial or result.run is None or bool(result.host and result.host.busy)
+        return not result.valid or result.is_partial or result.run is None or bool(result.host and result.host.busy)
 
     @cached_property
     def marks(self) -> list[Mark]:
@@ -139,6 +139,7 @@ class TrendView:
                     "model": point.result.model.name,
                     "score": point.score and point.score.value,
                     "grade": point.score and point.score.grade,
+                    "valid": point.result.valid,
                     "partial": point.result.is_partial,
                     "simulated": point.result.model.simulated,
                     "busy": bool(point.result.host and point.result.host.busy),

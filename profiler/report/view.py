@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from ..diagnosis.findings import diagnose
 from ..openclaw.events.messages import OWN_RUNTIME
-from ..results.metrics import METRICS, Metric
+from ..results.metrics import BY_KEY, METRICS, Metric
 from ..results.schema import Result, TestSummary
+from ..scoring.budgets import BudgetCheck
 from ..scoring.comparison import Delta
+from ..scoring.statistics import MAX_ROUNDS, Verdict
 from . import changes, units
 from .advice import Advisor
 from .bill import BillView
@@ -16,7 +18,7 @@ from .reasons import reason_text, runtime_text
 from .scorecard import Scorecard
 from .text import Text, plain
 
-LIGHTS = {"better": "🟢", "same": "🟡", "worse": "🔴"}
+LIGHTS = {"better": "🟢", "same": "🟡", "worse": "🔴", "inconclusive": "⚪"}
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,20 @@ class TestRow:
     tool_calls: str
 
 
-def _change(delta: Delta, before: str, say: Text) -> Change:
+def _change(delta: Delta, before: str, say: Text, overall: Verdict | None = None) -> Change:
+    verdict = overall or delta.verdict
     if delta.change is None:
         confidence = "" if delta.verdict == "same" else say("change.unconfirmed")
     else:
         low, high = units.change(delta.change.low), units.change(delta.change.high)
         key = "significant" if delta.significant else "interval" if delta.verdict == "same" else "inconclusive"
-        confidence = say(f"change.{key}", low=low, high=high)
+        if delta.verdict == "inconclusive":
+            key = "needs_rounds" if delta.rounds_needed else "needs_too_many"
+        elif delta.change.beyond_band and not delta.significant:
+            key = "may_be_drift"
+        confidence = say(f"change.{key}", low=low, high=high, rounds=delta.rounds_needed or MAX_ROUNDS)
     percent = units.UNKNOWN if delta.change_pct is None else units.signed(delta.change_pct, "%")
-    return Change(before, percent, delta.verdict, say(f"verdict.{delta.verdict}"), confidence)
+    return Change(before, percent, verdict, say(f"verdict.{verdict}"), confidence)
 
 
 def _loose(value: object, suffix: str = "") -> str:
@@ -79,6 +86,7 @@ def model_name(result: Result) -> str:
 def badges(result: Result, say: Text) -> list[str]:
     """What must stand beside the score wherever it is shown."""
     flags = {
+        "invalid": not result.valid,
         "simulated": result.model.simulated,
         "partial": result.is_partial,
         "busy": bool(result.host and result.host.busy),
@@ -106,7 +114,40 @@ class View:
     @property
     def headline(self) -> str:
         score = self.card.score
-        return self.say("score.headline", score=self.score, grade=score.grade) if score else self.score
+        if score is None:
+            return self.score
+        return self.say("score.headline" if score.grade else "score.ungraded", score=self.score, grade=score.grade)
+
+    @property
+    def invalidity(self) -> list[str]:
+        """Why a run is not valid, and then each failed test. Every output begins with these."""
+        if self.result.valid:
+            return []
+        failed = [self._test(test) for test in self.result.failed_tests]
+        ran = sum(test.status != "skipped" for test in self.result.tests)
+        tests = [" · ".join(filter(None, (f"{test.id} {test.name}", test.word, test.reason))) for test in failed]
+        return [self.say("score.invalid", failed=len(failed), ran=ran), *tests]
+
+    @property
+    def gate_lines(self) -> list[str]:
+        """The tests that were lost since the baseline, and each budget."""
+        lost = self.card.comparison.lost_tests if self.card.comparison else []
+        names = ", ".join(f"{_loose(test)} {self.say.of('test', test)}" for test in lost[:20])
+        return [*([self.say("compare.lost_tests", tests=names)] if lost else []), *map(self._budget, self.card.budgets)]
+
+    def _budget(self, check: BudgetCheck) -> str:
+        metric = BY_KEY.get(check.budget.metric)
+
+        def shown(number: float) -> str:
+            return units.amount(number, metric.unit) if metric else units.points(number)
+
+        limit = shown(check.budget.limit)
+        return self.say(
+            "budget.kept" if check.passed else "budget.unknown" if check.value is None else "budget.broken",
+            metric=self.say(f"metric.{metric.key}" if metric else "column.score"),
+            value=shown(check.value or 0),
+            limit=self.say("budget.minimum" if check.budget.is_minimum else "budget.maximum", limit=limit),
+        )
 
     @property
     def subject(self) -> list[str]:
@@ -174,6 +215,11 @@ class View:
     def tests(self) -> list[TestRow]:
         return [self._test(test) for test in self.result.tests[:100]]
 
+    @property
+    def tests_to_list(self) -> list[TestRow]:
+        """Those that did not pass, unless `invalidity` has named them."""
+        return [test for test in self.tests if test.status != "ok" and (self.result.valid or test.status == "skipped")]
+
     def _test(self, test: TestSummary) -> TestRow:
         status = test.status if test.status in ("ok", "failed", "timeout", "skipped") else "unknown"
         word = units.UNKNOWN if test.status is None else self.say.of("status", test.status)
@@ -199,7 +245,9 @@ class View:
     @property
     def score_change(self) -> Change | None:
         comparison = self.card.comparison
-        return _change(comparison.score, units.points(comparison.score.before), self.say) if comparison else None
+        if comparison is None:
+            return None
+        return _change(comparison.score, units.points(comparison.score.before), self.say, comparison.verdict)
 
     @property
     def comparison_line(self) -> str:

@@ -72,7 +72,7 @@ def open_named(name_or_path: str) -> Baseline:
 
 
 def open_default(current: Result) -> Baseline | None:
-    """`default`, else the latest earlier real result of the same model."""
+    """`default`, else the latest earlier real and valid result of the same model."""
     if path := stored().get(DEFAULT):
         return Baseline(path, load(path))
     for path, result in store.newest_first():
@@ -81,8 +81,14 @@ def open_default(current: Result) -> Baseline | None:
     return None
 
 
+def may_have_default() -> bool:
+    """Before a run, whose model is not yet known."""
+    results = (result for _, result in store.newest_first(outline=True) if isinstance(result, Result))
+    return DEFAULT in stored() or any(result.valid and not result.model.simulated for result in results)
+
+
 def _precedes(earlier: Result, current: Result) -> bool:
-    if earlier.model.simulated or earlier.model.name != current.model.name:
+    if earlier.model.simulated or not earlier.valid or earlier.model.name != current.model.name:
         return False
     if earlier.gen_tok_s is None or earlier.context_ratio is None or earlier.content() == current.content():
         return False
@@ -92,6 +98,7 @@ def _precedes(earlier: Result, current: Result) -> bool:
 def check_can_save(name: str, *, force: bool) -> Path:
     path = folder() / _file_name(name)
     writing.check_writable(path.parent)
+    store.refuse_foreign(path)
     if path.exists() and not force:
         raise BadInput("baseline_exists", path=path)
     return path
@@ -109,6 +116,7 @@ def save(name: str, result: Result, *, force: bool) -> Path:
 
 def remove(name: str) -> Path:
     path = locate(name)
+    store.refuse_foreign(path)
     with writing.writing_to(path):
         path.unlink()
     return path

@@ -120,7 +120,8 @@ class RunFolder:
 
     def history(self) -> Iterator[Row]:
         """With the rows that later ones replace. One that a kill cut short counts as not written."""
-        text = reading.read_text(self._rows, MAX_ROWS_BYTES, damaged=True) if self._rows.exists() else ""
+        data = reading.read_bytes(self._rows, MAX_ROWS_BYTES) if self._rows.exists() else b""
+        text = data.decode("utf-8-sig", "replace")  # A kill may have cut it inside a character.
         for number, line in enumerate(text.split("\n"), 1):
             try:
                 content = json.loads(line)

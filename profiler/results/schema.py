@@ -46,6 +46,11 @@ class Figures(Record):
         found: float | None = getattr(self, key)
         return found
 
+    @property
+    def valid(self) -> bool:
+        """Whether a score of these figures deserves a grade."""
+        return True
+
 
 class System(Record):
     os: Loose = None
@@ -86,6 +91,13 @@ class TestSummary(Record):
     policy: Loose = None
     passed: int | None = None
     runs: int | None = None
+
+    @property
+    def pass_rate(self) -> float | None:
+        """None where a hand-written file says it in words of its own."""
+        if self.runs and self.passed is not None and self.passed < self.runs:
+            return self.passed / self.runs
+        return {"ok": 1, "failed": 0, "timeout": 0, "error": 0, "skipped": 0}.get(str(self.status))
 
 
 class Run(Record):
@@ -192,6 +204,16 @@ class Result(Figures):
     @property
     def started_at(self) -> datetime | None:
         return self.run.started_at if self.run else None
+
+    @property
+    def failed_tests(self) -> list[TestSummary]:
+        return [test for test in self.tests if test.status != "skipped" and test.pass_rate not in (1, None)]
+
+    @property
+    def valid(self) -> bool:
+        """A measured run is not valid where more than half of its tests failed. A skipped test does not count."""
+        rates = [test.pass_rate for test in self.tests if test.status != "skipped" and test.pass_rate is not None]
+        return self.run is None or 2 * round(sum(rates), 9) >= len(rates)
 
     @property
     def is_partial(self) -> bool:

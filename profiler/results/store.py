@@ -1,10 +1,12 @@
 """The results folder: one JSON file and one report for each run, and a copy of the latest real run."""
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from ..base import places, writing
+from ..base import places, reading, writing
 from ..base.problems import BadInput
 from .loading import load
 from .schema import Result
@@ -21,6 +23,14 @@ def latest_path() -> Path:
 def check_writable() -> None:
     writing.check_writable(folder())
     writing.check_writable(places.home())
+    refuse_foreign(latest_path())
+
+
+def refuse_foreign(path: Path) -> None:
+    """Before a metrics file is replaced or removed. One that is damaged is still ours."""
+    data = reading.read_bytes(path).replace(b"\0", b"").strip() if os.path.isfile(path) else b""
+    if data and b"gen_tok_s" not in data:
+        raise BadInput("not_our_metrics", path=path)
 
 
 def add(content: str, suffix: str) -> Path:
@@ -45,6 +55,11 @@ def save(result: Result, path: Path | None = None) -> Path:
 
 
 def set_latest(result: Result) -> None:
+    """A hand-written file in its place has no other copy, so it first joins the results."""
+    refuse_foreign(latest_path())
+    if os.path.isfile(latest_path()) and "run" not in reading.object_or_empty(latest_path()):
+        with suppress(BadInput):
+            save(load(latest_path()))
     save(result, latest_path())
 
 

@@ -1,7 +1,6 @@
 """A result against a baseline."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from ..results.metrics import METRICS
 from ..results.schema import Result
@@ -9,8 +8,7 @@ from . import statistics
 from .cause import Movement, cause, movements
 from .differences import Difference, between
 from .formula import round_scores, score, shares
-
-Verdict = Literal["better", "same", "worse"]
+from .statistics import Verdict
 
 
 @dataclass(frozen=True)
@@ -19,6 +17,8 @@ class Delta:
     after: float
     higher_is_better: bool
     change: statistics.Change | None
+    # The gate's figures: a fall beyond the band is `worse` however much the rounds scatter.
+    gated: bool = False
 
     @property
     def change_pct(self) -> float | None:
@@ -28,9 +28,19 @@ class Delta:
 
     @property
     def verdict(self) -> Verdict:
-        if self.change_pct is not None and abs(self.change_pct) <= statistics.BAND * 100:
+        in_band = self.change_pct is not None and abs(self.change_pct) <= statistics.BAND * 100
+        way: Verdict = "better" if (self.after > self.before) == self.higher_is_better else "worse"
+        if self.change is None or (self.gated and way == "worse" and not in_band):
+            return "same" if in_band else way
+        if self.change.within_band:
             return "same"
-        return "better" if (self.after > self.before) == self.higher_is_better else "worse"
+        agrees = self.change.beyond_band and (self.change.ratio > 1) == (self.after > self.before)
+        return way if agrees and not in_band else "inconclusive"
+
+    @property
+    def rounds_needed(self) -> int | None:
+        """On each side, to decide an inconclusive change. None where no run could have that many."""
+        return self.change.rounds_to_decide() if self.change and self.verdict == "inconclusive" else None
 
     @property
     def significant(self) -> bool | None:
@@ -54,6 +64,7 @@ class Comparison:
     differences: list[Difference]
     shares: dict[str, float]  # The points of the delta that are due to each scored metric.
     movements: list[Movement]
+    lost_tests: list[str]  # The ids of those that pass less often than in the baseline, or no longer run.
 
     @property
     def score_delta(self) -> float:
@@ -64,8 +75,12 @@ class Comparison:
         return cause(self.movements)
 
     @property
+    def verdict(self) -> Verdict:
+        return "worse" if self.lost_tests else self.score.verdict
+
+    @property
     def regression(self) -> bool:
-        return self.score.verdict == "worse" and self.score.significant is not False
+        return self.verdict == "worse"
 
 
 def compare(before: Result, after: Result, test: statistics.Test = statistics.change) -> Comparison | None:
@@ -78,16 +93,27 @@ def compare(before: Result, after: Result, test: statistics.Test = statistics.ch
         was, now = before.value(metric.key), after.value(metric.key)
         if was is not None and now is not None:
             change = test(before.by_round(metric.key), after.by_round(metric.key))
-            metrics[metric.key] = Delta(was, now, metric.higher_is_better, change)
+            metrics[metric.key] = Delta(was, now, metric.higher_is_better, change, metric.key == "recovery_rate")
     overall = test(round_scores(before.rounds), round_scores(after.rounds))
     return Comparison(
-        score=Delta(old.value, new.value, True, overall),
+        score=Delta(old.value, new.value, True, overall, gated=True),
         metrics=metrics,
         caveats=_caveats(before, after),
         differences=between(before, after),
         shares=shares(old, new),
         movements=movements(before, after, test),
+        lost_tests=_lost_tests(before, after),
     )
+
+
+def _lost_tests(before: Result, after: Result) -> list[str]:
+    rates = {str(test.id): test.pass_rate for test in after.tests}
+    absent = 0 if after.run else None  # A hand-written file need not list its tests.
+    return [
+        str(test.id)
+        for test in before.tests
+        if (rate := rates.get(str(test.id), absent)) is not None and rate < (test.pass_rate or 0)
+    ]
 
 
 def _tests_run(result: Result) -> str:
@@ -111,6 +137,8 @@ def _caveats(before: Result, after: Result) -> list[Caveat]:
         caveats.append(Caveat("test_set", _tests_run(before), _tests_run(after)))
     if before.model.simulated != after.model.simulated:
         caveats.append(Caveat("simulated"))
+    if not before.valid:
+        caveats.append(Caveat("baseline_invalid"))
     if before.is_partial:
         caveats.append(Caveat("baseline_partial"))
     if before.host and before.host.busy:

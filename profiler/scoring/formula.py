@@ -18,6 +18,7 @@ class Score:
     tools: float
     context_ratio: float
     recovery_rate: float
+    valid: bool = True
 
     @property
     def subtotal(self) -> float:
@@ -37,8 +38,8 @@ class Score:
         return float(Decimal(f"{self.exact:.14g}").quantize(Decimal("0.1"), context=_WIDE))
 
     @property
-    def grade(self) -> str:
-        return next(name for name, floor in GRADES if self.value >= floor)
+    def grade(self) -> str | None:
+        return next(name for name, floor in GRADES if self.value >= floor) if self.valid else None
 
 
 def score(figures: Figures) -> Score | None:
@@ -51,6 +52,7 @@ def score(figures: Figures) -> Score | None:
         tools=10_000 / figures.tool_avg_ms if figures.tool_avg_ms else 0.0,
         context_ratio=figures.context_ratio,
         recovery_rate=figures.recovery_rate,
+        valid=figures.valid,
     )
 
 

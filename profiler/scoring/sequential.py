@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from . import statistics
-from .statistics import BAND, Change
-
-Verdict = Literal["better", "worse", "same", "inconclusive"]
+from .statistics import Change, Verdict
 
 
 @dataclass(frozen=True)
@@ -30,4 +27,4 @@ class Rule:
 def verdict(change: Change | None, *, higher_is_better: bool = True) -> Verdict:
     if change and change.significant:
         return "better" if (change.ratio > 1) == higher_is_better else "worse"
-    return "same" if change and change.low >= 1 - BAND and change.high <= 1 + BAND else "inconclusive"
+    return "same" if change and change.within_band else "inconclusive"

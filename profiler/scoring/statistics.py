@@ -2,15 +2,20 @@
 
 import functools
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean, median, variance
+from typing import Literal
 
 MIN_ROUNDS = 3
 BAND = 0.10
-# Rounds of one run agree better than runs on different days do. Each side is allowed this much drift.
+MAX_ROUNDS = 100
+# Rounds of one run agree better than runs on different days do. A significant change outweighs this much on each side.
 DRIFT = 0.05
 CONFIDENCE = 0.95
+
+Verdict = Literal["better", "worse", "same", "inconclusive"]
 
 
 @dataclass(frozen=True)
@@ -20,10 +25,30 @@ class Change:
     ratio: float
     low: float
     high: float
+    deviation: float = 0  # The standard deviation of one round's logarithm.
+    beyond_drift: bool = True
+
+    @property
+    def within_band(self) -> bool:
+        return self.low >= 1 - BAND and self.high <= 1 + BAND
+
+    @property
+    def beyond_band(self) -> bool:
+        """Whether the two runs differ by more than the band, in a direction that the interval confirms."""
+        return abs(self.ratio - 1) > BAND and not self.low <= 1 <= self.high
 
     @property
     def significant(self) -> bool:
-        return abs(self.ratio - 1) > BAND and not self.low <= 1 <= self.high
+        return self.beyond_band and self.beyond_drift
+
+    def rounds_to_decide(self) -> int | None:
+        """On each side, if the difference and the scatter stay as they are. None if that is over MAX_ROUNDS."""
+        shift = math.log(self.ratio) if self.ratio > 0 else -math.inf
+        to_edge = min(math.log(1 + BAND) - shift, shift - math.log(1 - BAND))
+        margin = to_edge if to_edge >= 0 else abs(shift)
+        counts = range(MIN_ROUNDS + 1, MAX_ROUNDS + 1)
+        at = bisect_left(counts, True, key=lambda n: t_point(2 * n - 2) * self.deviation * math.sqrt(2 / n) <= margin)
+        return counts[at] if at < len(counts) else None
 
 
 Test = Callable[[Sequence[float], Sequence[float]], Change | None]
@@ -80,12 +105,15 @@ def change(
         return None
     largest = max(*before, *after)
     sides, spreads = zip(*(_trimmed(_logs(side, largest), trim) for side in (before, after)), strict=True)
-    total = sum(spreads) + 2 * drift**2
     # Welch-Satterthwaite. The drift is assumed, not estimated, so it adds nothing below the line.
     uncertainty = sum(spread**2 / (len(side) - 1) for spread, side in zip(spreads, sides, strict=True))
-    margin = t_point(total**2 / uncertainty if uncertainty else math.inf, confidence) * math.sqrt(total)
+    margin, with_drift = (
+        t_point(total**2 / uncertainty if uncertainty else math.inf, confidence) * math.sqrt(total)
+        for total in (sum(spreads), sum(spreads) + 2 * drift**2)
+    )
     shift = fmean(sides[1]) - fmean(sides[0])
-    return Change(_scaled(shift), _scaled(shift - margin), _scaled(shift + margin))
+    deviation = math.sqrt(fmean(spread * len(side) for spread, side in zip(spreads, sides, strict=True)))
+    return Change(_scaled(shift), _scaled(shift - margin), _scaled(shift + margin), deviation, abs(shift) > with_drift)
 
 
 def interval(values: Sequence[float]) -> tuple[float, float] | None:

@@ -20,7 +20,8 @@ from .task import Snapshots
 MEMORY_BYTES = 2 << 30
 _TIME_S, _LEAST_TIME_S = 120, 10
 _MAX_ANSWER_BYTES = 64 << 20
-_PACKAGES = ("yaml", "pytest", "openpyxl", "pyjson5", "opencc", "cn2an")  # That tasks and their kit may import.
+# What tasks and their kit may import.
+_PACKAGES = ("yaml", "pytest", "openpyxl", "pyjson5", "opencc", "cn2an", "chardet")
 _KIT = places.ROOT / "suites" / "taskkit"
 
 

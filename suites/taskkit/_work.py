@@ -17,20 +17,23 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import chardet
 import pyjson5
 
 from ._values import bare
 
 _MAX_BYTES = 4 << 20
 _RUN_TIMEOUT_S = 10
+_ENCODINGS = ("utf-8", "utf-16", "gb18030", "big5", "cp932", "cp1252")
 
 
 def decoded(data: bytes) -> str:
-    encodings = ("utf-16",) if data[:2] in (b"\xff\xfe", b"\xfe\xff") else ("utf-8", "gb18030")
-    for encoding in encodings:
-        with suppress(UnicodeError):
-            return data.decode(encoding).lstrip("\ufeff").replace("\r\n", "\n")
-    return data.decode(errors="replace")
+    """chardet misjudges a few words of any encoding that stand among ASCII, so it sees only the other words."""
+    if data.decode(errors="ignore").encode() == data:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    sample = data if b"\0" in data else b" ".join(re.findall(rb"(?:[A-Za-z]?[\x80-\xff][0-~]?)+", data))
+    found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+    return data.decode(found["encoding"] or "utf-8", "replace").lstrip("\ufeff").replace("\r\n", "\n")
 
 
 def _label(name: str) -> str:

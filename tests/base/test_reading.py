@@ -4,6 +4,7 @@ import pytest
 
 from profiler.base import reading
 from profiler.base.problems import BadInput
+from suites.taskkit import Work
 
 VALUE = {"name": "生成速度", "n": 1.5}
 TEXT = json.dumps(VALUE, ensure_ascii=False, indent=2)
@@ -32,7 +33,7 @@ def test_a_file_as_people_save_it_gives_the_same_value(tmp_path, data):
     [
         (b" \n", "file_empty"),
         (b'{"a": [1, ', "file_cut_short"),
-        (b"\x89PNG\xff\xff\xff", "file_encoding"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\xff\xff\xff", "file_encoding"),
         (b"[" * 65 + b"]" * 65, "file_too_deep"),
         (b"[" * 1_000_000, "file_too_deep"),
         (b" " * (20 * 1024 * 1024 + 1), "file_too_large"),
@@ -45,6 +46,37 @@ def test_an_unusable_file_is_refused_with_its_cause(tmp_path, data, key):
     with pytest.raises(BadInput) as refusal:
         reading.read_json(tmp_path / "f")
     assert refusal.value.key == key
+
+
+LEGACY = [
+    *(("gb18030", text) for text in ("保存文件", "打开设置", "浦东新区", "报销单据", "设置", "檔案名稱是什麼")),
+    ("big5", "檔案名稱是什麼？"),
+    ("big5", "儲存設定"),
+    ("shift_jis", "ファイル名は何ですか"),
+    ("shift_jis", "東京都"),
+    *(("cp1252", text) for text in ("Müller", "Größe ändern", "it’s “fine”", "São Paulo")),
+    *(("utf-8", text) for text in ("é", "中", "°", "\x1b[0m")),
+]
+
+
+@pytest.mark.parametrize("padding", [0, 300_000], ids=["short", "long"])
+@pytest.mark.parametrize(("encoding", "text"), [*LEGACY, ("cp949", "서울특별시"), ("cp1251", "Открыть файл")])
+def test_a_few_words_in_any_common_encoding_are_read_right(tmp_path, encoding, text, padding):
+    written = f'{{"notes": "{"plain words " * (padding // 12)}", "id": "q", "instruction": "{text}"}}'
+    (tmp_path / "f").write_bytes(written.encode(encoding))
+    assert reading.read_text(tmp_path / "f") == written
+
+
+@pytest.mark.parametrize(("encoding", "text"), LEGACY)
+def test_a_grader_reads_an_agents_file_in_them_too(tmp_path, encoding, text):
+    (tmp_path / "f").write_bytes(f"name,amount\n{text},12\n".encode(encoding))
+    assert Work(tmp_path).text("f") == f"name,amount\n{text},12\n"
+
+
+def test_too_few_characters_to_tell_are_refused(tmp_path):
+    (tmp_path / "f").write_bytes('{"a": "報告"}'.encode("big5"))
+    with pytest.raises(BadInput, match="file_encoding"):
+        reading.read_text(tmp_path / "f")
 
 
 def test_the_deepest_allowed_nesting_is_read(tmp_path):

@@ -46,7 +46,7 @@ def test_an_unknown_value_is_not_compared():
         ((50,), (40,), None, True),
         ((50,), (46,), None, False),
         ((50, 51, 49), (30, 31, 29), True, True),
-        ((50, 80, 30), (40, 70, 20), False, False),
+        ((50, 80, 30), (40, 70, 20), False, True),
         ((30, 31, 29), (50, 51, 49), True, False),
     ],
 )

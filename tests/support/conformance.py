@@ -54,7 +54,12 @@ def counts(result: Result, served: list[Json], case: Case, setup: str) -> list[F
         Figure("model", result.model.name, case.model, result.model.name.endswith(case.model)),
         _equal("tests", statuses, dict.fromkeys(range(1, 7), "ok") | case.skipped),
         _equal("findings", findings, sorted({*case.findings, *held})),
-        _close("output", result.tests[0].output_tokens, essay["output_tokens"], _OTHER_TOKENIZER if case.counted_by_us else 0),
+        _close(
+            "output",
+            result.tests[0].output_tokens,
+            essay["output_tokens"],
+            _OTHER_TOKENIZER if case.counted_by_us else 0,
+        ),
         _close("prompt", result.initial_ctx_tokens, answered[0]["prompt_tokens"], 0.1 if case.prompt_estimated else 0),
     ]
 
