@@ -79,14 +79,14 @@ class _Model:
         doubtful = {id(call) for call, shown in self._seen if _may_hide_reasoning(call, shown, unitemised)}
         for call, shown in self._seen:
             call.decode_tok_s = _confirmed(call, shown, pace) if id(call) in doubtful else _direct(call, shown)
-        speed = middle(call.decode_tok_s for call in self._calls)
+        speed = middle(call.decode_tok_s for call in self._calls) or pace
         scale = speed / self._own_speed if speed and self._own_speed else 1
         for call in self._calls:
             if call.shown and not call.reasoning_tokens:
                 stored = round(_output(call) * (call.shown.reasoning_tokens or 0) / max(_own(call.shown), 1))
                 unexplained = _output(call) - _visible(call, call.shown, scale) if id(call) in doubtful else 0
                 call.reasoning_tokens = max(stored, unexplained) or None
-            _time_reasoning(call, speed or pace or self._own_speed)
+            _time_reasoning(call, speed or self._own_speed)
         self._drop_lumps()
         for call, shown in self._seen:
             call.decoded_tokens = call.decode_tok_s and round(call.decode_tok_s * (shown.stream_ms or 0) / 1000, 1)

@@ -87,11 +87,12 @@ _WRONG = ("wrong_counts",)
 CASES = {
     "plain": Case(EVERY_SETUP),
     "reasoning shown": Case(
-        ("anthropic", "ollama", "claude-code"), _reasons("all"), _HIDDEN, source="vllm-project/guidellm#737"
+        ("anthropic", "claude-code"), _reasons("all"), _HIDDEN, source="vllm-project/guidellm#737"
     ),
     "reasoning sent unasked": Case(
         ("completions",), _reasons("all"), ("held_back", *_HIDDEN), decode_unknown=("completions",)
     ),
+    "reasoning dropped by OpenClaw": Case(("ollama",), _reasons("all"), _HIDDEN, decode_unknown=("ollama",)),
     "reasoning asked for": Case(("completions",), _reasons("all"), ("held_back", *_HIDDEN), _thinking_on),
     "reasoning hidden": Case(
         EVERY_SETUP,
