@@ -19,7 +19,7 @@ JOB = "_experiment"
 def _terms(default_tokens: int) -> Callable[[Function], Function]:
     return stack(
         options.number("--max-rounds", "Rounds a side before a comparison is inconclusive", 10, 100),
-        options.number("--max-tokens", "Begin no round that would take the total past this", default_tokens),
+        options.number("--max-tokens", "Stop before the experiment takes more tokens than this", default_tokens),
         options.agent,
         options.prompts,
         options.timeout,

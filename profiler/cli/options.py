@@ -135,4 +135,10 @@ def plan(default_rounds: int) -> Callable[[Function], Function]:
         prompts,
         timeout,
         error_url,
+        number(
+            "--max-tokens",
+            "Stop the run before it takes more tokens than this",
+            None,
+            usual="about three times the estimate",
+        ),
     )

@@ -28,7 +28,7 @@ class _Progress:
         self._worker, self._plan, self._say = worker, plan, say
 
     def planned(self, checked: Preflight, plan: Plan) -> None:
-        self._worker.status["cost"] = progress.cost_line(checked, plan.rounds, self._say, by_agent=True)
+        self._worker.status["cost"] = progress.cost_line(checked, plan, self._say, by_agent=True)
         if not checked.facts.release.tested:
             self._worker.status["warning"] = self._say("untested", version=checked.facts.release.version)
 

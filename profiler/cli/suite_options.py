@@ -32,6 +32,10 @@ selection = stack(
     click.option("--task", "--bench-task-id", "task", multiple=True, metavar="ID", help="Only these, in this order."),
     click.option("--category", "--bench-category", "category", multiple=True, metavar="NAME", help="Only these."),
 )
+limits = stack(
+    click.option("--max-cost", metavar="USD", help="Stop before the total, with the judge's, passes this."),
+    click.option("--max-tokens", metavar="N", help="The same, in tokens. Default: about five times the estimate."),
+)
 run = stack(
     click.argument("suite", metavar="NAME", required=False),
     click.option("--bench", hidden=True),
@@ -61,8 +65,8 @@ run = stack(
         help="Scale each time limit.",
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Make the attempts on this Dask cluster."),
-    click.option("--max-cost", metavar="USD", help="Begin no attempt that would take the total past this."),
-    click.option("--max-tokens", metavar="N", help="The same, in tokens."),
+    limits,
+    click.option("--max-attempt-tokens", metavar="N", help="End one attempt at this. Default: 2,000,000."),
     click.option("--max-requests", metavar="N", help="The most requests to the model at once, from all workers."),
     destination,
     click.option("--resume", is_flag=True, help="Go on with --run-name, or with the latest run."),

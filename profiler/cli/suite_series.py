@@ -13,7 +13,7 @@ from ..report import suite_progress
 from ..report.suite_view import SuiteView
 from ..report.text import Text, plain
 from ..results.suite import Limit
-from ..suites import options, planning, running, series
+from ..suites import estimate, options, planning, running, series
 from ..suites.budget import Budget
 from ..suites.cluster import crew
 from ..suites.planning import AnyPlan
@@ -31,19 +31,19 @@ Tracking = Callable[[AnyPlan, Wanted], AbstractContextManager[suite_progress.Tra
 @contextmanager
 def planned(values: Json, announce: Announce) -> Iterator[list[AnyPlan]]:
     """All of them, so that a wrong name for the last model is refused before the first costs anything."""
-    user, plans = config.load(), []
+    user, plans, budget = config.load(), [], Budget()
     if options.checked(values).scheduler:
         crew.require_dask()
     with ExitStack() as stack:
         for own, group in series.split(values):
-            plans.append(plan := stack.enter_context(planning.planned(own, user, announce)))
+            plans.append(plan := stack.enter_context(planning.planned(own, user, announce, budget)))
             plan.run.series = group or plan.run.series
         yield plans
 
 
 def outlook(plans: Sequence[AnyPlan], say: Text) -> list[str]:
     lines = [line for plan in plans for line in suite_progress.outlook(plan, plan.wanted(plan.folder.rows()), say)]
-    return lines + suite_progress.bounds(plans[0].options, say)
+    return lines + suite_progress.bounds(plans, say)
 
 
 @dataclass
@@ -67,18 +67,19 @@ def make(
     guarded: Callable[[Work], Work] = lambda work: work,
 ) -> Made:
     """A model that fails does not keep the next from its run. A stop does, as do a limit and a lost cluster."""
-    made, budget = Made(), Budget(plans[0].options)
+    made, budget = Made(), plans[0].budget
     with ExitStack() as locks:
         for plan in plans:
             locks.enter_context(plan.folder.locked())
             budget.count(plan.folder.history())
+        budget.set_limits(plans[0].options.max_tokens, plans[0].options.max_cost, estimate.default_limit(plans))
         stopped = False
         for plan in plans:
             problem, model = None, plan.run.setup.model
             if not stopped:
                 wanted = plan.wanted(plan.folder.rows())
                 with tracking(plan, wanted) as tracker:
-                    problem = suite_results.outcome(guarded(running.run(plan, wanted, tracker, say.problem, budget)))
+                    problem = suite_results.outcome(guarded(running.run(plan, wanted, tracker, say.problem)))
                 made.stopped = budget.reached
                 stopped = bool(made.stopped or (problem and problem.key in _OF_ALL))
             made.problem = problem if isinstance(problem, Interrupted) else made.problem or problem

@@ -7,11 +7,14 @@ import click
 from ..base.problems import BadInput
 from ..base.shapes import Json
 from ..openclaw import config
-from ..report import bars
+from ..report import bars, units
 from ..suites import options
 from ..suites.summary import Summary
 from . import suite_options, suite_results, suite_screens
 from .output import Output, with_output
+
+# Of the default limit, for each verdict. The average one takes under a third of it.
+_JUDGE_PROMPT_TOKENS = 50_000
 
 
 @click.command()
@@ -23,6 +26,7 @@ from .output import Output, with_output
 @suite_options.selection
 @suite_options.destination
 @suite_options.grader_parallel
+@suite_options.limits
 @suite_options.compare
 @suite_options.no_sandbox
 @with_output
@@ -41,6 +45,7 @@ def grade(output: Output, /, run_dir: str | None, replies: str | None, **flags: 
 
 def _grade_agent(values: Json, run_dir: str, output: Output) -> int:
     from ..suites import catalogue, running, sandbox  # A third of a second, which cua does without.
+    from ..suites.budget import Budget
     from ..suites.graders import Graders
 
     folder = suite_results.stored(run_dir, options.name_of(values["suite"]))
@@ -48,7 +53,13 @@ def _grade_agent(values: Json, run_dir: str, output: Output) -> int:
     asked = options.resumed(stored.options, values)
     with folder.locked(), catalogue.opened(asked, output.fetching) as (found, snapshots):
         confinement = sandbox.confinement(wanted=not asked.no_sandbox, hidden=(found.root, folder.path.parent))
-        judge = found.judge.configured(config.load().env)
+        judge = found.judge.configured(config.load().env, budget := Budget())
+        judged = stored.samples * sum(task.grading != "automated" for task in stored.tasks)
+        given = options.checked(values)  # The run's own limits were for making it.
+        tokens = given.max_tokens or (judged + 2) * (_JUDGE_PROMPT_TOKENS + judge.max_tokens)
+        budget.set_limits(tokens, given.max_cost, tokens)
+        if judged and judge.usable:
+            output.tell(output.say("suite.grade.limit", count=judged, tokens=units.whole(tokens)))
         graders = Graders(confinement, snapshots, asked.timeout_multiplier)
         tasks = running.unchanged_tasks(folder, found, graders)
         grading = found.grading(graders, judge, stored.setup.seed or 0)

@@ -12,10 +12,11 @@ from ..openclaw.provision import Announce
 from ..results.finding import Line, line
 from ..scoring.sequential import Rule
 from ..scoring.statistics import MIN_ROUNDS
+from ..speed.token_budget import TokenBudget
 from . import start
 from .change import Change
 from .survey import Survey, survey
-from .terms import Budget, Cost, Terms, Watcher
+from .terms import Cost, Terms, Watcher
 from .trial import Entrant, Runner, Trial
 
 
@@ -28,7 +29,7 @@ class Experiment:
     a: Original
     b: Original
     notes: list[Line]
-    budget: Budget
+    budget: TokenBudget
     trial: Trial
     # What B's release does not accept of the user's config. B is measured without it.
     rejected: list[Rejection] = field(default_factory=list)
@@ -122,4 +123,4 @@ def begin(change: Change, terms: Terms, announce: Announce) -> Experiment:
     for side in (a, b):
         keys.lent(side)
     notes = start.caveats(a) + (start.untested(b) if b.installation != a.installation else [])
-    return Experiment(change, terms, a, b, notes, Budget(terms.max_tokens), Trial(Rule(terms.max_rounds)))
+    return Experiment(change, terms, a, b, notes, TokenBudget(terms.max_tokens), Trial(Rule(terms.max_rounds)))

@@ -1,10 +1,9 @@
-"""What `ab` and `tune` have in common: their options, their budget, and what they tell as they go."""
+"""What `ab` and `tune` have in common: their options, their cost, and what they tell as they go."""
 
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from ..results.schema import Sample
-from ..results.turn import Source
 from ..scoring.statistics import Change
 from ..speed.plan import Plan
 
@@ -23,18 +22,6 @@ class Terms:
     def plan(self, thinking: str | None = None) -> Plan:
         """Each has an id of its own, so that one side's searches are not in the provider's cache for the other."""
         return Plan(self.max_rounds, self.agent, None, thinking, self.prompts, self.timeout_s, self.error_url)
-
-
-@dataclass
-class Budget:
-    limit: int
-    spent: int = 0
-    spent_source: Source = "measured"
-    # Kept back for something later.
-    reserved: float = 0
-
-    def allows(self, tokens: float) -> bool:
-        return self.spent + self.reserved + tokens <= self.limit
 
 
 @dataclass(frozen=True)

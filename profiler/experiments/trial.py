@@ -11,15 +11,16 @@ from ..base.problems import Interrupted, Problem, Unavailable
 from ..diagnosis.timing import Timing
 from ..openclaw.copies import copy
 from ..openclaw.copies.original import Original
-from ..results.schema import BARE, Result, Sample
+from ..results.schema import Result, Sample
 from ..scoring import sequential
 from ..scoring.formula import round_scores
-from ..scoring.sequential import Rule, Verdict
-from ..scoring.statistics import Change
+from ..scoring.sequential import Rule
+from ..scoring.statistics import Change, Verdict
 from ..speed import rounds
 from ..speed.preflight import PROBE_TURNS, ROUND
 from ..speed.terminal_driver import TerminalDriver
-from .terms import Budget, Side, Terms, Watcher
+from ..speed.token_budget import LimitReached, TokenBudget
+from .terms import Side, Terms, Watcher
 
 
 @dataclass(frozen=True)
@@ -84,22 +85,19 @@ class Trial:
 class _Lane:
     """One side's turns, with what they cost."""
 
-    def __init__(self, side: Side, entrant: Entrant, budget: Budget, watcher: Watcher) -> None:
+    def __init__(self, side: Side, entrant: Entrant, budget: TokenBudget, watcher: Watcher) -> None:
         self.side, self.entrant, self._budget, self._watcher = side, entrant, budget, watcher
         self._by_round: dict[int, int] = {}
+        self._spent_before = 0
         self.copy: copy.Copy
         self.turns: rounds.Rounds
 
     def began(self, test: str, round_number: int) -> None:
+        self._spent_before = self._budget.spent
         self._watcher.began(self.side, test, round_number)
 
     def finished(self, sample: Sample) -> None:
-        tokens = sample.turn.prompt_tokens + sample.turn.output_tokens if sample.turn else 0
-        calls = sample.turn.answered if sample.turn and sample.test != BARE else []  # A bare one has next to no prompt.
-        if uncounted := sum(call.prompt_tokens is None for call in calls):
-            tokens += round(uncounted * self.entrant.prompt_tokens)  # The limit has to hold all the same.
-            self._budget.spent_source = "estimated"
-        self._budget.spent += tokens
+        tokens = self._budget.spent - self._spent_before
         if sample.test in ROUND and sample.round:
             self._by_round[sample.round] = self._by_round.get(sample.round, 0) + tokens
         self._watcher.finished(self.side, sample)
@@ -115,7 +113,7 @@ class _Lane:
 
 
 class Runner:
-    def __init__(self, terms: Terms, budget: Budget, watcher: Watcher) -> None:
+    def __init__(self, terms: Terms, budget: TokenBudget, watcher: Watcher) -> None:
         self._terms, self._budget, self._watcher = terms, budget, watcher
 
     async def run(
@@ -137,6 +135,8 @@ class Runner:
                 return replace(self._trial, stopped=stopped)
             except asyncio.CancelledError:
                 return replace(self._trial, stopped="interrupted", problem=Interrupted("interrupted_early"))
+            except LimitReached:
+                return replace(self._trial, stopped="max_tokens")
             except Problem as problem:
                 explained = self._at.copy.explained(problem) if isinstance(problem, Unavailable) else problem
                 return replace(self._trial, stopped="failed", problem=explained, failed_side=self._at.side)
@@ -159,7 +159,9 @@ class Runner:
     async def _warm(self, stack: AsyncExitStack, lane: _Lane) -> None:
         self._at = lane
         plan = replace(self._terms.plan(lane.entrant.thinking), agent=lane.entrant.original.agent)
-        lane.turns = await stack.enter_async_context(rounds.opened(lane.copy.endpoint, TerminalDriver(), plan, lane))
+        lane.turns = await stack.enter_async_context(
+            rounds.opened(lane.copy.endpoint, TerminalDriver(), plan, lane, self._budget)
+        )
         await lane.turns.warm_up()
         await lane.turns.prime()
 

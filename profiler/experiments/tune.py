@@ -18,10 +18,11 @@ from ..results.finding import Finding, Line, Setting, line
 from ..results.schema import Result
 from ..scoring.sequential import Rule
 from ..scoring.statistics import BAND, MIN_ROUNDS
+from ..speed.token_budget import TokenBudget
 from . import candidates, start, usage
 from .candidates import LEAST_SHARE, Candidate
 from .survey import survey
-from .terms import Budget, Cost, Terms, Watcher
+from .terms import Cost, Terms, Watcher
 from .trial import Entrant, Runner, Trial
 
 Outcome = Literal["kept", "no_gain", "unclear", "fails_tests", "failed", "too_small", "invalid", "secret", "untried"]
@@ -71,7 +72,7 @@ class Tuning:
     terms: Terms
     original: Original
     notes: list[Line]
-    budget: Budget
+    budget: TokenBudget
     # The kept changes together, against the user's set-up. Until then it holds only why the work stopped.
     trial: Trial
     attempts: list[Attempt] = field(default_factory=list)
@@ -189,4 +190,6 @@ class Tuning:
 def begin(terms: Terms, announce: Announce) -> Tuning:
     original = start.current(terms.agent, announce)
     keys.lent(original)
-    return Tuning(terms, original, start.caveats(original), Budget(terms.max_tokens), Trial(Rule(terms.max_rounds)))
+    return Tuning(
+        terms, original, start.caveats(original), TokenBudget(terms.max_tokens), Trial(Rule(terms.max_rounds))
+    )

@@ -34,7 +34,7 @@ class Assignment:
         optional = {"lightContext": self.light, "agentId": self.agent, "model": self.model, "thinking": self.thinking}
         arguments: Json = {"task": self.task, "label": self.label} | {k: v for k, v in optional.items() if v}
         if release.spawn_has_timeout:
-            # The recorder only reads, so OpenClaw has to stop a run that the recorder has given up on.
+            # So that the turn ends even where the recorder has died.
             arguments["runTimeoutSeconds"] = math.ceil(self.timeout_s) + 1
         if release.spawns_quietly:
             arguments["expectsCompletionMessage"] = False

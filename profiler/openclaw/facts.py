@@ -19,6 +19,7 @@ from .pricing import PriceBook, package_root
 from .releases import Release
 from .settings import KNOBS
 
+_ACTIVE_MS = 5 * 60 * 1000
 _NOT_A_CHAT = re.compile(r":(subagent|cron|acp|hook):|:heartbeat$")
 
 
@@ -54,6 +55,7 @@ class Facts:
     # The tools that the gateway says the user's chat lacks, although the config allows them.
     chat_lacks: set[str]
     last_turn_ended_at: float | None
+    active_chat_tokens: int  # The longest prompt among the chats of the last few minutes.
     confined: bool
     prompt: prompt_size.PromptSize
     prompt_session: str = field(repr=False)  # The chat that `prompt` describes, if any.
@@ -169,6 +171,8 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
     model = primary(entry.get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}"
     by_config = tool_policy.withheld(config, agent, model, subagent=False)
     search_provider = None if "web_search" in by_config else _search_provider(config, search)
+    lately = time.time() * 1000 - _ACTIVE_MS
+    active = [row for row in rows(listing, "sessions") if row.get("key") in chats and count(row, "updatedAt") > lately]
     prices = price_book(connection, config, skill_status)
     prices.learn(decode_messages(rows(latest, "messages")))
     return Facts(
@@ -189,6 +193,7 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
         search_provider=search_provider,
         chat_lacks=lacks - set(by_config) - ({"web_search"} if search_provider in (None, "auto", "native") else set()),
         last_turn_ended_at=max((number(row, "endedAt") or 0 for row in rows(listing, "sessions")), default=None),
+        active_chat_tokens=max((count(row, "totalTokens") for row in active), default=0),
         confined=tool_policy.confined_to_workspace(config, agent),
         prompt=measured or prompt_size.without_session(connection.release, file_limit, texts, skills),
         prompt_session=measured_chat,
@@ -253,6 +258,9 @@ def _search_provider(config: Json, status: Json) -> str | None:
     if not status:
         return string(config, "tools", "web", "search", "provider") or "auto"
     route = string(status, "route", "kind")
+    if route == "unavailable" and string(status, "model", "runtime") == "unknown":
+        # It says so of any model that its catalogue lacks, although the search works.
+        return string(status, "testProvider", "id") or None
     if route in ("disabled", "unavailable"):
         return None
     if route == "external":  # Another runtime has a search of its own, and is also offered OpenClaw's.

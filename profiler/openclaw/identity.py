@@ -23,6 +23,8 @@ class Role:
 
 # A key cannot gain scopes later without the user's approval, so each role has a key of its own.
 READER = Role("reader", ("operator.read",))
+# For the skill, which starts no turn, and only where one of its tests has to be aborted.
+STOPPER = Role("stopper", ("operator.read", "operator.write"))
 DRIVER = Role("driver", ("operator.admin", "operator.read", "operator.write"))
 
 

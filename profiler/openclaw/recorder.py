@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from ..base.problems import Problem
 from ..base.shapes import Json
 from . import transcripts
 from .client import Connection
@@ -26,6 +27,7 @@ class Recorder:
         self._traces: dict[str, Trace] = {}
         self._changed: asyncio.Future[None] | None = None
         self._disturbed = False
+        self._problem: Problem | None = None
         # Sessions that belong to the benchmark although they are not being timed.
         self.own_sessions: set[str] = set()
         self.runtime_sessions: set[str] = set()  # Another runtime's ids for the watched sessions.
@@ -39,8 +41,16 @@ class Recorder:
     def watch(self, trace: Trace) -> Trace:
         self._traces[trace.key] = trace
         self.own_sessions.add(trace.key)
-        self._disturbed = False
+        self._disturbed, self._problem = False, None
         return trace
+
+    def watched(self, key: str) -> Trace | None:
+        return self._traces.get(key)
+
+    def give_up(self, problem: Problem) -> None:
+        """Ends the wait for the watched turn with this error."""
+        self._problem = problem
+        self.wake()
 
     def _on_event(self, event: str, payload: Json) -> None:
         notice = decode(event, payload)
@@ -77,6 +87,8 @@ class Recorder:
     async def _ends(self, trace: Trace, deadline: float, failure: Callable[[], str]) -> bool:
         was_answered = False
         while not failure() and (trace.ending is None or trace.may_fall_back):
+            if self._problem:
+                raise self._problem
             self._changed = asyncio.get_running_loop().create_future()
             heard = trace.latest
             wait_s = _FALLBACK_GRACE_S if trace.may_fall_back else min(deadline - time.monotonic(), _SILENCE_S)

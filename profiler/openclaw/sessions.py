@@ -9,7 +9,7 @@ from ..base.problems import BadInput, Problem
 from ..base.shapes import Json, number, rows, string, table
 from ..results.turn import ModelCall, Turn
 from .assignment import LABEL_PREFIX, OWN_LABEL, Assignment
-from .client import Refused
+from .client import Connection, Refused
 from .events.messages import model_ref
 from .events.trace import Trace
 from .events.turn_builder import Observation
@@ -18,6 +18,10 @@ from .recorder import Recorder
 _BAD_CHOICE = re.compile(r"thinking level|unknown model|model override", re.IGNORECASE)
 # After its last event, a turn still writes to its transcript and stores its session.
 _SETTLE_S = 10
+
+
+async def abort(connection: Connection, key: str) -> None:
+    await connection.call("sessions.abort", {"key": key}, timeout_s=15)
 
 
 class Sessions:
@@ -85,7 +89,7 @@ class Sessions:
                 watcher.cancel()
             if trace.ending is None:
                 with suppress(Problem):
-                    await self._connection.call("sessions.abort", {"key": key}, timeout_s=15)
+                    await abort(self._connection, key)
 
     async def _watch_for_failure(self, run_id: str, timeout_s: float, failures: list[str]) -> None:
         """A run that fails before its first model call may send no event at all."""

@@ -49,6 +49,7 @@ class Spawn:
 class Parent:
     def __init__(self, recorder: Recorder, run_label: str) -> None:
         self.key = ""
+        self.trace = Trace("")
         self._recorder, self._run_label = recorder, run_label
         self._spawn: Spawn | None = None
         self._open_tools: set[str] = set()
@@ -75,6 +76,7 @@ class Parent:
             self._on_spawn_tool(spawn, key, event)
         if key and key == self.key:
             if event:
+                self.trace.add(event)
                 self._time_call(event)
         elif spawn and not spawn.settled.done() and ":subagent:" in key and key not in self._recorder.own_sessions:
             self._on_subagent(spawn, notice)

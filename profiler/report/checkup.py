@@ -10,6 +10,7 @@ from ..openclaw.events.adapters import KNOWN_RUNTIMES
 from ..openclaw.releases import TESTED
 from ..results.bill import Bill
 from ..results.schema import TESTS
+from ..speed.plan import Plan
 from ..speed.preflight import Preflight
 from . import terminal, units
 from .advice import Advisor
@@ -66,8 +67,8 @@ def of_gateway(checked: Preflight, bill: Bill, say: Text) -> list[Check]:
             "tests", not skipped, say("doctor.all_tests"), say("doctor.skipped", tests=", ".join(skipped), why=reasons)
         ),
         check("counter", checked.counter.method != "bytes/4", checked.counter.method, say("doctor.no_vocabulary")),
-        Check("cost_agent", "ok", cost_line(checked, 1, say, by_agent=True)),
-        Check("cost_run", "ok", cost_line(checked, 3, say, by_agent=False)),
+        Check("cost_agent", "ok", cost_line(checked, Plan(rounds=1), say, by_agent=True)),
+        Check("cost_run", "ok", cost_line(checked, Plan(), say, by_agent=False)),
     ]
 
 

@@ -13,11 +13,12 @@ from .reasons import reason_text
 from .text import Text
 
 
-def cost_line(checked: Preflight, rounds: int, say: Text, *, by_agent: bool) -> str:
-    tokens = checked.expected_tokens(rounds, by_agent=by_agent)
+def cost_line(checked: Preflight, plan: Plan, say: Text, *, by_agent: bool) -> str:
+    tokens = checked.expected_tokens(plan.rounds, by_agent=by_agent)
     price = checked.facts.describe_model(checked.model).usd_per_million_input
-    line = say("progress.cost", rounds=rounds, tokens=units.whole(tokens))
-    return line + (say("progress.price", usd=units.dollars(tokens * price / 1e6)) if price else "")
+    line = say("progress.cost", rounds=plan.rounds, tokens=units.whole(tokens))
+    line += say("progress.price", usd=units.dollars(tokens * price / 1e6)) if price else ""
+    return line + say("progress.limit", tokens=units.whole(checked.token_limit(plan, by_agent=by_agent)))
 
 
 def step_name(test: str, round_number: int, rounds: int, say: Text) -> str:
@@ -43,7 +44,7 @@ class TerminalProgress:
         self.tell(self._say("progress.subject", version=checked.facts.release.version, model=checked.model_label))
         if not checked.facts.release.tested:
             self.tell(self._say("untested", version=checked.facts.release.version), "yellow")
-        self.tell(cost_line(checked, plan.rounds, self._say, by_agent=False))
+        self.tell(cost_line(checked, plan, self._say, by_agent=False))
         self._bar.update(self._task, total=plan.rounds * len(ROUND))
 
     def began(self, test: str, round_number: int) -> None:

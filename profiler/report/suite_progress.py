@@ -1,7 +1,7 @@
 """What a suite run says before and while it works."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from urllib.parse import urlsplit
 
 from ..base.addresses import is_loopback
@@ -10,7 +10,6 @@ from ..openclaw.releases import Release
 from ..results.suite import Row
 from ..suites import estimate, summary, tally, weights
 from ..suites.cua.planning import ScreenPlan
-from ..suites.options import Options
 from ..suites.planning import AgentPlan, AnyPlan
 from ..suites.task import Task
 from . import units
@@ -27,10 +26,12 @@ def outlook(plan: AnyPlan, wanted: list[tuple[Task, int]], say: Text) -> list[st
     return lines
 
 
-def bounds(asked: Options, say: Text) -> list[str]:
+def bounds(plans: Sequence[AnyPlan], say: Text) -> list[str]:
     """What holds for all the runs of a command."""
+    asked = plans[0].options
+    tokens = asked.max_tokens or (None if asked.max_cost else estimate.default_limit(plans))
     lines = [say("suite.limit.max_cost", usd=units.dollars(asked.max_cost))] if asked.max_cost else []
-    lines += [say("suite.limit.max_tokens", tokens=units.whole(asked.max_tokens))] if asked.max_tokens else []
+    lines += [say("suite.limit.max_tokens", tokens=units.whole(tokens))] if tokens else []
     if asked.scheduler:
         place = urlsplit(asked.scheduler)
         exposed = place.scheme != "tls" and not is_loopback(place.hostname or "")

@@ -12,7 +12,14 @@ from . import charts, terminal, units
 from .tables import Table
 from .text import Text, plain
 
-_JUDGE_PROBLEMS = {"judge_no_key", "judge_failed", "judge_unreadable", "judge_prompt", "out_of_range"}
+_JUDGE_PROBLEMS = {
+    "judge_no_key",
+    "judge_over_limit",
+    "judge_failed",
+    "judge_unreadable",
+    "judge_prompt",
+    "out_of_range",
+}
 _MOST_MOVED = 10
 _DIFFICULTIES = ("easy", "medium", "hard")
 

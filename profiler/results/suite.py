@@ -1,7 +1,7 @@
 """What a suite run stores: `run.json`, and a row of `tasks.jsonl` for each attempt."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
@@ -89,6 +89,8 @@ class Attempt(Record):
     duration_s: Amount = 0
     time_ms: dict[str, Amount] | None = {}
     usage: Usage = Field(default_factory=Usage)
+    # What the limits counted, with calls that no transcript holds, and estimates where the provider gave no count.
+    counted_tokens: Count = 0
     tool_calls: Count = 0
     retries: Count = 0
     files_left_out: Count = 0
@@ -98,6 +100,11 @@ class Attempt(Record):
     @property
     def slot(self) -> tuple[str, int]:
         return self.task_id, self.sample
+
+    @property
+    def cut_short(self) -> bool:
+        """By the limit of the whole command. It is made again once there is room."""
+        return self.reason in get_args(Limit)
 
 
 class Part(Record):

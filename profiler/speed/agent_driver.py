@@ -1,17 +1,21 @@
-"""`clawprof start` and `next`: the agent spawns each test, and we only watch."""
+"""`clawprof start` and `next`: the agent spawns each test, and we watch. We only ever act to abort one."""
 
+import asyncio
 import time
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Literal
 
-from ..base.problems import Unavailable
+from ..base.problems import Problem, Unavailable
 from ..base.shapes import Json
 from ..jobs.worker import Worker
-from ..openclaw import calling_runtime, transcripts
+from ..openclaw import calling_runtime, client, sessions, transcripts
 from ..openclaw.assignment import LABEL_PREFIX, Assignment
+from ..openclaw.events.live_usage import live_usage
 from ..openclaw.events.messages import decode_messages
 from ..openclaw.events.past_turns import past_turns
 from ..openclaw.events.turn_builder import Observation
+from ..openclaw.identity import STOPPER
 from ..openclaw.recorder import Recorder
 from ..openclaw.spawns import Parent, Spawn
 from ..results.turn import ModelCall
@@ -34,15 +38,37 @@ class AgentDriver:
         self.chat_calls: list[ModelCall] = []
         self.chat_prep_ms: float | None = None
         self._looked = False
+        self._stopper: asyncio.Task[client.Connection] | None = None
+        self._connections = AsyncExitStack()
 
     @property
     def chat(self) -> str:
         return self._parent.key
 
+    @property
+    def chat_tokens(self) -> int:
+        before_start = 2 * self._chat_prompt_tokens  # It has read the skill, and called `start`.
+        return before_start + live_usage(self._parent.trace, self._chat_prompt_tokens).tokens
+
+    def get_ready(self) -> None:
+        """A run in which no test has to be aborted pairs no device that can write."""
+        if self._stopper is None:
+            connecting = client.connect(self._recorder.connection.endpoint, STOPPER)
+            self._stopper = asyncio.create_task(self._connections.enter_async_context(connecting))
+
+    async def stop_turn(self, key: str) -> None:
+        self.get_ready()
+        assert self._stopper
+        try:
+            await sessions.abort(await self._stopper, key)
+        except Problem as problem:
+            raise Unavailable("cannot_abort") from problem
+
     def attach(self, recorder: Recorder, preflight: Preflight) -> None:
         self._recorder, self._facts = recorder, preflight.facts
         if policy := self._facts.withheld(self._facts.model, subagent=False).get("sessions_spawn"):
             raise Unavailable("spawn_not_allowed", policy=policy)
+        self._chat_prompt_tokens = max(preflight.prompt_tokens, self._facts.active_chat_tokens)
         self._parent = Parent(recorder, LABEL_PREFIX + self._plan.run_id)
 
     async def perform(self, assignment: Assignment) -> Observation:
@@ -93,4 +119,7 @@ class AgentDriver:
             self.chat_prep_ms = turns[-1].turn.prep_ms
 
     async def close(self) -> bool:
-        return True  # The recorder only reads. OpenClaw archives finished subagents by itself.
+        if self._stopper:
+            await asyncio.gather(self._stopper, return_exceptions=True)
+        await self._connections.aclose()
+        return True  # OpenClaw archives finished subagents by itself.

@@ -5,11 +5,12 @@ from typing import Literal, Protocol
 from ..openclaw.assignment import Assignment
 from ..openclaw.events.turn_builder import Observation
 from ..openclaw.recorder import Recorder
+from ..openclaw.turn_guard import Stopper
 from ..results.turn import ModelCall
 from .preflight import Preflight
 
 
-class Driver(Protocol):
+class Driver(Stopper, Protocol):
     name: Literal["terminal", "agent"]
     # A fresh ordinary session's first calls, and a chat's preparation where the driver saw it outside any sample.
     chat_calls: list[ModelCall]
@@ -18,6 +19,10 @@ class Driver(Protocol):
     @property
     def chat(self) -> str:
         """The key of an ordinary session, once one is known."""
+
+    @property
+    def chat_tokens(self) -> int:
+        """What the agent that spawns the tests has taken so far."""
 
     def attach(self, recorder: Recorder, preflight: Preflight) -> None: ...
 

@@ -80,9 +80,10 @@ class _Model:
         for call, shown in self._seen:
             call.decode_tok_s = _confirmed(call, shown, pace) if id(call) in doubtful else _direct(call, shown)
         speed = middle(call.decode_tok_s for call in self._calls) or pace
-        scale = speed / self._own_speed if speed and self._own_speed else 1
         for call in self._calls:
             if call.shown and not call.reasoning_tokens:
+                own_speed = call.shown.tok_s or self._own_speed  # Tokenizers differ more on some texts than on others.
+                scale = speed / own_speed if speed and own_speed else 1
                 stored = round(_output(call) * (call.shown.reasoning_tokens or 0) / max(_own(call.shown), 1))
                 unexplained = _output(call) - _visible(call, call.shown, scale) if id(call) in doubtful else 0
                 call.reasoning_tokens = max(stored, unexplained) or None

@@ -13,4 +13,5 @@ class Plan:
     prompts: str = "zh"
     timeout_s: float = 600
     error_url: str = "https://httpstat.us/500"
+    max_tokens: int | None = None
     run_id: str = field(default_factory=lambda: secrets.token_hex(4))

@@ -18,6 +18,7 @@ from ..results.schema import BARE, CONTROL, TESTS, Setup, System
 from . import host, prompts
 from .billing import Ledger
 from .plan import Plan
+from .token_budget import turn_limit
 
 # The control goes first: if the first subagent is slower for being first, the capped ratio absorbs it.
 ROUND = (CONTROL, *TESTS)
@@ -27,6 +28,8 @@ _MODEL_CALLS = {CONTROL: 1, "1": 1, "2": 1, "3": 2, "4": 4, "5": 3, "6": 3}
 # Of an ordinary session's prompt, the share that a subagent gets; and what a test adds to the agent's own chat.
 _SUBAGENT_SHARE = 0.7
 _CHAT_TOKENS_A_TEST = 1000
+# Another runtime adds a prompt of its own, which can be twice the size of the one that we can count.
+_MARGIN, _MARGIN_ELSEWHERE = 3, 6
 
 
 @dataclass(frozen=True)
@@ -79,18 +82,28 @@ class Preflight:
 
     @property
     def round_tokens(self) -> float:
-        return (
-            sum(_MODEL_CALLS[test] for test in ROUND if not self.lacking(test)) * self.prompt_tokens * _SUBAGENT_SHARE
-        )
+        return sum(_MODEL_CALLS[test] for test in ROUND if not self.lacking(test)) * self.subagent_prompt_tokens
+
+    @property
+    def subagent_prompt_tokens(self) -> int:
+        return round(self.prompt_tokens * _SUBAGENT_SHARE)
 
     def expected_tokens(self, rounds: int, *, by_agent: bool) -> int:
-        """Prompt tokens, for a model that needs no extra calls and an agent in a fresh chat."""
+        """Prompt tokens, for a model that needs no extra calls and an agent that makes none."""
         tests = [test for test in ROUND if not self.lacking(test)]
         children = rounds * self.round_tokens
         spawns = rounds * len(tests)
-        chat = (2 * spawns + 3) * (self.prompt_tokens + spawns * _CHAT_TOKENS_A_TEST / 2)
+        chat = (2 * spawns + 3) * (
+            max(self.prompt_tokens, self.facts.active_chat_tokens) + spawns * _CHAT_TOKENS_A_TEST / 2
+        )
         ordinary = (PROBE_TURNS + 2) * self.prompt_tokens  # With the warm-up and the follow-up.
         return int(round(children + (chat if by_agent else ordinary), -3))
+
+    def token_limit(self, plan: Plan, *, by_agent: bool) -> int:
+        """By default there is room for a model that needs more calls, and for one test a round that loops."""
+        margin = _MARGIN if self.runtime == OWN_RUNTIME else _MARGIN_ELSEWHERE
+        loops = plan.rounds * turn_limit(self.subagent_prompt_tokens)
+        return plan.max_tokens or int(round(margin * self.expected_tokens(plan.rounds, by_agent=by_agent) + loops, -5))
 
 
 async def check(connection: Connection, plan: Plan) -> Preflight:

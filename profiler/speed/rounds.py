@@ -21,6 +21,8 @@ from .assembly import assemble
 from .driver import Driver
 from .plan import Plan
 from .preflight import PROBE_TURNS, ROUND, Preflight
+from .spending import LOOPED, Spending
+from .token_budget import LimitReached, TokenBudget
 
 # So many turns in a row without an answer, and none with one in that round, end the run.
 _HOPELESS_TURNS = 3
@@ -33,8 +35,10 @@ class Watcher(Protocol):
 
 
 @asynccontextmanager
-async def opened(endpoint: Endpoint, driver: Driver, plan: Plan, watcher: Watcher) -> AsyncIterator["Rounds"]:
-    """After the pre-flight, and before any model call."""
+async def opened(
+    endpoint: Endpoint, driver: Driver, plan: Plan, watcher: Watcher, budget: TokenBudget | None = None
+) -> AsyncIterator["Rounds"]:
+    """After the pre-flight, and before any model call. Without a `budget` that it shares, the run has its own."""
     async with client.connect(endpoint, DRIVER if driver.name == "terminal" else READER) as connection:
         checked = await preflight.check(connection, plan)
         recorder = Recorder(connection, checked.counter, checked.runtime)
@@ -43,8 +47,9 @@ async def opened(endpoint: Endpoint, driver: Driver, plan: Plan, watcher: Watche
         model_port = checked.facts.describe_model(checked.model).loopback_port
         sampler = host.Sampler(checked.gateway, checked.facts, model_port)
         sampling = asyncio.create_task(sampler.run())
+        budget = budget or TokenBudget(checked.token_limit(plan, by_agent=driver.name == "agent"))
         try:
-            yield Rounds(recorder, driver, plan, checked, sampler, watcher)
+            yield Rounds(recorder, driver, plan, checked, sampler, watcher, budget)
         finally:
             sampling.cancel()
             runtime_processes.end_for_sessions(checked.gateway, recorder.runtime_sessions)
@@ -59,7 +64,9 @@ class Rounds:
         checked: Preflight,
         sampler: host.Sampler,
         watcher: Watcher,
+        budget: TokenBudget,
     ) -> None:
+        self._spending = Spending(recorder, driver, plan, budget)
         self._recorder, self._connection = recorder, recorder.connection
         self._driver, self._plan = driver, plan
         self.checked, self._sampler, self._watcher = checked, sampler, watcher
@@ -104,7 +111,7 @@ class Rounds:
                     break
                 try:
                     await self._take(test, number)
-                except (client.Refused, BadInput):
+                except (client.Refused, BadInput, LimitReached):
                     break
                 if self.samples[-1].status != "ok":
                     break
@@ -143,7 +150,7 @@ class Rounds:
             thinking=plan.thinking,
         )
         try:
-            seen = await self._driver.perform(assignment)
+            seen, looped = await self._spending.perform(assignment, self.checked)
         finally:
             if test == "4":  # The model may not have got as far as its `rm`.
                 with suppress(OSError):
@@ -163,7 +170,10 @@ class Rounds:
             sandbox=tool_policy.sandbox_key(facts.config, facts.agent, subagent=True),
             has_search=facts.search_provider not in (None, "native"),
         )
-        return checks.sample_of(seen, question, limits)
+        sample = checks.sample_of(seen, question, limits)
+        if looped:
+            sample.status, sample.reason, sample.policy = "failed", LOOPED, None
+        return sample
 
     def _stop_if_hopeless(self, last: Sample) -> None:
         if last.turn is None or last.turn.outcome == "ok" or last.test in PROBES:
@@ -194,6 +204,8 @@ class Rounds:
 
 def _model_problem(sample: Sample, timeout_s: float) -> Problem:
     turn = sample.turn
+    if sample.reason == LOOPED:
+        return Unavailable("model_loops")
     if turn is None or turn.outcome == "timeout":
         return Unavailable("model_hangs", seconds=f"{timeout_s:g}")
     if turn.outcome == "ok":

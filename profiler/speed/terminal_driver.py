@@ -6,13 +6,14 @@ from typing import Literal
 from ..openclaw.assignment import Assignment
 from ..openclaw.events.turn_builder import Observation
 from ..openclaw.recorder import Recorder
-from ..openclaw.sessions import Sessions
+from ..openclaw.sessions import Sessions, abort
 from ..results.turn import ModelCall
 from .preflight import Preflight
 
 
 class TerminalDriver:
     name: Literal["terminal", "agent"] = "terminal"
+    chat_tokens = 0
 
     def __init__(self) -> None:
         self.chat = ""
@@ -20,7 +21,7 @@ class TerminalDriver:
         self.chat_prep_ms: float | None = None
 
     def attach(self, recorder: Recorder, preflight: Preflight) -> None:
-        self._facts = preflight.facts
+        self._facts, self._connection = preflight.facts, recorder.connection
         self._sessions = Sessions(recorder, preflight.facts.agent)
 
     async def perform(self, assignment: Assignment) -> Observation:
@@ -34,6 +35,12 @@ class TerminalDriver:
             self.chat = seen.key
             self.chat_calls = seen.turn.answered
         return seen
+
+    def get_ready(self) -> None:
+        """Its connection may already abort."""
+
+    async def stop_turn(self, key: str) -> None:
+        await abort(self._connection, key)
 
     async def close(self) -> bool:
         return await self._sessions.remove_all()

@@ -1,56 +1,159 @@
-"""Keeps a command within `--max-cost` and `--max-tokens`. An attempt is never cut short, so room is kept for each."""
+"""Keeps a command within its limits on tokens and money, by giving each attempt a share that it cannot pass."""
 
+import asyncio
+import math
+from collections import deque
 from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import median
 from typing import Literal
 
-from ..results.suite import Limit, Row
-from .options import Options
+from ..results.suite import Attempt, Limit, Prices, Row, Usage
+from .metering import Allowance
+
+ATTEMPT_TOKENS = 2_000_000
+# Beside others, an attempt gets room for at least this many times the dearest so far.
+_ROOM = 3
+_REMEMBERED = 200
+# Until a model without a known price has been billed once, it is taken to be among the dearest.
+_DEAR_USD_A_TOKEN = 30 / 1e6
+_NAMES: tuple[Limit, ...] = ("max_tokens", "max_cost")
+Amounts = dict[Limit, float]
+
+
+@dataclass(frozen=True)
+class Grant:
+    size: int
+    reserved: Amounts
+    allowance: Allowance
+
+
+def _amounts(attempt: Attempt) -> Amounts:
+    return {"max_tokens": max(attempt.usage.tokens, attempt.counted_tokens), "max_cost": attempt.usage.cost_usd or 0}
 
 
 class Budget:
-    """One serves all the runs of a command. An attempt's size is its screenshots in cua, and otherwise 1."""
+    """One serves all the runs of a command, and their judge. An attempt's size is its screenshots in cua, else 1."""
 
-    def __init__(self, asked: Options) -> None:
-        given: dict[Limit, float | None] = {"max_cost": asked.max_cost, "max_tokens": asked.max_tokens}
-        self._limits = {name: limit for name, limit in given.items() if limit is not None}
-        self._spent = dict.fromkeys(self._limits, 0.0)
-        self._dearest = dict.fromkeys(self._limits, 0.0)  # For each unit of size.
-        self._reserved, self._measured = 0, False
+    def __init__(self) -> None:
+        self._limits: Amounts = dict.fromkeys(_NAMES, math.inf)
+        self._spent: Amounts = dict.fromkeys(_NAMES, 0.0)
+        self._reserved: Amounts = dict.fromkeys(_NAMES, 0.0)
+        self._users = 0  # Attempts and verdicts for which something is reserved.
+        self._ungraded = 0
+        self._seen: deque[Amounts] = deque(maxlen=_REMEMBERED)  # For each unit of an attempt's size.
+        self._is_default = True
         self.reached: Limit | None = None
-        self.blind: Limit | None = None  # A limit that cannot be kept, since an attempt's share of it is unknown.
+        self.next_model(None, ATTEMPT_TOKENS, 1)
 
     def count(self, rows: Iterable[Row]) -> None:
         """What earlier calls spent on one run. An attempt that was graded twice was made once."""
         for row in {(row.slot, row.started_at): row for row in rows}.values():
-            self._add(row)
+            self._spend(_amounts(row))
+            self._note(row)
+            if row.judge:
+                self._spend({"max_tokens": row.judge.usage.tokens, "max_cost": row.judge.usage.cost_usd or 0})
 
-    def _add(self, row: Row) -> None:
-        usages = [row.usage, *([row.judge.usage] if row.judge else [])]
-        amounts = {"max_cost": sum(u.cost_usd or 0 for u in usages), "max_tokens": sum(u.tokens for u in usages)}
-        for name in self._limits:
-            self._spent[name] += amounts[name]
-            self._dearest[name] = max(self._dearest[name], amounts[name] / (len(row.answers) or 1))
+    def set_limits(self, max_tokens: int | None, max_cost: float | None, default_tokens: int) -> None:
+        """The user's limits are for a whole run, and the default for the work that is left."""
+        self._is_default = max_tokens is None and max_cost is None
+        tokens = self._spent["max_tokens"] + default_tokens if self._is_default else max_tokens or math.inf
+        self._limits = {"max_tokens": tokens, "max_cost": max_cost or math.inf}
 
-    def next_model(self) -> None:
-        self._measured, self.blind = False, None
+    def next_model(self, prices: Prices | None, attempt_tokens: int, lanes: int) -> None:
+        self._prices, self._attempt_tokens, self._lanes = prices, attempt_tokens, lanes
+        self._measured = False
+        self._usd_a_token = _DEAR_USD_A_TOKEN
+        self.cost_unknown = False  # So `--max-cost` cannot be kept.
 
-    def admit(self, size: int) -> Literal["go", "wait", "stop"]:
-        """After "go", call `settle`. Until a model's first attempt has shown what one takes, it runs alone."""
-        needs = {name: self._spent[name] + (self._reserved + size) * self._dearest[name] for name in self._limits}
-        over = next((name for name, limit in self._limits.items() if needs[name] > limit), None)
-        if self._reserved and (over or (self._limits and not self._measured)):
+    def _spend(self, amounts: Amounts) -> None:
+        self._spent = {name: self._spent[name] + amounts[name] for name in _NAMES}
+
+    def _reserve(self, amounts: Amounts, sign: int) -> None:
+        self._users += sign
+        self._reserved = {name: (self._reserved[name] + sign * amounts[name]) * bool(self._users) for name in _NAMES}
+
+    def _free(self) -> Amounts:
+        return {name: self._limits[name] - self._spent[name] - self._reserved[name] for name in _NAMES}
+
+    def _note(self, attempt: Attempt) -> None:
+        if attempt.usage.requests and not attempt.cut_short:
+            self._seen.append({name: spent / (len(attempt.answers) or 1) for name, spent in _amounts(attempt).items()})
+
+    def admit(self, size: int, too_small: Allowance | None = None) -> Grant | Literal["wait", "stop"]:
+        """`too_small` is an allowance that has cut this attempt short. After a grant, call `settle`, then `graded`."""
+        free, alone = self._free(), not (self._users or self._ungraded)
+        seen = {name: [amounts[name] * size for amounts in self._seen] or [0] for name in _NAMES}
+        if alone:
+            short = next((name for name in _NAMES if free[name] <= 0 or free[name] < median(seen[name])), None)
+            if short or self.cost_unknown or self.reached:
+                self.reached = self.reached or short
+                return "stop"
+            shares = free if too_small or self._lanes == 1 or not self._trusted else self._shares(free, seen)
+        elif too_small or self.cost_unknown or self.reached or not self._trusted:
             return "wait"
-        if over or self.blind:
-            self.reached = over
+        else:
+            shares = self._shares(free, seen)
+        shares = shares | {"max_tokens": min(shares["max_tokens"], self._attempt_tokens)}
+        if not alone and any(shares[name] > free[name] or free[name] <= 0 for name in _NAMES):
+            return "wait"
+        shares = {name: min(shares[name], free[name]) for name in _NAMES}
+        allowance = self._allowance(shares)
+        if too_small and allowance.tokens <= too_small.tokens and (allowance.usd or 0) <= (too_small.usd or 0):
+            self.reached = self._binding(free)
             return "stop"
-        self._reserved += size
-        return "go"
+        reserved = {name: share if share < math.inf else 0 for name, share in shares.items()}
+        self._reserve(reserved, 1)
+        return Grant(size, reserved, allowance)
 
-    def settle(self, size: int, row: Row | None) -> None:
-        self._reserved -= size
-        if row:
-            self._add(row)
-        if row and row.usage.requests:
+    @property
+    def _trusted(self) -> bool:
+        """Under the user's own limit, a model's first attempt runs alone, and shows what one takes."""
+        return self._measured or self._is_default
+
+    def _shares(self, free: Amounts, seen: dict[Limit, list[float]]) -> Amounts:
+        return {name: max(_ROOM * max(seen[name]), free[name] / (2 * self._lanes)) for name in _NAMES}
+
+    def _allowance(self, shares: Amounts) -> Allowance:
+        tokens, usd = shares["max_tokens"], shares["max_cost"]
+        if self._prices is None:
+            tokens, usd = min(tokens, usd / self._usd_a_token), math.inf
+        return Allowance(tokens, tokens >= self._attempt_tokens, usd if usd < math.inf else None, self._prices)
+
+    def _binding(self, free: Amounts) -> Limit:
+        """The limit that is nearer to being spent."""
+        return min(_NAMES, key=lambda name: free[name] / self._limits[name] if free[name] < math.inf else 1)
+
+    def settle(self, grant: Grant, attempt: Attempt | None, *, lost: bool = False) -> None:
+        """What a `lost` worker spent is not known, so it is taken to be as much as the dearest attempt."""
+        self._reserve(grant.reserved, -1)
+        if lost:
+            dearest = {name: max((seen[name] for seen in self._seen), default=0) * grant.size for name in _NAMES}
+            self._spend(dearest)
+        if attempt is None:
+            return
+        self._ungraded += 1
+        self._spend(_amounts(attempt))
+        self._note(attempt)
+        if (usage := attempt.usage).requests:
             self._measured = True
-            known = {"max_cost": row.usage.cost_usd, "max_tokens": row.usage.input_tokens}
-            self.blind = self.blind or next((name for name in self._limits if known[name] is None), None)
+            self.cost_unknown |= usage.cost_usd is None and self._limits["max_cost"] < math.inf
+            self._usd_a_token = usage.cost_usd / usage.tokens if usage.cost_usd and usage.tokens else self._usd_a_token
+
+    def graded(self) -> None:
+        self._ungraded -= 1
+
+    async def admit_judge(self, most: Usage) -> Amounts | None:
+        """Waits for room that attempts still hold. Give what it returns to `settle_judge`."""
+        needed: Amounts = {"max_tokens": most.tokens, "max_cost": most.cost_usd or 0}
+        while short := next((name for name, free in self._free().items() if needed[name] > free), None):
+            if not self._users:
+                self.reached = self.reached or short
+                return None
+            await asyncio.sleep(0.1)
+        self._reserve(needed, 1)
+        return needed
+
+    def settle_judge(self, reserved: Amounts, usage: Usage) -> None:
+        self._reserve(reserved, -1)
+        self._spend({"max_tokens": usage.tokens, "max_cost": usage.cost_usd or 0})

@@ -11,7 +11,8 @@ from ..base.problems import Problem, Unavailable
 from ..results.run_folder import AttemptFolder, RunFolder
 from ..results.suite import Attempt, Row
 from . import tally
-from .budget import Budget
+from .budget import Budget, Grant
+from .metering import Allowance
 from .task import Task
 
 # Failures that the next attempt would meet too, and how many in a row end the run.
@@ -36,7 +37,7 @@ class WorkerLost(Exception):
 
 class Worker(Protocol):
     async def prepare(self, task: Task | None = None) -> None: ...
-    async def attempt(self, task: Task, sample: int, folder: AttemptFolder) -> Attempt: ...
+    async def attempt(self, task: Task, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt: ...
     async def close(self) -> None: ...
 
 
@@ -89,27 +90,28 @@ class Engine:
     async def run(self, wanted: Sequence[tuple[Task, int]], crew: Crew, *, again: bool = False) -> None:
         """A stored attempt is only graded. With `again`, one that had no fair try is made anew."""
         self._waiting: deque[tuple[Task, int]] = deque()
-        # With each attempt, the room that the budget keeps for it.
-        self._finished: asyncio.Queue[tuple[Task, Attempt, int] | None] = asyncio.Queue()
+        # With each attempt, whether the budget waits for its grading.
+        self._finished: asyncio.Queue[tuple[Task, Attempt, bool] | None] = asyncio.Queue()
+        self._too_small: dict[tuple[str, int], Allowance] = {}
         self._changed = asyncio.Event()
         self._losses: Counter[tuple[str, int]] = Counter()
         self._failures = self._under_way = 0
         self._halted = False
         self._stop: Unavailable | None = None
-        self.budget.next_model()
         for task, sample in wanted:
             place = self.folder.attempt(task.id, sample)
-            if (stored := place.attempt()) and (stored.gradable or not again):
-                self._finished.put_nowait((task, stored, 0))
+            if (stored := place.attempt()) and (stored.gradable or not again) and not stored.cut_short:
+                self._finished.put_nowait((task, stored, False))
             elif task.obstacle:
                 skipped = Attempt(task_id=task.id, sample=sample, status="skipped")
                 tally.disqualify(skipped, "skipped", task.obstacle.key, self.explain(task.obstacle))
-                self._finished.put_nowait((task, skipped, 0))
+                self._finished.put_nowait((task, skipped, False))
             else:
-                folders.remove(place.path)
+                if not (stored and stored.cut_short):  # That one stays to be looked at, until it is made again.
+                    folders.remove(place.path)
                 self._waiting.append((task, sample))
         await together([self._work_all(crew), *(self._grade_all() for _ in range(self.graders))])
-        if self._stop and self._waiting and not (self.budget.reached or self.budget.blind):
+        if self._stop and self._waiting and not (self.budget.reached or self.budget.cost_unknown):
             raise self._stop
 
     @property
@@ -152,8 +154,8 @@ class Engine:
             while self._open:
                 if self._waiting:
                     await worker.prepare()  # Before it takes a task, which a worker that is ready can have meanwhile.
-                if self._admitted():
-                    await self._attempt(worker, *self._waiting.popleft())
+                if grant := self._admitted():
+                    await self._attempt(worker, *self._waiting.popleft(), grant)
                 elif self._open:
                     await self._changed.wait()
         except Unavailable as problem:  # This worker's gateway would not start. The others may go on.
@@ -163,26 +165,39 @@ class Engine:
         finally:
             await worker.close()
 
-    def _admitted(self) -> bool:
-        verdict = self.budget.admit(self._waiting[0][0].size) if self._waiting and not self._halted else "wait"
+    def _admitted(self) -> Grant | None:
+        if not self._waiting or self._halted:
+            return None
+        task, sample = self._waiting[0]
+        verdict = self.budget.admit(task.size, self._too_small.get((task.id, sample)))
         if verdict == "stop":
             self._halted = True
             self._signal()
-        return verdict == "go"
+        return verdict if isinstance(verdict, Grant) else None
 
-    async def _attempt(self, worker: Worker, task: Task, sample: int) -> None:
+    async def _attempt(self, worker: Worker, task: Task, sample: int, grant: Grant) -> None:
         self._under_way += 1
+        place = self.folder.attempt(task.id, sample)
         try:
             await worker.prepare(task)
             self.progress.began()
-            attempt = await worker.attempt(task, sample, self.folder.attempt(task.id, sample))
+            folders.remove(place.path)
+            attempt = await worker.attempt(task, sample, place, grant.allowance)
         except (Unavailable, WorkerLost) as failure:
+            self.budget.settle(grant, None, lost=isinstance(failure, WorkerLost))
             self._losses[task.id, sample] += isinstance(failure, WorkerLost)
             self._give_back(task, sample)
             raise
         else:
-            self._finished.put_nowait((task, attempt, task.size))
-            self._note(attempt)
+            self.budget.settle(grant, attempt)
+            if attempt.cut_short:  # Its row keeps what it spent. It is made again if a larger share comes free.
+                self.folder.append(Row(**dict(attempt)))
+                self.budget.graded()
+                self._too_small[attempt.slot] = grant.allowance
+                self._waiting.appendleft((task, sample))
+            else:
+                self._finished.put_nowait((task, attempt, True))
+                self._note(attempt)
         finally:
             self._under_way -= 1
             self._signal()
@@ -190,12 +205,11 @@ class Engine:
     def _give_back(self, task: Task, sample: int) -> None:
         """One that has cost several workers may be what ends them."""
         if self._losses[task.id, sample] < _PATIENCE:
-            self.budget.settle(task.size, None)
             self._waiting.appendleft((task, sample))
         else:
             lost = Attempt(task_id=task.id, sample=sample, status="error")
             tally.disqualify(lost, "error", "worker_lost")
-            self._finished.put_nowait((task, lost, task.size))
+            self._finished.put_nowait((task, lost, False))
 
     def _note(self, attempt: Attempt) -> None:
         self._failures = self._failures + 1 if attempt.reason in _LASTING else 0
@@ -207,10 +221,11 @@ class Engine:
 
     async def _grade_all(self) -> None:
         while finished := await self._finished.get():
-            task, attempt, size = finished
+            task, attempt, granted = finished
             place = self.folder.attempt(task.id, attempt.sample)
             row = await self.grade(task, attempt, place) if attempt.gradable else Row(**dict(attempt))
             self.folder.append(row)
-            self.budget.settle(size, row)
+            if granted:
+                self.budget.graded()
             self._signal()
             self.progress.finished(row)

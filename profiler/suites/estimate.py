@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from ..openclaw.releases import Release
 from ..results.suite import Usage
+from .budget import ATTEMPT_TOKENS
+from .cua.images import PIXELS_A_TOKEN
 from .cua.planning import ScreenPlan
-from .planning import AgentPlan
+from .planning import AgentPlan, AnyPlan
 from .task import Task
 
 CALLS_A_TURN = 6
@@ -14,8 +16,9 @@ _OUTPUT_TOKENS_A_TURN = 2000
 _SKILLS_CHARS = 8000
 _MOST_READ_CHARS = 50_000  # OpenClaw cuts a longer file.
 _JUDGE_EXTRA_CHARS = 10_000
-_PIXELS_A_TOKEN = 28 * 28
 _PROMPT_TOKENS, _REPLY_TOKENS = (100, 600), 200
+# The default limit leaves room for a model that takes more steps, or that reasons about each screenshot.
+_MARGIN, _REASONING_TOKENS = 5, 8000
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,21 @@ def of(plan: AgentPlan, wanted: Sequence[tuple[Task, int]]) -> Estimate:
 def of_screens(plan: ScreenPlan, wanted: Sequence[tuple[Task, int]]) -> Usage:
     items = [plan.dataset.items[task.id] for task, _ in wanted if not task.obstacle]
     sent = [(item.kind, plan.convention.sent(screen.size or (1, 1))) for item in items for screen in item.screens]
-    read = sum(width * height / _PIXELS_A_TOKEN + _PROMPT_TOKENS[kind == "agent"] for kind, (width, height) in sent)
+    read = sum(width * height / PIXELS_A_TOKEN + _PROMPT_TOKENS[kind == "agent"] for kind, (width, height) in sent)
     usage = Usage(requests=len(sent), input_tokens=_rough(read), output_tokens=_rough(len(sent) * _REPLY_TOKENS))
     return usage.model_copy(update={"cost_usd": usage.priced(plan.target.prices)})
+
+
+def default_limit(plans: Sequence[AnyPlan]) -> int:
+    """In tokens, for the work that these have left. One attempt that loops does not end the run."""
+    tokens = 0
+    for plan in plans:
+        wanted = plan.wanted(plan.folder.rows())
+        if isinstance(plan, AgentPlan):
+            cost = of(plan, wanted)
+            verdicts = cost.judge_tokens + cost.judged * plan.judge.max_tokens
+            tokens += _MARGIN * (cost.tokens + verdicts) + (plan.options.max_attempt_tokens or ATTEMPT_TOKENS)
+        else:
+            usage = of_screens(plan, wanted)
+            tokens += 2 * usage.tokens + usage.requests * _REASONING_TOKENS
+    return _rough(tokens * 1.05)

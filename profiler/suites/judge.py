@@ -15,9 +15,12 @@ from ..base.addresses import is_address, is_loopback, is_nearby
 from ..base.problems import BadInput
 from ..base.redaction import redacted
 from ..base.shapes import Json
+from ..base.tokens import by_bytes
 from ..llm.errors import classify
+from ..llm.prices import list_prices
 from ..results.suite import Part, Usage, Verdict
 from . import completions, tally, verdicts
+from .budget import Budget
 
 _PREFIXES = ("CLAWPROF_JUDGE_", "PINCHBENCH_JUDGE_")
 _TIMEOUT_S = 300
@@ -41,8 +44,9 @@ class Judge:
     stream: bool = False
     retries: int = 0
     key: str = field(default="", repr=False)
+    budget: Budget = field(default_factory=Budget, repr=False, compare=False)
 
-    def configured(self, env: Mapping[str, str]) -> "Judge":
+    def configured(self, env: Mapping[str, str], budget: Budget | None = None) -> "Judge":
         """With whatever the variables set in place of these defaults."""
 
         def given(name: str, default: object, valid: Callable[[str], object] = bool, expected: str = "") -> str:
@@ -68,6 +72,7 @@ class Judge:
             retries=whole("RETRIES", self.retries, 0, 20),
             # OpenRouter's key goes to OpenRouter alone.
             key=given("API_KEY", env.get("OPENROUTER_API_KEY", "").strip() if url == Judge.base_url else ""),
+            budget=budget or self.budget,
         )
 
     @property
@@ -95,19 +100,36 @@ class Judge:
 
     async def _tried(self, body: Json, read: Callable[[str], Part]) -> Verdict:
         spent: list[Usage] = []
+        prompt_tokens = sum(by_bytes(message["content"]) for message in body["messages"])
         for tried in range(self.retries + 1):
             await asyncio.sleep(tried and min(2 ** (tried - 1), 30))
+            most = self._priced(Usage(input_tokens=prompt_tokens, output_tokens=self.max_tokens))
+            if (reserved := await self.budget.admit_judge(most)) is None:
+                verdict = Verdict(problem="judge_over_limit")
+                break
+            counted = Usage()
             try:
                 text, usage = await self._request(body)
-                spent.append(usage)
+                spent.append(usage := self._priced(usage))
+                counted = usage if usage.input_tokens is not None else most
                 verdict = Verdict(**dict(read(redacted(text, [self.key]))))
             except _Failed as failure:
                 verdict = Verdict(problem="judge_failed", notes=redacted(str(failure), [self.key])[:300])
                 if failure.lasting:
                     break
+            finally:
+                self.budget.settle_judge(reserved, counted)
             if verdict.score is not None:
                 break
         return verdict.model_copy(update={"model": self.model, "usage": tally.total(spent)})
+
+    def _priced(self, usage: Usage) -> Usage:
+        """OpenRouter says what a verdict cost. The list price stands in where the judge's model has one."""
+        on_openrouter = self.base_url == Judge.base_url
+        provider, _, name = f"{'openrouter/' * on_openrouter}{self.model}".partition("/")
+        if usage.cost_usd or is_nearby(urlsplit(self.base_url).hostname or ""):
+            return usage
+        return usage.model_copy(update={"cost_usd": usage.priced(list_prices(provider, name))})
 
     async def _request(self, body: Json) -> tuple[str, Usage]:
         headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}

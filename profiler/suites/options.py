@@ -68,6 +68,7 @@ class Options(BaseModel):
     scheduler: Name | None = None
     max_cost: float | None = Field(default=None, gt=0)
     max_tokens: int | None = Field(default=None, ge=1, le=10**15)
+    max_attempt_tokens: int | None = Field(default=None, ge=1, le=10**15)
     max_requests: int | None = Field(default=None, ge=1, le=10**6)
     output: Path | None = None
     run_name: Name | None = None

@@ -13,6 +13,7 @@ from ..base.shapes import Json
 from ..results.run_folder import RunFolder
 from ..results.suite import Row, Run, Setup
 from . import options
+from .budget import Budget
 from .engine import Grade
 from .options import Options
 from .selection import TaskSet
@@ -28,6 +29,7 @@ class Plan:
     run: Run
     tasks: list[Task]
     grade: Grade
+    budget: Budget
 
     @property
     def most_at_once(self) -> int:
@@ -41,9 +43,8 @@ class Plan:
 
     def wanted(self, done: dict[tuple[str, int], Row]) -> list[tuple[Task, int]]:
         """Every task once before any twice, so that a run that is cut short still covers them."""
-        kept = {
-            slot for slot, row in done.items() if row.gradable or not (self.options.retry_errors or self._redone(row))
-        }
+        again = self.options.retry_errors
+        kept = {slot for slot, row in done.items() if row.gradable or not (again or row.cut_short or self._redone(row))}
         return [(t, n) for n in range(1, self.run.samples + 1) for t in self.tasks if (t.id, n) not in kept]
 
     def _redone(self, row: Row) -> bool:

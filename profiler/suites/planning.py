@@ -16,6 +16,7 @@ from ..openclaw.provision import Announce, Installation
 from ..openclaw.releases import PINNED
 from ..results.suite import Run, Setup
 from . import catalogue, options, plan, sandbox
+from .budget import Budget
 from .cua import planning as cua
 from .graders import Graders
 from .judge import Judge
@@ -64,15 +65,15 @@ def _plugins(borrowed: loan.Loan, announce: Announce, warnings: list[Problem]) -
 
 
 @contextmanager
-def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[AnyPlan]:
+def planned(values: Json, user: config.Config, announce: Announce, budget: Budget) -> Iterator[AnyPlan]:
     asked, folder, earlier = plan.begun(values)
     user = replace(user, keys_elsewhere=asked.scheduler is not None)
     if asked.suite == "cua":
-        yield cua.planned(asked, folder, earlier, user)
+        yield cua.planned(asked, folder, earlier, user, budget)
         return
     with catalogue.opened(asked, announce) as (suite, snapshots):
         tasks = plan.with_earlier(suite.select(asked), suite, earlier)
-        skills, judge = _skills(asked.skill), suite.judge.configured(user.env)
+        skills, judge = _skills(asked.skill), suite.judge.configured(user.env, budget)
         if folder.path.resolve().is_relative_to(suite.root.resolve()):
             raise BadInput("output_in_checkout", path=folder.path)
         hidden = (suite.root, folder.path.parent, user.where.state, snapshots.folder)
@@ -115,4 +116,6 @@ def planned(values: Json, user: config.Config, announce: Announce) -> Iterator[A
         furniture = Furniture(confinement, borrowed.installation, skills, tuple(path for _, path in fetched), programs)
         grade = suite.grading(graders, judge, seed)
         providers = [provider for provider, _ in fetched]
-        yield AgentPlan(asked, folder, run, tasks, grade, snapshots, borrowed, furniture, providers, judge, warnings)
+        yield AgentPlan(
+            asked, folder, run, tasks, grade, budget, snapshots, borrowed, furniture, providers, judge, warnings
+        )

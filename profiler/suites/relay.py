@@ -2,6 +2,7 @@
 
 OpenClaw shapes a request by its address: on OpenRouter's, say, it marks the prompt for caching. So a public HTTPS
 address stays in the config, and the relay is the gateway's proxy. Any other is replaced by a port of the relay's.
+Every call to a model passes here, so this is also where an attempt is kept within its allowance.
 """
 
 import asyncio
@@ -23,11 +24,15 @@ from ..base.addresses import is_loopback, is_nearby
 from ..base.redaction import redacted
 from ..openclaw.choice import Key
 from .certificates import Authority
+from .metering import Allowance, Meter, prompt_tokens, reported_usage
 
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 _OWN_HEADERS = re.compile(
     r"(?i)host|connection|keep-alive|proxy-.*|te|upgrade|expect|(transfer|content|accept)-encoding|content-length"
 )
+
+_REFUSAL = "This attempt has spent its allowance."
+_COUNTS_WITHIN_BYTES = 1 << 18  # Of a reply's start or end.
 
 
 @dataclass
@@ -44,10 +49,11 @@ def _origin(url: str) -> str:
 class Relay:
     """Use as an asynchronous context manager."""
 
-    def __init__(self, other_keys: Sequence[str] = (), max_requests: int | None = None) -> None:
-        """`other_keys` are only to be kept out of the results."""
+    def __init__(self, other_keys: Sequence[str] = (), turns: asyncio.Semaphore | None = None) -> None:
+        """`other_keys` are only to be kept out of the results. A request waits for one of the `turns`."""
         self._other_keys = other_keys
-        self._turn = asyncio.Semaphore(max_requests or sys.maxsize)
+        self._turn = turns or asyncio.Semaphore(sys.maxsize)
+        self.meter = Meter(Allowance(0))  # Between attempts, nothing may call a model.
         self.authority = Authority()
         self._held: dict[str, _Held] = {}
         self._targets: dict[int, str] = {}  # By the port that stands in for each.
@@ -166,10 +172,14 @@ class Relay:
         # Latin-1 maps each byte to one character and back. A key in a body is a search provider's.
         body = (await request.content.read()).decode("latin-1")
         body = re.sub(r'"api_?[kK]ey":\s*"relay-\w+"', lambda found: self._exchanged(found[0], origin), body)
+        meter, prompt, heard, billed = self.meter, prompt_tokens(body.encode("latin-1")), bytearray(), True
+        if prompt and not meter.admit(prompt):
+            return web.json_response({"error": {"type": "invalid_request_error", "message": _REFUSAL}}, status=400)
         try:
             async with self._clients[is_loopback(url.host or "")].request(
                 request.method, url, headers=headers, data=body.encode("latin-1") or None, allow_redirects=False
             ) as answer:
+                billed = answer.ok
                 response.set_status(answer.status)
                 response.headers.extend(
                     (name, self.redact(value))
@@ -179,9 +189,15 @@ class Relay:
                 await response.prepare(request)
                 # An error may quote the key, and is read whole so that no chunk ends in the middle of it.
                 while chunk := await (answer.content.readany() if answer.ok else answer.content.read()):
+                    heard += chunk
+                    del heard[_COUNTS_WITHIN_BYTES:-_COUNTS_WITHIN_BYTES]
                     await response.write(self.redact_bytes(chunk))
-        except (aiohttp.ClientError, OSError, ValueError, asyncio.TimeoutError):
+        except (aiohttp.ClientError, OSError, ValueError, asyncio.TimeoutError) as error:
+            billed = not isinstance(error, aiohttp.ClientConnectorError)
             # The gateway is to see what it would have seen without a relay: a connection that failed.
             if request.transport:
                 request.transport.abort()
+        finally:
+            if prompt:
+                meter.count(prompt, reported_usage(bytes(heard)), billed=billed)
         return response

@@ -8,7 +8,7 @@ from ..base.problems import BadInput, Problem
 from ..results.run_folder import RunFolder
 from ..results.suite import Attempt
 from . import station
-from .budget import Budget
+from .budget import ATTEMPT_TOKENS
 from .cluster import crew as cluster
 from .cua.asking import local_worker
 from .engine import Crew, Engine, FixedCrew, Grade, Progress, together
@@ -17,6 +17,9 @@ from .planning import AgentPlan, AnyPlan
 from .station import Station
 from .suite import Suite
 from .task import Task
+
+# A cluster's size is not known until its workers have joined.
+_USUAL_LANES = 64
 
 
 @asynccontextmanager
@@ -27,7 +30,7 @@ async def _crew(plan: AnyPlan, progress: Progress, explain: Callable[[Problem], 
             yield crew
     elif isinstance(plan, AgentPlan):
         loan, keys = plan.loan, [plan.judge.key]
-        async with station.equipped(plan.furniture, plan.snapshots, loan.settings, loan.env, plan.manner, keys) as kit:
+        with station.equipped(plan.furniture, plan.snapshots, loan.settings, loan.env, plan.manner, keys) as kit:
             yield FixedCrew(Station(kit) for _ in range(plan.most_at_once))
     else:
         async with local_worker(plan, explain) as worker:
@@ -35,10 +38,13 @@ async def _crew(plan: AnyPlan, progress: Progress, explain: Callable[[Problem], 
 
 
 async def run(
-    plan: AnyPlan, wanted: list[tuple[Task, int]], progress: Progress, explain: Callable[[Problem], str], budget: Budget
+    plan: AnyPlan, wanted: list[tuple[Task, int]], progress: Progress, explain: Callable[[Problem], str]
 ) -> None:
     """The caller holds the folder's lock."""
-    asked = plan.options
+    asked, budget = plan.options, plan.budget
+    prices = plan.loan.prices if isinstance(plan, AgentPlan) else plan.target.prices
+    lanes = min(plan.most_at_once, len(wanted), _USUAL_LANES) or 1
+    budget.next_model(prices, asked.max_attempt_tokens or ATTEMPT_TOKENS, lanes)
     engine = Engine(plan.folder, plan.grade, progress, asked.grader_parallel, explain, budget, plan.most_at_once)
     plan.save()
     try:
@@ -46,8 +52,8 @@ async def run(
             await engine.run(wanted, crew, again=asked.retry_errors)
         if budget.reached:
             plan.folder.save(plan.run.model_copy(update={"stopped": budget.reached}))
-        elif budget.blind and len(plan.folder.rows()) < len(plan.run.tasks) * plan.run.samples:
-            raise BadInput(f"{budget.blind}_unknown", model=plan.run.setup.model)
+        elif budget.cost_unknown and len(plan.folder.rows()) < len(plan.run.tasks) * plan.run.samples:
+            raise BadInput("max_cost_unknown", model=plan.run.setup.model)
     finally:
         plan.folder.discard_if_empty()
 

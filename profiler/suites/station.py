@@ -2,9 +2,10 @@
 
 import asyncio
 import itertools
+import sys
 import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from ..base import folders, tokens, writing
@@ -24,6 +25,7 @@ from ..simulator.server import Simulator
 from . import rehearsal, tally
 from .cell import ServiceFailed, cell
 from .corpus import Corpus
+from .metering import Allowance, Meter
 from .relay import Relay
 from .room import Furniture, Room
 from .task import Snapshots, Task
@@ -41,29 +43,30 @@ class Manner:
 
 @dataclass(frozen=True)
 class Equipment:
-    """What all the stations of a run share. `settings` and `env` hold no real key."""
+    """What all the stations of a run share. Each gateway has a relay of its own, which hides the keys in `settings`."""
 
     furniture: Furniture
-    relay: Relay
     snapshots: Snapshots
     settings: Json = field(repr=False)
-    env: dict[str, str] = field(repr=False)
+    env: Json = field(repr=False)
     manner: Manner
+    other_keys: Sequence[str] = field(repr=False)
+    rehearsal_url: str
+    turns: asyncio.Semaphore
 
 
-@asynccontextmanager
-async def equipped(
+@contextmanager
+def equipped(
     furniture: Furniture,
     snapshots: Snapshots,
     settings: Json,
     env: Json,
     manner: Manner,
     other_keys: Sequence[str] = (),
-) -> AsyncIterator[Equipment]:
-    async with Relay(other_keys, manner.max_requests) as relay:
-        with Simulator(rehearsal.behaviour()) as model:
-            disguised = config.merged(await relay.disguise(settings), stand_in.settings(settings, model.url))
-            yield Equipment(furniture, relay, snapshots, disguised, await relay.disguise(env) | relay.env, manner)
+) -> Iterator[Equipment]:
+    with Simulator(rehearsal.behaviour()) as model:
+        turns = asyncio.Semaphore(manner.max_requests or sys.maxsize)
+        yield Equipment(furniture, snapshots, settings, env, manner, other_keys, model.url, turns)
 
 
 @dataclass
@@ -110,14 +113,16 @@ class Station:
         self._room = room = Room(home, kit.furniture)
         stack.callback(room.listener.close)
         kit.snapshots.lay_out(files, room.workspace)
-        command, env, paths = room.for_gateway(kit.relay.authority.certificate)
-        settings, own = kit.settings, forgetting.settings(Release(installation.version), room.seen_workspace)
+        self._relay = relay = await stack.enter_async_context(Relay(kit.other_keys, kit.turns))
+        command, env, paths = room.for_gateway(relay.authority.certificate)
+        settings = config.merged(await relay.disguise(kit.settings), stand_in.settings(kit.settings, kit.rehearsal_url))
+        own = forgetting.settings(Release(installation.version), room.seen_workspace)
         if kit.manner.offline:
-            settings = config.merged(settings, await self._corpus.settings(kit.relay, settings))
-            env["HTTP_PROXY"] = kit.relay.env["HTTPS_PROXY"]  # Which serves no plain page.
+            settings = config.merged(settings, await self._corpus.settings(relay, settings))
+            env["HTTP_PROXY"] = relay.env["HTTPS_PROXY"]  # Which serves no plain page.
         self._gateway = gateway = PrivateGateway(installation, config.merged(settings, paths), home, own)
         stack.push_async_callback(asyncio.to_thread, gateway.stop)
-        self._env = gateway.env | env | kit.env | forgetting.ENV
+        self._env = gateway.env | env | await relay.disguise(kit.env) | relay.env | forgetting.ENV
         await asyncio.to_thread(gateway.start, command, self._env)
         self._connection = await stack.enter_async_context(client.connect(gateway.endpoint, DRIVER))
         self._recorder = Recorder(self._connection, tokens.by_bytes)
@@ -138,10 +143,13 @@ class Station:
         await self._connection.call("sessions.delete", {"key": key, "deleteTranscript": False})
         forgetting.erase_transcripts(self._room.state)
 
-    async def attempt(self, task: Task, sample: int, folder: AttemptFolder) -> Attempt:
+    async def attempt(self, task: Task, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt:
         """Call `prepare` first. The attempt is on disk when this returns."""
         began, attempt = time.monotonic(), Attempt(task_id=task.id, sample=sample, status="ok", started_at=time.time())
-        talk, redact = await self._try(task, attempt), self._equipment.relay.redact
+        self._relay.meter = meter = Meter(allowance)
+        talk, redact = await self._try(task, attempt), self._relay.redact
+        self._relay.meter = Meter(Allowance(0))
+        meter.conclude(attempt)
         if not await self._forgot(attempt, talk):
             attempt.gateway_replaced = True
             await asyncio.to_thread(self._gateway.stop)
@@ -191,7 +199,7 @@ class Station:
             workspace.chmod(0o700)
             with suppress(OSError):
                 (workspace / forgetting.PLACEHOLDER).unlink()
-            left_out = folders.copy(workspace, folder.workspace, self._equipment.relay.redact_bytes)
+            left_out = folders.copy(workspace, folder.workspace, self._relay.redact_bytes)
             self._room.clear()
         return left_out
 

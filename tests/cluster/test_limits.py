@@ -4,15 +4,19 @@ import aiohttp
 import pytest
 
 from profiler.results.run_folder import RunFolder
-from profiler.results.suite import Attempt, Row, Usage, Verdict
+from profiler.results.suite import Attempt, Row, Usage
 from profiler.simulator.chat import Reply
-from profiler.suites import options
 from profiler.suites.budget import Budget
 from profiler.suites.engine import Engine, FixedCrew, WorkerLost
+from profiler.suites.judge import Judge
+from profiler.suites.metering import Allowance, Meter
 from profiler.suites.relay import Relay
 from profiler.suites.task import Task
 from tests.cua.sets import CLICK, dataset, trajectory
 from tests.cua.test_asking import HIT, changed, in_turn, most_at_once
+
+WORDS = "Some words to count. " * 300
+ASKED = {"role": "user", "content": WORDS}
 
 
 def test_a_run_stops_within_its_cost_and_goes_on_only_with_a_higher_limit(run, model, twelve, clawprof, tmp_path):
@@ -44,14 +48,68 @@ def test_an_unknown_price_is_not_free(run, model, twelve, tmp_path, cost):
     assert (done.code, "cost of local/seer is unknown" in done.err, len(model.served)) == (2, True, 1)
 
 
-def test_the_judge_counts_and_a_long_attempt_needs_more_room():
-    budget = Budget(options.checked({"suite": "zh", "max_tokens": 1000}))
-    used = Usage(requests=1, input_tokens=100, output_tokens=0)
-    assert [budget.admit(1), budget.admit(1)] == ["go", "wait"]
-    budget.settle(1, Row(task_id="a", sample=1, status="ok", usage=used, judge=Verdict(usage=used)))
-    assert [budget.admit(3), budget.admit(2), budget.admit(1)] == ["go", "wait", "go"]
-    budget.settle(4, None)
-    assert (budget.admit(5), budget.reached) == ("stop", "max_tokens")
+def limited(tokens, lanes=4):
+    budget = Budget()
+    budget.set_limits(tokens, None, 0)
+    budget.next_model(None, 10**6, lanes)
+    return budget
+
+
+def spent(tokens):
+    return Attempt(task_id="a", sample=1, status="ok", usage=Usage(requests=1, input_tokens=tokens, output_tokens=0))
+
+
+def test_the_shares_of_attempts_side_by_side_never_pass_the_limit():
+    budget = limited(1000)
+    first = budget.admit(1)
+    assert (first.allowance.tokens, budget.admit(1)) == (1000, "wait")
+    budget.settle(first, spent(100))
+    budget.graded()
+    grants = [budget.admit(size) for size in (2, 2, 1, 1)]
+    assert [grant if grant == "wait" else grant.allowance.tokens for grant in grants] == [600, "wait", 300, "wait"]
+
+
+def test_the_judge_is_not_asked_past_the_limit(model):
+    model.behaviour.script = lambda _: Reply("No verdict.")
+    env = {"CLAWPROF_JUDGE_BASE_URL": f"{model.url}/v1", "CLAWPROF_JUDGE_RETRIES": "20"}
+    verdict = asyncio.run(Judge().configured(env, budget := limited(20_000)).ask("Grade it.", "word " * 4000))
+    assert (verdict.problem, budget.reached) == ("judge_over_limit", "max_tokens")
+    assert 10_000 < sum(served.billed_tokens for served in model.served) <= 20_000
+
+
+def test_a_trajectory_is_stopped_between_its_screens_and_made_again_on_resuming(run, model, tmp_path):
+    folder = dataset(tmp_path / "set", trajectory("t", *[CLICK] * 8))
+    model.behaviour.script = in_turn()
+    report = run("--dataset", folder, "--max-tokens", 5000).json
+    assert (report["stopped"], report["graded"]) == ("max_tokens", 0)
+    assert 2500 < sum(served.billed_tokens for served in model.served) <= 5000
+    assert run("--resume", "--max-tokens", 100_000).json["graded"] == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/v1/chat/completions", {"messages": [ASKED], "stream_options": {"include_usage": True}}),
+        ("/v1/responses", {"input": [ASKED]}),
+        ("/v1/messages", {"messages": [ASKED]}),
+        ("/v1beta/models/m:streamGenerateContent", {"contents": [{"role": "user", "parts": [{"text": WORDS}]}]}),
+        ("/api/chat", {"messages": [ASKED]}),
+    ],
+)
+def test_the_relay_counts_each_wire_and_refuses_the_request_that_would_go_over(model, path, body):
+    async def loop():
+        async with Relay() as relay, aiohttp.ClientSession() as http:
+            relay.meter, attempt = Meter(Allowance(10_000)), spent(0)
+            address = (await relay.disguise({"baseUrl": model.url}))["baseUrl"] + path
+            while (reply := await http.post(address, json=body | {"model": "m", "stream": True})).ok:
+                await reply.read()
+            relay.meter.conclude(attempt)
+            return attempt
+
+    model.behaviour.script = lambda _: Reply('{"output_tokens": 999999}')
+    attempt, billed = asyncio.run(loop()), [served.billed_tokens for served in model.served]
+    assert (attempt.counted_tokens, attempt.cut_short) == (sum(billed), True)
+    assert 10_000 - billed[-1] < sum(billed) <= 10_000
 
 
 def test_max_requests_is_below_parallel(run, model, twelve):
@@ -62,7 +120,7 @@ def test_max_requests_is_below_parallel(run, model, twelve):
 
 def test_an_agents_side_by_side_requests_take_turns(model):
     async def burst():
-        async with Relay(max_requests=2) as relay, aiohttp.ClientSession() as http:
+        async with Relay(turns=asyncio.Semaphore(2)) as relay, aiohttp.ClientSession() as http:
             address = (await relay.disguise({"baseUrl": model.url}))["baseUrl"] + "/v1/chat/completions"
             return [reply.status for reply in await asyncio.gather(*(http.post(address, json={}) for _ in range(6)))]
 
@@ -78,18 +136,18 @@ class Fragile:
     def began(self): ...
     def finished(self, row): ...
 
-    async def attempt(self, task, sample, folder):
+    async def attempt(self, task, sample, folder, allowance):
         if task.id == "poison":
             raise WorkerLost
         return Attempt(task_id=task.id, sample=sample, status="ok")
 
 
-@pytest.mark.parametrize("limit", [{}, {"max_tokens": 9}])
+@pytest.mark.parametrize("limit", [None, 9])
 def test_an_attempt_that_ends_three_workers_is_given_up(tmp_path, limit):
     async def grade(task, attempt, folder):
         return Row(**dict(attempt), score=1)
 
-    folder, budget = RunFolder(tmp_path), Budget(options.checked({"suite": "zh"} | limit))
+    folder, budget = RunFolder(tmp_path), limited(limit) if limit else Budget()
     wanted = [(Task(name, name, "general", "automated"), 1) for name in ("poison", "fine")]
     asyncio.run(Engine(folder, grade, Fragile(), 1, str, budget, 2).run(wanted, FixedCrew([Fragile()] * 4)))
     assert {name: (row.score, row.reason) for (name, _), row in folder.rows().items()} == {

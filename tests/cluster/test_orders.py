@@ -8,6 +8,7 @@ import pytest
 from profiler.base.problems import BadInput
 from profiler.openclaw import choice, config
 from profiler.suites import planning
+from profiler.suites.budget import Budget
 from profiler.suites.cluster import parcels
 from profiler.suites.cluster.orders import AgentOrders, ScreenOrders
 from tests.checkouts import checkout, task
@@ -56,7 +57,7 @@ def test_an_order_holds_no_key_no_grader_and_no_path(tmp_path):
     }
     user = user_of(tmp_path, settings, ANTHROPIC_API_KEY=SECRET, GEMINI_API_KEY=SECRET + "2")
     values = {"suite": "pinchbench", "bench_root": root, "output": tmp_path / "runs", "scheduler": "127.0.0.1:1"}
-    with planning.planned(values | {"openclaw": "2026.7.1-2"}, user, print) as plan:
+    with planning.planned(values | {"openclaw": "2026.7.1-2"}, user, print, Budget()) as plan:
         orders = AgentOrders(plan)
         sent = pickle.dumps([orders.kit, orders.task(plan.tasks[0])]).decode("latin-1")
     assert [word for word in (SECRET, "the secret check", str(tmp_path)) if word in sent] == []
@@ -68,7 +69,7 @@ def test_an_address_with_a_password_is_not_sent(model, twelve, tmp_path, address
     changed(tmp_path, lambda _, provider: provider.update(baseUrl=address))
     values = {"suite": "cua", "dataset": twelve[1], "scheduler": "127.0.0.1:1"}
     with (
-        planning.planned(values, config.load(), print) as plan,
+        planning.planned(values, config.load(), print, Budget()) as plan,
         pytest.raises(BadInput, match="cluster_address_secret"),
     ):
         ScreenOrders(plan)

@@ -12,7 +12,7 @@ from profiler.cli import experimenting
 from profiler.experiments.ab import Experiment
 from profiler.experiments.candidates import Candidate
 from profiler.experiments.change import Change
-from profiler.experiments.terms import Budget, Cost
+from profiler.experiments.terms import Cost
 from profiler.experiments.trial import Trial
 from profiler.experiments.tune import Attempt, Tuning
 from profiler.openclaw.copies.validation import Rejection
@@ -21,6 +21,7 @@ from profiler.report.text import Text
 from profiler.results.finding import line
 from profiler.results.schema import Result
 from profiler.scoring.sequential import Rule
+from profiler.speed.token_budget import TokenBudget
 from tests.samples import fault_run, write
 
 from .trials import TERMS, trial
@@ -36,7 +37,7 @@ def store(work, say):
 def ab(original):
     def make(measured, change=None, **more):
         made = original()
-        return Experiment(change or Change(), TERMS, made, made, [], Budget(10**7, 10**6), measured, **more)
+        return Experiment(change or Change(), TERMS, made, made, [], TokenBudget(10**7, 10**6), measured, **more)
 
     return make
 
@@ -52,7 +53,7 @@ def tuning(original):
     patch, undo = ({"skills": {"entries": {name: {"enabled": on} for name in names}}} for on in (False, True))
     final = trial(scores=(1.4, 1.5, 1.5))
     return Tuning(
-        TERMS, original(), [line("usage_stopped")], Budget(10**7, 10**6), final, attempts, patch=patch, undo=undo
+        TERMS, original(), [line("usage_stopped")], TokenBudget(10**7, 10**6), final, attempts, patch=patch, undo=undo
     )
 
 

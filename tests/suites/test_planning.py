@@ -7,6 +7,7 @@ import pytest
 from profiler.openclaw import config
 from profiler.results.suite import Row
 from profiler.suites import planning
+from profiler.suites.budget import Budget
 from tests.checkouts import checkout, task
 
 from .runs import attempted
@@ -22,7 +23,7 @@ def plan(tmp_path):
     values |= {"model": "m", "api_base": "http://127.0.0.1:9/v1"}
 
     def make(**more):
-        with planning.planned(values | more, config.load({"HOME": str(tmp_path)}), print) as made:
+        with planning.planned(values | more, config.load({"HOME": str(tmp_path)}), print, Budget()) as made:
             made.folder.save(made.run)
             return made.folder, [task.id for task, _ in made.wanted(made.folder.rows())]
 

@@ -86,9 +86,7 @@ _HIDDEN = ("hidden_reasoning",)
 _WRONG = ("wrong_counts",)
 CASES = {
     "plain": Case(EVERY_SETUP),
-    "reasoning shown": Case(
-        ("anthropic", "claude-code"), _reasons("all"), _HIDDEN, source="vllm-project/guidellm#737"
-    ),
+    "reasoning shown": Case(("anthropic", "claude-code"), _reasons("all"), _HIDDEN, source="vllm-project/guidellm#737"),
     "reasoning sent unasked": Case(
         ("completions",), _reasons("all"), ("held_back", *_HIDDEN), decode_unknown=("completions",)
     ),
@@ -182,7 +180,7 @@ CASES = {
         source="ollama/ollama#17889",
     ),
     "only a chat's prompt cut": Case(
-        ("ollama",), _model(keeps_prompt_tokens=13_000), ("prompt_cut",), prompt_estimated=True
+        ("ollama",), _model(keeps_prompt_tokens=10_500), ("prompt_cut",), prompt_estimated=True
     ),
     "cached tokens left out": Case(
         ("ollama",),

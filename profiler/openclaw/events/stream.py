@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ...base.shapes import Json, count, number, string, table
 from ...llm.usage import TokenUsage
-from .messages import model_ref
+from .messages import decode_message, model_ref
 from .tools import result_details, result_text, succeeded, text_of, tool_name
 
 
@@ -74,6 +74,13 @@ class CallUsage(Event):
 
 
 @dataclass(frozen=True)
+class ReplyStored(Event):
+    """OpenClaw's own runtime stores each model call with its counts. Another stores one sum, at the turn's end."""
+
+    usage: TokenUsage
+
+
+@dataclass(frozen=True)
 class ToolEvent(Event):
     call_id: str
     name: str
@@ -112,7 +119,10 @@ def decode(name: str, payload: Json) -> Notice:
     # The client that started a run gets its tool events as `agent`; any other, as `session.tool`.
     stream = "tool" if name == "session.tool" else string(payload, "stream") if name == "agent" else ""
     event: Event | None = None
-    if (at := number(payload, "ts")) is not None:
+    stored = decode_message(table(payload, "message")) if name == "session.message" else None
+    if stored and stored.kind == "model" and stored.usage.total and stored.at:
+        event = ReplyStored(stored.at, stored.usage)
+    elif (at := number(payload, "ts")) is not None:
         if name == "sessions.changed" and payload.get("reason") in ("create", "send"):
             event = TaskAccepted(at, payload["reason"] == "create")
         else:

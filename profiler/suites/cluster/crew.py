@@ -12,7 +12,7 @@ import time
 import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any
 
@@ -25,6 +25,7 @@ from ...results.suite import Attempt
 from .. import tally
 from ..cua.planning import ScreenPlan
 from ..engine import WorkerLost
+from ..metering import Allowance
 from ..planning import AgentPlan
 from ..task import Task
 from . import parcels
@@ -61,9 +62,9 @@ class _Lane:
         self._ready = False
         member.lanes.add(self._name)
 
-    async def _call(self, do: str, order: Json | None = None, sample: int = 0) -> Json:
+    async def _call(self, do: str, order: Json | None = None, **details: object) -> Json:
         crew = self._crew
-        call = {"do": do, "lane": self._name, "kit": crew.orders.kit, "task": order, "sample": sample}
+        call = {"do": do, "lane": self._name, "kit": crew.orders.kit, "task": order, **details}
         answer = await crew.submit(self._member, call | {"contents": []})
         if "missing" in answer:
             contents = await asyncio.to_thread(lambda: list(map(crew.orders.content, answer["missing"])))
@@ -80,7 +81,7 @@ class _Lane:
             await self._call("prepare")
             self._ready = True
 
-    async def attempt(self, task: Task, sample: int, folder: AttemptFolder) -> Attempt:
+    async def attempt(self, task: Task, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt:
         orders = self._crew.orders
         try:
             async with self._crew.packing:
@@ -89,7 +90,7 @@ class _Lane:
             attempt = Attempt(task_id=task.id, sample=sample, status="ok")
             tally.skip(attempt, problem, self._crew.explain)
             return attempt
-        parcel = (await self._call("attempt", order, sample))["parcel"]
+        parcel = (await self._call("attempt", order, sample=sample, allowance=asdict(allowance)))["parcel"]
         attempt = await asyncio.to_thread(_stored, parcel, folder)
         if isinstance(orders, ScreenOrders):
             for answer in attempt.answers:

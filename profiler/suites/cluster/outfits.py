@@ -20,6 +20,7 @@ from .. import sandbox, station, tally
 from ..cua import asking
 from ..cua.prompts import Prompts
 from ..cua.spaces import Convention
+from ..metering import Allowance
 from ..pinchbench import mocks
 from ..room import Furniture
 from ..task import Message, Page, Snapshots, Task
@@ -29,7 +30,7 @@ from .orders import KEY
 
 class Outfit(Protocol):
     async def prepare(self, order: Json | None) -> None: ...
-    async def attempt(self, order: Json, sample: int, folder: AttemptFolder) -> Attempt: ...
+    async def attempt(self, order: Json, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt: ...
 
 
 def _with_own_keys(value: Any, env: Mapping[str, str]) -> Any:
@@ -70,10 +71,10 @@ class _Agent:
     async def prepare(self, order: Json | None) -> None:
         await self.station.prepare(self._task(order) if order else None)
 
-    async def attempt(self, order: Json, sample: int, folder: AttemptFolder) -> Attempt:
+    async def attempt(self, order: Json, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt:
         task = self._task(order)
         if not (obstacle := task.with_programs(self._programs).obstacle):
-            return await self.station.attempt(task, sample, folder)
+            return await self.station.attempt(task, sample, folder, allowance)
         skipped = Attempt(task_id=task.id, sample=sample, status="skipped")
         tally.disqualify(skipped, "skipped", "worker_lacks", str(obstacle.values["programs"]))
         folder.save(skipped, [])
@@ -87,11 +88,11 @@ class _Screens:
     async def prepare(self, order: Json | None) -> None:
         """There is nothing to start."""
 
-    async def attempt(self, order: Json, sample: int, folder: AttemptFolder) -> Attempt:
+    async def attempt(self, order: Json, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt:
         def found(image: str) -> tuple[Path, str]:
             return self._snapshots.folder / order["files"][image], image
 
-        return await self._asker.ask(Item.model_validate(order["item"]), sample, folder, found)
+        return await self._asker.ask(Item.model_validate(order["item"]), sample, folder, found, allowance)
 
 
 async def outfit(kit: Json, snapshots: Snapshots, stack: AsyncExitStack) -> Outfit:
@@ -114,6 +115,6 @@ async def outfit(kit: Json, snapshots: Snapshots, stack: AsyncExitStack) -> Outf
     scratch = stack.enter_context(folders.temporary("clawprof-skills-"))
     furniture = await asyncio.to_thread(_furniture, kit, snapshots, scratch, user)
     manner = station.Manner(**kit["manner"])
-    agent = _Agent(await stack.enter_async_context(station.equipped(furniture, snapshots, settings, env, manner)))
+    agent = _Agent(stack.enter_context(station.equipped(furniture, snapshots, settings, env, manner)))
     stack.push_async_callback(agent.station.close)
     return agent

@@ -13,6 +13,7 @@ from ...base import folders
 from ...base.problems import Problem
 from ...base.shapes import Json
 from ...results.run_folder import AttemptFolder
+from ..metering import Allowance
 from ..task import Snapshots
 from . import outfits, parcels
 
@@ -82,7 +83,9 @@ class _Host:
             if call["do"] == "prepare":
                 return {}
             with folders.temporary("clawprof-attempt-") as scratch:
-                await lane.outfit.attempt(order, call["sample"], AttemptFolder(scratch / "made"))
+                await lane.outfit.attempt(
+                    order, call["sample"], AttemptFolder(scratch / "made"), Allowance(**call["allowance"])
+                )
                 return {"parcel": await asyncio.to_thread(parcels.pack, scratch / "made")}
         except Problem as problem:
             return {"problem": problem.key, "values": {name: str(value) for name, value in problem.values.items()}}

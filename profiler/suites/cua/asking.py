@@ -14,17 +14,19 @@ import aiohttp
 from ...base.addresses import is_loopback
 from ...base.problems import BadInput, Problem
 from ...base.shapes import Json
+from ...base.tokens import by_bytes
 from ...openclaw.direct import Target
 from ...results.run_folder import AttemptFolder
 from ...results.screens import Item, Screen
 from ...results.suite import Answer, Attempt, Size
 from .. import tally
 from ..completions import Completion
+from ..metering import Allowance, Meter
 from ..task import Task
 from . import images
 from .client import Client, Failed
 from .dataset import TIMEOUT_S
-from .images import Picture
+from .images import PIXELS_A_TOKEN, Picture
 from .planning import ScreenPlan
 from .prompts import Prompts
 from .spaces import Convention
@@ -65,17 +67,22 @@ class Asker:
         path, name = find(screen.image)
         return images.picture(path, self.briefing.convention.sent(images.size_of(path))), name
 
-    async def ask(self, item: Item, sample: int, folder: AttemptFolder, find: Finder) -> Attempt:
+    async def ask(self, item: Item, sample: int, folder: AttemptFolder, find: Finder, allowance: Allowance) -> Attempt:
         began, attempt = time.monotonic(), Attempt(task_id=item.id, sample=sample, status="ok", started_at=time.time())
         events: list[Json] = []
         retried: list[Failed] = []
         frames: list[Size] = []
+        meter = Meter(allowance)
         try:
             for screen in item.screens:
                 picture, name = await asyncio.wrap_future(self.decoders.submit(self._picture, screen, find))
                 frames.append(self.briefing.convention.frames(picture.size)[0])
                 prompt = self.briefing.prompts.text(item, frames)
+                expected = picture.size[0] * picture.size[1] // PIXELS_A_TOKEN + by_bytes(prompt)
+                if not meter.admit(expected):
+                    break
                 reply = await self.client.ask(prompt, picture, retried)
+                meter.count(expected, None if reply.usage.input_tokens is None else reply.usage)
                 attempt.answers.append(
                     Answer(reply=reply.written[-MOST_REPLY_CHARS:], sent=picture.size, screen=name, cut=reply.cut)
                 )
@@ -85,6 +92,7 @@ class Asker:
             tally.disqualify(attempt, "error", failure.reason, failure.detail or None)
         except BadInput as problem:
             tally.skip(attempt, problem, self.explain)
+        meter.conclude(attempt)
         attempt.retries, attempt.duration_s = len(retried), round(time.monotonic() - began, 3)
         folder.save(attempt, events)
         return attempt
@@ -116,8 +124,8 @@ class _Local:
         path = images.located(self.plan.dataset.root, image)
         return path, images.keep(path, self.plan.folder.path)
 
-    async def attempt(self, task: Task, sample: int, folder: AttemptFolder) -> Attempt:
-        return await self.asker.ask(self.plan.dataset.items[task.id], sample, folder, self._find)
+    async def attempt(self, task: Task, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt:
+        return await self.asker.ask(self.plan.dataset.items[task.id], sample, folder, self._find, allowance)
 
 
 @asynccontextmanager

@@ -16,6 +16,7 @@ from ...base.problems import BadInput, os_reason
 from ...results.suite import Size
 from ..task import stays_inside
 
+PIXELS_A_TOKEN = 28 * 28  # For estimates.
 MAX_BYTES = 50 << 20
 MAX_PIXELS = 40_000_000  # An 8K screen has 33 million.
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP")

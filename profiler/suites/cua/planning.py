@@ -9,6 +9,7 @@ from ...openclaw.config import Config
 from ...results.run_folder import AttemptFolder, RunFolder
 from ...results.suite import Attempt, Row, Run
 from .. import plan
+from ..budget import Budget
 from ..options import Options
 from ..plan import Plan
 from ..task import Task
@@ -32,7 +33,7 @@ class ScreenPlan(Plan):
         super().save()
 
 
-def planned(asked: Options, folder: RunFolder, earlier: Run | None, user: Config) -> ScreenPlan:
+def planned(asked: Options, folder: RunFolder, earlier: Run | None, user: Config, budget: Budget) -> ScreenPlan:
     if earlier and earlier.origin.imported:
         raise BadInput("resume_imported", path=folder.path)
     if asked.thinking and asked.thinking not in THINKING_TOKENS:
@@ -46,4 +47,4 @@ def planned(asked: Options, folder: RunFolder, earlier: Run | None, user: Config
         return marking.graded(found.items[task.id], attempt, convention)
 
     run = plan.continued(earlier, record(asked, target.ref, found, tasks, convention))
-    return ScreenPlan(asked, folder, run, tasks, grade, found, target, convention, earlier is not None)
+    return ScreenPlan(asked, folder, run, tasks, grade, budget, found, target, convention, earlier is not None)
