@@ -1,6 +1,7 @@
 """The engine's worker for this suite: it puts an item's screens to the model, one after another."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -14,11 +15,10 @@ import aiohttp
 from ...base.addresses import is_loopback
 from ...base.problems import BadInput, Problem
 from ...base.shapes import Json
-from ...base.tokens import by_bytes
 from ...openclaw.direct import Target
 from ...results.run_folder import AttemptFolder
 from ...results.screens import Item, Screen
-from ...results.suite import Answer, Attempt, Size
+from ...results.suite import Answer, Attempt, Size, Usage
 from .. import tally
 from ..completions import Completion
 from ..metering import Allowance, Meter
@@ -72,17 +72,18 @@ class Asker:
         events: list[Json] = []
         retried: list[Failed] = []
         frames: list[Size] = []
-        meter = Meter(allowance)
+        meter, last_tokens = Meter(allowance), 0  # Providers scale pictures, so one reply is the guide to the next.
         try:
             for screen in item.screens:
                 picture, name = await asyncio.wrap_future(self.decoders.submit(self._picture, screen, find))
                 frames.append(self.briefing.convention.frames(picture.size)[0])
                 prompt = self.briefing.prompts.text(item, frames)
-                expected = picture.size[0] * picture.size[1] // PIXELS_A_TOKEN + by_bytes(prompt)
-                if not meter.admit(expected):
+                if not meter.admit(last_tokens):
                     break
                 reply = await self.client.ask(prompt, picture, retried)
-                meter.count(expected, None if reply.usage.input_tokens is None else reply.usage)
+                guess = Usage(input_tokens=math.prod(picture.size) // PIXELS_A_TOKEN, output_tokens=len(reply.text))
+                meter.count(last_tokens, usage := guess if reply.usage.input_tokens is None else reply.usage)
+                last_tokens = usage.tokens
                 attempt.answers.append(
                     Answer(reply=reply.written[-MOST_REPLY_CHARS:], sent=picture.size, screen=name, cut=reply.cut)
                 )
