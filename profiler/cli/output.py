@@ -10,6 +10,7 @@ import click
 
 from ..base.problems import Problem
 from ..base.shapes import Json
+from ..openclaw.agent_shell import run_by_agent
 from ..report import protocol
 from ..report.text import LANGUAGES, Text, locale_language
 
@@ -41,6 +42,12 @@ class Output:
     def tell(self, line: str) -> None:
         sys.stdout.flush()  # So that a log of both keeps their order.
         print(line, file=sys.stderr, flush=True)
+
+    def ask(self, question: str) -> bool:
+        """No, unless a person at a terminal says yes."""
+        if run_by_agent() or not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+            return False
+        return click.confirm(question, default=False, err=True)
 
     def fetching(self, what: str) -> None:
         self.tell(self.say("progress.fetching", what=what))

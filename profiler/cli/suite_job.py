@@ -31,7 +31,7 @@ def start(output: Output, /, agreed: str | None, **flags: Any) -> int:
     """For the agent: print a run's cost; with --yes, start it detached."""
     if not agreed:  # Even the cost is worked out detached: it may take a download.
         values = suite_options.values(flags, config.load())
-        if values.get("no_sandbox"):
+        if values.get("no_sandbox") or values.get("network") == "host":
             raise BadInput("no_sandbox_by_agent")
         return report_next(consent.propose("_suite", values, output.say.language), output)
     return report_next(consent.agreed("_suite", agreed), output)

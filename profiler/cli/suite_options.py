@@ -73,6 +73,11 @@ run = stack(
     click.option("--retry-errors", is_flag=True, help="Resume, and redo what was skipped or lost to a fault."),
     compare,
     no_sandbox,
+    click.option(
+        "--network",
+        metavar="NAME",
+        help="pinchbench: what commands can reach. public (the default), none, or host, with your local services.",
+    ),
     click.option("--config", metavar="YAML", help="These options, from a file."),
     click.option("--extra-config", multiple=True, metavar="YAML", help="More of them, overriding --config."),
 )

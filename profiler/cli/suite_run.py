@@ -1,7 +1,7 @@
 """`clawprof suite run`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import click
@@ -10,7 +10,7 @@ from ..base.shapes import Json
 from ..openclaw import config
 from ..report import bars, board_view, suite_progress, terminal
 from ..report.text import plain
-from ..suites.planning import AnyPlan
+from ..suites.planning import AgentPlan, AnyPlan
 from . import board, suite_options, suite_results, suite_series
 from .output import Output, with_output
 
@@ -30,7 +30,11 @@ def run(output: Output, /, **flags: Any) -> int:
         with bars.reporting(say("suite.starting"), len(wanted)) as report:
             yield suite_progress.Tracker(plan, len(wanted), say, report, output.tell)
 
-    with suite_series.planned(values, output.fetching) as plans:
+    with ExitStack() as stack:
+        plans = stack.enter_context(suite_series.planned(values, output.fetching))
+        obstacle = plans[0].network_obstacle if isinstance(plans[0], AgentPlan) else None
+        if obstacle and output.ask(say.sentences([say.problem(obstacle), say("suite.network.ask")])):
+            plans = stack.enter_context(suite_series.planned(values | {"network": "host"}, output.fetching))
         for line in suite_series.outlook(plans, say):
             output.tell(line)
         made = suite_series.make(plans, other, say, tracking)

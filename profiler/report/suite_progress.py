@@ -66,6 +66,9 @@ def _agent_outlook(plan: AgentPlan, wanted: list[tuple[Task, int]], say: Text) -
     elif cost.judged:
         lines.append(say("suite.cost.no_judge", count=cost.judged))
     lines += [] if setup.sandbox else [say("suite.cost.unconfined")]
+    lines += [say("suite.network.host")] * (setup.sandbox and setup.network == "host")
+    lines += [say.problem(plan.network_obstacle)] if plan.network_obstacle else []
+    lines += [say("suite.network.none")] * (setup.network == "none")
     lines += [] if Release(version := plan.loan.installation.version).tested else [say("untested", version=version)]
     return lines + [say.problem(problem) for problem in plan.warnings]
 

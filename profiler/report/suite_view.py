@@ -178,6 +178,7 @@ class SuiteView:
         }
         if (version := self.content["openclaw"]) and not Release(version).tested:
             lines.append(say("note.untested_release"))
+        lines += [say("suite.network.none")] * (self.summary.run.setup.network == "none")
         lines += [say(f"suite.stopped.{self.content['stopped']}")] if self.content["stopped"] else []
         where = {"suite": self.content["suite"], "name": folder.name}
         return lines + [say(f"suite.{name}", count=count, **where) for name, count in counts.items() if count > 0]

@@ -13,6 +13,7 @@ SCHEMA_VERSION = 1
 Grading = Literal["automated", "llm_judge", "hybrid"]
 Status = Literal["ok", "timeout", "error", "skipped"]
 Limit = Literal["max_cost", "max_tokens"]
+Network = Literal["public", "host", "none"]
 ItemKind = Literal["grounding", "information", "agent"]
 Side = Annotated[int, Field(ge=1, le=100_000)]
 Size = tuple[Side, Side]
@@ -165,6 +166,7 @@ class Setup(Record):
     skills: list[str] = []
     timeout_multiplier: Amount = 1
     sandbox: bool = True
+    network: Network | None = None  # Of the agent's commands, where the tasks may use one.
     seed: int | None = None
     dataset: str | None = None
     instructions: str | None = None

@@ -4,9 +4,11 @@ import asyncio
 import json
 import re
 import shlex
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
+from . import network
+from .resource_limits import Resource, ResourceLimits, watched
 from .room import Room
 
 # Set in the cell alone, so that the warm-up can tell where its command ran.
@@ -20,14 +22,23 @@ class ServiceFailed(Exception):
 
 
 @asynccontextmanager
-async def cell(room: Room, withheld: Iterable[str], service: str = "", *, offline: bool = False) -> AsyncIterator[None]:
-    """A task with a mock service has a network of its own: its ports are fixed, and it listens on every interface."""
-    listener, online = room.listener.fileno(), not (service or offline)
-    command = [room.python, "-I", "-S", f"{room.scripts}/cell.py", str(listener)]
+async def cell(
+    room: Room,
+    withheld: Iterable[str],
+    timeout_s: float,
+    on_exceeded: Callable[[Resource], object],
+    service: str = "",
+    *,
+    offline: bool = False,
+) -> AsyncIterator[None]:
+    """A task with a mock service has no way out: that service's ports are fixed, and it listens on every interface."""
+    listener, reach = room.listener.fileno(), "none" if service or offline else room.furniture.network
+    limits, slirp = ResourceLimits.for_task(timeout_s, room.workspace), room.furniture.slirp
+    command = [room.python, "-I", "-S", f"{room.scripts}/cell.py", str(listener), str(limits.disk_bytes)]
     process = await asyncio.create_subprocess_exec(
-        *room.sandbox.copy(network=online).command(*command, as_init=True),
+        *room.command_sandbox(reach).command(*command, as_init=True),
         stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.DEVNULL,
+        stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.DEVNULL,
         env={},
         pass_fds=[listener],
@@ -42,10 +53,14 @@ async def cell(room: Room, withheld: Iterable[str], service: str = "", *, offlin
         orders.write(json.dumps({"withheld": list(withheld), "env": env | own}).encode() + b"\n")
 
     try:
-        send(room.command_env if online else room.env)
-        if service:
-            send(room.env | await _start_service(room, service))
-        yield
+        async with AsyncExitStack() as stack:
+            if reach == "public" and slirp:
+                await stack.enter_async_context(network.connected(slirp, await network.first_process(process)))
+            await stack.enter_async_context(watched(process.pid, room.shared, limits, on_exceeded))
+            send(room.env | ({} if reach == "none" else network.proxy_settings(public_only=reach == "public")))
+            if service:
+                send(room.env | await _start_service(room, service))
+            yield
     finally:
         orders.close()
         with suppress(asyncio.TimeoutError):

@@ -14,6 +14,7 @@ from pathlib import Path
 from ..base import folders, places
 from ..base.shapes import Json, string, table
 from ..results.suite import Part
+from .resource_limits import ResourceLimits, watched
 from .sandbox import INSIDE, SYSTEM_PATH, Confinement
 from .task import Snapshots
 
@@ -115,14 +116,18 @@ class Desk:
                 start_new_session=True,
             )
             limit_s = max(_TIME_S * self.graders.timeout_multiplier, _LEAST_TIME_S)
+            limits, exceeded = ResourceLimits.for_task(limit_s, self.scratch), list[str]()
             try:
-                await asyncio.wait_for(process.wait(), limit_s)
+                async with watched(process.pid, [self.scratch], limits, exceeded.append):
+                    await asyncio.wait_for(process.wait(), limit_s)
             except asyncio.TimeoutError:
                 return {"problem": "grader_timeout", "detail": f"{limit_s:g} s"}
             finally:
                 with suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)
                 await process.wait()
+            if exceeded:
+                return {"problem": "grader_limit", "detail": exceeded[0]}
             answer.seek(0)
             with suppress(ValueError):
                 return table(json.loads(answer.read(_MAX_ANSWER_BYTES)))

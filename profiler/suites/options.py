@@ -16,6 +16,7 @@ from ..base.problems import BadInput
 from ..base.shapes import Json
 from ..openclaw import config
 from ..results.record import first_fault
+from ..results.suite import Network
 
 NAMES = ("pinchbench", "zh", "cua")
 _PATHS = ("model_config", "bench_root", "dataset", "output", "skill", "compare")
@@ -29,10 +30,10 @@ _OTHER_NAMES = {
     "models": "model",
 }
 # These concern one call, and not the run. Leaving the sandbox or the machine has to be asked for each time.
-_NOT_KEPT = {"output", "run_name", "resume", "retry_errors", "compare", "no_sandbox", "scheduler"}
+_NOT_KEPT = {"output", "run_name", "resume", "retry_errors", "compare", "no_sandbox", "network", "scheduler"}
 # Options that some suites have no use for. A folder of the user's tasks is like zh.
 _OWN = {
-    "pinchbench": ("bench_root", "openclaw", "skill"),
+    "pinchbench": ("bench_root", "openclaw", "skill", "network"),
     "zh": ("seed", "openclaw", "skill"),
     "cua": ("dataset", "instructions", "space", "max_pixels"),
 }
@@ -76,6 +77,7 @@ class Options(BaseModel):
     retry_errors: bool = False
     compare: Path | None = None
     no_sandbox: bool = False
+    network: Network | None = None
 
     @field_validator("task", "category", mode="before")
     @classmethod

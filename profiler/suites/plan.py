@@ -117,7 +117,8 @@ def continued(earlier: Run | None, now: Run) -> Run:
     if earlier is None:
         return now
     for name in Setup.model_fields:
-        if (was := getattr(earlier.setup, name)) != (wanted := getattr(now.setup, name)):
+        was, wanted = getattr(earlier.setup, name), getattr(now.setup, name)
+        if was != wanted and not (name == "network" and was is None):  # Release 1.0.0 did not record it.
             raise BadInput("resume_differs", key=name, was=was, now=wanted)
     planned = {task.id: task for task in earlier.tasks}
     for task in now.tasks:

@@ -11,11 +11,12 @@ from ..base import places
 from ..base.problems import BadInput, Problem, Unavailable
 from ..base.shapes import Json
 from ..openclaw import config, loan, plugins, provision
+from ..openclaw.agent_shell import run_by_agent
 from ..openclaw.choice import Wish
 from ..openclaw.provision import Announce, Installation
 from ..openclaw.releases import PINNED
-from ..results.suite import Run, Setup
-from . import catalogue, options, plan, sandbox
+from ..results.suite import Network, Run, Setup
+from . import catalogue, network, options, plan, sandbox
 from .budget import Budget
 from .cua import planning as cua
 from .graders import Graders
@@ -34,6 +35,8 @@ class AgentPlan(Plan):
     plugins: list[plugins.Provider]
     judge: Judge
     warnings: list[Problem]
+    # Why commands may not reach the public web, unless the user lets them share this machine's network.
+    network_obstacle: Problem | None
 
     @property
     def manner(self) -> Manner:
@@ -41,6 +44,7 @@ class AgentPlan(Plan):
         return Manner(asked.thinking, asked.timeout_multiplier, offline, asked.max_requests)
 
 
+_OFFLINE: tuple[Network, None, None] = ("none", None, None)
 AnyPlan = AgentPlan | cua.ScreenPlan
 
 
@@ -62,6 +66,23 @@ def _plugins(borrowed: loan.Loan, announce: Announce, warnings: list[Problem]) -
             warnings.append(Unavailable("plugin_missing", package=provider.package))
             borrowed.do_without(provider)
     return found
+
+
+def _network(
+    asked: options.Options, confinement: sandbox.Confinement, announce: Announce
+) -> tuple[Network, Path | None, Problem | None]:
+    """Where the public web cannot be had without the private one, commands get neither."""
+    if asked.network == "host" and run_by_agent():
+        raise BadInput("no_sandbox_by_agent")
+    if asked.no_sandbox or asked.network in ("host", "none") or asked.scheduler:
+        return "host" if asked.no_sandbox else asked.network or "public", None, None
+    try:
+        slirp = network.working_slirp(confinement, announce)
+    except Unavailable as problem:
+        if asked.network:
+            raise
+        return "none", None, problem
+    return "public", slirp, Unavailable("private_proxy") if network.has_private_proxy() and not asked.network else None
 
 
 @contextmanager
@@ -89,6 +110,7 @@ def planned(values: Json, user: config.Config, announce: Announce, budget: Budge
 
         borrowed = loan.borrow(user, Wish(asked.model, asked.models_file, asked.api_base, not offline), install)
         warnings: list[Problem] = []
+        reach, slirp, obstacle = _network(asked, confinement, announce) if not offline else _OFFLINE
         fetched = _plugins(borrowed, announce, warnings)
         needed = {name for task in tasks for name in task.programs}
         programs = {} if asked.scheduler else suite.programs(needed, announce)
@@ -104,6 +126,7 @@ def planned(values: Json, user: config.Config, announce: Announce, budget: Budge
                 skills=sorted(skill.name for skill in skills),
                 timeout_multiplier=asked.timeout_multiplier,
                 sandbox=not asked.no_sandbox,
+                network=None if offline else reach,
                 seed=seed if suite.draw else None,
             ),
             origin=suite.origin,
@@ -113,9 +136,22 @@ def planned(values: Json, user: config.Config, announce: Announce, budget: Budge
         )
         run = plan.continued(earlier, run)
         tasks = tasks if asked.scheduler else [task.with_programs(programs) for task in tasks]  # A worker has its own.
-        furniture = Furniture(confinement, borrowed.installation, skills, tuple(path for _, path in fetched), programs)
+        added = tuple(path for _, path in fetched)
+        furniture = Furniture(confinement, borrowed.installation, skills, added, programs, reach, slirp)
         grade = suite.grading(graders, judge, seed)
         providers = [provider for provider, _ in fetched]
         yield AgentPlan(
-            asked, folder, run, tasks, grade, budget, snapshots, borrowed, furniture, providers, judge, warnings
+            asked,
+            folder,
+            run,
+            tasks,
+            grade,
+            budget,
+            snapshots,
+            borrowed,
+            furniture,
+            providers,
+            judge,
+            warnings,
+            obstacle,
         )

@@ -13,10 +13,11 @@ from pathlib import Path
 from ..base import folders, writing
 from ..base.shapes import Json
 from ..openclaw.provision import Installation
-from .sandbox import INSIDE, SYSTEM_PATH, Confinement
+from ..results.suite import Network
+from .network import RESOLVER
+from .sandbox import INSIDE, SYSTEM_PATH, Confinement, Sandbox
 
 _GUARD = "clawprof-guard"
-_PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 
 
 @dataclass(frozen=True)
@@ -28,20 +29,22 @@ class Furniture:
     skills: tuple[Path, ...] = ()
     plugins: tuple[Path, ...] = ()
     programs: dict[str, Path] = field(default_factory=dict)
+    network: Network = "none"  # What the agent's commands can reach.
+    slirp: Path | None = None
 
 
 class Room:
     def __init__(self, root: Path, furniture: Furniture) -> None:
         self.state, self.workspace, self.home = root / ".openclaw", root / "workspace", root / "home"
-        self._root, self._furniture = root, furniture
-        self._shared = [self.workspace, self.home, root / "shared-tmp", self.state / "media"]
-        for folder in (*self._shared, root / "bin", root / "own"):
+        self._root, self.furniture = root, furniture
+        self.shared = [self.workspace, self.home, root / "shared-tmp", self.state / "media"]
+        for folder in (*self.shared, root / "bin", root / "own"):
             folder.mkdir(parents=True)
         # The view of the agent's commands. The gateway's is made from it.
         self.sandbox = box = furniture.confinement.sandbox(network=True)
         places = ("/workspace", "/home/agent", "/tmp", "/gateway/state/media")
         self.seen_workspace, home, temporary, self._media = (
-            box.show(folder, at, writable=True) for folder, at in zip(self._shared, places, strict=True)
+            box.show(folder, at, writable=True) for folder, at in zip(self.shared, places, strict=True)
         )
         box.name_the_user(root, home)
         self.python = box.python()
@@ -69,7 +72,7 @@ class Room:
         links = {name: str(Path(self._node).with_name(name)) for name in ("node", "npm", "npx")}
         if not shutil.which("python3", path=SYSTEM_PATH):
             links["python3"] = self.python
-        for name, found in self._furniture.programs.items():
+        for name, found in self.furniture.programs.items():
             program = found.resolve()
             # A Node program needs the packages around it.
             package = next((folder for folder in reversed(program.parents) if folder.name == "node_modules"), program)
@@ -78,11 +81,12 @@ class Room:
             (self._root / "bin" / name).symlink_to(target)
         return self.sandbox.show(self._root / "bin", "/opt/bin")
 
-    @property
-    def command_env(self) -> dict[str, str]:
-        """With the user's proxy, unless its address holds a password."""
-        proxies = {name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ}
-        return self.env | {name: url for name, url in proxies.items() if "@" not in url}
+    def command_sandbox(self, reach: Network) -> Sandbox:
+        box = self.sandbox.copy(network=reach == "host")
+        if reach == "public":
+            (self._root / "resolv.conf").write_text(RESOLVER)
+            box.show(self._root / "resolv.conf", "/etc/resolv.conf")
+        return box
 
     def for_gateway(self, certificate: bytes) -> tuple[list[str], dict[str, str], Json]:
         """The gateway's command, its variables, and the settings that name paths."""
@@ -98,7 +102,7 @@ class Room:
         shutil.copytree(INSIDE / "guard", own / "guard", copy_function=shutil.copyfile)
         for path in (own / "guard", *(own / "guard").iterdir()):
             path.chmod(0o700)
-        plugins = [box.show(path, f"/gateway/plugins/{path.name}") for path in self._furniture.plugins]
+        plugins = [box.show(path, f"/gateway/plugins/{path.name}") for path in self.furniture.plugins]
         env = self.env | {
             "OPENCLAW_STATE_DIR": state,
             "TMPDIR": temporary,
@@ -115,7 +119,7 @@ class Room:
                 "entries": {_GUARD: {"enabled": True, "config": guard}},
             },
         }
-        script = f"{self._modules}/openclaw/{self._furniture.installation.script.name}"
+        script = f"{self._modules}/openclaw/{self.furniture.installation.script.name}"
         return box.command(self._node, script, "gateway", "run"), env, settings
 
     def shell_command(self, *arguments: str) -> list[str]:
@@ -123,5 +127,5 @@ class Room:
         return [self.python, "-I", "-S", str(INSIDE / "shell.py"), self.listener.getsockname(), *arguments]
 
     def clear(self) -> None:
-        for folder in self._shared:
+        for folder in self.shared:
             folders.empty(folder)

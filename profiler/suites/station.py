@@ -27,6 +27,7 @@ from .cell import ServiceFailed, cell
 from .corpus import Corpus
 from .metering import Allowance, Meter
 from .relay import Relay
+from .resource_limits import Resource
 from .room import Furniture, Room
 from .task import Snapshots, Task
 
@@ -87,6 +88,7 @@ class Station:
         self._equipment = equipment
         self._running: AsyncExitStack | None = None
         self._corpus = Corpus()
+        self._exceeded: Resource | None = None
         self._numbers = itertools.count(1)
 
     async def close(self) -> None:
@@ -130,7 +132,7 @@ class Station:
         self._sessions = Sessions(self._recorder, "main")
         if not files:
             room.clear()  # As after an attempt, so that the rehearsal meets whatever that does.
-        async with cell(room, self._env):
+        async with cell(room, self._env, _REHEARSAL_TIMEOUT_S, self._on_exceeded, offline=True):
             message = rehearsal.message(env["OPENCLAW_STATE_DIR"])
             seen = await self._sessions.run(
                 Assignment(message, "rehearsal", _REHEARSAL_TIMEOUT_S, ordinary=True, model=stand_in.MODEL)
@@ -138,6 +140,10 @@ class Station:
         rehearsal.verify(seen, installation.version)
         await self._forget(seen.key)
         room.clear()
+
+    def _on_exceeded(self, resource: Resource) -> None:
+        """The commands have been ended. The turn ends at its next request."""
+        self._exceeded, self._relay.meter = resource, Meter(Allowance(0))
 
     async def _forget(self, key: str) -> None:
         await self._connection.call("sessions.delete", {"key": key, "deleteTranscript": False})
@@ -150,6 +156,9 @@ class Station:
         talk, redact = await self._try(task, attempt), self._relay.redact
         self._relay.meter = Meter(Allowance(0))
         meter.conclude(attempt)
+        if self._exceeded:  # It has had its try, as after a timeout.
+            attempt.status, attempt.gradable = "error", True
+            attempt.reason, attempt.detail = f"{self._exceeded}_limit", None
         if not await self._forgot(attempt, talk):
             attempt.gateway_replaced = True
             await asyncio.to_thread(self._gateway.stop)
@@ -165,11 +174,12 @@ class Station:
         return attempt
 
     async def _try(self, task: Task, attempt: Attempt) -> _Talk:
-        talk, self._corpus.pages = _Talk(), task.pages
+        talk, self._corpus.pages, self._exceeded = _Talk(), task.pages, None
+        timeout_s = task.timeout_s * self._equipment.manner.timeout_multiplier
         self._equipment.snapshots.lay_out(task.files, self._room.workspace)
         try:
-            async with cell(self._room, self._env, task.service, offline=task.offline):
-                await self._converse(task, talk)
+            async with cell(self._room, self._env, timeout_s, self._on_exceeded, task.service, offline=task.offline):
+                await self._converse(task, talk, time.monotonic() + timeout_s)
             tally.conclude(attempt, talk.turns[-1])
         except ServiceFailed as failure:
             tally.disqualify(attempt, "skipped", "service_failed", str(failure))
@@ -203,8 +213,7 @@ class Station:
             self._room.clear()
         return left_out
 
-    async def _converse(self, task: Task, talk: _Talk) -> None:
-        deadline = time.monotonic() + task.timeout_s * self._equipment.manner.timeout_multiplier
+    async def _converse(self, task: Task, talk: _Talk, deadline: float) -> None:
         for message in task.messages:
             follows = bool(talk.turns) and not message.new_session
             if talk.turns and not follows:

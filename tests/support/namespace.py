@@ -17,9 +17,10 @@ from profiler.base import places
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
+_TUNNEL = "/dev/net/tun"
 
 
-def command(shared: Path) -> list[str]:
+def command(shared: Path, *, builds_networks: bool = False) -> list[str]:
     """The start of a command line. Both sides can write to `shared`, the cache and the recordings."""
     needed = (places.ROOT, Path(sys.prefix), Path(sys.base_prefix))
     writable = (places.cache(), places.ROOT / "tests" / "recordings", shared)
@@ -27,6 +28,8 @@ def command(shared: Path) -> list[str]:
     return [
         *("bwrap", "--unshare-net", "--unshare-pid", "--clearenv", "--die-with-parent"),
         *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
+        # For networks of a test's own making, inside this one.
+        *("--unshare-user", "--uid", "0", "--cap-add", "ALL", "--dev-bind", _TUNNEL, _TUNNEL) * builds_networks,
         *(word for hidden in ("/tmp", "/run", str(Path.home())) for word in ("--tmpfs", hidden)),
         *(word for folder in needed for word in ("--ro-bind", str(folder), str(folder))),
         *(word for folder in writable for word in ("--bind", str(folder), str(folder))),
@@ -40,7 +43,8 @@ def isolated(function: Callable[Arguments, Value], *args: Arguments.args, **kwar
     with tempfile.TemporaryDirectory(prefix="clawprof-isolated-") as folder:
         exchange = Path(folder, "call.pickle")
         exchange.write_bytes(pickle.dumps((function, args, kwargs)))
-        subprocess.run([*command(Path(folder)), sys.executable, "-m", __name__, str(exchange)], check=True)
+        start = command(Path(folder), builds_networks=function.__module__.endswith("small_web"))
+        subprocess.run([*start, sys.executable, "-m", __name__, str(exchange)], check=True)
         return cast(Value, pickle.loads(exchange.read_bytes()))
 
 

@@ -50,6 +50,7 @@ class AgentOrders:
             "settings": _marked(loan.settings),
             "env": _marked(loan.env),
             "sandbox": not asked.no_sandbox,
+            "network": plan.furniture.network,
             "manner": asdict(replace(plan.manner, max_requests=asked.max_requests and 1)),
         }
 

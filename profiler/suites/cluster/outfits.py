@@ -16,7 +16,7 @@ from ...openclaw.direct import Target
 from ...results.run_folder import AttemptFolder
 from ...results.screens import Item
 from ...results.suite import Attempt
-from .. import sandbox, station, tally
+from .. import network, sandbox, station, tally
 from ..cua import asking
 from ..cua.prompts import Prompts
 from ..cua.spaces import Convention
@@ -57,6 +57,8 @@ def _furniture(kit: Json, snapshots: Snapshots, scratch: Path, user: config.Conf
         tuple(scratch / name for name in kit["files"]),
         tuple(plugins.install(installation, plugins.Provider(**each), quietly) for each in kit["plugins"]),
         mocks.provide(set(kit["programs"]), quietly),
+        kit["network"],
+        network.working_slirp(confinement, quietly) if kit["network"] == "public" else None,
     )
 
 

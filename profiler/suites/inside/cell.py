@@ -1,4 +1,4 @@
-"""Runs one attempt's commands: `cell.py FD`, where FD listens for `shell.py`.
+"""Runs one attempt's commands: `cell.py FD MOST_FILE_BYTES`, where FD listens for `shell.py`.
 
 Each line of standard input gives new settings, and its end ends the attempt. In the sandbox this is process 1, so
 when it exits the kernel kills all that the agent started.
@@ -7,6 +7,7 @@ when it exits the kernel kills all that the agent started.
 import json
 import marshal
 import os
+import resource
 import select
 import shutil
 import signal
@@ -14,6 +15,23 @@ import socket
 import sys
 from contextlib import suppress
 from typing import Any
+
+# Behind the watch on the whole sandbox, which takes a moment to notice. The kernel counts threads too.
+_MOST_THREADS = 4096
+_NICENESS = 10
+
+
+def _yield_to_others(most_file_bytes: int) -> None:
+    """For all that this process starts."""
+    limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: most_file_bytes}
+    # Outside a sandbox it would count all of the user's processes.
+    limits |= {resource.RLIMIT_NPROC: _MOST_THREADS} if os.getpid() == 1 else {}
+    for kind, limit in limits.items():
+        with suppress(ValueError):  # The user's own limit is lower.
+            resource.setrlimit(kind, (limit, limit))
+    os.nice(_NICENESS)
+    with suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
+        file.write("1000")
 
 
 def _start(caller: socket.socket, settings: dict[str, Any]) -> int:
@@ -93,4 +111,6 @@ def main(listener: socket.socket) -> None:
 
 
 if __name__ == "__main__":
+    _yield_to_others(int(sys.argv[2]))
+    print(flush=True)
     main(socket.socket(fileno=int(sys.argv[1])))

@@ -1,0 +1,54 @@
+"""An agent that loops, grabs the machine, or looks for its services."""
+
+import pytest
+
+from benchmarks.solver import Solver, shell
+from benchmarks.suite_rig import user
+from profiler.simulator.chat import call
+from tests.checkouts import checkout, task
+from tests.support import small_web
+from tests.support.namespace import isolated
+
+pytestmark = pytest.mark.gateway
+
+
+def test_commands_reach_the_public_web_and_nothing_nearer():
+    default, host = isolated(small_web.reached_by_an_agent, (), ("--network", "host"))
+    assert default == {small_web.PUBLIC}
+    assert host == set(small_web.TRIED) - {"10.0.2.2", "10.0.2.3"}
+
+
+def looping(request):
+    if request.match("Do loop"):
+        return call("exec", command=f"seq {3000 + len(request.messages)}")
+    return Solver()(request)
+
+
+def test_a_looping_attempt_is_stopped_in_flight(tmp_path):
+    root = checkout(tmp_path, {"before": task("Do it."), "loop": task("Do loop."), "after": task("Do it.")})
+    with user() as rig:
+        rig.model.behaviour.script = looping
+        report = rig.run(root, "r", "--max-tokens", 100_000)
+        assert 60_000 < sum(served.billed_tokens for served in rig.model.served) <= 100_000
+        assert (report["stopped"], report["graded"]) == ("max_tokens", 1)
+        assert [row["reason"] for row in rig.rows("r")] == [None, "max_tokens"]
+
+        rig.model.served.clear()
+        report = rig.run(root, "default", "--task", "task_loop,task_after")
+        assert 1_500_000 < sum(served.billed_tokens for served in rig.model.served[:-1]) <= 2_000_000
+        assert ([row["reason"] for row in rig.rows("default")], report["graded"]) == (["token_limit", None], 2)
+
+
+def test_an_attempt_that_passes_a_limit_is_ended_and_reported(tmp_path):
+    greedy = {
+        "memory": "for n in 1 2 3 4 5; do python3 -c 'import time; a = b\"x\" * 2**30; time.sleep(60)' & done; wait",
+        "processes": "for n in $(seq 900); do sleep 60 & done; wait",
+        "disk": "for n in 1 2 3 4 5; do fallocate -l 1G /tmp/$n; done; sleep 60",
+        "modest": "python3 -c 'a = b\"x\" * 2**30'; for n in $(seq 100); do sleep 1 & done; fallocate -l 1G ~/f; wait",
+    }
+    root = checkout(tmp_path, {name: task(f"Do {name}.") for name in greedy})
+    with user(Solver({f"Do {name}": [shell(command)] for name, command in greedy.items()}), "2026.7.1-2") as rig:
+        done = rig.cli("suite", "run", "pinchbench", "--bench-root", root, "--run-name", "r")
+        assert [row["reason"] for row in rig.rows("r")] == ["memory_limit", "processes_limit", "disk_limit", None]
+        assert all(row["score"] is not None for row in rig.rows("r"))
+        assert "passed the limit on memory" in done.stdout
