@@ -65,8 +65,9 @@ def _opening(chunks: list[Chunk]) -> list[Chunk]:
     rest = chunks[len(early) :]
     if len(rest) < 2:
         return chunks[:1]
-    usual = sum(chunk.chars for chunk in rest) / (rest[-1].at - early[-1].at) * _BURST_MS
-    return early if sum(chunk.chars for chunk in early[1:]) > 1.5 * usual else chunks[:1]
+    chars_a_ms = sum(chunk.chars for chunk in rest) / (rest[-1].at - early[-1].at)
+    in_time = chars_a_ms * (early[-1].at - chunks[0].at + _BURST_MS / 2)
+    return early if sum(chunk.chars for chunk in early[1:]) > in_time else chunks[:1]
 
 
 def raise_low_count(call: ModelCall) -> None:

@@ -84,7 +84,8 @@ class TurnRecord:
     @property
     def replies(self) -> list[Message]:
         within = (m for m in self.messages if m.kind == "model" and self.began <= (m.at or -1) <= self.ended)
-        return sorted(within, key=lambda message: message.at or 0)
+        # Codex stores a turn's reasoning in a row of its own, which it may stamp after the answer.
+        return sorted(within, key=lambda m: (bool(m.text or m.requests or m.failed or not m.runtime), m.at or 0))
 
     @property
     def handed_over(self) -> float:
