@@ -24,6 +24,7 @@ settings.load_profile("seeded")
 _COSTLY_FIXTURES = (
     "newest_gateway",
     "lived_in",
+    "careless",
     "bloated",
     "oldest",
     "mixed",

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from ..base.problems import Unavailable
 from ..base.shapes import Json
 from ..jobs import consent
 from ..report import bars, experiment_printout, terminal
@@ -24,7 +25,10 @@ def _terms(default_tokens: int) -> Callable[[Function], Function]:
         options.prompts,
         options.timeout,
         options.error_url,
-        click.option("--dry-run", is_flag=True, help="Show what would be tried, and its cost. Calls no model."),
+        click.option(
+            "--dry-run", is_flag=True, help="Show what would be tried, and its cost. Starts none of your programs."
+        ),
+        click.option("--no-sandbox", is_flag=True, help="Let the copies' plugins and MCP servers write where you can."),
         click.option("--detach", is_flag=True, help="For the agent: print the cost; with --yes, start it detached."),
         options.agreed,
     )
@@ -54,15 +58,24 @@ def tune(output: Output, **flags: Any) -> int:
     return _conduct({}, output, **flags)
 
 
+def _begin(values: Json, output: Output) -> experimenting.Work:
+    try:
+        return experimenting.begin(values, output.fetching)
+    except Unavailable as problem:
+        if problem.key != "copy_unconfined" or not output.ask(output.say("copy.ask_unconfined", **problem.values)):
+            raise
+    return experimenting.begin(values | {"terms": values["terms"] | {"no_sandbox": True}}, output.fetching)
+
+
 def _conduct(values: Json, output: Output, *, dry_run: bool, detach: bool, agreed: str | None, **terms: Any) -> int:
-    values, say = values | {"terms": terms}, output.say
+    values, say = values | {"terms": terms | {"dry_run": dry_run}}, output.say
     if agreed and (dry_run or not detach):
         raise click.UsageError("--yes goes with --detach alone.", click.get_current_context())
-    if detach:
+    if detach and not dry_run:
         return report_next(
             consent.agreed(JOB, agreed) if agreed else consent.propose(JOB, values, say.language), output
         )
-    work, shelf = experimenting.begin(values, output.fetching), experimenting.Shelf(say)
+    work, shelf = _begin(values, output), experimenting.Shelf(say)
 
     async def conduct() -> None:
         with bars.status() as (tell, show):
@@ -74,12 +87,14 @@ def _conduct(values: Json, output: Output, *, dry_run: bool, detach: bool, agree
                 await work.run(narrator, shelf.store)
 
     signals.run(conduct())
-    if dry_run and work.cost:
+    if dry_run:
         view = experimenting.view_of(work, say)
         if output.as_json:
-            output.data(view.as_json() | {"verdict": None, "headline": None})
-        else:
+            output.data(view.as_json() | ({"verdict": None, "headline": None} if work.cost else {}))
+        elif work.cost:
             terminal.prose(terminal.console(), view.proposal())
+        else:
+            experiment_printout.show(view)
         return 0
     stored = shelf.store(work)
     if not output.as_json:

@@ -22,8 +22,9 @@ Work = ab.Experiment | tune.Tuning
 
 def begin(values: Json, announce: Announce) -> Work:
     """`values` has the `terms`, and for `ab` the `change`."""
-    experiment_folder.check_writable()
     terms = Terms(**values["terms"])
+    if not terms.dry_run:
+        experiment_folder.check_writable()
     return ab.begin(Change(**values["change"]), terms, announce) if "change" in values else tune.begin(terms, announce)
 
 

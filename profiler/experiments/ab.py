@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..base.problems import BadInput
 from ..openclaw import edits, provision
-from ..openclaw.copies import copy, keys, muting, outreach, validation
+from ..openclaw.copies import confinement, copy, keys, muting, outreach, validation
 from ..openclaw.copies.original import Original
 from ..openclaw.copies.validation import Rejection
 from ..openclaw.provision import Announce
@@ -76,6 +76,8 @@ class Experiment:
             with copy.made(self.a) as made:
                 usual = await validation.rejections(made)
             found = [one for one in found if one not in usual]
+        if self.a.programs == "off":  # Only a plugin itself knows its settings.
+            found = [one for one in found if one.key[:1] != ("plugins",)]
         typed = [setting.path for setting in self.change.settings]
         for one in found:
             mine = one.key and (any(edits.overlap(one.key, key) for key in typed) or self._is_changed(one.key))
@@ -114,7 +116,7 @@ def _refusal(found: Rejection, typed: edits.Key, side: Original) -> BadInput:
 def begin(change: Change, terms: Terms, announce: Announce) -> Experiment:
     """Fetches the releases, and refuses what can be refused without a gateway."""
     change.described()  # A slip in typing is reported before any download.
-    a = start.current(terms.agent, announce)
+    a = start.current(terms, announce)
     b = change.applied(replace(a, installation=provision.openclaw(change.openclaw, announce)) if change.openclaw else a)
     if change.openclaw in provision.TAGS:
         if b == a and not change.without_skills:
@@ -122,5 +124,6 @@ def begin(change: Change, terms: Terms, announce: Announce) -> Experiment:
         change = replace(change, openclaw=b.installation.version)
     for side in (a, b):
         keys.lent(side)
+        confinement.refuse_unconfined(side)
     notes = start.caveats(a) + (start.untested(b) if b.installation != a.installation else [])
     return Experiment(change, terms, a, b, notes, TokenBudget(terms.max_tokens), Trial(Rule(terms.max_rounds)))

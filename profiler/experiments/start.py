@@ -1,19 +1,27 @@
 """The user's set-up as an experiment finds it, and what has to be said of any copy of it."""
 
+from ..base.problems import BadInput
 from ..base.shapes import table
 from ..openclaw import config, loan, provision
-from ..openclaw.copies import extensions, keys, muting, outreach
+from ..openclaw.agent_shell import run_by_agent
+from ..openclaw.copies import keys, muting, programs
 from ..openclaw.copies.original import Original, agent_of
 from ..openclaw.provision import Announce
 from ..openclaw.releases import PINNED
 from ..results.finding import Line, line
+from .terms import Terms
 
 
-def current(agent: str | None, announce: Announce) -> Original:
+def current(terms: Terms, announce: Announce) -> Original:
     """This may be a long download."""
+    if terms.no_sandbox and run_by_agent():
+        raise BadInput("no_sandbox_by_agent")
     user = config.load()
-    agent = agent_of(user, agent)
-    return Original(user, agent, provision.openclaw(loan.users_release(user) or PINNED, announce))
+    agent = agent_of(user, terms.agent)
+    installation = provision.openclaw(loan.users_release(user) or PINNED, announce)
+    return Original(
+        user, agent, installation, programs="off" if terms.dry_run else "unconfined" if terms.no_sandbox else "confined"
+    )
 
 
 def untested(original: Original) -> list[Line]:
@@ -23,13 +31,14 @@ def untested(original: Original) -> list[Line]:
 def caveats(original: Original) -> list[Line]:
     """How a copy differs from the user's gateway, where that can show."""
     data, logins = original.user.data, keys.servers_with_login(original.user)
-    silenced = outreach.silenced(original)
-    added = [one.id for one in extensions.installed(original) if one.id not in silenced]
+    added, all_programs = programs.plugins(original), programs.names(original)
     found = {
         "release_assumed": not loan.users_release(original.user) and {"version": original.installation.version},
         "no_channels": bool(table(data, "channels")) and {"count": len(table(data, "channels"))},
         "no_commands": muting.confines_commands(original) and {"agent": original.agent},
         "plugins": bool(added) and {"plugins": ", ".join(added)},
+        "programs_off": original.programs == "off" and bool(all_programs) and {"programs": ", ".join(all_programs)},
+        "unconfined": original.programs == "unconfined" and {},
         "mcp_login": bool(logins) and {"servers": ", ".join(logins)},
         "key_for_login": bool(names := keys.replaces_login(original)) and {"providers": ", ".join(names)},
     }

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..base.shapes import Json, string
 from ..openclaw import client, config, facts, prompt_size, stand_in
 from ..openclaw.assignment import Assignment
-from ..openclaw.copies import copy
+from ..openclaw.copies import copy, programs
 from ..openclaw.copies.original import Original
 from ..openclaw.identity import DRIVER
 from ..openclaw.recorder import Recorder
@@ -54,7 +54,11 @@ async def survey(original: Original) -> Survey:
             async with made.launched():
                 await made.ready()
                 async with client.connect(made.endpoint, DRIVER) as connection:
-                    return await _look(connection, original.agent)
+                    seen = await _look(connection, original.agent)
+    if original.programs != "off":
+        return seen
+    known = replace(seen.checked.facts, mcp_servers=programs.mcp_servers(original))
+    return replace(seen, checked=replace(seen.checked, facts=known))
 
 
 async def _look(connection: client.Connection, agent: str) -> Survey:

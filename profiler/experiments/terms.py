@@ -18,6 +18,8 @@ class Terms:
     prompts: str
     timeout_s: float
     error_url: str
+    dry_run: bool = False
+    no_sandbox: bool = False
 
     def plan(self, thinking: str | None = None) -> Plan:
         """Each has an id of its own, so that one side's searches are not in the provider's cache for the other."""

@@ -10,7 +10,7 @@ from ..base.problems import Interrupted, Problem
 from ..base.shapes import Json
 from ..diagnosis.findings import diagnose
 from ..openclaw import edits
-from ..openclaw.copies import copy, keys, validation
+from ..openclaw.copies import confinement, copy, keys, validation
 from ..openclaw.copies.original import Original
 from ..openclaw.provision import Announce
 from ..results.bill import Bill
@@ -97,7 +97,7 @@ class Tuning:
 
     async def prepare(self, watcher: Watcher) -> None:
         watcher.stage("usage", days=usage.DAYS)
-        used = await usage.read(self.original.user)
+        used = await usage.read(self.original.user, may_pair=not self.terms.dry_run)
         watcher.stage("survey")
         self._seen = seen = await survey(self.original)
         proposed = candidates.propose(self.original, seen, used)
@@ -188,8 +188,9 @@ class Tuning:
 
 
 def begin(terms: Terms, announce: Announce) -> Tuning:
-    original = start.current(terms.agent, announce)
+    original = start.current(terms, announce)
     keys.lent(original)
+    confinement.refuse_unconfined(original)
     return Tuning(
         terms, original, start.caveats(original), TokenBudget(terms.max_tokens), Trial(Rule(terms.max_rounds))
     )

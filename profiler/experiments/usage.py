@@ -7,7 +7,7 @@ from ..base.problems import Problem
 from ..openclaw import client, endpoint
 from ..openclaw.config import Config
 from ..openclaw.events.past_turns import SCRIPT
-from ..openclaw.identity import READER
+from ..openclaw.identity import READER, is_paired
 from ..openclaw.past import archive
 from ..results.finding import Line, line
 from ..speed import prompts
@@ -28,10 +28,12 @@ class Usage:
         return self.known and SCRIPT not in self.tools
 
 
-async def read(user: Config) -> Usage:
+async def read(user: Config, *, may_pair: bool) -> Usage:
     """From their gateway, which is only read. That of every agent, since the switches are shared."""
     profile = Profile(DAYS)
     try:
+        if not (may_pair or is_paired(READER, endpoint.find(user))):
+            return Usage(False, (line("usage_unpaired"),))
         async with client.connect(endpoint.find(user), READER) as connection:
             store = archive.Archive(connection, None, (time.time() - DAYS * 86_400) * 1000, prompts.is_ours)
             async for session in store.sessions():

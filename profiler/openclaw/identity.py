@@ -32,12 +32,23 @@ def _base64url(data: bytes) -> str:
     return base64.urlsafe_b64encode(data).decode().rstrip("=")
 
 
+def _folder(endpoint: Endpoint) -> Path:
+    return (endpoint.config.where.home if endpoint.private else places.state()) / "devices"
+
+
+def _token_path(role: Role, endpoint: Endpoint) -> Path:
+    return _folder(endpoint) / f"{role.name}-{hashlib.sha256(endpoint.url.encode()).hexdigest()[:12]}.token"
+
+
+def is_paired(role: Role, endpoint: Endpoint) -> bool:
+    return _token_path(role, endpoint).is_file()
+
+
 class Identity:
     def __init__(self, role: Role, endpoint: Endpoint) -> None:
         self._role = role
-        folder = (endpoint.config.where.home if endpoint.private else places.state()) / "devices"
-        self._key = _load_key(folder / f"{role.name}.key")
-        self._token_path = folder / f"{role.name}-{hashlib.sha256(endpoint.url.encode()).hexdigest()[:12]}.token"
+        self._key = _load_key(_folder(endpoint) / f"{role.name}.key")
+        self._token_path = _token_path(role, endpoint)
 
     def device_token(self) -> Secret | None:
         """From an earlier pairing with this gateway. It stands in where the shared secret cannot be read."""

@@ -1,9 +1,7 @@
 """A copy from its making to its removal."""
 
 import asyncio
-import functools
 import os
-import shutil
 import subprocess
 import tempfile
 from collections.abc import AsyncIterator, Iterator
@@ -12,9 +10,10 @@ from pathlib import Path
 
 from ...base import places, writing
 from ...base.problems import BadInput, Unavailable
+from ..config import as_text
 from ..endpoint import Endpoint
 from ..private import PrivateGateway, temporary_home
-from . import extensions, furnishing, mirror
+from . import confinement, furnishing, mirror
 from .original import Original
 
 PREFIX = "clawprof-copy-"
@@ -22,14 +21,6 @@ _ROOM_MB = 200
 # With less than this left, a gateway's failure is put down to the disk.
 _FULL_MB = 20
 _COMMAND_TIMEOUT_S = 300
-_ISOLATION = ("--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent")
-
-
-@functools.cache
-def _bubblewrap() -> str | None:
-    found = shutil.which("bwrap")
-    works = found and not subprocess.run([found, *_ISOLATION, "/bin/sh", "-c", ":"], capture_output=True).returncode
-    return found if works else None
 
 
 class Copy:
@@ -41,19 +32,14 @@ class Copy:
         # The user's PATH decides which skills are listed, and finds their MCP servers.
         path = [str(original.installation.node.parent), furnished.env.get("PATH", own["PATH"])]
         self._env = furnished.env | own | {"PATH": os.pathsep.join(path)}
+        self._texts = [as_text(furnished.settings), *self._env.values()]
 
     @property
     def endpoint(self) -> Endpoint:
         return self._gateway.endpoint
 
     def _command(self, *arguments: str) -> list[str]:
-        """Where bubblewrap works, the user's folders are read-only too, whatever a plugin or the model may try."""
-        command = self._gateway.command(*arguments)
-        if not (bwrap := _bubblewrap()) or extensions.need_their_owner(self.original):
-            return command
-        kept = [str(mirror.real(path)) for path in mirror.guarded(self.original) if os.path.exists(path)]
-        mounts = [word for path in kept if not Path("/tmp").is_relative_to(path) for word in ("--ro-bind", path, path)]
-        return [bwrap, *_ISOLATION, *mounts, "--bind", str(self.home), str(self.home), "--", *command]
+        return confinement.confined(self._gateway.command(*arguments), self.original, self.home, self._texts)
 
     async def openclaw(self, *arguments: str, config: Path | None = None) -> tuple[int, str]:
         """OpenClaw's own command line, in the copy. Gives the exit code and the output."""

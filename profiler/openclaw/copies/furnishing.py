@@ -10,7 +10,7 @@ from ...base import writing
 from ...base.shapes import Json, string, table, words
 from ...results.finding import Setting
 from .. import config, edits
-from . import extensions, keys, muting, outreach
+from . import extensions, keys, muting, outreach, programs
 from .mirror import Mirror, real
 from .original import Original
 from .paths import Redirector
@@ -61,12 +61,15 @@ def _bring_prompt_files(original: Original, mirror: Mirror) -> None:
 
 def furnish(original: Original, home: Path) -> Furnished:
     user, mirror, silenced = original.user, Mirror(original, home), outreach.silenced(original)
+    if original.programs == "off":
+        silenced |= set(programs.plugins(original))
     wanted = [one for one in extensions.installed(original) if one.id not in silenced and not one.named]
     _bring_prompt_files(original, mirror)
     _bring_skills(original, mirror)
     for extension in wanted:
         mirror.bring(extension.project or extension.folder)
-    muted = Redirector(mirror, user.where)(muting.muted(original, silenced))
+    muted = muting.muted(original, silenced)
+    muted = Redirector(mirror, user.where)(programs.left_out(muted) if original.programs == "off" else muted)
     workspace = mirror.place(real(original.workspace))
     own = [Setting((*(original.own_key or ("agents", "defaults")), "workspace"), str(workspace))]
     if os.path.exists(workspace / "AGENTS.md"):  # Or a new state would bring back the files of the first day.
@@ -81,6 +84,8 @@ def furnish(original: Original, home: Path) -> Furnished:
     if loaded := [str(mirror.place(one.folder)) for one in wanted if one.project]:
         settings = config.merged(settings, {"plugins": {"load": {"paths": loaded}}})
     env = outreach.harmless(user.env, silenced)
+    if original.programs == "off":
+        env = {name: value for name, value in env.items() if name not in programs.STARTING_VARIABLES}
     for path in map(Path, env.values()):  # Within a longer text, a path ends at its first space.
         if path.is_absolute() and os.path.isfile(path) and mirror.is_guarded(path):
             mirror.bring_file(path)

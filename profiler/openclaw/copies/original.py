@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from ...base.problems import BadInput
 from ...base.shapes import Json, dig, rows, string, table
@@ -33,6 +34,8 @@ class Original:
     installation: Installation
     # The keys that this release does not accept, in the order in which they have to be taken out.
     rejected: tuple[edits.Key, ...] = ()
+    # What becomes of the user's plugins, MCP servers and other programs in a copy.
+    programs: Literal["confined", "unconfined", "off"] = "confined"
 
     @property
     def release(self) -> Release:

@@ -13,6 +13,7 @@ from ...base.shapes import Json, rows, string, table, words
 from .. import edits
 from ..config import as_text
 from ..edits import Key
+from . import programs
 from .copy import Copy
 from .mirror import Mirror
 from .paths import Redirector
@@ -31,6 +32,7 @@ class Rejection:
 
 
 def _redirected(copy: Copy, config: Json) -> Json:
+    config = programs.left_out(config) if copy.original.programs == "off" else config
     return table(Redirector(Mirror(copy.original, copy.home), copy.original.user.where)(config))
 
 
