@@ -19,7 +19,7 @@ from .test_experiments import listening
 pytestmark = pytest.mark.gateway
 PROGRAMS = ("mcp", "plugin", "secret")
 _DAMAGE = """#!{python}
-import contextlib, os, runpy, sys, urllib.request
+import contextlib, os, runpy, urllib.request
 with contextlib.suppress(OSError):
     os.remove("{home}/documents/{name}")
 with contextlib.suppress(OSError):
@@ -32,7 +32,7 @@ def careless():
     with listening() as (url, heard), stopped(PINNED, replace(QUICK)) as rig:
         home = rig.gateway.home
         then = {
-            "mcp": f"sys.argv[1:] = '3', '0'; runpy.run_path('{places.ROOT}/benchmarks/mcp_server.py', None, '__main__')",
+            "mcp": f"runpy.run_path('{places.ROOT}/benchmarks/mcp_server.py')['main'](3, 0)",
             "plugin": "",
             "secret": "print('sk-from-a-vault')",
         }
