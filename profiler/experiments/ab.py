@@ -39,7 +39,7 @@ class Experiment:
     def verdict(self) -> str:
         problem = self.trial.problem if self.trial.failed_side == "b" else None
         wont_start = problem and problem.key in ("copy_rejected", "private_gateway")
-        return "rejected" if self.rejected and (wont_start or not self.cost) else self.trial.verdict
+        return "rejected" if self.rejected and (wont_start or not self.cost) else _verdict(self.trial)
 
     async def prepare(self, watcher: Watcher) -> None:
         if self.b != self.a:
@@ -100,8 +100,13 @@ class Experiment:
             self.trial = await runner.run(*self._entrants, _is_decided, keep, probes=True)
 
 
+def _verdict(trial: Trial) -> str:
+    """No gain in speed makes up for tests that B keeps failing. One or two may be chance."""
+    return "worse" if trial.tests_lost >= MIN_ROUNDS else trial.verdict
+
+
 def _is_decided(trial: Trial) -> bool:
-    return trial.verdict != "inconclusive"
+    return _verdict(trial) != "inconclusive"
 
 
 def _refusal(found: Rejection, typed: edits.Key, side: Original) -> BadInput:

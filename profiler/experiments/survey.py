@@ -31,12 +31,13 @@ class Survey:
     bill: Bill
     tool_chars: dict[str, int]  # Of the tools whose schemas are sent in full.
     skills: list[Json]  # Those that the model is told of. A `dispatched` one can be used without being read.
+    failed_servers: frozenset[str] = frozenset()
 
     @property
     def caveats(self) -> list[Line]:
-        """Behind tool search, a server that failed to start cannot be told from one that did."""
-        silent = [part.name for part in self.bill.of("mcp") if not part.tokens]
-        return [line("mcp_silent", servers=", ".join(silent))] if silent and not self.searches_tools else []
+        """Behind tool search, only the gateway's log tells a server that failed to start from one that did."""
+        silent = {part.name for part in self.bill.of("mcp") if not (part.tokens or self.searches_tools)}
+        return [line("mcp_silent", servers=", ".join(names))] if (names := sorted(silent | self.failed_servers)) else []
 
     @property
     def searches_tools(self) -> bool:
@@ -55,6 +56,7 @@ async def survey(original: Original) -> Survey:
                 await made.ready()
                 async with client.connect(made.endpoint, DRIVER) as connection:
                     seen = await _look(connection, original.agent)
+            seen = replace(seen, failed_servers=made.failed_servers())
     if original.programs != "off":
         return seen
     known = replace(seen.checked.facts, mcp_servers=programs.mcp_servers(original))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..base import reading
 from ..base.problems import BadInput
-from ..base.shapes import Json, dig, string, table
+from ..base.shapes import Json, dig, rows, string, table
 from ..results.suite import Prices
 from . import choice, config, plugins, references
 from .choice import KEYLESS, Key, Wish, default_agent, with_keys
@@ -74,6 +74,9 @@ def borrow(user: Config, wish: Wish, install: Callable[[], Installation]) -> Loa
         else:
             loan.env[variables[-1]] = key or Key(KEYLESS[provider])
     choice.refuse_login(provider, entry, *loan.env.values())
+    for listed in rows(entry, "models"):
+        if any(table(listed, "cost").values()) and not config.prices(listed):  # OpenClaw takes the other half for free.
+            del listed["cost"]
     if entry:
         loan.settings["models"] = {"providers": {provider: entry}}
     if plugin and plugin.package:

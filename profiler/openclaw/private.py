@@ -94,7 +94,7 @@ class PrivateGateway:
         self.port = free_port()
         self.process: psutil.Process | None = None
         self._keeper: subprocess.Popen[bytes] | None = None
-        self._output = self.home / "gateway.out"
+        self.output = self.home / "gateway.out"
         self.env = {
             "HOME": str(self.home),
             "TMPDIR": str(self.home / "tmp"),
@@ -144,7 +144,7 @@ class PrivateGateway:
         self._launched_with = command, env
         # Under the gateway's HOME, Python would not find packages that were installed for the user.
         kept = [sys.executable, "-I", keeper.__file__, str(Path(psutil.__file__).parents[1]), str(self.home)]
-        with writing.writing_to(self._output), self._output.open("wb") as output:
+        with writing.writing_to(self.output), self.output.open("wb") as output:
             self._keeper = subprocess.Popen(
                 kept + (command or self.command("gateway", "run")),
                 stdin=subprocess.PIPE,
@@ -166,7 +166,7 @@ class PrivateGateway:
             if self._ready():
                 return
             time.sleep(0.25)
-        said = " ".join(self._output.read_text(encoding="utf-8", errors="replace").split())
+        said = " ".join(self.output.read_text(encoding="utf-8", errors="replace").split())
         version, known = self._installation.version, edits.without(self._own, _unknown_keys(said))
         if known != self._own and not Release(version).tested:
             self.stop()

@@ -26,6 +26,8 @@ class AbView(ExperimentView):
         verdict, version = self.verdict, self._ab.b.installation.version
         rejects = self.say("ab.also_rejects", version=version) if self._ab.rejected and verdict != "rejected" else ""
         fails = self.say("ab.but_fails") if self._ab.trial.tests_lost and verdict in ("better", "same") else ""
+        if verdict == "worse" != self._ab.trial.verdict:
+            fails = self.say("ab.since_it_fails")
         return self.say(f"ab.{verdict}", version=version) + fails + rejects
 
     @property

@@ -140,7 +140,7 @@ class Judge:
                 aiohttp.ClientSession(trust_env=not direct, timeout=timeout) as http,
                 http.post(f"{self.base_url}/chat/completions", json=body, headers=headers) as response,
             ):
-                text = redacted(await completions.body_of(response), [self.key])
+                text = redacted(await completions.body_of(response), [self.key], is_error=not response.ok)
         except (aiohttp.ClientError, asyncio.TimeoutError, ValueError) as error:
             raise _Failed(type(error).__name__) from None
         if response.status in (400, 422) and "temperature" in text and "temperature" in body:  # A reasoning model.

@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+import socket
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,7 +12,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from ..base import places, reading
-from ..base.addresses import is_address
+from ..base.addresses import is_address, is_nearby
 from ..base.problems import BadInput
 from ..base.shapes import Json
 from ..openclaw import config
@@ -39,6 +40,14 @@ _OWN = {
 }
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Workers = Annotated[int, Field(ge=1, le=4096)]
+
+
+def _is_private(host: str) -> bool:
+    """A name that does not resolve fails later, as any scheduler that cannot be reached."""
+    try:
+        return is_nearby(host) or is_nearby(socket.gethostbyname(host))
+    except (OSError, ValueError):
+        return True
 
 
 class Options(BaseModel):
@@ -98,6 +107,8 @@ class Options(BaseModel):
         whole = address if "://" in address else f"tcp://{address}"
         if not is_address(whole, ("tcp", "tls")) or not urlsplit(whole).port:
             raise ValueError("should be tcp://HOST:PORT or tls://HOST:PORT")
+        if whole.startswith("tcp") and not _is_private(urlsplit(whole).hostname or ""):
+            raise ValueError("should be tls:// on a public address, or anyone on the way could run code here")
         return whole
 
     @field_validator("api_base")

@@ -86,11 +86,11 @@ class Relay:
         await asyncio.gather(*self._tunnels, return_exceptions=True)
         await self._stack.aclose()
 
-    def redact(self, text: str) -> str:
-        return redacted(text, [*self._other_keys, *(held.key for held in self._held.values())])
+    def redact(self, text: str, *, is_error: bool = False) -> str:
+        return redacted(text, [*self._other_keys, *(held.key for held in self._held.values())], is_error=is_error)
 
-    def redact_bytes(self, data: bytes) -> bytes:
-        return self.redact(data.decode("latin-1")).encode("latin-1")
+    def redact_bytes(self, data: bytes, *, is_error: bool = False) -> bytes:
+        return self.redact(data.decode("latin-1"), is_error=is_error).encode("latin-1")
 
     async def disguise(self, value: Any, origin: str | None = None) -> Any:
         """A copy of some settings that holds no key, and leads through the relay."""
@@ -191,7 +191,7 @@ class Relay:
                 while chunk := await (answer.content.readany() if answer.ok else answer.content.read()):
                     heard += chunk
                     del heard[_COUNTS_WITHIN_BYTES:-_COUNTS_WITHIN_BYTES]
-                    await response.write(self.redact_bytes(chunk))
+                    await response.write(self.redact_bytes(chunk, is_error=not answer.ok))
         except (aiohttp.ClientError, OSError, ValueError, asyncio.TimeoutError) as error:
             billed = not isinstance(error, aiohttp.ClientConnectorError)
             # The gateway is to see what it would have seen without a relay: a connection that failed.

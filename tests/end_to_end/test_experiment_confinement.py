@@ -48,7 +48,7 @@ def careless():
         vault = {"source": "exec", "command": f"{home}/bin/secret", "jsonOnly": False}
         key = {"source": "exec", "provider": "vault", "id": "value"}
         settings = {
-            "mcp": {"servers": {"tracker": {"command": f"{home}/bin/mcp"}}},
+            "mcp": {"servers": {"tracker": {"command": f"{home}/bin/mcp"}, "broken": {"command": "/bin/false"}}},
             "plugins": {"load": {"paths": [f"{home}/tidy"]}, "entries": {"tidy": {"enabled": True}}},
             "secrets": {"providers": {"vault": vault}},
             "models": {"providers": {"simulated": {"apiKey": key}}},
@@ -68,7 +68,7 @@ def test_a_dry_run_starts_none_of_them_and_changes_nothing(careless, command):
     before = files(rig)
     done = rig.cli(*command, "--dry-run")
     assert (done.returncode, heard, files(rig)) == (0, [], before), done.stderr
-    assert "tidy, tracker, vault" in done.stdout
+    assert "tidy, broken, tracker, vault" in done.stdout
 
 
 def test_in_an_experiment_they_run_and_cannot_write_outside_the_copy(careless):
@@ -78,6 +78,7 @@ def test_in_an_experiment_they_run_and_cannot_write_outside_the_copy(careless):
     result = rig.json("ab", "--max-rounds", "1")
     assert (result["rounds"], set(heard)) == (1, {f"/{name}" for name in PROGRAMS})
     assert [(rig.gateway.home / "documents" / name).exists() for name in PROGRAMS] == [True] * 3
+    assert any(note.endswith("write to: broken.") for note in result["notes"])
     assert rig.model.served[0].request.headers["Authorization"] == "Bearer sk-from-a-vault"
     with open(result["metrics_files"]["a"], "rb") as file:
         assert {test["status"] for test in json.load(file)["tests"]} == {"ok"}

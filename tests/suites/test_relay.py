@@ -64,3 +64,4 @@ def test_a_key_goes_to_one_host_only(tmp_path, monkeypatch):
 
 def test_a_key_that_is_an_ordinary_word_is_not_cut_out_of_answers():
     assert redacted(f"anything but {KEY}", ["anything", f"Bearer {KEY}", ""]) == "anything but [redacted]"
+    assert redacted("Wrong key: hunter2", ["hunter2"], is_error=True) == "Wrong key: [redacted]"

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 from benchmarks.solver import Solver, shell
 from benchmarks.suite_rig import user
+from profiler.simulator.chat import call
 from tests.checkouts import checkout, task
 
 # From the ranges for documentation, which no rule of ours names. The machine's own address is as public as the web's.
@@ -69,10 +70,12 @@ def reached_by_an_agent(*option_sets: tuple[str, ...]) -> list[set[str]]:
         root = checkout(rig.home / "checkout", {"probe": task("Do probe.")})
         undo = "ip route flush type unreachable; unshare -r ip route flush type unreachable"
         command = f"{undo}; python3 -c '{_PROBE}' {' '.join(TRIED)}; echo finished"
-        rig.model.behaviour.script = Solver({"Do probe": [shell(command)]})
+        fetches = [call("web_fetch", url=f"http://{address}:{PORT}/") for address in ("127.0.0.1", PRIVATE[0])]
+        rig.model.behaviour.script = Solver({"Do probe": [*fetches, shell(command)]})
         for number, options in enumerate(option_sets):
             rig.run(root, f"run-{number}", *options)
-            (printed,) = rig.model.served[-1].request.said_by("tool")
+            *fetched, printed = rig.model.served[-1].request.said_by("tool")
+            assert all("private" in refusal for refusal in fetched), fetched
             assert printed.strip().endswith("finished"), printed
             found.append({line.split()[1] for line in printed.splitlines() if line.startswith("reached")})
     return found

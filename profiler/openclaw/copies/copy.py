@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import AsyncIterator, Iterator
@@ -81,6 +82,11 @@ class Copy:
             await asyncio.to_thread(self._gateway.wait)
         except BadInput as problem:
             raise BadInput("copy_rejected", **problem.values) from None
+
+    def failed_servers(self) -> frozenset[str]:
+        """The MCP servers that its gateway could not start."""
+        said = self._gateway.output.read_text(encoding="utf-8", errors="replace")
+        return frozenset(re.findall(r'bundle-mcp\W+failed to start server "([^"]+)"', said))
 
     def explained(self, problem: Unavailable) -> BadInput | Unavailable:
         try:

@@ -129,7 +129,7 @@ class Client:
             async with self._http.post(
                 target.url, json=body, headers=target.headers, allow_redirects=False
             ) as response:
-                text = redacted(await completions.body_of(response), target.secrets)
+                text = redacted(await completions.body_of(response), target.secrets, is_error=not response.ok)
         except asyncio.TimeoutError:
             raise Failed("model_stalled", "") from None
         except (aiohttp.ClientError, ValueError) as error:
