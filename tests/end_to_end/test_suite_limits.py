@@ -7,13 +7,13 @@ from benchmarks.suite_rig import user
 from profiler.simulator.chat import call
 from tests.checkouts import checkout, task
 from tests.support import small_web
-from tests.support.namespace import isolated
+from tests.support.namespace import in_own_network
 
 pytestmark = pytest.mark.gateway
 
 
 def test_commands_reach_the_public_web_and_nothing_nearer():
-    default, host = isolated(small_web.reached_by_an_agent, (), ("--network", "host"))
+    default, host = in_own_network(small_web.reached_by_an_agent, (), ("--network", "host"))
     assert default == {small_web.PUBLIC}
     assert host == set(small_web.TRIED) - {"10.0.2.2", "10.0.2.3"}
 

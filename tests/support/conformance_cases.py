@@ -69,9 +69,10 @@ def _second_provider(rig: Rig) -> Json:
     return {"models": {"providers": {"second": entry}}}
 
 
-def _thinking_on(_: Rig) -> Json:
-    model = {"id": "steady", "name": "steady", "reasoning": True, "contextWindow": 128_000}
-    return {"models": {"providers": {"relay": {"models": [model]}}}, "agents": {"defaults": {"thinkingDefault": "low"}}}
+def _thinking_on(rig: Rig) -> Json:
+    settings = _with({"model": {"primary": "second/other"}, "thinkingDefault": "low"})(rig)
+    settings["models"]["providers"]["second"]["models"][0]["reasoning"] = True
+    return settings
 
 
 def _with(agents: Json, **more: Json) -> Callable[[Rig], Json]:

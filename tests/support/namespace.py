@@ -17,10 +17,9 @@ from profiler.base import places
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
-_TUNNEL = "/dev/net/tun"
 
 
-def command(shared: Path, *, builds_networks: bool = False) -> list[str]:
+def command(shared: Path) -> list[str]:
     """The start of a command line. Both sides can write to `shared`, the cache and the recordings."""
     needed = (places.ROOT, Path(sys.prefix), Path(sys.base_prefix))
     writable = (places.cache(), places.ROOT / "tests" / "recordings", shared)
@@ -28,8 +27,6 @@ def command(shared: Path, *, builds_networks: bool = False) -> list[str]:
     return [
         *("bwrap", "--unshare-net", "--unshare-pid", "--clearenv", "--die-with-parent"),
         *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
-        # For networks of a test's own making, inside this one.
-        *("--unshare-user", "--uid", "0", "--cap-add", "ALL", "--dev-bind", _TUNNEL, _TUNNEL) * builds_networks,
         *(word for hidden in ("/tmp", "/run", str(Path.home())) for word in ("--tmpfs", hidden)),
         *(word for folder in needed for word in ("--ro-bind", str(folder), str(folder))),
         *(word for folder in writable for word in ("--bind", str(folder), str(folder))),
@@ -40,11 +37,26 @@ def command(shared: Path, *, builds_networks: bool = False) -> list[str]:
 
 def isolated(function: Callable[Arguments, Value], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
     """The function must be importable, and its arguments and result must survive pickling."""
+    return _called_after(command, function, *args, **kwargs)
+
+
+def in_own_network(function: Callable[Arguments, Value], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
+    """With no way out, and with the right to build networks and sandboxes there."""
+    return _called_after(lambda _: ["unshare", "--map-root-user", "--net"], function, *args, **kwargs)
+
+
+def _called_after(
+    start: Callable[[Path], list[str]],
+    function: Callable[Arguments, Value],
+    *args: Arguments.args,
+    **kwargs: Arguments.kwargs,
+) -> Value:
     with tempfile.TemporaryDirectory(prefix="clawprof-isolated-") as folder:
         exchange = Path(folder, "call.pickle")
         exchange.write_bytes(pickle.dumps((function, args, kwargs)))
-        start = command(Path(folder), builds_networks=function.__module__.endswith("small_web"))
-        subprocess.run([*start, sys.executable, "-m", __name__, str(exchange)], check=True)
+        subprocess.run(
+            [*start(Path(folder)), sys.executable, "-m", __name__, str(exchange)], check=True, cwd=places.ROOT
+        )
         return cast(Value, pickle.loads(exchange.read_bytes()))
 
 

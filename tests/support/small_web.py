@@ -1,4 +1,4 @@
-"""Inside `namespace.isolated`: a machine with services of its own, a private network, and a public server."""
+"""Inside `namespace.in_own_network`: a machine with services of its own, a private network, and a public server."""
 
 import subprocess
 import sys
@@ -52,6 +52,7 @@ def _small_web() -> Iterator[None]:
             servers[-1].stdout.readline()
         far = f"nsenter --target {servers[1].pid} --net"
         steps = [f"ip link add near type veth peer name far netns {servers[1].pid}", "ip link set near up"]
+        steps.append("ip link set lo up")
         steps += [f"{far} ip link set far up", f"ip address add {OWN}/24 dev near"]
         steps += [f"{far} ip address add {address} dev far" for address in (f"{NEIGHBOUR}/24", PUBLIC, *PRIVATE)]
         for step in (*steps, f"ip route add default via {NEIGHBOUR}"):
