@@ -15,6 +15,7 @@ ATTEMPT_TOKENS = 2_000_000
 # Beside others, an attempt gets room for at least this many times the dearest so far.
 _ROOM = 3
 _REMEMBERED = 200
+_WORTH_A_RETRY = 1.5
 # Until a model without a known price has been billed once, it is taken to be among the dearest.
 _DEAR_USD_A_TOKEN = 30 / 1e6
 _NAMES: tuple[Limit, ...] = ("max_tokens", "max_cost")
@@ -30,6 +31,10 @@ class Grant:
 
 def _amounts(attempt: Attempt) -> Amounts:
     return {"max_tokens": max(attempt.usage.tokens, attempt.counted_tokens), "max_cost": attempt.usage.cost_usd or 0}
+
+
+def _is_much_larger(new: Allowance, old: Allowance) -> bool:
+    return new.tokens > _WORTH_A_RETRY * old.tokens or (new.usd or 0) > _WORTH_A_RETRY * (old.usd or 0)
 
 
 class Budget:
@@ -95,11 +100,13 @@ class Budget:
         else:
             shares = self._shares(free, seen)
         shares = shares | {"max_tokens": min(shares["max_tokens"], self._attempt_tokens)}
-        if not alone and any(shares[name] > free[name] or free[name] <= 0 for name in _NAMES):
+        # With one lane, only a verdict can be under way. A smaller share would not be worth the time saved.
+        is_partial = self._lanes == 1 and shares["max_tokens"] < self._attempt_tokens
+        if not alone and (is_partial or any(shares[name] > free[name] or free[name] <= 0 for name in _NAMES)):
             return "wait"
         shares = {name: min(shares[name], free[name]) for name in _NAMES}
         allowance = self._allowance(shares)
-        if too_small and allowance.tokens <= too_small.tokens and (allowance.usd or 0) <= (too_small.usd or 0):
+        if too_small and not _is_much_larger(allowance, too_small):
             self.reached = self._binding(free)
             return "stop"
         reserved = {name: share if share < math.inf else 0 for name, share in shares.items()}

@@ -3,18 +3,14 @@
 import json
 import os
 import sys
-from dataclasses import replace
 
 import pytest
 
 from profiler.base import places
-from profiler.openclaw.releases import PINNED
 from tests.samples import write
 from tests.support.onboarding import change_config
-from tests.support.rig import stopped
 
-from .conftest import QUICK
-from .test_experiments import listening
+from .test_experiments import listening, on_older_release
 
 pytestmark = pytest.mark.gateway
 PROGRAMS = ("mcp", "plugin", "secret")
@@ -29,7 +25,7 @@ with contextlib.suppress(OSError):
 
 @pytest.fixture(scope="module")
 def careless():
-    with listening() as (url, heard), stopped(PINNED, replace(QUICK)) as rig:
+    with listening() as (url, heard), on_older_release() as rig:
         home = rig.gateway.home
         then = {
             "mcp": f"runpy.run_path('{places.ROOT}/benchmarks/mcp_server.py')['main'](3, 0)",
@@ -49,7 +45,7 @@ def careless():
         key = {"source": "exec", "provider": "vault", "id": "value"}
         settings = {
             "mcp": {"servers": {"tracker": {"command": f"{home}/bin/mcp"}, "broken": {"command": "/bin/false"}}},
-            "plugins": {"load": {"paths": [f"{home}/tidy"]}, "entries": {"tidy": {"enabled": True}}},
+            "plugins": {"allow": ["tidy"], "load": {"paths": [f"{home}/tidy"]}, "entries": {"tidy": {"enabled": True}}},
             "secrets": {"providers": {"vault": vault}},
             "models": {"providers": {"simulated": {"apiKey": key}}},
         }

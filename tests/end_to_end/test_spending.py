@@ -33,7 +33,9 @@ def statuses(rig):
 ONE_LOOPED = [*[("ok", None)] * 4, ("failed", "token_limit"), ("ok", None)]
 
 
-@pytest.mark.parametrize(("command", "counts"), [("echo again", True), ("seq 5000; echo", False)])
+@pytest.mark.parametrize(
+    ("command", "counts"), [("echo again", True), pytest.param("seq 5000; echo", False, marks=pytest.mark.long)]
+)
 def test_a_looping_test_fails_and_the_round_goes_on(rig, command, counts):
     rig.model.behaviour.script, rig.model.behaviour.reports_usage = loops_on("node --version", command), counts
     done = rig.cli("run", "--rounds", "1")

@@ -10,6 +10,7 @@ from tests.support import small_web
 from tests.support.namespace import in_own_network
 
 pytestmark = pytest.mark.gateway
+OLDER = "2026.7.1-2"  # It starts in half the time.
 
 
 def test_commands_reach_the_public_web_and_nothing_nearer():
@@ -24,31 +25,41 @@ def looping(request):
     return Solver()(request)
 
 
-def test_a_looping_attempt_is_stopped_in_flight(tmp_path):
-    root = checkout(tmp_path, {"before": task("Do it."), "loop": task("Do loop."), "after": task("Do it.")})
-    with user() as rig:
+@pytest.fixture
+def looper(tmp_path):
+    with user(version=OLDER) as rig:
         rig.model.behaviour.script = looping
-        report = rig.run(root, "r", "--max-tokens", 100_000)
-        assert 60_000 < sum(served.billed_tokens for served in rig.model.served) <= 100_000
-        assert (report["stopped"], report["graded"]) == ("max_tokens", 1)
-        assert [row["reason"] for row in rig.rows("r")] == [None, "max_tokens"]
-
-        rig.model.served.clear()
-        report = rig.run(root, "default", "--task", "task_loop,task_after")
-        assert 1_500_000 < sum(served.billed_tokens for served in rig.model.served[:-1]) <= 2_000_000
-        assert ([row["reason"] for row in rig.rows("default")], report["graded"]) == (["token_limit", None], 2)
+        yield rig, checkout(tmp_path, {"before": task("Do it."), "loop": task("Do loop."), "after": task("Do it.")})
 
 
-def test_an_attempt_that_passes_a_limit_is_ended_and_reported(tmp_path):
+def test_a_looping_attempt_is_stopped_in_flight(looper):
+    rig, root = looper
+    report = rig.run(root, "r", "--max-tokens", 100_000)
+    assert 60_000 < sum(served.billed_tokens for served in rig.model.served) <= 100_000
+    assert (report["stopped"], report["graded"]) == ("max_tokens", 1)
+    assert [row["reason"] for row in rig.rows("r")] == [None, "max_tokens"]
+
+
+def test_by_default_a_looping_attempt_is_ended_and_graded(looper):
+    rig, root = looper
+    report = rig.run(root, "r", "--task", "task_loop")
+    assert 1_500_000 < sum(served.billed_tokens for served in rig.model.served) <= 2_000_000
+    assert ([row["reason"] for row in rig.rows("r")], report["graded"]) == (["token_limit"], 1)
+
+
+@pytest.mark.parametrize(
+    "resource", ["memory", *(pytest.param(name, marks=pytest.mark.long) for name in ("processes", "disk"))]
+)
+def test_an_attempt_that_passes_a_limit_is_ended_and_reported(tmp_path, resource):
     greedy = {
         "memory": "for n in 1 2 3 4 5; do python3 -c 'import time; a = b\"x\" * 2**30; time.sleep(60)' & done; wait",
         "processes": "for n in $(seq 900); do sleep 60 & done; wait",
         "disk": "for n in 1 2 3 4 5; do fallocate -l 1G /tmp/$n; done; sleep 60",
         "modest": "python3 -c 'a = b\"x\" * 2**30'; for n in $(seq 100); do sleep 1 & done; fallocate -l 1G ~/f; wait",
     }
-    root = checkout(tmp_path, {name: task(f"Do {name}.") for name in greedy})
-    with user(Solver({f"Do {name}": [shell(command)] for name, command in greedy.items()}), "2026.7.1-2") as rig:
+    root = checkout(tmp_path, {name: task(f"Do {name}.") for name in ("modest", resource)})
+    with user(Solver({f"Do {name}": [shell(command)] for name, command in greedy.items()}), OLDER) as rig:
         done = rig.cli("suite", "run", "pinchbench", "--bench-root", root, "--run-name", "r")
-        assert [row["reason"] for row in rig.rows("r")] == ["memory_limit", "processes_limit", "disk_limit", None]
+        assert [row["reason"] for row in rig.rows("r")] == [None, f"{resource}_limit"]
         assert all(row["score"] is not None for row in rig.rows("r"))
-        assert "passed the limit on memory" in done.stdout
+        assert f"passed the limit on {resource}" in done.stdout
