@@ -63,6 +63,7 @@ class ModelCall(Record):
     reported_output_tokens: Count | None = None  # The provider's count, where `output_tokens` corrects it.
     shown: Shown | None = None
     held_back: bool = False  # OpenClaw kept the text until the reply had ended.
+    reasoning_end_ms: Amount | None = None  # Where the reasoning streamed, and only the text was held back.
     decode_tok_s: Amount | None = None
     # Reasoning that was billed and not shown, and how much of the time before the first token it took.
     hidden_tokens: Count = 0
@@ -170,7 +171,7 @@ class Turn(Record):
                 continue
             served = call.start_ms + call.queued_ms
             reasoning = max(call.first_sign_ms - call.hidden_ms, served)
-            text = call.end_ms if call.first_text_ms is None else call.first_text_ms
+            text = call.reasoning_end_ms or (call.end_ms if call.first_text_ms is None else call.first_text_ms)
             # An earlier reply goes on to call a tool. What follows the last one's last token is OpenClaw's own work.
             ended = call.end_ms if following else max(call.last_token_ms or call.end_ms, text)
             spans += [

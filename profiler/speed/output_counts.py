@@ -200,7 +200,8 @@ def _time_reasoning(call: ModelCall, speed: float | None) -> None:
     reasoning = call.reasoning_tokens or 0
     streamed = call.first_token_ms is not None and call.first_token_ms != call.first_text_ms
     shown = (call.shown.reasoning_tokens or 0) if call.shown and streamed else 0
-    if not reasoning or (reasoning <= _REASONING_RATIO * shown + 10 and streamed and not call.held_back):
+    came_as_made = streamed and (not call.held_back or call.reasoning_end_ms is not None)
+    if not reasoning or (reasoning <= _REASONING_RATIO * shown + 10 and came_as_made):
         return
     call.hidden_tokens = reasoning - shown if reasoning > _REASONING_RATIO * shown else 0
     silent_ms = call.first_sign_ms - call.start_ms - call.queued_ms

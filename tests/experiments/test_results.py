@@ -96,9 +96,9 @@ def test_a_model_that_is_down_is_not_blamed_on_the_release(ab):
     assert (stored.problem.key, stored.view.verdict) == ("model_auth", "inconclusive")
 
 
-def test_a_higher_score_with_a_failed_test_says_so(ab):
+def test_a_higher_score_does_not_make_up_for_a_test_that_keeps_failing(ab):
     view = experimenting.view_of(ab(trial(scores=(2, 2, 2), passed=0)), Text("en"))
-    assert view.headline == "The change is better, but passes fewer tests"
+    assert (view.verdict, view.headline) == ("worse", "The change is worse, since it passes fewer tests")
 
 
 def test_a_list_that_a_patch_must_hold_whole_stays_out_of_the_page_and_the_result(tuning):

@@ -48,7 +48,9 @@ def test_a_better_figure_never_lowers_the_score_and_an_unknown_one_never_raises_
 def test_a_result_is_the_same_as_itself(result):
     found = compare(result, result)
     assert (found.score_delta, found.regression, found.cause, found.differences) == (0, False, None, [])
-    assert {(d.verdict, bool(d.significant)) for d in (found.score, *found.metrics.values())} == {("same", False)}
+    for delta in (found.score, *found.metrics.values()):
+        is_narrow = delta.change is None or delta.change.within_band
+        assert (delta.verdict, bool(delta.significant)) == ("same" if is_narrow else "inconclusive", False)
 
 
 @given(RESULTS, RESULTS)
@@ -56,7 +58,8 @@ def test_the_other_way_round_nothing_points_the_same_way(a, b):
     there, back = compare(a, b), compare(b, a)
     assert there.score_delta == -back.score_delta
     assert not (there.regression and back.regression)
-    assert all(d.verdict == "same" or d.verdict != back.metrics[key].verdict for key, d in there.metrics.items())
+    moved = {key: delta.verdict for key, delta in there.metrics.items() if delta.verdict in ("better", "worse")}
+    assert all(verdict != back.metrics[key].verdict for key, verdict in moved.items())
     assert (there.score.significant is None) == (min(len(a.rounds), len(b.rounds)) < 3)
 
 

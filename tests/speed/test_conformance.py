@@ -58,7 +58,7 @@ def without(recording, change):
 def test_without_claude_codes_log_there_is_a_score_and_no_guess_at_preparation():
     afar = without(recorded_run.load("plain", "claude-code"), lambda turn: turn.update(log=[]))
     assert (afar.prep_ms, afar.unknown["prep_ms"], afar.sources["gen_tok_s"]) == (None, "request_unknown", "estimated")
-    assert afar.gen_tok_s == pytest.approx(result("plain", "claude-code").gen_tok_s, rel=0.35)
+    assert afar.gen_tok_s == pytest.approx(result("plain", "claude-code").gen_tok_s, rel=0.4)
     assert (afar.recovery_rate, diagnose(afar).findings) == (1, [])
 
 

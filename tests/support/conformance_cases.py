@@ -92,7 +92,7 @@ CASES = {
         ("completions",), _reasons("all"), ("held_back", *_HIDDEN), decode_unknown=("completions",)
     ),
     "reasoning dropped by OpenClaw": Case(("ollama",), _reasons("all"), _HIDDEN, decode_unknown=("ollama",)),
-    "reasoning asked for": Case(("completions",), _reasons("all"), ("held_back", *_HIDDEN), _thinking_on),
+    "reasoning asked for": Case(("completions",), _reasons("all"), _HIDDEN, _thinking_on),
     "reasoning hidden": Case(
         EVERY_SETUP,
         _reasons("none"),

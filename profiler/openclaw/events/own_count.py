@@ -9,7 +9,7 @@ from .stream import Chunk
 
 # A reply that arrives all at once still takes a gateway time to read: 0.6 ms a token on a busy machine. Near that
 # pace, or within about one of its merge windows, chunks time the gateway and not the model.
-_LUMP_MS = 100
+LUMP_MS = 100
 _LUMP_TOK_S = 750
 _BURST_MS = 150
 _MOST_IN_OPENING = 0.7
@@ -53,7 +53,7 @@ def _paced(chunks: list[Chunk], chars: int, tokens: int) -> tuple[float, float] 
     opening = _opening(chunks)
     span_ms = chunks[-1].at - opening[-1].at
     in_first = tokens * sum(chunk.chars for chunk in opening) / max(chars, 1)
-    if span_ms < _LUMP_MS or in_first > tokens * _MOST_IN_OPENING or tokens / span_ms * 1000 > _LUMP_TOK_S:
+    if span_ms < LUMP_MS or in_first > tokens * _MOST_IN_OPENING or tokens / span_ms * 1000 > _LUMP_TOK_S:
         return None
     # A first chunk of a few characters is one token. Some providers open with a whole sentence.
     return round(tokens - (in_first if in_first > 2 else 1), 1), span_ms

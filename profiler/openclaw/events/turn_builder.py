@@ -134,6 +134,9 @@ def _watched(call: Call, record: TurnRecord, limit: float, count_tokens: Callabl
     made.held_back = call.held_back and not (
         made.shown and made.shown.stream_ms and not made.shown.stream_has_reasoning
     )
+    thoughts = [chunk.at for chunk in chunks if chunk.is_reasoning]
+    if made.held_back and thoughts and thoughts[-1] - thoughts[0] >= own_count.LUMP_MS:
+        made.reasoning_end_ms = round(thoughts[-1] - began)
     return made
 
 
