@@ -1,6 +1,6 @@
 """A scorecard in words and formatted figures. The terminal, the HTML page and the agent's summary all show this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..diagnosis.findings import diagnose
 from ..openclaw.events.messages import OWN_RUNTIME
@@ -247,7 +247,8 @@ class View:
         comparison = self.card.comparison
         if comparison is None:
             return None
-        return _change(comparison.score, units.points(comparison.score.before), self.say, comparison.verdict)
+        change = _change(comparison.score, units.points(comparison.score.before), self.say, comparison.verdict)
+        return replace(change, confidence=self.say("change.lost_tests")) if comparison.lost_tests else change
 
     @property
     def comparison_line(self) -> str:

@@ -88,6 +88,8 @@ def movements(before: Result, after: Result, test: statistics.Test = statistics.
 def _counts(measure: str, was: float, now: float, change: statistics.Change | None) -> bool:
     if _slight(measure, was, now):
         return False
+    if measure == "recovery_rate" and now < was * (1 - statistics.BAND):  # A count, which needs no test.
+        return True
     if change:
         return change.significant
     # A speed that halves has doubled the time of each token.
