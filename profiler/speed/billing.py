@@ -22,6 +22,7 @@ class Ledger:
     skills: dict[str, str]
     mcp_servers: list[str]
     counter: tokens.Counter
+    own_runtime: bool = True  # Another adds a prompt and tools of its own, which must not swell the parts that we see.
 
     def count(self, size: PromptSize) -> dict[tuple[Kind, str], float]:
         """Text is counted where it is at hand: Chinese has far fewer than four characters a token."""
@@ -56,9 +57,10 @@ class Ledger:
         beyond = min(max(size.message_chars - _SHORT_MESSAGE_CHARS, 0) / _CHARS_PER_TOKEN, max(total - own, 0))
         counted["other", ""] += beyond
         own += round(beyond)
-        scale = min(total / own, _MAX_SCALE)
+        most = _MAX_SCALE if self.own_runtime else 1
+        scale = min(total / own, most)
         parts = {key: int(value * scale + 0.5) for key, value in counted.items()}
-        rest: tuple[Kind, str] = ("other" if scale == _MAX_SCALE else "builtin", "")
+        rest: tuple[Kind, str] = ("other" if scale == most else "builtin", "")
         parts[rest] = max(parts[rest] + total - sum(parts.values()), 0)
         order = sorted(parts, key=lambda key: (KINDS.index(key[0]), key[1]))  # By name, so that a diff is short.
         return Bill(

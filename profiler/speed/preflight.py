@@ -109,7 +109,7 @@ class Preflight:
 async def check(connection: Connection, plan: Plan) -> Preflight:
     counter = tokens.Counter()
     facts = await gateway_facts.gather(connection, plan.agent)
-    ledger = Ledger(facts.workspace_texts, facts.skill_texts, facts.mcp_servers, counter)
+    ledger = Ledger(facts.workspace_texts, facts.skill_texts, facts.mcp_servers, counter, facts.own_runtime)
     endpoint = connection.endpoint
     gateway = host.gateway_process(urlsplit(endpoint.url).port if endpoint.on_loopback else None)
     return Preflight(

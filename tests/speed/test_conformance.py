@@ -49,6 +49,12 @@ def test_built_in_models_have_a_price_and_a_custom_one_has_none():
     assert {setup for setup, price in prices.items() if price} == {"gemini", "claude-5", "codex", "claude-code"}
 
 
+def test_a_runtimes_own_prompt_is_not_put_down_to_the_users_files():
+    here, there = (result("plain", setup).context for setup in ("anthropic", "claude-code"))
+    assert there.tokens("file") == pytest.approx(here.tokens("file"), rel=0.05)
+    assert there.tokens("other") > 10_000
+
+
 def without(recording, change):
     for turn in recording["turns"]:
         change(turn)

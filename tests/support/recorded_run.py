@@ -17,6 +17,7 @@ from profiler.base import places, tokens
 from profiler.base.shapes import Json, string, table
 from profiler.openclaw import config, endpoint, recorder
 from profiler.openclaw.events import claude_log
+from profiler.openclaw.events.messages import OWN_RUNTIME
 from profiler.openclaw.events.runtime import RuntimeLog
 from profiler.openclaw.events.stream import Event, Notice, decode
 from profiler.openclaw.events.trace import Trace
@@ -137,7 +138,8 @@ def replay(recording: Json) -> tuple[Result, dict[str, float]]:
     sizes = recording["reports"]["ordinary"]
     prompt = PromptSize(**sizes | {"files": {name: File(**file) for name, file in sizes["files"].items()}})
     reports = context.Reports(**recording["reports"] | {"ordinary": prompt})
-    bill = context.of_run(Ledger({}, {}, [], tokens.Counter()), reports, warm_up.answered if warm_up else [], samples)
+    ledger = Ledger({}, {}, [], tokens.Counter(), runtime == OWN_RUNTIME)
+    bill = context.of_run(ledger, reports, warm_up.answered if warm_up else [], samples)
     return assembly.assemble(stored.run, Plan(rounds=1), _preflight(stored), samples, bill, None, None), spawned
 
 
