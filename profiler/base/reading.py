@@ -39,9 +39,11 @@ def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
 def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     data = read_bytes(path, max_bytes)
     try:
-        text = data.decode(_encoding(data))
+        text = data.decode(encoding := _encoding(data))
     except (UnicodeDecodeError, LookupError):
         raise BadInput("file_encoding", path=path) from None
+    if encoding == "gb18030" and re.search("[\ue000-\uf8ff]", text):  # Where much of Big5 lands, and no Chinese does.
+        raise BadInput("file_encoding", path=path)
     return text.lstrip("\ufeff").rstrip("\x00\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 

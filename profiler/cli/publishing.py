@@ -90,7 +90,8 @@ def show(published: Published, output: Output) -> int:
     elif output.as_json:
         output.data(data.as_json(published.view))
     if published.regressed and (comparison := published.view.card.comparison):
-        output.tell(output.say("compare.gate_lost_tests" if comparison.lost_tests else "compare.gate_failed"))
+        only_slower = comparison.score.verdict == "worse" and not comparison.lost_tests
+        output.tell(output.say("compare.gate_failed" if only_slower else "compare.gate_lost_tests"))
     if published.over_budget:
         output.tell(output.say("budget.gate_failed"))
     return published.exit_code

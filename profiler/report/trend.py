@@ -85,7 +85,7 @@ class TrendView:
     @cached_property
     def series(self) -> list[Series]:
         found = []
-        scores = [point.score.value if point.score else None for point in self.points]
+        scores = [point.score.value if point.score and point.score.valid else None for point in self.points]
         for key, values in [("", scores), *((m.key, [p.result.value(m.key) for p in self.points]) for m in METRICS)]:
             if known := [value for value in values if value is not None]:
                 ends = (known[0], known[-1], max(known))

@@ -248,7 +248,11 @@ class View:
         if comparison is None:
             return None
         change = _change(comparison.score, units.points(comparison.score.before), self.say, comparison.verdict)
-        return replace(change, confidence=self.say("change.lost_tests")) if comparison.lost_tests else change
+        if comparison.lost_tests or comparison.verdict != comparison.score.verdict:
+            return replace(
+                change, confidence=self.say("change.lost_tests" if comparison.regression else "change.now_valid")
+            )
+        return change
 
     @property
     def comparison_line(self) -> str:

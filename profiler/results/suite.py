@@ -92,6 +92,7 @@ class Attempt(Record):
     usage: Usage = Field(default_factory=Usage)
     # What the limits counted, with calls that no transcript holds, and estimates where the provider gave no count.
     counted_tokens: Count = 0
+    counted_usd: Amount = 0
     tool_calls: Count = 0
     retries: Count = 0
     files_left_out: Count = 0

@@ -44,8 +44,10 @@ def parse_budget(typed: str) -> MetricBudget:
         limit = float(number)
     except ValueError:
         raise BadInput("budget_form", typed=typed) from None
-    if not 0 <= limit < math.inf or (metric == "recovery_rate" and limit > 1):
+    if not 0 <= limit < math.inf:
         raise BadInput("budget_form", typed=typed)
+    if metric == "recovery_rate" and limit > 1:
+        raise BadInput("budget_share", typed=typed)
     is_minimum = metric == SCORE or BY_KEY[metric].higher_is_better
     if sign[0] == ("<" if is_minimum else ">"):
         raise BadInput("budget_direction", typed=typed, wanted=f"{metric}{'>=' if is_minimum else '<='}{number}")

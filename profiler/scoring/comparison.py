@@ -27,8 +27,12 @@ class Delta:
         return round((self.after - self.before) / self.before * 100, 9)  # Exactly 10% must not come out over it.
 
     @property
+    def _in_band(self) -> bool:
+        return self.change_pct is not None and abs(self.change_pct) <= statistics.BAND * 100
+
+    @property
     def verdict(self) -> Verdict:
-        in_band = self.change_pct is not None and abs(self.change_pct) <= statistics.BAND * 100
+        in_band = self._in_band
         way: Verdict = "better" if (self.after > self.before) == self.higher_is_better else "worse"
         if self.change is None or (self.gated and way == "worse" and not in_band):
             return "same" if in_band else way
@@ -40,7 +44,11 @@ class Delta:
     @property
     def rounds_needed(self) -> int | None:
         """On each side, to decide an inconclusive change. None where no run could have that many."""
-        return self.change.rounds_to_decide() if self.change and self.verdict == "inconclusive" else None
+        if not self.change or self.verdict != "inconclusive":
+            return None
+        # Where the medians and the means disagree, the rounds are of two kinds, and more of them settle nothing.
+        agree = self._in_band == (abs(self.change.ratio - 1) <= statistics.BAND)
+        return self.change.rounds_to_decide() if agree else None
 
     @property
     def significant(self) -> bool | None:
@@ -65,6 +73,7 @@ class Comparison:
     shares: dict[str, float]  # The points of the delta that are due to each scored metric.
     movements: list[Movement]
     lost_tests: list[str]  # The ids of those that pass less often than in the baseline, or no longer run.
+    became_valid: bool
 
     @property
     def score_delta(self) -> float:
@@ -76,7 +85,11 @@ class Comparison:
 
     @property
     def verdict(self) -> Verdict:
-        return "worse" if self.lost_tests else self.score.verdict
+        """Tests come before speed: a model that does nothing is quick."""
+        passed = self.metrics["recovery_rate"]
+        if self.lost_tests or passed.verdict == "worse":
+            return "worse"
+        return "better" if self.became_valid else self.score.verdict
 
     @property
     def regression(self) -> bool:
@@ -103,6 +116,7 @@ def compare(before: Result, after: Result, test: statistics.Test = statistics.ch
         shares=shares(old, new),
         movements=movements(before, after, test),
         lost_tests=_lost_tests(before, after),
+        became_valid=after.valid and not before.valid,
     )
 
 

@@ -30,7 +30,8 @@ class Grant:
 
 
 def _amounts(attempt: Attempt) -> Amounts:
-    return {"max_tokens": max(attempt.usage.tokens, attempt.counted_tokens), "max_cost": attempt.usage.cost_usd or 0}
+    tokens, usd = attempt.usage.tokens, attempt.usage.cost_usd or 0
+    return {"max_tokens": max(tokens, attempt.counted_tokens), "max_cost": max(usd, attempt.counted_usd)}
 
 
 def _is_much_larger(new: Allowance, old: Allowance) -> bool:
@@ -49,7 +50,7 @@ class Budget:
         self._seen: deque[Amounts] = deque(maxlen=_REMEMBERED)  # For each unit of an attempt's size.
         self._is_default = True
         self.reached: Limit | None = None
-        self.next_model(None, ATTEMPT_TOKENS, 1)
+        self.next_model(None, ATTEMPT_TOKENS, 1, 0)
 
     def count(self, rows: Iterable[Row]) -> None:
         """What earlier calls spent on one run. An attempt that was graded twice was made once."""
@@ -65,7 +66,9 @@ class Budget:
         tokens = self._spent["max_tokens"] + default_tokens if self._is_default else max_tokens or math.inf
         self._limits = {"max_tokens": tokens, "max_cost": max_cost or math.inf}
 
-    def next_model(self, prices: Prices | None, attempt_tokens: int, lanes: int) -> None:
+    def next_model(self, prices: Prices | None, attempt_tokens: int, lanes: int, reply_tokens: int) -> None:
+        """`reply_tokens` is the longest reply, which is all that cannot be known before a request is sent."""
+        self._reply_tokens = reply_tokens
         self._prices, self._attempt_tokens, self._lanes = prices, attempt_tokens, lanes
         self._measured = False
         self._usd_a_token = _DEAR_USD_A_TOKEN
@@ -82,7 +85,7 @@ class Budget:
         return {name: self._limits[name] - self._spent[name] - self._reserved[name] for name in _NAMES}
 
     def _note(self, attempt: Attempt) -> None:
-        if attempt.usage.requests and not attempt.cut_short:
+        if (attempt.usage.requests or attempt.counted_tokens) and not attempt.cut_short:
             self._seen.append({name: spent / (len(attempt.answers) or 1) for name, spent in _amounts(attempt).items()})
 
     def admit(self, size: int, too_small: Allowance | None = None) -> Grant | Literal["wait", "stop"]:
@@ -102,21 +105,27 @@ class Budget:
         shares = shares | {"max_tokens": min(shares["max_tokens"], self._attempt_tokens)}
         # With one lane, only a verdict can be under way. A smaller share would not be worth the time saved.
         is_partial = self._lanes == 1 and shares["max_tokens"] < self._attempt_tokens
-        if not alone and (is_partial or any(shares[name] > free[name] or free[name] <= 0 for name in _NAMES)):
+        extra = self._longest_reply()
+        if not alone and (is_partial or any(shares[name] + extra[name] > free[name] for name in _NAMES)):
             return "wait"
         shares = {name: min(shares[name], free[name]) for name in _NAMES}
         allowance = self._allowance(shares)
         if too_small and not _is_much_larger(allowance, too_small):
             self.reached = self._binding(free)
             return "stop"
-        reserved = {name: share if share < math.inf else 0 for name, share in shares.items()}
+        reserved = {name: share + extra[name] if share < math.inf else 0 for name, share in shares.items()}
         self._reserve(reserved, 1)
         return Grant(size, reserved, allowance)
 
     @property
     def _trusted(self) -> bool:
-        """Under the user's own limit, a model's first attempt runs alone, and shows what one takes."""
-        return self._measured or self._is_default
+        """Unless the limit is far off, a model's first attempt runs alone, and shows what one takes."""
+        return self._measured or (self._is_default and self._free()["max_tokens"] > self._attempt_tokens)
+
+    def _longest_reply(self) -> Amounts:
+        """Each attempt may pass its share by that much, so it is kept free beside the share."""
+        usd_a_token = self._prices["output"] / 1e6 if self._prices else self._usd_a_token
+        return {"max_tokens": self._reply_tokens, "max_cost": self._reply_tokens * usd_a_token}
 
     def _shares(self, free: Amounts, seen: dict[Limit, list[float]]) -> Amounts:
         return {name: max(_ROOM * max(seen[name]), free[name] / (2 * self._lanes)) for name in _NAMES}
@@ -142,9 +151,9 @@ class Budget:
         self._ungraded += 1
         self._spend(_amounts(attempt))
         self._note(attempt)
-        if (usage := attempt.usage).requests:
+        if (usage := attempt.usage).requests or attempt.counted_tokens:
             self._measured = True
-            self.cost_unknown |= usage.cost_usd is None and self._limits["max_cost"] < math.inf
+            self.cost_unknown |= not _amounts(attempt)["max_cost"] and self._limits["max_cost"] < math.inf
             self._usd_a_token = usage.cost_usd / usage.tokens if usage.cost_usd and usage.tokens else self._usd_a_token
 
     def graded(self) -> None:

@@ -28,9 +28,9 @@ _SWITCH = {"true": True, "1": True, "yes": True, "on": True, "false": False, "0"
 
 
 class _Failed(Exception):
-    def __init__(self, detail: str, *, lasting: bool = False) -> None:
+    def __init__(self, detail: str, *, lasting: bool = False, billed: bool = False) -> None:
         super().__init__(detail)
-        self.lasting = lasting
+        self.lasting, self.billed = lasting, billed
 
 
 @dataclass(frozen=True)
@@ -115,6 +115,7 @@ class Judge:
                 verdict = Verdict(**dict(read(redacted(text, [self.key]))))
             except _Failed as failure:
                 verdict = Verdict(problem="judge_failed", notes=redacted(str(failure), [self.key])[:300])
+                counted = most if failure.billed else counted
                 if failure.lasting:
                     break
             finally:
@@ -142,7 +143,7 @@ class Judge:
             ):
                 text = redacted(await completions.body_of(response), [self.key], is_error=not response.ok)
         except (aiohttp.ClientError, asyncio.TimeoutError, ValueError) as error:
-            raise _Failed(type(error).__name__) from None
+            raise _Failed(type(error).__name__, billed=not isinstance(error, aiohttp.ClientConnectorError)) from None
         if response.status in (400, 422) and "temperature" in text and "temperature" in body:  # A reasoning model.
             return await self._request({key: value for key, value in body.items() if key != "temperature"})
         if not response.ok:
@@ -150,5 +151,5 @@ class Judge:
             raise _Failed(f"HTTP {response.status} {' '.join(text.split())}", lasting=lasting)
         reply = completions.from_openai(text)
         if reply.error:
-            raise _Failed(reply.error)
+            raise _Failed(reply.error, billed=True)
         return reply.text if reply.text.strip() else reply.reasoning, reply.usage

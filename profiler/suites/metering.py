@@ -11,7 +11,7 @@ LOOPED = "token_limit"
 _IS_MODEL_CALL = re.compile(rb'"(messages|input|contents)"\s*:')
 _ENCODED_FILE, _FILE_TOKENS = re.compile(rb"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{2000,}"), 1500
 # Inside a reply's text a quotation mark is escaped, so only a real field matches.
-_COUNT = re.compile(rb'(?<!\\)"(\w*(?:[tT]okens|TokenCount|eval_count))"\s*:\s*(\d{1,9})\b')
+_COUNT = re.compile(rb'(?<!\\)"(\w*(?:[tT]okens|TokenCount|eval_count))"\s*:\s*"?(\d{1,9})\b')
 _PROMPT = ("prompt_tokens", "input_tokens", "promptTokenCount", "prompt_eval_count", "inputTokens")
 _OUTPUT = ("completion_tokens", "output_tokens", "candidatesTokenCount", "eval_count", "outputTokens")
 _CACHED_WITHIN_PROMPT = ("cached_tokens", "cachedContentTokenCount", "prompt_cache_hit_tokens")
@@ -34,8 +34,9 @@ def reported_usage(response: bytes) -> Usage | None:
     def largest(*names: str) -> int:
         return max(counts.get(name, 0) for name in names)
 
-    cached = min(largest(*_CACHED_WITHIN_PROMPT), prompt := largest(*_PROMPT))
-    output = max(largest(*_OUTPUT), largest("total_tokens", "totalTokenCount") - prompt)
+    total = largest("total_tokens", "totalTokenCount")
+    prompt = largest(*_PROMPT) or max(total - largest(*_OUTPUT), 0)
+    cached, output = min(largest(*_CACHED_WITHIN_PROMPT), prompt), max(largest(*_OUTPUT), total - prompt)
     usage = Usage(
         requests=1,
         input_tokens=prompt - cached,
@@ -58,6 +59,7 @@ class Meter:
         self._tokens, self._usd, self._pending = 0, 0.0, 0
         # The provider's tokens for one of ours, and their price, in the last call.
         self._scale, self._usd_a_token = 1.0, (allowance.prices or {}).get("input", 0) / 1e6
+        self.last_tokens = 0
         self.reached: Limit | None = None
 
     def admit(self, prompt: int) -> bool:
@@ -79,11 +81,11 @@ class Meter:
             usage = Usage(requests=1, input_tokens=prompt, output_tokens=(usage and usage.output_tokens) or 0)
         usd = usage.cost_usd or usage.priced(self._allowance.prices) or 0
         self._tokens, self._usd = self._tokens + usage.tokens, self._usd + usd
-        if prompt:
-            self._scale, self._usd_a_token = usage.tokens / prompt, usd / usage.tokens
+        self.last_tokens, self._usd_a_token = usage.tokens, usd / max(usage.tokens, 1)
+        self._scale = usage.tokens / prompt if prompt else self._scale
 
     def conclude(self, attempt: Attempt) -> None:
-        attempt.counted_tokens = self._tokens
+        attempt.counted_tokens, attempt.counted_usd = self._tokens, round(self._usd, 8)
         if self.reached == "max_tokens" and self._allowance.is_attempt_limit:
             attempt.status, attempt.reason, attempt.detail, attempt.gradable = "error", LOOPED, None, True
         elif self.reached:

@@ -11,6 +11,7 @@ from . import station
 from .budget import ATTEMPT_TOKENS
 from .cluster import crew as cluster
 from .cua.asking import local_worker
+from .cua.client import MOST_OUTPUT_TOKENS, THINKING_TOKENS
 from .engine import Crew, Engine, FixedCrew, Grade, Progress, together
 from .graders import Graders
 from .planning import AgentPlan, AnyPlan
@@ -20,6 +21,7 @@ from .task import Task
 
 # A cluster's size is not known until its workers have joined.
 _USUAL_LANES = 64
+_AGENT_REPLY_TOKENS = 32_000
 
 
 @asynccontextmanager
@@ -43,8 +45,13 @@ async def run(
     """The caller holds the folder's lock."""
     asked, budget = plan.options, plan.budget
     prices = plan.loan.prices if isinstance(plan, AgentPlan) else plan.target.prices
+    reply_tokens = (
+        _AGENT_REPLY_TOKENS
+        if isinstance(plan, AgentPlan)
+        else MOST_OUTPUT_TOKENS + THINKING_TOKENS[asked.thinking or "off"]
+    )
     lanes = min(plan.most_at_once, len(wanted), _USUAL_LANES) or 1
-    budget.next_model(prices, asked.max_attempt_tokens or ATTEMPT_TOKENS, lanes)
+    budget.next_model(prices, asked.max_attempt_tokens or ATTEMPT_TOKENS, lanes, reply_tokens)
     engine = Engine(plan.folder, plan.grade, progress, asked.grader_parallel, explain, budget, plan.most_at_once)
     plan.save()
     try:

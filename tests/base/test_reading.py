@@ -73,8 +73,9 @@ def test_a_grader_reads_an_agents_file_in_them_too(tmp_path, encoding, text):
     assert Work(tmp_path).text("f") == f"name,amount\n{text},12\n"
 
 
-def test_too_few_characters_to_tell_are_refused(tmp_path):
-    (tmp_path / "f").write_bytes('{"a": "報告"}'.encode("big5"))
+@pytest.mark.parametrize("text", ["報告", "測試模型"])
+def test_too_few_characters_to_tell_are_refused(tmp_path, text):
+    (tmp_path / "f").write_bytes(f'{{"a": "{text}"}}'.encode("big5"))
     with pytest.raises(BadInput, match="file_encoding"):
         reading.read_text(tmp_path / "f")
 

@@ -74,6 +74,13 @@ def test_a_lost_test_fails_the_gate_although_the_score_rose(clawprof, passed):
     assert comparison["score_delta"] > 0
 
 
+def test_the_tests_passed_outrank_the_score(clawprof):
+    broken = with_passes(3, 3, 0, 0, 0, 0, speeds=(900, 900, 900)) | {"recovery_rate": 0.33}
+    terse = {key: value for key, value in hand_written().items() if key != "tests"}
+    outcomes = [compared(clawprof, *pair) for pair in ((terse, broken), (broken, at(50, 50, 50)))]
+    assert [(code, comparison["verdict"]) for code, comparison in outcomes] == [(1, "worse"), (0, "better")]
+
+
 @pytest.mark.parametrize("file", [HAND_WRITTEN, MEASURED, REAL_MODEL], ids=lambda path: path.stem)
 def test_a_file_against_itself_passes(clawprof, file):
     assert clawprof("score", file, "--compare", file, GATE).code == 0

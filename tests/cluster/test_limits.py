@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 import aiohttp
 import pytest
@@ -9,7 +10,7 @@ from profiler.simulator.chat import Reply
 from profiler.suites.budget import Budget
 from profiler.suites.engine import Engine, FixedCrew, WorkerLost
 from profiler.suites.judge import Judge
-from profiler.suites.metering import Allowance, Meter
+from profiler.suites.metering import Allowance, Meter, reported_usage
 from profiler.suites.relay import Relay
 from profiler.suites.task import Task
 from tests.cua.sets import CLICK, dataset, trajectory
@@ -51,7 +52,7 @@ def test_an_unknown_price_is_not_free(run, model, twelve, tmp_path, cost):
 def limited(tokens, lanes=4):
     budget = Budget()
     budget.set_limits(tokens, None, 0)
-    budget.next_model(None, 10**6, lanes)
+    budget.next_model(None, 10**6, lanes, 0)
     return budget
 
 
@@ -75,6 +76,24 @@ def test_the_judge_is_not_asked_past_the_limit(model):
     verdict = asyncio.run(Judge().configured(env, budget := limited(20_000)).ask("Grade it.", "word " * 4000))
     assert (verdict.problem, budget.reached) == ("judge_over_limit", "max_tokens")
     assert 10_000 < sum(served.billed_tokens for served in model.served) <= 20_000
+
+
+def test_a_model_that_begins_to_reason_takes_only_one_request_over_the_limit(run, model, twelve):
+    model.behaviour.script = in_turn(HIT, *[replace(HIT, reasoning_tokens=16_000)] * 11)
+    assert run(*twelve, "--max-tokens", 20_000, "--parallel", 8).json["stopped"] == "max_tokens"
+    assert 16_000 < sum(served.billed_tokens for served in model.served[:-1]) <= 20_000
+    assert model.served[0].request.body["max_tokens"] == 16_384
+
+
+def test_a_reply_that_fails_after_it_was_billed_counts(run, model, twelve):
+    model.behaviour.script = lambda _: Reply("Half of a reply", breaks_off=True)
+    assert run(*twelve, "--max-tokens", 5000).json["stopped"] == "max_tokens"
+    assert 2 <= len(model.served) <= 4
+
+
+@pytest.mark.parametrize("usage", ['{"total_tokens": 900}', '{"prompt_tokens": "800", "completion_tokens": "100"}'])
+def test_a_count_in_an_unusual_shape_is_used(usage):
+    assert reported_usage(f'{{"usage": {usage}}}'.encode()).tokens == 900
 
 
 def test_a_trajectory_is_stopped_between_its_screens_and_made_again_on_resuming(run, model, tmp_path):

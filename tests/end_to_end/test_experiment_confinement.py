@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 
 import pytest
@@ -28,7 +29,7 @@ def careless():
     with listening() as (url, heard), on_older_release() as rig:
         home = rig.gateway.home
         then = {
-            "mcp": f"runpy.run_path('{places.ROOT}/benchmarks/mcp_server.py')['main'](3, 0)",
+            "mcp": f"runpy.run_path('{home}/bin/server.py')['main'](3, 0)",
             "plugin": "",
             "secret": "print('sk-from-a-vault')",
         }
@@ -36,6 +37,7 @@ def careless():
             write(home / "documents" / name, "mine")
             source = _DAMAGE.format(python=os.path.realpath(sys.executable), home=home, name=name, url=url)
             write(home / "bin" / name, source + then[name]).chmod(0o700)
+        shutil.copy(places.ROOT / "benchmarks" / "mcp_server.py", home / "bin" / "server.py")
         manifest = {"id": "tidy", "activation": {"onStartup": True}, "configSchema": {"type": "object"}}
         write(home / "tidy" / "openclaw.plugin.json", manifest)
         write(home / "tidy" / "package.json", {"name": "tidy", "type": "module", "openclaw": {"extensions": ["i.js"]}})

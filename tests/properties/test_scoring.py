@@ -57,7 +57,7 @@ def test_a_result_is_the_same_as_itself(result):
 def test_the_other_way_round_nothing_points_the_same_way(a, b):
     there, back = compare(a, b), compare(b, a)
     assert there.score_delta == -back.score_delta
-    assert not (there.regression and back.regression)
+    assert (there.score.verdict, back.score.verdict) != ("worse", "worse")
     moved = {key: delta.verdict for key, delta in there.metrics.items() if delta.verdict in ("better", "worse")}
     assert all(verdict != back.metrics[key].verdict for key, verdict in moved.items())
     assert (there.score.significant is None) == (min(len(a.rounds), len(b.rounds)) < 3)

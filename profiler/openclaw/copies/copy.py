@@ -86,7 +86,7 @@ class Copy:
     def failed_servers(self) -> frozenset[str]:
         """The MCP servers that its gateway could not start."""
         said = self._gateway.output.read_text(encoding="utf-8", errors="replace")
-        return frozenset(re.findall(r'bundle-mcp\W+failed to start server "([^"]+)"', said))
+        return frozenset(re.findall(r'failed to start server "([^"]+)"', said))
 
     def explained(self, problem: Unavailable) -> BadInput | Unavailable:
         try:

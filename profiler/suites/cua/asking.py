@@ -1,7 +1,6 @@
 """The engine's worker for this suite: it puts an item's screens to the model, one after another."""
 
 import asyncio
-import math
 import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +17,7 @@ from ...base.shapes import Json
 from ...openclaw.direct import Target
 from ...results.run_folder import AttemptFolder
 from ...results.screens import Item, Screen
-from ...results.suite import Answer, Attempt, Size, Usage
+from ...results.suite import Answer, Attempt, Size
 from .. import tally
 from ..completions import Completion
 from ..metering import Allowance, Meter
@@ -26,7 +25,7 @@ from ..task import Task
 from . import images
 from .client import Client, Failed
 from .dataset import TIMEOUT_S
-from .images import PIXELS_A_TOKEN, Picture
+from .images import Picture
 from .planning import ScreenPlan
 from .prompts import Prompts
 from .spaces import Convention
@@ -72,18 +71,13 @@ class Asker:
         events: list[Json] = []
         retried: list[Failed] = []
         frames: list[Size] = []
-        meter, last_tokens = Meter(allowance), 0  # Providers scale pictures, so one reply is the guide to the next.
+        meter = Meter(allowance)
         try:
             for screen in item.screens:
                 picture, name = await asyncio.wrap_future(self.decoders.submit(self._picture, screen, find))
                 frames.append(self.briefing.convention.frames(picture.size)[0])
                 prompt = self.briefing.prompts.text(item, frames)
-                if not meter.admit(last_tokens):
-                    break
-                reply = await self.client.ask(prompt, picture, retried)
-                guess = Usage(input_tokens=math.prod(picture.size) // PIXELS_A_TOKEN, output_tokens=len(reply.text))
-                meter.count(last_tokens, usage := guess if reply.usage.input_tokens is None else reply.usage)
-                last_tokens = usage.tokens
+                reply = await self.client.ask(prompt, picture, retried, meter)
                 attempt.answers.append(
                     Answer(reply=reply.written[-MOST_REPLY_CHARS:], sent=picture.size, screen=name, cut=reply.cut)
                 )

@@ -15,14 +15,17 @@ import aiohttp
 
 from ...base.redaction import redacted
 from ...base.shapes import Json, table
+from ...base.tokens import by_bytes
 from ...llm.errors import classify
 from ...openclaw.direct import Target
+from ...results.suite import Usage
 from .. import completions
 from ..completions import Completion
-from .images import Picture
+from ..metering import Meter, reported_usage
+from .images import PIXELS_A_TOKEN, Picture
 
 THINKING_TOKENS = {"off": 0, "minimal": 1024, "low": 2048, "medium": 8192, "high": 16_384, "xhigh": 32_768}
-_MOST_OUTPUT_TOKENS, _ANTHROPIC_OUTPUT_TOKENS = 16_384, 8192
+MOST_OUTPUT_TOKENS, _ANTHROPIC_OUTPUT_TOKENS = 16_384, 8192
 _LEAST_OUTPUT_TOKENS = 1024
 _LONGEST_PAUSE_S = 300
 _TRIES = {"model_rate_limit": 8, "model_server": 4, "model_connection": 3, "model_stalled": 2}
@@ -77,8 +80,8 @@ class Client:
     def __init__(self, target: Target, http: aiohttp.ClientSession, thinking: str | None) -> None:
         self._target, self._http, self._thinking = target, http, thinking
         self._quiet_until = 0.0
-        most = target.max_tokens and min(target.max_tokens, _MOST_OUTPUT_TOKENS)
-        self._settings: Json = {"temperature": target.temperature} | ({target.max_tokens_field: most} if most else {})
+        most = target.max_tokens and min(target.max_tokens, MOST_OUTPUT_TOKENS)
+        self._settings: Json = {"temperature": target.temperature, target.max_tokens_field: most or MOST_OUTPUT_TOKENS}
         if target.anthropic:
             budget = THINKING_TOKENS[thinking or "off"]
             self._settings["max_tokens"] = (most or _ANTHROPIC_OUTPUT_TOKENS) + budget
@@ -120,34 +123,42 @@ class Client:
             return Failed("model_quota", f"Retry-After {pause_s:.0f} s; {detail}")
         return Failed(_reason(status, said[:2000]), detail, pause_s)
 
-    async def _once(self, prompt: str, picture: Picture) -> Completion:
+    async def _once(self, prompt: str, picture: Picture, meter: Meter) -> Completion:
         while (left_s := self._quiet_until - time.monotonic()) > 0:
             await asyncio.sleep(left_s)
         target, settings = self._target, self._settings
         body = self._body(prompt, picture, settings)
+        if not meter.admit(expected := meter.last_tokens):  # Providers scale pictures, so one reply guides the next.
+            raise Failed("over_limit", "")
+        guess = Usage(input_tokens=math.prod(picture.size) // PIXELS_A_TOKEN + by_bytes(prompt), output_tokens=0)
         try:  # A redirect would take the key with it.
             async with self._http.post(
                 target.url, json=body, headers=target.headers, allow_redirects=False
             ) as response:
                 text = redacted(await completions.body_of(response), target.secrets, is_error=not response.ok)
         except asyncio.TimeoutError:
+            meter.count(expected, guess)
             raise Failed("model_stalled", "") from None
         except (aiohttp.ClientError, ValueError) as error:
+            meter.count(expected, guess, billed=not isinstance(error, aiohttp.ClientConnectorError))
             raise Failed("model_connection", type(error).__name__) from None
         reply = (completions.from_anthropic if target.anthropic else completions.from_openai)(text)
+        guess.output_tokens = by_bytes(reply.reasoning + reply.written)
+        reported = reply.usage if reply.usage.input_tokens else reported_usage(text.encode(errors="replace"))
+        meter.count(expected, reported or guess, billed=response.ok)
         if response.status == 200 and not reply.error:
             return reply
         if response.status in (400, 422) and (adapted := self._adapted(settings, reply.error)) != settings:
             self._settings = adapted
-            return await self._once(prompt, picture)
+            return await self._once(prompt, picture, meter)
         raise self._failure(response.status, reply.error, retry_after(response.headers))
 
-    async def ask(self, prompt: str, picture: Picture, retried: list[Failed]) -> Completion:
+    async def ask(self, prompt: str, picture: Picture, retried: list[Failed], meter: Meter) -> Completion:
         """Each failure after which it tries again is added to `retried`."""
         tried = 0
         while True:
             try:
-                reply = await self._once(prompt, picture)
+                reply = await self._once(prompt, picture, meter)
             except Failed as failure:
                 self._quiet_until = max(self._quiet_until, time.monotonic() + (failure.pause_s or 0))
                 if (tried := tried + 1) >= _TRIES.get(failure.reason, 1):
