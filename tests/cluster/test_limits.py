@@ -1,5 +1,4 @@
 import asyncio
-from dataclasses import replace
 
 import aiohttp
 import pytest
@@ -7,6 +6,7 @@ import pytest
 from profiler.results.run_folder import RunFolder
 from profiler.results.suite import Attempt, Row, Usage
 from profiler.simulator.chat import Reply
+from profiler.simulator.wires.completions import Completions
 from profiler.suites.budget import Budget
 from profiler.suites.engine import Engine, FixedCrew, WorkerLost
 from profiler.suites.judge import Judge
@@ -79,14 +79,15 @@ def test_the_judge_is_not_asked_past_the_limit(model):
 
 
 def test_a_model_that_begins_to_reason_takes_only_one_request_over_the_limit(run, model, twelve):
-    model.behaviour.script = in_turn(HIT, *[replace(HIT, reasoning_tokens=16_000)] * 11)
+    model.behaviour.script = in_turn(HIT, *[Reply("hmm " * 16_000)] * 11)
     assert run(*twelve, "--max-tokens", 20_000, "--parallel", 8).json["stopped"] == "max_tokens"
     assert 16_000 < sum(served.billed_tokens for served in model.served[:-1]) <= 20_000
     assert model.served[0].request.body["max_tokens"] == 16_384
 
 
-def test_a_reply_that_fails_after_it_was_billed_counts(run, model, twelve):
-    model.behaviour.script = lambda _: Reply("Half of a reply", breaks_off=True)
+def test_a_reply_that_fails_after_it_was_billed_counts(run, model, twelve, monkeypatch):
+    whole = Completions.whole
+    monkeypatch.setattr(Completions, "whole", lambda *arguments: whole(*arguments) | {"choices": []})
     assert run(*twelve, "--max-tokens", 5000).json["stopped"] == "max_tokens"
     assert 2 <= len(model.served) <= 4
 
