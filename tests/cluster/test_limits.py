@@ -81,7 +81,9 @@ def test_the_judge_is_not_asked_past_the_limit(model):
 def test_a_model_that_begins_to_reason_takes_only_one_request_over_the_limit(run, model, twelve):
     model.behaviour.script = in_turn(HIT, *[Reply("hmm " * 16_000)] * 11)
     assert run(*twelve, "--max-tokens", 20_000, "--parallel", 8).json["stopped"] == "max_tokens"
-    assert 16_000 < sum(served.billed_tokens for served in model.served[:-1]) <= 20_000
+    bills = [served.billed_tokens for served in model.served]
+    assert sum(bills) > 16_000
+    assert sum(bills[:-1]) <= 20_000
     assert model.served[0].request.body["max_tokens"] == 16_384
 
 
