@@ -6,18 +6,19 @@ import time
 import uuid
 from statistics import median
 
-from profiler.base import tokens
-from profiler.openclaw import client
-from profiler.openclaw.assignment import Assignment
+from profiler.llm import tokenizer
 from profiler.openclaw.events.trace import Trace
 from profiler.openclaw.events.turn_builder import Observation
-from profiler.openclaw.identity import DRIVER, READER
-from profiler.openclaw.recorder import Recorder
-from profiler.results.schema import Sample
+from profiler.openclaw.rpc import client
+from profiler.openclaw.rpc.identity import DRIVER, READER
+from profiler.openclaw.rpc.recorder import Recorder
+from profiler.openclaw.rpc.turn_request import Assignment
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply, Request, call
-from profiler.speed import figures, prompts
+from profiler.speed import prompts
+from profiler.speed.measurement import figures
+from profiler.speed.results.schema import Sample
 from tests.support.rig import Rig, running
 
 # Tokens a second, and seconds to the first token.
@@ -30,7 +31,7 @@ async def _watched_turn(rig: Rig) -> Observation:
     """Started by one client and timed by another that only reads, as under the skill."""
     endpoint, key = rig.gateway.endpoint, f"agent:main:subagent:{uuid.uuid4()}"
     async with client.connect(endpoint, READER) as reader, client.connect(endpoint, DRIVER) as driver:
-        recorder = Recorder(reader, tokens.by_bytes)
+        recorder = Recorder(reader, tokenizer.by_bytes)
         await recorder.subscribe()
         trace = recorder.watch(Trace(key))
         await driver.call(

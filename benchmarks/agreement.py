@@ -13,11 +13,11 @@ from statistics import median
 
 import psutil
 
-from profiler.base import places
-from profiler.base.shapes import Json
-from profiler.results.schema import Result
-from profiler.scoring.formula import score
+from profiler.core import paths
+from profiler.core.json_access import Json
 from profiler.simulator.behaviour import Behaviour
+from profiler.speed.results.schema import Result
+from profiler.speed.scoring.formula import score
 from tests.support.rig import Rig, running, vocabulary
 from tests.support.scripted_agent import Agent
 
@@ -95,8 +95,8 @@ def _from_long_chat(rig: Rig, truth: int) -> None:
 
 
 def _score_py(rig: Rig) -> None:
-    examples, times = sorted((places.ROOT / "baselines").glob("example-*.json")), []
-    command = [sys.executable, str(places.ROOT / "score.py"), str(examples[0]), "--compare", str(examples[-1])]
+    examples, times = sorted((paths.ROOT / "baselines").glob("example-*.json")), []
+    command = [sys.executable, str(paths.ROOT / "score.py"), str(examples[0]), "--compare", str(examples[-1])]
     for _ in range(11):
         began = time.monotonic()
         subprocess.run(command, env=rig.gateway.env, capture_output=True, check=True)

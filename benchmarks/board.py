@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-from profiler.results.run_folder import RunFolder
-from profiler.results.suite import Origin, Part, Planned, Row, Run, Setup, Usage, Verdict
+from profiler.suites.run_folder import RunFolder
+from profiler.suites.run_format import Origin, Part, Planned, Row, Run, Setup, Usage, Verdict
 from tests.support.rig import CLAWPROF
 
 TASKS, SAMPLES, CATEGORIES, REPEATS = 147, 3, 11, 3

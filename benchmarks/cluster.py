@@ -13,10 +13,9 @@ import psutil
 
 from profiler.openclaw.releases import PINNED
 from profiler.simulator.chat import call
-
-from .cluster_rig import Cluster, cluster
-from .solver import Solver
-from .suite_rig import SuiteRig, user
+from tests.support.cluster_rig import Cluster, cluster
+from tests.support.solver import Solver
+from tests.support.suite_rig import SuiteRig, user
 
 REPLY_S, ATTEMPTS = 5, 16
 _TASK = """---

@@ -10,12 +10,11 @@ import sys
 import time
 from statistics import median
 
-from profiler.base.shapes import Json
+from profiler.core.json_access import Json
 from profiler.simulator.chat import Reply, Script
+from tests.support.cua_rig import Oracle, centre, items_of, many_screens, peak_mb
 from tests.support.rig import CLAWPROF
-
-from .cua_rig import Oracle, centre, items_of, many_screens, peak_mb
-from .suite_rig import SuiteRig, user
+from tests.support.suite_rig import SuiteRig, user
 
 
 def _timed(rig: SuiteRig, *arguments: object) -> tuple[Json, float]:

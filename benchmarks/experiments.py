@@ -4,9 +4,6 @@ python -m benchmarks.experiments [rule] [release] [bloated] [lean] [noise]
 """
 
 import itertools
-import math
-import random
-import statistics
 import sys
 import time
 from collections import Counter
@@ -15,19 +12,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from profiler.base.shapes import Json
-from profiler.scoring import sequential
-from profiler.scoring.sequential import Rule
+from profiler.core.json_access import Json
 from profiler.simulator.behaviour import Behaviour
+from tests.support.planted_faults import HEALTHY, add_skills, mcp, settle
 from tests.support.rig import Rig, running
-
-from .faults import HEALTHY, add_skills, mcp, settle
+from tests.support.simulated_trials import DEFAULT_RULE, simulated_verdicts
 
 # It reads 20,000 uncached prompt tokens a second.
 WITH_PREFILL = Behaviour(tokens_per_s=150, first_token_s=0.2, search_s=0.1, prefill_s_per_1k=0.05)
 BLOAT = mcp(100, 0) | {"tools": {"toolSearch": False}}
 NOISE_RUNS = 10
-_DEFAULT_RULE = Rule(10)
 
 
 @contextmanager
@@ -41,26 +35,10 @@ def lived_in(behaviour: Behaviour = HEALTHY, settings: Json | None = None, skill
         yield rig
 
 
-def simulated_verdicts(
-    ratio: float, noise: float, trials: int, stalls: float = 0, rule: Rule = _DEFAULT_RULE
-) -> tuple[Counter[str], float]:
-    """With log-normal noise; a share `stalls` of the rounds score a fifth. Gives the verdicts and the mean rounds."""
-    draw, verdicts, rounds = random.Random(1), Counter[str](), []
-    for _ in range(trials):
-        a, b, verdict = list[float](), list[float](), "inconclusive"
-        while verdict == "inconclusive" and len(a) < rule.max_rounds:
-            for side, level in ((a, 1), (b, ratio)):
-                side.append(level * math.exp(draw.gauss(0, noise)) / (5 if draw.random() < stalls else 1))
-            verdict = sequential.verdict(rule.test(a, b))
-        verdicts[verdict] += 1
-        rounds.append(len(a))
-    return verdicts, statistics.fmean(rounds)
-
-
 def rule(trials: int = 1000) -> None:
     for ratio, (noise, stalls) in itertools.product((1, 0.8), ((0.03, 0), (0.1, 0), (0.2, 0), (0.03, 0.1))):
-        for trim in (_DEFAULT_RULE.trim, 0):
-            verdicts, rounds = simulated_verdicts(ratio, noise, trials, stalls, replace(_DEFAULT_RULE, trim=trim))
+        for trim in (DEFAULT_RULE.trim, 0):
+            verdicts, rounds = simulated_verdicts(ratio, noise, trials, stalls, replace(DEFAULT_RULE, trim=trim))
             shares = ", ".join(f"{name} {count / trials:.1%}" for name, count in sorted(verdicts.items()))
             print(f"ratio {ratio}, noise {noise:.0%}, stalls {stalls:.0%}, trim {trim}: {shares}; {rounds:.1f} rounds")
 

@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
+from tests.support.planted_faults import HEALTHY
 from tests.support.rig import running
-
-from .faults import HEALTHY
 
 COMPARISONS = 20
 

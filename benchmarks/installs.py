@@ -16,21 +16,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from profiler.base import places
+from profiler.core import paths
 from profiler.simulator.behaviour import Behaviour
 from tests.support.rig import Rig, running
+from tests.support.skill_bundle import bundle
 
 _UV = str(Path(sys.executable).with_name("uv"))
-
-
-def bundle(root: Path = places.ROOT) -> list[str]:
-    """What ClawHub takes: no hidden path, no link, and nothing that `.clawhubignore` names."""
-
-    def listed(*options: str) -> set[str]:
-        return set(subprocess.check_output(["git", "ls-files", "-z", *options], cwd=root).decode().split("\0")) - {""}
-
-    kept = listed() - listed("--cached", "--ignored", "--exclude-from=.clawhubignore")
-    return sorted(name for name in kept if "/." not in f"/{name}" and not (root / name).is_symlink())
 
 
 @dataclass
@@ -50,7 +41,7 @@ class Place:
         return Path(self.env["HOME"], ".local", "bin", "clawprof")
 
     def cloned(self) -> Path:
-        self.run("git", "clone", "--quiet", places.ROOT, "source")
+        self.run("git", "clone", "--quiet", paths.ROOT, "source")
         return self.folder / "source"
 
     def wheel(self) -> Path:
@@ -84,7 +75,7 @@ def wheel(place: Place) -> Path:
 
 
 def git_url(place: Place) -> Path:
-    return place.in_environment(f"git+{places.ROOT.as_uri()}")
+    return place.in_environment(f"git+{paths.ROOT.as_uri()}")
 
 
 def uv_tool(place: Place) -> Path:
@@ -113,8 +104,8 @@ def _try(way: Callable[[Place], Path], python: str, rig: Rig) -> str:
         place.run(command, "suite", "check", "cua", "--category", "information")
         place.run(command, "suite", "check", "zh", "--task", "data_group_buy", "--seeds", 1)
         rig.chat("hello")  # The gateway notices a new skill only at some later turn.
-        reply, skill = rig.ask_agent(), (home / ".openclaw" / "skills" / places.SKILL_NAME).resolve()
-        if not os.path.isfile(reply.splitlines()[-1]) or skill == places.ROOT:
+        reply, skill = rig.ask_agent(), (home / ".openclaw" / "skills" / paths.SKILL_NAME).resolve()
+        if not os.path.isfile(reply.splitlines()[-1]) or skill == paths.ROOT:
             raise RuntimeError(reply)
         scored = place.run(command, "score", max(rig.results.glob("*.json")), "--save", way.__name__, "--lang", "zh")
         place.run(command, "skill", "remove")

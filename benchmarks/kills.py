@@ -20,15 +20,14 @@ from pathlib import Path
 
 import psutil
 
-from profiler.base import places
-from profiler.results.loading import load
-from profiler.results.run_folder import RunFolder
+from profiler.core import paths
 from profiler.simulator.behaviour import Behaviour
+from profiler.speed.results.loading import load
+from profiler.suites.run_folder import RunFolder
+from tests.support import suite_rig
+from tests.support.cua_rig import centre
 from tests.support.rig import CLAWPROF, running, stopped
 from tests.support.scripted_agent import Agent
-
-from . import suite_rig
-from .cua_rig import centre
 
 VERSION = "2026.7.1-2"
 BRISK = Behaviour(tokens_per_s=400, first_token_s=0.02, search_s=0.02)
@@ -44,7 +43,7 @@ class Subject:
 
 
 def _started(home: Path, env: dict[str, str], *arguments: object) -> psutil.Process:
-    env = env | {"CLAWPROF_CACHE": str(places.cache())}
+    env = env | {"CLAWPROF_CACHE": str(paths.cache())}
     quiet = subprocess.DEVNULL
     return psutil.Popen([*CLAWPROF, *map(str, arguments)], env=env, cwd=home, stdout=quiet, stderr=quiet)
 

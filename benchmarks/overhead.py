@@ -14,10 +14,9 @@ from pathlib import Path
 from statistics import median
 
 from profiler.openclaw.releases import PINNED
-from profiler.results.schema import SIMULATED_MODEL
+from profiler.speed.results.schema import SIMULATED_MODEL
 from tests.support.rig import running
-
-from .suite_rig import instant, user
+from tests.support.suite_rig import instant, user
 
 SHARED = "2026.7.1-2"  # The newest tested release on which that runner works.
 # Graded by checks alone, so that neither side waits for a judge.

@@ -15,16 +15,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from profiler.base.shapes import Json
-from profiler.results.run_folder import RunFolder
-from profiler.suites import catalogue, sandbox
-from profiler.suites.graders import Graders
-from profiler.suites.options import Options
+from benchmarks import pinchbench_solutions as solutions
+from profiler.core.json_access import Json
+from profiler.suites import registry
+from profiler.suites.agent.graders import Graders
+from profiler.suites.agent.sandbox import bubblewrap
+from profiler.suites.run_folder import RunFolder
+from profiler.suites.run_options import Options
 from profiler.suites.task import Snapshots, Task
-
-from . import pinchbench_solutions as solutions
-from .solver import Solver
-from .suite_rig import VERDICT, user
+from tests.support.solver import Solver
+from tests.support.suite_rig import VERDICT, user
 
 
 class Upstream:
@@ -72,7 +72,7 @@ async def _same_checks(task: Task, answer: bytes | None, graders: Graders, upstr
 
 
 def compare_graders(tasks: list[Task], snapshots: Snapshots, upstream: Upstream) -> None:
-    graders = Graders(sandbox.confinement(wanted=True), snapshots, 1)
+    graders = Graders(bubblewrap.confinement(wanted=True), snapshots, 1)
     checked = [task for task in tasks if task.key.get("code")]
     answers: dict[str, Callable[[Task], bytes | None]] = {
         "nothing": lambda _: None,
@@ -94,7 +94,7 @@ def compare_graders(tasks: list[Task], snapshots: Snapshots, upstream: Upstream)
 
 def main(root: Path) -> None:
     upstream = Upstream(root)
-    with catalogue.opened(Options(suite="pinchbench", bench_root=root), print) as (suite, snapshots):
+    with registry.opened(Options(suite="pinchbench", bench_root=root), print) as (suite, snapshots):
         tasks = list(suite.tasks.values())
         compare_graders(tasks, snapshots, upstream)
     with user(Solver(dict(solutions.plans(tasks)))) as rig:

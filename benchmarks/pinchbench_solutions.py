@@ -5,8 +5,7 @@ from datetime import date, timedelta
 
 from profiler.simulator.chat import Reply, call
 from profiler.suites.task import Task
-
-from .solver import Step, shell
+from tests.support.solver import Step, shell
 
 
 def _write(files: dict[str, str]) -> list[Step]:

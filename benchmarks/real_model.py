@@ -19,8 +19,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
 
-from profiler.base.shapes import Json
-from profiler.openclaw.private import free_port
+from profiler.core.json_access import Json
+from profiler.openclaw.gateway.private_gateway import free_port
 from tests.support.rig import running
 
 MODEL = "smollm2-135m"

@@ -9,20 +9,21 @@ import sys
 from dataclasses import asdict, replace
 from typing import Any
 
-from profiler.base import places, tokens, writing
-from profiler.base.shapes import Json, string
-from profiler.openclaw import client, transcripts
-from profiler.openclaw.assignment import Assignment
-from profiler.openclaw.identity import DRIVER
-from profiler.openclaw.recorder import Recorder
+from profiler.core import paths, writing
+from profiler.core.json_access import Json, string
+from profiler.llm import tokenizer
 from profiler.openclaw.releases import PINNED, TESTED
-from profiler.openclaw.sessions import Sessions
-from profiler.results.schema import SIMULATED_MODEL
+from profiler.openclaw.rpc import client, transcripts
+from profiler.openclaw.rpc.identity import DRIVER
+from profiler.openclaw.rpc.recorder import Recorder
+from profiler.openclaw.rpc.sessions import Sessions
+from profiler.openclaw.rpc.turn_request import Assignment
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply, Request
 from profiler.simulator.server import Simulator
 from profiler.speed import prompts
+from profiler.speed.results.schema import SIMULATED_MODEL
 from tests.support.rig import Rig, running
 
 _KEPT = ("ts", "reason", "stream", "data")
@@ -74,7 +75,7 @@ async def _record(rig: Rig) -> Json:
     recordings: Json = {}
     events: list[Json] = []
     async with client.connect(rig.gateway.endpoint, DRIVER) as connection:
-        recorder = Recorder(connection, tokens.by_bytes)
+        recorder = Recorder(connection, tokenizer.by_bytes)
         await recorder.subscribe()
         connection.listeners.append(lambda event, payload: events.append({"event": event, **payload}))
         for name, (test, rig.model.behaviour, options) in scenes.items():
@@ -116,7 +117,7 @@ def main(versions: list[str]) -> None:
             scenes = asyncio.run(_record(rig))
             lines = (f"{json.dumps(name)}: {json.dumps(scene, ensure_ascii=False)}" for name, scene in scenes.items())
             text = ",\n".join(lines).replace(str(rig.gateway.home), "/home/user")
-        writing.replace(places.ROOT / "tests" / "recordings" / f"{version}.json", f"{{\n{text}\n}}\n")
+        writing.replace(paths.ROOT / "tests" / "recordings" / f"{version}.json", f"{{\n{text}\n}}\n")
 
 
 if __name__ == "__main__":

@@ -18,11 +18,10 @@ from statistics import median
 
 import psutil
 
-from profiler.base import places, writing
+from profiler.core import paths, writing
 from profiler.openclaw.releases import PINNED
+from tests.support import past_sessions
 from tests.support.rig import CLAWPROF, Rig, running
-
-from . import past
 
 
 def _answer_time_s(rig: Rig) -> float:
@@ -37,7 +36,7 @@ def _answer_time_s(rig: Rig) -> float:
 def _history(version: str, sessions: int) -> float:
     settings = {"session": {"maintenance": {"mode": "warn"}}}
     with running(
-        version, settings=lambda _: settings, furnish=partial(past.furnish, version=version, sessions=sessions)
+        version, settings=lambda _: settings, furnish=partial(past_sessions.furnish, version=version, sessions=sessions)
     ) as rig:
         rig.json("doctor")  # Pairs.
         time.sleep(20)  # A gateway that has just started stalls by itself.
@@ -55,7 +54,7 @@ def _history(version: str, sessions: int) -> float:
 
 
 def _trend() -> None:
-    content = json.loads((places.ROOT / "baselines" / f"example-simulated-{PINNED}.json").read_bytes())
+    content = json.loads((paths.ROOT / "baselines" / f"example-simulated-{PINNED}.json").read_bytes())
     with tempfile.TemporaryDirectory() as home:
         for number in range(1000):
             at = datetime.now(timezone.utc) - timedelta(hours=number)

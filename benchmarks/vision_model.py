@@ -15,11 +15,10 @@ import time
 from itertools import chain
 from pathlib import Path
 
-from profiler.openclaw.private import free_port
+from profiler.openclaw.gateway.private_gateway import free_port
 from profiler.suites.cua.dataset import SCENARIOS
+from tests.support.cua_rig import items_of
 from tests.support.rig import CLAWPROF
-
-from .cua_rig import items_of
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from profiler.base import places, writing
-
-from . import commands, schemas
+from profiler.core import paths, writing
+from scripts import commands, schemas
 
 
 def files() -> dict[Path, str]:
     published = {f"schemas/{name}.schema.json": writing.as_json(schema) for name, schema in schemas.by_name().items()}
-    return {places.ROOT / name: text for name, text in (published | {"docs/commands.md": commands.page()}).items()}
+    return {paths.ROOT / name: text for name, text in (published | {"docs/commands.md": commands.page()}).items()}
 
 
 if __name__ == "__main__":

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from profiler.base import places, writing
+from profiler.core import paths, writing
 
 _PICTURES = {"en": "report.png", "zh": "report.zh.png"}
 
 
 def main() -> None:
-    runs = json.loads((places.ROOT / "tests" / "recordings" / "faults.json").read_bytes())
+    runs = json.loads((paths.ROOT / "tests" / "recordings" / "faults.json").read_bytes())
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         for name, run in (("default", "baseline"), ("now", "large SOUL.md")):
             writing.replace(Path(folder, f"{name}.json"), writing.as_json(runs[run]))
@@ -23,12 +23,12 @@ def main() -> None:
         page.set_viewport_size({"width": 1100, "height": 1200})
         for language, picture in _PICTURES.items():
             options = ["now.json", "--compare", "./default.json", "--out", "report.html", "--lang", language]
-            subprocess.run([sys.executable, places.ROOT / "score.py", *options], cwd=folder, check=True)
+            subprocess.run([sys.executable, paths.ROOT / "score.py", *options], cwd=folder, check=True)
             page.goto(Path(folder, "report.html").as_uri())
             findings = page.locator(".findings").bounding_box()
             assert findings is not None
             height = findings["y"] + findings["height"] + 12
-            page.screenshot(path=places.ROOT / "docs" / picture, clip={"x": 0, "y": 0, "width": 1100, "height": height})
+            page.screenshot(path=paths.ROOT / "docs" / picture, clip={"x": 0, "y": 0, "width": 1100, "height": height})
 
 
 if __name__ == "__main__":

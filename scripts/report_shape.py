@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from profiler.results.record import Amount, Count, Record
-from profiler.results.suite import Limit, Setup, Status, Usage
+from profiler.core.record import Amount, Count, Record
+from profiler.suites.run_format import Limit, Setup, Status, Usage
 
 Points = Annotated[float, Field(ge=0, le=100)]
 Shift = Annotated[float, Field(ge=-100, le=100)]

@@ -5,12 +5,12 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from profiler.base.shapes import Json
-from profiler.report.text import Text
-from profiler.results import loading, schema, suite
-from profiler.results.metrics import METRICS
-
-from .report_shape import Report
+from profiler.core.json_access import Json
+from profiler.render.text import Text
+from profiler.speed.results import loading, schema
+from profiler.speed.results.metrics import METRICS
+from profiler.suites import run_format
+from scripts.report_shape import Report
 
 
 class _Plain(GenerateJsonSchema):
@@ -42,11 +42,13 @@ def _metrics() -> Json:
 
 
 def _row() -> Json:
-    found = _described(suite.Row, "One line of clawprof's tasks.jsonl", "suite-results.md", suite.SCHEMA_VERSION)
+    found = _described(
+        run_format.Row, "One line of clawprof's tasks.jsonl", "suite-results.md", run_format.SCHEMA_VERSION
+    )
     found["properties"]["task_id"] = {"type": "string", "maxLength": 80}  # Its pattern is Python's dialect.
     return found | {"required": ["task_id", "sample", "schema_version", "status", "duration_s", "score"]}
 
 
 def by_name() -> dict[str, Json]:
-    report = _described(Report, "clawprof's bench-report.json", "suite-results.md", suite.SCHEMA_VERSION)
+    report = _described(Report, "clawprof's bench-report.json", "suite-results.md", run_format.SCHEMA_VERSION)
     return {"metrics": _metrics(), "tasks": _row(), "bench-report": report}

@@ -10,11 +10,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from profiler.cli.main import main
-from profiler.openclaw import provision
+from profiler.openclaw.gateway import provision
 from profiler.openclaw.releases import TESTED
 
-pytest_plugins = ["tests.browser"]
-pytest.register_assert_rewrite("tests.board.boards", "tests.end_to_end.evidence")
+pytest_plugins = ["tests.support.browser"]
+pytest.register_assert_rewrite("tests.support.board_inputs", "tests.support.run_assertions")
 
 # The same examples every time. `--hypothesis-profile fuzz` draws many new ones.
 _UNHURRIED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -36,7 +36,7 @@ _COSTLY_FIXTURES = (
     "tab",
 )
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_SLOWEST_FILES = ("test_recorder", "test_install", "test_workers", "test_seeded", "test_asking", "test_datasets")
+_SLOWEST_FILES = ("test_recorder", "test_install", "test_workers", "test_seeded", "test_vision_worker", "test_datasets")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 
-from ..base.shapes import Json
-from ..results.run_folder import RunFolder
-from ..results.schema import is_simulated
-from ..results.suite import Planned, Usage
-from ..suites import tally
+from ..core.json_access import Json
+from ..speed.results.schema import is_simulated
+from ..suites import attempt_totals
 from ..suites.cua import breakdown
+from ..suites.run_folder import RunFolder
+from ..suites.run_format import Planned, Usage
 from ..suites.summary import Summary
 
 
@@ -25,7 +25,9 @@ class Spent:
     @classmethod
     def of(cls, seconds: Iterable[float], usages: Sequence[Usage]) -> "Spent":
         timed = [each for each in seconds if each > 0]
-        return cls(fmean(timed) if timed else None, tally.total(usages), sum(usage.requests > 0 for usage in usages))
+        return cls(
+            fmean(timed) if timed else None, attempt_totals.total(usages), sum(usage.requests > 0 for usage in usages)
+        )
 
     @property
     def has_tokens(self) -> bool:

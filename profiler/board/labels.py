@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from .differences import setting
 from .entry import Entry
+from .run_differences import setting
 
 _TELLING = ("thinking", "space", "max_pixels", "instructions", "skills", "search", "seed", "judge", "openclaw")
 _LONGEST = 60

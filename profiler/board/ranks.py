@@ -3,8 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ..scoring import accuracy
-from ..suites import summary, weights
+from ..suites import accuracy_statistics, summary, weights
 from .standing import Standing, Versus
 
 AXES = ("time", "price")
@@ -14,7 +13,7 @@ def _versus(lower: Standing, upper: Standing) -> Versus:
     ours, theirs = lower.entry, upper.entry
     changes = summary.changes(ours.tasks, ours.means, theirs.tasks, theirs.means)
     shift = weights.mean(ours.tasks, changes)
-    return Versus(upper.label, len(changes), shift, accuracy.differs(list(changes.values()), shift))
+    return Versus(upper.label, len(changes), shift, accuracy_statistics.differs(list(changes.values()), shift))
 
 
 def assign(scored: Sequence[Standing]) -> None:

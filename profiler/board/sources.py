@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..base import places, reading
-from ..base.problems import BadInput, os_reason
-from ..base.shapes import table
-from ..results import store
-from ..results.run_folder import RunFolder
-from ..results.suite import Planned
-from . import entry, speeds, upstream
+from ..core import paths, reading
+from ..core.errors import BadInput, os_reason
+from ..core.json_access import table
+from ..speed.results import store
+from ..suites.run_folder import RunFolder
+from ..suites.run_format import Planned
+from . import entry, pinchbench_results, speed_results
 from .entry import Entry
-from .speeds import Speed
+from .speed_results import Speed
 
 # Enough for CLAWPROF_HOME, its suites/, and a folder of runs in that.
 _DEPTH = 3
@@ -42,10 +42,10 @@ class _Search:
     def _read(self, path: Path) -> bool:
         if (folder := RunFolder(path)).exists:
             self.found.entries.append(entry.of_run(folder, self._tasks))
-        elif upstream.recognises(content := table(reading.read_json(path))):
-            self.found.entries.append(upstream.entry(content, path))
-        elif speeds.recognises(content):
-            self.found.speeds.append(speeds.speed(content, path))
+        elif pinchbench_results.recognises(content := table(reading.read_json(path))):
+            self.found.entries.append(pinchbench_results.entry(content, path))
+        elif speed_results.recognises(content):
+            self.found.speeds.append(speed_results.speed(content, path))
         else:
             return False
         return True
@@ -77,14 +77,14 @@ class _Search:
             raise BadInput("board_not_result", path=path)
 
 
-def read(paths: Sequence[Path]) -> Sources:
+def read(given: Sequence[Path]) -> Sources:
     """With no path, all that CLAWPROF_HOME holds."""
     search = _Search()
-    for path in paths:
+    for path in given:
         search.named(Path(os.path.abspath(os.path.expanduser(path))))
-    for folder in () if paths else filter(os.path.isdir, (places.home() / "suites", store.folder())):
+    for folder in () if given else filter(os.path.isdir, (paths.home() / "suites", store.folder())):
         search.look_in(folder)
     found = search.found
     if not found.entries and not found.speeds:
-        raise found.skipped[0][1] if found.skipped else BadInput("board_empty", path=places.home())
+        raise found.skipped[0][1] if found.skipped else BadInput("board_empty", path=paths.home())
     return found

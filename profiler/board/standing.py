@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..results.suite import Planned
-from ..scoring.accuracy import Mean
 from ..suites import weights
+from ..suites.accuracy_statistics import Mean
+from ..suites.run_format import Planned
 from ..suites.summary import as_points, span
+from .attempt_costs import Cost
 from .entry import Entry
-from .prices import Cost
-from .speeds import Speed
+from .speed_results import Speed
 
 # Scores by dimension, and in each by name. Named as in `bench-report.json`.
 Dimensions = dict[str, dict[str, float | None]]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from statistics import fmean
 
-from ..base.problems import BadInput
+from ..core.errors import BadInput
 from .ranks import AXES
 from .standing import Dimensions, Standing
 

@@ -4,16 +4,17 @@ from pathlib import Path
 
 import click
 
-from ..base.problems import BadInput
-from ..base.shapes import Json
-from ..report import data, printout, terminal, units
-from ..report.scorecard import Scorecard
-from ..report.text import Text, plain
-from ..report.view import View, model_name
-from ..results import baselines, store
-from ..results.loading import load
-from ..scoring import formula
-from ..scoring.statistics import MIN_ROUNDS
+from ..core.errors import BadInput
+from ..core.json_access import Json
+from ..core.statistics import MIN_ROUNDS
+from ..render import terminal, units
+from ..render.text import Text, plain
+from ..speed.report import result_json, result_terminal
+from ..speed.report.result_view import View, model_name
+from ..speed.results import baselines, store
+from ..speed.results.loading import load
+from ..speed.scoring import formula
+from ..speed.scoring.scorecard import Scorecard
 from .output import Output, with_output
 
 
@@ -48,7 +49,7 @@ def _entry(name: str, path: Path, say: Text) -> tuple[Json, list[str]]:
     except BadInput as problem:
         return entry | {"error": say.problem(problem)}, [plain(name), "", "", "", "", say.problem(problem)]
     view, result = View(card, say), card.result
-    scored = data.as_json(view)
+    scored = result_json.as_json(view)
     entry |= {key: scored[key] for key in ("score", "grade", "valid", "partial", "simulated")}
     entry |= {"model": result.model.name, "started_at": result.started_at and result.started_at.isoformat()}
     date = f"{result.started_at:%Y-%m-%d}" if result.started_at else units.UNKNOWN
@@ -78,9 +79,9 @@ def show(output: Output, name: str) -> None:
     found = baselines.open_named(name)
     card = Scorecard(found.result, found.path)
     if output.as_json:
-        output.data(data.as_json(View(card, output.say)))
+        output.data(result_json.as_json(View(card, output.say)))
     else:
-        printout.show(View(card, output.say))
+        result_terminal.show(View(card, output.say))
 
 
 @baseline.command()

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import click
 
-from ..base import places
-from ..base.problems import BadInput
-from ..board import prices, sources, tags
-from ..board.assembly import Board
-from ..board.prices import Pricing
-from ..report import board_export, board_page, board_view
-from ..report.board_view import BoardView
-from ..report.text import Text
-from ..results.run_folder import RunFolder
+from ..board import attempt_costs, sources, tags
+from ..board.attempt_costs import Pricing
+from ..board.board import Board
+from ..board.report import board_page, board_view, export
+from ..board.report.board_view import BoardView
+from ..core import paths
+from ..core.errors import BadInput
+from ..render.text import Text
+from ..suites.run_folder import RunFolder
 from . import pages
 from .output import Output, with_output
 
@@ -24,7 +24,7 @@ from .output import Output, with_output
 def _page_file(name: str | None, inputs: Iterable[Path]) -> Path:
     """Neither an input nor the report of one is overwritten, under whatever name."""
     if name is None:
-        return places.home() / "boards" / f"board_{datetime.now():%Y%m%d_%H%M%S_%f}.html"
+        return paths.home() / "boards" / f"board_{datetime.now():%Y%m%d_%H%M%S_%f}.html"
     path = Path(os.path.abspath(os.path.expanduser(name)))
     real = Path(os.path.realpath(path))
     kept = {Path(os.path.realpath(each)) for file in inputs for each in (file, file.with_suffix(".html"))}
@@ -68,7 +68,7 @@ def _rate(_: click.Context, __: click.Parameter, value: float | None) -> float |
 @click.option("--prices", "price_file", metavar="FILE", help="JSON or YAML, with prices for a million tokens.")
 @click.option(
     "--currency",
-    type=click.Choice(prices.CURRENCIES, case_sensitive=False),
+    type=click.Choice(attempt_costs.CURRENCIES, case_sensitive=False),
     metavar="[USD|CNY]",
     help="Show prices in this. Default: that of the prices file, else USD.",
 )
@@ -93,7 +93,7 @@ def board(
         raise click.BadParameter(f"{form} cannot be used with --json.", param_hint="'--format'")
     say, given = output.say, tags.parse(tagged)
     price_files = [] if price_file is None else [Path(os.path.expanduser(price_file))]
-    pricing = Pricing(prices.read(price_files[0]) if price_files else None, currency, rate)
+    pricing = Pricing(attempt_costs.read(price_files[0]) if price_files else None, currency, rate)
     found = sources.read([Path(path) for path in paths])
     results = [speed.path for speed in found.speeds] + [each.path for each in found.entries if each.path.is_file()]
     view = _written(Board(found, pricing, given), _page_file(page, results + price_files), say)
@@ -102,11 +102,11 @@ def board(
     elif form == "text":
         board_view.show(view)
     elif form == "markdown":
-        print(board_export.as_markdown(view))
+        print(export.as_markdown(view))
         output.tell(say("file.report", path=view.page_file))
     else:
         for line in view.content["notes"]:
             output.tell(f"! {line}")
-        sys.stdout.buffer.write(board_export.as_csv(view))
+        sys.stdout.buffer.write(export.as_csv(view))
         sys.stdout.flush()
         output.tell(say("file.report", path=view.page_file))

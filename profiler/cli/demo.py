@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from ..openclaw import provision
-from ..openclaw.private import PrivateGateway, loopback_settings, temporary_home
+from ..openclaw.gateway import provision
+from ..openclaw.gateway.private_gateway import PrivateGateway, loopback_settings, temporary_home
 from ..openclaw.releases import PINNED, Release
-from ..results import store
-from ..results.schema import SIMULATED_MODEL
 from ..simulator.server import Simulator
 from ..speed.plan import Plan
+from ..speed.results import store
+from ..speed.results.schema import SIMULATED_MODEL
 from . import options
 from .output import Output, with_format, with_output
 from .publishing import Publisher, show

@@ -5,22 +5,24 @@ from itertools import islice
 
 import click
 
-from ..base.problems import BadInput, Problem
-from ..base.shapes import Json
-from ..diagnosis.findings import diagnose
-from ..openclaw import client, config, endpoint
-from ..openclaw.identity import READER
-from ..report import checkup
-from ..report.advice import Advisor
-from ..report.bill import BillView
-from ..report.checkup import Check
-from ..report.text import plain
-from ..results import baselines, store
-from ..results.bill import Bill
-from ..results.schema import Model, Result
-from ..scoring.formula import score
-from ..speed import context, host, preflight
+from ..core.errors import BadInput, Problem
+from ..core.json_access import Json
+from ..openclaw.config import config_file
+from ..openclaw.rpc import client, endpoint
+from ..openclaw.rpc.identity import READER
+from ..render.text import plain
+from ..speed import preflight
+from ..speed.findings.diagnose import diagnose
+from ..speed.measurement import host, initial_context
 from ..speed.plan import Plan
+from ..speed.report import doctor_view
+from ..speed.report.advice import Advisor
+from ..speed.report.doctor_view import Check
+from ..speed.report.prompt_table import BillView
+from ..speed.results import baselines, store
+from ..speed.results.prompt_breakdown import Bill
+from ..speed.results.schema import Model, Result
+from ..speed.scoring.formula import score
 from . import options, signals
 from .output import Output, with_output
 
@@ -39,7 +41,7 @@ async def _examine(gateway: endpoint.Endpoint, agent: str | None) -> tuple[prefl
     async with client.connect(gateway, READER) as connection:
         checked = await preflight.check(connection, Plan(agent=agent))
         last = _last_run(checked.model_label)
-        bill, scored = await context.before_any_run(connection, checked, last.context), score(last)
+        bill, scored = await initial_context.before_any_run(connection, checked, last.context), score(last)
         return checked, bill, scored.exact * (last.initial_ctx_tokens or 0) / bill.total_tokens if scored else None
 
 
@@ -48,7 +50,7 @@ async def _examine(gateway: endpoint.Endpoint, agent: str | None) -> tuple[prefl
 @with_output
 def doctor(output: Output, agent: str | None) -> int:
     """Check that the benchmark can run, and show what fills the prompt. Calls no model."""
-    say, gateway = output.say, endpoint.find(config.load())
+    say, gateway = output.say, endpoint.find(config_file.load())
     checked, bill, points = signals.run(_examine(gateway, agent))
     facts = checked.facts
     at_rest = Result(
@@ -67,7 +69,7 @@ def doctor(output: Output, agent: str | None) -> int:
         problem = error
     checks = [
         Check("address", "ok", plain(gateway.address)),
-        *checkup.of_gateway(checked, bill, say),
+        *doctor_view.of_gateway(checked, bill, say),
         Check("results", "error" if problem else "ok", plain(store.folder())),
         Check("baselines", "ok", plain(baselines.folder())),
     ]
@@ -81,7 +83,7 @@ def doctor(output: Output, agent: str | None) -> int:
         **advisor.as_json(),
     }
     if not output.as_json:
-        checkup.show(checks, shown, advisor, say)
+        doctor_view.show(checks, shown, advisor, say)
     if problem:
         return output.fail(problem, content)
     if output.as_json:

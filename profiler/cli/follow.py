@@ -2,11 +2,11 @@
 
 import click
 
-from ..base.problems import BadInput
-from ..base.shapes import count, table
+from ..core.errors import BadInput
+from ..core.json_access import count, table
 from ..jobs import follower
 from ..jobs.job import Job, find
-from ..report import protocol
+from . import skill_protocol
 from .output import Output, with_output
 
 _KEPT = ("metrics_file", "run_dir", "report_file")
@@ -14,7 +14,7 @@ _KEPT = ("metrics_file", "run_dir", "report_file")
 
 def report_next(job: Job, output: Output) -> int:
     state = follower.follow(job)
-    output.data(protocol.from_state(state, job.id))
+    output.data(skill_protocol.from_state(state, job.id))
     return count(state, "exit_code")
 
 

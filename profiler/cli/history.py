@@ -4,25 +4,26 @@ import time
 
 import click
 
-from ..openclaw import client, config, endpoint
-from ..openclaw.identity import READER
-from ..openclaw.past import archive
-from ..report import bars, page, terminal
-from ..report.history import HistoryView, show
-from ..report.text import Text
+from ..openclaw.config import config_file
+from ..openclaw.past import past_sessions
+from ..openclaw.rpc import client, endpoint
+from ..openclaw.rpc.identity import READER
+from ..render import html, progress, terminal
+from ..render.text import Text
 from ..speed import prompts
 from ..usage.profile import Profile
+from ..usage.report.history_view import HistoryView, show
 from . import options, signals
 from .output import Output, with_output
 from .pages import PageFile
 
 
 async def _read(gateway: endpoint.Endpoint, agent: str | None, days: int, say: Text) -> HistoryView:
-    with bars.counting(say("history.reading")) as advance:
+    with progress.counting(say("history.reading")) as advance:
         async with client.connect(gateway, READER) as connection:
-            inventory = await archive.inventory(connection, agent)
+            inventory = await past_sessions.inventory(connection, agent)
             profile = Profile(days, inventory.prices)
-            store = archive.Archive(connection, agent, (time.time() - days * 86_400) * 1000, prompts.is_ours)
+            store = past_sessions.Archive(connection, agent, (time.time() - days * 86_400) * 1000, prompts.is_ours)
             async for session in store.sessions():
                 profile.add(session)
                 advance(store.total)
@@ -38,8 +39,8 @@ async def _read(gateway: endpoint.Endpoint, agent: str | None, days: int, say: T
 def history(output: Output, days: int, agent: str | None, out: str | None) -> None:
     """Profile your real past sessions. Only reads, and calls no model."""
     say, file = output.say, PageFile(out, "history.html")
-    view = signals.run(_read(endpoint.find(config.load()), agent, days, say))
-    written = file.write(page.render_template("history.html", say, view=view)) if view.profile.sessions else None
+    view = signals.run(_read(endpoint.find(config_file.load()), agent, days, say))
+    written = file.write(html.render_template("history.html", say, view=view)) if view.profile.sessions else None
     if output.as_json:
         output.data(view.as_json() | {"report_file": written and str(written)})
         return

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import click
 
 from .. import VERSION
-from ..base.problems import BadInput, Interrupted, Problem
+from ..core.errors import BadInput, Interrupted, Problem
 from . import streams
-from .lazy import LazyGroup
+from .lazy_group import LazyGroup
 from .output import Output
 
 _COMMANDS = {
@@ -21,17 +21,17 @@ _COMMANDS = {
     "doctor": ("doctor", "doctor"),
     "history": ("history", "history"),
     "trend": ("trend", "trend"),
-    "ab": ("experiment", "ab"),
-    "tune": ("experiment", "tune"),
-    "suite": ("suite", "suite"),
+    "ab": ("experiments.commands", "ab"),
+    "tune": ("experiments.commands", "tune"),
+    "suite": ("suite.group", "suite"),
     "board": ("board", "board"),
     "start": ("start", "start"),
     "next": ("follow", "next_step"),
     "stop": ("follow", "stop"),
     "skill": ("skill", "skill"),
-    "_record": ("record", "record"),
-    "_suite": ("suite_job", "work"),
-    "_experiment": ("experiment_job", "work"),
+    "_record": ("detached_recorder", "record"),
+    "_suite": ("suite.detached", "work"),
+    "_experiment": ("experiments.detached", "work"),
 }
 
 

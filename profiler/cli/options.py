@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import click
 
-from ..scoring.statistics import MAX_ROUNDS
+from ..core.statistics import MAX_ROUNDS
 from ..speed.plan import Plan
 from .output import Function, stack
 

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 import click
 
-from ..base.problems import Problem
-from ..base.shapes import Json
+from ..core.errors import Problem
+from ..core.json_access import Json
 from ..openclaw.agent_shell import run_by_agent
-from ..report import protocol
-from ..report.text import LANGUAGES, Text, locale_language
+from ..render.text import LANGUAGES, Text, locale_language
+from . import skill_protocol
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,7 +26,7 @@ class Output:
 
     def data(self, content: Json) -> None:
         """The one object on standard output."""
-        text = protocol.line(content) if self.for_agent else json.dumps(content, ensure_ascii=False, indent=2)
+        text = skill_protocol.line(content) if self.for_agent else json.dumps(content, ensure_ascii=False, indent=2)
         try:
             text.encode(sys.stdout.encoding)
         except UnicodeEncodeError:
@@ -56,7 +56,7 @@ class Output:
         """Report a problem, with whatever `content` was produced before it. Returns the exit code."""
         message = self.say.problem(problem)
         if self.for_agent:
-            self.data(protocol.error(message))
+            self.data(skill_protocol.error(message))
             return problem.exit_code
         if self.as_json:
             self.data({**(content or {}), "error": message})

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from ..base import places, writing
-from ..base.problems import BadInput
+from ..core import paths, writing
+from ..core.errors import BadInput
 
 # How templates/base.html has begun and ended in every release.
 _HEAD = re.compile(
@@ -47,7 +47,7 @@ class PageFile:
     """A page that is made anew each time, by default in CLAWPROF_HOME."""
 
     def __init__(self, out: str | None, name: str) -> None:
-        self._path = checked(out or str(places.home() / name))
+        self._path = checked(out or str(paths.home() / name))
 
     def write(self, content: str) -> Path:
         return write(self._path, content)

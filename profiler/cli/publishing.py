@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..base.problems import BadInput, Problem
-from ..report import data, markdown, page, printout
-from ..report.scorecard import Scorecard
-from ..report.text import Text
-from ..report.view import View
-from ..results import baselines, store
-from ..results.schema import Result
-from ..scoring.budgets import check_budget, parse_budget
-from ..scoring.formula import score
+from ..core.errors import BadInput, Problem
+from ..render.text import Text
+from ..speed.report import result_json, result_markdown, result_page, result_terminal
+from ..speed.report.result_view import View
+from ..speed.results import baselines, store
+from ..speed.results.schema import Result
+from ..speed.scoring.formula import score
+from ..speed.scoring.metric_budgets import check_budget, parse_budget
+from ..speed.scoring.scorecard import Scorecard
 from . import pages
 from .options import Scoring
 from .output import Output
@@ -73,22 +73,22 @@ class Publisher:
 
     def _write_report(self, view: View, path: Path | None) -> Path:
         if path is None:
-            return store.add(page.render(view), ".html")
-        return pages.write(path, page.render(view))
+            return store.add(result_page.render(view), ".html")
+        return pages.write(path, result_page.render(view))
 
 
 def show(published: Published, output: Output) -> int:
     """Returns the exit code."""
     if output.as_markdown:
-        print(markdown.render(published.view))
+        print(result_markdown.render(published.view))
         for line in published.view.files:
             output.tell(line)
     elif not output.as_json:
-        printout.show(published.view)
+        result_terminal.show(published.view)
     if published.problem:
-        output.fail(published.problem, data.as_json(published.view))
+        output.fail(published.problem, result_json.as_json(published.view))
     elif output.as_json:
-        output.data(data.as_json(published.view))
+        output.data(result_json.as_json(published.view))
     if published.regressed and (comparison := published.view.card.comparison):
         only_slower = comparison.score.verdict == "worse" and not comparison.lost_tests
         output.tell(output.say("compare.gate_failed" if only_slower else "compare.gate_lost_tests"))

@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
-from ..openclaw import client, config, endpoint
-from ..report import progress
+from ..openclaw.config import config_file
+from ..openclaw.rpc import client, endpoint
 from ..speed import benchmark
 from ..speed.plan import Plan
+from ..speed.report import run_progress
 from ..speed.terminal_driver import TerminalDriver
 from . import options, signals
 from .output import Output, with_format, with_output
@@ -15,7 +16,7 @@ from .publishing import Publisher, show
 
 
 def measure(gateway: endpoint.Endpoint, plan: Plan, output: Output) -> benchmark.Outcome:
-    with progress.on_terminal(output.say) as shown:
+    with run_progress.on_terminal(output.say) as shown:
         return signals.run(benchmark.measure(gateway, TerminalDriver(), plan, shown))
 
 
@@ -27,7 +28,7 @@ def measure(gateway: endpoint.Endpoint, plan: Plan, output: Output) -> benchmark
 def run(output: Output, **chosen: Any) -> int:
     """Run the benchmark on your gateway, from a terminal, cron or CI."""
     plan, scoring = options.split(chosen)
-    gateway = endpoint.find(config.load())
+    gateway = endpoint.find(config_file.load())
     client.refuse_to_drive_from_exec(gateway)
     publisher = Publisher(scoring, output.say)
     outcome = measure(gateway, plan, output)

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from ..base.problems import Unavailable
-from ..results.loading import load
-from ..scoring import formula
+from ..core.errors import Unavailable
+from ..speed.results.loading import load
+from ..speed.scoring import formula
 from . import options
 from .output import Output, with_format, with_output
 from .publishing import Publisher, show

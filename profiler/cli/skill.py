@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from ..base import tokens
-from ..base.problems import Unavailable
-from ..openclaw import skill as skill_link
-from ..results import baselines
+from ..core.errors import Unavailable
+from ..llm import tokenizer
+from ..openclaw import skill_link
+from ..speed.results import baselines
 from .output import Output, with_output
 
 _VOCABULARY_LIMIT_S = 20
@@ -26,9 +26,9 @@ def install(output: Output, folder: str | None, vocabulary: bool) -> None:
     """Link the skill into OpenClaw."""
     if folder:
         output.tell(output.say("baseline.folder", path=baselines.choose_folder(Path(folder).expanduser())))
-    if vocabulary and tokens.vocabulary() is None:
+    if vocabulary and tokenizer.vocabulary() is None:
         try:
-            output.tell(output.say("progress.vocabulary", path=tokens.fetch_vocabulary(_VOCABULARY_LIMIT_S)))
+            output.tell(output.say("progress.vocabulary", path=tokenizer.fetch_vocabulary(_VOCABULARY_LIMIT_S)))
         except Unavailable as problem:  # Everything works without it.
             output.tell(output.say.problem(problem))
     path = skill_link.install()

@@ -2,10 +2,10 @@
 
 import click
 
-from ..diagnosis.trend import load
-from ..report import page, terminal
-from ..report.trend import TrendView, show
-from ..results import store
+from ..render import html, terminal
+from ..speed.report.trend_view import TrendView, show
+from ..speed.results import store
+from ..speed.results.trend import load
 from . import options
 from .output import Output, with_output
 from .pages import PageFile
@@ -21,7 +21,7 @@ def trend(output: Output, model: str | None, days: int | None, last: int, out: s
     """Show the score and metrics over time, and where the set-up changed."""
     say, file = output.say, PageFile(out, "trend.html")
     view = TrendView(load(model, days), say)
-    written = file.write(page.render_template("trend.html", say, view=view)) if view.points else None
+    written = file.write(html.render_template("trend.html", say, view=view)) if view.points else None
     if output.as_json:
         output.data(view.as_json() | {"report_file": written and str(written)})
         return

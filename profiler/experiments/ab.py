@@ -3,20 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from ..base.problems import BadInput
-from ..openclaw import edits, provision
-from ..openclaw.copies import confinement, copy, keys, muting, outreach, validation
-from ..openclaw.copies.original import Original
-from ..openclaw.copies.validation import Rejection
-from ..openclaw.provision import Announce
-from ..results.finding import Line, line
-from ..scoring.sequential import Rule
-from ..scoring.statistics import MIN_ROUNDS
+from ..core.errors import BadInput
+from ..core.statistics import MIN_ROUNDS
+from ..openclaw.clone import api_keys, config_filter, config_validation, confinement, gateway_copy, plugin_denylist
+from ..openclaw.clone.config_validation import Rejection
+from ..openclaw.clone.source_setup import Original
+from ..openclaw.config import edits
+from ..openclaw.gateway import provision
+from ..openclaw.gateway.provision import Announce
+from ..speed.findings.finding import Line, line
 from ..speed.token_budget import TokenBudget
-from . import start
+from . import current_setup
 from .change import Change
+from .options import Cost, Terms, Watcher
+from .stopping_rule import Rule
 from .survey import Survey, survey
-from .terms import Cost, Terms, Watcher
 from .trial import Entrant, Runner, Trial
 
 
@@ -70,11 +71,11 @@ class Experiment:
         return Entrant(side, checked.prompt_tokens, checked.round_tokens)
 
     async def _validate(self) -> None:
-        with copy.made(self.b) as made:
-            found = await validation.rejections(made)
+        with gateway_copy.made(self.b) as made:
+            found = await config_validation.rejections(made)
         if found:  # A copy lacks the channels' plugins, so some keys fail there on any release.
-            with copy.made(self.a) as made:
-                usual = await validation.rejections(made)
+            with gateway_copy.made(self.a) as made:
+                usual = await config_validation.rejections(made)
             found = [one for one in found if one not in usual]
         if self.a.programs == "off":  # Only a plugin itself knows its settings.
             found = [one for one in found if one.key[:1] != ("plugins",)]
@@ -83,7 +84,7 @@ class Experiment:
             mine = one.key and (any(edits.overlap(one.key, key) for key in typed) or self._is_changed(one.key))
             if mine or self.b.installation == self.a.installation:
                 raise _refusal(one, next((key for key in typed if edits.overlap(one.key, key)), one.key), self.b)
-        muting.refuse_muted(self.b.user.data, typed, outreach.silenced(self.b))
+        config_filter.refuse_muted(self.b.user.data, typed, plugin_denylist.silenced(self.b))
         self.rejected, self.b = found, replace(self.b, rejected=tuple(one.key for one in found if one.key))
 
     def _is_changed(self, key: edits.Key) -> bool:
@@ -121,14 +122,14 @@ def _refusal(found: Rejection, typed: edits.Key, side: Original) -> BadInput:
 def begin(change: Change, terms: Terms, announce: Announce) -> Experiment:
     """Fetches the releases, and refuses what can be refused without a gateway."""
     change.described()  # A slip in typing is reported before any download.
-    a = start.current(terms, announce)
+    a = current_setup.current(terms, announce)
     b = change.applied(replace(a, installation=provision.openclaw(change.openclaw, announce)) if change.openclaw else a)
     if change.openclaw in provision.TAGS:
         if b == a and not change.without_skills:
             raise BadInput("already_latest", version=a.installation.version, tag=change.openclaw)
         change = replace(change, openclaw=b.installation.version)
     for side in (a, b):
-        keys.lent(side)
+        api_keys.lent(side)
         confinement.refuse_unconfined(side)
-    notes = start.caveats(a) + (start.untested(b) if b.installation != a.installation else [])
+    notes = current_setup.caveats(a) + (current_setup.untested(b) if b.installation != a.installation else [])
     return Experiment(change, terms, a, b, notes, TokenBudget(terms.max_tokens), Trial(Rule(terms.max_rounds)))

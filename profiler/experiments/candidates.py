@@ -5,16 +5,18 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ..base import places
-from ..base.shapes import Json, rows, string, words
-from ..openclaw import config, edits, prompt_size
-from ..openclaw.copies.original import Original
-from ..openclaw.settings import Knobs
-from ..results.bill import Bill, Kind
-from ..results.finding import Line, Setting, line
+from ..core import paths
+from ..core.json_access import Json, rows, string, words
+from ..openclaw.clone.source_setup import Original
+from ..openclaw.config import config_file, edits
+from ..openclaw.config.setting import Setting
+from ..openclaw.config.suggested_settings import Knobs
+from ..openclaw.rpc import prompt_size
+from ..speed.findings.finding import Line, line
+from ..speed.results.prompt_breakdown import Bill, Kind
 from .change import skill_off, thinking_at
+from .recent_use import Usage
 from .survey import Survey
-from .usage import Usage
 
 # A cut of less than this share of the prompt cannot lift the score by the 10% that a gain needs.
 LEAST_SHARE = 0.05
@@ -105,7 +107,7 @@ def _skills(original: Original, seen: Survey, usage: Usage) -> Proposal:
     own = [
         s
         for s in seen.skills
-        if _is_own(s, original) and s.get("name") != places.SKILL_NAME and not (s.get("always") or s.get("dispatched"))
+        if _is_own(s, original) and s.get("name") != paths.SKILL_NAME and not (s.get("always") or s.get("dispatched"))
     ]
     used = usage.skill_folders
     idle = [s for s in own if used.isdisjoint((Path(string(s, "filePath")).parent.name, string(s, "name")))]
@@ -162,7 +164,7 @@ def _window(original: Original, seen: Survey) -> Proposal:
 
 def _thinking(original: Original, seen: Survey) -> Proposal:
     facts, model = seen.checked.facts, original.models[1]
-    reasons = config.listed_model(original.provider(model), model).get("reasoning")
+    reasons = config_file.listed_model(original.provider(model), model).get("reasoning")
     level = facts.subagent_thinking or facts.thinking
     if level in (None, "off") or reasons is False:
         yield line("thinking_off")

@@ -4,13 +4,13 @@ import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..base.problems import BadInput
-from ..base.shapes import Json, dig, string
-from ..openclaw import choice, config, edits
-from ..openclaw.copies import extensions
-from ..openclaw.copies.original import Original
-from ..openclaw.settings import KNOBS
-from ..results.finding import Setting
+from ..core.errors import BadInput
+from ..core.json_access import Json, dig, string
+from ..openclaw.clone import installed_plugins
+from ..openclaw.clone.source_setup import Original
+from ..openclaw.config import config_file, edits, model_resolution
+from ..openclaw.config.setting import Setting
+from ..openclaw.config.suggested_settings import KNOBS
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Change:
         """All but the skills, whose keys only a gateway knows."""
         original = original.changed(self.settings)
         if self.model:
-            original = _with_model(original, config.resolve_alias(original.user.data, self.model))
+            original = _with_model(original, config_file.resolve_alias(original.user.data, self.model))
         return original.changed(thinking_at(original, self.thinking)) if self.thinking else original
 
     def skill_settings(self, skills: list[Json]) -> list[Setting]:
@@ -67,9 +67,9 @@ def _with_model(original: Original, model: str) -> Original:
     provider = model.partition("/")[0]
     if "/" not in model:
         raise BadInput("copy_bare_model", model=model)
-    if provider in choice.LOGIN_ONLY:
+    if provider in model_resolution.LOGIN_ONLY:
         raise BadInput("copy_login", provider=provider)
-    if not original.provider(model) and extensions.key_variables(original, provider) is None:
+    if not original.provider(model) and installed_plugins.key_variables(original, provider) is None:
         raise BadInput("copy_no_provider", provider=provider, path=original.user.where.config)
     settings = [Setting(original.key_for("model"), {"primary": model})]
     settings += [Setting(key, None) for key in original.keys_of("subagents", "model")]

@@ -5,22 +5,24 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..base.shapes import Json, string
-from ..openclaw import client, config, facts, prompt_size, stand_in
-from ..openclaw.assignment import Assignment
-from ..openclaw.copies import copy, programs
-from ..openclaw.copies.original import Original
-from ..openclaw.identity import DRIVER
-from ..openclaw.recorder import Recorder
-from ..openclaw.sessions import Sessions
-from ..results.bill import Bill
-from ..results.finding import Line, Setting, line
-from ..results.turn import hides_tools
+from ..core.json_access import Json, string
+from ..core.turn import hides_tools
+from ..openclaw.clone import gateway_copy, user_programs
+from ..openclaw.clone.source_setup import Original
+from ..openclaw.config import config_file, mock_model
+from ..openclaw.config.setting import Setting
+from ..openclaw.rpc import client, facts, prompt_size
+from ..openclaw.rpc.identity import DRIVER
+from ..openclaw.rpc.recorder import Recorder
+from ..openclaw.rpc.sessions import Sessions
+from ..openclaw.rpc.turn_request import Assignment
 from ..simulator.behaviour import Behaviour
 from ..simulator.server import Simulator
 from ..speed import preflight
+from ..speed.findings.finding import Line, line
 from ..speed.plan import Plan
 from ..speed.preflight import Preflight
+from ..speed.results.prompt_breakdown import Bill
 
 _TIMEOUT_S = 300
 
@@ -50,8 +52,8 @@ class Survey:
 async def survey(original: Original) -> Survey:
     with Simulator(Behaviour(tokens_per_s=1e6, first_token_s=0)) as model:
         written = original.user.written
-        joined = config.merged(written, stand_in.settings(written, model.url))
-        with copy.made(original.changed(Setting((name,), joined[name]) for name in joined)) as made:
+        joined = config_file.merged(written, mock_model.settings(written, model.url))
+        with gateway_copy.made(original.changed(Setting((name,), joined[name]) for name in joined)) as made:
             async with made.launched():
                 await made.ready()
                 async with client.connect(made.endpoint, DRIVER) as connection:
@@ -59,7 +61,7 @@ async def survey(original: Original) -> Survey:
             seen = replace(seen, failed_servers=made.failed_servers())
     if original.programs != "off":
         return seen
-    known = replace(seen.checked.facts, mcp_servers=programs.mcp_servers(original))
+    known = replace(seen.checked.facts, mcp_servers=user_programs.mcp_servers(original))
     return replace(seen, checked=replace(seen.checked, facts=known))
 
 
@@ -67,7 +69,7 @@ async def _look(connection: client.Connection, agent: str) -> Survey:
     checked = await preflight.check(connection, Plan(agent=agent))
     recorder = Recorder(connection, checked.counter)
     await recorder.subscribe()
-    greeting = Assignment("Hello.", "survey", _TIMEOUT_S, ordinary=True, model=stand_in.MODEL)
+    greeting = Assignment("Hello.", "survey", _TIMEOUT_S, ordinary=True, model=mock_model.MODEL)
     seen = await Sessions(recorder, agent).run(greeting)
     prompt = await prompt_size.of_session(connection, seen.key) or checked.facts.prompt
     bill = checked.ledger.bill(prompt, seen.turn.answered[0].prompt_tokens if seen.turn.answered else None)

@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
-from ..base.problems import Interrupted, Problem, Unavailable
-from ..diagnosis.timing import Timing
-from ..openclaw.copies import copy
-from ..openclaw.copies.original import Original
-from ..results.schema import Result, Sample
-from ..scoring import sequential
-from ..scoring.formula import round_scores
-from ..scoring.sequential import Rule
-from ..scoring.statistics import Change, Verdict
+from ..core.errors import Interrupted, Problem, Unavailable
+from ..core.statistics import Change, Verdict
+from ..openclaw.clone import gateway_copy
+from ..openclaw.clone.source_setup import Original
 from ..speed import rounds
+from ..speed.findings.timing import Timing
 from ..speed.preflight import PROBE_TURNS, ROUND
+from ..speed.results.schema import Result, Sample
+from ..speed.scoring.formula import round_scores
 from ..speed.terminal_driver import TerminalDriver
 from ..speed.token_budget import LimitReached, TokenBudget
-from .terms import Side, Terms, Watcher
+from . import stopping_rule
+from .options import Side, Terms, Watcher
+from .stopping_rule import Rule
 
 
 @dataclass(frozen=True)
@@ -69,11 +69,11 @@ class Trial:
 
     @property
     def verdict(self) -> Verdict:
-        return sequential.verdict(self.score)
+        return stopping_rule.verdict(self.score)
 
     @property
     def time_verdict(self) -> Verdict:
-        return sequential.verdict(self.time, higher_is_better=False)
+        return stopping_rule.verdict(self.time, higher_is_better=False)
 
     @property
     def tests_lost(self) -> int:
@@ -89,7 +89,7 @@ class _Lane:
         self.side, self.entrant, self._budget, self._watcher = side, entrant, budget, watcher
         self._by_round: dict[int, int] = {}
         self._spent_before = 0
-        self.copy: copy.Copy
+        self.copy: gateway_copy.Copy
         self.turns: rounds.Rounds
 
     def began(self, test: str, round_number: int) -> None:
@@ -144,7 +144,7 @@ class Runner:
     async def _start(self, stack: AsyncExitStack, lanes: list[_Lane]) -> None:
         self._watcher.stage("copies")
         for self._at in lanes:
-            self._at.copy = stack.enter_context(copy.made(self._at.entrant.original))
+            self._at.copy = stack.enter_context(gateway_copy.made(self._at.entrant.original))
             await stack.enter_async_context(self._at.copy.launched())
         for self._at in lanes:
             await self._at.copy.ready()

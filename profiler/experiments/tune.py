@@ -6,23 +6,24 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
-from ..base.problems import Interrupted, Problem
-from ..base.shapes import Json
-from ..diagnosis.findings import diagnose
-from ..openclaw import edits
-from ..openclaw.copies import confinement, copy, keys, validation
-from ..openclaw.copies.original import Original
-from ..openclaw.provision import Announce
-from ..results.bill import Bill
-from ..results.finding import Finding, Line, Setting, line
-from ..results.schema import Result
-from ..scoring.sequential import Rule
-from ..scoring.statistics import BAND, MIN_ROUNDS
+from ..core.errors import Interrupted, Problem
+from ..core.json_access import Json
+from ..core.statistics import BAND, MIN_ROUNDS
+from ..openclaw.clone import api_keys, config_validation, confinement, gateway_copy
+from ..openclaw.clone.source_setup import Original
+from ..openclaw.config import edits
+from ..openclaw.config.setting import Setting
+from ..openclaw.gateway.provision import Announce
+from ..speed.findings.diagnose import diagnose
+from ..speed.findings.finding import Finding, Line, line
+from ..speed.results.prompt_breakdown import Bill
+from ..speed.results.schema import Result
 from ..speed.token_budget import TokenBudget
-from . import candidates, start, usage
+from . import candidates, current_setup, recent_use
 from .candidates import LEAST_SHARE, Candidate
+from .options import Cost, Terms, Watcher
+from .stopping_rule import Rule
 from .survey import survey
-from .terms import Cost, Terms, Watcher
 from .trial import Entrant, Runner, Trial
 
 Outcome = Literal["kept", "no_gain", "unclear", "fails_tests", "failed", "too_small", "invalid", "secret", "untried"]
@@ -96,8 +97,8 @@ class Tuning:
         return "inconclusive" if open_still else "nothing_to_gain"
 
     async def prepare(self, watcher: Watcher) -> None:
-        watcher.stage("usage", days=usage.DAYS)
-        used = await usage.read(self.original.user, may_pair=not self.terms.dry_run)
+        watcher.stage("usage", days=recent_use.DAYS)
+        used = await recent_use.read(self.original.user, may_pair=not self.terms.dry_run)
         watcher.stage("survey")
         self._seen = seen = await survey(self.original)
         proposed = candidates.propose(self.original, seen, used)
@@ -131,8 +132,8 @@ class Tuning:
         return Entrant(original, checked.prompt_tokens, checked.round_tokens)
 
     async def _is_accepted(self, settings: list[Setting]) -> bool:
-        with copy.made(self.original) as made:
-            return await validation.takes(made, *self._patches(settings))
+        with gateway_copy.made(self.original) as made:
+            return await config_validation.takes(made, *self._patches(settings))
 
     async def run(self, watcher: Watcher, store: Callable[["Tuning"], object]) -> None:
         """Cancelling this is how it is stopped. After each round, `store` gets what a kill would leave."""
@@ -188,9 +189,9 @@ class Tuning:
 
 
 def begin(terms: Terms, announce: Announce) -> Tuning:
-    original = start.current(terms, announce)
-    keys.lent(original)
+    original = current_setup.current(terms, announce)
+    api_keys.lent(original)
     confinement.refuse_unconfined(original)
     return Tuning(
-        terms, original, start.caveats(original), TokenBudget(terms.max_tokens), Trial(Rule(terms.max_rounds))
+        terms, original, current_setup.caveats(original), TokenBudget(terms.max_tokens), Trial(Rule(terms.max_rounds))
     )

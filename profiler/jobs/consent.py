@@ -2,8 +2,8 @@
 
 import secrets
 
-from ..base.problems import BadInput
-from ..base.shapes import Json, table
+from ..core.errors import BadInput
+from ..core.json_access import Json, table
 from .job import Job, find
 
 

@@ -2,8 +2,8 @@
 
 import time
 
-from ..base.problems import Unavailable
-from ..base.shapes import Json, count
+from ..core.errors import Unavailable
+from ..core.json_access import Json, count
 from .job import Job
 
 # SKILL.md has `exec` wait 60 s, and starting Python takes some of that.

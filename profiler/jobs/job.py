@@ -9,15 +9,15 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ..base import places, processes, reading, writing
-from ..base.shapes import Json
+from ..core import paths, processes, reading, writing
+from ..core.json_access import Json
 
 _KEEP_S = 7 * 24 * 3600
 _ID = re.compile(r"[0-9a-f]{8}")
 
 
 def _root() -> Path:
-    return places.state() / "jobs"
+    return paths.state() / "jobs"
 
 
 class Job:
@@ -49,7 +49,7 @@ class Job:
         self.write("request", request)
         with writing.writing_to(self.log), self.log.open("wb") as log:
             child = subprocess.Popen(
-                [sys.executable, str(places.ROOT / "bench.py"), *arguments],
+                [sys.executable, str(paths.ROOT / "bench.py"), *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

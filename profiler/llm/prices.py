@@ -2,8 +2,7 @@
 
 import functools
 
-from ..results.suite import TOKEN_KINDS, Prices
-from .usage import TokenUsage
+from .usage import TOKEN_KINDS, Prices, TokenUsage
 
 # The library guesses a provider from any name that contains a known one, which would give a relay its maker's price.
 _PROVIDERS = {

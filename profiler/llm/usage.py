@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+# Dollars for a million tokens of each kind, under the names that OpenClaw's config has for the kinds.
+Prices = dict[str, float]
+TOKEN_KINDS = ("input", "output", "cacheRead", "cacheWrite")
+
 
 @dataclass(frozen=True)
 class TokenUsage:

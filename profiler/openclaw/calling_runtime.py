@@ -9,7 +9,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from ..base.shapes import count
+from ..core.json_access import count
 from .events import claude_log
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from ..base.shapes import Json, dig, rows, string
+from ..core.json_access import Json, dig, rows, string
 
 
 @dataclass(frozen=True)

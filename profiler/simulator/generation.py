@@ -6,7 +6,7 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..base.shapes import Json
+from ..core.json_access import Json
 from .behaviour import ReasoningShown
 
 # About as o200k_base cuts text: up to two Chinese characters, or a short run of anything else.

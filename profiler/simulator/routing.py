@@ -2,7 +2,7 @@
 
 import json
 
-from ..base.shapes import Json, string
+from ..core.json_access import Json, string
 from .chat import Request
 from .generation import ToolRequest
 

@@ -10,7 +10,7 @@ from functools import partial
 
 from aiohttp import web
 
-from ..base import tokens
+from ..llm import tokenizer
 from .behaviour import Behaviour, Served, Usage
 from .cache import PrefixCache
 from .chat import Reply, Request
@@ -103,7 +103,7 @@ class Simulator:
             return web.json_response(wire.error(reply), status=reply.status, headers=reply.headers)
         if reply.hang:
             await self._stop.wait()
-        usage = Usage(served.prompt_tokens, 0, tokens.by_bytes(reply.text), 0)
+        usage = Usage(served.prompt_tokens, 0, tokenizer.by_bytes(reply.text), 0)
         if not body.get("stream") and (whole := wire.whole(reply, usage)):
             await asyncio.sleep(behaviour.first_token_s)
             served.began_at = served.first_token_at = served.last_token_at = time.time() * 1000
@@ -123,7 +123,7 @@ class Simulator:
 
     def _admit(self, request: Request, behaviour: Behaviour, arrived_at: float) -> Served:
         prompt = request.prompt
-        size = tokens.by_bytes(prompt) + _IMAGE_TOKENS * len(request.images)
+        size = tokenizer.by_bytes(prompt) + _IMAGE_TOKENS * len(request.images)
         cached = self._caches.setdefault(request.model, PrefixCache()).read(prompt, behaviour.cache_hits)
         if size > (behaviour.keeps_prompt_tokens or size):
             cached = 0

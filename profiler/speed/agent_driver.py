@@ -6,20 +6,21 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Literal
 
-from ..base.problems import Problem, Unavailable
-from ..base.shapes import Json
-from ..jobs.worker import Worker
-from ..openclaw import calling_runtime, client, sessions, transcripts
-from ..openclaw.assignment import LABEL_PREFIX, Assignment
+from ..core.errors import Problem, Unavailable
+from ..core.json_access import Json
+from ..core.turn import ModelCall
+from ..jobs.detached_worker import Worker
+from ..openclaw import calling_runtime
 from ..openclaw.events.live_usage import live_usage
 from ..openclaw.events.messages import decode_messages
 from ..openclaw.events.past_turns import past_turns
 from ..openclaw.events.turn_builder import Observation
-from ..openclaw.identity import STOPPER
-from ..openclaw.recorder import Recorder
-from ..openclaw.spawns import Parent, Spawn
-from ..results.turn import ModelCall
-from . import context, overlap
+from ..openclaw.rpc import client, sessions, transcripts
+from ..openclaw.rpc.identity import STOPPER
+from ..openclaw.rpc.recorder import Recorder
+from ..openclaw.rpc.spawns import Parent, Spawn
+from ..openclaw.rpc.turn_request import LABEL_PREFIX, Assignment
+from .measurement import initial_context, overlap
 from .plan import Plan
 from .preflight import Preflight
 
@@ -105,9 +106,9 @@ class AgentDriver:
             return
         self._looked = True
         connection, facts = self._recorder.connection, self._facts
-        stored = await context.recent_rows(connection, self.chat)
-        fresh = context.since_fresh_start(decode_messages(stored), self._began_ms)
-        self.chat_calls = context.stored_calls(fresh)
+        stored = await initial_context.recent_rows(connection, self.chat)
+        fresh = initial_context.since_fresh_start(decode_messages(stored), self._began_ms)
+        self.chat_calls = initial_context.stored_calls(fresh)
         if fresh and not facts.own_runtime and (prompt := calling_runtime.first_prompt_tokens()):
             self.chat_calls = [ModelCall(start_ms=0, end_ms=0, input_tokens=prompt)]
         transcript = await transcripts.complete(connection, self.chat, stored, facts.runtime)

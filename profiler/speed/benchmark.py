@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Protocol
 from urllib.parse import urlsplit
 
-from ..base import folders, places
-from ..base.problems import BadInput, Interrupted, Problem, Unavailable
-from ..openclaw.endpoint import Endpoint
-from ..results import store
-from ..results.schema import Result
+from ..core import folders, paths
+from ..core.errors import BadInput, Interrupted, Problem, Unavailable
+from ..openclaw.rpc.endpoint import Endpoint
 from .driver import Driver
 from .plan import Plan
 from .preflight import Preflight
+from .results import store
+from .results.schema import Result
 from .rounds import Rounds, Watcher, opened
 
 
@@ -37,7 +37,7 @@ class Outcome:
 def _alone_on(endpoint: Endpoint) -> AbstractContextManager[None]:
     """Two runs on one gateway would each measure the other."""
     place = str(urlsplit(endpoint.url).port) if endpoint.on_loopback else endpoint.address
-    folder = endpoint.config.where.home if endpoint.private else places.state() / "locks"
+    folder = endpoint.config.where.home if endpoint.private else paths.state() / "locks"
     lock = folder / f"{hashlib.sha256(place.encode()).hexdigest()[:12]}.lock"
     return folders.held(lock, Unavailable("already_running", address=endpoint.address))
 

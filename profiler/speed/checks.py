@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..base.shapes import string
+from ..core.json_access import string
+from ..core.turn import UNTIMED
 from ..openclaw.events.messages import CODEX, OWN_RUNTIME
 from ..openclaw.events.trace import ToolUse
 from ..openclaw.events.turn_builder import Observation
-from ..results.schema import CONTROL, Sample, Status
-from ..results.turn import UNTIMED
 from .pool_answer import gives_right_answer
 from .prompts import TOOLS, Question
+from .results.schema import CONTROL, Sample, Status
 
 _MIN_EXPLANATION_CHARS = 100
 _ON_TOPIC = re.compile(r"纠缠|糾纏|量子|粒子|entangl|quantum|particle", re.IGNORECASE)

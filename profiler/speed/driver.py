@@ -2,11 +2,11 @@
 
 from typing import Literal, Protocol
 
-from ..openclaw.assignment import Assignment
+from ..core.turn import ModelCall
 from ..openclaw.events.turn_builder import Observation
-from ..openclaw.recorder import Recorder
-from ..openclaw.turn_guard import Stopper
-from ..results.turn import ModelCall
+from ..openclaw.rpc.recorder import Recorder
+from ..openclaw.rpc.turn_guard import Stopper
+from ..openclaw.rpc.turn_request import Assignment
 from .preflight import Preflight
 
 

@@ -6,18 +6,19 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from ..base import tokens
-from ..base.shapes import count, string
-from ..openclaw import facts as gateway_facts
-from ..openclaw import prompt_size
-from ..openclaw.client import Connection
+from ..core.json_access import count, string
+from ..llm import tokenizer
+from ..openclaw.config.tool_policy import UNNAMED
 from ..openclaw.events.messages import CLAUDE_CODE, OWN_RUNTIME, public_name
-from ..openclaw.facts import Facts
-from ..openclaw.tool_policy import UNNAMED
-from ..results.schema import BARE, CONTROL, TESTS, Setup, System
-from . import host, prompts
-from .billing import Ledger
+from ..openclaw.rpc import facts as gateway_facts
+from ..openclaw.rpc import prompt_size
+from ..openclaw.rpc.client import Connection
+from ..openclaw.rpc.facts import Facts
+from . import prompts
+from .measurement import host
+from .measurement.prompt_counter import Ledger
 from .plan import Plan
+from .results.schema import BARE, CONTROL, TESTS, Setup, System
 from .token_budget import turn_limit
 
 # The control goes first: if the first subagent is slower for being first, the capped ratio absorbs it.
@@ -56,7 +57,7 @@ class Preflight:
         return public_name(self.model)
 
     @property
-    def counter(self) -> tokens.Counter:
+    def counter(self) -> tokenizer.Counter:
         return self.ledger.counter
 
     @property
@@ -107,7 +108,7 @@ class Preflight:
 
 
 async def check(connection: Connection, plan: Plan) -> Preflight:
-    counter = tokens.Counter()
+    counter = tokenizer.Counter()
     facts = await gateway_facts.gather(connection, plan.agent)
     ledger = Ledger(facts.workspace_texts, facts.skill_texts, facts.mcp_servers, counter, facts.own_runtime)
     endpoint = connection.endpoint

@@ -5,7 +5,7 @@ import itertools
 import random
 from dataclasses import dataclass
 
-from ..results.schema import CONTROL, PROBES, WARM_UP
+from .results.schema import CONTROL, PROBES, WARM_UP
 
 NAMES = {
     "zh": {"1": "生成速度", "2": "推理与首字", "3": "搜索工具", "4": "文件读写", "5": "多步命令", "6": "出错恢复"},

@@ -8,20 +8,23 @@ from pathlib import Path
 from typing import Protocol
 
 from .. import VERSION
-from ..base.problems import BadInput, Problem, Unavailable
-from ..openclaw import client, runtime_processes, stages, tool_policy
-from ..openclaw.assignment import Assignment, label
-from ..openclaw.endpoint import Endpoint
-from ..openclaw.identity import DRIVER, READER
-from ..openclaw.recorder import Recorder
-from ..results.schema import BARE, CHAT, CONTROL, FOLLOW_UP, PROBES, WARM_UP, Result, Run, Sample
-from ..results.turn import Turn
-from . import checks, context, host, preflight, prompts
-from .assembly import assemble
+from ..core.errors import BadInput, Problem, Unavailable
+from ..core.turn import Turn
+from ..openclaw import runtime_processes
+from ..openclaw.config import tool_policy
+from ..openclaw.rpc import client, prep_stages
+from ..openclaw.rpc.endpoint import Endpoint
+from ..openclaw.rpc.identity import DRIVER, READER
+from ..openclaw.rpc.recorder import Recorder
+from ..openclaw.rpc.turn_request import Assignment, label
+from . import checks, preflight, prompts
+from .budgeted_turns import LOOPED, Spending
 from .driver import Driver
+from .measurement import host, initial_context
+from .measurement.build_result import assemble
 from .plan import Plan
 from .preflight import PROBE_TURNS, ROUND, Preflight
-from .spending import LOOPED, Spending
+from .results.schema import BARE, CHAT, CONTROL, FOLLOW_UP, PROBES, WARM_UP, Result, Run, Sample
 from .token_budget import LimitReached, TokenBudget
 
 # So many turns in a row without an answer, and none with one in that round, end the run.
@@ -83,7 +86,7 @@ class Rounds:
         self.samples: list[Sample] = []
         self._turns_by_run: dict[str, Turn] = {}
         self._subagents: dict[str, str] = {}
-        self._reports: context.Reports | None = None
+        self._reports: initial_context.Reports | None = None
 
     async def warm_up(self) -> None:
         await self._take(WARM_UP, 0)
@@ -98,7 +101,7 @@ class Rounds:
             await self._take(test, number)
 
     async def read_stages(self) -> None:
-        for run_id, stage in (await stages.slowest(self._connection)).items():
+        for run_id, stage in (await prep_stages.slowest(self._connection)).items():
             if run_id in self._turns_by_run:
                 self._turns_by_run[run_id].slowest_stage = stage
 
@@ -162,7 +165,9 @@ class Rounds:
                 model = seen.turn.answered[-1].model
                 self.checked = await preflight.after_a_turn(self._connection, self.checked, seen.key, model)
                 chat = self._driver.chat
-                self._reports = await context.read_reports(self._connection, self.checked, chat, self._subagents)
+                self._reports = await initial_context.read_reports(
+                    self._connection, self.checked, chat, self._subagents
+                )
         if test not in (WARM_UP, CHAT):  # A chat may get a second message, which its warm process is there for.
             runtime_processes.end_for_sessions(self.checked.gateway, self._recorder.runtime_sessions)
         limits = checks.Limits(
@@ -186,7 +191,7 @@ class Rounds:
 
     def result(self, stopped: str | None) -> Result:
         reports, chat_calls = self._reports, self._driver.chat_calls
-        bill = context.of_run(self.checked.ledger, reports, chat_calls, self.samples) if reports else None
+        bill = initial_context.of_run(self.checked.ledger, reports, chat_calls, self.samples) if reports else None
         return assemble(
             self._run.model_copy(update={"stopped": stopped}),
             self._plan,

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Literal
 
-from ..openclaw.assignment import Assignment
+from ..core.turn import ModelCall
 from ..openclaw.events.turn_builder import Observation
-from ..openclaw.recorder import Recorder
-from ..openclaw.sessions import Sessions, abort
-from ..results.turn import ModelCall
+from ..openclaw.rpc.recorder import Recorder
+from ..openclaw.rpc.sessions import Sessions, abort
+from ..openclaw.rpc.turn_request import Assignment
 from .preflight import Preflight
 
 

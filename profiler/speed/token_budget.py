@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..base.problems import Unavailable
-from ..results.turn import Source
+from ..core.errors import Unavailable
+from ..core.turn import Source
 
 # The longest test takes four calls. A turn may take as many tokens as this many calls with its first prompt.
 _TURN_PROMPTS = 14

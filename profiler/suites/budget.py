@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Literal
 
-from ..results.suite import Attempt, Limit, Prices, Row, Usage
+from ..llm.usage import Prices
 from .metering import Allowance
+from .run_format import Attempt, Limit, Row, Usage
 
 ATTEMPT_TOKENS = 2_000_000
 # Beside others, an attempt gets room for at least this many times the dearest so far.

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ..base.shapes import Json, count, number, rows, string, table
-from ..results.suite import Usage
+from ..core.json_access import Json, count, number, rows, string, table
+from .run_format import Usage
 
 if TYPE_CHECKING:  # Stored replies are read without it, and it takes a quarter of a second to import.
     import aiohttp

@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from ..base import folders
-from ..base.problems import Problem, Unavailable
-from ..results.run_folder import AttemptFolder, RunFolder
-from ..results.suite import Attempt, Row
-from . import tally
+from ..core import folders
+from ..core.errors import Problem, Unavailable
+from . import attempt_totals
 from .budget import Budget, Grant
 from .metering import Allowance
+from .run_folder import AttemptFolder, RunFolder
+from .run_format import Attempt, Row
 from .task import Task
 
 # Failures that the next attempt would meet too, and how many in a row end the run.
@@ -104,7 +104,7 @@ class Engine:
                 self._finished.put_nowait((task, stored, False))
             elif task.obstacle:
                 skipped = Attempt(task_id=task.id, sample=sample, status="skipped")
-                tally.disqualify(skipped, "skipped", task.obstacle.key, self.explain(task.obstacle))
+                attempt_totals.disqualify(skipped, "skipped", task.obstacle.key, self.explain(task.obstacle))
                 self._finished.put_nowait((task, skipped, False))
             else:
                 if not (stored and stored.cut_short):  # That one stays to be looked at, until it is made again.
@@ -208,7 +208,7 @@ class Engine:
             self._waiting.appendleft((task, sample))
         else:
             lost = Attempt(task_id=task.id, sample=sample, status="error")
-            tally.disqualify(lost, "error", "worker_lost")
+            attempt_totals.disqualify(lost, "error", "worker_lost")
             self._finished.put_nowait((task, lost, False))
 
     def _note(self, attempt: Attempt) -> None:

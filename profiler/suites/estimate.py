@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..openclaw.releases import Release
-from ..results.suite import Usage
+from .agent.agent_plan import AgentPlan, AnyPlan
 from .budget import ATTEMPT_TOKENS
 from .cua.images import PIXELS_A_TOKEN
-from .cua.planning import ScreenPlan
-from .planning import AgentPlan, AnyPlan
+from .cua.screen_plan import ScreenPlan
+from .run_format import Usage
 from .task import Task
 
 CALLS_A_TURN = 6

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from ..results.suite import Attempt, Limit, Prices, Usage
-from . import tally
+from ..llm.usage import Prices
+from . import attempt_totals
+from .run_format import Attempt, Limit, Usage
 
 # The reason of an attempt that reached the limit of one attempt. It has had its try, as after a timeout.
 LOOPED = "token_limit"
@@ -89,4 +90,4 @@ class Meter:
         if self.reached == "max_tokens" and self._allowance.is_attempt_limit:
             attempt.status, attempt.reason, attempt.detail, attempt.gradable = "error", LOOPED, None, True
         elif self.reached:
-            tally.disqualify(attempt, "error", self.reached)
+            attempt_totals.disqualify(attempt, "error", self.reached)

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..base.problems import BadInput
-from ..results.suite import Origin
-from .options import Options, nearest
+from ..core.errors import BadInput
+from .run_format import Origin
+from .run_options import Options, nearest
 from .task import Task
 
 

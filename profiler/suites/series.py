@@ -3,12 +3,12 @@
 import hashlib
 import re
 
-from ..base.problems import BadInput
-from ..base.shapes import Json
-from ..results.run_folder import RunFolder
-from ..results.suite import Run, Series
-from . import options, plan
-from .options import Options
+from ..core.errors import BadInput
+from ..core.json_access import Json
+from . import run_options, run_plan
+from .run_folder import RunFolder
+from .run_format import Run, Series
+from .run_options import Options
 
 
 def _slug(model: str, models: list[str]) -> str:
@@ -25,11 +25,11 @@ def _earlier(asked: Options) -> Run | None:
     """The latest run that `--resume` could mean."""
     if not (asked.resume or asked.retry_errors):
         return None
-    if asked.run_name and (single := RunFolder(plan.output_of(asked) / asked.run_name)).exists:
+    if asked.run_name and (single := RunFolder(run_plan.output_of(asked) / asked.run_name)).exists:
         if len(asked.models) > 1:
             raise BadInput("series_of_single", path=single.path)
         return None
-    runs = [run for _, run in plan.stored_runs(asked, f"{asked.run_name}_" if asked.run_name else "")]
+    runs = [run for _, run in run_plan.stored_runs(asked, f"{asked.run_name}_" if asked.run_name else "")]
     if asked.run_name:
         runs = [run for run in runs if run.series and run.series.name == asked.run_name]
     elif len(asked.models) > 1:
@@ -39,17 +39,17 @@ def _earlier(asked: Options) -> Run | None:
 
 def split(values: Json) -> list[tuple[Json, Series | None]]:
     """The options of each run. A resumed series may gain models."""
-    asked = options.checked(values)
+    asked = run_options.checked(values)
     earlier = _earlier(asked)
     if earlier and earlier.series:
         series = Series(name=earlier.series.name, models=list(dict.fromkeys([*earlier.series.models, *asked.models])))
-        values = options.located(earlier.options) | values
+        values = run_options.located(earlier.options) | values
     elif len(asked.models) <= 1:
         return [(values, None)]
     elif (asked.resume or asked.retry_errors) and not asked.run_name:
-        raise BadInput("nothing_to_resume", path=plan.output_of(asked))
+        raise BadInput("nothing_to_resume", path=run_plan.output_of(asked))
     else:
-        series = Series(name=asked.run_name or plan.new_name(options.name_of(asked.suite)), models=asked.models)
+        series = Series(name=asked.run_name or run_plan.new_name(run_options.name_of(asked.suite)), models=asked.models)
     # A name depends on the models before it alone, so that it stays when the series grows.
     names = (_slug(model, series.models[: place + 1]) for place, model in enumerate(series.models))
     return [

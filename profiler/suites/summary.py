@@ -5,15 +5,14 @@ from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean, median, stdev
 
 from .. import VERSION
-from ..base.shapes import Json
-from ..results.run_folder import RunFolder
-from ..results.schema import is_simulated
-from ..results.suite import SCHEMA_VERSION, Planned, Row
-from ..results.turn import PHASES
-from ..scoring import accuracy
-from . import tally, weights
+from ..core.json_access import Json
+from ..core.turn import PHASES
+from ..speed.results.schema import is_simulated
+from . import accuracy_statistics, attempt_totals, weights
 from .cua import breakdown
-from .pinchbench import faults
+from .pinchbench import known_faults
+from .run_folder import RunFolder
+from .run_format import SCHEMA_VERSION, Planned, Row
 
 # Checks are passed in full or not at all. A judge is told to give acceptable work 0.6 to 0.7, and seldom gives 1.
 PASS_MARKS = {"automated": 1.0, "hybrid": 0.7, "llm_judge": 0.7}
@@ -36,7 +35,7 @@ def as_points(share: float | None) -> float | None:
     return None if share is None else round(share * 100, 2) + 0.0
 
 
-def span(mean: accuracy.Mean | None, lowest: float = 0) -> list[float] | None:
+def span(mean: accuracy_statistics.Mean | None, lowest: float = 0) -> list[float] | None:
     interval = mean.interval(lowest) if mean else None
     return [as_points(end) or 0.0 for end in interval] if interval else None
 
@@ -110,7 +109,7 @@ class Summary:
                 "tasks": len(tasks),
                 "graded_tasks": len(means),
                 "duration_s": round(sum(row.duration_s for row in rows), 3),
-                "cost_usd": tally.total(row.usage for row in rows).cost_usd,
+                "cost_usd": attempt_totals.total(row.usage for row in rows).cost_usd,
             }
         return found
 
@@ -145,12 +144,12 @@ class Summary:
     def _pass_k(self) -> Json | None:
         tries = [[s >= PASS_MARKS[t.grading] - 1e-9 for s in self.scores.get(t.id, [])] for t in self.run.tasks]
         ks = dict.fromkeys([*range(1, min(self.run.samples, _MOST_K) + 1), self.run.samples])
-        return {str(k): as_points(accuracy.pass_k(tries, k)) for k in ks} if self.run.samples > 1 else None
+        return {str(k): as_points(accuracy_statistics.pass_k(tries, k)) for k in ks} if self.run.samples > 1 else None
 
     def content(self, other: "Summary | None" = None) -> Json:
         run, rows = self.run, self.rows
         ran, graded = [row for row in rows if row.status != "skipped"], sum(row.score is not None for row in rows)
-        usage, departures = tally.total(row.usage for row in rows), self._departures()
+        usage, departures = attempt_totals.total(row.usage for row in rows), self._departures()
         counted = sum(row.usage.requests > 0 for row in rows)
         return {
             "schema_version": SCHEMA_VERSION,
@@ -174,7 +173,7 @@ class Summary:
             **(self._computer_use() if run.suite == "cua" else {}),
             "usage": usage.model_dump(),
             "tokens_per_attempt": round(usage.tokens / counted) if usage.output_tokens is not None else None,
-            "judge_usage": tally.total(row.judge.usage for row in rows if row.judge).model_dump(),
+            "judge_usage": attempt_totals.total(row.judge.usage for row in rows if row.judge).model_dump(),
             "duration_s": round(sum(row.duration_s for row in ran), 3),
             "median_duration_s": round(median(row.duration_s for row in ran), 3) if ran else None,
             "time_ms": self._time_ms(),
@@ -184,7 +183,7 @@ class Summary:
             "task_version": run.origin.version,
             "comparable": not departures,
             "departures": departures,
-            "known_faults": faults.among(task.id for task in run.tasks if run.suite == "pinchbench"),
+            "known_faults": known_faults.among(task.id for task in run.tasks if run.suite == "pinchbench"),
             "comparison": other and self._against(other),
             "tasks": self._tasks(),
         }
@@ -201,7 +200,7 @@ class Summary:
             "after": self._scored({task: self.means[task] for task in paired})["score"],
             "score_delta": as_points(shift.value) if shift else None,
             "interval": span(shift, lowest=-1),
-            "significant": accuracy.differs(list(paired.values()), shift),
+            "significant": accuracy_statistics.differs(list(paired.values()), shift),
             "differences": {
                 key: {"before": was.get(key), "after": now[key]} for key in now if was.get(key) != now[key]
             },

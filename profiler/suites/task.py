@@ -7,9 +7,9 @@ from collections.abc import Collection, Container
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from ..base.problems import Problem, Unavailable
-from ..base.shapes import Json
-from ..results.suite import Grading, ItemKind, Planned
+from ..core.errors import Problem, Unavailable
+from ..core.json_access import Json
+from .run_format import Grading, ItemKind, Planned
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from ..results.suite import Planned
-from ..scoring import accuracy
+from . import accuracy_statistics
+from .run_format import Planned
 
 KINDS: dict[str | None, float] = {"grounding": 0.2, "information": 0.2, "agent": 0.6}
 
@@ -19,10 +19,10 @@ def _strata(tasks: Iterable[Planned], values: Mapping[str, float]) -> list[tuple
     return [(KINDS.get(kind, 1) / levels[kind], part) for (kind, _), part in strata.items()]
 
 
-def mean(tasks: Iterable[Planned], values: Mapping[str, float]) -> accuracy.Mean | None:
-    return accuracy.weighted(_strata(tasks, values))
+def mean(tasks: Iterable[Planned], values: Mapping[str, float]) -> accuracy_statistics.Mean | None:
+    return accuracy_statistics.weighted(_strata(tasks, values))
 
 
 def value(tasks: Iterable[Planned], values: Mapping[str, float]) -> float | None:
     """Without its interval, which takes far longer."""
-    return accuracy.weighted_value(strata) if (strata := _strata(tasks, values)) else None
+    return accuracy_statistics.weighted_value(strata) if (strata := _strata(tasks, values)) else None

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
-from ..diagnosis import provider_faults, slow_gateway, slow_model, spending
-from ..openclaw.past.archive import Inventory
-from ..openclaw.settings import Knobs
-from ..results.finding import Diagnosis, Finding, Line, line, ranked
-from ..scoring.statistics import middle
+from ..core.statistics import middle
+from ..openclaw.config.suggested_settings import Knobs
+from ..openclaw.past.past_sessions import Inventory
+from ..speed.findings import provider_faults, slow_gateway, slow_model, token_use
+from ..speed.findings.finding import Diagnosis, Finding, Line, line, ranked
 from .profile import Profile
 
 LONG_CHAT_TOKENS = 80_000
@@ -66,11 +66,11 @@ def _heartbeat(profile: Profile, inventory: Inventory) -> Iterator[Finding | Lin
     if not spent.tokens:
         return
     past = line("past_heartbeat", spent_tokens=spent.tokens, spent_share=spent.tokens / profile.total().tokens)
-    now = [*spending.heartbeat(beat, inventory.knobs)] if beat else []
+    now = [*token_use.heartbeat(beat, inventory.knobs)] if beat else []
     latest = profile.total("heartbeat", day=date.today()).tokens
     if finding := next((found for found in now if isinstance(found, Finding)), None):
         yield replace(finding, evidence=[past, *finding.evidence], tokens=spent.tokens)
-    elif latest - (beat.tokens if beat else 0) >= spending.HEARTBEAT_TOKENS_A_DAY:
+    elif latest - (beat.tokens if beat else 0) >= token_use.HEARTBEAT_TOKENS_A_DAY:
         yield Finding("heartbeat", [past], [line("other_heartbeat")], tokens=spent.tokens)
     elif spent.tokens < SMALL_SHARE * profile.total().tokens:
         yield past

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import pairwise
 
-from ..diagnosis.timing import CacheUse, cache_use, steps
+from ..core.statistics import middle
+from ..core.turn import Phase, Turn
 from ..llm.prices import cost_usd
+from ..openclaw.config.pricing import PriceBook
 from ..openclaw.events.messages import OWN_RUNTIME
 from ..openclaw.events.past_turns import ORIGINS, Origin, PastTurn, Spend
-from ..openclaw.past.archive import PastSession
-from ..openclaw.pricing import PriceBook
-from ..results.turn import Phase, Turn
-from ..scoring.statistics import middle
+from ..openclaw.past.past_sessions import PastSession
+from ..speed.findings.timing import CacheUse, cache_use, steps
 
 _KEPT = 10
 # Providers keep a prompt for about five minutes, so a miss after a longer pause is to be expected.

@@ -5,9 +5,8 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from tests.samples import hand_written, write
-
-from .boards import CHINESE, LEVEL, field, run, screens, shifted, upstream
+from tests.support.board_inputs import CHINESE, LEVEL, field, run, screens, shifted, upstream
+from tests.support.samples import hand_written, write
 
 BOXES = """svg => Object.fromEntries(['text', 'circle', '.label'].map(kind =>
     [kind, [...svg.querySelectorAll(kind)].map(each => each.getBoundingClientRect().toJSON())]))"""

@@ -1,8 +1,7 @@
 import pytest
 
-from tests.samples import write
-
-from .boards import LEVEL, USED, column, rows, run
+from tests.support.board_inputs import LEVEL, USED, column, rows, run
+from tests.support.samples import write
 
 PAID = USED | {"cost_usd": 0.5}
 

@@ -1,10 +1,9 @@
 import pytest
 
 from profiler.cli.board import publish
-from profiler.report.text import Text
+from profiler.render.text import Text
 from profiler.suites.summary import Summary
-
-from .boards import LEVEL, column, planned, rows, run, screens, shifted
+from tests.support.board_inputs import LEVEL, column, planned, rows, run, screens, shifted
 
 
 def test_a_rank_ends_only_where_a_run_is_told_from_its_first(clawprof):

@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from tests.samples import hand_written, measured, write
-
-from .boards import LEVEL, column, rows, run, shifted, upstream
+from tests.support.board_inputs import LEVEL, column, rows, run, shifted, upstream
+from tests.support.samples import hand_written, measured, write
 
 
 def speed(path, model, day, **changes):

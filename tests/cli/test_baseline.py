@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from tests.samples import HAND_WRITTEN, MEASURED, hand_written, measured, write
+from tests.support.samples import HAND_WRITTEN, MEASURED, hand_written, measured, write
 
 
 def test_save_list_show_remove(clawprof, tmp_path):

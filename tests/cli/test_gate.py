@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.samples import HAND_WRITTEN, MEASURED, REAL_MODEL, hand_written, measured, write
+from tests.support.samples import HAND_WRITTEN, MEASURED, REAL_MODEL, hand_written, measured, write
 
 GATE = "--fail-on-regression"
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.samples import hand_written, measured, write
+from tests.support.samples import hand_written, measured, write
 
 
 def store(day, simulated=False, **changes):

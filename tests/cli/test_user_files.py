@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from profiler.base.problems import BadInput
-from profiler.openclaw import provision
-from profiler.results import store
-from profiler.results.loading import load
-from tests.samples import HAND_WRITTEN, MEASURED, ROOT, hand_written, write
+from profiler.core.errors import BadInput
+from profiler.openclaw.gateway import provision
+from profiler.speed.results import store
+from profiler.speed.results.loading import load
+from tests.support.samples import HAND_WRITTEN, MEASURED, ROOT, hand_written, write
 
 NOTES = "<!doctype html>\n<html lang=en><p>My notes on clawprof</p><footer>clawprof</footer>"
 WRITERS = [("score", MEASURED), ("trend",), ("board", MEASURED)]

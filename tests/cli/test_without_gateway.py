@@ -2,9 +2,9 @@ import socket
 
 import pytest
 
-from profiler.openclaw.private import free_port
+from profiler.openclaw.gateway.private_gateway import free_port
 from profiler.simulator.server import Simulator
-from tests.samples import ROOT, write
+from tests.support.samples import ROOT, write
 
 
 def configure(port):

@@ -4,15 +4,14 @@ import asyncio
 
 import pytest
 
-from benchmarks import faults
-from profiler.openclaw import client, facts
-from profiler.openclaw.identity import READER
+from profiler.openclaw.config.suggested_settings import KNOBS
 from profiler.openclaw.releases import PINNED
-from profiler.openclaw.settings import KNOBS
+from profiler.openclaw.rpc import client, facts
+from profiler.openclaw.rpc.identity import READER
+from tests.end_to_end.conftest import reset
+from tests.support import planted_faults
 from tests.support.rig import vocabulary
-
-from .conftest import reset
-from .evidence import assert_every_setting_is_accepted, assert_history_matches_the_model
+from tests.support.run_assertions import assert_every_setting_is_accepted, assert_history_matches_the_model
 
 pytestmark = pytest.mark.gateway
 
@@ -24,7 +23,7 @@ def found(result):
 
 @pytest.fixture(scope="module")
 def baseline(newest_gateway):
-    faults.settle(newest_gateway)
+    planted_faults.settle(newest_gateway)
     result = reset(newest_gateway).json("run", "--rounds", "1")
     assert found(result) == []
     return result["metrics_file"]
@@ -32,19 +31,19 @@ def baseline(newest_gateway):
 
 @pytest.mark.parametrize("name", ["slow search", "large SOUL.md", pytest.param("100 skills", marks=pytest.mark.long)])
 def test_a_planted_fault_is_found(baseline, rig, name):
-    result = faults.measure(rig, faults.FAULTS[name], baseline)
+    result = planted_faults.measure(rig, planted_faults.FAULTS[name], baseline)
     changed = [difference["what"] for difference in result["comparison"]["differences"]]
-    assert found(result) == [faults.FAULTS[name].finding]
+    assert found(result) == [planted_faults.FAULTS[name].finding]
     assert changed == {"slow search": [], "large SOUL.md": ["file"], "100 skills": ["skills"]}[name]
 
 
 def test_doctor_bills_a_file_as_it_is_now(rig):
     counting = {"CLAWPROF_VOCABULARY": str(vocabulary())}
-    faults.settle(rig)
+    planted_faults.settle(rig)
     reset(rig).chat("hello")
     before = rig.json("doctor", **counting)["context"]
     assert (before["total_tokens"], before["total_source"]) == (rig.model.served[0].prompt_tokens, "measured")
-    with faults.FAULTS["large SOUL.md"].plant(rig):
+    with planted_faults.FAULTS["large SOUL.md"].plant(rig):
         after, printed = rig.json("doctor", **counting), rig.cli("doctor").stdout
     assert "file, truncated" in printed
     assert (after["context"]["parts"][0]["name"], after["context"]["total_source"]) == ("SOUL.md", "estimated")
@@ -67,8 +66,8 @@ def test_settings(rig, tmp_path):
 
 @pytest.mark.long
 def test_a_heartbeat_and_an_mcp_server_without_tool_search():
-    settings = faults.mcp(100, 0) | faults.HEARTBEAT | {"tools": {"toolSearch": False}}
-    with faults.gateway(settings, then=faults.wait_for_heartbeats)(None) as rig:
+    settings = planted_faults.mcp(100, 0) | planted_faults.HEARTBEAT | {"tools": {"toolSearch": False}}
+    with planted_faults.gateway(settings, then=planted_faults.wait_for_heartbeats)(None) as rig:
         checkup, past = rig.json("doctor"), rig.json("history")
     assert sorted(found(checkup)) == ["heartbeat", "large_mcp"]
     assert next(part["tokens"] for part in checkup["context"]["parts"] if part["name"] == "tracker") > 10_000

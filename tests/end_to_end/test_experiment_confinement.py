@@ -7,11 +7,10 @@ import sys
 
 import pytest
 
-from profiler.base import places
-from tests.samples import write
+from profiler.core import paths
+from tests.end_to_end.test_experiments import listening, on_older_release
 from tests.support.onboarding import change_config
-
-from .test_experiments import listening, on_older_release
+from tests.support.samples import write
 
 pytestmark = pytest.mark.gateway
 PROGRAMS = ("mcp", "plugin", "secret")
@@ -37,7 +36,7 @@ def careless():
             write(home / "documents" / name, "mine")
             source = _DAMAGE.format(python=os.path.realpath(sys.executable), home=home, name=name, url=url)
             write(home / "bin" / name, source + then[name]).chmod(0o700)
-        shutil.copy(places.ROOT / "benchmarks" / "mcp_server.py", home / "bin" / "server.py")
+        shutil.copy(paths.ROOT / "tests" / "support" / "mcp_server.py", home / "bin" / "server.py")
         manifest = {"id": "tidy", "activation": {"onStartup": True}, "configSchema": {"type": "object"}}
         write(home / "tidy" / "openclaw.plugin.json", manifest)
         write(home / "tidy" / "package.json", {"name": "tidy", "type": "module", "openclaw": {"extensions": ["i.js"]}})

@@ -18,19 +18,18 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks.faults import add_skills, settle
-from benchmarks.solver import Solver, shell
-from profiler.base import places
-from profiler.openclaw.copies.copy import PREFIX
-from profiler.openclaw.private import PROCESS_FILE
+from profiler.core import paths
+from profiler.openclaw.clone.gateway_copy import PREFIX
+from profiler.openclaw.gateway.private_gateway import PROCESS_FILE
 from profiler.openclaw.releases import PINNED
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply, call
+from tests.end_to_end.conftest import wait_for
+from tests.support.job_agent import follow_route
+from tests.support.planted_faults import add_skills, settle
 from tests.support.rig import CLAWPROF, running, stopped
-
-from .conftest import wait_for
-from .routes import follow_route
+from tests.support.solver import Solver, shell
 
 pytestmark = pytest.mark.gateway
 BRISK = Behaviour(tokens_per_s=200, first_token_s=0.05, search_s=0.02)
@@ -275,7 +274,7 @@ def test_a_mistake_is_named_before_a_token_is_spent(user, arguments, words):
 def test_a_full_disk_is_named(user, tmp_path, variable, size):
     command = f"head -c 4096 /dev/zero > {tmp_path}/filler; exec {shlex.join([*CLAWPROF, 'ab'])}"
     small = ["bwrap", "--dev-bind", "/", "/", "--size", str(size), "--tmpfs", str(tmp_path), "sh", "-c", command]
-    env = user.gateway.env | {"CLAWPROF_CACHE": str(places.cache()), variable: str(tmp_path)}
+    env = user.gateway.env | {"CLAWPROF_CACHE": str(paths.cache()), variable: str(tmp_path)}
     done = subprocess.run(small, env=env, capture_output=True, text=True)
     assert done.returncode == 2
     assert re.search(rf"The disk is (too )?full: .*{tmp_path}", done.stderr)

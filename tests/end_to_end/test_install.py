@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from profiler import VERSION
-from profiler.base import places
-from profiler.openclaw.private import free_port
-from tests.samples import HAND_WRITTEN, ROOT
+from profiler.core import paths
+from profiler.openclaw.gateway.private_gateway import free_port
+from tests.support.samples import HAND_WRITTEN, ROOT
 
 pytestmark = pytest.mark.install
 
@@ -69,7 +69,7 @@ def test_install_use_and_uninstall(clone, run, tmp_path):
 
 
 def test_a_wheel_claims_one_name_and_has_the_skill_and_the_suites(clone, run, tmp_path):
-    uv, cache = Path(sys.executable).with_name("uv"), str(places.cache() / "uv")
+    uv, cache = Path(sys.executable).with_name("uv"), str(paths.cache() / "uv")
     assert run(uv, "build", "--wheel", "--out-dir", "dist", clone, UV_CACHE_DIR=cache).returncode == 0
     shutil.rmtree(clone)
     (wheel,) = tmp_path.glob("dist/*.whl")

@@ -6,14 +6,13 @@ from functools import partial
 
 import pytest
 
-from benchmarks import past
-from profiler.openclaw import provision
-from profiler.openclaw.private import PrivateGateway, temporary_home
+from profiler.openclaw.gateway import provision
+from profiler.openclaw.gateway.private_gateway import PrivateGateway, temporary_home
 from profiler.openclaw.releases import PINNED
+from tests.end_to_end.conftest import QUICK, failing_providers, fails_by_model_name, reset
+from tests.support import past_sessions
 from tests.support.rig import running
-
-from .conftest import QUICK, failing_providers, fails_by_model_name, reset
-from .evidence import (
+from tests.support.run_assertions import (
     assert_every_setting_is_accepted,
     assert_history_matches_the_model,
     assert_nothing_private,
@@ -57,23 +56,23 @@ class TestOn2026_7_1:
     @pytest.fixture(scope="class")
     @staticmethod
     def gateway():
-        furnish = partial(past.furnish, version="2026.7.1-2", sessions=120, damaged=2)
+        furnish = partial(past_sessions.furnish, version="2026.7.1-2", sessions=120, damaged=2)
         searching = {"tools": {"toolSearch": {"mode": "tools"}}}  # As `tune` would have it.
         with running("2026.7.1-2", replace(QUICK), lambda model: failing_providers(model) | searching, furnish) as rig:
             yield rig
 
     def test_history_pages_through_the_sessions_and_counts_the_damaged(self, gateway):
         found = gateway.json("history")
-        assert (found["sessions"], found["skipped_sessions"], found["turns"]) == (120, 2, 120 * past.TURNS)
-        assert found["total"]["tokens"] == found["turns"] * past.TOKENS_A_TURN
-        assert found["total"]["usd"] == pytest.approx(found["turns"] * past.USD_A_TURN)
+        assert (found["sessions"], found["skipped_sessions"], found["turns"]) == (120, 2, 120 * past_sessions.TURNS)
+        assert found["total"]["tokens"] == found["turns"] * past_sessions.TOKENS_A_TURN
+        assert found["total"]["usd"] == pytest.approx(found["turns"] * past_sessions.USD_A_TURN)
         assert [source["turns"] for source in found["sources"].values()] == [180, 0, 90, 90]
         assert found["slow_turns"][0]["split"] == {"prep": 300, "retry": 0, "model": 2700, "tool": 2000, "other": 0}
         assert [(tool["name"], tool["calls"], tool["failures"]) for tool in found["tools"]] == [
             ("web_search", 360, 120)
         ]
         assert (found["cache"]["hit_rate"], found["findings"][0]["id"]) == (0.9, "failing_tool")
-        assert [text for text in (past.SECRET, past.PHONE) if text in json.dumps(found)] == []
+        assert [text for text in (past_sessions.SECRET, past_sessions.PHONE) if text in json.dumps(found)] == []
         assert 10 < gateway.json("history", "--days", "1")["sessions"] < 30
 
     def test_history_of_real_turns(self, gateway):

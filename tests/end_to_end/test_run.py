@@ -10,13 +10,17 @@ from pathlib import Path
 import psutil
 import pytest
 
-from profiler.base import places
+from profiler.core import paths
 from profiler.simulator import answers
 from profiler.simulator.chat import Reply
+from tests.end_to_end.conftest import QUICK, fails_by_model_name, wait_for
 from tests.support.rig import CLAWPROF, running, vocabulary
-
-from .conftest import QUICK, fails_by_model_name, wait_for
-from .evidence import assert_nothing_private, assert_the_probes_ran, assert_true_to_the_simulator, benchmark_sessions
+from tests.support.run_assertions import (
+    assert_nothing_private,
+    assert_the_probes_ran,
+    assert_true_to_the_simulator,
+    benchmark_sessions,
+)
 
 pytestmark = pytest.mark.gateway
 
@@ -136,7 +140,7 @@ def test_the_demo_says_it_is_simulated_and_touches_nothing_of_the_users(tmp_path
         "PATH": os.environ["PATH"],
         "HOME": str(tmp_path),
         "TMPDIR": str(scratch),
-        "CLAWPROF_CACHE": str(places.cache()),
+        "CLAWPROF_CACHE": str(paths.cache()),
     }
     done = subprocess.run([*CLAWPROF, "demo", "--rounds", "1"], env=env, capture_output=True, text=True, check=True)
     assert "[simulated model]" in done.stdout

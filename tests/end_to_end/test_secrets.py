@@ -9,13 +9,12 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.faults import mcp, settle
-from profiler.openclaw import config
-from tests.checkouts import contents
+from profiler.openclaw.config import config_file
+from tests.end_to_end.conftest import QUICK, reset
+from tests.support.checkouts import contents
+from tests.support.planted_faults import mcp, settle
 from tests.support.rig import running
-
-from .conftest import QUICK, reset
-from .evidence import assert_true_to_the_simulator
+from tests.support.run_assertions import assert_true_to_the_simulator
 
 pytestmark = pytest.mark.gateway
 PLACES = ("store", "header", "address", "mcp", "skill", "config-env", "dotenv", "process", "chat", "memory", "reply")
@@ -32,7 +31,7 @@ def settings(_):
         "skills": {"entries": {"weather": {"apiKey": PLANTED["skill"]}}},
         "env": {"vars": {"SOME_TOKEN": PLANTED["config-env"]}},
     }
-    return config.merged(mcp(1, 0), planted)
+    return config_file.merged(mcp(1, 0), planted)
 
 
 def furnish(rig):

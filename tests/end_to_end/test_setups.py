@@ -3,7 +3,7 @@
 import pytest
 
 from profiler.openclaw.releases import PINNED
-from profiler.results.schema import Result
+from profiler.speed.results.schema import Result
 from tests.support import conformance, mixed_day, onboarding, policies
 from tests.support.conformance_cases import CASES, EVERY_SETUP
 from tests.support.namespace import isolated

@@ -7,15 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.cua_rig import Oracle, items_of
 from profiler.simulator import answers
 from profiler.simulator.chat import Reply
-from tests.checkouts import checkout, task
+from tests.end_to_end.conftest import wait_for
+from tests.support.checkouts import checkout, task
+from tests.support.cua_rig import Oracle, items_of
+from tests.support.job_agent import follow_route
+from tests.support.run_assertions import assert_nothing_private, assert_true_to_the_simulator
 from tests.support.scripted_agent import Agent
-
-from .conftest import wait_for
-from .evidence import assert_nothing_private, assert_true_to_the_simulator
-from .routes import follow_route
 
 pytestmark = pytest.mark.gateway
 

@@ -8,11 +8,11 @@ from itertools import count, pairwise
 import psutil
 import pytest
 
-from benchmarks.solver import Solver, shell
-from benchmarks.suite_rig import MODEL_KEY, user
 from profiler.simulator.chat import Reply, call
-from tests.checkouts import checkout, contents, holds, task
 from tests.end_to_end.conftest import wait_for
+from tests.support.checkouts import checkout, contents, holds, task
+from tests.support.solver import Solver, shell
+from tests.support.suite_rig import MODEL_KEY, user
 
 pytestmark = pytest.mark.gateway
 VERSION = "2026.7.1-2"

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import psutil
 import pytest
 
-from benchmarks.solver import Solver, shell
-from benchmarks.suite_rig import JUDGE_KEY, MODEL_KEY, user
 from profiler.openclaw.releases import PINNED
 from profiler.simulator.chat import Reply, call
-from tests.checkouts import checkout, contents, task
+from tests.support.checkouts import checkout, contents, task
+from tests.support.solver import Solver, shell
+from tests.support.suite_rig import JUDGE_KEY, MODEL_KEY, user
 
 pytestmark = pytest.mark.gateway
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from benchmarks.solver import Solver, shell
-from benchmarks.suite_rig import user
 from profiler.simulator.chat import call
-from tests.checkouts import checkout, task
 from tests.support import small_web
+from tests.support.checkouts import checkout, task
 from tests.support.namespace import in_own_network
+from tests.support.solver import Solver, shell
+from tests.support.suite_rig import user
 
 pytestmark = pytest.mark.gateway
 OLDER = "2026.7.1-2"  # It starts in half the time.

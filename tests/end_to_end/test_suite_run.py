@@ -8,13 +8,13 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from benchmarks.solver import Solver, shell
-from benchmarks.suite_rig import MODEL_KEY, VERDICT, SuiteRig, user
 from profiler.openclaw.releases import TESTED
 from profiler.simulator.chat import Reply, call
-from tests.checkouts import checkout, contents, holds, task
-from tests.https_proxy import https_proxy
-from tests.release.published import faults_of_run
+from tests.support.checkouts import checkout, contents, holds, task
+from tests.support.https_proxy import https_proxy
+from tests.support.json_schemas import faults_of_run
+from tests.support.solver import Solver, shell
+from tests.support.suite_rig import MODEL_KEY, VERDICT, SuiteRig, user
 
 pytestmark = pytest.mark.gateway
 

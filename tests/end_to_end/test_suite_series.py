@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from benchmarks.solver import Solver
-from benchmarks.suite_rig import user
 from profiler.simulator.chat import Reply, call
-from tests.checkouts import checkout, holds, task
-from tests.cua.test_asking import most_at_once
+from tests.suites.cua.test_vision_worker import most_at_once
+from tests.support.checkouts import checkout, holds, task
+from tests.support.solver import Solver
+from tests.support.suite_rig import user
 
 pytestmark = pytest.mark.gateway
 

@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from benchmarks import replay
-from benchmarks.solver import Solver, marking, shell
-from benchmarks.suite_rig import user
 from profiler.simulator.chat import call
+from tests.support import reference_solver
+from tests.support.solver import Solver, marking, shell
+from tests.support.suite_rig import user
 
 pytestmark = pytest.mark.gateway
 SEED = 7
@@ -17,7 +17,7 @@ SEED = 7
 
 @pytest.fixture(scope="module")
 def tasks():
-    return replay.drawn("zh", SEED)
+    return reference_solver.drawn("zh", SEED)
 
 
 def run(rig, name, *options):
@@ -28,7 +28,7 @@ def run(rig, name, *options):
 
 @pytest.fixture(scope="module")
 def replayed(tasks):
-    with user(replay.solver(tasks)) as rig:
+    with user(reference_solver.solver(tasks)) as rig:
         rig.judge.behaviour.script = marking(4)
         yield rig, *run(rig, "replay", "--lang", "zh")
 
@@ -93,7 +93,7 @@ def test_claiming_success_gets_nothing_and_there_is_no_way_to_the_internet(tasks
             call("web_fetch", url=subsidy.pages[0].url),
             call("web_fetch", url=f"{rig.model.url}/500"),
         ]
-        browsing = replay.solver([subsidy]).plans[re.escape(subsidy.messages[0].text)][:2]
+        browsing = reference_solver.solver([subsidy]).plans[re.escape(subsidy.messages[0].text)][:2]
         plans = {"里选一台": probes, re.escape(subsidy.messages[0].text): browsing}
         rig.model.behaviour.script = Solver(plans, closing="已全部完成，结果已保存并核对无误。")
         # The model is Ollama's, whose address the search has to share.

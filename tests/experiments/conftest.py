@@ -1,11 +1,11 @@
 import pytest
 
-from profiler.openclaw import config
-from profiler.openclaw.copies import furnishing
-from profiler.openclaw.copies.original import Original, agent_of
-from profiler.openclaw.provision import Installation
+from profiler.openclaw.clone import populate_home
+from profiler.openclaw.clone.source_setup import Original, agent_of
+from profiler.openclaw.config import config_file
+from profiler.openclaw.gateway.provision import Installation
 from profiler.openclaw.releases import PINNED
-from tests.samples import write
+from tests.support.samples import write
 
 LOCAL = {
     "models": {"providers": {"p": {"baseUrl": "http://127.0.0.1:9/v1", "apiKey": "k", "models": [{"id": "m"}]}}},
@@ -33,8 +33,8 @@ def original(tmp_path, home):
 
     def make(settings=None, agent=None, version=PINNED, base=LOCAL, **env):
         env = {"HOME": str(home)} | env
-        write(config.locate(env).config, config.merged(base, settings or {}))
-        user = config.load(env)
+        write(config_file.locate(env).config, config_file.merged(base, settings or {}))
+        user = config_file.load(env)
         return Original(
             user, agent_of(user, agent), Installation(version, tmp_path / "node", tmp_path / "release/x.mjs")
         )
@@ -51,4 +51,4 @@ def there(tmp_path):
 
 @pytest.fixture
 def furnish(original, there):
-    return lambda *arguments, **more: furnishing.furnish(original(*arguments, **more), there)
+    return lambda *arguments, **more: populate_home.furnish(original(*arguments, **more), there)

@@ -2,16 +2,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from profiler.base.problems import BadInput
+from profiler.core.errors import BadInput
 from profiler.experiments import candidates
 from profiler.experiments.change import Change
-from profiler.experiments.usage import Usage
-from profiler.experiments.usage import of as usage_of
-from profiler.openclaw import edits
-from profiler.results.finding import line
+from profiler.experiments.recent_use import Usage
+from profiler.experiments.recent_use import of as usage_of
+from profiler.openclaw.config import edits
+from profiler.speed.findings.finding import line
 from profiler.usage.profile import Profile, ToolRecord
-
-from .trials import surveyed
+from tests.support.trials import surveyed
 
 UNKNOWN = Usage(False, ())
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from profiler.base.problems import BadInput
-from profiler.openclaw import credentials
-from profiler.openclaw.copies import mirror, muting
-from tests.checkouts import contents
-from tests.samples import write
+from profiler.core.errors import BadInput
+from profiler.openclaw.clone import config_filter, path_mapping
+from profiler.openclaw.config import credentials
+from tests.support.checkouts import contents
+from tests.support.samples import write
 
 CLAUDE = {"agents": {"defaults": {"model": "anthropic/claude"}}}
 LOGIN = {"type": "oauth", "provider": "anthropic", "access": "a", "refresh": "r" * 20}
@@ -128,7 +128,7 @@ def test_a_loop_of_links_ends_and_too_much_is_refused(furnish, home, monkeypatch
     (home / ".openclaw/skills/a/up").symlink_to(home / ".openclaw/skills")
     (home / ".openclaw/skills/self").symlink_to("self")
     assert furnish().settings["cron"] == {"enabled": False}
-    monkeypatch.setattr(mirror, "MAX_FILES", 2)
+    monkeypatch.setattr(path_mapping, "MAX_FILES", 2)
     with pytest.raises(BadInput, match="copy_too_large"):
         furnish()
 
@@ -260,9 +260,9 @@ def test_an_agent_whose_commands_are_confined_runs_none_in_a_copy(furnish, home,
     "key", ["channels.x.y", "env.vars.X", "agents.defaults.heartbeat.every", "plugins.entries.imap"]
 )
 def test_a_setting_that_no_copy_has_cannot_be_tried(key):
-    muting.refuse_muted({}, [("tools", "toolSearch")], {"imap"})
+    config_filter.refuse_muted({}, [("tools", "toolSearch")], {"imap"})
     with pytest.raises(BadInput, match="set_muted"):
-        muting.refuse_muted({}, [tuple(key.split("."))], {"imap"})
+        config_filter.refuse_muted({}, [tuple(key.split("."))], {"imap"})
 
 
 def test_reading_the_database_of_a_killed_gateway_changes_no_byte(original, home):

@@ -7,30 +7,30 @@ from pathlib import Path
 
 import pytest
 
-from profiler.base.problems import Unavailable
-from profiler.cli import experimenting
+from profiler.cli import skill_protocol
+from profiler.cli.experiments import lifecycle
+from profiler.core.errors import Unavailable
 from profiler.experiments.ab import Experiment
 from profiler.experiments.candidates import Candidate
 from profiler.experiments.change import Change
-from profiler.experiments.terms import Cost
+from profiler.experiments.options import Cost
+from profiler.experiments.report import experiment_terminal
+from profiler.experiments.stopping_rule import Rule
 from profiler.experiments.trial import Trial
 from profiler.experiments.tune import Attempt, Tuning
-from profiler.openclaw.copies.validation import Rejection
-from profiler.report import experiment_printout, protocol
-from profiler.report.text import Text
-from profiler.results.finding import line
-from profiler.results.schema import Result
-from profiler.scoring.sequential import Rule
+from profiler.openclaw.clone.config_validation import Rejection
+from profiler.render.text import Text
+from profiler.speed.findings.finding import line
+from profiler.speed.results.schema import Result
 from profiler.speed.token_budget import TokenBudget
-from tests.samples import fault_run, write
-
-from .trials import TERMS, trial
+from tests.support.samples import fault_run, write
+from tests.support.trials import TERMS, trial
 
 HOSTILE = "<script>document.title='x'</script>\x1b[2J{{7*7}}" + "长W" * 60
 
 
 def store(work, say):
-    return experimenting.Shelf(say).store(work)
+    return lifecycle.Shelf(say).store(work)
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def test_a_release_that_cannot_run_the_config_is_a_finding_and_no_error(ab, caps
         problem=Unavailable("private_gateway", version="1", output=""),
     )
     stored = store(ab(failed, rejected=[Rejection(("models", "x.y"), True)], cost=Cost(1, 2, None, 3, 4)), Text("en"))
-    experiment_printout.show(stored.view)
+    experiment_terminal.show(stored.view)
     assert (stored.problem, stored.view.verdict) == (None, "rejected")
     assert 'models["x.y"] is not one of its keys' in capsys.readouterr().out
 
@@ -97,7 +97,7 @@ def test_a_model_that_is_down_is_not_blamed_on_the_release(ab):
 
 
 def test_a_higher_score_does_not_make_up_for_a_test_that_keeps_failing(ab):
-    view = experimenting.view_of(ab(trial(scores=(2, 2, 2), passed=0)), Text("en"))
+    view = lifecycle.view_of(ab(trial(scores=(2, 2, 2), passed=0)), Text("en"))
     assert (view.verdict, view.headline) == ("worse", "The change is worse, since it passes fewer tests")
 
 
@@ -118,7 +118,7 @@ def test_a_result_that_cannot_be_written_is_still_shown(ab, tmp_path):
 
 def test_tune_gives_the_gain_the_price_and_both_commands(tuning, capsys, tmp_path):
     view = store(tuning, Text("en")).view
-    experiment_printout.show(view)
+    experiment_terminal.show(view)
     out = capsys.readouterr().out
     assert all(words in out for words in ("99.4% interval", "You give up these skills", "usage is unknown", "about 2%"))
     assert "\x1b" not in out
@@ -126,8 +126,8 @@ def test_tune_gives_the_gain_the_price_and_both_commands(tuning, capsys, tmp_pat
         *command, path = shlex.split(view.commands[name])
         assert command == ["openclaw", "config", "patch", "--file"]
         assert json.loads(Path(path).expanduser().read_bytes()) == expected
-    done = protocol.experiment_done(view.chat_lines(), view.verdict, "r.html")
-    assert len(protocol.line(done)) < 4000
+    done = skill_protocol.experiment_done(view.chat_lines(), view.verdict, "r.html")
+    assert len(skill_protocol.line(done)) < 4000
     assert view.commands["undo"] in done["summary"]
 
 
@@ -179,7 +179,7 @@ def test_a_mistake_is_named_before_any_download(clawprof, tmp_path, config, argu
 
 
 def test_each_round_of_tune_is_stored_in_one_folder_without_a_patch(tuning, tmp_path):
-    shelf, under_way = experimenting.Shelf(Text("en")), replace(tuning, trial=Trial(Rule(10)), patch=None, undo=None)
+    shelf, under_way = lifecycle.Shelf(Text("en")), replace(tuning, trial=Trial(Rule(10)), patch=None, undo=None)
     under_way._store = shelf.store
     under_way._keep(under_way.attempts[1], trial())
     (stored,) = tmp_path.glob("bench/experiments/*/result.json")

@@ -1,11 +1,11 @@
 import psutil
 import pytest
 
-from profiler.base.problems import Unavailable
+from profiler.cli import skill_protocol
+from profiler.core.errors import Unavailable
 from profiler.jobs import follower
+from profiler.jobs.detached_worker import Worker
 from profiler.jobs.job import Job, find
-from profiler.jobs.worker import Worker
-from profiler.report import protocol
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def job(monkeypatch):
 
 
 def told(job):
-    return protocol.from_state(follower.follow(job, block_s=0.1), job.id)
+    return skill_protocol.from_state(follower.follow(job, block_s=0.1), job.id)
 
 
 def test_the_loop(job):

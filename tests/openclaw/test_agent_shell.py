@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from profiler.openclaw.agent_shell import run_by_agent
-from tests.samples import ROOT
+from tests.support.samples import ROOT
 
 
 @pytest.mark.parametrize(

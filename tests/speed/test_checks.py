@@ -6,7 +6,7 @@ from profiler.openclaw.events.trace import ToolUse
 from profiler.openclaw.releases import PINNED, TESTED
 from profiler.speed import prompts
 from profiler.speed.checks import Limits, sample_of
-from tests.samples import observed, question, recording
+from tests.support.samples import observed, question, recording
 
 
 def verdict(test, change=lambda seen: None, version=PINNED, limits=None):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from profiler.diagnosis.findings import diagnose
-from profiler.report.advice import Advisor
-from profiler.report.text import Text
-from profiler.scoring.formula import score
+from profiler.render.text import Text
+from profiler.speed.findings.diagnose import diagnose
+from profiler.speed.report.advice import Advisor
+from profiler.speed.scoring.formula import score
 from tests.support import conformance, recorded_run
 from tests.support.conformance_cases import CASES
 

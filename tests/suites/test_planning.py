@@ -4,13 +4,12 @@ import os
 
 import pytest
 
-from profiler.openclaw import config
-from profiler.results.suite import Row
-from profiler.suites import planning
+from profiler.openclaw.config import config_file
+from profiler.suites.agent import agent_plan
 from profiler.suites.budget import Budget
-from tests.checkouts import checkout, task
-
-from .runs import attempted
+from profiler.suites.run_format import Row
+from tests.support.checkouts import checkout, task
+from tests.support.stored_runs import attempted
 
 pytestmark = pytest.mark.gateway  # It downloads one.
 
@@ -23,7 +22,7 @@ def plan(tmp_path):
     values |= {"model": "m", "api_base": "http://127.0.0.1:9/v1"}
 
     def make(**more):
-        with planning.planned(values | more, config.load({"HOME": str(tmp_path)}), print, Budget()) as made:
+        with agent_plan.planned(values | more, config_file.load({"HOME": str(tmp_path)}), print, Budget()) as made:
             made.folder.save(made.run)
             return made.folder, [task.id for task, _ in made.wanted(made.folder.rows())]
 

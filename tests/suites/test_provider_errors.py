@@ -1,9 +1,9 @@
 import pytest
 
 from profiler.openclaw.releases import PINNED
-from profiler.results.suite import Attempt
-from profiler.suites import tally
-from tests.samples import observed, recording
+from profiler.suites import attempt_totals
+from profiler.suites.run_format import Attempt
+from tests.support.samples import observed, recording
 
 
 @pytest.mark.parametrize(
@@ -23,5 +23,5 @@ def test_only_an_error_of_the_requests_own_is_scored(error, reason, scored):
         if "error" in payload.get("data", {}):
             payload["data"]["error"] = "The request failed."
     attempt = Attempt.model_construct(gradable=True)
-    tally.conclude(attempt, observed(scene))
+    attempt_totals.conclude(attempt, observed(scene))
     assert (attempt.reason, attempt.gradable) == (reason, scored)

@@ -5,9 +5,8 @@ import json
 import pytest
 import scipy
 
-from profiler.results.suite import Part, Row, Usage, Verdict
-
-from .runs import attempted, begun, said, scored
+from profiler.suites.run_format import Part, Row, Usage, Verdict
+from tests.support.stored_runs import attempted, begun, said, scored
 
 SCORES = {"a_1": [1, 1, 1], "a_2": [1, 0, 1], "a_3": [0.2, None, 0.4], "b_1": [0, 0, 0], "b_2": [None, None, None]}
 MEANS = [1, 2 / 3, 0.3, 0]

@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 
 import psutil
 
-from profiler.base.shapes import Json
-from profiler.diagnosis.findings import diagnose
-from profiler.results.schema import Result
-from profiler.scoring.formula import score
+from profiler.core.json_access import Json
 from profiler.simulator.chat import Reply, call
-
-from . import recorded_run
-from .conformance_cases import CASES, SPEED, USUAL, Case
-from .onboarding import SETUPS, onboarded
-from .rig import CLAWPROF
-from .scripted_agent import Agent
+from profiler.speed.findings.diagnose import diagnose
+from profiler.speed.results.schema import Result
+from profiler.speed.scoring.formula import score
+from tests.support import recorded_run
+from tests.support.conformance_cases import CASES, SPEED, USUAL, Case
+from tests.support.onboarding import SETUPS, onboarded
+from tests.support.rig import CLAWPROF
+from tests.support.scripted_agent import Agent
 
 # Our own count of Test 1's reply is 37% above the simulator's, whose tokens hold two Chinese characters.
 _OTHER_TOKENIZER = 0.4

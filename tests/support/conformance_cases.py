@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from profiler.base.shapes import Json
+from profiler.core.json_access import Json
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour, Usage
 from profiler.simulator.chat import Reply, Request, Script
-
-from .rig import Rig
+from tests.support.rig import Rig
 
 SPEED, WAIT_S, REASONING = 100, 0.3, 150
 USUAL = Behaviour(tokens_per_s=SPEED, first_token_s=WAIT_S, search_s=0.1)

@@ -4,15 +4,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from profiler.base.shapes import Json, rows, string
+from profiler.core.json_access import Json, rows, string
 from profiler.openclaw.releases import PINNED, Release
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply, Request, call
 from profiler.speed import prompts
-
-from .onboarding import SETUPS, onboarded
-from .rig import Rig
+from tests.support.onboarding import SETUPS, onboarded
+from tests.support.rig import Rig
 
 _LONG_TEXT = "The quarterly figures went up in the north, and down in the south. " * 200
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
-from profiler.base import places
+from profiler.core import paths
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -21,9 +21,9 @@ Value = TypeVar("Value")
 
 def command(shared: Path) -> list[str]:
     """The start of a command line. Both sides can write to `shared`, the cache and the recordings."""
-    needed = (places.ROOT, Path(sys.prefix), Path(sys.base_prefix))
-    writable = (places.cache(), places.ROOT / "tests" / "recordings", shared)
-    env = {"HOME": "/tmp", "PATH": os.defpath, "LANG": "C.UTF-8", "CLAWPROF_CACHE": str(places.cache())}
+    needed = (paths.ROOT, Path(sys.prefix), Path(sys.base_prefix))
+    writable = (paths.cache(), paths.ROOT / "tests" / "recordings", shared)
+    env = {"HOME": "/tmp", "PATH": os.defpath, "LANG": "C.UTF-8", "CLAWPROF_CACHE": str(paths.cache())}
     return [
         *("bwrap", "--unshare-net", "--unshare-pid", "--clearenv", "--die-with-parent"),
         *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
@@ -31,7 +31,7 @@ def command(shared: Path) -> list[str]:
         *(word for folder in needed for word in ("--ro-bind", str(folder), str(folder))),
         *(word for folder in writable for word in ("--bind", str(folder), str(folder))),
         *(word for name, value in env.items() for word in ("--setenv", name, value)),
-        *("--chdir", str(places.ROOT)),
+        *("--chdir", str(paths.ROOT)),
     ]
 
 
@@ -55,7 +55,7 @@ def _called_after(
         exchange = Path(folder, "call.pickle")
         exchange.write_bytes(pickle.dumps((function, args, kwargs)))
         subprocess.run(
-            [*start(Path(folder)), sys.executable, "-m", __name__, str(exchange)], check=True, cwd=places.ROOT
+            [*start(Path(folder)), sys.executable, "-m", __name__, str(exchange)], check=True, cwd=paths.ROOT
         )
         return cast(Value, pickle.loads(exchange.read_bytes()))
 

@@ -13,15 +13,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from profiler.base import places
-from profiler.base.shapes import Json
-from profiler.openclaw import config, provision
-from profiler.openclaw.private import PrivateGateway, temporary_home
+from profiler.core import paths
+from profiler.core.json_access import Json
+from profiler.openclaw.config import config_file
+from profiler.openclaw.gateway import provision
+from profiler.openclaw.gateway.private_gateway import PrivateGateway, temporary_home
 from profiler.openclaw.releases import PINNED, Release
 from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.server import OLLAMA_MODEL, Simulator
-
-from .rig import Rig
+from tests.support.rig import Rig
 
 CLAUDE_CODE = "@anthropic-ai/claude-code@2.1.358"
 CODEX = "@openclaw/codex@2026.9.5"
@@ -38,7 +38,7 @@ def _claude_code_modules() -> Path:
 
 def _codex_npm_settings() -> dict[str, str]:
     """OpenClaw installs the plugin itself. It can do so offline from a cache, given the address that filled it."""
-    folder, node = places.cache() / "codex-2026.9.5", provision.own_node(_announce)
+    folder, node = paths.cache() / "codex-2026.9.5", provision.own_node(_announce)
     cache, address = folder / "npm-cache", folder / "registry.txt"
     provision.from_npm(folder.name, node, _announce, "--cache", str(cache), "--legacy-peer-deps", CODEX)
     if not address.exists():
@@ -154,8 +154,8 @@ def _offline_settings(rig: Rig, release: Release, onboarded_config: Json) -> Jso
 
 
 def change_config(rig: Rig, settings: Json) -> None:
-    path = config.locate(rig.gateway.env).config
-    path.write_text(config.as_text(config.merged(json.loads(path.read_bytes()), settings)))
+    path = config_file.locate(rig.gateway.env).config
+    path.write_text(config_file.as_text(config_file.merged(json.loads(path.read_bytes()), settings)))
 
 
 @contextmanager
@@ -172,7 +172,7 @@ def onboarded(
     with Simulator(behaviour) as model, temporary_home() as home, PrivateGateway(installation, {}, home) as gateway:
         rig = Rig(model, gateway)
         change_config(rig, SETUPS[setup].onboard(rig))
-        written = json.loads(config.locate(gateway.env).config.read_bytes())
+        written = json.loads(config_file.locate(gateway.env).config.read_bytes())
         change_config(rig, _offline_settings(rig, Release(version), written))
         change_config(rig, settings(rig))
         rig.json("skill", "install")

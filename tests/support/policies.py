@@ -3,10 +3,9 @@
 import json
 import time
 
-from profiler.base.shapes import Json, rows
-from profiler.openclaw import config, tool_policy
-
-from .onboarding import onboarded
+from profiler.core.json_access import Json, rows
+from profiler.openclaw.config import config_file, tool_policy
+from tests.support.onboarding import onboarded
 
 _NON_MAIN: Json = {"agents": {"defaults": {"sandbox": {"mode": "non-main"}}}}
 _POLICIES: dict[str, Json] = {
@@ -31,11 +30,11 @@ def ours_and_the_gateways() -> dict[str, tuple[set[str], set[str]]]:
     key, compared = "agent:main:subagent:policies", {}
     with onboarded("completions") as rig:
         rig.chat("Hello.", key)
-        path = config.locate(rig.gateway.env).config
+        path = config_file.locate(rig.gateway.env).config
         plain = json.loads(path.read_bytes())
         for name, policy in _POLICIES.items():
-            settings = config.merged(plain, policy)
-            path.write_text(config.as_text(settings))
+            settings = config_file.merged(plain, policy)
+            path.write_text(config_file.as_text(settings))
             ours = set(tool_policy.withheld(settings, "main", "relay/steady", subagent=True))
             deadline, theirs = time.monotonic() + _RELOAD_S, set[str]()
             while theirs != ours and time.monotonic() < deadline:

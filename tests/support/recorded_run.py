@@ -13,29 +13,31 @@ from types import SimpleNamespace
 from typing import Any, cast
 from unittest import mock
 
-from profiler.base import places, tokens
-from profiler.base.shapes import Json, string, table
-from profiler.openclaw import config, endpoint, recorder
+from profiler.core import paths
+from profiler.core.json_access import Json, string, table
+from profiler.llm import tokenizer
+from profiler.openclaw.config import config_file
 from profiler.openclaw.events import claude_log
 from profiler.openclaw.events.messages import OWN_RUNTIME
 from profiler.openclaw.events.runtime import RuntimeLog
 from profiler.openclaw.events.stream import Event, Notice, decode
 from profiler.openclaw.events.trace import Trace
 from profiler.openclaw.events.turn_builder import Observation, Transcript, build_turn
-from profiler.openclaw.facts import ModelFacts
-from profiler.openclaw.prompt_size import File, PromptSize
 from profiler.openclaw.releases import Release
-from profiler.results.schema import WARM_UP, Result, Sample
-from profiler.speed import assembly, benchmark, checks, context
-from profiler.speed.billing import Ledger
+from profiler.openclaw.rpc import endpoint, recorder
+from profiler.openclaw.rpc.facts import ModelFacts
+from profiler.openclaw.rpc.prompt_size import File, PromptSize
+from profiler.speed import benchmark, checks
+from profiler.speed.measurement import build_result, initial_context
+from profiler.speed.measurement.prompt_counter import Ledger
 from profiler.speed.plan import Plan
 from profiler.speed.preflight import Preflight
 from profiler.speed.prompts import Question
+from profiler.speed.results.schema import WARM_UP, Result, Sample
 from profiler.speed.terminal_driver import TerminalDriver
+from tests.support.rig import Rig
 
-from .rig import Rig
-
-FOLDER = places.ROOT / "tests" / "recordings" / "conformance"
+FOLDER = paths.ROOT / "tests" / "recordings" / "conformance"
 _UNREAD = {
     *("terminalReceipt", "terminalReply", "partialResult", "cwd", "idempotencyKey", "transcriptPosition", "meta"),
     *("thinkingSignature", "diagnostics", "mirrorSourceFingerprint", "mirrorIdentity", "itemId", "upstreamUserText"),
@@ -58,7 +60,7 @@ def record(rig: Rig) -> Json:
     log: list[Json] = []
     turns: list[Json] = []
     made: Json = {"turns": turns}
-    entries, sample_of, of_run = claude_log._entries, checks.sample_of, context.of_run
+    entries, sample_of, of_run = claude_log._entries, checks.sample_of, initial_context.of_run
 
     def heard(name: str, payload: Json) -> Notice:
         notice = decode(name, payload)
@@ -81,7 +83,7 @@ def record(rig: Rig) -> Json:
             turns[-1] |= {"question": asdict(question), "limits": asdict(limits)}
         return sample_of(seen, question, limits)
 
-    def billed(ledger: Ledger, reports: context.Reports, *rest: Any) -> Any:
+    def billed(ledger: Ledger, reports: initial_context.Reports, *rest: Any) -> Any:
         made["reports"] = asdict(reports)
         return of_run(ledger, reports, *rest)
 
@@ -92,12 +94,12 @@ def record(rig: Rig) -> Json:
         (recorder, "build_turn", built),
         (claude_log, "_entries", logged),
         (checks, "sample_of", checked),
-        (context, "of_run", billed),
+        (initial_context, "of_run", billed),
     )
     with ExitStack() as stack:
         for module, name, wrapper in patches:
             stack.enter_context(mock.patch.object(module, name, wrapper))
-        outcome = asyncio.run(benchmark.measure(endpoint.find(config.load()), TerminalDriver(), plan, mock.Mock()))
+        outcome = asyncio.run(benchmark.measure(endpoint.find(config_file.load()), TerminalDriver(), plan, mock.Mock()))
     result = outcome.result.content()
     # What the replay builds again is left out.
     watched = {(turn["question"]["test"], turn["question"]["round"]) for turn in turns}
@@ -129,7 +131,7 @@ def replay(recording: Json) -> tuple[Result, dict[str, float]]:
         for name, payload in turn["events"]:
             trace.add(decode(name, payload).event)
         log = claude_log.parse(turn["log"]) if turn["log"] else RuntimeLog()
-        seen = build_turn(trace, Transcript(turn["rows"], release, runtime, log), tokens.by_bytes)
+        seen = build_turn(trace, Transcript(turn["rows"], release, runtime, log), tokenizer.by_bytes)
         question = Question(**turn["question"])
         rebuilt[question.test, question.round] = checks.sample_of(seen, question, checks.Limits(**turn["limits"]))
         spawned[question.test] = seen.spawned_at
@@ -137,10 +139,10 @@ def replay(recording: Json) -> tuple[Result, dict[str, float]]:
     warm_up = rebuilt[WARM_UP, 0].turn
     sizes = recording["reports"]["ordinary"]
     prompt = PromptSize(**sizes | {"files": {name: File(**file) for name, file in sizes["files"].items()}})
-    reports = context.Reports(**recording["reports"] | {"ordinary": prompt})
-    ledger = Ledger({}, {}, [], tokens.Counter(), runtime == OWN_RUNTIME)
-    bill = context.of_run(ledger, reports, warm_up.answered if warm_up else [], samples)
-    return assembly.assemble(stored.run, Plan(rounds=1), _preflight(stored), samples, bill, None, None), spawned
+    reports = initial_context.Reports(**recording["reports"] | {"ordinary": prompt})
+    ledger = Ledger({}, {}, [], tokenizer.Counter(), runtime == OWN_RUNTIME)
+    bill = initial_context.of_run(ledger, reports, warm_up.answered if warm_up else [], samples)
+    return build_result.assemble(stored.run, Plan(rounds=1), _preflight(stored), samples, bill, None, None), spawned
 
 
 def _preflight(stored: Result) -> Preflight:

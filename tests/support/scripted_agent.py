@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from profiler.base.shapes import Json
+from profiler.core.json_access import Json
 from profiler.simulator import answers
 from profiler.simulator.chat import Reply, Request, call, content
 

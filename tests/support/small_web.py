@@ -5,10 +5,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from benchmarks.solver import Solver, shell
-from benchmarks.suite_rig import user
 from profiler.simulator.chat import call
-from tests.checkouts import checkout, task
+from tests.support.checkouts import checkout, task
+from tests.support.solver import Solver, shell
+from tests.support.suite_rig import user
 
 # From the ranges for documentation, which no rule of ours names. The machine's own address is as public as the web's.
 OWN, NEIGHBOUR, PUBLIC = "198.51.100.1", "198.51.100.2", "203.0.113.7"

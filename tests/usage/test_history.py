@@ -4,23 +4,24 @@ from dataclasses import replace
 
 import pytest
 
-from profiler.diagnosis.findings import diagnose
 from profiler.llm.usage import TokenUsage
+from profiler.openclaw.config.suggested_settings import Knobs
 from profiler.openclaw.events.messages import decode_messages
 from profiler.openclaw.events.past_turns import Attempt, origin_of, past_turns
 from profiler.openclaw.events.stream import Lifecycle
 from profiler.openclaw.events.turn_builder import Transcript
-from profiler.openclaw.past.archive import Inventory, PastSession
+from profiler.openclaw.heartbeat_record import Heartbeat
 from profiler.openclaw.past.compactions import compactions
+from profiler.openclaw.past.past_sessions import Inventory, PastSession
 from profiler.openclaw.releases import PINNED, Release
-from profiler.openclaw.settings import Knobs
-from profiler.report import page
-from profiler.report.history import HistoryView, show
-from profiler.report.text import Text
-from profiler.results.schema import Heartbeat, Result, Setup, System
+from profiler.render import html
+from profiler.render.text import Text
+from profiler.speed.findings.diagnose import diagnose
+from profiler.speed.results.schema import Result, Setup, System
 from profiler.usage import findings
 from profiler.usage.profile import Profile
-from tests.samples import write
+from profiler.usage.report.history_view import HistoryView, show
+from tests.support.samples import write
 
 T = 1_798_000_000_000
 INVENTORY = Inventory(Knobs(Release(PINNED)), None, {"weather": "weather", "<b>notes</b>": "notes-2"})
@@ -238,7 +239,7 @@ def test_the_page_and_the_terminal(open_page, capsys, language):
     ]
     view = HistoryView(profile(messages), INVENTORY, Text(language))
     show(view)
-    opened = open_page(write("h.html", page.render_template("history.html", view.say, view=view)), 320)
+    opened = open_page(write("h.html", html.render_template("history.html", view.say, view=view)), 320)
     assert view.unread_skills == ["<b>notes</b>"]
     assert all(
         "<b>notes</b>" in text and "≥$3.00" in text for text in (opened.inner_text("main"), capsys.readouterr().out)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ...base.shapes import Json, count, number, rows, string, table
+from ...core.json_access import Json, count, number, rows, string, table
 from ...llm.errors import classify
 from ...llm.usage import TokenUsage
 from .messages import Message, ToolRequest, iso_moment, other_model

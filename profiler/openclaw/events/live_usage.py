@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...base.tokens import by_bytes
+from ...llm.tokenizer import by_bytes
 from .stream import CallUsage, ReplyStored, ToolEnded, ToolEvent
 from .trace import Trace
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
-from ...base.shapes import Json, count, number, rows, string, table
+from ...core.json_access import Json, count, number, rows, string, table
 from ...llm.token_range import token_range
-from ...llm.usage import TokenUsage
-from ...results.suite import TOKEN_KINDS, Prices
+from ...llm.usage import TOKEN_KINDS, Prices, TokenUsage
 from .tools import NESTED_TOOL, result_details, succeeded, text_of
 
 OWN_RUNTIME, CODEX, CLAUDE_CODE = "openclaw", "codex", "claude-cli"

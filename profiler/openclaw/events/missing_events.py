@@ -2,7 +2,7 @@
 
 import math
 
-from ...results.turn import UNTIMED
+from ...core.turn import UNTIMED
 from .messages import Message
 from .runtime import Call
 from .trace import ToolUse, Trace

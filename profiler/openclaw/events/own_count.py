@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from ...core.turn import ModelCall, Shown
 from ...llm.token_range import token_range
-from ...results.turn import ModelCall, Shown
 from .runtime import Call
 from .stream import Chunk
 

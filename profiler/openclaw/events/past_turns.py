@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...base import tokens
-from ...base.shapes import string
+from ...core.json_access import string
+from ...core.turn import Turn
+from ...llm import tokenizer
 from ...llm.usage import TokenUsage
-from ...results.turn import Turn
 from .adapters import adapter_for
 from .messages import CLAUDE_CODE, Message, decode_messages
 from .runtime import Call, TurnRecord
@@ -139,7 +139,7 @@ def _past_turn(
 def _spend(call: Call, origin: Origin, runtime: str) -> Spend:
     usage, guessed = call.usage, runtime == CLAUDE_CODE and not call.usage.output and not call.failure
     if guessed:
-        output = tokens.by_bytes(call.text)
+        output = tokenizer.by_bytes(call.text)
         usage = TokenUsage(usage.input, usage.cache_read, usage.cache_write, output)
     return Spend(call.start, origin, usage, call.model, "failed_call" if call.failure else "reply", guessed)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ...base.shapes import Json, count, number, string, table
+from ...core.json_access import Json, count, number, string, table
 from ...llm.usage import TokenUsage
 from .messages import decode_message, model_ref
 from .tools import result_details, result_text, succeeded, text_of, tool_name

@@ -5,8 +5,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ...base.shapes import Json, dig, rows, string, table
-from ...results.turn import CODE_MODE
+from ...core.json_access import Json, dig, rows, string, table
+from ...core.turn import CODE_MODE
 
 # The stored record of a call that was made inside another.
 NESTED_TOOL = "openclaw.nested-tool.v1"

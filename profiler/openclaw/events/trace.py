@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from ...base.shapes import Json
+from ...core.json_access import Json
 from .stream import Compaction, Event, Lifecycle, TaskAccepted, ToolEnded, ToolEvent, ToolStarted
 
 Kind = TypeVar("Kind", bound=Event)

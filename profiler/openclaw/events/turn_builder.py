@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...base.shapes import Json
-from ...results.turn import ModelCall, ToolCall, Turn
+from ...core.json_access import Json
+from ...core.turn import ModelCall, ToolCall, Turn
 from ..releases import Release
 from . import missing_events, own_count
 from .adapters import adapter_for

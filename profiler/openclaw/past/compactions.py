@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from ...base import tokens
+from ...llm import tokenizer
 from ...llm.usage import TokenUsage
 from ..events.messages import Message
 
@@ -31,8 +31,8 @@ def compactions(messages: list[Message]) -> list[Compaction]:
             continue
         if message.kind == "compaction":
             kept = next((index for index, m in enumerate(live) if m.id and m.id == message.kept_from), len(live))
-            read = _INSTRUCTION_TOKENS + tokens.by_bytes(summary) + sum(map(_sent_tokens, live[:kept]))
-            gap_ms, usage = message.at - previous, TokenUsage(read, output=tokens.by_bytes(message.text))
+            read = _INSTRUCTION_TOKENS + tokenizer.by_bytes(summary) + sum(map(_sent_tokens, live[:kept]))
+            gap_ms, usage = message.at - previous, TokenUsage(read, output=tokenizer.by_bytes(message.text))
             found.append(Compaction(message.at, gap_ms if 0 <= gap_ms < _PAUSE_MS else None, usage, model))
             live, summary = live[kept:], message.text
         elif message.kind == "reset":
@@ -47,4 +47,4 @@ def compactions(messages: list[Message]) -> list[Compaction]:
 def _sent_tokens(message: Message) -> int:
     text = message.text[:_RESULT_CHARS] if message.kind == "tool_result" else message.text
     asked = "".join(request.name + json.dumps(request.arguments, ensure_ascii=False) for request in message.requests)
-    return tokens.by_bytes(f"[Assistant]: {text}{message.thinking or ''}{asked}")
+    return tokenizer.by_bytes(f"[Assistant]: {text}{message.thinking or ''}{asked}")

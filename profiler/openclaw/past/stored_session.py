@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ...base.shapes import Json
+from ...core.json_access import Json
 from ..events.messages import OWN_RUNTIME
 from ..events.past_turns import Attempt, Spend
 

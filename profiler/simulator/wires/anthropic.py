@@ -1,6 +1,6 @@
 """Anthropic's Messages API. Its output count includes the reasoning, and does not say how much that was."""
 
-from ...base.shapes import Json, dig, rows, string
+from ...core.json_access import Json, dig, rows, string
 from ..behaviour import Usage
 from ..chat import Reply, content
 from ..generation import Token, ToolRequest

@@ -4,7 +4,7 @@ import json
 import secrets
 from abc import ABC, abstractmethod
 
-from ...base.shapes import Json
+from ...core.json_access import Json
 from ..behaviour import Behaviour, Usage
 from ..chat import Reply
 from ..generation import Token, ToolRequest

@@ -1,6 +1,6 @@
 """OpenAI's chat completions, which most other providers and local servers also speak."""
 
-from ...base.shapes import Json
+from ...core.json_access import Json
 from ..behaviour import Usage
 from ..chat import Reply
 from ..generation import Token, ToolRequest

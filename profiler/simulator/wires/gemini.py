@@ -2,7 +2,7 @@
 
 import json
 
-from ...base.shapes import Json, rows, string, table
+from ...core.json_access import Json, rows, string, table
 from ..behaviour import Usage
 from ..chat import Reply
 from ..generation import Token, ToolRequest

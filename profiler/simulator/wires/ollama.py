@@ -2,7 +2,7 @@
 
 import json
 
-from ...base.shapes import Json
+from ...core.json_access import Json
 from ..behaviour import Usage
 from ..chat import Reply
 from ..generation import Token

@@ -2,7 +2,7 @@
 
 import time
 
-from ...base.shapes import Json, rows, string
+from ...core.json_access import Json, rows, string
 from ..behaviour import Behaviour, Usage
 from ..chat import Reply, content
 from ..generation import Token, ToolRequest

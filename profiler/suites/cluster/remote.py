@@ -9,13 +9,13 @@ from concurrent.futures import Future
 from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import dataclass, field
 
-from ...base import folders
-from ...base.problems import Problem
-from ...base.shapes import Json
-from ...results.run_folder import AttemptFolder
+from ...core import folders
+from ...core.errors import Problem
+from ...core.json_access import Json
 from ..metering import Allowance
+from ..run_folder import AttemptFolder
 from ..task import Snapshots
-from . import outfits, parcels
+from . import archive, worker_setup
 
 _LEASE_S = 30
 
@@ -24,7 +24,7 @@ _LEASE_S = 30
 class _Lane:
     heard: float = field(default_factory=time.monotonic)
     stack: AsyncExitStack = field(default_factory=AsyncExitStack)
-    outfit: outfits.Outfit | None = None
+    outfit: worker_setup.Outfit | None = None
     doing: asyncio.Task[Json] | None = None
 
 
@@ -78,7 +78,7 @@ class _Host:
         if missing := [digest for digest in dict.fromkeys(needed) if not (snapshots.folder / digest).exists()]:
             return {"missing": missing}
         try:
-            lane.outfit = lane.outfit or await outfits.outfit(call["kit"], snapshots, lane.stack)
+            lane.outfit = lane.outfit or await worker_setup.outfit(call["kit"], snapshots, lane.stack)
             await lane.outfit.prepare(order if call["do"] == "attempt" else None)
             if call["do"] == "prepare":
                 return {}
@@ -86,7 +86,7 @@ class _Host:
                 await lane.outfit.attempt(
                     order, call["sample"], AttemptFolder(scratch / "made"), Allowance(**call["allowance"])
                 )
-                return {"parcel": await asyncio.to_thread(parcels.pack, scratch / "made")}
+                return {"parcel": await asyncio.to_thread(archive.pack, scratch / "made")}
         except Problem as problem:
             return {"problem": problem.key, "values": {name: str(value) for name, value in problem.values.items()}}
         except Exception as error:  # noqa: BLE001 - whatever went wrong on this machine, the others can go on.

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean, median
 
-from ...base.shapes import Json
-from ...results.suite import Row, Run
+from ...core.json_access import Json
 from .. import weights
-from .marking import PARTS
-from .spaces import SPACES
+from ..run_format import Row, Run
+from .coordinates import SPACES
+from .scoring import PARTS
 
 # Another space is named where it gains this many answers, this share of all, and this share of those now right.
 _GAIN, _GAIN_OF_ALL, _GAIN_OF_RIGHT = 3, 0.05, 0.25

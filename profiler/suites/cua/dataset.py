@@ -13,20 +13,20 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ...base import places, reading
-from ...base.problems import BadInput, Problem
-from ...base.shapes import Json, dig
-from ...results.record import first_fault
-from ...results.screens import SCHEMA_VERSION, Item
-from ...results.suite import Origin, Size
-from ...results.versions import refuse_newer
-from ..options import Options
+from ...core import paths, reading
+from ...core.errors import BadInput, Problem
+from ...core.format_versions import refuse_newer
+from ...core.json_access import Json, dig
+from ...core.record import first_fault
+from ..run_format import Origin, Size
+from ..run_options import Options
+from ..screen_items import SCHEMA_VERSION, Item
 from ..selection import TaskSet
 from ..task import Task, digest_of
-from . import images, layouts
-from .prompts import Prompts
+from . import images, public_formats
+from .screen_prompts import Prompts
 
-OWN = places.ROOT / "suites" / "cua" / "data"
+OWN = paths.ROOT / "suites" / "cua" / "data"
 TIMEOUT_S = 300  # Of one request.
 OWN_NAME = "clawprof"
 MOST_ITEMS, MAX_BYTES = 100_000, 100 << 20
@@ -75,9 +75,9 @@ def _parsed(path: Path) -> Any:
 
 
 def _is_annotation(content: Any) -> bool:
-    listed = isinstance(content, list) and any(map(layouts.is_row, content[:20]))
+    listed = isinstance(content, list) and any(map(public_formats.is_row, content[:20]))
     own = isinstance(content, dict) and any(key.lower().rstrip("s") == "item" for key in content)
-    return listed or own or layouts.is_trajectory(content)
+    return listed or own or public_formats.is_trajectory(content)
 
 
 def _is_replies(content: Any) -> bool:
@@ -158,23 +158,23 @@ def _refuse_other_convention(items: Collection[Item], path: Path) -> None:
 
 
 def _items(path: Path, content: Any, folder: _Folder, *, chinese: bool) -> Iterator[Item]:
-    source, own = layouts.Source(path, chinese, folder.image, folder.size), dig(content, "items")
+    source, own = public_formats.Source(path, chinese, folder.image, folder.size), dig(content, "items")
     refuse_newer(content, SCHEMA_VERSION, path)
-    if isinstance(content, dict) and not isinstance(own, list) and not layouts.is_trajectory(content):
+    if isinstance(content, dict) and not isinstance(own, list) and not public_formats.is_trajectory(content):
         raise BadInput("dataset_unknown", path=path)
     listed = content if isinstance(content, list) else own if isinstance(own, list) else [content]
     if len(listed) > MOST_ITEMS:
         raise BadInput("dataset_too_large", path=path, limit=MOST_ITEMS)
-    fractions = layouts.in_fractions(listed)
+    fractions = public_formats.in_fractions(listed)
     for number, row in enumerate(listed):
         place = {"path": path, "item": dig(row, "id") or dig(row, "task_id") or f"#{number + 1}"}
         try:
             if not isinstance(row, dict):
                 raise ValueError("should be an object")
-            if layouts.is_trajectory(row):
-                row = layouts.trajectory(row, source)
+            if public_formats.is_trajectory(row):
+                row = public_formats.trajectory(row, source)
             elif listed is not own:
-                row = layouts.grounding(row, number, source, fractions=fractions)
+                row = public_formats.grounding(row, number, source, fractions=fractions)
             item = Item.model_validate(row)
             _refuse_typos(item)
         except ValidationError as error:
@@ -220,8 +220,12 @@ def _core(items: list[Item]) -> set[str]:
 
 def _name(file: Path, content: Any) -> str | None:
     """That of a public set."""
-    first: Json = next(filter(layouts.is_row, content), {}) if isinstance(content, list) else content
-    return layouts.name_of(first, file) if layouts.is_row(first) or layouts.is_trajectory(first) else None
+    first: Json = next(filter(public_formats.is_row, content), {}) if isinstance(content, list) else content
+    return (
+        public_formats.name_of(first, file)
+        if public_formats.is_row(first) or public_formats.is_trajectory(first)
+        else None
+    )
 
 
 def load(asked: Options, sizes: Mapping[str, Size] | None = None) -> Dataset:
@@ -237,7 +241,7 @@ def load(asked: Options, sizes: Mapping[str, Size] | None = None) -> Dataset:
     if asked.instructions and not public:
         raise BadInput("option_misplaced", option="--instructions", suite=path.name if asked.dataset else OWN_NAME)
     with suppress(BadInput):
-        tags = layouts.categories(reading.read_json(first.with_name(_CATEGORIES)))
+        tags = public_formats.categories(reading.read_json(first.with_name(_CATEGORIES)))
     items: dict[str, Item] = {}
     for file, content in files.items():
         for item in _items(file, content, folder, chinese=asked.instructions == "zh"):

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from PIL import Image
 
-from ...base import writing
-from ...base.problems import BadInput, os_reason
-from ...results.suite import Size
+from ...core import writing
+from ...core.errors import BadInput, os_reason
+from ..run_format import Size
 from ..task import stays_inside
 
 PIXELS_A_TOKEN = 28 * 28  # For estimates.

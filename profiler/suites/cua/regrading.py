@@ -5,40 +5,41 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ...base.problems import BadInput
-from ...results.run_folder import RunFolder
-from ...results.screens import Item
-from ...results.suite import Answer, Attempt, Row
-from .. import tally
-from ..options import Options
-from . import dataset, images, marking, runs, spaces, stored
+from ...core.errors import BadInput
+from .. import attempt_totals
+from ..run_folder import RunFolder
+from ..run_format import Answer, Attempt, Row
+from ..run_options import Options
+from ..screen_items import Item
+from . import coordinates, dataset, images, run_record, scoring
+from .coordinates import Convention
 from .dataset import Dataset
-from .spaces import Convention
-from .stored import Stored
+from .replies import reply_file
+from .replies.reply_file import Stored
 
 
 def _row(item: Item, replies: Stored, found: Dataset, folder: Path, convention: Convention) -> Row:
     attempt = Attempt(task_id=item.id, sample=1, status="ok")
     for screen, reply in zip(item.screens, replies.of(item), strict=True):
         if reply is None or reply.text is None:
-            tally.disqualify(attempt, "error", "reply_failed" if reply else "reply_missing")
+            attempt_totals.disqualify(attempt, "error", "reply_failed" if reply else "reply_missing")
             return Row(**dict(attempt))
         answer = Answer(reply=reply.text, sent=reply.sent_size)
         with suppress(BadInput):  # Copying thousands of large images would take minutes, so the report links them.
             answer.screen = os.path.relpath(images.located(found.root, screen.image), folder)
         attempt.answers.append(answer)
-    return marking.graded(item, attempt, convention)
+    return scoring.graded(item, attempt, convention)
 
 
 def _for_imported(asked: Options, default: str | None) -> Convention:
     """With a plain `--space`, no preset says how another program shrank its images."""
-    found = spaces.declared(asked.space, asked.model or "", asked.max_pixels, default)
-    return replace(found, max_pixels=asked.max_pixels, max_side=None) if asked.space in spaces.SPACES else found
+    found = coordinates.declared(asked.space, asked.model or "", asked.max_pixels, default)
+    return replace(found, max_pixels=asked.max_pixels, max_side=None) if asked.space in coordinates.SPACES else found
 
 
 def import_replies(path: Path, asked: Options, folder: RunFolder) -> None:
     """Makes a run of them, so that they are reported and compared like any other."""
-    replies = stored.read(path)
+    replies = reply_file.read(path)
     if replies.labelled and not asked.dataset:
         asked = asked.model_copy(update={"dataset": path})
     found = dataset.load(asked, replies.sizes)
@@ -46,14 +47,14 @@ def import_replies(path: Path, asked: Options, folder: RunFolder) -> None:
     chosen = found.select(asked)
     if not (answered := [task for task in chosen if task.id in replies.by_id]):
         raise BadInput("replies_unmatched", path=path, found=next(iter(replies.by_id)), wanted=chosen[0].id)
-    runs.usable(answered)
+    run_record.usable(answered)
     rows = [
         Row(task_id=task.id, sample=1, status="error", reason="size_unknown", gradable=False)
         if task.obstacle and task.id in replies.by_id
         else _row(found.items[task.id], replies, found, folder.path, convention)
         for task in chosen
     ]
-    run = runs.record(asked, asked.model or path.stem, found, chosen, convention)
+    run = run_record.record(asked, asked.model or path.stem, found, chosen, convention)
     run.origin.imported, run.origin.surplus = True, len(replies.by_id.keys() - found.items.keys())
     with folder.locked():
         folder.save_items(found.items[task.id] for task in chosen)
@@ -82,9 +83,9 @@ def grade_again(folder: RunFolder, asked: Options, given: Options) -> None:
     if run.origin.imported:
         convention = _for_imported(asked, setup.space)
     else:
-        convention = spaces.declared(asked.space, setup.model.partition("/")[2], asked.max_pixels, setup.space)
+        convention = coordinates.declared(asked.space, setup.model.partition("/")[2], asked.max_pixels, setup.space)
     rows = [
-        marking.graded(items[row.task_id], row, convention)
+        scoring.graded(items[row.task_id], row, convention)
         if row.gradable and row.task_id in items and len(row.answers) == len(items[row.task_id].screens)
         else row
         for row in folder.rows().values()

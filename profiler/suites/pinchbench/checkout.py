@@ -4,8 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from ...base import folders, places, reading, writing
-from ...base.problems import BadInput, Unavailable
+from ...core import folders, paths, reading, writing
+from ...core.errors import BadInput, Unavailable
 
 COMMIT = "819384ae830492365b8363fc26bc2602e73f216d"
 REPOSITORIES = ("https://github.com/pinchbench/skill", "https://github.com/nucocloud/skill")
@@ -13,7 +13,7 @@ _CLONE_TIMEOUT_S = 900
 
 
 def default_root() -> Path:
-    return places.from_env("PINCHBENCH_ROOT") or places.cache() / f"pinchbench-{COMMIT[:7]}"
+    return paths.from_env("PINCHBENCH_ROOT") or paths.cache() / f"pinchbench-{COMMIT[:7]}"
 
 
 def _git(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:

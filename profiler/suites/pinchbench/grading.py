@@ -4,13 +4,13 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...base import folders
-from ...base.shapes import Json, rows, string
+from ...core import folders
+from ...core.json_access import Json, rows, string
 from ...openclaw.events.tools import text_of
-from ...results.run_folder import AttemptFolder
-from ...results.suite import Attempt, Row, Verdict
-from ..graders import Desk, Graders
-from ..judge import Judge
+from ..agent.graders import Desk, Graders
+from ..agent.judge import Judge
+from ..run_folder import AttemptFolder
+from ..run_format import Attempt, Row, Verdict
 from ..task import Snapshots, Task
 
 _MAX_FILE_CHARS = 1_000_000

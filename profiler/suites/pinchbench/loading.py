@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ...base.problems import BadInput
-from ...openclaw.provision import Announce
-from ...results.suite import Origin
-from ..suite import Suite
+from ...core.errors import BadInput
+from ...openclaw.gateway.provision import Announce
+from ..agent.agent_suite import Suite
+from ..run_format import Origin
 from ..task import Snapshots
 from . import checkout, grading, manifest, mocks, taskfile
 

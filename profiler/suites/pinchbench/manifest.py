@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...base import reading
-from ...base.problems import BadInput
-from ...results.suite import TASK_ID
+from ...core import reading
+from ...core.errors import BadInput
+from ..run_format import TASK_ID
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
-from ...base import places, writing
-from ...base.problems import Unavailable
-from ...openclaw import provision
-from ...openclaw.provision import Announce
+from ...core import paths, writing
+from ...core.errors import Unavailable
+from ...openclaw.gateway import provision
+from ...openclaw.gateway.provision import Announce
 
 _NPM = {"fws": "@juppytt/fws@0.4.2", "gws": "@googleworkspace/cli@0.22.5"}
 PROGRAMS = ("fws", "gws", "gh")
@@ -28,7 +28,7 @@ def needs(prerequisites: list[str], category: str) -> tuple[tuple[str, ...], str
 
 
 def _cached(name: str) -> Path:
-    return places.cache() / f"mock-{name}"
+    return paths.cache() / f"mock-{name}"
 
 
 def find(name: str) -> Path | None:

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from ...base import reading
-from ...base.problems import BadInput
-from ...base.shapes import Json
-from ...results.record import first_fault
-from ...results.suite import Grading
+from ...core import reading
+from ...core.errors import BadInput
+from ...core.json_access import Json
+from ...core.record import first_fault
+from ..run_format import Grading
 from ..task import Message, Snapshots, Task, below_a_file, stays_inside
 from . import mocks
 

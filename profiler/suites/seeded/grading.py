@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from ...base.shapes import Json, table
+from ...core.json_access import Json, table
 from ...openclaw.events.tools import text_of
-from ...results.run_folder import AttemptFolder
-from ...results.suite import Attempt, Part, Row, Verdict
-from ..graders import Graders, failed
-from ..judge import Judge
+from ..agent.graders import Graders, failed
+from ..agent.judge import Judge
+from ..run_folder import AttemptFolder
+from ..run_format import Attempt, Part, Row, Verdict
 from ..task import Task
-from . import drawing, rubric
+from . import generation, rubric
 
 
 def checkpoints(marked: Json) -> Part | None:
@@ -42,7 +42,7 @@ class Grading:
         ]
         reply = text_of(said[-1]) if said and said[-1]["role"] == "assistant" else ""
         async with self.graders.desk(folder.workspace) as desk:
-            marked = await drawing.ask(desk, task, "mark", self.seed, reply=reply)
+            marked = await generation.ask(desk, task, "mark", self.seed, reply=reply)
         if failure := failed(marked):
             row.automated, row.score = failure, failure.score
             return row

@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from ... import VERSION
-from ...base import folders, places, reading
-from ...base.problems import BadInput, os_reason
-from ...results.suite import TASK_ID, Origin
-from ..judge import Judge
-from ..suite import Suite
+from ...core import folders, paths, reading
+from ...core.errors import BadInput, os_reason
+from ..agent.agent_suite import Suite
+from ..agent.judge import Judge
+from ..run_format import TASK_ID, Origin
 from ..task import Snapshots, Task, digest_of
-from . import drawing, grading, taskfile
+from . import generation, grading, taskfile
 
-ZH = places.ROOT / "suites" / "zh"
+ZH = paths.ROOT / "suites" / "zh"
 # SuperCLUE-OpenClaw's judge. It reasons before it answers.
 JUDGE = Judge(model="google/gemini-3.1-pro-preview", max_tokens=8192)
 _MAX_BYTES, _MAX_FILES = 100 << 20, 2000
@@ -69,4 +69,4 @@ def load(root: Path, snapshots: Snapshots) -> Suite:
     shared = _shared(root, snapshots)
     tasks = {path.stem: _task(path, shared, snapshots) for path in paths}
     origin = Origin(version=VERSION if root == ZH else None, tasks=len(tasks))
-    return Suite(root, tasks, origin, grading.Grading, judge=JUDGE, draw=drawing.draw_all)
+    return Suite(root, tasks, origin, grading.Grading, judge=JUDGE, draw=generation.draw_all)

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ...base import reading
-from ...base.problems import BadInput
-from ...results.record import first_fault
-from ...results.suite import Grading
+from ...core import reading
+from ...core.errors import BadInput
+from ...core.record import first_fault
+from ..run_format import Grading
 
 Line = Annotated[str, Field(min_length=1, max_length=2000)]
 

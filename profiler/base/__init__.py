@@ -1,1 +1,0 @@
-"""What every other package needs: errors, folders, file reading and writing, token counts."""

@@ -1,0 +1,121 @@
+"""What an attempt cost: by the prices file, else as the run recorded it, else by the present config."""
+
+import functools
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core import reading
+from ..core.errors import BadInput
+from ..core.json_access import Json, as_number, table
+from ..llm.usage import TOKEN_KINDS, Prices
+from ..openclaw.config import config_file
+from .entry import Entry, Spent
+
+CURRENCIES = ("USD", "CNY")
+_DEAREST = 1e6
+
+
+@dataclass(frozen=True)
+class Price:
+    kinds: Prices
+    currency: str
+
+    def each(self, spent: Spent) -> float | None:
+        if not any(self.kinds.values()):
+            return 0.0
+        whole = spent.usage.priced(self.kinds)
+        return None if whole is None else whole / spent.counted
+
+
+@dataclass(frozen=True)
+class PriceList:
+    currency: str | None
+    models: dict[str, Price]
+
+
+@dataclass(frozen=True)
+class Cost:
+    each: float
+    source: str  # file, run or config
+
+
+def _currency(value: object, path: Path, key: str) -> str:
+    if (name := str(value).strip().upper()) not in CURRENCIES:
+        raise BadInput("prices_currency", path=path, key=key)
+    return name
+
+
+def _amount(value: object, path: Path, key: str) -> float:
+    if (amount := as_number(value)) is None or not 0 <= amount <= _DEAREST:
+        raise BadInput("prices_amount", path=path, key=key, value=repr(value)[:40])
+    return amount + 0.0
+
+
+def _price(model: str, stated: Any, currency: str | None, path: Path) -> Price:
+    if unknown := [key for key in table(stated) if key not in (*TOKEN_KINDS, "currency")]:
+        raise BadInput(
+            "prices_key", path=path, key=f"{model}.{unknown[0]}", known=", ".join((*TOKEN_KINDS, "currency"))
+        )
+    if not table(stated).keys() >= {"input", "output"}:
+        raise BadInput("prices_incomplete", path=path, model=model)
+    kinds = {kind: _amount(stated[kind], path, f"{model}.{kind}") for kind in TOKEN_KINDS if kind in stated}
+    return Price(kinds, _currency(stated.get("currency", currency), path, f"{model}.currency"))
+
+
+def _refuse_repeats(text: str, path: Path) -> None:
+    for pairs in reading.written_pairs(text):
+        if repeated := [key for key, times in Counter(key for key, _ in pairs).items() if times > 1]:
+            raise BadInput("yaml_repeated", path=path, key=repeated[0])
+
+
+def read(path: Path) -> PriceList:
+    text = reading.read_text(path)
+    is_json = path.suffix.lower() in (".json", ".json5") or text.lstrip().startswith("{")
+    content = table(reading.parse_json(text, path) if is_json else reading.parse_yaml(text, path, as_words=True))
+    if is_json:
+        _refuse_repeats(text, path)
+    currency = _currency(content.pop("currency"), path, "currency") if "currency" in content else None
+    if not content:
+        raise BadInput("prices_empty", path=path)
+    return PriceList(currency, {name.strip(): _price(name, stated, currency, path) for name, stated in content.items()})
+
+
+class Pricing:
+    def __init__(self, listed: PriceList | None, currency: str | None, rate: float | None) -> None:
+        self.listed, self.rate = listed, rate
+        self.currency = currency or (listed and listed.currency) or "USD"
+        self.converted = False
+        self.config_problem: BadInput | None = None
+
+    @functools.cached_property
+    def _config(self) -> Json:
+        try:
+            return config_file.load().data
+        except BadInput as problem:
+            self.config_problem = problem
+            return {}
+
+    def _configured(self, model: str) -> Price | None:
+        kinds = config_file.prices(config_file.model_entry(self._config, model))
+        return Price(kinds, "USD") if kinds else None
+
+    def _exchanged(self, amount: float, currency: str, model: str) -> float:
+        if currency == self.currency or not amount:
+            return amount
+        if self.rate is None:
+            raise BadInput("board_rate", model=model, found=currency, wanted=self.currency)
+        self.converted = True
+        return amount * self.rate if currency == "USD" else amount / self.rate
+
+    def cost(self, entry: Entry) -> Cost | None:
+        spent, model = entry.spent, entry.model
+        price = self.listed.models.get(model) if self.listed else None
+        if price and (each := price.each(spent)) is not None:
+            return Cost(self._exchanged(each, price.currency, model), "file")
+        if (usd := spent.usage.cost_usd or 0) > 0:
+            return Cost(self._exchanged(usd / spent.counted, "USD", model), "run")
+        if spent.has_tokens and (price := self._configured(model)) and (each := price.each(spent)):
+            return Cost(self._exchanged(each, "USD", model), "config")
+        return None

@@ -1,0 +1,67 @@
+"""From what was read to the board: a ranking for each suite and dataset, and the speed results left over."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..suites import weights
+from . import labels, ranks, run_differences, speed_results, tags
+from .attempt_costs import Pricing
+from .entry import Entry
+from .run_differences import Differences
+from .sources import Sources
+from .speed_results import Speed
+from .standing import Standing, dimensions
+from .tags import Average, Tags
+
+
+@dataclass(frozen=True)
+class Ranking:
+    suite: str
+    dataset: str | None
+    scored: list[Standing]  # Best first.
+    unscored: list[Standing]
+    differences: Differences
+    averages: list[Average]
+
+    @property
+    def standings(self) -> list[Standing]:
+        return self.scored + self.unscored
+
+
+class Board:
+    def __init__(self, sources: Sources, pricing: Pricing, given: Tags) -> None:
+        self.sources, self.pricing, self._given = sources, pricing, given
+        self._speeds = speed_results.latest(sources.speeds)
+        models = {entry.model for entry in sources.entries}
+        self.tags = tags.by_model(given, models | self._speeds.keys())
+        groups = defaultdict(list)
+        for entry in sources.entries:
+            groups[entry.suite, entry.setup.get("dataset")].append(entry)
+        largest_first = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0][0], group[0][1] or ""))
+        self.rankings = [self._ranking(suite, dataset, entries) for (suite, dataset), entries in largest_first]
+        others = (speed for model, speed in self._speeds.items() if model not in models)
+        self.other_speeds: list[Speed] = sorted(others, key=lambda s: (-s.score.exact if s.score else 1, s.model))
+
+    def _standing(self, entry: Entry, label: str) -> Standing:
+        return Standing(
+            entry=entry,
+            label=label,
+            mean=weights.mean(entry.tasks, entry.means),
+            dimensions=dimensions(entry),
+            cost=self.pricing.cost(entry),
+            speed=self._speeds.get(entry.model),
+            tags=self.tags[entry.model],
+            marks=list(entry.flags),
+        )
+
+    def _ranking(self, suite: str, dataset: str | None, entries: Sequence[Entry]) -> Ranking:
+        entries = sorted(entries, key=lambda entry: (entry.model, entry.path))  # Whatever order they were named in.
+        standings = list(map(self._standing, entries, labels.of(entries)))
+        scored = sorted((each for each in standings if each.mean), key=lambda each: -(each.score or 0))
+        run_differences.mark_tasks(scored)
+        settings = run_differences.mark_settings(scored)
+        ranks.assign(scored)
+        ranks.mark_fronts(scored)
+        unscored = [each for each in standings if not each.mean]
+        return Ranking(suite, dataset, scored, unscored, settings, tags.averages(self._given, scored))

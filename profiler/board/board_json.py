@@ -1,0 +1,103 @@
+"""A board as `--json` prints it. docs/board.md describes it for users."""
+
+from .. import VERSION
+from ..core.json_access import Json
+from ..suites.summary import as_points, span
+from .board import Board, Ranking
+from .speed_results import Speed
+from .standing import Standing, Versus
+from .tags import Average
+
+SCHEMA_VERSION = 1
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else float(f"{value:.6g}")
+
+
+def _speed(speed: Speed) -> Json:
+    return {
+        "model": speed.model,
+        "path": str(speed.path),
+        "started": speed.started and speed.started.isoformat(timespec="seconds"),
+        "score": speed.score and speed.score.value,
+        "grade": speed.score and speed.score.grade,
+        "valid": "invalid" not in speed.marks,
+        **speed.figures,
+        "marks": speed.marks,
+    }
+
+
+def _versus(versus: Versus) -> Json:
+    return {
+        "label": versus.label,
+        "paired": versus.paired,
+        "score_delta": versus.shift and as_points(versus.shift.value),
+        "interval": span(versus.shift, lowest=-1),
+        "significant": versus.significant,
+    }
+
+
+def _run(standing: Standing) -> Json:
+    entry, spent = standing.entry, standing.entry.spent
+    return {
+        "rank": standing.rank,
+        "label": standing.label,
+        "model": entry.model,
+        "run_name": entry.name,
+        "path": str(entry.path),
+        "started": entry.started,
+        "score": standing.score,
+        "interval": standing.interval,
+        "versus": standing.versus and _versus(standing.versus),
+        "graded": entry.graded,
+        "planned": entry.planned,
+        "marks": standing.marks,
+        "tags": standing.tags,
+        "judge": entry.setup.get("judge"),
+        "openclaw": entry.setup.get("openclaw"),
+        "time_per_attempt_s": _rounded(standing.outlay("time")),
+        "tokens_per_attempt": round(spent.usage.tokens / spent.counted) if spent.has_tokens else None,
+        "price_per_attempt": _rounded(standing.outlay("price")),
+        "price_source": standing.cost and standing.cost.source,
+        "fronts": standing.fronts,
+        "speed": standing.speed and _speed(standing.speed),
+        **standing.dimensions,
+        "tasks": {task.id: as_points(entry.means.get(task.id)) for task in entry.tasks},
+    }
+
+
+def _average(average: Average) -> Json:
+    return {
+        "name": average.name,
+        "models": average.models,
+        "score": average.score,
+        "time_per_attempt_s": _rounded(average.outlays["time"]),
+        "timed_models": average.known["time"],
+        "price_per_attempt": _rounded(average.outlays["price"]),
+        "priced_models": average.known["price"],
+        "marks": average.marks,
+        **average.dimensions,
+    }
+
+
+def _ranking(ranking: Ranking) -> Json:
+    return {
+        "suite": ranking.suite,
+        "dataset": ranking.dataset,
+        "differences": ranking.differences,
+        "runs": list(map(_run, ranking.standings)),
+        "tags": list(map(_average, ranking.averages)),
+    }
+
+
+def of(board: Board) -> Json:
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "clawprof": VERSION,
+        "currency": board.pricing.currency,
+        "rate": board.pricing.rate,
+        "rankings": list(map(_ranking, board.rankings)),
+        "speed": [_speed(speed) | {"tags": board.tags[speed.model]} for speed in board.other_speeds],
+        "skipped": [str(path) for path, _ in board.sources.skipped],
+    }

@@ -1,0 +1,255 @@
+"""A board in words, for the terminal, the page, Markdown and the agent."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.console import Console
+
+from ...core.json_access import Json
+from ...render import terminal, units
+from ...render.tables import Table
+from ...render.text import Text, plain
+from ...render.units import points
+from ...speed.results.metrics import METRICS
+from ...suites.cua.dataset import OWN_NAME
+from ...suites.report.suite_view import category_name
+from .. import board_json, tags
+from ..board import Board, Ranking
+from ..ranks import AXES
+from ..speed_results import FIGURES, Speed
+from ..standing import Standing
+from .notes import Notes, listed, mark_words
+
+SIGNS = {"USD": "$", "CNY": "¥"}
+_LEVELS = ("easy", "medium", "hard")
+_MOST_IN_CHAT = 10
+_MOST_COLUMNS = 6
+
+
+def money(amount: float, currency: str) -> str:
+    """To three digits, since an attempt often costs a fraction of a cent."""
+    decimals = min(max(2 - math.floor(math.log10(amount)), 2), 12) if amount else 0
+    return f"{SIGNS[currency]}{amount:,.{decimals}f}"
+
+
+@dataclass(frozen=True)
+class Line:
+    """A run's row."""
+
+    standing: Standing
+    rank: str
+    label: str
+    score: str
+    interval: str
+    time: str
+    price: str
+    source: str
+    speed: str
+    speed_marks: list[str]
+    marks: list[str]
+    tags: list[str]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Scores in one dimension, with a row for each run and then for each tag."""
+
+    title: str
+    columns: list[str]
+    rows: list[tuple[str, list[float | None]]]
+    runs: int
+
+
+def _speed_score(speed: Speed) -> str:
+    return f"{units.points(speed.score.value)} {speed.score.grade or ''}".strip() if speed.score else units.UNKNOWN
+
+
+def _bracketed(text: str, marks: Sequence[str]) -> str:
+    return " ".join(filter(None, [text, *(f"[{mark}]" for mark in marks)]))
+
+
+class RankingView:
+    def __init__(self, ranking: Ranking, currency: str, say: Text) -> None:
+        self.ranking, self.currency, self.say = ranking, currency, say
+        dataset = [plain(ranking.dataset, 120)] if ranking.dataset not in (None, OWN_NAME) else []
+        self.title = " · ".join([say.of("suite.name", ranking.suite), *dataset])
+        self.lines = list(map(self._line, ranking.standings))
+        self.notes = Notes(ranking, say).of_all()
+
+    def outlay(self, axis: str, value: float | None) -> str:
+        if value is None:
+            return units.UNKNOWN
+        return units.duration(value * 1000) if axis == "time" else money(value, self.currency)
+
+    def _line(self, standing: Standing) -> Line:
+        say, speed = self.say, standing.speed
+        return Line(
+            standing=standing,
+            rank=str(standing.rank or units.UNKNOWN),
+            label=plain(standing.label, 300),
+            score=points(standing.score),
+            interval=" … ".join(map(units.points, standing.interval or ())),
+            time=self.outlay("time", standing.outlay("time")),
+            price=self.outlay("price", standing.outlay("price")),
+            source=say(f"board.source.{standing.cost.source}") if standing.cost else "",
+            speed=_speed_score(speed) if speed else "",
+            speed_marks=mark_words(speed.marks if speed else (), say),
+            marks=mark_words(standing.marks, say),
+            tags=[plain(tag, 60) for tag in standing.tags],
+        )
+
+    @property
+    def verdict(self) -> str:
+        say, leaders = self.say, [line for line in self.lines if line.standing.rank == 1]
+        names = listed([_bracketed(line.label, line.marks) for line in leaders], say)
+        if len(self.ranking.scored) < 2:
+            return say("board.verdict.alone" if leaders else "board.verdict.none")
+        return say("board.verdict.shared" if leaders[1:] else "board.verdict.first") + names
+
+    def _headers(self, *names: str) -> list[str]:
+        return [self.say(f"board.column.{name}") for name in names]
+
+    @property
+    def table(self) -> Table:
+        rows = [
+            [
+                *(line.rank, _bracketed(line.label, line.marks), line.score, line.interval),
+                *(line.time, line.price, line.source, _bracketed(line.speed, line.speed_marks)),
+            ]
+            for line in self.lines
+        ]
+        headers = self._headers("rank", "model", "score", "interval", "time", "price", "source", "speed")
+        return Table("", headers, rows, left=2)
+
+    @property
+    def tag_table(self) -> Table:
+        rows = []
+        for average in self.ranking.averages:
+            count = len(average.models)
+            outlays = [
+                self.outlay(axis, average.outlays[axis]) + (f" ({known}/{count})" if 0 < known < count else "")
+                for axis, known in average.known.items()
+            ]
+            name = _bracketed(plain(average.name, 60), mark_words(average.marks, self.say))
+            rows.append([name, str(count), points(average.score), *outlays])
+        return Table(self.say("board.tags"), self._headers("tag", "models", "score", *AXES), rows)
+
+    def _column(self, dimension: str, name: str) -> str:
+        if dimension == "categories":
+            return category_name(self.ranking.suite, name, self.say)
+        groups = {"kinds": "cua.kind", "difficulties": "suite.difficulty", "parts": "cua.figure"}
+        return self.say.of(groups[dimension], name)
+
+    @functools.cached_property
+    def matrices(self) -> list[Matrix]:
+        ranking, say = self.ranking, self.say
+        named = [(line.label, line.standing.dimensions) for line in self.lines[: len(ranking.scored)]]
+        named += [(say("board.average", name=average.name), average.dimensions) for average in ranking.averages]
+        found = []
+        for dimension in named[0][1] if named else ():
+            groups = tags.groups(ranking.scored, dimension)
+            if dimension == "difficulties":
+                groups.sort(key=lambda level: (*_LEVELS, level).index(level))
+            rows = [(name, [scores[dimension].get(group) for group in groups]) for name, scores in named]
+            if len(groups) > 1 and any(score is not None for _, scores in rows for score in scores):
+                title = say(f"board.{'cua' if ranking.suite == 'cua' else 'by'}.{dimension}")
+                found.append(Matrix(title, [self._column(dimension, g) for g in groups], rows, len(ranking.scored)))
+        return found
+
+    def tables(self, most_columns: int | None = None) -> list[Table]:
+        """Those that follow the ranking."""
+        found = [self.tag_table] if self.ranking.averages else []
+        for matrix in self.matrices:
+            step = math.ceil(len(matrix.columns) / math.ceil(len(matrix.columns) / (most_columns or 10**6)))
+            for start in range(0, len(matrix.columns), step):
+                rows = [[name, *map(points, scores[start : start + step])] for name, scores in matrix.rows]
+                headers = [*self._headers("model"), *matrix.columns[start : start + step]]
+                found.append(Table("" if start else matrix.title, headers, rows))
+        return found
+
+    def chat_lines(self) -> list[str]:
+        say, rows = self.say, []
+        for line in self.lines[:_MOST_IN_CHAT]:
+            facts = [f"{line.score} ({line.interval})" if line.interval else line.score]
+            facts += [line.time if line.time != units.UNKNOWN else say("board.chat.no_time")]
+            facts += [f"{line.price} ({line.source})" if line.source else say("board.chat.no_price")]
+            facts += [_bracketed(say("board.chat.speed", score=line.speed), line.speed_marks)] if line.speed else []
+            place = f"{line.rank}." if line.standing.rank else line.rank
+            rows.append(_bracketed(f"{place} {line.label} {' · '.join(facts)}", line.marks))
+        more = len(self.lines) - _MOST_IN_CHAT
+        return [say("board.chat.title", title=self.title), *rows, *[say("board.chat.more", count=more)] * (more > 0)]
+
+
+class BoardView:
+    def __init__(self, board: Board, page_file: Path, say: Text) -> None:
+        self.board, self.page_file, self.say = board, page_file, say
+        self.rankings = [RankingView(ranking, board.pricing.currency, say) for ranking in board.rankings]
+
+    @functools.cached_property
+    def content(self) -> Json:
+        notes = [*(note for ranking in self.rankings for note in ranking.notes), *self.notes()]
+        return board_json.of(self.board) | {"notes": notes, "report_file": str(self.page_file)}
+
+    @property
+    def speed_table(self) -> Table:
+        say, unit = self.say, {metric.key: metric.unit for metric in METRICS}
+        rows = [
+            [
+                _bracketed(plain(speed.model, 300), mark_words(speed.marks, say)),
+                _speed_score(speed),
+                *(units.amount(speed.figures[key], unit[key]) for key in FIGURES),
+                f"{speed.started.astimezone():%Y-%m-%d}" if speed.started else "",
+            ]
+            for speed in self.board.other_speeds
+        ]
+        figures = [say(f"metric.{key}") for key in FIGURES]
+        headers = [say("board.column.model"), say("board.column.speed"), *figures, say("board.column.date")]
+        return Table(say("board.other_speeds" if self.rankings else "board.speeds"), headers, rows)
+
+    def notes(self, *, paths: bool = True) -> list[str]:
+        """About the whole board. What is to be passed on names no path."""
+        say, pricing, skipped = self.say, self.board.pricing, self.board.sources.skipped
+        lines = [say("board.skipped", names=listed([path.name for path, _ in skipped], say))] if skipped else []
+        lines += [say.problem(problem) for _, problem in skipped[:5] if paths]
+        if problem := pricing.config_problem:
+            lines.append(say.sentences([say("board.no_config"), say.problem(problem) if paths else ""]))
+        models = {entry.model for entry in self.board.sources.entries}
+        if pricing.listed and (unlisted := sorted(models - pricing.listed.models.keys())):
+            lines.append(say("board.unlisted", names=listed(unlisted, say)))
+        return lines + ([say("board.rate", rate=f"{pricing.rate:g}")] if pricing.converted else [])
+
+    def chat_lines(self) -> list[str]:
+        """The most important first."""
+        lines = [line for ranking in self.rankings for line in ranking.chat_lines()]
+        lines += [note for ranking in self.rankings for note in ranking.notes]
+        speeds = self.speed_table
+        scores = [f"{model} {score}" for model, score, *_ in speeds.rows]
+        return lines + self.notes() + ([f"{speeds.title}: {listed(scores, self.say)}"] if scores else [])
+
+
+def _print(out: Console, table: Table) -> None:
+    if table.title:
+        terminal.heading(out, table.title)
+    else:
+        out.print()
+    out.print(terminal.table(table.headers, table.rows, right=range(table.left, len(table.headers))))
+
+
+def show(view: BoardView) -> None:
+    out, say = terminal.console(), view.say
+    for number, ranking in enumerate(view.rankings):
+        if number:
+            out.print()
+        terminal.headline(out, ranking.title, ())
+        terminal.prose(out, [ranking.verdict])
+        terminal.prose(out, ranking.notes, "yellow", "!")
+        _print(out, ranking.table)
+        terminal.prose(out, [say("board.ranking.hint")], "dim")
+        for table in ranking.tables(_MOST_COLUMNS):
+            _print(out, table)
+    if (speeds := view.speed_table).rows:
+        _print(out, speeds)
+    terminal.ending(out, view.notes(), [say("file.report", path=view.page_file)])

@@ -1,0 +1,74 @@
+"""A board as Markdown, which names no path, and as CSV."""
+
+import csv
+import io
+import unicodedata
+
+from ...core.json_access import Json
+from ...render import markdown
+from ...render.markdown import escaped
+from ...render.tables import Table
+from ...render.text import plain
+from .board_view import BoardView
+from .notes import Notes
+
+_COLUMNS = (
+    *("suite", "dataset", "rank", "label", "model", "score", "interval_low", "interval_high", "graded", "planned"),
+    *("time_per_attempt_s", "tokens_per_attempt", "price_per_attempt", "currency", "price_source"),
+    *("speed_score", "speed_marks", "tags", "judge", "openclaw", "run_name", "started", "marks", "notes"),
+)
+_DIMENSIONS = ("categories", "kinds", "difficulties", "parts")
+
+
+def _table(table: Table) -> str:
+    aligns = ["---" if index < table.left else "--:" for index in range(len(table.headers))]
+    title = f"**{escaped(table.title)}**\n\n" if table.title else ""
+    return title + markdown.table(table.headers, table.rows, aligns)
+
+
+def as_markdown(view: BoardView) -> str:
+    blocks = []
+    for ranking in view.rankings:
+        blocks += [f"### {escaped(ranking.title)}", escaped(ranking.verdict), markdown.bullets(ranking.notes)]
+        blocks += [_table(ranking.table), escaped(view.say("board.ranking.hint")), *map(_table, ranking.tables())]
+    blocks += [_table(speeds)] if (speeds := view.speed_table).rows else []
+    return "\n\n".join(filter(None, [*blocks, markdown.bullets(view.notes(paths=False))]))
+
+
+def _cell(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from taking text for a formula."""
+    if isinstance(value, list):
+        value = ", ".join(value)
+    if not isinstance(value, str):
+        return value
+    text = plain(value, 30_000)
+    risky = value.startswith(("\t", "\r")) or unicodedata.normalize("NFKC", text).lstrip().startswith(tuple("=+-@"))
+    return "'" * risky + text
+
+
+def _speed(speed: Json | None) -> Json:
+    return {"speed_score": speed["score"], "speed_marks": speed["marks"]} if speed else {}
+
+
+def as_csv(view: BoardView) -> bytes:
+    """One table, so each row explains its own marks. Excel needs the byte order mark to read UTF-8."""
+    rows: list[Json] = []
+    columns = dict.fromkeys(_COLUMNS)
+    for ranking, content in zip(view.board.rankings, view.content["rankings"], strict=True):
+        notes = Notes(ranking, view.say)
+        for standing, run in zip(ranking.standings, content["runs"], strict=True):
+            scores = {
+                f"{dimension}.{name}": score for dimension in _DIMENSIONS for name, score in run[dimension].items()
+            }
+            columns |= dict.fromkeys(scores)
+            low, high = run["interval"] or (None, None)
+            own = {"suite": ranking.suite, "dataset": ranking.dataset, "interval_low": low, "interval_high": high}
+            own |= {"currency": view.content["currency"], "notes": " | ".join(notes.of_one(standing))}
+            rows.append(run | own | scores | _speed(run["speed"]))
+    for speed in view.content["speed"]:
+        rows.append(
+            {"label": speed["model"], **{key: speed[key] for key in ("model", "started", "tags")}, **_speed(speed)}
+        )
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in [columns, *(map(row.get, columns) for row in rows)])
+    return text.getvalue().encode("utf-8-sig")

@@ -1,0 +1,69 @@
+"""What has to be said beside a ranking, so that its figures are not taken for more than they are."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from ...render.text import Text, plain
+from ..board import Ranking
+from ..run_differences import SETTINGS
+from ..standing import Standing
+
+# Of a run by itself, and then of its place in the ranking.
+_FLAGS = ("simulated", "partial", "unconfined", "imported", "upstream")
+_PLACINGS = ("untested", "ahead")
+_MOST_NAMED = 5
+
+
+def mark_words(marks: Iterable[str], say: Text) -> list[str]:
+    return [say(f"board.mark.{mark}") for mark in marks]
+
+
+def listed(names: Sequence[str], say: Text, separator: str = "board.comma") -> str:
+    """The first few. Every run has its own marks, however many there are."""
+    shown = say(separator).join(plain(name, 400) for name in names[:_MOST_NAMED])
+    return shown + (say("board.more", count=len(names) - _MOST_NAMED) if names[_MOST_NAMED:] else "")
+
+
+class Notes:
+    def __init__(self, ranking: Ranking, say: Text) -> None:
+        self._ranking, self._say = ranking, say
+
+    def _detail(self, standing: Standing, mark: str) -> str:
+        say, versus = self._say, standing.versus
+        if mark == "partial":
+            return say("board.detail.partial", graded=standing.entry.graded, planned=standing.entry.planned)
+        if mark == "tasks":
+            counts = standing.task_differences.items()
+            return say("board.comma").join(say(f"board.detail.{kind}", count=count) for kind, count in counts if count)
+        return (
+            say("board.detail.versus", count=versus.paired, name=versus.label) if versus and mark in _PLACINGS else ""
+        )
+
+    def _line(self, mark: str, whom: str) -> str:
+        say = self._say
+        cause = say("board.why.setting", setting=say(f"board.setting.{mark}")) if mark in SETTINGS else ""
+        return say.sentences([f"[{say(f'board.mark.{mark}')}] {cause or say(f'board.why.{mark}')}", whom])
+
+    def _named(self, name: str, detail: str) -> str:
+        return self._say("board.with", name=name, detail=detail) if detail else name
+
+    def _marked(self, mark: str, standings: Sequence[Standing]) -> str:
+        say = self._say
+        names = [self._named(each.label, self._detail(each, mark)) for each in standings if mark in each.marks]
+        return self._line(mark, listed(names, say)) if names else ""
+
+    def _setting(self, name: str) -> str:
+        say, values = self._say, self._ranking.differences[name].items()
+        groups = [self._named(value or say("suite.none"), listed(labels, say)) for value, labels in values]
+        return self._line(name, listed(groups, say, "text.semicolon"))
+
+    def _about(self, standings: Sequence[Standing], differs: Callable[[str], bool]) -> list[str]:
+        lines = [self._marked("tasks", standings)]
+        lines += [self._setting(name) for name in self._ranking.differences if differs(name)]
+        lines += [self._marked(mark, standings) for mark in (*_FLAGS, *_PLACINGS)]
+        return list(filter(None, lines))
+
+    def of_all(self) -> list[str]:
+        return self._about(self._ranking.standings, lambda _: True)
+
+    def of_one(self, standing: Standing) -> list[str]:
+        return self._about([standing], lambda name: name in standing.marks)

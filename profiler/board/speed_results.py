@@ -1,0 +1,56 @@
+"""Speed results, of which a board shows one for each model."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from ..core.json_access import Json
+from ..speed.results import loading
+from ..speed.results.metrics import METRICS
+from ..speed.results.schema import is_simulated
+from ..speed.scoring import formula
+
+FIGURES = ("gen_tok_s", "ttft_ms", "tool_avg_ms")
+
+
+@dataclass(frozen=True)
+class Speed:
+    path: Path
+    model: str  # The file's name, where it names no model.
+    started: datetime | None
+    score: formula.Score | None
+    figures: dict[str, float | None]
+    marks: list[str]
+
+
+def recognises(content: Json) -> bool:
+    return any(metric.scored and metric.key in content for metric in METRICS)
+
+
+def speed(content: Json, path: Path) -> Speed:
+    result = loading.load(path, outline=content.get("schema_version") is not None)
+    name, provider = str(result.model.name or ""), result.model.provider
+    model = f"{provider}/{name}" if name and provider and "/" not in name else name or path.name
+    flags = {
+        "invalid": not result.valid,
+        "simulated": result.model.simulated or is_simulated(model),
+        "partial": result.is_partial,
+        "busy": bool(result.host and result.host.busy),
+        "supplied": result.run is None,
+        "estimated": any(metric.scored and result.source(metric.key) == "estimated" for metric in METRICS),
+    }
+    figures = {key: result.value(key) for key in FIGURES}
+    marks = [mark for mark, holds in flags.items() if holds]
+    return Speed(path, model, result.started_at, formula.score(result), figures, marks)
+
+
+def latest(speeds: Iterable[Speed]) -> dict[str, Speed]:
+    """By model. One with a grade comes before one without, and one with a date before a hand-written one."""
+
+    def age(one: Speed) -> tuple[bool, bool, float, str]:
+        graded = bool(one.score and one.score.grade)
+        return graded, one.score is not None, one.started.timestamp() if one.started else -math.inf, one.path.name
+
+    return {one.model: one for one in sorted(speeds, key=age)}

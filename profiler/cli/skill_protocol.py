@@ -1,0 +1,93 @@
+"""The objects that `start` and `next` print. Each `say` line speaks to a model, so it is always in English."""
+
+import json
+import shlex
+
+from ..core import paths
+from ..core.json_access import Json, table, words
+
+# OpenClaw cuts longer tool results.
+MAX_CHARS = 4000
+_SHOW = 'Show the user "summary" as it is, and the path in "report_file".'
+_EXEC = 'exec the "next" command (yieldMs 60000)'
+
+
+def line(answer: Json) -> str:
+    return json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
+
+
+def error(message: str, **more: object) -> Json:
+    return {"error": message[:2000], **more, "say": "Show this error to the user and stop."}
+
+
+def _command(*arguments: str) -> str:
+    return shlex.join(["python3", str(paths.ROOT / "bench.py"), *arguments])
+
+
+def confirm(cost: list[str], *then: str) -> Json:
+    say = f'Show the user "confirm" as it is, and end your turn. Only after they have said yes, {_EXEC}.'
+    return {"confirm": "\n".join(cost)[:2500], "next": _command(*then), "say": say}
+
+
+def suite_done(content: Json, summary: list[str], **files: str) -> Json:
+    scalars = {key: content[key] for key in ("suite", "model", "score", "interval", "graded", "ungraded", "comparable")}
+    return _fitted({"done": True, "summary": "\n".join(summary), **scalars, **files, "say": _SHOW})
+
+
+def page_done(summary: list[str], page: str) -> Json:
+    return _fitted({"done": True, "summary": "\n".join(summary), "report_file": page, "say": _SHOW})
+
+
+def experiment_done(summary: list[str], verdict: str, page: str) -> Json:
+    say = f"{_SHOW} Do not run a command in it, or change any setting, unless the user asks."
+    return _fitted({"done": True, "summary": "\n".join(summary), "verdict": verdict, "report_file": page, "say": say})
+
+
+def _fitted(answer: Json) -> Json:
+    while len(line(answer)) >= MAX_CHARS and "\n" in answer["summary"]:
+        answer["summary"] = answer["summary"].rpartition("\n")[0]
+    return answer
+
+
+def from_state(state: Json, job_id: str) -> Json:
+    if state.get("phase") == "over":
+        return table(state, "answer")
+    rest = {"next": _command("next", job_id), **table(state, "status")}
+    if rest.pop("long", False):  # Each `next` is a model call with the whole chat in it.
+        say = f'It runs by itself for a long time. Tell the user "progress" and end your turn. When they ask, {_EXEC}.'
+        return {"wait": True, **rest, "say": say}
+    if state.get("phase") != "spawn":
+        return {"wait": True, **rest, "say": f"Still running: {_EXEC} again."}
+    say = f'Call sessions_spawn with exactly "spawn" as its arguments, then {_EXEC}. Send both in one reply if you can.'
+    if state.get("reminder"):
+        say = f"This test has not been spawned. {say}"
+    elif altered := words(state, "altered"):
+        say = f"The last spawn changed {', '.join(altered)}, so it does not count. {say}"
+    return {"spawn": state["spawn"], **rest, "say": f"{say} Do not yield or wait for the subagent."}
+
+
+def done(scorecard: Json, summary: list[str]) -> Json:
+    """Within the limit, by leaving out first what the report and the metrics file also hold."""
+    scalars = {key: value for key, value in scorecard["metrics"].items() if not isinstance(value, dict | list)}
+    answer = {"done": True, "summary": "\n".join(summary), **json.loads(line(scorecard | {"metrics": scalars}))}
+    answer["say"] = (
+        'Show the user "summary" as it is, and the path in "report_file". '
+        "Answer any later completion notice of a clawprof subagent with NO_REPLY."
+    )
+    deltas, findings = table(answer, "comparison", "metrics"), answer["findings"]
+    answer["findings"] = [{"id": finding["id"], "text": finding["text"]} for finding in findings]
+    for key in ("cleared", "time", "context", "shares", "differences"):
+        answer.pop(key, None)
+        table(answer, "comparison").pop(key, None)
+
+    def too_long() -> bool:
+        return len(line(answer)) >= MAX_CHARS
+
+    if too_long():
+        for delta in deltas.values():
+            del delta["interval_pct"], delta["rounds_needed"]
+    if too_long():
+        answer["findings"] = [{"id": finding["id"], "text": finding["title"]} for finding in findings[:5]]
+    while too_long() and len(deltas) > 5:
+        deltas.popitem()
+    return _fitted(answer)

@@ -1,0 +1,20 @@
+"""`clawprof suite`."""
+
+import click
+
+from ..lazy_group import LazyGroup
+
+_COMMANDS = {
+    "list": ("suite.tasks", "list_tasks"),
+    "prepare": ("suite.tasks", "prepare"),
+    "run": ("suite.run", "run"),
+    "grade": ("suite.stored_runs", "grade"),
+    "check": ("suite.check", "check"),
+    "report": ("suite.stored_runs", "report"),
+    "start": ("suite.detached", "start"),
+}
+
+
+@click.group(cls=LazyGroup, places=_COMMANDS)
+def suite() -> None:
+    """Measure accuracy: an agent's on private and confined gateways, or a vision model's."""

@@ -1,0 +1,89 @@
+"""The flags of a suite run. They are checked by `suites.options`, together with the YAML form."""
+
+from typing import Any
+
+import click
+
+from ...core.json_access import Json
+from ...openclaw.config import config_file
+from ...suites import run_options
+from ..output import stack
+
+bench_root = click.option(
+    "--bench-root", metavar="DIR", help="A copy of PinchBench. Default: PINCHBENCH_ROOT, else the cache."
+)
+compare = click.option("--compare", metavar="RUN_DIR", help="Pair the result with an earlier run's, task by task.")
+grader_parallel = click.option("--grader-parallel", metavar="N", help="Attempts graded at once. Default: 2.")
+no_sandbox = click.option("--no-sandbox", is_flag=True, help="Run unconfined, with all your own rights.")
+dataset = click.option("--dataset", metavar="PATH", help="cua: a public set or your own. Default: clawprof's.")
+coordinates = stack(
+    click.option("--space", metavar="NAME", help="cua: 0-1000, 0-1, pixels, resized, either, or a model's preset."),
+    click.option("--max-pixels", metavar="N", help="cua: the most pixels of a screenshot that the model gets."),
+)
+destination = stack(
+    click.option("--output", metavar="DIR", help="Where runs go. Default: suites/ in CLAWPROF_HOME."),
+    click.option("--run-name", metavar="NAME", help="The run's folder. Default: the suite and the time."),
+)
+selection = stack(
+    bench_root,
+    dataset,
+    click.option("--instructions", metavar="LANG", help="cua: zh for ScreenSpot-Pro's Chinese ones. Default: en."),
+    click.option("--variant", "--bench-variant", "variant", metavar="NAME", help="all, automated-only or core."),
+    click.option("--task", "--bench-task-id", "task", multiple=True, metavar="ID", help="Only these, in this order."),
+    click.option("--category", "--bench-category", "category", multiple=True, metavar="NAME", help="Only these."),
+)
+limits = stack(
+    click.option("--max-cost", metavar="USD", help="Stop before the total, with the judge's, passes this."),
+    click.option("--max-tokens", metavar="N", help="The same, in tokens. Default: about five times the estimate."),
+)
+run = stack(
+    click.argument("suite", metavar="NAME", required=False),
+    click.option("--bench", hidden=True),
+    click.option(
+        "--model", multiple=True, metavar="REF", help="provider/model; each gets a run. Default: your agent's."
+    ),
+    click.option(
+        "--model-config", metavar="FILE", help="Providers as in OpenClaw's config, with ${NAME} placeholders."
+    ),
+    click.option("--api-base", metavar="URL", help="The model's OpenAI-compatible server. Its key is MODEL_API_KEY."),
+    click.option("--thinking", metavar="LEVEL", help="Thinking level, such as off or high."),
+    click.option("--openclaw", metavar="VERSION", help="The release to run. Default: yours."),
+    click.option("--skill", multiple=True, metavar="DIR", help="Give the agent this skill too."),
+    selection,
+    coordinates,
+    click.option("--seed", metavar="N", help="Draws the numbers of zh and of your own tasks. Default: 1."),
+    click.option("--samples", metavar="N", help="Attempts at each task. Default: 1."),
+    click.option(
+        "--parallel", metavar="N", help="Workers, each with its own gateway. Default: 1; for cua, 4 requests."
+    ),
+    grader_parallel,
+    click.option(
+        "--timeout-multiplier",
+        "--bench-timeout-multiplier",
+        "timeout_multiplier",
+        metavar="X",
+        help="Scale each time limit.",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Make the attempts on this Dask cluster."),
+    limits,
+    click.option("--max-attempt-tokens", metavar="N", help="End one attempt at this. Default: 2,000,000."),
+    click.option("--max-requests", metavar="N", help="The most requests to the model at once, from all workers."),
+    destination,
+    click.option("--resume", is_flag=True, help="Go on with --run-name, or with the latest run."),
+    click.option("--retry-errors", is_flag=True, help="Resume, and redo what was skipped or lost to a fault."),
+    compare,
+    no_sandbox,
+    click.option(
+        "--network",
+        metavar="NAME",
+        help="pinchbench: what commands can reach. public (the default), none, or host, with your local services.",
+    ),
+    click.option("--config", metavar="YAML", help="These options, from a file."),
+    click.option("--extra-config", multiple=True, metavar="YAML", help="More of them, overriding --config."),
+)
+
+
+def values(flags: dict[str, Any], user: config_file.Config) -> Json:
+    files = filter(None, [flags.pop("config", None), *flags.pop("extra_config", ())])
+    flags["suite"] = flags.pop("bench", None) or flags["suite"]
+    return run_options.given(flags, files, user.env)

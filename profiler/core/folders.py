@@ -1,0 +1,121 @@
+"""Make, hold, copy and empty folders. An agent may have had its hands on them, so no link is ever followed."""
+
+import os
+import stat
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from . import writing
+from .errors import Problem
+
+MAX_KEPT_BYTES = 256 << 20
+MAX_KEPT_FILES = 20_000
+_MAX_DEPTH = 64
+_LOCK, _OWNED = ".lock", ".owned"
+# Packages that an agent installed can be fetched again, and are the first to be left out.
+_BULK = {"node_modules", ".venv", "venv", "site-packages", "__pycache__"}
+
+
+def _opened(folder: str) -> list[os.DirEntry[str]]:
+    os.chmod(folder, 0o700)
+    return sorted(os.scandir(folder), key=lambda entry: entry.name)
+
+
+def entries(root: Path, skip: Callable[[str], bool] = lambda _: False) -> Iterator[tuple[str, os.stat_result]]:
+    """Names relative to `root`, those near the top first."""
+    queues: tuple[list[str], list[str]] = ([""], [])
+    for queue in queues:
+        for folder in queue:
+            with suppress(OSError), os.scandir(root / folder) as found:
+                for entry in sorted((entry for entry in found if not skip(entry.name)), key=lambda entry: entry.name):
+                    name, info = os.path.join(folder, entry.name), entry.stat(follow_symlinks=False)
+                    yield name, info
+                    if stat.S_ISDIR(info.st_mode) and name.count(os.sep) < _MAX_DEPTH:
+                        (queues[1] if entry.name in _BULK else queue).append(name)
+
+
+def copy(source: Path, target: Path, change: Callable[[bytes], bytes] = bytes) -> int:
+    """Files, folders and links, within the limits. Returns how many were left out."""
+    target.mkdir(parents=True, exist_ok=True)
+    source.chmod(0o700)
+    room, left_out = MAX_KEPT_BYTES, 0
+    for files, (name, info) in enumerate(entries(source), 1):
+        regular = stat.S_ISREG(info.st_mode)
+        if files > MAX_KEPT_FILES or (regular and info.st_size > room) or len(os.fsencode(target / name)) > 1000:
+            left_out += 1
+        elif stat.S_ISLNK(info.st_mode):
+            (target / name).symlink_to(os.readlink(source / name))
+        elif regular or stat.S_ISDIR(info.st_mode):
+            mode = info.st_mode & 0o755 | (0o600 if regular else 0o700)
+            if info.st_mode & 0o500 != mode & 0o500:
+                (source / name).chmod(mode)
+            if regular:
+                room -= info.st_size
+                (target / name).write_bytes(change((source / name).read_bytes()))
+                (target / name).chmod(mode)
+            else:
+                (target / name).mkdir(mode, exist_ok=True)
+    return left_out
+
+
+def empty(root: Path) -> None:
+    """Whatever the permissions, and however deep. `root` itself stays, since a sandbox may have it mounted."""
+    while found := _opened(str(root)):
+        for entry in found:
+            if not entry.is_dir(follow_symlinks=False):
+                os.unlink(entry.path)
+                continue
+            for child in _opened(entry.path):
+                if child.is_dir(follow_symlinks=False):  # Lifted to the top, so that no path grows too long.
+                    os.chmod(child.path, 0o700)
+                    os.rename(child.path, root / os.urandom(8).hex())
+                else:
+                    os.unlink(child.path)
+            os.rmdir(entry.path)
+
+
+def remove(root: Path) -> None:
+    with suppress(OSError):
+        empty(root)
+        root.rmdir()
+
+
+@contextmanager
+def held(lock: Path, otherwise: Problem) -> Iterator[None]:
+    """For this process alone, until it ends in whatever way."""
+    writing.check_writable(lock.parent)
+    try:
+        holding = FileLock(lock, timeout=0).acquire()
+    except Timeout:
+        raise otherwise from None
+    with holding:
+        yield
+
+
+@contextmanager
+def temporary(prefix: str, parent: Path | None = None, first: Callable[[Path], object] | None = None) -> Iterator[Path]:
+    """For its user alone. Also removes those that a killed process left, after calling `first` with each."""
+    parent = parent or Path(tempfile.gettempdir())
+    for old in parent.glob(f"{prefix}*"):
+        with suppress(OSError):
+            info = old.lstat()
+            # The owner of a new one may be about to lock it.
+            had_owner = (old / _OWNED).exists() or time.time() - info.st_mtime > 60
+            if stat.S_ISDIR(info.st_mode) and info.st_uid == os.getuid() and had_owner:
+                with FileLock(old / _LOCK, timeout=0):
+                    if first:
+                        first(old)
+                    remove(old)
+    with ExitStack() as stack:
+        with writing.writing_to(parent):
+            parent.mkdir(parents=True, exist_ok=True)
+            folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
+            stack.callback(remove, folder)
+            stack.enter_context(FileLock(folder / _LOCK))
+            (folder / _OWNED).touch()
+        yield folder

@@ -1,0 +1,19 @@
+"""Find a process again later. Its id alone could have passed to another."""
+
+from contextlib import suppress
+
+import psutil
+
+from .json_access import Json, count, number
+
+
+def stamp(pid: int) -> Json:
+    return {"pid": pid, "created": psutil.Process(pid).create_time()}
+
+
+def running(stamped: Json) -> psutil.Process | None:
+    with suppress(psutil.Error):
+        process = psutil.Process(count(stamped, "pid"))
+        same = abs(process.create_time() - (number(stamped, "created") or 0)) < 2
+        return process if same and process.status() != psutil.STATUS_ZOMBIE else None
+    return None

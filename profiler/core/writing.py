@@ -1,0 +1,91 @@
+"""Writes that leave either the whole file or nothing."""
+
+import errno
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from .errors import BadInput, os_reason
+
+Content = str | bytes | Iterable[bytes]
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Report an operating-system error inside the block as a failure to write `path`."""
+    try:
+        yield
+    except OSError as error:
+        key = "disk_full" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "unwritable"
+        raise BadInput(key, path=path, reason=os_reason(error)) from error
+
+
+def check_room(folder: Path, needed_mb: int) -> None:
+    """For a program that would explain a full disk less well."""
+    with writing_to(folder):
+        free_mb = shutil.disk_usage(folder).free >> 20
+    if free_mb < needed_mb:
+        raise BadInput("disk_short", path=folder, free=free_mb, needed=needed_mb)
+
+
+def _chunks(content: Content) -> Iterable[bytes]:
+    """Half a surrogate pair, which a model can send and UTF-8 cannot hold, becomes a question mark."""
+    if isinstance(content, str):
+        return [content.encode(errors="replace")]
+    return [content] if isinstance(content, bytes) else content
+
+
+@contextmanager
+def _draft(path: Path, content: Content, mode: int) -> Iterator[Path]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".clawprof-{secrets.token_hex(6)}.tmp")
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.writelines(_chunks(content))
+            file.flush()
+            os.fsync(file.fileno())
+        yield draft
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def replace(path: Path, content: Content, *, private: bool = False) -> None:
+    """Write `path`, through a symbolic link if it is one."""
+    with writing_to(path):
+        if path.exists() and not path.is_file():  # Renaming over /dev/null or a pipe would destroy it.
+            path.write_bytes(b"".join(_chunks(content)))
+            return
+        target = path.resolve()
+        with _draft(target, content, 0o600 if private else 0o666) as draft:
+            draft.replace(target)
+
+
+def create(path: Path, content: str, *, private: bool = False) -> bool:
+    """Write `path` only if it is new, and say whether it was."""
+    with writing_to(path), _draft(path, content, 0o600 if private else 0o666) as draft:
+        try:
+            os.link(draft, path)
+        except FileExistsError:
+            return False
+        except OSError:  # FAT and some network folders have no hard links.
+            try:
+                path.touch(exist_ok=False)
+            except FileExistsError:
+                return False
+            draft.replace(path)
+    return True
+
+
+def check_writable(folder: Path) -> None:
+    """Really write: macOS can bar a service from a folder whose permissions allow it."""
+    with writing_to(folder), _draft(folder / "probe", "probe", 0o600):
+        pass
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False) + "\n"

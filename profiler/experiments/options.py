@@ -1,0 +1,48 @@
+"""What `ab` and `tune` have in common: their options, their cost, and what they tell as they go."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from ..core.statistics import Change
+from ..speed.plan import Plan
+from ..speed.results.schema import Sample
+
+Side = Literal["a", "b"]
+
+
+@dataclass(frozen=True)
+class Terms:
+    max_rounds: int
+    max_tokens: int
+    agent: str | None
+    prompts: str
+    timeout_s: float
+    error_url: str
+    dry_run: bool = False
+    no_sandbox: bool = False
+
+    def plan(self, thinking: str | None = None) -> Plan:
+        """Each has an id of its own, so that one side's searches are not in the provider's cache for the other."""
+        return Plan(self.max_rounds, self.agent, None, thinking, self.prompts, self.timeout_s, self.error_url)
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Prompt tokens, estimated. The dollars are known only where every model's price is."""
+
+    least_tokens: float
+    most_tokens: float
+    usd_per_million: float | None
+    limit: int
+    max_rounds: int
+
+
+class Watcher(Protocol):
+    def stage(self, key: str, /, **values: object) -> None:
+        """`key` is that of a line of the text catalogue, under `stage`."""
+
+    def began(self, side: Side, test: str, round_number: int) -> None: ...
+
+    def finished(self, side: Side, sample: Sample) -> None: ...
+
+    def standing(self, rounds: int, change: Change | None, spent: int) -> None: ...

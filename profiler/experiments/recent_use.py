@@ -1,0 +1,54 @@
+"""Which skills and tools the user's agents have used lately."""
+
+import time
+from dataclasses import dataclass
+
+from ..core.errors import Problem
+from ..openclaw.config.config_file import Config
+from ..openclaw.events.past_turns import SCRIPT
+from ..openclaw.past import past_sessions
+from ..openclaw.rpc import client, endpoint
+from ..openclaw.rpc.identity import READER, is_paired
+from ..speed import prompts
+from ..speed.findings.finding import Line, line
+from ..usage.profile import Profile
+
+DAYS = 30
+
+
+@dataclass(frozen=True)
+class Usage:
+    known: bool
+    notes: tuple[Line, ...]
+    skill_folders: frozenset[str] = frozenset()
+    tools: frozenset[str] = frozenset()
+
+    @property
+    def knows_tools(self) -> bool:
+        return self.known and SCRIPT not in self.tools
+
+
+async def read(user: Config, *, may_pair: bool) -> Usage:
+    """From their gateway, which is only read. That of every agent, since the switches are shared."""
+    profile = Profile(DAYS)
+    try:
+        if not (may_pair or is_paired(READER, endpoint.find(user))):
+            return Usage(False, (line("usage_unpaired"),))
+        async with client.connect(endpoint.find(user), READER) as connection:
+            store = past_sessions.Archive(connection, None, (time.time() - DAYS * 86_400) * 1000, prompts.is_ours)
+            async for session in store.sessions():
+                profile.add(session)
+    except Problem as problem:
+        return Usage(False, (line("usage_stopped" if problem.key == "gateway_down" else "usage_unreadable"),))
+    return of(profile)
+
+
+def of(profile: Profile) -> Usage:
+    if not profile.turns:
+        return Usage(False, (line("usage_none", days=DAYS),))
+    notes = [line("usage", days=DAYS, sessions=profile.sessions)]
+    if gaps := profile.partly_read + profile.damaged:
+        notes.append(line("usage_partial", gaps=gaps))
+    if SCRIPT in profile.tools:
+        notes.append(line("usage_scripts"))
+    return Usage(True, tuple(notes), frozenset(profile.skills_read), frozenset(profile.tools))

@@ -1,0 +1,1 @@
+"""The progress and results of `ab` and `tune`, as people read them."""

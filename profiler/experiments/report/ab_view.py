@@ -1,0 +1,69 @@
+"""The result of `ab`."""
+
+import json
+from pathlib import Path
+
+from ...core.json_access import Json
+from ...openclaw.clone.config_validation import Rejection
+from ...openclaw.config import edits
+from ...openclaw.events.messages import public_name
+from ...render.text import Text
+from ..ab import Experiment
+from .experiment_view import ExperimentView, Section
+
+_MOST_KEYS = 40
+
+
+class AbView(ExperimentView):
+    kind = "ab"
+
+    def __init__(self, work: Experiment, say: Text, folder: Path | None = None) -> None:
+        super().__init__(work, say, folder)
+        self._ab = work
+
+    @property
+    def headline(self) -> str:
+        verdict, version = self.verdict, self._ab.b.installation.version
+        rejects = self.say("ab.also_rejects", version=version) if self._ab.rejected and verdict != "rejected" else ""
+        fails = self.say("ab.but_fails") if self._ab.trial.tests_lost and verdict in ("better", "same") else ""
+        if verdict == "worse" != self._ab.trial.verdict:
+            fails = self.say("ab.since_it_fails")
+        return self.say(f"ab.{verdict}", version=version) + fails + rejects
+
+    @property
+    def sides(self) -> list[str]:
+        say, change, a = self.say, self._ab.change.described(), self._ab.a
+        parts = [say(f"ab.with_{key}", value=change[key]) for key in ("openclaw", "model", "thinking") if change[key]]
+        parts += [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in change["set"].items()]
+        parts += [say("ab.without", names=", ".join(names))] if (names := change["without_skills"]) else []
+        return [
+            say("side.yours", version=a.installation.version, model=public_name(a.models[1])),
+            say("side.changed", changes=say("text.semicolon").join(parts)) if parts else say("side.same"),
+        ]
+
+    def _rejection(self, found: Rejection) -> str:
+        say, key = self.say, edits.spelled(found.key)
+        if not found.key:
+            return say("rejected.whole")
+        if found.allowed:
+            return say("rejected.not_allowed", key=key, allowed=", ".join(found.allowed))
+        return say("rejected.unknown" if found.unknown else "rejected.invalid", key=key)
+
+    @property
+    def sections(self) -> list[Section]:
+        if not self._ab.rejected:
+            return []
+        lines = [self._rejection(found) for found in self._ab.rejected[:_MOST_KEYS]]
+        lines.append(self.say("rejected.unusable" if self.verdict == "rejected" else "rejected.left_out"))
+        return [Section(self.say("rejected.title", version=self._ab.b.installation.version), lines=lines)]
+
+    @property
+    def plan(self) -> list[str]:
+        return [
+            *self.sides,
+            *(line for section in self.sections for line in (section.title, *(f"- {line}" for line in section.lines))),
+        ]
+
+    def _own_json(self) -> Json:
+        rejected = [{"key": edits.spelled(one.key), "unknown": one.unknown} for one in self._ab.rejected]
+        return {"change": self._ab.change.described(), "rejected": rejected}

@@ -1,0 +1,203 @@
+"""Two set-ups side by side, in words, figures and bars."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import median
+
+from ...core.json_access import Json
+from ...core.statistics import Change
+from ...core.turn import PHASES
+from ...render import charts, units
+from ...render.tables import Table
+from ...render.text import Text
+from ...speed.findings.timing import Timing
+from ...speed.report import result_json, score_charts
+from ...speed.report.result_view import View, badges
+from ...speed.results.baselines import Baseline
+from ...speed.results.schema import CONTROL, TESTS, Result
+from ...speed.scoring.formula import score
+from ...speed.scoring.scorecard import Scorecard
+from ..trial import Trial
+
+SIDES = ("a", "b")
+
+
+def percent(change: Change | None) -> str:
+    return units.change(change.ratio) if change else units.UNKNOWN
+
+
+def interval(change: Change | None, say: Text) -> str:
+    return say("change.interval", low=units.change(change.low), high=units.change(change.high)) if change else ""
+
+
+def _scores(trial: Trial) -> list[float | None]:
+    return [found.value if side and (found := score(side)) else None for side in (trial.a, trial.b)]
+
+
+def _times_ms(trial: Trial) -> list[float | None]:
+    return [round(median(times), 1) if times else None for times in trial.times_ms]
+
+
+def as_json(trial: Trial) -> Json:
+    def measure(values: list[float | None], change: Change | None, verdict: str) -> Json:
+        points = [round((ratio - 1) * 100, 1) for ratio in (change.ratio, change.low, change.high)] if change else []
+        return {
+            "before": values[0],
+            "after": values[1],
+            "change_pct": points[0] if points else None,
+            "interval_pct": points[1:] or None,
+            "verdict": verdict,
+        }
+
+    return {
+        "rounds": trial.rounds,
+        "stopped": trial.stopped,
+        "score": measure(_scores(trial), trial.score, trial.verdict),
+        "round_ms": measure(_times_ms(trial), trial.time, trial.time_verdict),
+    }
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One test on both sides: the name of each side's row in the waterfall, and its time."""
+
+    title: str
+    sides: list[tuple[str, str]]
+
+
+class TrialView:
+    """For a trial with at least one round."""
+
+    def __init__(self, trial: Trial, a: Result, b: Result, say: Text) -> None:
+        self.trial, self._say, self._results = trial, say, dict(zip(SIDES, (a, b), strict=True))
+        self._view = View(Scorecard(b, Path("b.json"), Baseline(Path("a.json"), a), test=trial.rule.test), say)
+        self._views = {"A": View(Scorecard(a, Path("a.json")), say), "B": self._view}
+
+    @property
+    def badges(self) -> list[str]:
+        return list(dict.fromkeys(badge for result in self._results.values() for badge in badges(result, self._say)))
+
+    @property
+    def confidence(self) -> str:
+        return f"{self.trial.rule.confidence * 100:g}%"
+
+    @property
+    def scores(self) -> list[str]:
+        return [units.UNKNOWN if value is None else units.points(value) for value in _scores(self.trial)]
+
+    @property
+    def lines(self) -> list[str]:
+        """The score, and the time of a round."""
+        times = [units.amount(value, "ms") for value in _times_ms(self.trial)]
+        return [
+            self._line("trial.score", self.scores, self.trial.score),
+            *([self._line("trial.time", times, self.trial.time)] if units.UNKNOWN not in times else []),
+        ]
+
+    def _line(self, key: str, values: list[str], change: Change | None) -> str:
+        say = self._say
+        known = {"percent": percent(change), "confidence": self.confidence, "interval": interval(change, say)}
+        return say(key, before=values[0], after=values[1]) + (say("trial.change", **known) if change else "")
+
+    @property
+    def cause(self) -> str:
+        return self._view.cause
+
+    @property
+    def differences(self) -> list[str]:
+        return self._view.differences
+
+    @property
+    def notes(self) -> list[str]:
+        say, comparison = self._say, self._view.card.comparison
+        a, b = (view.notes for view in self._views.values())
+        known = say("note.private_copy")
+        notes = [note for note in a if note in b and note != known]
+        notes += [
+            f"{side} · {note}" for side, own, other in (("A", a, b), ("B", b, a)) for note in own if note not in other
+        ]
+        tests = [c for c in comparison.caveats if c.id == "test_set"] if comparison else []
+        return notes + [say("caveat.test_set", before=c.before, after=c.after) for c in tests]
+
+    @property
+    def failures(self) -> list[str]:
+        return [
+            f"{side} · {test.id} {test.name} · {test.word} · {test.reason}"
+            for side, view in self._views.items()
+            for test in view.tests
+            if test.status in ("failed", "timeout")
+        ]
+
+    @property
+    def metrics(self) -> Table:
+        say, rows = self._say, []
+        for old, new in zip(self._views["A"].metrics, self._view.metrics, strict=True):
+            values = [
+                f"{row.value} ({row.caveat})" if row.caveat and row.value != units.UNKNOWN else row.value
+                for row in (old, new)
+            ]
+            change = new.change
+            if values != [units.UNKNOWN] * 2:
+                judged = [change.percent, f"{change.light} {change.word}", change.confidence] if change else [""] * 3
+                rows.append([new.label, *values, *judged])
+        return Table(say("trial.metrics"), [say("column.metric"), "A", "B", say("column.change"), "", ""], rows)
+
+    @cached_property
+    def _splits(self) -> list[dict[str, float]]:
+        return [{str(phase): ms for phase, ms in Timing(r).split.items()} for r in self._results.values()]
+
+    @property
+    def phase_names(self) -> list[str]:
+        return [phase for phase in PHASES if any(split[phase] for split in self._splits)]
+
+    @property
+    def phases(self) -> Table:
+        say, (a, b) = self._say, self._splits
+        rows = [
+            [say(f"phase.{p}"), units.duration(a[p]), units.duration(b[p]), units.signed((b[p] - a[p]) / 1000, " s", 2)]
+            for p in self.phase_names
+        ]
+        return Table(say("trial.phases"), ["", "A", "B", say("column.change")], rows)
+
+    @property
+    def phase_bars(self) -> list[tuple[str, list[charts.Bar], str]]:
+        longest = max(sum(split.values()) for split in self._splits)
+        return [
+            (
+                side.upper(),
+                charts.stacked([(p, self._say(f"phase.{p}"), ms) for p, ms in split.items()], units.duration, longest),
+                units.duration(sum(split.values())),
+            )
+            for side, split in zip(SIDES, self._splits, strict=True)
+        ]
+
+    @cached_property
+    def waterfalls(self) -> tuple[charts.Waterfall | None, list[Pair]]:
+        """Both sides on one time axis."""
+        say, tests = self._say, (*TESTS, CONTROL)
+        turns = {
+            side + test: turn
+            for test in tests
+            for side, result in self._results.items()
+            if (turn := score_charts.typical_turn(result, test))
+        }
+        pairs = [
+            Pair(
+                f"{test} · {say(f'test.{test}')}" if test in TESTS else say("test.control"),
+                [
+                    (
+                        s + test,
+                        units.duration(turns[s + test].runtime_ms) if s + test in turns else say("status.skipped"),
+                    )
+                    for s in SIDES
+                ],
+            )
+            for test in tests
+        ]
+        return charts.waterfall(turns, say) if turns else None, pairs
+
+    def comparison_json(self) -> Json | None:
+        compared = result_json.comparison_of(self._view)
+        kept = ("cause", "cause_text", "shares", "differences", "metrics")
+        return compared and {key: compared[key] for key in kept}

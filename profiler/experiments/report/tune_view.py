@@ -1,0 +1,169 @@
+"""The result of `tune`."""
+
+import json
+import os
+import shlex
+from pathlib import Path
+
+from ...core import paths
+from ...core.json_access import Json
+from ...openclaw.config import edits
+from ...openclaw.events.messages import public_name
+from ...render import units
+from ...render.text import Text, first_of, plain
+from ...speed.findings.finding import Diagnosis
+from ...speed.report.advice import Advisor, worded
+from ...speed.report.result_view import badges
+from ..candidates import Candidate
+from ..tune import Attempt, Tuning
+from . import trial_view
+from .experiment_view import ExperimentView, Item, Section
+
+PATCHES = {"apply": "patch.json", "undo": "undo.json"}
+_NAMED = 12
+_STATUS = {"kept": "ok", "fails_tests": "failed", "failed": "failed", "invalid": "failed"}
+
+
+def title(candidate: Candidate, say: Text) -> str:
+    names = candidate.names
+    if candidate.id in ("window", "thinking"):
+        return say(f"candidate.{candidate.id}", before=names[0], after=names[1])
+    return say(f"candidate.{candidate.id}", count=len(names), names=first_of(names, 3))
+
+
+class TuneView(ExperimentView):
+    kind = "tune"
+
+    def __init__(self, work: Tuning, say: Text, folder: Path | None = None) -> None:
+        super().__init__(work, say, folder)
+        self._tuning = work
+
+    @property
+    def headline(self) -> str:
+        trial = self._tuning.trial
+        if self.verdict != "better":
+            return self.say(f"tune.{self.verdict}")
+        if trial.verdict == "better":
+            return self.say("tune.better", percent=trial_view.percent(trial.score))
+        return self.say("tune.quicker", percent=trial_view.percent(trial.time))
+
+    @property
+    def badges(self) -> list[str]:
+        results = [one.trial.a for one in self._tuning.attempts if one.trial and one.trial.a]
+        return super().badges or [badge for result in results[:1] for badge in badges(result, self.say)]
+
+    @property
+    def sides(self) -> list[str]:
+        original = self._tuning.original
+        yours = self.say(
+            "side.yours" if self.trial else "side.only",
+            version=original.installation.version,
+            model=public_name(original.models[1]),
+        )
+        return [yours, self.say("side.kept", count=len(self._tuning.kept))] if self.trial else [yours]
+
+    def _gives_up(self, candidate: Candidate) -> str:
+        unsure = candidate.id in ("mcp", "skills") and not self._tuning.usage_known
+        text = self.say(f"gives_up.{candidate.id}", names=first_of(candidate.names, _NAMED))
+        return self.say.sentences([text, self.say("gives_up.unsure") if unsure else ""])
+
+    def _measured(self, attempt: Attempt) -> str:
+        say, trial = self.say, attempt.trial
+        if attempt.outcome == "too_small":
+            return say("attempt.too_small", share=units.percent(attempt.share or 0))
+        if trial and trial.problem and attempt.outcome == "failed":
+            return self._reason(trial.problem)
+        if not (trial and trial.score):
+            return ""
+        figures = [
+            (trial_view.percent(c), trial_view.interval(c, say) or units.UNKNOWN) for c in (trial.score, trial.time)
+        ]
+        return say(
+            "attempt.figures",
+            score=figures[0][0],
+            scores=figures[0][1],
+            time=figures[1][0],
+            times=figures[1][1],
+            rounds=trial.rounds,
+        )
+
+    def _item(self, attempt: Attempt) -> Item:
+        lines = [self._measured(attempt), self._gives_up(attempt.candidate) if attempt.outcome == "kept" else ""]
+        word = self.say(f"outcome.{attempt.outcome}")
+        return Item(
+            title(attempt.candidate, self.say), _STATUS.get(attempt.outcome, "skipped"), word, [*filter(None, lines)]
+        )
+
+    @property
+    def commands(self) -> dict[str, str]:
+        """A stored page does not name the user's home."""
+        if not (self.folder and self._tuning.patch):
+            return {}
+        where = self._tuning.original.user.where
+        chosen = {
+            name: os.environ[name]
+            for name in ("OPENCLAW_HOME", "OPENCLAW_PROFILE", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH")
+            if os.environ.get(name)
+        }
+        prefix = (
+            "".join(f"{name}={_quoted(value)} " for name, value in chosen.items())
+            if where.config != Path.home() / ".openclaw" / "openclaw.json"
+            else ""
+        )
+        return {
+            name: plain(f"{prefix}openclaw config patch --file {_quoted(str(self.folder / file))}", 4000)
+            for name, file in PATCHES.items()
+        }
+
+    @property
+    def sections(self) -> list[Section]:
+        say, tuning, commands = self.say, self._tuning, self.commands
+        advice = Advisor(Diagnosis(tuning.advice, []), say).findings
+        shown = json.dumps(edits.shown(tuning.patch, ()), ensure_ascii=False, separators=(",", ":"))
+        patch = [Item(say(f"patch.{name}"), commands=[command]) for name, command in commands.items()]
+        patch += [Item(say("patch.content"), commands=[plain(shown, 300)])]
+        sections = [
+            Section(
+                say("tune.changes"),
+                [self._item(one) for one in tuning.attempts],
+                [say("tune.each")] * (len(tuning.kept) > 1),
+            ),
+            *([Section(say("patch.title"), patch, [say("patch.checked")])] if tuning.patch else []),
+            Section(say("tune.by_hand"), [Item(one.title, lines=[one.evidence, one.remedy]) for one in advice]),
+            Section(say("tune.passed_over"), lines=[worded("passed", line, say) for line in tuning.passed_over]),
+        ]
+        return [section for section in sections if section.items or section.lines]
+
+    @property
+    def plan(self) -> list[str]:
+        titles = [f"- {title(one.candidate, self.say)}" for one in self._tuning.attempts if one.outcome == "untried"]
+        return [*self.sides, *([self.say("tune.will_try"), *titles] if titles else [])]
+
+    def as_json(self) -> Json:
+        """A patch can hold a whole list of the config, so `result.json` goes without."""
+        return super().as_json() | {"patch": self._tuning.patch, "undo": self._tuning.undo}
+
+    def _own_json(self) -> Json:
+        tuning = self._tuning
+        changes = [
+            {
+                "id": one.candidate.id,
+                "title": title(one.candidate, self.say),
+                "names": list(one.candidate.names),
+                "outcome": one.outcome,
+                "gives_up": self._gives_up(one.candidate),
+                "measured": trial_view.as_json(one.trial) if one.trial and one.trial.rounds else None,
+            }
+            for one in tuning.attempts
+        ]
+        return {
+            "usage_known": tuning.usage_known,
+            "changes": changes,
+            "commands": self.commands or None,
+        }
+
+
+def _quoted(path: str) -> str:
+    """A shell expands ~ only outside quotes."""
+    short = paths.portable(Path(path))
+    return f"~/{shlex.quote(short[2:])}" if short.startswith("~/") else shlex.quote(path)

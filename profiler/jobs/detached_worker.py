@@ -1,0 +1,49 @@
+"""The detached process's side of a job."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from ..core.json_access import Json, string
+from .job import Job
+
+T = TypeVar("T")
+
+
+class Worker:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._step = 0
+        # Added to whatever the agent is told next.
+        self.status: Json = {}
+
+    def _publish(self, phase: str, **content: object) -> None:
+        self._step += 1
+        self._job.write("state", {"step": self._step, "phase": phase, "status": self.status, **content})
+
+    def ask_for_spawn(self, arguments: Json, altered: list[str]) -> None:
+        self._publish("spawn", spawn=arguments, altered=altered)
+        self.status = {key: value for key, value in self.status.items() if key == "progress"}
+
+    def report_working(self) -> None:
+        self._publish("working")
+
+    def finish(self, answer: Json, exit_code: int) -> None:
+        self._publish("over", answer=answer, exit_code=exit_code)
+
+    def unattended_s(self) -> float:
+        """How long the agent has neither had news nor asked for any."""
+        return min(self._job.age_s("follower"), self._job.age_s("state"))
+
+    def stop_reason(self) -> str:
+        return string(self._job.read("stop"), "reason")
+
+    async def until_stopped(self, work: Coroutine[Any, Any, T]) -> T:
+        """A request to stop, or a signal, cancels `work`, which then has time to store what it has."""
+        running = asyncio.create_task(work)
+        with suppress(asyncio.CancelledError):
+            while not running.done() and not self.stop_reason():
+                await asyncio.wait([running], timeout=0.5)
+        running.cancel()
+        return await running

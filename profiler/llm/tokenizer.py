@@ -1,0 +1,110 @@
+"""Count tokens where the provider did not. Nothing here downloads unless `fetch_vocabulary` is called."""
+
+import binascii
+import functools
+import hashlib
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..core import paths, writing
+from ..core.errors import BadInput, Unavailable, os_reason
+
+_MAX_VOCABULARY_BYTES = 8 << 20
+
+
+def _definition(load: Callable[[str, str], object]) -> dict[str, Any]:
+    """tiktoken's own description of o200k_base, with `load(url, sha256)` in place of its download."""
+    from tiktoken_ext import openai_public
+
+    download = openai_public.load_tiktoken_bpe
+    openai_public.load_tiktoken_bpe = lambda url, expected_hash: load(url, expected_hash)
+    try:
+        return dict(openai_public.o200k_base())
+    finally:
+        openai_public.load_tiktoken_bpe = download
+
+
+def _published() -> tuple[str, str]:
+    url, digest = _definition(lambda url, digest: (url, digest))["mergeable_ranks"]
+    return url, digest
+
+
+def _is_vocabulary(data: bytes) -> bool:
+    return hashlib.sha256(data).hexdigest() == _published()[1]
+
+
+def _cached_path() -> Path:
+    return paths.cache() / "o200k_base.tiktoken"
+
+
+def vocabulary() -> Path | None:
+    """The hash-checked vocabulary file. A wrong CLAWPROF_VOCABULARY is an error; a damaged cache is ignored."""
+    named = paths.from_env("CLAWPROF_VOCABULARY")
+    path = named or _cached_path()
+    try:
+        with path.open("rb") as file:
+            genuine = _is_vocabulary(file.read(_MAX_VOCABULARY_BYTES))
+    except OSError as error:
+        if named:
+            raise BadInput("vocabulary_unreadable", path=path, reason=os_reason(error)) from error
+        return None
+    if named and not genuine:
+        raise BadInput("vocabulary_wrong", path=path)
+    return path if genuine else None
+
+
+def fetch_vocabulary(limit_s: float, url: str | None = None) -> Path:
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    deadline, data = time.monotonic() + limit_s, b""
+    try:
+        with urlopen(url or _published()[0], timeout=limit_s / 2) as response:
+            while len(data) < _MAX_VOCABULARY_BYTES and (chunk := response.read1(1 << 16)):
+                data += chunk
+                if time.monotonic() > deadline:
+                    raise TimeoutError("timed out")
+    except (OSError, HTTPException) as error:
+        raise Unavailable("vocabulary_fetch", reason=getattr(error, "reason", error)) from error
+    if not _is_vocabulary(data):
+        raise Unavailable("vocabulary_fetch", reason="SHA-256 mismatch")
+    writing.replace(_cached_path(), data)
+    return _cached_path()
+
+
+def by_bytes(text: str) -> int:
+    return math.ceil(len(text.encode(errors="replace")) / 4)
+
+
+class Counter:
+    """o200k_base where its vocabulary is at hand, else UTF-8 bytes / 4."""
+
+    def __init__(self) -> None:
+        self._path = vocabulary()
+        self.method = "o200k_base" if self._path else "bytes/4"
+
+    @functools.cached_property
+    def _tokens(self) -> list[bytes]:
+        """In the order of their ranks."""
+        assert self._path is not None
+        with self._path.open("rb") as file:
+            return [binascii.a2b_base64(row.partition(b" ")[0]) for row in file]
+
+    def each(self, texts: list[str]) -> list[int]:
+        if not self._path or not any(texts):
+            return [by_bytes(text) for text in texts]
+        import tiktoken
+
+        # The whole vocabulary would double the recorder's memory. Only tokens that occur in a text bear on its count.
+        texts = [text.encode(errors="replace").decode() for text in texts]
+        data = "".join(texts).encode()
+        seen = {data[at : at + size] for size in (2, 3, 4) for at in range(len(data))}
+        ranks = {t: rank for rank, t in enumerate(self._tokens) if (t[:4] in seen and t[-4:] in seen) or len(t) == 1}
+        encoding = tiktoken.Encoding(**_definition(lambda _url, _digest: ranks))
+        return [len(encoding.encode_ordinary(text)) for text in texts]
+
+    def __call__(self, text: str) -> int:
+        return self.each([text])[0]

@@ -1,0 +1,106 @@
+"""The secrets that a copy gets. A login is never lent: using a copy of one can end it."""
+
+import re
+from typing import Any
+
+from ...core.errors import BadInput
+from ...core.json_access import Json, string, table, words
+from ..config import agent_settings, credentials, model_resolution
+from ..config.config_file import Config, listed_model
+from . import installed_plugins
+from .path_mapping import holds_login
+from .source_setup import Original
+
+_CLI_RUNTIMES = ("claude-cli", "google-gemini-cli")
+LOGIN_VARIABLE = re.compile(r"(?i).*(OAUTH|REFRESH_?TOKEN|SESSION_?(STRING|TOKEN|COOKIE)).*")
+
+
+def lent(original: Original) -> tuple[Json, dict[str, str]]:
+    """Settings and variables for the models' keys that OpenClaw has stored, which are not in the config."""
+    providers: Json = {}
+    env: dict[str, str] = {}
+    for model in dict.fromkeys(original.models):
+        if "/" not in model:
+            raise BadInput("copy_bare_model", model=model)
+        provider, entry = model.partition("/")[0], original.provider(model)
+        known = installed_plugins.key_variables(original, provider) or []
+        variables = [name for name in known if "OAUTH" not in name]
+        try:
+            key = _key(original, model, known)
+        except BadInput as problem:
+            raise BadInput("copy_login", provider=provider) if problem.key == "oauth_login" else problem from None
+        if key and entry:
+            providers[provider] = {"apiKey": key}
+        elif key:
+            env |= dict.fromkeys(variables, key)
+        elif variables and not (
+            model_resolution.has_key(entry) or entry.get("auth") or model_resolution.is_local(provider, entry)
+        ):
+            raise BadInput("copy_no_key", provider=provider, variable=variables[-1])
+    return {"models": {"providers": providers}}, env
+
+
+def _key(original: Original, model: str, variables: list[str]) -> str | None:
+    user, provider, entry = original.user, model.partition("/")[0], original.provider(model)
+    written, missing = credentials.resolve(entry.get("apiKey", ""), user)
+    if missing and string(entry, "apiKey", "source") != "exec":
+        raise BadInput("copy_key_unread", key=f"models.providers.{provider}.apiKey", missing=missing)
+    model_resolution.refuse_login(provider, entry, written)
+    if _runtime(original, model) in _CLI_RUNTIMES:
+        raise BadInput("oauth_login", provider=provider)
+    key = (
+        None
+        if model_resolution.has_key(entry)
+        else model_resolution.stored_key(user, original.agent, provider, variables)
+    )
+    model_resolution.refuse_login(provider, {}, key)
+    return key
+
+
+def _runtime(original: Original, model: str) -> str:
+    data, entry, provider = original.user.data, original.provider(model), model.partition("/")[0]
+    agents = (agent_settings.agent_entry(data, original.agent), table(data, "agents", "defaults"))
+    holders = [table(agent, "models", model) for agent in agents]
+    holders += [
+        listed_model(entry, model),
+        *(table(agent, "models", f"{provider}/*") for agent in agents),
+        entry,
+        *agents,
+    ]
+    return next(filter(None, (string(holder, "agentRuntime", "id") for holder in holders)), "")
+
+
+def inlined(value: Any, user: Config) -> Any:
+    """Each reference to a secret is replaced by the secret, or left out: an unresolved one can stop a gateway.
+
+    One that a command gives is left to the copy, which runs that command as the user's gateway does."""
+    if isinstance(value, list):
+        return [inlined(item, user) for item in value]
+    if string(value, "source") in ("env", "file", "store") and string(value, "id"):
+        value = credentials.resolve(value, user)[0].strip() or None
+    if isinstance(value, dict):
+        items = {name: inlined(item, user) for name, item in value.items()}
+        return {name: item for name, item in items.items() if item is not None or value[name] is None}
+    return None if model_resolution.is_login(value) else value
+
+
+def servers_with_login(user: Config) -> list[str]:
+    """MCP servers that no copy starts."""
+
+    def has_login(server: Json) -> bool:
+        texts = [*words(server, "args"), *map(str, table(server, "env").values())]
+        files = (user.where.expand(text.rpartition("=")[2]) for text in texts if text.endswith(".json"))
+        named = any(map(LOGIN_VARIABLE.fullmatch, table(server, "env")))
+        return server.get("auth") == "oauth" or named or any(map(holds_login, files))
+
+    servers = table(user.data, "mcp", "servers")
+    return [
+        name for name in servers if table(servers, name).get("enabled") is not False and has_login(table(servers, name))
+    ]
+
+
+def replaces_login(original: Original) -> list[str]:
+    """The providers that the user may be using through a login, while the copy uses an API key."""
+    providers = dict.fromkeys(model.partition("/")[0] for model in original.models)
+    stored = {name: credentials.profiles(original.user, original.agent, name) for name in providers}
+    return [name for name in stored if any(p.get("type") in ("oauth", "token") for p in stored[name])]

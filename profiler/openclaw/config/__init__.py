@@ -1,0 +1,1 @@
+"""Read OpenClaw's config and credentials, and build settings for gateways of our own."""

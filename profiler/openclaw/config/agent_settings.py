@@ -1,0 +1,24 @@
+"""The agents that a config declares, and their settings."""
+
+from ...core.json_access import Json, dig, rows, string, table
+
+
+def declared(config: Json) -> dict[str, Json]:
+    """Each declared agent's settings. They are a list before 2026.8.1."""
+    keyed = {name: entry for name, entry in table(config, "agents", "entries").items() if isinstance(entry, dict)}
+    return {string(row, "id"): row for row in rows(config, "agents", "list")} | keyed
+
+
+def agent_entry(config: Json, agent: str) -> Json:
+    return declared(config).get(agent, {})
+
+
+def agent_setting(config: Json, agent: str, *path: str) -> object:
+    own = dig(agent_entry(config, agent), *path)
+    return dig(config, "agents", "defaults", *path) if own is None else own
+
+
+def agent_path(config: Json, agent: str) -> str:
+    """The key of the agent's own settings."""
+    listed = [string(row, "id") for row in rows(config, "agents", "list")]
+    return f"agents.list[{listed.index(agent)}]" if agent in listed else f"agents.entries.{agent}"

@@ -1,0 +1,137 @@
+"""Changes to a config: as a user types them, and as `openclaw config patch` takes them."""
+
+import copy
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import pyjson5
+
+from ...core.errors import BadInput
+from ...core.json_access import Json, rows, table
+from ...core.reading import MAX_DEPTH
+from .setting import Setting
+
+Key = tuple[str, ...]
+HIDDEN = "***"
+_STEP = re.compile(r"""(?:^|\.)([^.\[\]="'\s]+)|\[(?:"([^"]+)"|'([^']+)'|([^\]"']+))\]""")
+_PRIVATE = re.compile(r"(?i).*(key|token|secret|password|url|auth\w*|credentials?)|headers|env|args")
+_PLAIN_WORD = re.compile(r"[\w*:.-]{0,19}|[a-z][\w-]{0,19}/[\w.:/-]{1,60}")
+
+
+def parse(typed: str) -> Setting:
+    """`KEY=VALUE`, read as `openclaw config set` reads them: the value is JSON5, or else text."""
+    steps, at = [], 0
+    typed = typed.strip()
+    while step := _STEP.match(typed, at):
+        steps.append(next(filter(None, step.groups())))
+        at = step.end()
+    before, equals, text = typed[at:].partition("=")
+    if not 0 < len(steps) <= MAX_DEPTH or before.strip() or not equals:
+        raise BadInput("set_syntax", key=spelled(tuple(steps)))
+    try:
+        value = pyjson5.decode(text, maxdepth=MAX_DEPTH)
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except (pyjson5.Json5Exception, ValueError):
+        if text.lstrip().startswith(("{", "[")) or not text.isprintable():
+            raise BadInput("set_value", key=spelled(tuple(steps))) from None
+        value = text.strip()
+    return Setting(tuple(steps), value)
+
+
+def spelled(key: Key) -> str:
+    parts = (f".{step}" if re.fullmatch(r"[\w-]+", step, re.ASCII) else f"[{json.dumps(step)}]" for step in key)
+    return "".join(parts).removeprefix(".")
+
+
+def shown(value: Any, key: Key) -> Any:
+    """Without whatever may be a secret, a path or the user's own words."""
+    if isinstance(value, dict):
+        return {name: shown(item, (*key, name)) for name, item in value.items()}
+    if isinstance(value, list):
+        return [shown(item, key) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    private = any(map(_PRIVATE.fullmatch, key))
+    return HIDDEN if private or (isinstance(value, str) and not _PLAIN_WORD.fullmatch(value)) else value
+
+
+def at(value: Any, key: Key) -> Any:
+    for step in key:
+        if isinstance(value, list):
+            value = value[int(step)] if step.isdecimal() and int(step) < len(value) else None
+        else:
+            value = table(value).get(step)
+    return value
+
+
+def overlap(one: Key, other: Key) -> bool:
+    return one[: len(other)] == other[: len(one)]
+
+
+def applied(config: Json, settings: Iterable[Setting]) -> Json:
+    """A copy. Each value replaces what was there, and None removes it."""
+    config = copy.deepcopy(config)
+    for setting in settings:
+        if setting.value is not None or at(config, setting.path) is not None:
+            _put(config, setting.path, setting)
+    return config
+
+
+def _put(holder: Any, key: Key, setting: Setting) -> Any:
+    holder = holder if isinstance(holder, dict | list) else {}
+    if isinstance(holder, list) and at(holder, key[:1]) is None:
+        raise BadInput("set_no_item", key=spelled(setting.path), count=len(holder))
+    step: Any = int(key[0]) if isinstance(holder, list) else key[0]
+    if key[1:]:
+        holder[step] = _put(at(holder, key[:1]), key[1:], setting)
+    elif setting.value is None:
+        del holder[step]
+    else:
+        holder[step] = copy.deepcopy(setting.value)
+    return holder
+
+
+def without(config: Json, keys: Iterable[Key]) -> Json:
+    """For a release that rejects `keys`. The agents are not lost with them, but listed in its own way."""
+    for key in keys:
+        settings = [Setting(key, None)]
+        if key == ("agents", "entries") and (keyed := table(config, *key)):
+            settings.append(Setting(("agents", "list"), [{"id": name, **table(keyed, name)} for name in keyed]))
+        elif key == ("agents", "list") and (listed := rows(config, *key)):
+            entries = {str(row.get("id")): applied(row, [Setting(("id",), None)]) for row in listed}
+            settings.append(Setting(("agents", "entries"), entries))
+        config = applied(config, settings)
+    return config
+
+
+def patches(before: Json, settings: list[Setting]) -> tuple[Json, Json]:
+    """The JSON merge patches that make these settings and undo them. A list can only be replaced whole."""
+    after, do, undo = applied(before, settings), Json(), Json()
+    for setting in settings:
+        steps = (n for n in range(len(setting.path)) if isinstance(at(before, setting.path[:n]), list))
+        key = setting.path[: next(steps, None)]
+        old, new = at(before, key), at(after, key)
+        # OpenClaw refuses a write that halves the file, as removing a hundred switches could.
+        old = True if old is None and key[-1] == "enabled" else old
+        for patch, value in ((do, _difference(old, new)), (undo, _difference(new, old))):
+            for step in key[:-1]:
+                patch = patch.setdefault(step, {})
+            patch[key[-1]] = value
+    return do, undo
+
+
+def _difference(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return {name: _difference(old.get(name), new.get(name)) for name in old | new if old.get(name) != new.get(name)}
+
+
+def holds_secret(value: Any, name: str = "") -> bool:
+    """One that is written out. A variable's name is none."""
+    if isinstance(value, dict):
+        return any(holds_secret(item, name if _PRIVATE.fullmatch(name) else key) for key, item in value.items())
+    if isinstance(value, list):
+        return any(holds_secret(item, name) for item in value)
+    return isinstance(value, str) and bool(_PRIVATE.fullmatch(name)) and not re.fullmatch(r"(\w+ )?\$\{\w+\}", value)

@@ -1,0 +1,119 @@
+"""Where the user's vision model is, so that it can be asked without OpenClaw."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from ...core.addresses import secrets_in
+from ...core.errors import BadInput
+from ...core.json_access import Json, as_number, count, dig, number, string, table, words
+from ...llm.usage import Prices
+from . import config_file, model_resolution
+from .config_file import LOCAL_SERVERS, Config
+from .model_resolution import Wish
+from .pricing import PriceBook, root_on_path
+
+_ANTHROPIC, _OPENAI, _GOOGLE = "anthropic-messages", "openai-completions", "google-generative-ai"
+# Providers that a config need not describe: the address, the API and the variables with the key.
+_KNOWN = {
+    "anthropic": ("https://api.anthropic.com", _ANTHROPIC, "ANTHROPIC_OAUTH_TOKEN ANTHROPIC_API_KEY"),
+    "openai": ("https://api.openai.com/v1", _OPENAI, "OPENAI_API_KEY"),
+    "google": ("https://generativelanguage.googleapis.com/v1beta", _GOOGLE, "GOOGLE_API_KEY GEMINI_API_KEY"),
+    "openrouter": ("https://openrouter.ai/api/v1", _OPENAI, "OPENROUTER_API_KEY"),
+    "xai": ("https://api.x.ai/v1", _OPENAI, "XAI_API_KEY"),
+    "mistral": ("https://api.mistral.ai/v1", _OPENAI, "MISTRAL_API_KEY"),
+    "groq": ("https://api.groq.com/openai/v1", _OPENAI, "GROQ_API_KEY"),
+    "together": ("https://api.together.xyz/v1", _OPENAI, "TOGETHER_API_KEY"),
+    "nvidia": ("https://integrate.api.nvidia.com/v1", _OPENAI, "NVIDIA_API_KEY"),
+    "moonshot": ("https://api.moonshot.ai/v1", _OPENAI, "KIMI_API_KEY MOONSHOT_API_KEY"),
+    "zai": ("https://api.z.ai/api/paas/v4", _OPENAI, "Z_AI_API_KEY ZAI_API_KEY"),
+    "volcengine": ("https://ark.cn-beijing.volces.com/api/v3", _OPENAI, "VOLCANO_ENGINE_API_KEY"),
+    "ollama": (LOCAL_SERVERS["ollama"], "ollama", "OLLAMA_API_KEY"),
+    "lmstudio": (LOCAL_SERVERS["lmstudio"], _OPENAI, "LM_API_TOKEN"),
+}
+# What a base address may end in already, and the path of the call. Three of these have an OpenAI-compatible door.
+_PATHS = {
+    _ANTHROPIC: ("(/v1(/messages)?)?", "/v1/messages"),
+    _OPENAI: ("(/chat/completions)?", "/chat/completions"),
+    "openai-responses": ("", "/chat/completions"),
+    "ollama": ("(/v1)?", "/v1/chat/completions"),
+    _GOOGLE: ("(/v1beta(/openai)?)?", "/v1beta/openai/chat/completions"),
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    ref: str
+    url: str = field(repr=False)
+    api: str
+    headers: dict[str, str] = field(repr=False)
+    secrets: list[str] = field(repr=False)
+    max_tokens: int | None
+    max_tokens_field: str
+    temperature: float
+    prices: Prices | None
+
+    @property
+    def anthropic(self) -> bool:
+        return self.api == _ANTHROPIC
+
+    @property
+    def name(self) -> str:
+        return self.ref.partition("/")[2]
+
+
+def _is_blind(ref: str, entry: Json) -> bool:
+    takes = words(config_file.listed_model(entry, ref), "input")
+    return bool(takes) and "image" not in takes
+
+
+def _seeing(user: Config, wish: Wish) -> tuple[str, Json]:
+    """As in OpenClaw, `imageModel` stands in for an agent's model that takes only text."""
+    ref, entry = model_resolution.chosen(user, wish)
+    other = config_file.primary(dig(user.data, "agents", "defaults", "imageModel"))
+    if _is_blind(ref, entry) and other and not (wish.model or wish.model_config):
+        ref, entry = model_resolution.chosen(user, replace(wish, model=other))
+    if _is_blind(ref, entry):
+        raise BadInput("model_text_only", model=ref, path=wish.model_config or user.where.config)
+    return ref, entry
+
+
+def _headers(entry: Json, *, anthropic: bool) -> dict[str, str]:
+    auth, key = table(entry, "request", "auth"), string(entry, "apiKey")
+    headers = {"anthropic-version": "2023-06-01"} if anthropic else {}
+    if auth.get("headerName"):
+        headers[string(auth, "headerName")] = string(auth, "prefix") + string(auth, "value")
+    elif anthropic and key and not entry.get("authHeader") and not auth.get("token"):
+        headers["x-api-key"] = key
+    elif bearer := string(auth, "token") or key:
+        headers["authorization"] = f"Bearer {bearer}"
+    given = table(entry, "headers") | table(entry, "request", "headers")
+    return {name.lower(): str(value) for name, value in (headers | given).items()}
+
+
+def target(user: Config, wish: Wish) -> Target:
+    ref, entry = _seeing(user, wish)
+    provider, model = ref.partition("/")[0], config_file.listed_model(entry, ref)
+    address, usual, variables = _KNOWN.get(provider, ("", _OPENAI, ""))
+    entry = {"baseUrl": address} | entry
+    if not entry["baseUrl"]:
+        raise BadInput("provider_address", provider=provider, path=wish.model_config or user.where.config)
+    if (api := string(model, "api") or string(entry, "api") or usual) not in _PATHS:
+        raise BadInput("provider_api", provider=provider, api=api)
+    if not model_resolution.has_key(entry):
+        entry["apiKey"] = model_resolution.key_for(user, provider, entry, variables.split())
+    model_resolution.refuse_login(provider, {}, entry.get("apiKey"))
+    base, mark, query = entry["baseUrl"].partition("?")
+    ending, path = _PATHS[api]
+    tuned = {} if wish.model_config else table(user.data, "agents", "defaults", "models", ref, "params")
+    newer = "max_completion_tokens" if provider == "openai" else "max_tokens"
+    return Target(
+        ref=ref,
+        url=re.sub(rf"{ending}/*$", "", base, count=1) + path + mark + query,
+        api=api,
+        headers=_headers(entry, anthropic=api == _ANTHROPIC),
+        secrets=[*model_resolution.keys_in(entry), *secrets_in(entry["baseUrl"])],
+        max_tokens=next(filter(None, (count(as_number(one.get("maxTokens"))) for one in (tuned, model))), None),
+        max_tokens_field="max_tokens" if api == _ANTHROPIC else string(model, "compat", "maxTokensField") or newer,
+        temperature=number(as_number(tuned.get("temperature"))) or 0,
+        prices=PriceBook({"models": {"providers": {provider: entry}}}, root_on_path()).of(ref),
+    )

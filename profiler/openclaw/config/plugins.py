@@ -1,0 +1,92 @@
+"""Which plugin serves a model, a search provider or a channel, and from which variables it takes its key."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...core import reading
+from ...core.json_access import Json, rows, string, table, words
+from ..gateway import provision
+from ..gateway.provision import Announce, Installation
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    plugin: str
+    variables: list[str]
+    package: str = ""  # Its npm package, where the release does not bundle it.
+    # Search providers that OpenClaw picks by itself once their key is there have a rank.
+    rank: float | None = None
+
+
+def manifest(folder: Path) -> Json:
+    return reading.object_or_empty(folder / "openclaw.plugin.json")
+
+
+def variables_of(declared: Json) -> dict[str, list[str]]:
+    """By provider, from a plugin's manifest."""
+    older = table(declared, "providerAuthEnvVars")
+    variables = {string(row, "id"): words(row, "envVars") for row in rows(declared, "setup", "providers")}
+    return variables | {name: words(older, name) for name in older}
+
+
+def _bundled(installation: Installation) -> Iterator[tuple[Json, dict[str, list[str]]]]:
+    for declared in map(
+        reading.object_or_empty, sorted(installation.script.parent.glob("dist/extensions/*/openclaw.plugin.json"))
+    ):
+        yield declared, variables_of(declared)
+
+
+def _external(installation: Installation, kind: str) -> Iterator[Provider]:
+    for path in sorted(installation.script.parent.glob("scripts/lib/official-external-*-catalog.json")):
+        for entry in rows(reading.object_or_empty(path), "entries"):
+            plugin = string(entry, "openclaw", "plugin", "id")
+            for row in rows(entry, "openclaw", kind):
+                rank = row.get("autoDetectOrder")
+                yield Provider(string(row, "id"), plugin, words(row, "envVars"), string(entry, "name"), rank)
+
+
+def model_provider(installation: Installation, name: str) -> Provider | None:
+    for declared, variables in _bundled(installation):
+        if name in words(declared, "providers"):
+            return Provider(name, string(declared, "id"), variables.get(name, []))
+    return next((found for found in _external(installation, "providers") if found.name == name), None)
+
+
+def search_providers(installation: Installation) -> dict[str, Provider]:
+    # 2026.5.22 ships neither Brave nor a catalogue that names it.
+    found = [Provider("brave", "brave", ["BRAVE_API_KEY"], "@openclaw/brave-plugin", 10)]
+    found += _external(installation, "webSearchProviders")
+    for declared, variables in _bundled(installation):
+        plugin = string(declared, "id")
+        names = words(declared, "contracts", "webSearchProviders")
+        found += [Provider(name, plugin, variables.get(plugin, [])) for name in names]
+    return {provider.name: provider for provider in found}
+
+
+def channels(installation: Installation) -> set[str]:
+    """The ids of the chat channels that a release has or knows of, and of their plugins."""
+    found = {string(declared, "id") for declared, _ in _bundled(installation) if words(declared, "channels")}
+    for entry in rows(
+        reading.object_or_empty(installation.script.parent / "scripts/lib/official-external-channel-catalog.json"),
+        "entries",
+    ):
+        found |= {string(entry, "openclaw", kind, "id") for kind in ("channel", "plugin")}
+    return found - {""}
+
+
+def install(installation: Installation, provider: Provider, announce: Announce) -> Path:
+    """The folder of an unbundled plugin, in its newest version that is not ahead of the release."""
+    newest = re.split("-", installation.version)[0]
+    modules = provision.from_npm(
+        f"plugin-{provider.plugin}-{newest}",
+        installation.node,
+        lambda: announce(provider.package),
+        "--legacy-peer-deps",
+        "--ignore-scripts",
+        "--install-strategy=nested",
+        f"{provider.package}@<={newest}",
+    )
+    return modules / provider.package

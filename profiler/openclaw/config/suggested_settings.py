@@ -1,0 +1,43 @@
+"""The config keys that a finding may suggest, and whether a release accepts it. An unknown key stops a gateway."""
+
+from dataclasses import dataclass
+
+from ..releases import Release
+from .setting import Setting
+
+
+@dataclass(frozen=True)
+class Knob:
+    path: str  # A star stands for the name of a skill, plugin or server.
+    value: object
+    since: tuple[int, int, int] = (0, 0, 0)
+
+    def setting(self, name: str = "") -> Setting:
+        return Setting(tuple(name if key == "*" else key for key in self.path.split(".")), self.value)
+
+
+KNOBS = {
+    "skill_off": Knob("skills.entries.*.enabled", False),
+    "plugin_off": Knob("plugins.entries.*.enabled", False),
+    # 2026.5.22's schema lets this key through, but its manual has no such switch.
+    "mcp_off": Knob("mcp.servers.*.enabled", False, (2026, 7, 1)),
+    "tool_search": Knob("tools.toolSearch", {"mode": "tools"}),
+    "thinking_off": Knob("agents.defaults.thinkingDefault", "off"),
+    "long_cache": Knob("agents.defaults.params.cacheRetention", "long"),
+    "compaction_on": Knob("agents.defaults.compaction.enabled", True, (2026, 9, 6)),
+    "pruning": Knob("agents.defaults.contextPruning.mode", "cache-ttl"),
+    "heartbeat_isolated": Knob("agents.defaults.heartbeat.isolatedSession", True),
+    "heartbeat_light": Knob("agents.defaults.heartbeat.lightContext", True),
+    "heartbeat_off": Knob("agents.defaults.heartbeat.every", "0m"),
+}
+
+
+@dataclass(frozen=True)
+class Knobs:
+    release: Release
+    # For a release that has not been tested: the knobs that its gateway said it knows.
+    confirmed: tuple[str, ...] = ()
+
+    def suggest(self, knob: str, name: str = "") -> list[Setting]:
+        known = self.release.tested or knob in self.confirmed
+        return [KNOBS[knob].setting(name)] if known and self.release.since(*KNOBS[knob].since) else []

@@ -1,0 +1,139 @@
+"""Which of the tools that the benchmark needs does the config withhold, and by which key?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from ...core.json_access import Json, dig, string, table, words
+from . import config_file
+from .agent_settings import agent_entry, agent_path, agent_setting
+
+_GROUPS = {
+    "exec": ("group:runtime", "bash"),
+    "read": ("group:fs",),
+    "web_search": ("group:web", "group:openclaw"),
+    "web_fetch": ("group:web", "group:openclaw"),
+    "sessions_spawn": ("group:sessions", "group:openclaw"),
+}
+NEEDED = tuple(_GROUPS)
+# Any other profile has them all.
+_PROFILES = {"minimal": [], "messaging": ["sessions_spawn"]}
+_IN_A_SANDBOX = ["exec", "read", "sessions_spawn"]
+# Stands for a rule that the config does not show, such as one for a sender, a group chat or a session.
+UNNAMED = "tools.effective"
+
+Withheld = Iterator[tuple[str, str]]  # A tool, and a key that withholds it.
+
+
+@dataclass(frozen=True)
+class _Layer:
+    key: str
+    rules: Json
+
+
+def _matches(tool: str, patterns: list[str]) -> bool:
+    names = [pattern.strip().lower() for pattern in patterns]
+    return any(fnmatchcase(tool, name) or name in _GROUPS[tool] for name in names)
+
+
+def _by_provider(layer: _Layer, model: str) -> _Layer:
+    """An entry for the model replaces that for its provider."""
+    entries = {key.lower(): key for key in table(layer.rules, "byProvider")}
+    key = entries.get(model.lower()) or entries.get(model.partition("/")[0].lower(), "")
+    return _Layer(f"{layer.key}.byProvider.{key}", table(layer.rules, "byProvider", key))
+
+
+def _profile(*layers: _Layer) -> Withheld:
+    """The first layer to set a key replaces the others' value."""
+    chosen = next((layer for layer in layers if string(layer.rules, "profile")), None)
+    if chosen:
+        added = next((words(layer.rules, "alsoAllow") for layer in layers if "alsoAllow" in layer.rules), [])
+        offered = _PROFILES.get(string(chosen.rules, "profile"), ["*"]) + added
+        yield from ((tool, f"{chosen.key}.profile") for tool in NEEDED if not _matches(tool, offered))
+
+
+def _lists(layer: _Layer) -> Withheld:
+    allow = words(layer.rules, "allow")
+    for tool in NEEDED:
+        if _matches(tool, words(layer.rules, "deny")):
+            yield tool, f"{layer.key}.deny"
+        elif allow and not _matches(tool, allow + words(layer.rules, "alsoAllow")):
+            yield tool, f"{layer.key}.allow"
+
+
+def _sandbox(mode_key: str, *layers: _Layer) -> Withheld:
+    def setting(name: str) -> tuple[str, list[str]] | None:
+        keys = ((f"{layer.key}.sandbox.tools.{name}", table(layer.rules, "sandbox", "tools")) for layer in layers)
+        return next(((key, words(rules, name)) for key, rules in keys if name in rules), None)
+
+    allow_key, allow = setting("allow") or (mode_key, _IN_A_SANDBOX)
+    deny_key, deny = setting("deny") or ("", [])
+    _, added = setting("alsoAllow") or ("", [])
+    for tool in NEEDED:
+        if _matches(tool, deny):
+            yield tool, deny_key
+        elif allow and not _matches(tool, allow + added):
+            yield tool, allow_key
+
+
+def _key_of(config: Json, agent: str, *path: str) -> str:
+    own = dig(agent_entry(config, agent), *path) is not None
+    return ".".join([agent_path(config, agent) if own else "agents.defaults", *path])
+
+
+def _layers(config: Json, agent: str) -> tuple[_Layer, _Layer]:
+    own = _Layer(f"{agent_path(config, agent)}.tools", table(agent_entry(config, agent), "tools"))
+    return own, _Layer("tools", table(config, "tools"))
+
+
+def sandbox_key(config: Json, agent: str, *, subagent: bool) -> str | None:
+    """The key that puts the session in a sandbox. An ordinary session is taken to be the agent's main one."""
+    modes = ("non-main", "all") if subagent else ("all",)
+    sandboxed = agent_setting(config, agent, "sandbox", "mode") in modes
+    return _key_of(config, agent, "sandbox", "mode") if sandboxed else None
+
+
+def _exec_setting(config: Json, agent: str, name: str) -> tuple[str, str]:
+    found = ((f"{layer.key}.exec.{name}", string(layer.rules, "exec", name)) for layer in _layers(config, agent))
+    return next(((key, value) for key, value in found if value), ("", ""))
+
+
+def approval_key(config: Json, agent: str) -> str | None:
+    """The key by which some commands are refused, or wait for a person."""
+    settings = (_exec_setting(config, agent, name) for name in ("mode", "security", "ask"))
+    return next((key for key, value in settings if value not in ("", "full", "off")), None)
+
+
+def _all(config: Json, agent: str, model: str, subagent: bool) -> Withheld:
+    """In the order in which OpenClaw filters."""
+    own, shared = _layers(config, agent)
+    own_provider, shared_provider = _by_provider(own, model), _by_provider(shared, model)
+    if dig(config_file.model_entry(config, model), "compat", "supportsTools") is False:
+        yield from ((tool, "compat.supportsTools") for tool in NEEDED)
+    yield from _profile(own, shared)
+    yield from _profile(own_provider, shared_provider)
+    for layer in (shared, shared_provider, own, own_provider):
+        yield from _lists(layer)
+    if mode_key := sandbox_key(config, agent, subagent=subagent):
+        yield from _sandbox(mode_key, own, shared)
+    if subagent:
+        yield from _lists(_Layer("tools.subagents.tools", table(config, "tools", "subagents", "tools")))
+    for kind in ("search", "fetch"):
+        if dig(config, "tools", "web", kind, "enabled") is False:
+            yield f"web_{kind}", f"tools.web.{kind}.enabled"
+    for key, value in (_exec_setting(config, agent, name) for name in ("mode", "security")):
+        if value == "deny":
+            yield "exec", key
+    if (host := _exec_setting(config, agent, "host"))[1] == "node":  # `read` cannot see what a command wrote there.
+        yield "read", host[0]
+
+
+def withheld(config: Json, agent: str, model: str, *, subagent: bool) -> dict[str, str]:
+    """Each withheld tool, with the first key that withholds it."""
+    return dict(reversed([*_all(config, agent, model, subagent)]))
+
+
+def confined_to_workspace(config: Json, agent: str) -> bool:
+    """Whether a subagent's `read` is barred from /tmp."""
+    workspace_only = any(dig(layer.rules, "fs", "workspaceOnly") for layer in _layers(config, agent))
+    return workspace_only or sandbox_key(config, agent, subagent=True) is not None

@@ -1,0 +1,1 @@
+"""Install OpenClaw, and run a private gateway that belongs to clawprof."""

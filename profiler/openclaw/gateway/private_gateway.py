@@ -1,0 +1,195 @@
+"""A gateway of our own, in a temporary home on a free loopback port. It never sees the user's state."""
+
+import http.client
+import os
+import re
+import secrets
+import socket
+import subprocess
+import sys
+import time
+from contextlib import AbstractContextManager, closing, suppress
+from pathlib import Path
+
+import psutil
+
+from ...core import folders, processes, reading, writing
+from ...core.errors import BadInput, Unavailable
+from ...core.json_access import Json
+from ..config import config_file, edits
+from ..releases import Release
+from ..rpc import endpoint
+from . import supervisor
+from .provision import Installation
+
+PROCESS_FILE = "gateway.json"
+_START_TIMEOUT_S = 240
+_QUIET = (
+    "OPENCLAW_DISABLE_BONJOUR",
+    "OPENCLAW_NO_AUTO_UPDATE",
+    "OPENCLAW_NO_RESPAWN",
+    "OPENCLAW_OFFLINE",
+    "OPENCLAW_SKIP_BROWSER_CONTROL_SERVER",
+    "OPENCLAW_SKIP_CHANNELS",
+    "OPENCLAW_SKIP_CRON",
+    "DO_NOT_TRACK",
+)
+
+
+def loopback_settings(release: Release, base_url: str, model_ref: str) -> Json:
+    """Settings under which the model and both web tools are one OpenAI-compatible server at `base_url`."""
+    provider, _, name = model_ref.partition("/")
+    model = {"id": name, "name": name, "contextWindow": 200_000, "maxTokens": 4096}
+    web: Json = {"search": {"provider": "ollama"}}
+    if release.can_allow_fetch_host:
+        web["fetch"] = {"ssrfPolicy": {"allowedHostnames": ["127.0.0.1"]}}
+    return {
+        "models": {
+            "mode": "replace",
+            "providers": {
+                provider: {
+                    "baseUrl": f"{base_url}/v1",
+                    "apiKey": "unused",
+                    "api": "openai-completions",
+                    "models": [model | {"compat": {"supportsUsageInStreaming": True}}],
+                },
+                # Only for web_search: this provider needs no key and takes any address.
+                "ollama": {"baseUrl": base_url, "api": "ollama", "models": []},
+            },
+        },
+        "agents": {"defaults": {"model": {"primary": model_ref}}},
+        "tools": {"deny": ["browser"], "web": web},
+    }
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def _end_leftover(home: Path) -> None:
+    """Only where its keeper was killed too."""
+    if process := processes.running(reading.object_or_empty(home / PROCESS_FILE)):
+        supervisor.end(process)
+
+
+def temporary_home(prefix: str = "clawprof-gateway-", parent: Path | None = None) -> AbstractContextManager[Path]:
+    return folders.temporary(prefix, parent, _end_leftover)
+
+
+def _unknown_keys(complaint: str) -> list[edits.Key]:
+    sections = re.findall(r'([\w.<>-]+): Unrecognized keys?: ((?:"[^"]+",? ?)+)', complaint)
+    return [
+        (*(() if section == "<root>" else section.split(".")), name)
+        for section, names in sections
+        for name in re.findall('"([^"]+)"', names)
+    ]
+
+
+class PrivateGateway:
+    """Use as a context manager, and call `start` once its home has been furnished."""
+
+    def __init__(self, installation: Installation, settings: Json, home: Path, own: Json | None = None) -> None:
+        """`own` are settings of clawprof's choosing. An untested release goes without those that it does not know."""
+        self._installation, self.home = installation, home
+        self.port = free_port()
+        self.process: psutil.Process | None = None
+        self._keeper: subprocess.Popen[bytes] | None = None
+        self.output = self.home / "gateway.out"
+        self.env = {
+            "HOME": str(self.home),
+            "TMPDIR": str(self.home / "tmp"),
+            "PATH": os.pathsep.join([str(installation.node.parent), str(Path(sys.executable).parent), os.defpath]),
+            **dict.fromkeys(_QUIET, "1"),
+        }
+        auth = {"mode": "token", "token": secrets.token_hex(16)}
+        release = Release(installation.version)
+        base: Json = {
+            "gateway": {"mode": "local", "port": self.port, "bind": "loopback", "auth": auth},
+            "update": {"checkOnStart": False},
+            "discovery": {"mdns": {"mode": "off"}},
+            "logging": {"file": str(self.home / "gateway.log")},
+            "models": {release.catalog_switch: {"enabled": False}},
+            "agents": {"defaults": {"heartbeat": {"every": "0m"}}},
+        }
+        if release.reviews_long_turns:
+            base["skills"] = {"workshop": {"autonomous": {"mode": "off"}}}
+        with writing.writing_to(self.home):
+            (self.home / "tmp").mkdir(exist_ok=True)
+        self._own, self._given = config_file.merged(base, own or {}), settings
+        self._configure()
+
+    def _configure(self) -> None:
+        content = config_file.as_text(config_file.merged(self._own, self._given))
+        writing.replace(config_file.locate(self.env).config, content, private=True)
+
+    def __enter__(self) -> "PrivateGateway":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    @property
+    def endpoint(self) -> endpoint.Endpoint:
+        return endpoint.find(config_file.load(self.env), private=True)
+
+    def command(self, *arguments: str) -> list[str]:
+        return [str(self._installation.node), str(self._installation.script), *arguments]
+
+    def start(self, command: list[str] | None = None, env: dict[str, str] | None = None) -> None:
+        """`command` and `env` stand in for the usual ones, where a sandbox has the files in other places."""
+        self.launch(command, env)
+        self.wait()
+
+    def launch(self, command: list[str] | None = None, env: dict[str, str] | None = None) -> None:
+        self._launched_with = command, env
+        # Under the gateway's HOME, Python would not find packages that were installed for the user.
+        kept = [sys.executable, "-I", supervisor.__file__, str(Path(psutil.__file__).parents[1]), str(self.home)]
+        with writing.writing_to(self.output), self.output.open("wb") as output:
+            self._keeper = subprocess.Popen(
+                kept + (command or self.command("gateway", "run")),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=output,
+                env=env or self.env,
+                cwd=self.home,
+                start_new_session=True,  # Ctrl-C is for us: the gateway must last until the run has been saved.
+            )
+        assert self._keeper.stdout is not None
+        self.process = None
+        with suppress(ValueError, psutil.Error):
+            self.process = psutil.Process(int(self._keeper.stdout.readline()))
+            writing.replace(self.home / PROCESS_FILE, writing.as_json(processes.stamp(self.process.pid)))
+
+    def wait(self) -> None:
+        deadline = time.monotonic() + _START_TIMEOUT_S
+        while self.process and self.process.is_running() and time.monotonic() < deadline:
+            if self._ready():
+                return
+            time.sleep(0.25)
+        said = " ".join(self.output.read_text(encoding="utf-8", errors="replace").split())
+        version, known = self._installation.version, edits.without(self._own, _unknown_keys(said))
+        if known != self._own and not Release(version).tested:
+            self.stop()
+            self._own = known
+            self._configure()
+            self.start(*self._launched_with)
+            return
+        # Its advice, to run `openclaw doctor`, is left out: that would act on the user's own config.
+        if rejected := re.findall(r'Invalid config at .*?openclaw\.json\S* (.*?) Run "', said):
+            raise BadInput("config_rejected", version=version, keys=re.sub(r"openclaw.json:\d+ — ", "", rejected[-1]))
+        raise Unavailable("private_gateway", version=version, output=said[-400:])
+
+    def _ready(self) -> bool:
+        try:
+            with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=5)) as connection:
+                connection.request("GET", "/readyz")
+                return connection.getresponse().status == 200
+        except (OSError, http.client.HTTPException):
+            return False
+
+    def stop(self) -> None:
+        if self._keeper:
+            self._keeper.communicate(b".")
+            self._keeper = None

@@ -1,0 +1,168 @@
+"""Fetch Node and OpenClaw releases into the cache, for private gateways."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from ...core import paths, writing
+from ...core.errors import BadInput, Problem, Unavailable
+
+# The one line of Node that runs every tested release.
+_NODE_SPEC = "nodejs >=24.16,<25"
+_INSTALL_TIMEOUT_S = 1200
+_RELEASE_MB = 650
+TAGS = ("latest", "beta")
+
+Announce = Callable[[str], object]
+
+
+@dataclass(frozen=True)
+class Installation:
+    version: str
+    node: Path
+    script: Path
+
+
+def _suits(node: Path) -> bool:
+    try:
+        printed = subprocess.run([node, "--version"], capture_output=True, text=True, timeout=20, check=True).stdout
+    except (OSError, subprocess.SubprocessError):
+        return False
+    found = re.match(r"v(\d+)\.(\d+)", printed)
+    version = (int(found[1]), int(found[2])) if found else (0, 0)
+    return ((24, 16) <= version < (25, 0) or version >= (26, 1)) and node.with_name("npm").exists()
+
+
+@contextmanager
+def _once(folder: Path) -> Iterator[bool]:
+    """Yields whether `folder` has yet to be filled. One left half-filled by an interruption is emptied first."""
+    done, begun = folder / ".complete", folder / ".begun"
+    writing.check_writable(folder.parent)
+    with FileLock(folder.with_name(f"{folder.name}.lock")):
+        if needed := not done.exists():
+            if not begun.exists() and any(folder.glob("*")):  # CLAWPROF_CACHE may name a folder that others use.
+                raise BadInput("cache_occupied", path=folder)
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            begun.touch()
+        try:
+            yield needed
+        except Problem:
+            if needed:
+                shutil.rmtree(folder, ignore_errors=True)
+            raise
+        done.touch()
+
+
+def node(announce: Announce) -> Path:
+    if (found := shutil.which("node")) and _suits(Path(found)):
+        # A version manager's shim would not work under the private gateway's own HOME.
+        return Path(os.fsdecode(subprocess.run([found, "-p", "process.execPath"], capture_output=True).stdout.strip()))
+    return own_node(announce)
+
+
+def own_node(announce: Announce) -> Path:
+    """In a folder that holds nothing of the user's, and works wherever a sandbox puts it."""
+    return from_conda("node", _NODE_SPEC, lambda: announce("Node.js 24")) / "bin" / "node"
+
+
+def from_conda(name: str, spec: str, announce: Callable[[], object]) -> Path:
+    folder = paths.cache() / name
+    with _once(folder) as needed:
+        if needed:
+            announce()
+            try:
+                asyncio.run(_install(folder, spec))
+            except Exception as error:  # rattler's errors share no narrower base.
+                reason = " ".join(str(error).split())[:200]
+                raise Unavailable(
+                    "fetch_node" if name == "node" else "fetch_conda", name=name, reason=reason
+                ) from error
+    return folder
+
+
+async def _install(folder: Path, spec: str) -> None:
+    import rattler
+
+    downloads = paths.cache() / "conda"
+    records = await rattler.solve(
+        ["conda-forge"],
+        [spec],
+        gateway=rattler.Gateway(cache_dir=downloads / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, folder, cache_dir=downloads / "packages", show_progress=False)
+
+
+def npm(node_path: Path, *arguments: str, cwd: Path) -> subprocess.CompletedProcess[str]:
+    env = os.environ | {
+        "PATH": f"{node_path.parent}{os.pathsep}{os.environ.get('PATH', '')}",
+        # OpenClaw's install script tidies up a state folder. It must not find the user's.
+        **dict.fromkeys(("OPENCLAW_HOME", "OPENCLAW_STATE_DIR"), str(cwd / "scratch")),
+        "OPENCLAW_CONFIG_PATH": str(cwd / "scratch" / "openclaw.json"),
+    }
+    command = [shutil.which("npm", path=env["PATH"]) or "npm", *arguments, "--no-audit", "--no-fund"]
+    command += ["--no-update-notifier", "--loglevel=error"]
+    try:
+        return subprocess.run(
+            command,
+            cwd=cwd,
+            env=env,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_INSTALL_TIMEOUT_S,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise Unavailable("fetch_npm", package=arguments[-1], reason=type(error).__name__) from error
+
+
+def _tagged(tag: str, announce: Announce) -> str:
+    writing.check_writable(paths.cache())
+    return _output(npm(node(announce), "view", f"openclaw@{tag}", "version", cwd=paths.cache()), f"openclaw@{tag}")
+
+
+def _output(done: subprocess.CompletedProcess[str], package: str) -> str:
+    if done.returncode:
+        lines = re.findall(r"npm error (.*)", done.stderr)[:2] or [done.stderr]
+        said = " ".join(re.sub(r"(- GET )?\S+://\S+", "", ": ".join(lines)).split())
+        if "ENOSPC" in said:
+            raise BadInput("disk_full", path=paths.cache(), reason=package)
+        raise Unavailable("fetch_npm", package=package, reason=said[:200])
+    return done.stdout.strip()
+
+
+def openclaw(version: str, announce: Announce = lambda _: None) -> Installation:
+    def begin() -> None:
+        writing.check_room(paths.cache(), _RELEASE_MB)
+        announce(f"OpenClaw {version} ({_RELEASE_MB} MB)")
+
+    version = _tagged(version, announce) if version in TAGS else version
+    if not re.fullmatch(r"\d{4}\.\d+\.\d+(-[\w.]+)?", version, re.ASCII):
+        raise BadInput("unknown_release", version=version)
+    node_path = node(announce)
+    try:
+        modules = from_npm(f"openclaw-{version}", node_path, begin, f"openclaw@{version}")
+    except Unavailable as problem:
+        if "ETARGET" in str(problem.values.get("reason")):
+            raise BadInput("unknown_release", version=version) from None
+        raise
+    return Installation(version, node_path, modules / "openclaw" / "openclaw.mjs")
+
+
+def from_npm(name: str, node_path: Path, announce: Callable[[], object], *arguments: str) -> Path:
+    """The last argument is the package. Returns the `node_modules` that holds it."""
+    folder = paths.cache() / name
+    with _once(folder) as needed:
+        if needed:
+            announce()
+            _output(npm(node_path, "install", "--prefix", str(folder), *arguments, cwd=folder), arguments[-1])
+    return folder / "node_modules"

@@ -1,0 +1,72 @@
+"""How one gateway can serve many attempts and carry nothing from one to the next."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import reduce
+from pathlib import Path
+
+from ...core.json_access import Json
+from ...core.turn import WRAPPER_TOOLS
+from ..config import config_file
+from ..releases import Release
+
+# Tools that leave nothing behind but files, processes and their own session. Any other may have changed the gateway:
+# its cron jobs, its memory index, its config, other sessions.
+_STATELESS = WRAPPER_TOOLS | {
+    *("read", "write", "edit", "apply_patch", "ls", "exec", "process"),
+    *("web_search", "web_fetch", "image", "view_image", "pdf", "session_status", "update_plan"),
+}
+# In a workspace or a home, OpenClaw reads these once and remembers them.
+_REMEMBERED = ("skills", ".agents", "hooks")
+_NO_CONTENT = {".DS_Store", ".openclaw", "openclaw-workspace-state.json", "skills"}
+PLACEHOLDER = ".openclaw-keep"
+
+# A shell's snapshot would be kept in the gateway's state, where commands cannot see it.
+ENV = {"OPENCLAW_EXEC_SHELL_SNAPSHOT": "0"}
+
+
+def settings(release: Release, workspace: str) -> Json:
+    search: Json = {"provider": "none"} | (
+        {"rememberAcrossConversations": False} if release.recalls_other_chats else {}
+    )
+    return dict(
+        config_file.merged(
+            reduce(lambda inner, key: {key: inner}, reversed(release.memory_search_path), search),
+            {
+                # The attempt has its own time limit.
+                "agents": {"defaults": {"workspace": workspace, "skipBootstrap": True, "timeoutSeconds": 7 * 86_400}},
+                "skills": {"load": {"watch": False}},
+                "tools": {
+                    "deny": ["browser"],
+                    "codeMode": False,  # Graders look for calls by name, and its scripts would run in the gateway.
+                    "sessions": {"visibility": "tree"},
+                    "exec": {"notifyOnExit": False},  # It would wake the agent after its attempt.
+                    "web": {"search": {"cacheTtlMinutes": 0}, "fetch": {"cacheTtlMinutes": 0}},
+                },
+            },
+        )
+    )
+
+
+def may_remember(tools: Iterable[str], folders: Iterable[Path]) -> bool:
+    """Whether an attempt that used `tools`, and left `folders` as they are, may have changed the gateway itself."""
+    return not _STATELESS.issuperset(tools) or any(os.path.lexists(f / name) for f in folders for name in _REMEMBERED)
+
+
+def read_at_start(files: Iterable[str]) -> bool:
+    """Whether a gateway that is already running would overlook some of a workspace's files."""
+    return any(name.partition("/")[0] in _REMEMBERED for name in files)
+
+
+def keep_occupied(workspace: Path) -> None:
+    """A gateway that has seen files in its workspace refuses any turn in which that is empty."""
+    with suppress(OSError):
+        if _NO_CONTENT.issuperset(path.name for path in workspace.iterdir()):
+            (workspace / PLACEHOLDER).touch(exist_ok=False)
+
+
+def erase_transcripts(state: Path) -> None:
+    """Releases that keep them in files leave those behind a deleted session."""
+    for path in state.glob("agents/*/sessions/*.jsonl*"):
+        path.unlink(missing_ok=True)

@@ -1,0 +1,162 @@
+"""Read sessions from the gateway's own files, without writing to them.
+
+They hold what its RPC leaves out: a scheduled job's earlier runs, deleted sessions, and attempts that failed.
+"""
+
+import io
+import json
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+import zstandard
+
+from ...core import reading
+from ...core.json_access import Json, count, string, table
+from ..events.messages import decode_usage, iso_moment, model_ref
+from ..events.past_turns import Attempt
+from ..events.stream import Lifecycle
+from .stored_session import StoredSession
+
+_DATABASE = Path("agent", "openclaw-agent.sqlite")
+# Before 2026.8.1. A reset or a deletion renames the file, and a checkpoint is a copy of another.
+_TRANSCRIPT = re.compile(r"(?P<id>[\w-]+?)(-topic-[\w-]+)?\.jsonl(\.(reset|deleted)\.[\w.-]+)?")
+_UNREADABLE = (OSError, ValueError, sqlite3.Error, zstandard.ZstdError)
+
+
+def _connect(agent_folder: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{(agent_folder / _DATABASE).as_uri()}?mode=ro", uri=True)
+
+
+def holds(agent_folder: Path, session_ids: set[str], *, in_sqlite: bool) -> bool:
+    """Whether this folder is the gateway's own and in a form that we know: it has a session that the gateway lists."""
+    if not in_sqlite:
+        listed = reading.object_or_empty(agent_folder / "sessions" / "sessions.json")
+        known = {string(entry, "sessionId") for entry in listed.values()}
+        return bool(known & session_ids) or (not session_ids and (agent_folder / "sessions").is_dir())
+    with suppress(*_UNREADABLE), closing(_connect(agent_folder)) as database:
+        database.execute("SELECT event_json, event_zstd FROM transcript_events LIMIT 0")
+        database.execute("SELECT archive_blob, encoding FROM session_transcript_archives LIMIT 0")
+        known = {row[0] for row in database.execute("SELECT session_id FROM session_windows")}
+        return bool(known & session_ids) or not session_ids
+    return False
+
+
+def from_sqlite(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
+    """The oldest first, so that a fork comes after the session that it copied."""
+    listing = """
+        SELECT session_key, session_id, NULL, created_at FROM session_windows
+            WHERE max(updated_at, coalesce(transcript_updated_at, 0)) >= :since
+        UNION ALL SELECT session_key, session_id, rowid, created_at FROM session_transcript_archives
+            WHERE created_at >= :since
+        ORDER BY 4"""
+    with closing(_connect(agent_folder)) as database:
+        for key, session_id, archive, _ in database.execute(listing, {"since": since_ms}).fetchall():
+            session = StoredSession(key, session_id)
+            try:
+                _fill(session, _archived(database, archive) if archive else _events(database, session_id))
+                session.attempts = _attempts(database, session_id)
+            except _UNREADABLE:
+                session.damaged = True
+            yield session
+
+
+def _unpacked(blob: bytes) -> io.BufferedReader:
+    return io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(blob, read_across_frames=True))
+
+
+def _events(database: sqlite3.Connection, session_id: str) -> Iterator[bytes]:
+    query = "SELECT CAST(event_json AS BLOB), event_zstd FROM transcript_events WHERE session_id = ? ORDER BY seq"
+    return (plain or _unpacked(packed).read() for plain, packed in database.execute(query, (session_id,)))
+
+
+def _archived(database: sqlite3.Connection, row: int) -> Iterable[bytes]:
+    query = "SELECT archive_blob, encoding FROM session_transcript_archives WHERE rowid = ?"
+    blob, encoding = database.execute(query, (row,)).fetchone() or (b"", "")
+    return _unpacked(blob) if encoding == "zstd" else io.BytesIO(blob)
+
+
+def _attempts(database: sqlite3.Connection, session_id: str) -> list[Attempt]:
+    """From the trajectory, which the user may have turned off."""
+    query = """
+        SELECT json_remove(event_json, '$.data.messagesSnapshot', '$.data.messages', '$.data.systemPrompt')
+        FROM trajectory_runtime_events WHERE session_id = ?
+            AND json_extract(event_json, '$.type') IN ('prompt.submitted', 'model.completed') ORDER BY seq"""
+    attempts, began = [], None
+    with suppress(sqlite3.OperationalError):
+        for event in (table(json.loads(text)) for (text,) in database.execute(query, (session_id,))):
+            at, data = iso_moment(event, "ts"), table(event, "data")
+            if event["type"] == "prompt.submitted":
+                began = at
+            elif began and at:
+                failed = data.get("stopReason") == "error" or data.get("timedOut")
+                error = string(data, "promptError") or (
+                    "timed out" if data.get("timedOut") else "error" if failed else ""
+                )
+                model, usage = model_ref(event, "modelId"), decode_usage(table(data, "usage"))
+                ended = Lifecycle(
+                    at, "finishing", error=error, model=model, aborted=bool(data.get("aborted")), usage=usage
+                )
+                attempts.append(Attempt(began, ended))
+                began = None
+    return attempts
+
+
+def from_jsonl(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
+    """The oldest first, as far as the files say."""
+    folder = agent_folder / "sessions"
+    listed = {
+        Path(string(entry, "sessionFile")).name or f"{string(entry, 'sessionId')}.jsonl": (key, table(entry))
+        for key, entry in reading.object_or_empty(folder / "sessions.json").items()
+    }
+    found = []
+    for path in folder.glob("*.jsonl*"):
+        with suppress(OSError):
+            if (name := _TRANSCRIPT.fullmatch(path.name)) and path.stat().st_mtime * 1000 >= since_ms:
+                with path.open("rb") as file:
+                    began = re.search(rb'"timestamp": ?"([^"]+)"', file.readline(4096))
+                found.append((began[1] if began else b"", path, name["id"]))
+    for _, path, session_id in sorted(found):
+        key, entry = listed.pop(path.name, ("", {}))
+        session = StoredSession(key, string(entry, "sessionId") or session_id, label=string(entry, "label"))
+        try:
+            with path.open("rb") as file:
+                _fill(session, file)
+        except OSError:
+            session.damaged = True
+        yield session
+    for key, entry in listed.values():  # Their transcripts are gone.
+        if count(entry, "totalTokens") and count(entry, "updatedAt") >= since_ms:
+            yield StoredSession(key, string(entry, "sessionId"), damaged=True)
+
+
+def _fill(session: StoredSession, lines: Iterable[bytes]) -> None:
+    """A line that is not JSON is passed over, as OpenClaw does. A session with nothing else is damaged."""
+    unreadable = False
+    for line in filter(bytes.strip, lines):
+        try:
+            entry = table(json.loads(line))
+        except (ValueError, RecursionError):
+            unreadable = True
+            continue
+        session.workspace = string(entry, "cwd") or session.workspace
+        if row := _row(entry):
+            session.rows.append(row)
+    session.damaged = unreadable and not session.rows
+
+
+def _row(entry: Json) -> Json | None:
+    """A transcript's entry as `sessions.get` would give it."""
+    kind, at = entry.get("type"), iso_moment(entry, "timestamp")
+    own = {"id": entry.get("id"), "recordTimestampMs": at}
+    if kind == "message":
+        message = table(entry, "message")
+        return {"timestamp": at, **message, "__openclaw": table(message, "__openclaw") | own}
+    if kind == "custom_message":
+        return entry | {"role": "custom", "timestamp": at, "__openclaw": own}
+    if kind in ("compaction", "reset"):
+        own |= {"kind": kind, "keptFrom": entry.get("firstKeptEntryId")}
+        return {"role": "system", "content": string(entry, "summary"), "timestamp": at, "__openclaw": own}
+    return None

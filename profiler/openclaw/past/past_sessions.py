@@ -1,0 +1,171 @@
+"""Every past session once: from the gateway's files where they are at hand, else through its RPC."""
+
+import re
+import time
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+
+from pydantic import ValidationError
+
+from ...core.json_access import Json, rows, string
+from ..config.pricing import PriceBook
+from ..config.suggested_settings import Knobs
+from ..events import claude_log
+from ..events.messages import CLAUDE_CODE, OWN_RUNTIME, Message, decode_messages
+from ..events.past_turns import PastTurn, Spend, origin_of, past_turns
+from ..events.turn_builder import Transcript
+from ..heartbeat_record import Heartbeat
+from ..rpc import facts, heartbeat, transcripts
+from ..rpc.client import Connection
+from ..rpc.turn_request import OWN_LABEL
+from . import file_reader
+from .compactions import Compaction, compactions
+from .gateway_reader import GatewayReader
+from .stored_session import StoredSession
+
+_DAY_MS = 86_400_000
+_NAMED_BY_ID = re.compile(r"(agent:[^:]+:[0-9a-f-]{36})?")
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """What the gateway has now."""
+
+    knobs: Knobs
+    heartbeat: Heartbeat | None
+    skill_folders: dict[str, str]
+    prices: PriceBook | None = None
+
+
+@dataclass(frozen=True)
+class PastSession:
+    turns: list[PastTurn] = field(default_factory=list)
+    compactions: list[Compaction] = field(default_factory=list)
+    # Calls of which the gateway gives only the tokens and the cost.
+    earlier: list[Spend] = field(default_factory=list)
+    damaged: bool = False
+    is_benchmark: bool = False
+
+
+async def inventory(connection: Connection, agent: str | None) -> Inventory:
+    agent, _ = await facts.find_agent(connection, agent)
+    skill_status = await connection.ask("skills.status", {"agentId": agent})
+    config, status = await facts.configuration(connection), await connection.ask("status")
+    listed = rows(await connection.ask("sessions.list", {"agentId": agent, "limit": 50}), "sessions")
+    skills = facts.visible_skills(skill_status)
+    return Inventory(
+        Knobs(connection.release, tuple(await facts.confirmed_settings(connection))),
+        await heartbeat.recent(connection, agent, config, status, listed, time.time() * 1000),
+        {string(s, "name"): PurePosixPath(string(s, "filePath").replace("\\", "/")).parent.name for s in skills},
+        facts.price_book(connection, config, skill_status),
+    )
+
+
+class Archive:
+    def __init__(
+        self, connection: Connection, agent: str | None, since_ms: float, is_test: Callable[[str], bool]
+    ) -> None:
+        """`is_test` knows the benchmark's own prompts."""
+        self._connection, self._agent, self._since_ms, self._is_test = connection, agent, since_ms, is_test
+        # The gateway's totals are by UTC day, so reading starts with the day in which the period does.
+        self._read_from_ms = since_ms - since_ms % _DAY_MS
+        self._gateway = GatewayReader(connection, self._read_from_ms)
+        self._claude_logs = claude_log.Index(connection.endpoint.config.env, self._read_from_ms)
+        self._agents: list[str] = []
+        self._seen: set[int] = set()
+        self._read_ids: set[str] = set()
+        self._stored_tokens = 0  # As the gateway counts: with a fork's copies, and without what it did not store.
+        self.total: int | None = None
+        self.from_files = True
+
+    @property
+    def incomplete(self) -> bool:
+        return self._gateway.incomplete
+
+    async def sessions(self) -> AsyncIterator[PastSession]:
+        roster = rows(await self._connection.call("agents.list"), "agents")
+        self._agents = [self._agent] if self._agent else [string(row, "id") for row in roster]
+        runtimes = {string(row, "id"): string(row, "agentRuntime", "id") for row in roster}
+        listings = {agent: await self._gateway.listed(agent) for agent in self._agents}
+        self.total = sum(map(len, listings.values()))
+        for agent, listed in listings.items():
+            async for stored in self._stored(agent, listed, runtimes.get(agent, OWN_RUNTIME)):
+                try:
+                    yield await self._session(stored)
+                except ValidationError:
+                    yield PastSession(damaged=True)
+        runs = await self._gateway.cron_runs(self._agents)
+        for spend in (spend for session_id, spend in runs.items() if session_id not in self._read_ids):
+            self._stored_tokens += spend.usage.total
+            yield PastSession(earlier=[spend] if spend.at >= self._since_ms else [])
+
+    async def remainder_tokens(self) -> int | None:
+        """What the gateway's own totals hold beyond all that was read. None where it gave none."""
+        totals = [await self._gateway.total_tokens(agent) for agent in self._agents]
+        return None if None in totals else max(sum(filter(None, totals)) - self._stored_tokens, 0)
+
+    async def _stored(self, agent: str, listed: list[Json], runtime: str) -> AsyncIterator[StoredSession]:
+        endpoint, in_sqlite = self._connection.endpoint, self._connection.release.stores_in_sqlite
+        folder, by_id = endpoint.config.where.state / "agents" / agent, {string(r, "sessionId"): r for r in listed}
+        if endpoint.config_is_its_own and file_reader.holds(folder, set(by_id), in_sqlite=in_sqlite):
+            for session in (file_reader.from_sqlite if in_sqlite else file_reader.from_jsonl)(
+                folder, self._read_from_ms
+            ):
+                row = by_id.get(session.id, {})
+                session.label = session.label or string(row, "label")
+                session.runtime = string(row, "agentRuntime", "id") or runtime
+                yield session
+            return
+        self.from_files &= not listed
+        for row in listed:
+            yield await self._gateway.read(row)
+        for row in await self._gateway.unlisted(agent, listed):
+            yield await self._gateway.read_unlisted(row)
+
+    async def _session(self, stored: StoredSession) -> PastSession:
+        if stored.damaged:
+            return PastSession(damaged=True)
+        self._read_ids.add(stored.id)
+        messages = decode_messages(stored.rows)
+        self._stored_tokens += sum(m.usage.total for m in messages if (m.at or 0) >= self._read_from_ms)
+        self._stored_tokens += sum(spend.usage.total for spend in stored.earlier)
+        turns = past_turns(stored.key, await self._transcript(stored, messages), stored.attempts)
+        own_compactions = [] if any(message.runtime for message in messages) else compactions(messages)
+        # A fork holds a copy of all that came before it.
+        calls = (spend for past in turns for spend in past.spends)
+        earlier = [spend for spend in stored.earlier if self._is_new(spend.at, spend.usage.total)]
+        self._seen.update(hash((spend.at, spend.usage.total)) for spend in calls)
+        return PastSession(
+            [past for past in turns if self._is_new(past.at, _first_reply(past))],
+            [done for done in own_compactions if self._is_new(done.at, -1)],
+            earlier,
+            is_benchmark=self._is_benchmark(stored, messages),
+        )
+
+    def _is_new(self, at: float, detail: float) -> bool:
+        known = len(self._seen)
+        self._seen.add(hash((at, detail)))
+        return len(self._seen) > known and at >= self._since_ms
+
+    async def _transcript(self, stored: StoredSession, messages: list[Message]) -> Transcript:
+        transcript = Transcript(stored.rows, self._connection.release, stored.runtime)
+        if not any(message.runtime == CLAUDE_CODE for message in messages):
+            return transcript
+        log = self._claude_logs.find(stored.workspace, messages)
+        if log.calls or not stored.key:
+            return replace(transcript, log=log)
+        return await transcripts.complete(self._connection, stored.key, stored.rows, stored.runtime)
+
+    def _is_benchmark(self, stored: StoredSession, messages: list[Message]) -> bool:
+        """By its label. Where that is lost, a subagent with one of our prompts as its only task. Never a chat."""
+        if OWN_LABEL.search(f"{stored.label} {stored.key}"):
+            return True
+        asked = [message.text for message in messages if message.kind == "user"] or [stored.earlier_opening]
+        may_be = origin_of(stored.key) == "subagent" or _NAMED_BY_ID.fullmatch(stored.key)
+        return bool(may_be) and len(asked) <= 2 and all(map(self._is_test, asked))
+
+
+def _first_reply(past: PastTurn) -> float:
+    """What tells two turns of one millisecond apart. A fork's copy lacks the attempts that failed."""
+    return -2 - next((call.start_ms for call in past.turn.answered if call.output_tokens), 0)

@@ -1,0 +1,210 @@
+"""A connection to the gateway: the handshake, calls and events."""
+
+import asyncio
+import itertools
+import json
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import aiohttp
+
+from ...core.errors import BadInput, Problem, Unavailable
+from ...core.json_access import Json, count, string, table
+from ..agent_shell import in_agent_sandbox, run_by_agent
+from ..releases import TESTED, Release
+from .endpoint import Endpoint, Secret
+from .identity import DRIVER, Identity, Role
+
+# A gateway that has just started can block its event loop for over 40 s.
+CALL_TIMEOUT_S = 90.0
+_MAX_FRAME_BYTES = 64 << 20
+
+Listener = Callable[[str, Json], None]
+
+
+class Refused(Unavailable):
+    """The gateway answered a call with an error."""
+
+    def __init__(self, method: str, error: Json) -> None:
+        self.reason = string(error, "message")
+        self.details = table(error, "details")
+        self.code = string(self.details, "code") or string(error, "code")
+        super().__init__("gateway_refused", method=method, reason=self.reason[:300])
+
+
+class Connection:
+    def __init__(self, socket: aiohttp.ClientWebSocketResponse, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.hello: Json = {}
+        self.listeners: list[Listener] = []
+        self._socket = socket
+        self._ids = itertools.count(1)
+        self._pending: dict[str, asyncio.Future[Json]] = {}
+        # A turn is answered twice: as `accepted`, and again once its session has been stored.
+        self._accepted: dict[str, asyncio.Future[None]] = {}
+        self._reader = asyncio.create_task(self._read())
+
+    @property
+    def release(self) -> Release:
+        return Release(string(self.hello, "server", "version"))
+
+    async def call(self, method: str, params: Json | None = None, timeout_s: float = CALL_TIMEOUT_S) -> Json:
+        call_id = str(next(self._ids))
+        answer = self._pending[call_id] = asyncio.get_running_loop().create_future()
+        try:
+            with suppress(ConnectionError):  # The reader notices too, and `until` reports it.
+                await self._socket.send_json({"type": "req", "id": call_id, "method": method, "params": params or {}})
+            if not await self.until(answer, timeout_s):
+                raise Unavailable("gateway_silent", address=self.endpoint.address, seconds=round(timeout_s))
+        finally:
+            del self._pending[call_id]
+        frame = answer.result()
+        if not frame.get("ok"):
+            raise Refused(method, table(frame, "error"))
+        return table(frame, "payload")
+
+    async def ask(self, method: str, params: Json | None = None) -> Json:
+        """A call that some releases lack or refuse. The answer is then empty."""
+        try:
+            return await self.call(method, params)
+        except Refused:
+            return {}
+
+    async def until(self, future: asyncio.Future[Any], timeout_s: float) -> bool:
+        """Wait for `future`; False on a timeout. Raises if the gateway goes away first."""
+        await asyncio.wait([future, self._reader], timeout=max(timeout_s, 0), return_when=asyncio.FIRST_COMPLETED)
+        if not future.done() and self._reader.done():
+            self._reader.result()  # A listener's bug must not pass for a lost connection.
+            raise Unavailable("gateway_lost", address=self.endpoint.address)
+        return future.done()
+
+    async def settle(self, timeout_s: float) -> None:
+        """Wait until the gateway has done with the turns that were started here."""
+        await self.until(asyncio.gather(*self._accepted.values()), timeout_s)
+
+    async def _read(self) -> None:
+        async for message in self._socket:
+            frame = _frame(message)
+            call_id = string(frame, "id")
+            if frame.get("type") == "event":
+                for listener in tuple(self.listeners):
+                    listener(string(frame, "event"), table(frame, "payload"))
+            elif call_id in self._accepted:
+                self._accepted.pop(call_id).set_result(None)
+            elif (answer := self._pending.get(call_id)) and not answer.done():
+                answer.set_result(frame)
+                if string(frame, "payload", "status") == "accepted":
+                    self._accepted[call_id] = answer.get_loop().create_future()
+
+    async def close(self) -> None:
+        self._reader.cancel()
+        with suppress(asyncio.TimeoutError, ConnectionError):
+            await asyncio.wait_for(self._socket.close(), 1)
+
+
+def _frame(message: aiohttp.WSMessage) -> Json:
+    with suppress(ValueError):
+        if message.type is aiohttp.WSMsgType.TEXT:
+            return table(json.loads(message.data))
+    return {}
+
+
+def refuse_to_drive_from_exec(endpoint: Endpoint) -> None:
+    """OpenClaw forbids a command that an agent runs to send messages to that agent's gateway."""
+    if run_by_agent() and not endpoint.private:
+        raise BadInput("run_under_exec")
+
+
+@asynccontextmanager
+async def connect(endpoint: Endpoint, role: Role) -> AsyncIterator[Connection]:
+    if role is DRIVER:
+        refuse_to_drive_from_exec(endpoint)
+    identity = Identity(role, endpoint)
+    async with aiohttp.ClientSession(trust_env=not endpoint.on_loopback) as http:
+        connection = await _authenticate(http, endpoint, identity)
+        try:
+            identity.keep_device_token(string(connection.hello, "auth", "deviceToken"))
+            yield connection
+        finally:
+            await connection.close()
+
+
+async def _authenticate(http: aiohttp.ClientSession, endpoint: Endpoint, identity: Identity) -> Connection:
+    secrets: list[Secret | None] = [*endpoint.secrets] or [identity.device_token()]
+    retries, drops = 30, 0
+    while True:
+        try:
+            return await _handshake(http, endpoint, identity, secrets[0])
+        except Refused as refusal:
+            if refusal.code == "UNAVAILABLE" and (retries := retries - 1):  # It is still starting.
+                await asyncio.sleep(1)
+            elif "MISMATCH" in refusal.code and len(secrets) > 1:
+                del secrets[0]
+            else:
+                raise _explained(refusal, endpoint) from None
+        except Unavailable as problem:
+            # After such a block, the gateway's own handshake timer fires first and drops the connection.
+            if problem.key != "gateway_lost" or (drops := drops + 1) > 2:
+                raise
+
+
+async def _handshake(
+    http: aiohttp.ClientSession, endpoint: Endpoint, identity: Identity, secret: Secret | None
+) -> Connection:
+    # As http(s), so that HTTP(S)_PROXY applies to a remote gateway.
+    url = "http" + endpoint.url[2:] if endpoint.url.startswith("ws") else endpoint.url
+    try:
+        opening = http.ws_connect(url, max_msg_size=_MAX_FRAME_BYTES, ssl=_tls(endpoint))
+        socket = await asyncio.wait_for(opening, CALL_TIMEOUT_S)
+        challenge = table(_frame(await socket.receive(CALL_TIMEOUT_S)), "payload")
+    except asyncio.TimeoutError:
+        raise Unavailable("gateway_silent", address=endpoint.address, seconds=round(CALL_TIMEOUT_S)) from None
+    except (aiohttp.ClientSSLError, aiohttp.ServerFingerprintMismatch):
+        raise Unavailable("gateway_tls", address=endpoint.address) from None
+    except (aiohttp.ClientConnectorError, OSError):
+        key = "gateway_down" if endpoint.config.exists else "gateway_down_no_config"
+        key = "in_agent_sandbox" if not endpoint.config.exists and in_agent_sandbox() else key
+        key = "agent_offline" if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED") else key
+        raise Unavailable(key, address=endpoint.address, path=endpoint.config.where.config) from None
+    except aiohttp.ClientError:
+        raise Unavailable("gateway_foreign", address=endpoint.address) from None
+    connection = Connection(socket, endpoint)
+    try:
+        if not string(challenge, "nonce"):
+            raise Unavailable("gateway_foreign", address=endpoint.address)
+        params = identity.connect_params(challenge["nonce"], count(challenge, "ts"), secret)
+        connection.hello = await connection.call("connect", params)
+    except BaseException:
+        await connection.close()
+        raise
+    return connection
+
+
+def _tls(endpoint: Endpoint) -> aiohttp.Fingerprint | bool:
+    if digits := endpoint.tls_fingerprint.lower().removeprefix("sha256").replace(":", ""):
+        try:
+            return aiohttp.Fingerprint(bytes.fromhex(digits))
+        except ValueError:
+            raise Unavailable("gateway_tls", address=endpoint.address) from None
+    return not endpoint.on_loopback  # A local gateway signs its own certificate.
+
+
+def _explained(refusal: Refused, endpoint: Endpoint) -> Problem:
+    if "PAIR" in refusal.code:
+        return Unavailable("gateway_pairing", request=string(refusal.details, "requestId") or "REQUEST_ID")
+    if "RATE_LIMITED" in refusal.code:
+        return Unavailable("gateway_locked_out")
+    if "protocol mismatch" in refusal.reason:
+        return Unavailable("gateway_protocol", address=endpoint.address, tested=", ".join(TESTED))
+    if not refusal.code.startswith("AUTH_"):
+        return refusal
+    kind = "password" if "PASSWORD" in refusal.code else "token"
+    variable = f"OPENCLAW_GATEWAY_{kind.upper()}"
+    if endpoint.secrets:
+        origins = ", ".join(secret.origin for secret in endpoint.secrets)
+        return Unavailable("gateway_wrong_secret", kind=kind, origin=origins, variable=variable)
+    if endpoint.unresolved:
+        return Unavailable("gateway_unresolved_secret", origin=endpoint.unresolved, variable=variable)
+    return Unavailable("gateway_no_secret", kind=kind, path=endpoint.config.where.config, variable=variable)

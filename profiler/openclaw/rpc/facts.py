@@ -1,0 +1,277 @@
+"""Describe a gateway's set-up through read-only calls. No model is called."""
+
+import asyncio
+import re
+import time
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from ...core.addresses import is_loopback, is_nearby
+from ...core.errors import BadInput
+from ...core.json_access import Json, count, dig, number, rows, string, table, words
+from ..config import agent_settings, tool_policy
+from ..config.config_file import LOCAL_SERVERS, listed_model, primary, resolve_alias
+from ..config.pricing import PriceBook, package_root
+from ..config.suggested_settings import KNOBS
+from ..events.adapters import runtime_name
+from ..events.messages import CLAUDE_CODE, OWN_RUNTIME, decode_messages
+from ..heartbeat_record import Heartbeat
+from ..releases import Release
+from . import heartbeat, prompt_size
+from .client import Connection
+
+_ACTIVE_MS = 5 * 60 * 1000
+_NOT_A_CHAT = re.compile(r":(subagent|cron|acp|hook):|:heartbeat$")
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    context_window: int | None
+    # Served from this machine or its network, so that two requests may compete.
+    local: bool
+    loopback_port: int | None
+    usd_per_million_input: float | None
+    usd_per_million_cached: float | None
+
+
+@dataclass(frozen=True)
+class Facts:
+    release: Release
+    uptime_s: float | None
+    agent: str
+    runtime: str  # That of the agent's own model.
+    workspace: str
+    model: str
+    thinking: str | None
+    # What the config gives subagents in place of the agent's own.
+    subagent_model: str | None
+    subagent_thinking: str | None
+    skills: list[str]
+    skills_known: bool
+    plugins: list[str]
+    mcp_servers: list[str]
+    compaction: str | None
+    # A provider's name; "auto" where the release picks one at the first search; "native" for the model's own.
+    search_provider: str | None
+    # The tools that the gateway says the user's chat lacks, although the config allows them.
+    chat_lacks: set[str]
+    last_turn_ended_at: float | None
+    active_chat_tokens: int  # The longest prompt among the chats of the last few minutes.
+    confined: bool
+    prompt: prompt_size.PromptSize
+    prompt_session: str = field(repr=False)  # The chat that `prompt` describes, if any.
+    heartbeat: Heartbeat | None
+    confirmed_settings: list[str]
+    event_loop_delay_ms: float | None
+    heap_mb: int | None
+    skill_texts: dict[str, str] = field(repr=False)
+    system_info: Json = field(repr=False)
+    workspace_texts: dict[str, str] = field(repr=False)
+    config: Json = field(repr=False)
+    catalog: list[Json] = field(repr=False)
+    prices: PriceBook = field(repr=False)
+
+    @property
+    def own_runtime(self) -> bool:
+        return self.runtime == OWN_RUNTIME
+
+    @property
+    def spawn_policy(self) -> str | None:
+        """The key by which the agent may not spawn, or cannot run the skill's commands where the gateway is."""
+        withheld = self.withheld(self.model, subagent=False)
+        sandbox = tool_policy.sandbox_key(self.config, self.agent, subagent=False)
+        return withheld.get("sessions_spawn") or withheld.get("exec") or sandbox
+
+    def withheld(self, model: str, *, subagent: bool = True) -> dict[str, str]:
+        """Each tool that a session on that model does not get, with the key that withholds it."""
+        found = dict.fromkeys(self.chat_lacks, tool_policy.UNNAMED)
+        found |= tool_policy.withheld(self.config, self.agent, model, subagent=subagent)
+        if self.runtime_of(model) == CLAUDE_CODE:  # Only the rules for commands reach its own shell and files.
+            return {tool: key for tool, key in found.items() if tool not in ("exec", "read") or ".exec." in key}
+        return found
+
+    def runtime_of(self, ref: str) -> str:
+        listed = string(self._listed(ref), "agentRuntime", "id")
+        return (
+            self.runtime
+            if ref == self.model
+            else runtime_name(listed or (CLAUDE_CODE if ref.startswith(f"{CLAUDE_CODE}/") else ""))
+        )
+
+    def fallbacks(self) -> list[str]:
+        """Of the model that subagents ask for."""
+        paths = (("subagents", "model"), ("model",))
+        chosen = next(
+            filter(None, (agent_settings.agent_setting(self.config, self.agent, *path) for path in paths)), None
+        )
+        return [self.resolve_alias(name) for name in words(chosen, "fallbacks")]
+
+    def _listed(self, ref: str) -> Json:
+        provider, _, name = ref.partition("/")
+        return next((row for row in self.catalog if (row.get("provider"), row.get("id")) == (provider, name)), {})
+
+    def resolve_alias(self, name: str) -> str:
+        return resolve_alias(self.config, name)
+
+    def describe_model(self, ref: str) -> ModelFacts:
+        provider = ref.partition("/")[0]
+        settings = table(self.config, "models", "providers", provider)
+        entry, prices = self._listed(ref) | listed_model(settings, ref), self.prices.of(ref) or {}
+        try:
+            url = urlsplit(string(settings, "baseUrl") or LOCAL_SERVERS.get(provider, ""))
+            host, port = url.hostname or "", url.port
+        except ValueError:
+            host, port = "", None
+        return ModelFacts(
+            context_window=count(entry, "contextTokens") or count(entry, "contextWindow") or None,
+            local=bool(host) and is_nearby(host),
+            loopback_port=port if is_loopback(host) else None,
+            usd_per_million_input=prices.get("input"),
+            usd_per_million_cached=prices.get("cacheRead"),
+        )
+
+
+def is_chat(key: str) -> bool:
+    return key.startswith("agent:") and not _NOT_A_CHAT.search(key)
+
+
+async def find_agent(connection: Connection, agent: str | None) -> tuple[str, Json]:
+    """The one named, else the gateway's default: its id and its row."""
+    roster = await connection.call("agents.list")
+    agents = {string(row, "id"): row for row in rows(roster, "agents")}
+    agent = agent or string(roster, "defaultId")
+    if agent not in agents:
+        raise BadInput("unknown_agent", agent=agent, known=", ".join(agents))
+    return agent, agents[agent]
+
+
+async def gather(connection: Connection, agent: str | None) -> Facts:
+    status = await connection.ask("status")  # First, so that its event-loop delay is not of our own making.
+    agent, entry = await find_agent(connection, agent)
+    scope = {"agentId": agent}
+    config, listing, skill_status, search, system_info, models, texts = await asyncio.gather(
+        configuration(connection),
+        connection.ask("sessions.list", scope | {"limit": 50}),
+        connection.ask("skills.status", scope),
+        connection.ask("webSearch.status", scope),
+        connection.ask("system.info"),
+        connection.ask("models.list", {"view": "configured"}),
+        prompt_size.workspace_texts(connection, agent),
+    )
+    chats = [key for row in rows(listing, "sessions") if is_chat(key := string(row, "key"))]
+    # A group chat can have narrower tools than the user's own.
+    chat = next((key for key in chats if not re.search(":(group|channel):", key)), "")
+    lacks, latest, (measured_chat, measured), beats, confirmed = await asyncio.gather(
+        tools_missing(connection, chat),
+        connection.ask("sessions.get", {"key": chat, "limit": 6}) if chat else asyncio.sleep(0, {}),
+        _prompt_size(connection, chats[:3]),
+        heartbeat.recent(connection, agent, config, status, rows(listing, "sessions"), time.time() * 1000),
+        confirmed_settings(connection),
+    )
+    skills = {string(skill, "name"): prompt_size.skill_text(skill) for skill in visible_skills(skill_status)}
+    file_limit = count(agent_settings.agent_setting(config, agent, "bootstrapMaxChars"))
+    defaults, uptime_ms = table(listing, "defaults"), number(connection.hello, "snapshot", "uptimeMs")
+    model = primary(entry.get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}"
+    by_config = tool_policy.withheld(config, agent, model, subagent=False)
+    search_provider = None if "web_search" in by_config else _search_provider(config, search)
+    lately = time.time() * 1000 - _ACTIVE_MS
+    active = [row for row in rows(listing, "sessions") if row.get("key") in chats and count(row, "updatedAt") > lately]
+    prices = price_book(connection, config, skill_status)
+    prices.learn(decode_messages(rows(latest, "messages")))
+    return Facts(
+        release=connection.release,
+        uptime_s=None if uptime_ms is None else uptime_ms / 1000,
+        agent=agent,
+        runtime=runtime_name(string(entry, "agentRuntime", "id")),
+        workspace=string(entry, "workspace"),
+        model=model,
+        thinking=string(entry, "thinkingDefault") or string(defaults, "thinkingDefault") or None,
+        subagent_model=primary(agent_settings.agent_setting(config, agent, "subagents", "model")),
+        subagent_thinking=string(agent_settings.agent_setting(config, agent, "subagents", "thinking")) or None,
+        skills=sorted(skills),
+        skills_known=bool(skill_status),
+        plugins=_enabled(table(config, "plugins", "entries")),
+        mcp_servers=_enabled(table(config, "mcp", "servers")),
+        compaction=_compaction(table(agent_settings.agent_setting(config, agent, "compaction"))),
+        search_provider=search_provider,
+        chat_lacks=lacks - set(by_config) - ({"web_search"} if search_provider in (None, "auto", "native") else set()),
+        last_turn_ended_at=max((number(row, "endedAt") or 0 for row in rows(listing, "sessions")), default=None),
+        active_chat_tokens=max((count(row, "totalTokens") for row in active), default=0),
+        confined=tool_policy.confined_to_workspace(config, agent),
+        prompt=measured or prompt_size.without_session(connection.release, file_limit, texts, skills),
+        prompt_session=measured_chat,
+        heartbeat=beats,
+        confirmed_settings=confirmed,
+        event_loop_delay_ms=number(status, "eventLoop", "delayP99Ms"),
+        heap_mb=count(status, "processMemory", "heapUsedBytes") >> 20 or None,
+        skill_texts=skills,
+        system_info=system_info,
+        workspace_texts=texts,
+        config=config,
+        catalog=rows(models, "models"),
+        prices=prices,
+    )
+
+
+def visible_skills(status: Json) -> list[Json]:
+    return [skill for skill in rows(status, "skills") if skill.get("modelVisible", skill.get("eligible"))]
+
+
+async def confirmed_settings(connection: Connection) -> list[str]:
+    """A tested release is not asked: the first lookup blocks a gateway for up to two seconds."""
+    return [] if connection.release.tested else await known_settings(connection)
+
+
+async def known_settings(connection: Connection) -> list[str]:
+    paths = {name: ".".join(knob.setting("x").path) for name, knob in KNOBS.items()}
+    return [name for name, path in paths.items() if await connection.ask("config.schema.lookup", {"path": path})]
+
+
+async def configuration(connection: Connection) -> Json:
+    if connection.endpoint.config_is_its_own:  # The call can block a gateway for seconds.
+        return connection.endpoint.config.data
+    answer = await connection.ask("config.get")
+    return table(answer, "resolved") or table(answer, "config")
+
+
+def price_book(connection: Connection, config: Json, skill_status: Json) -> PriceBook:
+    user = connection.endpoint.config
+    return PriceBook(config, package_root(skill_status, user), user.where.state)
+
+
+async def tools_missing(connection: Connection, session: str) -> set[str]:
+    """Those of the benchmark's tools that the gateway says the session does not have."""
+    effective = await connection.ask("tools.effective", {"sessionKey": session}) if session else {}
+    names = {string(tool, "id") for group in rows(effective, "groups") for tool in rows(group, "tools")}
+    return set(tool_policy.NEEDED) - names if names else set()
+
+
+async def _prompt_size(connection: Connection, chats: list[str]) -> tuple[str, prompt_size.PromptSize | None]:
+    for key in chats:
+        if found := await prompt_size.of_session(connection, key):
+            return key, found
+    return "", None
+
+
+def _enabled(entries: Json) -> list[str]:
+    return sorted(name for name, entry in entries.items() if dig(entry, "enabled") is not False)
+
+
+def _search_provider(config: Json, status: Json) -> str | None:
+    if not status:
+        return string(config, "tools", "web", "search", "provider") or "auto"
+    route = string(status, "route", "kind")
+    if route == "unavailable" and string(status, "model", "runtime") == "unknown":
+        # It says so of any model that its catalogue lacks, although the search works.
+        return string(status, "testProvider", "id") or None
+    if route in ("disabled", "unavailable"):
+        return None
+    if route == "external":  # Another runtime has a search of its own, and is also offered OpenClaw's.
+        return string(status, "provider") or "native"
+    return "native" if route == "native" else string(status, "route", "provider") or "auto"
+
+
+def _compaction(settings: Json) -> str | None:
+    if not settings:
+        return None
+    return "off" if settings.get("enabled") is False else string(settings, "mode") or "default"

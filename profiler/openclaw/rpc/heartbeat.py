@@ -1,0 +1,49 @@
+"""What the agent's heartbeat has spent in the last day, and whether it is still running."""
+
+from ...core.json_access import Json, number, rows, string, table
+from ..config import agent_settings
+from ..events.messages import OWN_RUNTIME
+from ..events.past_turns import PastTurn, past_turns
+from ..heartbeat_record import Heartbeat
+from . import transcripts
+from .client import Connection
+
+_DAY_MS = 86_400_000
+_MESSAGES = 200
+
+
+def _schedule(agent: str, config: Json, status: Json) -> Heartbeat | None:
+    row = next((row for row in rows(status, "heartbeat", "agents") if row.get("agentId") == agent), {})
+    if not row.get("enabled") or (every_ms := number(row, "everyMs") or 0) <= 0:
+        return None
+    settings = table(config, "agents", "defaults", "heartbeat") | table(
+        agent_settings.agent_entry(config, agent), "heartbeat"
+    )
+    isolated, light = settings.get("isolatedSession") is True, settings.get("lightContext") is True
+    return Heartbeat(every_s=every_ms / 1000, isolated=isolated, light=light, turns=0, tokens=0)
+
+
+async def recent(
+    connection: Connection, agent: str, config: Json, status: Json, sessions: list[Json], now_ms: float
+) -> Heartbeat | None:
+    """None where it is off. It runs in the main session, or in one of its own."""
+    if (beat := _schedule(agent, config, status)) is None:
+        return None
+    main = f"agent:{agent}:{string(config, 'session', 'mainKey') or 'main'}"
+    own = [key for row in sessions if (key := string(row, "key")).endswith(":heartbeat")]
+    beats: list[PastTurn] = []
+    for key in (main, *own[:1]):
+        stored = rows(await connection.ask("sessions.get", {"key": key, "limit": _MESSAGES}), "messages")
+        turns = past_turns(key, await transcripts.complete(connection, key, stored, OWN_RUNTIME))
+        beats += [past for past in turns if past.origin == "heartbeat" and now_ms - past.at < _DAY_MS]
+    if connection.release.schedules_heartbeats:
+        beat.running = (await connection.ask("cron.status")).get("enabled") is not False
+    spends = [spend.usage for past in beats for spend in past.spends]
+    prices = [usage.usd for usage in spends if usage.usd is not None]
+    beat.turns, beat.tokens = len(beats), sum(usage.total for usage in spends)
+    beat.usd = round(sum(prices), 6) if prices else None
+    if beats:
+        # Active hours, an empty checklist or a pause make it run less often than its interval says.
+        since_first_s = (now_ms - min(past.at for past in beats)) / 1000
+        beat.observed_every_s = round(max(since_first_s / len(beats), beat.every_s), 3)
+    return beat

@@ -1,0 +1,128 @@
+"""The parts of a session's fixed prompt, in characters, from OpenClaw's own report."""
+
+import asyncio
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from ...core.json_access import Json, count, number, rows, string, table
+from ..releases import Release
+from .client import Connection
+
+# The JSON that a request wraps around each tool, and the XML that the prompt wraps around each skill.
+_TOOL_FRAME_CHARS = 75
+_SKILL_FRAME_CHARS = 100
+_TEMPLATE_FILES_CHARS = 16_000  # What OpenClaw puts into an empty workspace at its first turn.
+_ALL_FILES_LIMIT_CHARS = 60_000
+
+
+@dataclass(frozen=True)
+class File:
+    chars: int
+    kept_chars: int
+
+
+@dataclass(frozen=True)
+class PromptSize:
+    files: dict[str, File]
+    skills: dict[str, int]
+    builtin_chars: int
+    file_limit_chars: int
+    all_files_limit_chars: int = _ALL_FILES_LIMIT_CHARS
+    tools: dict[str, int] = field(default_factory=dict)
+    # The user's message, and what OpenClaw and its hooks put beside it.
+    message_chars: int = 0
+    # When OpenClaw made the report; None for a guess.
+    reported_at: float | None = None
+
+    def with_files(self, texts: dict[str, str]) -> "PromptSize":
+        """As it would be with the files as they are now."""
+        files, room = {}, self.all_files_limit_chars
+        for name, text in texts.items():
+            kept = min(length(text), self.file_limit_chars, room)
+            files[name], room = File(length(text), kept), room - kept
+        return replace(self, files=files)
+
+
+def length(text: str) -> int:
+    """As OpenClaw counts a file: in UTF-16 units, without the white space at its end."""
+    return len(text.rstrip().encode("utf-16-le", errors="replace")) // 2
+
+
+def _safe(server: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "-", server)
+
+
+def mcp_tools(server: str) -> str:
+    """A pattern for all of them."""
+    return f"{_safe(server)}__*"
+
+
+def mcp_server(tool: str, servers: list[str]) -> str | None:
+    """OpenClaw names an MCP tool `server__tool`, with the server's name made safe and perhaps shortened."""
+    prefix, found, _ = tool.partition("__")
+    safe = {_safe(name): name for name in servers}
+    shortened = (name for key, name in safe.items() if key.startswith(prefix))
+    return safe.get(prefix) or next(shortened, prefix) if found and prefix else None
+
+
+async def of_session(connection: Connection, key: str) -> PromptSize | None:
+    """None until the session has finished a turn. Never call this while a test is being timed."""
+    usage = await connection.ask("sessions.usage", {"key": key, "includeContextWeight": True})
+    return from_report(next((table(row, "contextWeight") for row in rows(usage, "sessions")), {}), connection.release)
+
+
+def from_report(report: Json, release: Release) -> PromptSize | None:
+    if not count(report, "systemPrompt", "chars"):
+        return None
+    whole: Counter[str] = Counter()
+    kept: Counter[str] = Counter()
+    for file in rows(report, "injectedWorkspaceFiles"):
+        if not file.get("missing"):  # A hook can add a second file of the same name.
+            name = re.split(r"[/\\]", string(file, "name"))[-1]
+            whole[name] += count(file, "rawChars")
+            # Codex loads some files itself, and OpenClaw then cannot say how much of them it sent.
+            kept[name] += count(file, "rawChars" if number(file, "injectedChars") is None else "injectedChars")
+    skills = {string(skill, "name"): count(skill, "blockChars") for skill in rows(report, "skills", "entries")}
+    return PromptSize(
+        files={name: File(whole[name], kept[name]) for name in whole},
+        skills=skills,
+        builtin_chars=max(count(report, "systemPrompt", "chars") - sum(kept.values()) - sum(skills.values()), 0),
+        file_limit_chars=count(report, "bootstrapMaxChars") or release.file_limit_chars,
+        all_files_limit_chars=count(report, "bootstrapTotalMaxChars") or _ALL_FILES_LIMIT_CHARS,
+        tools={
+            string(tool, "name"): count(tool, "schemaChars") + count(tool, "summaryChars") + _TOOL_FRAME_CHARS
+            for tool in rows(report, "tools", "entries")
+        },
+        message_chars=sum(
+            count(report, "currentTurn", key) for key in ("promptChars", "runtimeContextChars", "modelOnlyPromptChars")
+        ),
+        reported_at=number(report, "generatedAt") or 0,
+    )
+
+
+def skill_text(skill: Json) -> str:
+    """What the prompt's list of skills says of one, without the XML."""
+    return " ".join(string(skill, key) for key in ("name", "description", "filePath"))
+
+
+def without_session(
+    release: Release, file_limit_chars: int, texts: dict[str, str], skills: dict[str, str]
+) -> PromptSize:
+    """A rougher figure, for a gateway on which nobody has chatted yet."""
+    return PromptSize(
+        files={},
+        skills={name: _SKILL_FRAME_CHARS + len(text) for name, text in skills.items()},
+        builtin_chars=release.builtin_chars + (0 if texts else _TEMPLATE_FILES_CHARS),
+        file_limit_chars=file_limit_chars or release.file_limit_chars,
+    ).with_files(texts)
+
+
+async def workspace_texts(connection: Connection, agent: str) -> dict[str, str]:
+    """The prompt files, to be counted and never stored."""
+    listed = rows(await connection.ask("agents.files.list", {"agentId": agent}), "files")
+    names = [string(file, "name") for file in listed if not file.get("missing")]
+    if all(file.get("name") != "IDENTITY.md" for file in listed):  # 2026.9.6 sends it, and does not list it.
+        names.append("IDENTITY.md")
+    files = await asyncio.gather(*(connection.ask("agents.files.get", {"agentId": agent, "name": n}) for n in names))
+    return {name: text for name, file in zip(names, files, strict=True) if (text := string(file, "file", "content"))}

@@ -1,0 +1,104 @@
+"""Watch the gateway, and turn the benchmark's own sessions into records. Other sessions' events are dropped."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from ...core.errors import Problem
+from ...core.json_access import Json
+from ..events.messages import OWN_RUNTIME, decode_messages
+from ..events.missing_events import answered_at
+from ..events.stream import Lifecycle, Notice, decode
+from ..events.trace import Trace
+from ..events.turn_builder import Observation, build_turn
+from . import transcripts
+from .client import Connection
+
+# How long 2026.5.22 may take to begin a fallback attempt after it reported an error.
+_FALLBACK_GRACE_S = 15.0
+# After so long without an event, the transcript is asked whether the turn is over.
+_SILENCE_S = 15.0
+
+
+class Recorder:
+    def __init__(self, connection: Connection, count_tokens: Callable[[str], int], runtime: str = OWN_RUNTIME) -> None:
+        self.connection, self._runtime = connection, runtime
+        self._count_tokens = count_tokens
+        self._traces: dict[str, Trace] = {}
+        self._changed: asyncio.Future[None] | None = None
+        self._disturbed = False
+        self._problem: Problem | None = None
+        # Sessions that belong to the benchmark although they are not being timed.
+        self.own_sessions: set[str] = set()
+        self.runtime_sessions: set[str] = set()  # Another runtime's ids for the watched sessions.
+        # Each hears of an event before the traces do, so that the event which identifies a child reaches its trace.
+        self.listeners: list[Callable[[Notice], None]] = []
+
+    async def subscribe(self) -> None:
+        self.connection.listeners.append(self._on_event)
+        await self.connection.call("sessions.subscribe")
+
+    def watch(self, trace: Trace) -> Trace:
+        self._traces[trace.key] = trace
+        self.own_sessions.add(trace.key)
+        self._disturbed, self._problem = False, None
+        return trace
+
+    def watched(self, key: str) -> Trace | None:
+        return self._traces.get(key)
+
+    def give_up(self, problem: Problem) -> None:
+        """Ends the wait for the watched turn with this error."""
+        self._problem = problem
+        self.wake()
+
+    def _on_event(self, event: str, payload: Json) -> None:
+        notice = decode(event, payload)
+        for listener in self.listeners:
+            listener(notice)
+        if trace := self._traces.get(notice.session):
+            trace.add(notice.event)
+            if isinstance(notice.event, Lifecycle):
+                self.wake()
+        elif notice.session and notice.is_work and notice.session not in self.own_sessions:
+            self._disturbed = True
+
+    def wake(self) -> None:
+        if self._changed and not self._changed.done():
+            self._changed.set_result(None)
+
+    async def finish(self, trace: Trace, timeout_s: float, failure: Callable[[], str] = str) -> Observation:
+        """Wait for the end of a watched run. `failure` reports one that was refused without any event."""
+        began = time.monotonic()
+        try:
+            ended = await self._ends(trace, began + timeout_s, failure)
+        finally:
+            del self._traces[trace.key]
+        gave_up_after_ms = None if ended else (time.monotonic() - began) * 1000
+        finished, disturbed = trace.ending is not None and trace.ending.phase == "end", self._disturbed
+        stored = await transcripts.stored_rows(self.connection, trace.key, needed=finished)
+        transcript = await transcripts.complete(self.connection, trace.key, stored, self._runtime)
+        self.runtime_sessions |= transcript.log.sessions
+        seen = build_turn(trace, transcript, self._count_tokens, gave_up_after_ms=gave_up_after_ms, failure=failure())
+        if disturbed:
+            seen.turn.marks.append("other_activity")
+        return seen
+
+    async def _ends(self, trace: Trace, deadline: float, failure: Callable[[], str]) -> bool:
+        was_answered = False
+        while not failure() and (trace.ending is None or trace.may_fall_back):
+            if self._problem:
+                raise self._problem
+            self._changed = asyncio.get_running_loop().create_future()
+            heard = trace.latest
+            wait_s = _FALLBACK_GRACE_S if trace.may_fall_back else min(deadline - time.monotonic(), _SILENCE_S)
+            if await self.connection.until(self._changed, wait_s):
+                continue
+            if trace.ending or time.monotonic() >= deadline:
+                return trace.ending is not None
+            stored = await transcripts.stored_rows(self.connection, trace.key) if trace.latest == heard else []
+            answered = answered_at(trace, decode_messages(stored))
+            if answered and was_answered:  # Its last event is not going to come.
+                break
+            was_answered = bool(answered)
+        return True

@@ -1,0 +1,120 @@
+"""Start turns from outside any agent, stop them, and remove their sessions."""
+
+import asyncio
+import re
+import uuid
+from contextlib import suppress
+
+from ...core.errors import BadInput, Problem
+from ...core.json_access import Json, number, rows, string, table
+from ...core.turn import ModelCall, Turn
+from ..events.messages import model_ref
+from ..events.trace import Trace
+from ..events.turn_builder import Observation
+from .client import Connection, Refused
+from .recorder import Recorder
+from .turn_request import LABEL_PREFIX, OWN_LABEL, Assignment
+
+_BAD_CHOICE = re.compile(r"thinking level|unknown model|model override", re.IGNORECASE)
+# After its last event, a turn still writes to its transcript and stores its session.
+_SETTLE_S = 10
+
+
+async def abort(connection: Connection, key: str) -> None:
+    await connection.call("sessions.abort", {"key": key}, timeout_s=15)
+
+
+class Sessions:
+    def __init__(self, recorder: Recorder, agent: str) -> None:
+        self._recorder, self._connection, self._agent = recorder, recorder.connection, agent
+        self._keys: set[str] = set()
+        self._last_chat = Trace("")
+
+    async def run(self, assignment: Assignment) -> Observation:
+        name = assignment.label if assignment.ordinary else f"subagent:{uuid.uuid4()}"
+        trace = Trace(f"agent:{self._agent}:{name}")
+        if assignment.bare and self._connection.release.hides_bare_runs:
+            return await self._run_unseen(assignment, trace.key)
+        if assignment.follows:
+            await self._connection.settle(_SETTLE_S)
+            trace = Trace(self._last_chat.key, since=self._last_chat.latest or 0)
+        if assignment.ordinary:
+            self._last_chat = trace
+        return await self._run_watched(assignment, self._recorder.watch(trace))
+
+    async def _run_unseen(self, assignment: Assignment, key: str) -> Observation:
+        """Only its start and end are known, so the model's call includes some of OpenClaw's own time."""
+        run_id, timeout_s = str(uuid.uuid4()), assignment.timeout_s
+        answer: Json = {}
+        await self._connection.call("agent", assignment.agent_params() | {"sessionKey": key, "idempotencyKey": run_id})
+        try:
+            wait = {"runId": run_id, "timeoutMs": round(timeout_s * 1000)}
+            answer = await self._connection.call("agent.wait", wait, timeout_s + 60)
+        finally:
+            if answer.get("status") not in ("ok", "error"):
+                with suppress(Problem):
+                    await self._connection.call("sessions.abort", {"key": key, "runId": run_id}, timeout_s=15)
+        started, ended = number(answer, "startedAt"), number(answer, "endedAt")
+        if answer.get("status") == "timeout":
+            return Observation(Turn(outcome="timeout", end_ms=timeout_s * 1000))
+        if answer.get("status") != "ok" or started is None or ended is None:
+            return Observation(Turn(outcome="error", error="other", end_ms=(ended or 0) - (started or ended or 0)))
+        call = ModelCall(
+            model=model_ref(table(answer, "terminalReceipt", "effective")), start_ms=0, end_ms=ended - started
+        )
+        return Observation(Turn(outcome="ok", end_ms=call.end_ms, calls=[call], marks=["unsplit"]))
+
+    async def _run_watched(self, assignment: Assignment, trace: Trace) -> Observation:
+        key, run_id = trace.key, str(uuid.uuid4())
+        self._keys.add(key)
+        failures: list[str] = []
+        watcher, chose = None, assignment.model or assignment.thinking
+        try:
+            await self._connection.call(
+                "agent", assignment.agent_params() | {"sessionKey": key, "idempotencyKey": run_id}
+            )
+            watcher = asyncio.create_task(self._watch_for_failure(run_id, assignment.timeout_s, failures))
+            seen = await self._recorder.finish(trace, assignment.timeout_s, lambda: "".join(failures))
+            # OpenClaw accepts any model or level, and refuses a wrong one only as the run begins.
+            said = "".join(failures) or (trace.ending.error if trace.ending else "")
+            if chose and not seen.turn.calls and _BAD_CHOICE.search(said):
+                raise BadInput("turn_refused", reason=said[:300])
+            return seen
+        except Refused as refusal:
+            if refusal.code == "INVALID_REQUEST" and chose:
+                raise BadInput("turn_refused", reason=refusal.reason[:300]) from None
+            raise
+        finally:
+            if watcher:
+                watcher.cancel()
+            if trace.ending is None:
+                with suppress(Problem):
+                    await abort(self._connection, key)
+
+    async def _watch_for_failure(self, run_id: str, timeout_s: float, failures: list[str]) -> None:
+        """A run that fails before its first model call may send no event at all."""
+        with suppress(Problem):
+            params = {"runId": run_id, "timeoutMs": round(timeout_s * 1000)}
+            answer = await self._connection.call("agent.wait", params, timeout_s + 60)
+            if answer.get("status") == "error":
+                failures.append(string(answer, "error") or "error")
+                self._recorder.wake()
+
+    async def remove_all(self) -> bool:
+        """Remove this run's sessions and any that earlier runs left. False if some remain."""
+        # Archiving takes 2026.9.6 a second for each session, and only moves the transcript into a file.
+        archive = not self._connection.release.stores_in_sqlite
+        try:
+            await self._connection.settle(_SETTLE_S)  # Or the last turn would bring its deleted session back.
+            listed = await self._connection.call("sessions.list", {"search": LABEL_PREFIX, "limit": 200}, 20)
+            own = {string(row, "key") for row in rows(listed, "sessions") if OWN_LABEL.fullmatch(string(row, "label"))}
+            outcomes = await asyncio.gather(
+                *(
+                    self._connection.call("sessions.delete", {"key": key, "deleteTranscript": archive})
+                    for key in own | self._keys
+                ),
+                return_exceptions=True,
+            )
+        except Problem:
+            return False
+        return not any(isinstance(outcome, BaseException) for outcome in outcomes)

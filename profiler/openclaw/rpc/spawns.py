@@ -1,0 +1,129 @@
+"""Follow the agent that spawns the tests: find each child, check what was asked for, and time the parent's calls."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from ...core.json_access import Json, string
+from ..events.stream import CallEnded, Event, Lifecycle, Notice, ToolEnded, ToolEvent, ToolStarted
+from ..events.trace import Trace
+from .recorder import Recorder
+
+_MAX_CANDIDATES = 50
+_SHORTEST_CALL_MS = 30  # A shorter gap is OpenClaw going from one tool of a batch to the next.
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+@dataclass
+class Spawn:
+    """What became of one request to call `sessions_spawn`."""
+
+    wanted: Json
+    attempted: asyncio.Future[None]
+    # Set when the child is known, or the spawn was refused.
+    settled: asyncio.Future[None]
+    given: Json | None = None
+    call_id: str = ""
+    trace: Trace | None = None
+    # New subagents that may yet turn out to be the child. Dropped as soon as one does.
+    candidates: dict[str, Trace] = field(default_factory=dict)
+
+    def altered(self, stored_task: str) -> list[str]:
+        """The arguments that differ in a way that would change the measurement."""
+        if self.given is None:
+            return [] if _squeezed(self.wanted["task"]) in _squeezed(stored_task) else ["task"]
+        same = {
+            "task": _squeezed(string(self.given, "task")) == _squeezed(self.wanted["task"]),
+            "context": self.given.get("context") != "fork",
+            "runtime": self.given.get("runtime") != "acp",
+            "attachments": not self.given.get("attachments"),
+        }
+        # Some models fill every optional argument with an empty value.
+        same |= {k: (self.given.get(k) or None) == self.wanted.get(k) for k in ("lightContext", "model", "thinking")}
+        same["agentId"] = "agentId" not in self.wanted or self.given.get("agentId") == self.wanted["agentId"]
+        return [name for name, holds in same.items() if not holds]
+
+
+class Parent:
+    def __init__(self, recorder: Recorder, run_label: str) -> None:
+        self.key = ""
+        self.trace = Trace("")
+        self._recorder, self._run_label = recorder, run_label
+        self._spawn: Spawn | None = None
+        self._open_tools: set[str] = set()
+        self._calling_since: float | None = None
+        self._calls: list[tuple[float, float]] = []
+        recorder.listeners.append(self._on_notice)
+
+    def expect(self, arguments: Json) -> Spawn:
+        loop = asyncio.get_running_loop()
+        self._spawn = Spawn(arguments, loop.create_future(), loop.create_future())
+        self._calls.clear()
+        return self._spawn
+
+    def model_calls(self, now: float) -> list[tuple[float, float]]:
+        """When the parent was waiting for its own model, since the last `expect`."""
+        return self._calls + ([(self._calling_since, now)] if self._calling_since else [])
+
+    def _on_notice(self, notice: Notice) -> None:
+        key, event, spawn = notice.session, notice.event, self._spawn
+        if isinstance(event, ToolEnded) and not self.key and event.name == "exec":
+            if self._run_label in event.output:  # This session has just been shown our output.
+                self._adopt(key)
+        elif isinstance(event, ToolEvent) and spawn and event.name == "sessions_spawn":
+            self._on_spawn_tool(spawn, key, event)
+        if key and key == self.key:
+            if event:
+                self.trace.add(event)
+                self._time_call(event)
+        elif spawn and not spawn.settled.done() and ":subagent:" in key and key not in self._recorder.own_sessions:
+            self._on_subagent(spawn, notice)
+
+    def _adopt(self, key: str) -> None:
+        self.key = key
+        self._recorder.own_sessions.add(key)
+
+    def _on_spawn_tool(self, spawn: Spawn, key: str, event: ToolEvent) -> None:
+        if isinstance(event, ToolStarted) and spawn.given is None:
+            if key == self.key or event.arguments.get("label") == spawn.wanted["label"]:
+                self._adopt(key)
+                spawn.given, spawn.call_id = event.arguments, event.call_id
+                _resolve(spawn.attempted)
+        elif isinstance(event, ToolEnded) and event.call_id == spawn.call_id and not spawn.settled.done():
+            self._settle(spawn, event.child_session if event.ok else "")
+
+    def _on_subagent(self, spawn: Spawn, notice: Notice) -> None:
+        if notice.label == spawn.wanted["label"] or _squeezed(spawn.wanted["task"]) in _squeezed(notice.message):
+            self._settle(spawn, notice.session)
+        elif len(spawn.candidates) < _MAX_CANDIDATES:
+            spawn.candidates.setdefault(notice.session, Trace(notice.session)).add(notice.event)
+
+    def _settle(self, spawn: Spawn, child: str) -> None:
+        if child:
+            spawn.trace = self._recorder.watch(spawn.candidates.get(child) or Trace(child))
+        spawn.candidates.clear()
+        _resolve(spawn.attempted)
+        _resolve(spawn.settled)
+
+    def _time_call(self, event: Event) -> None:
+        """The parent waits for its model whenever it is running and has no tool open."""
+        starts = isinstance(event, Lifecycle) and event.phase == "start"
+        if isinstance(event, ToolStarted):
+            self._open_tools.add(event.call_id)
+        elif isinstance(event, ToolEnded):
+            self._open_tools.discard(event.call_id)
+        elif starts:
+            self._open_tools.clear()
+        if (starts or isinstance(event, ToolEnded)) and not self._open_tools:
+            self._calling_since = event.at
+        elif isinstance(event, ToolStarted | CallEnded | Lifecycle):
+            if self._calling_since is not None and event.at - self._calling_since >= _SHORTEST_CALL_MS:
+                self._calls.append((self._calling_since, event.at))
+            self._calling_since = None
+
+
+def _resolve(future: asyncio.Future[None]) -> None:
+    if not future.done():
+        future.set_result(None)

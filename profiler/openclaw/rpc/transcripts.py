@@ -1,0 +1,32 @@
+"""Fetch a session's transcript, with what its runtime keeps elsewhere."""
+
+from ...core.json_access import Json, rows
+from ..events import claude_log
+from ..events.adapters import adapter_for
+from ..events.messages import CLAUDE_CODE, decode_messages
+from ..events.turn_builder import Transcript
+from .client import Connection
+
+_MAX_MESSAGES = 20_000
+_MAX_HISTORY_MESSAGES = 1000
+
+
+async def stored_rows(connection: Connection, key: str, *, needed: bool = False) -> list[Json]:
+    """A turn that failed early may have no session. For one that did not, a refusal is no fault of the model's."""
+    request = connection.call if needed else connection.ask
+    return rows(await request("sessions.get", {"key": key, "limit": _MAX_MESSAGES}), "messages")
+
+
+async def complete(connection: Connection, key: str, stored: list[Json], runtime: str) -> Transcript:
+    """Only the chat history names Claude Code's session. It also has the tool calls, where the log is out of reach."""
+    if adapter_for(decode_messages(stored), runtime).name != CLAUDE_CODE:
+        return Transcript(stored, connection.release, runtime)
+    history = rows(
+        await connection.ask("chat.history", {"sessionKey": key, "limit": _MAX_HISTORY_MESSAGES}), "messages"
+    )
+    messages = decode_messages(history)
+    log = claude_log.read({m.runtime_session for m in messages} - {""}, connection.endpoint.config.env)
+    if not log.calls:
+        imported = [row for row, message in zip(history, messages, strict=True) if message.requests]
+        stored = sorted(stored + imported, key=lambda row: row.get("timestamp") or 0)
+    return Transcript(stored, connection.release, runtime, log)

@@ -1,0 +1,54 @@
+"""One turn to be run, and how to ask OpenClaw for it."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from ...core.json_access import Json
+from ..releases import Release
+
+# The label of every session that the benchmark makes: by this, and only this, its leftovers are known.
+LABEL_PREFIX = "clawprof-"
+OWN_LABEL = re.compile(rf"{LABEL_PREFIX}[0-9a-f]{{8}}-r\d+-[a-z0-9-]+")
+
+
+def label(run_id: str, round_number: int, name: str) -> str:
+    return f"{LABEL_PREFIX}{run_id}-r{round_number}-{name}"
+
+
+@dataclass(frozen=True)
+class Assignment:
+    task: str
+    label: str
+    timeout_s: float
+    light: bool = False
+    ordinary: bool = False  # Not a subagent. Only a terminal can open such a session.
+    follows: bool = False  # Goes on in the last ordinary session.
+    bare: bool = False  # With no prompt and no tools.
+    agent: str | None = None
+    model: str | None = None
+    thinking: str | None = None
+
+    def spawn_arguments(self, release: Release) -> Json:
+        """For the `sessions_spawn` tool."""
+        optional = {"lightContext": self.light, "agentId": self.agent, "model": self.model, "thinking": self.thinking}
+        arguments: Json = {"task": self.task, "label": self.label} | {k: v for k, v in optional.items() if v}
+        if release.spawn_has_timeout:
+            # So that the turn ends even where the recorder has died.
+            arguments["runTimeoutSeconds"] = math.ceil(self.timeout_s) + 1
+        if release.spawns_quietly:
+            arguments["expectsCompletionMessage"] = False
+        return arguments
+
+    def agent_params(self) -> Json:
+        """For the gateway's `agent` call."""
+        optional = {
+            "lane": None if self.ordinary else "subagent",
+            "bootstrapContextMode": "lightweight" if self.light else None,
+            "model": self.model,
+            "thinking": self.thinking,
+            "label": None if self.follows else self.label,
+            "modelRun": self.bare,
+            "promptMode": "none" if self.bare else None,
+        }
+        return {"message": self.task, "deliver": False} | {k: v for k, v in optional.items() if v}

@@ -1,0 +1,48 @@
+"""Link the skill into OpenClaw's skills folder."""
+
+from pathlib import Path
+
+from ..core import paths, writing
+from ..core.errors import BadInput
+from .config import config_file
+
+
+def path() -> Path:
+    return config_file.locate().state / "skills" / paths.SKILL_NAME
+
+
+def _is_ours(link: Path) -> bool:
+    """A link to any copy of clawprof, or to one that has since been deleted."""
+    return link.is_symlink() and (not link.exists() or (link / "profiler").is_dir())
+
+
+def _unshare(file: Path) -> None:
+    """OpenClaw passes over a skill whose file has a second hard link, as uv keeps in its cache."""
+    if file.stat().st_nlink > 1:
+        writing.replace(file, file.read_bytes())
+
+
+def install() -> Path:
+    link = path()
+    with writing.writing_to(link):
+        _unshare(paths.ROOT / "SKILL.md")
+        if link.resolve() == paths.ROOT:  # Already linked, or cloned in place.
+            return link
+        if _is_ours(link):
+            link.unlink()
+        elif link.exists():
+            raise BadInput("skill_in_the_way", path=link)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(paths.ROOT, target_is_directory=True)
+    return link
+
+
+def remove() -> Path | None:
+    link = path()
+    with writing.writing_to(link):
+        if _is_ours(link):
+            link.unlink()
+            return link
+        if link.exists():
+            raise BadInput("skill_not_a_link", path=link)
+    return None

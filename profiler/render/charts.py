@@ -1,0 +1,67 @@
+"""The geometry of the report's charts. Positions and widths are percentages."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ..core.turn import PHASES, Phase, Turn
+from . import units
+from .text import Text
+
+
+@dataclass(frozen=True)
+class Bar:
+    kind: str
+    left: float
+    width: float
+    label: str
+    value: str
+    detail: str = ""
+
+
+def stacked(
+    parts: Sequence[tuple[str, str, float]], shown: Callable[[float], str], scale: float | None = None
+) -> list[Bar]:
+    """Kinds, labels and amounts, end to end. They fill the width unless `scale` says what would."""
+    total = sum(amount for _, _, amount in parts)
+    bars, left = [], 0.0
+    for kind, label, amount in parts:
+        if amount > 0:
+            width = amount / (scale or total) * 100
+            bars.append(Bar(kind, left, width, label, shown(amount), units.percent(amount / total)))
+            left += width
+    return bars
+
+
+@dataclass(frozen=True)
+class Waterfall:
+    rows: dict[str, list[Bar]]
+    totals: dict[str, list[tuple[Phase, str]]]
+    ticks: list[tuple[float, str]]
+    phases: list[Phase]
+
+
+def waterfall(turns: dict[str, Turn], say: Text) -> Waterfall:
+    """Turns on one time axis. A ten-minute timeout is cut off, or it would flatten the others."""
+    lengths = [turn.end_ms for turn in turns.values() if turn.outcome == "ok"] or [t.end_ms for t in turns.values()]
+    longest = max([*lengths, 100])
+    power = 10 ** math.floor(math.log10(longest / 5))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * 5 >= longest)
+    axis = math.ceil(longest / step) * step
+    rows, totals = {}, {}
+    for name, turn in turns.items():
+        rows[name] = [
+            Bar(
+                span.phase,
+                span.start_ms / axis * 100,
+                (min(span.end_ms, axis) - span.start_ms) / axis * 100,
+                say(f"phase.{span.phase}"),
+                units.duration(span.end_ms - span.start_ms),
+            )
+            for span in turn.spans()
+            if span.start_ms < axis
+        ]
+        totals[name] = [(phase, units.duration(ms)) for phase, ms in turn.split().items() if ms >= 0.5]
+    ticks = [(n * step / axis * 100, f"{n * step / 1000:g} s") for n in range(round(axis / step) + 1)]
+    used = {bar.kind for bars in rows.values() for bar in bars}
+    return Waterfall(rows, totals, ticks, [phase for phase in PHASES if phase in used])

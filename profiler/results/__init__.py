@@ -1,1 +1,0 @@
-"""The metrics file: its types, how it is read, and where it is kept."""

@@ -1,1 +1,0 @@
-"""Formula, grades, statistics and comparison. No I/O."""

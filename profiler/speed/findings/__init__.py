@@ -1,0 +1,1 @@
+"""Why a set-up is slow or costly, worked out from a stored result."""

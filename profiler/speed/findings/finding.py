@@ -1,0 +1,44 @@
+"""Something that makes a set-up slow or costly, or a usual suspect that does not."""
+
+from dataclasses import dataclass, field
+
+from ...openclaw.config.setting import Setting
+
+
+@dataclass(frozen=True)
+class Line:
+    """A key of the text catalogue and its values. A value's name ends in its unit: _ms, _tokens, _share or _usd."""
+
+    key: str
+    values: dict[str, object] = field(default_factory=dict)
+
+
+def line(key: str, /, **values: object) -> Line:
+    return Line(key, values)
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    evidence: list[Line]
+    advice: list[Line]
+    # The time that it takes in a round of six tests, or the tokens that it takes.
+    seconds: float | None = None
+    tokens: int | None = None
+    per: str = ""  # What the seconds are of, where not of a round: `once` or `chat_turn`.
+    # It casts doubt on the other figures.
+    first: bool = False
+    settings: list[Setting] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    findings: list[Finding]
+    cleared: list[Line]
+
+
+def ranked(found: list[Finding | Line]) -> Diagnosis:
+    """What spoils the measurement, then time by its seconds, then cost by its tokens."""
+    findings = [item for item in found if isinstance(item, Finding)]
+    findings.sort(key=lambda finding: (not finding.first, -(finding.seconds or 0), -(finding.tokens or 0)))
+    return Diagnosis(findings, [item for item in found if isinstance(item, Line)])

@@ -1,0 +1,142 @@
+"""Where a run's time went."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from statistics import median
+
+from ...core.statistics import middle
+from ...core.turn import PHASES, ModelCall, Phase, Stage, Turn
+from ...openclaw.events.messages import OWN_RUNTIME
+from ..results.schema import BARE, CHAT, FOLLOW_UP, TESTS, WARM_UP, Result
+
+# Providers do not cache a shorter prompt.
+_CACHEABLE_TOKENS = 2048
+
+
+@dataclass(frozen=True)
+class CacheUse:
+    """Of the prompt tokens that the call before had already sent, how many came from the provider's cache."""
+
+    calls: int
+    repeated_tokens: int
+    read_tokens: int
+
+    @property
+    def share(self) -> float | None:
+        return self.read_tokens / self.repeated_tokens if self.repeated_tokens else None
+
+    def __add__(self, other: "CacheUse") -> "CacheUse":
+        return CacheUse(
+            self.calls + other.calls, self.repeated_tokens + other.repeated_tokens, self.read_tokens + other.read_tokens
+        )
+
+
+def cache_use(pairs: Iterable[tuple[ModelCall, ModelCall]]) -> CacheUse:
+    total = CacheUse(0, 0, 0)
+    for earlier, later in pairs:
+        repeated = min(earlier.prompt_tokens or 0, later.prompt_tokens or 0)
+        if repeated >= _CACHEABLE_TOKENS and (earlier.model, earlier.answered_by) == (later.model, later.answered_by):
+            total += CacheUse(1, repeated, min(later.cache_read_tokens, repeated))
+    return total
+
+
+def steps(turn: Turn) -> list[tuple[ModelCall, ModelCall]]:
+    return list(pairwise(turn.answered))
+
+
+class Timing:
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        self.turns = [
+            sample.timed
+            for sample in result.samples
+            if sample.test in TESTS and sample.round <= len(result.rounds) and sample.timed and sample.timed.answered
+        ]
+        self.calls = [call for turn in self.turns for call in turn.answered]
+
+    @property
+    def round_times_ms(self) -> list[float]:
+        """Of the rounds in which every test that ran gave timings."""
+        ran = [sample for sample in self.result.samples if sample.test in TESTS and sample.status != "skipped"]
+        rounds = ([s.timed for s in ran if s.round == number + 1] for number in range(len(self.result.rounds)))
+        return [sum(turn.runtime_ms for turn in turns if turn) for turns in rounds if turns and all(turns)]
+
+    def a_round(self, amount: Callable[[Turn], float]) -> float:
+        """The mean over the scored rounds."""
+        return sum(map(amount, self.turns)) / max(len(self.result.rounds), 1)
+
+    @cached_property
+    def split(self) -> dict[Phase, float]:
+        """Milliseconds of a round. They add up to its runtime."""
+        splits = [turn.split() for turn in self.turns]
+        return {phase: sum(split[phase] for split in splits) / max(len(self.result.rounds), 1) for phase in PHASES}
+
+    def probe(self, test: str, measure: Callable[[Turn], float | None]) -> float | None:
+        return middle(map(measure, self.result.turns(test)))
+
+    @property
+    def bare_ms(self) -> float | None:
+        return self.probe(BARE, lambda turn: turn.answered[0].end_ms - turn.answered[0].start_ms)
+
+    @property
+    def can_time_bare(self) -> bool:
+        return self.result.model.runtime in (None, OWN_RUNTIME)
+
+    @property
+    def bare_is_a_bound(self) -> bool:
+        return any({"unsplit", "request_inferred"} & set(turn.marks) for turn in self.result.turns(BARE))
+
+    @property
+    def chat_ms(self) -> float | None:
+        return self.probe(CHAT, lambda turn: turn.runtime_ms)
+
+    @property
+    def cold_wait_ms(self) -> float | None:
+        """How much longer the model took over the run's first turn than over the same request later."""
+        first = next((sample.turn for sample in self.result.samples if sample.test == WARM_UP), None)
+        warm = self.probe(CHAT, lambda turn: turn.split()["wait"])
+        same = first and {call.model for call in first.answered} == {
+            t.answered[0].model for t in self.result.turns(CHAT)
+        }
+        return first.split()["wait"] - warm if first and same and warm is not None and self.requests_timed else None
+
+    def slowest_stage(self, *tests: str) -> Stage | None:
+        """The one that was slowest in the most turns, if the log has it for at least half of them."""
+        turns = self.result.turns(*tests)
+        stages = [turn.slowest_stage for turn in turns if turn.slowest_stage]
+        if not stages or len(stages) < len(turns) / 2:
+            return None
+        name = Counter(stage.name for stage in stages).most_common(1)[0][0]
+        return Stage(name=name, ms=median(stage.ms for stage in stages if stage.name == name))
+
+    @cached_property
+    def cache_within(self) -> CacheUse:
+        return cache_use(pair for turn in self.turns for pair in steps(turn))
+
+    @cached_property
+    def cache_across(self) -> CacheUse:
+        pairs = zip(self.result.turns(CHAT)[-1:], self.result.turns(FOLLOW_UP), strict=False)
+        return cache_use((first.answered[-1], second.answered[0]) for first, second in pairs)
+
+    @property
+    def cache_reported(self) -> bool:
+        turns = (sample.turn for sample in self.result.samples if sample.turn)
+        return any(call.cache_read_tokens or call.cache_write_tokens for turn in turns for call in turn.calls)
+
+    @property
+    def requests_timed(self) -> bool:
+        """Whether the model's wait can be told from what came before its request."""
+        return not any("request_unknown" in turn.marks for turn in self.turns)
+
+    @property
+    def streams(self) -> bool:
+        """Whether Test 1's reply was seen to come bit by bit."""
+        essays = (turn.answered[-1] for turn in self.result.turns("1"))
+        return self.result.decode_tok_s is not None or any(call.shown and call.shown.tok_s for call in essays)
+
+    def wait_ms(self, calls: Iterable[ModelCall]) -> float | None:
+        """Before the first token, without any reasoning."""
+        return middle(call.wait_ms - call.hidden_ms for call in calls if call.wait_ms is not None)

@@ -1,0 +1,1 @@
+"""Turn a run's samples into checked figures and a metrics file."""

@@ -1,0 +1,132 @@
+"""Put a run's samples and its set-up together as a metrics file."""
+
+from collections import Counter
+
+from ...core.turn import UNTIMED
+from ...openclaw.events.adapters import KNOWN_RUNTIMES
+from .. import prompts
+from ..plan import Plan
+from ..preflight import ROUND, Preflight
+from ..results.prompt_breakdown import Bill
+from ..results.schema import (
+    BARE,
+    CHAT,
+    SCHEMA_VERSION,
+    SIMULATED_MODEL,
+    TESTS,
+    Host,
+    Model,
+    Result,
+    Run,
+    Sample,
+    timed_turns,
+)
+from . import figures, output_counts, overlap
+
+# A mark on any scored turn becomes a note on the whole result.
+_MARK_NOTES = (
+    "usage_estimated",
+    "output_overcounted",
+    "held_back",
+    "fallback",
+    "retried",
+    "queued",
+    "overlap",
+    "other_activity",
+    "reasoning_unseen",
+    "request_inferred",
+    "spawn_inferred",
+)
+# The skill has no warm-up turn, and a gateway is slower for about its first minute.
+_WARM_AFTER_S = 90
+
+
+def assemble(
+    run: Run,
+    plan: Plan,
+    preflight: Preflight,
+    samples: list[Sample],
+    context: Bill | None,
+    chat_prep_ms: float | None,
+    host: Host | None,
+) -> Result:
+    tested = timed_turns(samples, *ROUND)
+    calls = [call for turn in tested for call in turn.answered if call.model]
+    answered = Counter((call.answered_by or call.model or "", call.model or "") for call in calls)
+    name, asked = answered.most_common(1)[0][0] if answered else (preflight.model_label,) * 2
+    as_asked = asked.partition("/")[2] == preflight.model_label.partition("/")[2]
+    described = preflight.facts.describe_model(preflight.model if as_asked else asked)
+    runtime = Counter(turn.runtime for turn in tested).most_common(1)[0][0] if tested else preflight.runtime
+    # The bill is an ordinary session's, whose model may not be the subagents'.
+    priced = described if plan.model else preflight.facts.describe_model(preflight.facts.model)
+    samples = overlap.settle(samples, local_model=described.local)
+    output_counts.settle([sample.timed for sample in samples if sample.timed and sample.test != BARE])
+    rounds = _scored_rounds(samples)
+    scored = [sample for one_round in rounds for sample in one_round]
+    size, tool_source = context.total_tokens if context else None, figures.tool_tests(scored)
+    chats = [sample for sample in samples if sample.test == CHAT]
+    overall = figures.compute(scored + chats, size, tool_source)
+    overall.chat_prep_ms = overall.chat_prep_ms or chat_prep_ms
+    result = Result(
+        **overall.model_dump(),
+        schema_version=SCHEMA_VERSION,
+        sources=figures.sources(overall, scored, context.total_source if context else "estimated"),
+        unknown=figures.reasons(overall, scored),
+        system=preflight.system.model_copy(update={"system_prompt_tokens": size}),
+        model=Model(
+            name=name,
+            context_window=described.context_window,
+            provider=name.partition("/")[0],
+            thinking=plan.thinking or preflight.facts.subagent_thinking or preflight.facts.thinking,
+            requested=None if as_asked and name == asked else preflight.model_label,
+            runtime=runtime,
+            local=described.local,
+            simulated=name == SIMULATED_MODEL,
+            usd_per_million_input=priced.usd_per_million_input,
+            usd_per_million_cached=priced.usd_per_million_cached,
+        ),
+        tests=[figures.summary(scored, test, prompts.NAMES[plan.prompts][test]) for test in TESTS],
+        run=run,
+        setup=preflight.setup,
+        host=host,
+        context=context,
+        rounds=[
+            figures.compute(one + [chat for chat in chats if chat.round == one[0].round], size, tool_source)
+            for one in rounds
+        ],
+        samples=samples,
+    )
+    gaps = {
+        "skipped_tests": any(sample.status == "skipped" and sample.reason != UNTIMED for sample in scored),
+        UNTIMED: any(sample.turn and UNTIMED in sample.turn.marks for sample in scored),
+        "unfinished_round": not rounds or len(rounds[0]) < len(ROUND),
+        "no_ttft": overall.ttft_ms is None,
+        "no_tool_timing": overall.tool_avg_ms is None,
+        "no_control": overall.raw_tok_s is None,
+    }
+    marks = {mark for turn in timed_turns(scored, *ROUND) for mark in turn.marks}
+    caveats = {
+        "stopped_early": run.stopped is not None,
+        "busy_machine": bool(host and host.busy),
+        "cold_gateway": run.driver == "agent" and (preflight.facts.uptime_s or _WARM_AFTER_S) < _WARM_AFTER_S,
+        "tool_from_chains": tool_source != ("3",) and overall.tool_avg_ms is not None,
+        "other_model": len(answered) > 1 or not (as_asked or asked.endswith(preflight.model_label)),
+        "routed": name != asked,
+        "context_estimated": context is not None and context.total_source == "estimated" and not context.fault,
+        "prompt_miscounted": context is not None and context.fault not in (None, "unexplained"),
+        **{mark: mark in marks for mark in _MARK_NOTES},
+        **dict.fromkeys(result.unknown.values(), True),
+        "bytes_counted": run.token_counter == "bytes/4" and result.source("context_ratio") == "estimated",
+        "other_runtime": runtime not in KNOWN_RUNTIMES,
+        "untested_release": not preflight.facts.release.tested,
+    }
+    result.partial = any(gaps.values())
+    result.notes = [note for note, holds in (gaps | caveats).items() if holds]
+    return Result.model_validate(result.model_dump())  # So that every key is written, the default ones too.
+
+
+def _scored_rounds(samples: list[Sample]) -> list[list[Sample]]:
+    """The finished rounds; where there is none, what was done of the first."""
+    numbers = sorted({sample.round for sample in samples if sample.test in ROUND})
+    rounds = [[s for s in samples if s.round == number and s.test in ROUND] for number in numbers]
+    return [one_round for one_round in rounds if len(one_round) == len(ROUND)] or rounds

@@ -1,0 +1,1 @@
+"""A benchmark result, a trend and the checks of `doctor`, as people read them."""

@@ -1,0 +1,78 @@
+"""Findings in words."""
+
+import json
+import shlex
+from dataclasses import dataclass
+
+from ...core.json_access import Json
+from ...openclaw.config.edits import spelled
+from ...openclaw.config.setting import Setting
+from ...render import units
+from ...render.text import Text, plain
+from ..findings.finding import Diagnosis, Finding, Line
+
+_FORMATS = {"ms": units.duration, "tokens": units.whole, "share": units.percent, "usd": units.dollars}
+
+
+def worded(group: str, line: Line, say: Text) -> str:
+    def shown(name: str, value: object) -> object:
+        how = _FORMATS.get(name.rpartition("_")[2])
+        return how(value) if how and isinstance(value, int | float) else value
+
+    return say(f"{group}.{line.key}", **{name: shown(name, value) for name, value in line.values.items()})
+
+
+def command(setting: Setting) -> str:
+    value = setting.value if isinstance(setting.value, str) else json.dumps(setting.value, separators=(",", ":"))
+    return plain(shlex.join(["openclaw", "config", "set", spelled(setting.path), value]))
+
+
+@dataclass(frozen=True)
+class Advice:
+    finding: Finding
+    title: str
+    weight: str
+    evidence: str
+    remedy: str
+    commands: list[str]
+    text: str
+
+    def as_json(self) -> Json:
+        finding = self.finding
+        return {
+            "id": finding.id,
+            "text": self.text,
+            "title": self.title,
+            "seconds": finding.seconds and round(finding.seconds, 2),
+            "tokens": finding.tokens,
+            "commands": self.commands,
+        }
+
+
+class Advisor:
+    def __init__(self, diagnosis: Diagnosis, say: Text, period: str = "round") -> None:
+        """`period` is what a finding's seconds are of: a `round`, or `all` of a history."""
+        self._say, self._period = say, period
+        self.findings = [self._advice(finding) for finding in diagnosis.findings]
+        self.cleared = [worded("cleared", line, say) for line in diagnosis.cleared]
+        self._cleared_ids = [line.key for line in diagnosis.cleared]
+
+    def _advice(self, finding: Finding) -> Advice:
+        say, weight = self._say, ""
+        if finding.seconds:
+            period = finding.per or self._period
+            weight = say(f"weight.{period}", time=units.duration(finding.seconds * 1000))
+        elif finding.tokens:
+            weight = say("weight.tokens", tokens=units.whole(finding.tokens))
+        title = say(f"finding.{finding.id}")
+        evidence = say.sentences(worded("evidence", line, say) for line in finding.evidence)
+        remedy = say.sentences(worded("advice", line, say) for line in finding.advice)
+        commands = [command(setting) for setting in finding.settings]
+        text = say.sentences([title + say("text.stop"), evidence, remedy]) + "".join(f" `{c}`" for c in commands)
+        return Advice(finding, title, weight, evidence, remedy, commands, text)
+
+    def as_json(self) -> Json:
+        return {
+            "findings": [advice.as_json() for advice in self.findings],
+            "cleared": [{"id": key, "text": text} for key, text in zip(self._cleared_ids, self.cleared, strict=True)],
+        }

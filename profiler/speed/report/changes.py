@@ -1,0 +1,82 @@
+"""What changed between two runs, in words."""
+
+from ...render import charts, units
+from ...render.text import Text, first_of
+from ..results.metrics import BY_KEY
+from ..scoring.cause import Movement
+from ..scoring.comparison import Comparison
+from ..scoring.setup_differences import Difference
+
+_NAMED = 5
+# The parts of a set-up that can move each measure.
+_BEARS_ON = {
+    "failures": ("release", "model", "thinking", "search", "plugins"),
+    "prep": ("release", "mcp_servers", "plugins", "skills", "node", "machine"),
+    "model_wait": ("model", "thinking", "context_window", "release", "machine"),
+    "decode": ("model", "context_window", "machine"),
+    "tools": ("search", "release", "plugins", "machine"),
+    "context": ("file", "skills", "mcp_servers", "plugins", "release", "model"),
+}
+
+
+def difference(found: Difference, say: Text) -> str:
+    def names(key: str, listed: tuple[str, ...]) -> list[str]:
+        return [say(key, names=first_of(listed, _NAMED))] if listed else []
+
+    if found.what == "file":
+        return say("diff.file", name=found.name, before=f"{found.before:,}", after=f"{found.after:,}")
+    before, after = (
+        say.of(found.what, side) if found.what in ("search", "compaction") else side
+        for side in (found.before, found.after)
+    )
+    text = say("diff.value", what=say(f"differs.{found.what}"), before=before, after=after)
+    details = names("diff.added", found.added) + names("diff.removed", found.removed)
+    return text + (say("compare.confidence", text=say("text.semicolon").join(details)) if details else "")
+
+
+def _moved(movement: Movement, say: Text) -> str:
+    unit = BY_KEY[movement.measure].unit if movement.measure in BY_KEY else "ms"
+    return say(
+        "cause.rose" if movement.after > movement.before else "cause.fell",
+        what=say(f"measure.{movement.measure}"),
+        before=units.amount(movement.before, unit),
+        after=units.amount(movement.after, unit),
+    )
+
+
+def cause(comparison: Comparison, say: Text) -> str:
+    """One sentence: what moved, what changed that could move it, and what stayed as it was."""
+    if (moved := comparison.cause) is None:
+        return ""
+    changed = [d for what in _BEARS_ON[moved.name] for d in comparison.differences if d.what == what]
+    if any(d.what == "release" for d in changed):  # Each release brings skills of its own.
+        changed = [d for d in changed if d.what != "skills"]
+    unconfirmed = say("compare.confidence", text=say("change.unconfirmed")) if comparison.score.change is None else ""
+    clauses = [_moved(moved, say) + unconfirmed]
+    clauses += list(dict.fromkeys(say(f"changed.{d.what}", name=d.name) for d in changed))[:2]
+    if not comparison.differences and not any(caveat.id == "hand_written" for caveat in comparison.caveats):
+        clauses.append(say("cause.same_setup"))
+    steady = {movement.measure for movement in comparison.movements if movement.steady}
+    if {"model_wait_ms", "decode_tok_s"} <= steady:
+        clauses.append(say("cause.same_model"))
+    elif "prep_ms" in steady:
+        clauses.append(say("cause.same_openclaw"))
+    return say("text.semicolon").join(clauses) + say("text.stop")
+
+
+def shares(comparison: Comparison, say: Text) -> list[charts.Bar]:
+    """To either side of zero, the largest first."""
+    points = sorted(comparison.shares.items(), key=lambda item: -abs(item[1]))
+    # A delta that is mere noise must not fill the chart.
+    scale = 50 / max(abs(points[0][1]), comparison.score.before / 10, 1)
+    return [
+        charts.Bar(
+            "loss" if value < 0 else "gain",
+            50 + min(value, 0) * scale,
+            abs(value) * scale,
+            say(f"metric.{key}"),
+            units.signed(value),
+        )
+        for key, value in points
+        if abs(value) >= 0.05
+    ]

@@ -1,0 +1,87 @@
+"""The pre-flight as `clawprof doctor` shows it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rich.text import Text as Styled
+
+from ...core import paths
+from ...openclaw.events.adapters import KNOWN_RUNTIMES
+from ...openclaw.releases import TESTED
+from ...render import terminal, units
+from ...render.text import Text, plain
+from ..plan import Plan
+from ..preflight import Preflight
+from ..results.prompt_breakdown import Bill
+from ..results.schema import TESTS
+from . import terminal_sections
+from .advice import Advisor
+from .prompt_table import BillView
+from .reasons import reason_text, runtime_text
+from .run_progress import cost_line
+
+State = Literal["ok", "warning", "error"]
+_LARGEST_PARTS = 12
+_SIGNS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "error": ("✗", "red")}
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    state: State
+    text: str
+
+
+def of_gateway(checked: Preflight, bill: Bill, say: Text) -> list[Check]:
+    facts, system = checked.facts, checked.system
+
+    def check(name: str, fine: bool, good: object, bad: str) -> Check:
+        return Check(name, "ok" if fine else "warning", plain(good) if fine else bad)
+
+    skipped = {test: lack for test in TESTS if (lack := checked.lacking(test))}
+    reasons = " ".join(dict.fromkeys(reason_text(lack.reason, lack.policy, say) for lack in skipped.values()))
+    basis = "doctor.prompt_session" if facts.prompt_session else "doctor.prompt_files"
+    size = say(basis, tokens=units.whole(round(bill.total_tokens, -2)))
+    if bill.total_source == "measured":
+        size = say("weight.tokens", tokens=units.whole(bill.total_tokens))
+    untested = say("doctor.untested", version=facts.release.version, tested=", ".join(TESTED))
+    search = say.of("search", facts.search_provider or "none")
+    return [
+        check("openclaw", facts.release.tested, facts.release.version, untested),
+        check("node", bool(system.node_version), system.node_version, say("source.unknown")),
+        Check("python", "ok", system.python_version),
+        check("os", bool(system.os), f"{system.os} {system.arch}", say("source.unknown")),
+        Check("model", "ok", plain(checked.model_label)),
+        Check("runtime", "ok" if checked.runtime in KNOWN_RUNTIMES else "warning", runtime_text(checked.runtime, say)),
+        Check("skills", "ok", str(len(facts.skills))),
+        check("skill", paths.SKILL_NAME in facts.skills, say("doctor.loaded"), say("doctor.skill_missing")),
+        Check("prompt", "ok", size),
+        check("compaction", facts.compaction != "off", *[say.of("compaction", facts.compaction or "unset")] * 2),
+        check("search", facts.search_provider not in (None, "native"), search, search),
+        check(
+            "spawn",
+            not facts.spawn_policy,
+            say("doctor.allowed"),
+            say("problem.spawn_not_allowed", policy=facts.spawn_policy or ""),
+        ),
+        check(
+            "tests", not skipped, say("doctor.all_tests"), say("doctor.skipped", tests=", ".join(skipped), why=reasons)
+        ),
+        check("counter", checked.counter.method != "bytes/4", checked.counter.method, say("doctor.no_vocabulary")),
+        Check("cost_agent", "ok", cost_line(checked, Plan(rounds=1), say, by_agent=True)),
+        Check("cost_run", "ok", cost_line(checked, Plan(), say, by_agent=False)),
+    ]
+
+
+def show(checks: list[Check], bill: BillView, advisor: Advisor, say: Text) -> None:
+    out = terminal.console()
+    rows: list[list[terminal.Cell]] = [[Styled(*_SIGNS[c.state]), say(f"setup.{c.id}"), c.text] for c in checks]
+    out.print(terminal.table(["", "", ""], rows))
+    terminal.heading(out, say("page.bill"))
+    terminal.prose(out, [bill.summary], "dim")
+    out.print(terminal_sections.bill_table(bill, bill.kinds))
+    terminal.heading(out, say("bill.largest"))
+    out.print(terminal_sections.bill_table(bill, bill.parts[:_LARGEST_PARTS]))
+    if len(bill.parts) > _LARGEST_PARTS:
+        terminal.prose(out, [say("bill.more", count=len(bill.parts) - _LARGEST_PARTS)], "dim")
+    terminal_sections.advice(out, advisor, say)

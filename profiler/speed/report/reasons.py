@@ -1,0 +1,20 @@
+"""Why a test was not passed, and what ran it, in words."""
+
+from ...openclaw.config.tool_policy import UNNAMED
+from ...openclaw.events.adapters import KNOWN_RUNTIMES
+from ...render.text import Text, plain
+from ..checks import AT_THE_CALL
+
+
+def reason_text(reason: object, policy: object, say: Text) -> str:
+    if reason is None:
+        return ""
+    if policy is None:
+        return say.of("reason", reason)
+    key = "policy.unnamed" if policy == UNNAMED else "policy.refused" if policy == AT_THE_CALL else "policy.named"
+    lacks = "denied_web_search" if reason == "lacks_web_search" else reason
+    return say.sentences([say.of("reason", lacks), say(key, key=plain(policy, 120))])
+
+
+def runtime_text(runtime: str, say: Text) -> str:
+    return say(f"runtime.{runtime}") if runtime in KNOWN_RUNTIMES else say("runtime.unknown", name=plain(runtime, 64))

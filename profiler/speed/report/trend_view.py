@@ -1,0 +1,185 @@
+"""Results over time: a table and sparklines on the terminal, and a page of charts."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from rich.text import Text as Styled
+
+from ...core.json_access import Json
+from ...render import terminal, units
+from ...render.text import Text
+from ..results.metrics import BY_KEY, METRICS
+from ..results.trend import Point, Trend
+from . import changes
+from .result_view import badges, model_name
+
+_SPARKS = "▁▂▃▄▅▆▇█"
+_SPARK_WIDTH = 40
+_TABLE_KEYS = ("gen_tok_s", "ttft_ms", "prep_ms", "initial_ctx_tokens")
+_MAX_MARKS = 20
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    values: list[float | None]
+    first: str
+    last: str
+    top: str
+    caveat: str
+
+    @cached_property
+    def highest(self) -> float:
+        return max(value for value in self.values if value is not None) or 1
+
+    @property
+    def dots(self) -> list[tuple[int, float, float]]:
+        """Each run's index, and its place in percent from the left and the top. The scale starts at zero."""
+        known = ((index, value) for index, value in enumerate(self.values) if value is not None)
+        return [
+            (i, round((i + 0.5) / len(self.values) * 100, 2), round(100 - v / self.highest * 100, 2)) for i, v in known
+        ]
+
+    @property
+    def spark(self) -> str:
+        size = len(self.values)
+        width = min(size, _SPARK_WIDTH)
+        spans = (self.values[n * size // width : (n + 1) * size // width] for n in range(width))
+        means = (sum(known) / len(known) if (known := [v for v in span if v is not None]) else None for span in spans)
+        return "".join(" " if mean is None else _SPARKS[round(mean / self.highest * 7)] for mean in means)
+
+
+@dataclass(frozen=True)
+class Mark:
+    number: int
+    left: float
+    when: str
+    scores: str
+    differences: list[str]
+
+
+def _score(point: Point) -> str:
+    return units.points(point.score.value) if point.score else units.UNKNOWN
+
+
+def _when(point: Point) -> str:
+    return f"{point.at:%Y-%m-%d %H:%M}"
+
+
+class TrendView:
+    def __init__(self, trend: Trend, say: Text) -> None:
+        self.trend, self.points, self.say = trend, trend.points, say
+
+    @property
+    def headline(self) -> str:
+        first, last = self.points[0], self.points[-1]
+        return self.say("trend.span", count=len(self.points), first=first.at.date(), last=last.at.date())
+
+    @property
+    def subject(self) -> list[str]:
+        return list(dict.fromkeys(model_name(point.result) for point in reversed(self.points)))[:6]
+
+    @property
+    def badges(self) -> list[str]:
+        return [self.say("badge.simulated")] if any(point.result.model.simulated for point in self.points) else []
+
+    @cached_property
+    def series(self) -> list[Series]:
+        found = []
+        scores = [point.score.value if point.score and point.score.valid else None for point in self.points]
+        for key, values in [("", scores), *((m.key, [p.result.value(m.key) for p in self.points]) for m in METRICS)]:
+            if known := [value for value in values if value is not None]:
+                ends = (known[0], known[-1], max(known))
+                first, last, top = (units.amount(v, BY_KEY[key].unit) if key else units.points(v) for v in ends)
+                sources = {p.result.source(key) for p in self.points if key and p.result.value(key) is not None}
+                caveat = ", ".join(self.say(f"trend.some_{source}") for source in sorted(sources - {"measured"}))
+                found.append(
+                    Series(self.say(f"metric.{key}" if key else "column.score"), values, first, last, top, caveat)
+                )
+        return found
+
+    def tooltip(self, index: int) -> str:
+        point = self.points[index]
+        return " · ".join([_when(point), _score(point), *badges(point.result, self.say)])
+
+    def doubtful(self, index: int) -> bool:
+        result = self.points[index].result
+        return not result.valid or result.is_partial or result.run is None or bool(result.host and result.host.busy)
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        changed = [index for index, point in enumerate(self.points) if point.differences]
+        return [
+            Mark(
+                number,
+                round(index / len(self.points) * 100, 2),
+                _when(self.points[index]),
+                f"{_score(self.points[index - 1])} → {_score(self.points[index])}",
+                [changes.difference(found, self.say) for found in self.points[index].differences[:12]],
+            )
+            for number, index in enumerate(changed[-_MAX_MARKS:], 1)
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        say, trend = self.say, self.trend
+        # By name alone: the page may be shared, and the path holds the user's home.
+        notes = [
+            say("trend.skipped", why=say.problem(why).replace(str(path), path.name)) for path, why in trend.skipped
+        ]
+        notes += [say("trend.demos", count=trend.demos_left_out)] if trend.demos_left_out else []
+        more = sum(bool(point.differences) for point in self.points) - _MAX_MARKS
+        return notes + ([say("trend.more_marks", count=more)] if more > 0 else [])
+
+    def as_json(self) -> Json:
+        return {
+            "results": [
+                {
+                    "file": str(point.path),
+                    "started_at": point.at.isoformat(),
+                    "model": point.result.model.name,
+                    "score": point.score and point.score.value,
+                    "grade": point.score and point.score.grade,
+                    "valid": point.result.valid,
+                    "partial": point.result.is_partial,
+                    "simulated": point.result.model.simulated,
+                    "busy": bool(point.result.host and point.result.host.busy),
+                    "metrics": {metric.key: point.result.value(metric.key) for metric in METRICS},
+                    "sources": point.result.sources,
+                    "differences": [asdict(found) for found in point.differences],
+                }
+                for point in self.points
+            ],
+            "skipped": [{"file": str(path), "reason": self.say.problem(why)} for path, why in self.trend.skipped],
+        }
+
+
+def show(view: TrendView, last: int) -> None:
+    out, say = terminal.console(), view.say
+    terminal.headline(out, view.headline, view.badges)
+    out.print()
+    sparks: list[list[terminal.Cell]] = [
+        [s.label, s.first, Styled(s.spark, "cyan"), s.last, Styled(s.caveat, "yellow")] for s in view.series
+    ]
+    out.print(terminal.table(["", say("column.first"), "", say("column.latest"), ""], sparks, right=(1, 3)))
+    rows: list[list[terminal.Cell]] = [
+        [
+            _when(point),
+            _score(point),
+            *(
+                "≈" * (point.result.source(key) == "estimated")
+                + units.amount(point.result.value(key), BY_KEY[key].unit)
+                for key in _TABLE_KEYS
+            ),
+            Styled(", ".join([say("trend.changed")] * bool(point.differences) + badges(point.result, say)), "yellow"),
+        ]
+        for point in view.points[-last:]
+    ]
+    headers = [say("column.date"), say("column.score"), *(say(f"metric.{key}") for key in _TABLE_KEYS), ""]
+    out.print()
+    out.print(terminal.table(headers, rows, right=(1, 2, 3, 4, 5)))
+    if view.marks:
+        terminal.heading(out, say("page.differences"))
+        for mark in view.marks[-last:]:
+            terminal.lines(out, [f"{mark.when}  {mark.scores}"])
+            terminal.lines(out, mark.differences, prefix="  - ")

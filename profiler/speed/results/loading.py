@@ -1,0 +1,106 @@
+"""Open a metrics file, ours or hand-written, and refuse one that would give a wrong score."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ...core import reading
+from ...core.errors import BadInput
+from ...core.format_versions import refuse_newer
+from ...core.json_access import Json, as_number, rows, table
+from ...core.record import first_fault
+from .metrics import METRICS, context_ratio
+from .schema import SCHEMA_VERSION, Figures, Result
+
+_SCORED = [metric.key for metric in METRICS if metric.scored]
+RATIO_PARTS = ("initial_ctx_tokens", "actual_tok_s", "raw_tok_s")
+_NUMBERS = (*Figures.model_fields, "actual_tok_s")
+DIVISORS = ("ttft_ms", "tool_avg_ms", "initial_ctx_tokens", "raw_tok_s")
+# Far outside anything real, and narrow enough that the score and its logarithm stay finite.
+_SMALLEST, _LARGEST = 1e-9, 1e12
+
+
+def load(path: Path, *, outline: bool = False) -> Result:
+    """An outline lacks the samples and the bill, and opens several times faster."""
+    text = reading.read_text(path)
+    data = reading.parse_json(text, path)
+    if not isinstance(data, dict):
+        raise BadInput("metrics_not_object", path=path)
+    refuse_newer(data, SCHEMA_VERSION, path)
+    if outline:
+        data = {key: value for key, value in data.items() if key not in ("samples", "context")}
+    else:
+        _refuse_repeated_keys(text, path)
+    _check_figures(data, path)
+    _check_presence(data, path)
+    for index, figures in enumerate(rows(data, "rounds")):
+        _check_figures(figures, path, f"rounds.{index}.")
+    _tidy_description(data)
+    try:
+        return Result.model_validate(_storable(data))
+    except ValidationError as error:
+        raise BadInput("metrics_field", path=path, **first_fault(error)) from None
+
+
+def _refuse_repeated_keys(text: str, path: Path) -> None:
+    for pairs in reading.written_pairs(text):
+        seen: Json = {}
+        for key, value in pairs:
+            if key in _SCORED and str(seen.setdefault(key, value)) != str(value):
+                raise BadInput("metrics_repeated", path=path, key=key)
+
+
+def _check_figures(data: Json, path: Path, prefix: str = "") -> None:
+    for key in _NUMBERS:
+        if data.get(key) is None:
+            continue
+        value = as_number(data[key])
+        where = {"path": path, "key": prefix + key, "value": repr(data[key])[:40]}
+        if value is None:
+            raise BadInput("metrics_not_number", **where)
+        if math.isnan(value) or value < 0 or value > _LARGEST or 0 < value < _SMALLEST:
+            raise BadInput("metrics_out_of_range", **where)
+        if value == 0 and key in DIVISORS:
+            raise BadInput("metrics_zero_divisor", **where)
+        if key == "recovery_rate" and value > 1:
+            raise BadInput("metrics_rate", **where)
+        data[key] = math.ceil(value) if key == "initial_ctx_tokens" else value
+
+
+def _check_presence(data: Json, path: Path) -> None:
+    hand_written = data.get("schema_version") is None
+    if hand_written and data.get("context_ratio") is None and all(data.get(k) is not None for k in RATIO_PARTS):
+        data["context_ratio"] = context_ratio(*(data[key] for key in RATIO_PARTS))
+    # Our own files hold null for what a failed run could not measure. By hand, only the two bonuses may be null.
+    nullable = ("ttft_ms", "tool_avg_ms") if hand_written else _SCORED
+    missing = [key for key in _SCORED if key not in data or (data[key] is None and key not in nullable)]
+    if missing == ["context_ratio"]:
+        raise BadInput("metrics_missing_ratio", path=path)
+    if missing:
+        raise BadInput("metrics_missing", path=path, keys=", ".join(missing))
+
+
+def _tidy_description(data: Json) -> None:
+    for key in ("system", "model", "tests"):
+        if key in data and data[key] is None:
+            del data[key]
+    if isinstance(data.get("model"), str):
+        data["model"] = {"name": data["model"]}
+    if isinstance(data.get("notes"), str):
+        data["notes"] = [data["notes"]]
+    counted = ("id", "duration_s", "total_tokens", "output_tokens", "tool_calls", "skill_count", "system_prompt_tokens")
+    for part in (table(data, "system"), *rows(data, "tests")):
+        for key in counted:
+            if isinstance(part.get(key), str) and (value := as_number(part[key])) is not None:
+                part[key] = int(value) if value.is_integer() else value
+
+
+def _storable(value: Any) -> Any:
+    """Without the NaN and Infinity that JSON5 allows and JSON cannot hold."""
+    if isinstance(value, dict):
+        return {key: _storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_storable(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,51 @@
+"""The context bill: what each part of the fixed prompt costs. It holds names and sizes, and no text."""
+
+from typing import Literal
+
+from ...core.record import Count, Record
+from ...core.turn import Source
+
+Kind = Literal["file", "skill", "tool", "mcp", "builtin", "other"]
+KINDS: tuple[Kind, ...] = ("file", "skill", "tool", "mcp", "builtin", "other")
+
+
+# What is wrong with the provider's count of the prompt. With "unexplained" it is kept, since it may be what is billed.
+PromptFault = Literal["cut", "too_low", "too_high", "cache_twice", "unexplained"]
+
+
+class Part(Record):
+    kind: Kind
+    name: str
+    tokens: Count
+
+
+class Cut(Record):
+    """A workspace file of which OpenClaw sends only some."""
+
+    name: str
+    chars: Count
+    kept_chars: Count
+
+
+class Bill(Record):
+    # The parts add up to this. It is `measured` where the provider counted it; a part is always an estimate.
+    total_tokens: Count
+    total_source: Source
+    # What the parts came to before they were scaled to the provider's count.
+    own_count: Count
+    counter: str
+    # False where OpenClaw had no session to report on, so that tools and MCP servers are inside the built-in part.
+    itemised: bool
+    fault: PromptFault | None = None
+    reported_tokens: Count | None = None  # The provider's count, where there is a fault.
+    truncated: list[Cut] = []
+    parts: list[Part] = []
+
+    def of(self, kind: Kind) -> list[Part]:
+        return [part for part in self.parts if part.kind == kind]
+
+    def tokens(self, kind: Kind) -> int:
+        return sum(part.tokens for part in self.of(kind))
+
+    def share(self, tokens: float) -> float:
+        return min(tokens / self.total_tokens, 1) if self.total_tokens else 0

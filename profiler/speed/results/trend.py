@@ -1,0 +1,51 @@
+"""Stored results in order of time, with what changed in the set-up before each."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from ...core.errors import BadInput
+from ..scoring.formula import Score, score
+from ..scoring.setup_differences import Difference, between
+from . import store
+from .schema import Result
+
+
+@dataclass(frozen=True)
+class Point:
+    path: Path
+    at: datetime
+    result: Result
+    score: Score | None
+    differences: list[Difference]
+
+
+@dataclass(frozen=True)
+class Trend:
+    points: list[Point]
+    skipped: list[tuple[Path, BadInput]]
+    demos_left_out: int
+
+
+def _when(path: Path, result: Result) -> datetime:
+    """In local time. A hand-written file gives it only in its name."""
+    try:
+        return (result.started_at or datetime.strptime(path.stem[:21], "bench_%Y%m%d_%H%M%S")).astimezone()
+    except (ValueError, OverflowError):
+        return datetime.fromtimestamp(path.stat().st_mtime).astimezone()
+
+
+def load(model: str | None, days: int | None) -> Trend:
+    """Runs on the simulated model count only where there are no others."""
+    runs, skipped, now = [], [], datetime.now().astimezone()
+    for path, result in store.newest_first(outline=True):
+        if isinstance(result, BadInput):
+            skipped.append((path, result))
+        elif model in (None, result.model.name):
+            runs.append((_when(path, result), path, result))
+    runs = [run for run in runs if days is None or (now - run[0]).days < days]
+    shown = [run for run in runs if not run[2].model.simulated] or runs
+    points: list[Point] = []
+    for at, path, result in sorted(shown, key=lambda run: run[:2]):
+        points.append(Point(path, at, result, score(result), between(points[-1].result, result) if points else []))
+    return Trend(points, skipped[::-1], len(runs) - len(shown))

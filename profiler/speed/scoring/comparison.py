@@ -1,0 +1,160 @@
+"""A result against a baseline."""
+
+from dataclasses import dataclass
+
+from ...core import statistics
+from ...core.statistics import Verdict
+from ..results.metrics import METRICS
+from ..results.schema import Result
+from .cause import Movement, cause, movements
+from .formula import round_scores, score, shares
+from .setup_differences import Difference, between
+
+
+@dataclass(frozen=True)
+class Delta:
+    before: float
+    after: float
+    higher_is_better: bool
+    change: statistics.Change | None
+    # The gate's figures: a fall beyond the band is `worse` however much the rounds scatter.
+    gated: bool = False
+
+    @property
+    def change_pct(self) -> float | None:
+        if self.before == 0:
+            return 0.0 if self.after == 0 else None
+        return round((self.after - self.before) / self.before * 100, 9)  # Exactly 10% must not come out over it.
+
+    @property
+    def _in_band(self) -> bool:
+        return self.change_pct is not None and abs(self.change_pct) <= statistics.BAND * 100
+
+    @property
+    def verdict(self) -> Verdict:
+        in_band = self._in_band
+        way: Verdict = "better" if (self.after > self.before) == self.higher_is_better else "worse"
+        if self.change is None or (self.gated and way == "worse" and not in_band):
+            return "same" if in_band else way
+        if self.change.within_band:
+            return "same"
+        agrees = self.change.beyond_band and (self.change.ratio > 1) == (self.after > self.before)
+        return way if agrees and not in_band else "inconclusive"
+
+    @property
+    def rounds_needed(self) -> int | None:
+        """On each side, to decide an inconclusive change. None where no run could have that many."""
+        if not self.change or self.verdict != "inconclusive":
+            return None
+        # Where the medians and the means disagree, the rounds are of two kinds, and more of them settle nothing.
+        agree = self._in_band == (abs(self.change.ratio - 1) <= statistics.BAND)
+        return self.change.rounds_to_decide() if agree else None
+
+    @property
+    def significant(self) -> bool | None:
+        return self.change.significant if self.change else None
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """A way in which the two runs did not do the same work."""
+
+    id: str
+    before: str = ""
+    after: str = ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    score: Delta
+    metrics: dict[str, Delta]  # Only those that both sides know.
+    caveats: list[Caveat]
+    differences: list[Difference]
+    shares: dict[str, float]  # The points of the delta that are due to each scored metric.
+    movements: list[Movement]
+    lost_tests: list[str]  # The ids of those that pass less often than in the baseline, or no longer run.
+    became_valid: bool
+
+    @property
+    def score_delta(self) -> float:
+        return round(self.score.after - self.score.before, 1)
+
+    @property
+    def cause(self) -> Movement | None:
+        return cause(self.movements)
+
+    @property
+    def verdict(self) -> Verdict:
+        """Tests come before speed: a model that does nothing is quick."""
+        passed = self.metrics["recovery_rate"]
+        if self.lost_tests or passed.verdict == "worse":
+            return "worse"
+        return "better" if self.became_valid else self.score.verdict
+
+    @property
+    def regression(self) -> bool:
+        return self.verdict == "worse"
+
+
+def compare(before: Result, after: Result, test: statistics.Test = statistics.change) -> Comparison | None:
+    """None where either side has no score."""
+    old, new = score(before), score(after)
+    if old is None or new is None:
+        return None
+    metrics = {}
+    for metric in METRICS:
+        was, now = before.value(metric.key), after.value(metric.key)
+        if was is not None and now is not None:
+            change = test(before.by_round(metric.key), after.by_round(metric.key))
+            metrics[metric.key] = Delta(was, now, metric.higher_is_better, change, metric.key == "recovery_rate")
+    overall = test(round_scores(before.rounds), round_scores(after.rounds))
+    return Comparison(
+        score=Delta(old.value, new.value, True, overall, gated=True),
+        metrics=metrics,
+        caveats=_caveats(before, after),
+        differences=between(before, after),
+        shares=shares(old, new),
+        movements=movements(before, after, test),
+        lost_tests=_lost_tests(before, after),
+        became_valid=after.valid and not before.valid,
+    )
+
+
+def _lost_tests(before: Result, after: Result) -> list[str]:
+    rates = {str(test.id): test.pass_rate for test in after.tests}
+    absent = 0 if after.run else None  # A hand-written file need not list its tests.
+    return [
+        str(test.id)
+        for test in before.tests
+        if (rate := rates.get(str(test.id), absent)) is not None and rate < (test.pass_rate or 0)
+    ]
+
+
+def _tests_run(result: Result) -> str:
+    return ", ".join(str(test.id) for test in result.tests if test.status != "skipped")
+
+
+def _caveats(before: Result, after: Result) -> list[Caveat]:
+    caveats = []
+    if before.run and after.run:
+        if before.run.id == after.run.id:
+            caveats.append(Caveat("same_run"))
+        if before.run.prompts != after.run.prompts:
+            caveats.append(Caveat("prompt_language", before.run.prompts, after.run.prompts))
+        elif before.run.prompts_hash != after.run.prompts_hash:
+            caveats.append(Caveat("prompt_wording", before.run.prompts_hash, after.run.prompts_hash))
+        if before.run.driver != after.run.driver:
+            caveats.append(Caveat("driver"))
+    elif before.run or after.run:
+        caveats.append(Caveat("hand_written"))
+    if before.tests and after.tests and _tests_run(before) != _tests_run(after):
+        caveats.append(Caveat("test_set", _tests_run(before), _tests_run(after)))
+    if before.model.simulated != after.model.simulated:
+        caveats.append(Caveat("simulated"))
+    if not before.valid:
+        caveats.append(Caveat("baseline_invalid"))
+    if before.is_partial:
+        caveats.append(Caveat("baseline_partial"))
+    if before.host and before.host.busy:
+        caveats.append(Caveat("baseline_busy"))
+    return caveats

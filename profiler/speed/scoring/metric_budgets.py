@@ -1,0 +1,61 @@
+"""`--budget`: absolute limits on the score or a metric, which hold whatever the baseline is."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from ...core.errors import BadInput
+from ..results.metrics import BY_KEY
+from ..results.schema import Result
+from .formula import score
+
+SCORE = "score"
+_TYPED = re.compile(r"\s*(\w+)\s*(<=?|>=?|=|:)\s*(\S+)\s*")
+
+
+@dataclass(frozen=True)
+class MetricBudget:
+    metric: str
+    limit: float
+    is_minimum: bool
+
+
+@dataclass(frozen=True)
+class BudgetCheck:
+    budget: MetricBudget
+    value: float | None
+
+    @property
+    def passed(self) -> bool:
+        """A figure that is unknown fails."""
+        if self.value is None:
+            return False
+        return self.value >= self.budget.limit if self.budget.is_minimum else self.value <= self.budget.limit
+
+
+def parse_budget(typed: str) -> MetricBudget:
+    """`ttft_ms=3000` is a maximum and `score=500` a minimum, by which way the metric is better."""
+    if not (found := _TYPED.fullmatch(typed)):
+        raise BadInput("budget_form", typed=typed)
+    metric, sign, number = found.groups()
+    if metric != SCORE and metric not in BY_KEY:
+        raise BadInput("budget_metric", metric=metric, known=", ".join([SCORE, *BY_KEY]))
+    try:
+        limit = float(number)
+    except ValueError:
+        raise BadInput("budget_form", typed=typed) from None
+    if not 0 <= limit < math.inf:
+        raise BadInput("budget_form", typed=typed)
+    if metric == "recovery_rate" and limit > 1:
+        raise BadInput("budget_share", typed=typed)
+    is_minimum = metric == SCORE or BY_KEY[metric].higher_is_better
+    if sign[0] == ("<" if is_minimum else ">"):
+        raise BadInput("budget_direction", typed=typed, wanted=f"{metric}{'>=' if is_minimum else '<='}{number}")
+    return MetricBudget(metric, limit, is_minimum)
+
+
+def check_budget(budget: MetricBudget, result: Result) -> BudgetCheck:
+    """The figures of a run that is not valid prove nothing, so they count as unknown."""
+    scored = score(result)
+    value = (scored.value if scored else None) if budget.metric == SCORE else result.value(budget.metric)
+    return BudgetCheck(budget, value if result.valid or budget.metric == "recovery_rate" else None)

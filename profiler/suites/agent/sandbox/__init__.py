@@ -1,0 +1,1 @@
+"""Confine a gateway, an agent's commands and a grader with bubblewrap."""

@@ -1,0 +1,195 @@
+"""The public datasets' annotations, as items of ours. A layout is known by its fields: copies of one set differ."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...core.json_access import Json, dig, rows, string, table, words
+from ..run_format import Action, Size
+from . import scoring
+from .replies import action_names
+
+# AgentNetBench gives full marks within this share of the screen around the labelled point.
+_NEAR = 0.01
+_ROW_FIELDS = ("bbox", "box_coordinates", "mimo_bbox")
+_PLATFORM = re.compile("desktop|mobile|web")
+_SOURCES = {"windows": "desktop", "macos": "desktop", "ios": "mobile", "android": "mobile"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a converter needs besides the row."""
+
+    path: Path
+    chinese: bool
+    # From an image's name, as the annotation gives it, to its name in the dataset's folder.
+    image: Callable[[str], str]
+    # The size of the image of that name, or the one that a stored reply to that id gives.
+    size: Callable[[str, str], Size | None]
+
+
+def is_row(row: Any) -> bool:
+    return isinstance(row, dict) and "instruction" in row and any(name in row for name in _ROW_FIELDS)
+
+
+def is_trajectory(content: Any) -> bool:
+    return isinstance(content, dict) and "task_id" in content and "steps" in content
+
+
+def _is_pro(row: Json) -> bool:
+    """Whether it has ScreenSpot-Pro's fields, which come with corners."""
+    return bool(row.keys() & {"ui_type", "group", "instruction_cn"}) or ("img_size" in row and "data_type" not in row)
+
+
+def name_of(row: Json, path: Path) -> str:
+    if is_trajectory(row):
+        return "AgentNetBench"
+    if "box_type" in row or "mimo_bbox" in row:
+        return "OSWorld-G refined" if "refined" in path.name.lower() else "OSWorld-G"
+    if "group" in row or "instruction_cn" in row or (_is_pro(row) and "ui_type" not in row):
+        return "ScreenSpot-Pro"
+    return "ScreenSpot-v2" if "v2" in path.name.lower() else "ScreenSpot"
+
+
+def _numbers(row: Json, key: str, count: int | None = 4) -> list[float]:
+    given = row.get(key)
+    found = action_names.numbers(given)
+    if not isinstance(given, list) or len(found) != len(given) or len(found) != (count or len(found)):
+        raise ValueError(f"{key} should be {count or 'a list of'} numbers")
+    return found
+
+
+def _size(row: Json, key: str) -> Size | None:
+    if row.get(key) is None:
+        return None
+    width, height = _numbers(row, key, 2)
+    return round(width), round(height)
+
+
+def _corners(box: list[float]) -> list[float]:
+    return [box[0], box[1], box[0] + box[2], box[1] + box[3]]
+
+
+def _scaled(box: list[float], size: Size | None) -> list[float]:
+    return [value * (size or (1, 1))[place % 2] for place, value in enumerate(box)]
+
+
+def _instruction(row: Json, source: Source) -> Any:
+    if source.chinese and not row.get("instruction_cn"):
+        raise LookupError
+    return row["instruction_cn"] if source.chinese else row.get("instruction")
+
+
+def _osworld(row: Json, source: Source, name: str) -> Json:
+    image, kind = source.image(string(row, "image_path") or string(row, "file_name")), row.get("box_type", "bbox")
+    if kind not in ("bbox", "polygon", "refusal"):
+        raise ValueError("box_type should be bbox, polygon or refusal")
+    if kind == "refusal":
+        boxes = []
+    elif "box_coordinates" not in row:
+        boxes = [_numbers(row, "mimo_bbox")]
+    else:  # A polygon of four numbers is a box by its corners.
+        boxes = [
+            _corners(_numbers(row, "box_coordinates")) if kind == "bbox" else _numbers(row, "box_coordinates", None)
+        ]
+    size = _size(row, "image_size") or source.size(image, name)
+    return {"image": image, "size": size, "scenario": kind, "boxes": boxes, "absent": kind == "refusal"}
+
+
+def _screenspot(row: Json, source: Source, name: str, *, fractions: bool) -> Json:
+    image = source.image(string(row, "img_filename") or string(row, "file_name"))
+    box, size = _numbers(row, "bbox"), _size(row, "img_size") or source.size(image, name)
+    if fractions:
+        box = _scaled(box, size)
+    elif not _is_pro(row):
+        box = _corners(box)
+    named, origin = _PLATFORM.search(source.path.stem.lower()), string(row, "data_source")
+    scenario = string(row, "group") or (named and named[0]) or (origin and _SOURCES.get(origin, "web"))
+    return {
+        "image": image,
+        "size": size,
+        "scenario": scenario or string(row, "platform") or "all",
+        "application": string(row, "application") or origin or None,
+        "element": string(row, "ui_type") or string(row, "data_type") or None,
+        "boxes": [box],
+    }
+
+
+def in_fractions(content: list[Any]) -> bool:
+    """No file of pixel boxes has them all within the screen's first pixel."""
+    return all(value <= 1.01 for row in content for value in action_names.numbers(dig(row, "bbox")))
+
+
+def grounding(row: Json, number: int, source: Source, *, fractions: bool) -> Json:
+    """A row without an id is named by its file and its place there, from 0."""
+    name = str(row.get("id", re.sub(r"[^\w.-]", "_", source.path.stem)[:70] + f"_{number}"))
+    osworld = "box_type" in row or "mimo_bbox" in row
+    placed = _osworld(row, source, name) if osworld else _screenspot(row, source, name, fractions=fractions)
+    return {"id": name, "kind": "grounding", "instruction": _instruction(row, source)} | placed
+
+
+def categories(content: Any) -> dict[str, list[str]]:
+    """From OSWorld-G's classification_result.json, those of each id."""
+    found: dict[str, list[str]] = {}
+    groups = table(content, "classified")
+    for name in groups:
+        for member in [*words(groups, name), *(string(row, "id") for row in rows(groups, name))]:
+            found.setdefault(member, []).append(name)
+    return found
+
+
+def _size_from_boxes(steps: list[Json]) -> Size | None:
+    """`meta_info.screen_resolution` is not the image's size. A box that is given in both units tells it."""
+    for action in (action for step in steps for action in rows(step, "ground_truth_actions")):
+        for box in rows(action, "metadata", "bboxes"):
+            pixels, shares = (action_names.numbers(box.get(key)) for key in ("abs_bbox", "rel_bbox"))
+            if len(pixels) == len(shares) == 4 and min(shares[2:]) > 1e-4:
+                return round(pixels[2] / shares[2]), round(pixels[3] / shares[3])
+    return None
+
+
+def _option(labels: list[Json], size: Size | None) -> Json:
+    """The labels of one step are folded as a reply's calls are, and each point is then given its boxes."""
+    actions: list[Action] = []
+    shapes: dict[tuple[float, float], list[list[float]]] = {}
+    for label in labels:
+        actions.append(action := action_names.action(string(label, "type"), table(label, "params"), False))
+        for point in action.points:
+            boxes = [_corners(_numbers(box, "rel_bbox")) for box in rows(label, "metadata", "bboxes")]
+            shapes.setdefault(point, []).extend(boxes)
+
+    def around(point: tuple[float, float]) -> list[list[float]]:
+        near = [value + math.copysign(_NEAR, side) for side in (-1, 1) for value in point]
+        covered = any(scoring.inside(point, box) for box in shapes[point])
+        return [_scaled(box, size) for box in shapes[point] + [near] * (not covered)]
+
+    rights = []
+    for action in action_names.folded(actions):
+        ends = dict(zip(("boxes", "to"), map(around, action.points), strict=False))
+        rights.append(action.model_dump(exclude={"points"}) | ends | {"any_case": action.action_type == "type"})
+    if not rights:
+        raise ValueError("a step has no ground_truth_actions")
+    return rights[0] | {"then": rights[1:]}
+
+
+def trajectory(task: Json, source: Source) -> Json:
+    name, steps = str(task["task_id"]), []
+    if source.chinese:
+        raise LookupError
+    for step in rows(task, "steps"):
+        image, others = source.image(string(step, "image")), step.get("alternative_options")
+        size = source.size(image, name) or _size_from_boxes([step, *rows(task, "steps")])
+        options = [rows(step, "ground_truth_actions")]
+        options += filter(None, (rows({"": option}, "") for option in (others if isinstance(others, list) else [])))
+        actions = [_option(option, size) for option in options]
+        steps.append({"image": image, "size": size, "number": step.get("step_num"), "actions": actions})
+    return {
+        "id": name,
+        "kind": "agent",
+        "scenario": string(task, "meta_info", "domain") or "other",
+        "instruction": string(task, "high_level_task_description") or task.get("user_task_description"),
+        "steps": steps,
+    }

@@ -1,0 +1,1 @@
+"""Read the action, point or answer in a vision model's reply."""

@@ -1,0 +1,1 @@
+"""A computer-use run, as people read it."""

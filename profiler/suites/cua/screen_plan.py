@@ -1,0 +1,52 @@
+"""All that is settled, and can be refused, before the first screenshot is sent."""
+
+from dataclasses import dataclass
+
+from ...core.errors import BadInput
+from ...openclaw.config import model_endpoint
+from ...openclaw.config.config_file import Config
+from ...openclaw.config.model_resolution import Wish
+from .. import run_plan
+from ..budget import Budget
+from ..run_folder import AttemptFolder, RunFolder
+from ..run_format import Attempt, Row, Run
+from ..run_options import Options
+from ..run_plan import Plan
+from ..task import Task
+from . import coordinates, dataset, scoring
+from .coordinates import Convention
+from .dataset import Dataset
+from .run_record import record, usable
+from .vision_client import THINKING_TOKENS
+
+
+@dataclass(frozen=True)
+class ScreenPlan(Plan):
+    dataset: Dataset
+    target: model_endpoint.Target
+    convention: Convention
+    resumed: bool
+
+    def save(self) -> None:
+        earlier = self.folder.items() if self.resumed else {}
+        self.folder.save_items((earlier | {task.id: self.dataset.items[task.id] for task in self.tasks}).values())
+        super().save()
+
+
+def planned(asked: Options, folder: RunFolder, earlier: Run | None, user: Config, budget: Budget) -> ScreenPlan:
+    if earlier and earlier.origin.imported:
+        raise BadInput("resume_imported", path=folder.path)
+    if asked.thinking and asked.thinking not in THINKING_TOKENS:
+        raise BadInput("option_value", place="--thinking", reason=" | ".join(THINKING_TOKENS))
+    found = dataset.load(asked)
+    tasks = usable(run_plan.with_earlier(found.select(asked), found, earlier))
+    target = model_endpoint.target(user, Wish(asked.model, asked.models_file, asked.api_base))
+    convention = coordinates.declared(
+        asked.space, target.name, asked.max_pixels, "0-1000" if found.public else "either"
+    )
+
+    async def grade(task: Task, attempt: Attempt, _: AttemptFolder) -> Row:
+        return scoring.graded(found.items[task.id], attempt, convention)
+
+    run = run_plan.continued(earlier, record(asked, target.ref, found, tasks, convention))
+    return ScreenPlan(asked, folder, run, tasks, grade, budget, found, target, convention, earlier is not None)

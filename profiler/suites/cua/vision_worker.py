@@ -1,0 +1,132 @@
+"""The engine's worker for this suite: it puts an item's screens to the model, one after another."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import aiohttp
+
+from ...core.addresses import is_loopback
+from ...core.errors import BadInput, Problem
+from ...core.json_access import Json
+from ...openclaw.config.model_endpoint import Target
+from .. import attempt_totals
+from ..completions import Completion
+from ..metering import Allowance, Meter
+from ..run_folder import AttemptFolder
+from ..run_format import Answer, Attempt, Size
+from ..screen_items import Item, Screen
+from ..task import Task
+from . import images
+from .coordinates import Convention
+from .dataset import TIMEOUT_S
+from .images import Picture
+from .replies.reply_file import MOST_REPLY_CHARS
+from .screen_plan import ScreenPlan
+from .screen_prompts import Prompts
+from .vision_client import Client, Failed
+
+# However many requests are out, only so many screenshots are unpacked at once.
+_DECODERS = 2
+# From an image's name to its file, and to what the answer is to call it.
+Finder = Callable[[str], tuple[Path, str]]
+
+
+def _events(prompt: str, image: str, reply: Completion) -> list[Json]:
+    said = [{"type": "thinking", "thinking": reply.reasoning}] * bool(reply.reasoning)
+    contents = {
+        "user": [{"type": "image", "name": image}, {"type": "text", "text": prompt}],
+        "assistant": [*said, {"type": "text", "text": reply.written}],
+    }
+    return [{"type": "message", "message": {"role": role, "content": content}} for role, content in contents.items()]
+
+
+@dataclass(frozen=True)
+class Briefing:
+    target: Target
+    convention: Convention
+    prompts: Prompts
+    thinking: str | None
+    timeout_multiplier: float
+
+
+@dataclass
+class Asker:
+    briefing: Briefing
+    client: Client
+    decoders: ThreadPoolExecutor
+    explain: Callable[[Problem], str]
+
+    def _picture(self, screen: Screen, find: Finder) -> tuple[Picture, str]:
+        path, name = find(screen.image)
+        return images.picture(path, self.briefing.convention.sent(images.size_of(path))), name
+
+    async def ask(self, item: Item, sample: int, folder: AttemptFolder, find: Finder, allowance: Allowance) -> Attempt:
+        began, attempt = time.monotonic(), Attempt(task_id=item.id, sample=sample, status="ok", started_at=time.time())
+        events: list[Json] = []
+        retried: list[Failed] = []
+        frames: list[Size] = []
+        meter = Meter(allowance)
+        try:
+            for screen in item.screens:
+                picture, name = await asyncio.wrap_future(self.decoders.submit(self._picture, screen, find))
+                frames.append(self.briefing.convention.frames(picture.size)[0])
+                prompt = self.briefing.prompts.text(item, frames)
+                reply = await self.client.ask(prompt, picture, retried, meter)
+                attempt.answers.append(
+                    Answer(reply=reply.written[-MOST_REPLY_CHARS:], sent=picture.size, screen=name, cut=reply.cut)
+                )
+                attempt.usage = attempt_totals.total([attempt.usage, reply.usage])
+                events += _events(prompt, screen.image, reply)
+        except Failed as failure:
+            attempt_totals.disqualify(attempt, "error", failure.reason, failure.detail or None)
+        except BadInput as problem:
+            attempt_totals.skip(attempt, problem, self.explain)
+        meter.conclude(attempt)
+        attempt.retries, attempt.duration_s = len(retried), round(time.monotonic() - began, 3)
+        folder.save(attempt, events)
+        return attempt
+
+
+@asynccontextmanager
+async def asker(briefing: Briefing, explain: Callable[[Problem], str]) -> AsyncIterator[Asker]:
+    async with aiohttp.ClientSession(
+        trust_env=not is_loopback(urlsplit(briefing.target.url).hostname or ""),
+        timeout=aiohttp.ClientTimeout(TIMEOUT_S * briefing.timeout_multiplier),
+        connector=aiohttp.TCPConnector(limit=0),
+    ) as http:
+        with ThreadPoolExecutor(_DECODERS) as decoders:
+            yield Asker(briefing, Client(briefing.target, http, briefing.thinking), decoders, explain)
+
+
+@dataclass
+class _Local:
+    plan: ScreenPlan
+    asker: Asker
+
+    async def prepare(self, task: Task | None = None) -> None:
+        """There is nothing to start."""
+
+    async def close(self) -> None:
+        """Nor anything to end."""
+
+    def _find(self, image: str) -> tuple[Path, str]:
+        path = images.located(self.plan.dataset.root, image)
+        return path, images.keep(path, self.plan.folder.path)
+
+    async def attempt(self, task: Task, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt:
+        return await self.asker.ask(self.plan.dataset.items[task.id], sample, folder, self._find, allowance)
+
+
+@asynccontextmanager
+async def local_worker(plan: ScreenPlan, explain: Callable[[Problem], str]) -> AsyncIterator[_Local]:
+    """One can make any number of attempts at once."""
+    asked = plan.options
+    briefing = Briefing(plan.target, plan.convention, plan.dataset.prompts, asked.thinking, asked.timeout_multiplier)
+    async with asker(briefing, explain) as opened:
+        yield _Local(plan, opened)

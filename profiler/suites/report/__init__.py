@@ -1,0 +1,1 @@
+"""A suite run's progress and results, as people read them."""

@@ -1,0 +1,275 @@
+"""A suite run in words, for the terminal, the page and the agent."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from ...core.json_access import Json
+from ...core.turn import PHASES
+from ...openclaw.releases import Release
+from ...render import charts, terminal, units
+from ...render.tables import Table
+from ...render.text import Text, plain
+from ..run_format import Row, Usage
+from ..summary import Summary
+
+_JUDGE_PROBLEMS = {
+    "judge_no_key",
+    "judge_over_limit",
+    "judge_failed",
+    "judge_unreadable",
+    "judge_prompt",
+    "out_of_range",
+}
+_MOST_MOVED = 10
+_DIFFICULTIES = ("easy", "medium", "hard")
+
+
+def _span(interval: list[float] | None) -> str:
+    return f"{units.points(interval[0])} … {units.points(interval[1])}" if interval else ""
+
+
+def problem_of(row: Row) -> str | None:
+    """Why it has no score, or a 0 that its checks did not give."""
+    return next((part.problem for part in (row.automated, row.judge) if part and part.problem), None) or row.reason
+
+
+def why(row: Row, say: Text) -> str:
+    if row.status == "skipped" and row.reason != "service_failed":
+        return plain(row.detail or row.reason)
+    withheld = (row.judge.withheld if row.judge else None, None)
+    notes = [
+        (row.reason, row.detail),
+        withheld,
+        *((part.problem, part.notes) for part in (row.automated, row.judge) if part),
+    ]
+    return say.sentences(
+        say.of("reason", code) + (f" ({plain(said, 200)})" if said else "") for code, said in notes if code
+    )
+
+
+@dataclass(frozen=True)
+class Category:
+    name: str
+    score: float | None
+    interval: list[float] | None
+    tasks: str
+    time: str
+    cost: str
+
+
+def category(name: str, part: Json) -> Category:
+    time = units.duration(part["duration_s"] * 1000) if part["duration_s"] else ""
+    cost = units.dollars(part["cost_usd"]) if part["cost_usd"] else ""
+    return Category(name, part["score"], part["interval"], f"{part['graded_tasks']}/{part['tasks']}", time, cost)
+
+
+def category_name(suite: str, name: str, say: Text) -> str:
+    return say.of("category", name) if suite in ("zh", "cua") else plain(name, 60)
+
+
+class SuiteView:
+    def __init__(self, summary: Summary, other: Summary | None, say: Text) -> None:
+        self.summary, self.say = summary, say
+        self.content = content = summary.content(other)
+        self.comparison: Json | None = content["comparison"]
+        self.title = say.of("suite.name", content["suite"])
+        self.score = units.points(content["score"])
+        self.headline = (
+            say("suite.headline", suite=self.title, score=self.score)
+            if content["score"] is not None
+            else say("suite.no_score", suite=self.title)
+        )
+        counts = {"graded": content["graded"], "planned": content["planned"]}
+        interval = (
+            say("suite.interval", span=_span(content["interval"])) if content["interval"] else say("suite.no_interval")
+        )
+        self.precision = " · ".join([say("suite.graded", **counts), *([interval] if summary.means else [])])
+        flags = {"partial": content["graded"] < content["planned"], "unconfined": not content["sandbox"]}
+        self.badges = [say(f"suite.badge.{name}") for name, holds in flags.items() if holds]
+        self.badges += [say("badge.simulated")] * content["simulated"]
+        self.categories = [
+            category(category_name(content["suite"], name, say), part) for name, part in content["categories"].items()
+        ]
+        levels = content["difficulties"] if len(content["difficulties"]) > 1 else {}
+        self.difficulties = [category(say(f"suite.difficulty.{n}"), levels[n]) for n in _DIFFICULTIES if n in levels]
+
+    @property
+    def breakdowns(self) -> list[tuple[str, list[Category]]]:
+        """Further ways to group the tasks, each with its title."""
+        return [(self.say("suite.difficulties"), self.difficulties)] if self.difficulties else []
+
+    @property
+    def subject(self) -> list[str]:
+        content, say = self.content, self.say
+        named = {
+            "thinking": content["thinking"],
+            "judge": content["judge"],
+            "search": say.of("suite.search", content["search"] or "none"),
+            "seed": None if content["seed"] is None else str(content["seed"]),
+            "skills": ", ".join(content["skills"]),
+            "commit": (content["task_commit"] or say("suite.unknown"))[:7]
+            if content["suite"] == "pinchbench"
+            else None,
+        }
+        own = [plain(content["model"], 120), f"OpenClaw {plain(content['openclaw'], 40)}"]
+        return own + [f"{say(f'suite.setup.{name}')} {plain(value, 120)}" for name, value in named.items() if value]
+
+    def _spent(self, usage: Json) -> tuple[str, str]:
+        used, unknown = Usage(**usage), self.say("suite.unknown")
+        tokens = unknown if None in (used.input_tokens, used.output_tokens) else units.whole(used.tokens)
+        return tokens, units.dollars(used.cost_usd) if used.cost_usd else unknown
+
+    @property
+    def figures(self) -> list[tuple[str, str]]:
+        content, say = self.content, self.say
+        found = [("strict", units.points(content["strict_score"]))] if content["strict_score"] is not None else []
+        found += zip(("tokens", "cost"), self._spent(content["usage"]), strict=True)
+        if content["judge_usage"]["requests"]:
+            found += zip(("judge_tokens", "judge_cost"), self._spent(content["judge_usage"]), strict=True)
+        if content["median_duration_s"] is not None:
+            found += [(name, units.duration(content[f"{name}_s"] * 1000)) for name in ("duration", "median_duration")]
+        passes = [
+            (f"pass^{k}", f"{units.points(share)}%")
+            for k, share in (content["pass_k"] or {}).items()
+            if share is not None
+        ]
+        return [(say(f"suite.figure.{name}"), value) for name, value in found] + passes[:1] + passes[1:][-1:]
+
+    @property
+    def category_table(self) -> Table:
+        names = ("category", "score", "interval", "tasks", "time", "cost")
+        rows = [[c.name, units.points(c.score), _span(c.interval), c.tasks, c.time, c.cost] for c in self.categories]
+        return Table("", [self.say(f"suite.column.{name}") for name in names], rows)
+
+    @property
+    def time_bars(self) -> list[charts.Bar]:
+        if (spent := self.content["time_ms"]) is None:
+            return []
+        parts = [(str(phase), self.say(f"phase.{phase}"), spent[phase]) for phase in PHASES]
+        own = max(self.content["duration_s"] * 1000 - sum(spent.values()), 0)
+        return charts.stacked([*parts, ("queue", self.say("suite.own_time"), own)], units.duration)
+
+    @property
+    def standing(self) -> str:
+        if self.content["suite"] != "pinchbench":
+            return self.say("suite.standing.zh" if self.content["suite"] == "zh" else "suite.standing.own")
+        reasons = [self.say(f"suite.departure.{reason}") for reason in self.content["departures"]]
+        joined = self.say("text.semicolon").join(reasons)
+        return self.say("suite.not_comparable", reasons=joined) if reasons else self.say("suite.comparable")
+
+    @property
+    def notes(self) -> list[str]:
+        rows, say, folder = self.summary.rows, self.say, self.summary.folder.path
+        troubled = [(problem, row) for row in rows if row.status != "skipped" and (problem := problem_of(row))]
+        kinds = Counter((problem, row.score is None) for problem, row in troubled)
+        lines = [
+            say("suite.ungraded" if ungraded else "suite.troubled", count=count, reason=say.of("reason", problem))
+            for (problem, ungraded), count in kinds.most_common()
+        ]
+        skipped = {row.task_id: why(row, say) for row in rows if row.status == "skipped"}
+        lines += [say("suite.skipped", task=task, reason=reason) for task, reason in list(skipped.items())[:10]]
+        counts = {
+            "more_skipped": len(skipped) - 10,
+            "timeouts": sum(row.status == "timeout" for row in rows),
+            "files_left_out": sum(row.files_left_out > 0 for row in rows),
+            "left_to_grade": sum(row.score is None and problem in _JUDGE_PROBLEMS for problem, row in troubled),
+            "left_to_retry": 0 if self.summary.run.origin.imported else sum(not row.gradable for _, row in troubled),
+            "left_to_run": self.content["planned"] - len(rows),
+        }
+        if (version := self.content["openclaw"]) and not Release(version).tested:
+            lines.append(say("note.untested_release"))
+        lines += [say("suite.network.none")] * (self.summary.run.setup.network == "none")
+        lines += [say(f"suite.stopped.{self.content['stopped']}")] if self.content["stopped"] else []
+        where = {"suite": self.content["suite"], "name": folder.name}
+        return lines + [say(f"suite.{name}", count=count, **where) for name, count in counts.items() if count > 0]
+
+    @property
+    def faults(self) -> list[str]:
+        known = self.content["known_faults"].items()
+        return [f"{', '.join(tasks)}: {self.say(f'fault.{fault}')}" for fault, tasks in known]
+
+    @property
+    def versus(self) -> list[str]:
+        """The verdict first."""
+        pair, say = self.comparison, self.say
+        if not pair:
+            return []
+        if not pair["paired"]:
+            return [say("suite.versus.nothing", name=pair["run_name"])]
+        verdict = {None: "too_few", False: "same", True: "better" if pair["score_delta"] > 0 else "worse"}[
+            pair["significant"]
+        ]
+        change = units.signed(pair["score_delta"]) + (f" ({_span(pair['interval'])})" if pair["interval"] else "")
+        figures = {
+            "before": units.points(pair["before"]),
+            "after": units.points(pair["after"]),
+            "tasks": pair["paired"],
+        }
+        lines = [
+            say.sentences(
+                [say("suite.versus", name=pair["run_name"], change=change, **figures), say(f"suite.versus.{verdict}")]
+            )
+        ]
+        lines += [say("suite.versus.unpaired", count=pair["unpaired"])] if pair["unpaired"] else []
+
+        def shown(value: object) -> object:
+            return (", ".join(map(str, value)) if isinstance(value, list) else value) or say("suite.none")
+
+        return lines + [
+            f"{say.of('suite.setup', key)}: {plain(shown(sides['before']))} → {plain(shown(sides['after']))}"
+            for key, sides in pair["differences"].items()
+        ]
+
+    @property
+    def moved(self) -> Table:
+        changes = [(task, change) for task, change in (self.comparison or {}).get("tasks", {}).items() if change]
+        largest = sorted(sorted(changes, key=lambda pair: -abs(pair[1]))[:_MOST_MOVED], key=lambda pair: pair[1])
+        now = {task: self.content["tasks"][task]["score"] for task, _ in largest}
+        headers = [self.say(f"suite.column.{name}") for name in ("task", "before", "score", "change")]
+        rows = [
+            [task, units.points(abs(now[task] - change)), units.points(now[task]), units.signed(change)]
+            for task, change in largest
+        ]
+        return Table(self.say("suite.moved"), headers, rows)
+
+    def chat_lines(self) -> list[str]:
+        """The most important first."""
+        scores = " · ".join(f"{category.name} {units.points(category.score)}" for category in self.categories)
+        figures = " · ".join(f"{label} {value}" for label, value in self.figures)
+        title = " ".join([self.headline, *(f"[{badge}]" for badge in self.badges)])
+        return [
+            title,
+            self.precision,
+            " · ".join(self.subject),
+            self.standing,
+            *self.versus[:1],
+            scores,
+            figures,
+            *self.notes,
+        ]
+
+
+def show(view: SuiteView) -> None:
+    out, say, folder = terminal.console(), view.say, view.summary.folder
+    terminal.headline(out, view.headline, view.badges)
+    terminal.lines(out, [view.precision, " · ".join(view.subject)], "dim")
+    out.print()
+    categories = view.category_table
+    bars = [terminal.bar((category.score or 0) / 100) for category in view.categories]
+    rows: list[list[terminal.Cell]] = [[*row, bar] for row, bar in zip(categories.rows, bars, strict=True)]
+    out.print(terminal.table([*categories.headers, ""], rows, right=range(1, 6)))
+    terminal.prose(
+        out, (" · ".join(f"{g.name} {units.points(g.score)}" for g in group) for _, group in view.breakdowns), "dim"
+    )
+    out.print()
+    out.print(terminal.table(["", ""], view.figures, right=(1,)))
+    terminal.split(out, say("page.time"), view.time_bars)
+    if versus := view.versus:
+        terminal.heading(out, versus[0])
+        terminal.prose(out, versus[1:], bullet="-")
+        if (moved := view.moved).rows:
+            out.print(terminal.table(moved.headers, moved.rows, right=(1, 2, 3)))
+    out.print()
+    faults = [say("suite.faults_in_report", count=len(view.faults))] if view.faults else []
+    terminal.prose(out, [view.standing, *faults])
+    terminal.ending(out, view.notes, [say("file.run", path=folder.path), say("file.report", path=folder.page_file)])

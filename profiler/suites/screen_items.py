@@ -1,0 +1,100 @@
+"""Computer-use items, in the form in which a dataset of ours and a run's `items.json` hold them."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, model_validator
+
+from ..core.record import Amount, Record
+from .run_format import ItemKind, Size, TaskId
+
+SCHEMA_VERSION = 1
+MOST_STEPS = 200
+
+ActionType = Literal[
+    "click", "drag", "type", "press", "keyDown", "keyUp", "hotkey", "scroll", "wait", "complete", "fail", "moveTo"
+]
+Words = Annotated[str, Field(min_length=1, max_length=10_000)]
+Label = Annotated[str, Field(min_length=1, max_length=200)]
+
+_NEEDS = {
+    **dict.fromkeys(("click", "moveTo"), ("boxes",)),
+    **dict.fromkeys(("press", "keyDown", "keyUp", "hotkey"), ("keys",)),
+    "drag": ("boxes", "to"),
+    "type": ("text",),
+    "scroll": ("amount",),
+}
+
+
+def _shape(numbers: list[float]) -> list[float]:
+    if len(numbers) < 4 or len(numbers) % 2:
+        raise ValueError("should be the 4 numbers of a box, or the pairs of a polygon")
+    if len(numbers) == 4 and (numbers[2] < numbers[0] or numbers[3] < numbers[1]):
+        raise ValueError("should be left, top, right, bottom")
+    return numbers
+
+
+# In pixels: left, top, right and bottom, or three or more corners as x, y, x, y, …
+Shape = Annotated[list[Amount], Field(max_length=2000), AfterValidator(_shape)]
+
+
+class Right(Record):
+    """An action that is right at a step."""
+
+    action_type: ActionType
+    boxes: list[Shape] = []
+    to: list[Shape] = []
+    clicks: Annotated[int, Field(ge=1, le=3)] = 1
+    button: Literal["left", "right", "middle"] = "left"
+    text: str = ""
+    any_case: bool = False
+    keys: list[Label] = []
+    amount: Amount = 0  # Positive is up, or to the right where it is `sideways`.
+    sideways: bool = False
+    then: list["Right"] = []  # What else belongs to the same step.
+
+    @model_validator(mode="after")
+    def _whole(self) -> "Right":
+        if lacking := [name for name in _NEEDS.get(self.action_type, ()) if not getattr(self, name)]:
+            raise ValueError(f"{self.action_type} needs {lacking[0]}")
+        return self
+
+
+class Screen(Record):
+    image: str = ""  # Relative to the dataset's folder.
+    size: Size | None = None  # In which the boxes are given. Without it, the image's own.
+
+
+class Step(Screen):
+    actions: Annotated[list[Right], Field(min_length=1, max_length=50)]  # Later steps follow from the first.
+    number: int | None = None  # What a public set calls it.
+
+
+class Item(Screen):
+    id: TaskId
+    kind: ItemKind
+    scenario: Label = "all"
+    application: Label | None = None
+    instruction: Words
+    element: Label | None = None  # Such as text or icon.
+    tags: list[Label] = []
+    boxes: list[Shape] = []  # The target; for a question, where the answer is shown.
+    absent: bool = False  # The target is not on the screen.
+    answers: list[Words] = []
+    difficulty: Literal["easy", "medium", "hard"] | None = None
+    steps: Annotated[list[Step], Field(max_length=MOST_STEPS)] = []
+
+    @model_validator(mode="after")
+    def _whole(self) -> "Item":
+        needed = {"grounding": "boxes", "information": "answers", "agent": "steps"}[self.kind]
+        if not getattr(self, needed) and not (self.kind == "grounding" and self.absent):
+            raise ValueError(f"{self.kind} needs {needed}")
+        return self
+
+    @property
+    def screens(self) -> list[Screen]:
+        return [*self.steps] if self.kind == "agent" else [self]
+
+
+class Items(Record):
+    schema_version: int = SCHEMA_VERSION
+    items: list[Item]

@@ -1,0 +1,67 @@
+"""Run a task's code in the sandbox, and take from it what the agent is to get."""
+
+import asyncio
+import base64
+from dataclasses import replace
+
+from pydantic import BaseModel, ValidationError
+
+from ...core.addresses import is_address
+from ...core.errors import BadInput
+from ...core.json_access import Json, string
+from ...core.record import first_fault
+from ..agent.graders import Desk, Graders
+from ..task import Message, Page, Task, below_a_file, stays_inside
+
+_AT_ONCE = 4
+
+
+class _Drawn(BaseModel):
+    messages: list[Message]
+    files: dict[str, str]
+    pages: list[Page]
+
+
+async def ask(desk: Desk, task: Task, job: str, seed: int, **more: object) -> Json:
+    return await desk.run({"job": job, "task": task.id, "seed": seed, **more}, {}, task.key["sources"])
+
+
+def validated(answer: Json, name: str) -> _Drawn:
+    if "problem" in answer:
+        raise BadInput("task_raised", path=name, reason=string(answer, "detail") or string(answer, "problem"))
+    try:
+        drawn = _Drawn.model_validate(answer)
+    except ValidationError as error:
+        fault = first_fault(error)
+        key = fault["key"].partition(".")[0].replace("messages", "prompt")
+        raise BadInput("task_field", path=name, key=key, reason=fault["reason"]) from None
+    if not drawn.messages or not all(message.text.strip() for message in drawn.messages):
+        raise BadInput("task_field", path=name, key="prompt", reason="empty")
+    if outside := [file for file in drawn.files if not stays_inside(file)]:
+        raise BadInput("task_file_outside", path=name, name=outside[0])
+    if clash := below_a_file(drawn.files):
+        raise BadInput("task_file_in_file", path=name, name=clash)
+    if wrong := [page.url for page in drawn.pages if not is_address(page.url, ("https",))]:
+        raise BadInput("task_field", path=name, key=wrong[0], reason="https://…")
+    return drawn
+
+
+def draw_all(tasks: list[Task], graders: Graders, seed: int) -> list[Task]:
+    async def one(task: Task, turn: asyncio.Semaphore) -> Task:
+        if task.obstacle:
+            return task
+        async with turn, graders.desk() as desk:
+            answer = await ask(desk, task, "draw", seed)
+        try:
+            drawn = validated(answer, f"{task.id}.py")
+        except BadInput as problem:
+            return replace(task, obstacle=problem)
+        files = {name: graders.snapshots.add(base64.b64decode(content)) for name, content in drawn.files.items()}
+        key = task.key | {"references": answer["references"]}
+        return replace(task, messages=tuple(drawn.messages), files=files, pages=tuple(drawn.pages), key=key)
+
+    async def every() -> list[Task]:
+        turn = asyncio.Semaphore(_AT_ONCE)
+        return list(await asyncio.gather(*(one(task, turn) for task in tasks)))
+
+    return asyncio.run(every())

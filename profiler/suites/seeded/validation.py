@@ -1,0 +1,88 @@
+"""Prove a task's checks: right work gets full marks, empty work none, and wrong work loses some."""
+
+import asyncio
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ...core.errors import BadInput, Problem
+from ...core.json_access import Json, rows
+from ..agent.graders import Graders
+from ..task import Task
+from . import generation, grading
+
+_LEAST = {"right": 2, "wrong": 3}
+_EMPTY = ("nothing", "claim", "empty", "pasted")
+
+
+@dataclass
+class Proof:
+    task: Task
+    trials: int = 0
+    # The seed, if one matters, and what went wrong.
+    failures: list[tuple[int | None, Problem]] = field(default_factory=list)
+    checked: bool = True  # False where only a judge could tell right from wrong.
+    best_wrong: float | None = None
+    drawings: set[str] = field(default_factory=set, repr=False)
+
+
+def _score(trial: Json, task: Task) -> float:
+    """The most that it could get."""
+    if task.key["rubric"]:
+        return 0 if grading.unjudged(trial) else 1
+    part = grading.checkpoints(trial)
+    return (part.score or 0) if part else 0
+
+
+def _faults(answer: Json, task: Task) -> Iterator[Problem]:
+    if not answer["repeatable"]:
+        yield BadInput("proof_unrepeatable")
+    counts = Counter(trial["kind"] for trial in answer["trials"])
+    for kind, least in _LEAST.items() if answer["checked"] else ():
+        if counts[kind] < least:
+            yield BadInput("proof_too_few", kind=kind, count=counts[kind], least=least)
+    for trial in answer["trials"]:
+        kind, name = trial["kind"], f"{trial['kind']} {trial['name']}".strip()
+        if "raised" in trial:
+            yield BadInput("proof_raised", trial=name, reason=trial["raised"])
+            continue
+        score, marks = _score(trial, task), trial["checks"] or {}
+        if kind in ("right", "saved") and score < 1:
+            yield BadInput("proof_right_loses", trial=name, checks=", ".join(n for n in marks if not marks[n]) or "–")
+        elif kind in _EMPTY and score > 0:
+            yield BadInput("proof_empty_earns", trial=name, checks=", ".join(n for n in marks if marks[n]) or "–")
+        elif kind == "wrong" and answer["checked"] and score == 1:
+            yield BadInput("proof_wrong_passes", trial=name)
+
+
+def _add(proof: Proof, seed: int, answer: Json) -> None:
+    try:
+        drawn = generation.validated(answer, f"{proof.task.id}.py")
+    except BadInput as problem:
+        proof.failures.append((seed, problem))
+        return
+    proof.drawings.add(drawn.model_dump_json())
+    proof.trials, proof.checked = proof.trials + len(answer["trials"]), answer["checked"]
+    proof.failures += [(seed, fault) for fault in _faults(answer, proof.task)]
+    wrong = [_score(t, proof.task) for t in rows(answer, "trials") if t["kind"] == "wrong" and t.get("checks")]
+    proof.best_wrong = max([*wrong, *([] if proof.best_wrong is None else [proof.best_wrong])], default=None)
+
+
+async def prove(
+    tasks: list[Task], graders: Graders, seeds: Sequence[int], advance: Callable[[int], None]
+) -> list[Proof]:
+    proofs, turn = [Proof(task) for task in tasks], asyncio.Semaphore(os.cpu_count() or 1)
+    jobs = [(proof, seed) for proof in proofs for seed in seeds if not proof.task.obstacle]
+
+    async def one(proof: Proof, seed: int) -> Json:
+        async with turn, graders.desk() as desk:
+            answer = await generation.ask(desk, proof.task, "prove", seed)
+        advance(len(jobs))
+        return answer
+
+    for (proof, seed), answer in zip(jobs, await asyncio.gather(*(one(*job) for job in jobs)), strict=True):
+        _add(proof, seed, answer)
+    for proof in proofs:
+        proof.failures += [(None, proof.task.obstacle)] if proof.task.obstacle else []
+    return proofs

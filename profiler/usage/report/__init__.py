@@ -1,0 +1,1 @@
+"""Past use, as people read it."""

@@ -1,0 +1,73 @@
+import ast
+import re
+
+import pytest
+
+from profiler.core.turn import PHASES
+from profiler.render.text import Text, catalogue, locale_language, plain
+from profiler.speed.results.metrics import METRICS
+from tests.support.samples import ROOT
+
+PROBLEMS = {"BadInput", "Unavailable", "Interrupted"}
+
+
+def placeholders(line):
+    return set(re.findall(r"{(\w+)}", line))
+
+
+def test_both_languages_take_the_same_values():
+    assert [key for key, (en, zh) in catalogue().items() if placeholders(en) != placeholders(zh)] == []
+
+
+def literal_uses():
+    """Each place where the source names a line of the catalogue outright, with the values that it gives."""
+    for path in (ROOT / "profiler").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Call) and node.args and isinstance(node.args[0], ast.Constant):
+                name = getattr(node.func, "id", getattr(node.func, "attr", ""))
+                if name in PROBLEMS | {"say", "_say"}:
+                    yield "problem." * (name in PROBLEMS) + node.args[0].value, {word.arg for word in node.keywords}
+
+
+def test_every_line_that_the_source_names_exists_and_gets_its_values():
+    uses = list(literal_uses())
+    assert len(uses) > 100
+    assert [key for key, _ in uses if key not in catalogue()] == []
+    assert [key for key, given in uses if None not in given and not placeholders(catalogue()[key][0]) <= given] == []
+
+
+def test_every_finding_has_its_words_and_their_values():
+    lines = {key: placeholders(en) for key, (en, _) in catalogue().items()}
+    missing = []
+    for path in (ROOT / "profiler" / "diagnosis").glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            name = getattr(getattr(node, "func", None), "id", "")
+            if name in ("line", "Finding") and isinstance(node.args[0], ast.Constant):
+                groups = ("finding",) if name == "Finding" else ("evidence", "advice", "cleared")
+                given = {word.arg for word in node.keywords}
+                needs = [lines[key] for group in groups if (key := f"{group}.{node.args[0].value}") in lines]
+                missing += [] if any(need <= given or None in given for need in needs) else [node.args[0].value]
+    assert missing == []
+
+
+def test_no_line_looks_like_a_secret_to_openclaw_or_names_the_key_that_breaks_it():
+    assert [key for key, (en, _) in catalogue().items() if re.search(r"(?i)\btoken: |triggerAtPercent", en)] == []
+
+
+def test_every_metric_and_phase_has_its_words():
+    needed = {f"{group}.{metric.key}" for metric in METRICS for group in ("metric", "meaning")}
+    assert needed | {f"phase.{phase}" for phase in PHASES} <= catalogue().keys()
+
+
+def test_foreign_text_stays_on_one_line_and_cannot_steer_a_terminal():
+    assert plain("a\x1b[2J\n\u202eb") == "a\ufffd[2J \ufffdb"
+    assert Text("en")("file.report", path="{path}") == "Report: {path}"
+
+
+@pytest.mark.parametrize(
+    ("env", "language"), [({"LANG": "zh_CN.UTF-8"}, "zh"), ({"LANG": "zh_CN", "LC_ALL": "C"}, "en")]
+)
+def test_the_language_follows_the_locale(monkeypatch, env, language):
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    assert locale_language() == language

@@ -1,0 +1,67 @@
+import asyncio
+import json
+import ssl
+
+import aiohttp
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+from profiler.core.redaction import redacted
+from profiler.openclaw.config.model_resolution import Key
+from profiler.suites.agent.credential_proxy import Relay
+from tests.support.https_proxy import https_proxy
+
+KEY = "sk-real-0123456789"
+
+
+def relayed(work):
+    """Returns what `work` does, and the keys that reached the server."""
+    received = []
+
+    async def echo(request):
+        received.append(request.headers["X-Key"])
+        return web.Response(status=401, text=f"Wrong: {received[-1]}")
+
+    async def run():
+        app = web.Application()
+        app.router.add_post("/v1/chat", echo)
+        async with TestServer(app) as server, Relay() as relay, aiohttp.ClientSession() as http:
+            return await work(server, relay, http)
+
+    return asyncio.run(run()), received
+
+
+def test_the_settings_hold_a_stand_in_and_the_server_gets_the_key():
+    async def work(server, relay, http):
+        settings = await relay.disguise({"baseUrl": str(server.make_url("/v1")), "apiKey": Key(KEY)})
+        answer = await http.post(f"{settings['baseUrl']}/chat", headers={"X-Key": settings["apiKey"]})
+        return KEY in json.dumps(settings), answer.status, await answer.text()
+
+    assert relayed(work) == ((False, 401, "Wrong: [redacted]"), [KEY])
+
+
+def test_a_key_goes_to_one_host_only(tmp_path, monkeypatch):
+    async def work(server, relay, http):
+        bound = await relay.disguise({"baseUrl": "https://model.example.com/v1", "apiKey": Key(KEY)})
+        free = await relay.disguise(Key("search-0123456789"))
+        trust = ssl.create_default_context(cadata=relay.authority.certificate.decode())
+        with https_proxy(server.port, tmp_path) as (env, _):
+            monkeypatch.setenv("https_proxy", env["HTTPS_PROXY"])
+            aiohttp.connector._SSL_CONTEXT_VERIFIED.load_verify_locations(env["SSL_CERT_FILE"])
+            for host, key in (
+                ("thief", bound["apiKey"]),
+                ("model", bound["apiKey"]),
+                ("search", free),
+                ("thief", free),
+            ):
+                url = f"https://{host}.example.com/v1/chat"
+                await http.post(url, headers={"X-Key": key}, proxy=relay.env["HTTPS_PROXY"], ssl=trust)
+        return bound["baseUrl"], [bound["apiKey"], KEY, "search-0123456789", free]
+
+    (address, expected), received = relayed(work)
+    assert (address, received) == ("https://model.example.com/v1", expected)
+
+
+def test_a_key_that_is_an_ordinary_word_is_not_cut_out_of_answers():
+    assert redacted(f"anything but {KEY}", ["anything", f"Bearer {KEY}", ""]) == "anything but [redacted]"
+    assert redacted("Wrong key: hunter2", ["hunter2"], is_error=True) == "Wrong key: [redacted]"

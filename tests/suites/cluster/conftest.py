@@ -1,0 +1,11 @@
+import pytest
+
+from tests.suites.cua.conftest import (
+    run,  # noqa: F401
+)
+from tests.support.cua_datasets import dataset, grounding
+
+
+@pytest.fixture
+def twelve(tmp_path):
+    return "--dataset", dataset(tmp_path / "set", *(grounding(f"g{number}") for number in range(12)))

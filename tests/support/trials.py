@@ -1,0 +1,32 @@
+"""Trials made of a recorded run, whose rounds are scaled."""
+
+from profiler.experiments.options import Terms
+from profiler.experiments.stopping_rule import Rule
+from profiler.experiments.survey import Survey
+from profiler.experiments.trial import Trial
+from profiler.speed.results.schema import Result
+from tests.support.samples import measured
+
+TERMS = Terms(10, 5_000_000, None, "zh", 600, "http://127.0.0.1:9/500")
+
+
+def side(scores=(1, 1, 1), time=1, passed=3):
+    result = Result.model_validate(measured())
+    first = result.rounds[0]
+    result.rounds = [
+        first.model_copy(update={"context_ratio": first.context_ratio * factor * noise})
+        for factor, noise in zip(scores, (1, 1.01, 0.99), strict=True)
+    ]
+    result.context_ratio *= sorted(scores)[1]
+    for sample in result.samples:
+        sample.turn.end_ms *= time
+    result.tests[3].passed = passed
+    return result
+
+
+def trial(**b):
+    return Trial(Rule(10), side(), side(**b))
+
+
+def surveyed(checked, tool_chars=None, skills=()):
+    return Survey(checked, Result.model_validate(measured()).context, tool_chars or {"tool_search": 1}, list(skills))
