@@ -12,7 +12,7 @@ from profiler.openclaw.events.turn_builder import Observation
 from profiler.openclaw.rpc import client
 from profiler.openclaw.rpc.identity import DRIVER, READER
 from profiler.openclaw.rpc.recorder import Recorder
-from profiler.openclaw.rpc.turn_request import Assignment
+from profiler.openclaw.rpc.turn_request import TurnRequest
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply, Request, call
@@ -35,7 +35,7 @@ async def _watched_turn(rig: Rig) -> Observation:
         await recorder.subscribe()
         trace = recorder.watch(Trace(key))
         await driver.call(
-            "agent", Assignment(ESSAY, key[-12:], 60).agent_params() | {"sessionKey": key, "idempotencyKey": key}
+            "agent", TurnRequest(ESSAY, key[-12:], 60).agent_params() | {"sessionKey": key, "idempotencyKey": key}
         )
         return await recorder.finish(trace, 60)
 

@@ -13,13 +13,22 @@ from pathlib import Path
 from statistics import median
 
 from profiler.suites.run_folder import RunFolder
-from profiler.suites.run_format import Origin, Part, Planned, Row, Run, Setup, Usage, Verdict
+from profiler.suites.run_format import (
+    AttemptUsage,
+    JudgeVerdict,
+    Origin,
+    PlannedTask,
+    Row,
+    ScorePart,
+    SuiteRun,
+    SuiteSetup,
+)
 from tests.support.rig import CLAWPROF
 
 TASKS, SAMPLES, CATEGORIES, REPEATS = 147, 3, 11, 3
 
 
-def _row(task: Planned, sample: int, skill: float, pace: float, chance: random.Random) -> Row:
+def _row(task: PlannedTask, sample: int, skill: float, pace: float, chance: random.Random) -> Row:
     """As large as a real one: with checks, a judge's notes and the phases of its time."""
     checks = {f"check_number_{number}": float(chance.random() < skill) for number in range(8)}
     score, read = sum(checks.values()) / len(checks), chance.randrange(20_000, 90_000)
@@ -30,24 +39,24 @@ def _row(task: Planned, sample: int, skill: float, pace: float, chance: random.R
         score=score,
         duration_s=pace * chance.uniform(0.5, 1.5),
         time_ms=dict.fromkeys(("prep", "wait", "text", "tool"), pace * 200),
-        usage=Usage(requests=6, input_tokens=read, output_tokens=2000, cost_usd=read * skill**4 / 1e5),
-        automated=Part(score=score, checks=checks),
-        judge=Verdict(score=score, checks=checks, notes="The work is sound. " * 20, model="example/judge"),
+        usage=AttemptUsage(requests=6, input_tokens=read, output_tokens=2000, cost_usd=read * skill**4 / 1e5),
+        automated=ScorePart(score=score, checks=checks),
+        judge=JudgeVerdict(score=score, checks=checks, notes="The work is sound. " * 20, model="example/judge"),
     )
 
 
 def store(folder: Path, runs: int) -> None:
     tasks = [
-        Planned(
+        PlannedTask(
             id=f"task_number_{n}", name=f"Task {n}", category=f"kind_{n % CATEGORIES}", grading="hybrid", digest="0"
         )
         for n in range(TASKS)
     ]
     for number in range(runs):
         chance, run = random.Random(number), RunFolder(folder / f"run_{number:03}")
-        setup = Setup(model=f"example/model-{number}", openclaw="2026.9.6")
+        setup = SuiteSetup(model=f"example/model-{number}", openclaw="2026.9.6")
         run.save(
-            Run(
+            SuiteRun(
                 clawprof="0", suite="pinchbench", started="", setup=setup, origin=Origin(), samples=SAMPLES, tasks=tasks
             )
         )

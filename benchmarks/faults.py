@@ -10,7 +10,7 @@ import sys
 from dataclasses import replace
 
 from profiler.core import paths, writing
-from profiler.core.json_access import Json, table
+from profiler.core.json_access import Json, get_dict
 from tests.support.planted_faults import FAULTS, HEALTHY, measure, settle
 from tests.support.rig import running
 
@@ -36,7 +36,7 @@ def main(names: list[str]) -> None:
             fault = FAULTS[name]
             result = measure(rig, fault, healthy["metrics_file"])
             _keep(name, result["metrics"])
-            top, compared = next((f["id"] for f in result["findings"]), None), table(result, "comparison")
+            top, compared = next((f["id"] for f in result["findings"]), None), get_dict(result, "comparison")
             right = top == fault.finding and compared["cause"] in fault.causes
             change = f"{compared['score']['change_pct']:+.0f}%"
             print(

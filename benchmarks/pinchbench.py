@@ -21,7 +21,7 @@ from profiler.suites import registry
 from profiler.suites.agent.graders import Graders
 from profiler.suites.agent.sandbox import bubblewrap
 from profiler.suites.run_folder import RunFolder
-from profiler.suites.run_options import Options
+from profiler.suites.run_options import SuiteOptions
 from profiler.suites.task import Snapshots, Task
 from tests.support.solver import Solver
 from tests.support.suite_rig import VERDICT, user
@@ -94,7 +94,7 @@ def compare_graders(tasks: list[Task], snapshots: Snapshots, upstream: Upstream)
 
 def main(root: Path) -> None:
     upstream = Upstream(root)
-    with registry.opened(Options(suite="pinchbench", bench_root=root), print) as (suite, snapshots):
+    with registry.opened(SuiteOptions(suite="pinchbench", bench_root=root), print) as (suite, snapshots):
         tasks = list(suite.tasks.values())
         compare_graders(tasks, snapshots, upstream)
     with user(Solver(dict(solutions.plans(tasks)))) as rig:

@@ -10,14 +10,14 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from profiler.core import paths, writing
-from profiler.core.json_access import Json, string
+from profiler.core.json_access import Json, get_string
 from profiler.llm import tokenizer
 from profiler.openclaw.releases import PINNED, TESTED
 from profiler.openclaw.rpc import client, transcripts
 from profiler.openclaw.rpc.identity import DRIVER
 from profiler.openclaw.rpc.recorder import Recorder
 from profiler.openclaw.rpc.sessions import Sessions
-from profiler.openclaw.rpc.turn_request import Assignment
+from profiler.openclaw.rpc.turn_request import TurnRequest
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply, Request
@@ -82,7 +82,7 @@ async def _record(rig: Rig) -> Json:
             question = prompts.question(
                 test, 1, run_id="0" * 8, language="zh", error_url=rig.model.error_url, folder="/tmp/"
             )
-            assignment = Assignment(**{"task": question.prompt, "label": name, "timeout_s": 120, **options})
+            assignment = TurnRequest(**{"task": question.prompt, "label": name, "timeout_s": 120, **options})
             seen = await Sessions(recorder, assignment.agent or "main").run(assignment)
             served = rig.model.served[-1]
             mine = [e for e in events if e.get("sessionKey") == seen.key and e["event"] != "chat" and "ts" in e]
@@ -92,7 +92,7 @@ async def _record(rig: Rig) -> Json:
                 "events": [
                     [event["event"], _trimmed({key: event[key] for key in _KEPT if key in event})]
                     for event in mine
-                    if string(event, "stream") not in ("item", "command_output")
+                    if get_string(event, "stream") not in ("item", "command_output")
                     and not (name == "hang" and _after_abort(event))
                 ],
                 "messages": _trimmed(
@@ -108,7 +108,7 @@ async def _record(rig: Rig) -> Json:
 
 
 def _after_abort(event: Json) -> bool:
-    return string(event, "data", "phase") in ("finishing", "end", "error")
+    return get_string(event, "data", "phase") in ("finishing", "end", "error")
 
 
 def main(versions: list[str]) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from profiler.core.record import Amount, Count, Record
-from profiler.suites.run_format import Limit, Setup, Status, Usage
+from profiler.suites.run_format import AttemptUsage, Limit, Status, SuiteSetup
 
 Points = Annotated[float, Field(ge=0, le=100)]
 Shift = Annotated[float, Field(ge=-100, le=100)]
@@ -73,7 +73,7 @@ class ComputerUse(Record):
     imported: bool = False
 
 
-class Report(ComputerUse, Setup, Scored):
+class Report(ComputerUse, SuiteSetup, Scored):
     schema_version: int
     clawprof: str
     suite: str
@@ -90,9 +90,9 @@ class Report(ComputerUse, Setup, Scored):
     pass_k: dict[str, Points | None] | None
     categories: dict[str, Group]
     difficulties: dict[str, Group]
-    usage: Usage
+    usage: AttemptUsage
     tokens_per_attempt: Count | None
-    judge_usage: Usage
+    judge_usage: AttemptUsage
     duration_s: Amount
     median_duration_s: Amount | None
     time_ms: dict[str, Amount] | None

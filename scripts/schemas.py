@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from profiler.core.json_access import Json
-from profiler.render.text import Text
+from profiler.render.text import Translator
 from profiler.speed.results import loading, schema
 from profiler.speed.results.metrics import METRICS
 from profiler.suites import run_format
@@ -35,7 +35,7 @@ def _metrics() -> Json:
     for metric in METRICS:
         limits: Json = {"exclusiveMinimum": 0} if metric.key in loading.DIVISORS else {"minimum": 0}
         limits |= {"maximum": 1} if metric.unit == "share" else {}
-        meaning = Text("en")(f"meaning.{metric.key}")
+        meaning = Translator("en")(f"meaning.{metric.key}")
         found["properties"][metric.key] = {"type": ["number", "null"], **limits, "description": meaning}
     found["required"] = [metric.key for metric in METRICS if metric.scored and metric.key != "context_ratio"]
     return found | {"anyOf": [{"required": ["context_ratio"]}, {"required": list(loading.RATIO_PARTS)}]}

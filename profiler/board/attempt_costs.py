@@ -8,10 +8,10 @@ from typing import Any
 
 from ..core import reading
 from ..core.errors import BadInput
-from ..core.json_access import Json, as_number, table
+from ..core.json_access import Json, as_number, get_dict
 from ..llm.usage import TOKEN_KINDS, Prices
 from ..openclaw.config import config_file
-from .entry import Entry, Spent
+from .entry import AttemptSpending, BoardEntry
 
 CURRENCIES = ("USD", "CNY")
 _DEAREST = 1e6
@@ -22,7 +22,7 @@ class Price:
     kinds: Prices
     currency: str
 
-    def each(self, spent: Spent) -> float | None:
+    def each(self, spent: AttemptSpending) -> float | None:
         if not any(self.kinds.values()):
             return 0.0
         whole = spent.usage.priced(self.kinds)
@@ -36,7 +36,7 @@ class PriceList:
 
 
 @dataclass(frozen=True)
-class Cost:
+class AttemptCost:
     each: float
     source: str  # file, run or config
 
@@ -54,11 +54,11 @@ def _amount(value: object, path: Path, key: str) -> float:
 
 
 def _price(model: str, stated: Any, currency: str | None, path: Path) -> Price:
-    if unknown := [key for key in table(stated) if key not in (*TOKEN_KINDS, "currency")]:
+    if unknown := [key for key in get_dict(stated) if key not in (*TOKEN_KINDS, "currency")]:
         raise BadInput(
             "prices_key", path=path, key=f"{model}.{unknown[0]}", known=", ".join((*TOKEN_KINDS, "currency"))
         )
-    if not table(stated).keys() >= {"input", "output"}:
+    if not get_dict(stated).keys() >= {"input", "output"}:
         raise BadInput("prices_incomplete", path=path, model=model)
     kinds = {kind: _amount(stated[kind], path, f"{model}.{kind}") for kind in TOKEN_KINDS if kind in stated}
     return Price(kinds, _currency(stated.get("currency", currency), path, f"{model}.currency"))
@@ -73,7 +73,7 @@ def _refuse_repeats(text: str, path: Path) -> None:
 def read(path: Path) -> PriceList:
     text = reading.read_text(path)
     is_json = path.suffix.lower() in (".json", ".json5") or text.lstrip().startswith("{")
-    content = table(reading.parse_json(text, path) if is_json else reading.parse_yaml(text, path, as_words=True))
+    content = get_dict(reading.parse_json(text, path) if is_json else reading.parse_yaml(text, path, as_words=True))
     if is_json:
         _refuse_repeats(text, path)
     currency = _currency(content.pop("currency"), path, "currency") if "currency" in content else None
@@ -109,13 +109,13 @@ class Pricing:
         self.converted = True
         return amount * self.rate if currency == "USD" else amount / self.rate
 
-    def cost(self, entry: Entry) -> Cost | None:
+    def cost(self, entry: BoardEntry) -> AttemptCost | None:
         spent, model = entry.spent, entry.model
         price = self.listed.models.get(model) if self.listed else None
         if price and (each := price.each(spent)) is not None:
-            return Cost(self._exchanged(each, price.currency, model), "file")
+            return AttemptCost(self._exchanged(each, price.currency, model), "file")
         if (usd := spent.usage.cost_usd or 0) > 0:
-            return Cost(self._exchanged(usd / spent.counted, "USD", model), "run")
+            return AttemptCost(self._exchanged(usd / spent.counted, "USD", model), "run")
         if spent.has_tokens and (price := self._configured(model)) and (each := price.each(spent)):
-            return Cost(self._exchanged(each, "USD", model), "config")
+            return AttemptCost(self._exchanged(each, "USD", model), "config")
         return None

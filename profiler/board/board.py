@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from ..suites import weights
 from . import labels, ranks, run_differences, speed_results, tags
 from .attempt_costs import Pricing
-from .entry import Entry
+from .entry import BoardEntry
 from .run_differences import Differences
 from .sources import Sources
-from .speed_results import Speed
+from .speed_results import SpeedResult
 from .standing import Standing, dimensions
-from .tags import Average, Tags
+from .tags import TagAverage, Tags
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Ranking:
     scored: list[Standing]  # Best first.
     unscored: list[Standing]
     differences: Differences
-    averages: list[Average]
+    averages: list[TagAverage]
 
     @property
     def standings(self) -> list[Standing]:
@@ -41,9 +41,9 @@ class Board:
         largest_first = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0][0], group[0][1] or ""))
         self.rankings = [self._ranking(suite, dataset, entries) for (suite, dataset), entries in largest_first]
         others = (speed for model, speed in self._speeds.items() if model not in models)
-        self.other_speeds: list[Speed] = sorted(others, key=lambda s: (-s.score.exact if s.score else 1, s.model))
+        self.other_speeds: list[SpeedResult] = sorted(others, key=lambda s: (-s.score.exact if s.score else 1, s.model))
 
-    def _standing(self, entry: Entry, label: str) -> Standing:
+    def _standing(self, entry: BoardEntry, label: str) -> Standing:
         return Standing(
             entry=entry,
             label=label,
@@ -55,7 +55,7 @@ class Board:
             marks=list(entry.flags),
         )
 
-    def _ranking(self, suite: str, dataset: str | None, entries: Sequence[Entry]) -> Ranking:
+    def _ranking(self, suite: str, dataset: str | None, entries: Sequence[BoardEntry]) -> Ranking:
         entries = sorted(entries, key=lambda entry: (entry.model, entry.path))  # Whatever order they were named in.
         standings = list(map(self._standing, entries, labels.of(entries)))
         scored = sorted((each for each in standings if each.mean), key=lambda each: -(each.score or 0))

@@ -4,9 +4,9 @@ from .. import VERSION
 from ..core.json_access import Json
 from ..suites.summary import as_points, span
 from .board import Board, Ranking
-from .speed_results import Speed
-from .standing import Standing, Versus
-from .tags import Average
+from .speed_results import SpeedResult
+from .standing import PairedTest, Standing
+from .tags import TagAverage
 
 SCHEMA_VERSION = 1
 
@@ -15,7 +15,7 @@ def _rounded(value: float | None) -> float | None:
     return None if value is None else float(f"{value:.6g}")
 
 
-def _speed(speed: Speed) -> Json:
+def _speed(speed: SpeedResult) -> Json:
     return {
         "model": speed.model,
         "path": str(speed.path),
@@ -28,7 +28,7 @@ def _speed(speed: Speed) -> Json:
     }
 
 
-def _versus(versus: Versus) -> Json:
+def _versus(versus: PairedTest) -> Json:
     return {
         "label": versus.label,
         "paired": versus.paired,
@@ -67,7 +67,7 @@ def _run(standing: Standing) -> Json:
     }
 
 
-def _average(average: Average) -> Json:
+def _average(average: TagAverage) -> Json:
     return {
         "name": average.name,
         "models": average.models,

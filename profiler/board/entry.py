@@ -10,20 +10,20 @@ from ..speed.results.schema import is_simulated
 from ..suites import attempt_totals
 from ..suites.cua import breakdown
 from ..suites.run_folder import RunFolder
-from ..suites.run_format import Planned, Usage
+from ..suites.run_format import AttemptUsage, PlannedTask
 from ..suites.summary import Summary
 
 
 @dataclass(frozen=True)
-class Spent:
+class AttemptSpending:
     """By the attempts in which the agent had a fair try. A provider that fails at once would look fast and cheap."""
 
     seconds_each: float | None
-    usage: Usage
+    usage: AttemptUsage
     counted: int  # The attempts that `usage` is the sum of.
 
     @classmethod
-    def of(cls, seconds: Iterable[float], usages: Sequence[Usage]) -> "Spent":
+    def of(cls, seconds: Iterable[float], usages: Sequence[AttemptUsage]) -> "AttemptSpending":
         timed = [each for each in seconds if each > 0]
         return cls(
             fmean(timed) if timed else None, attempt_totals.total(usages), sum(usage.requests > 0 for usage in usages)
@@ -35,24 +35,24 @@ class Spent:
 
 
 @dataclass(frozen=True)
-class Entry:
+class BoardEntry:
     path: Path
     name: str
     suite: str
     model: str
     started: str | None
     setup: Json  # Null for what is unknown, or does not apply.
-    tasks: Sequence[Planned]
+    tasks: Sequence[PlannedTask]
     means: dict[str, float]
     graded: int
     planned: int
-    spent: Spent
+    spent: AttemptSpending
     flags: list[str]
     page: Path | None = None
     parts: dict[str, float | None] = field(default_factory=dict)
 
 
-def of_run(folder: RunFolder, known: dict[object, Planned]) -> Entry:
+def of_run(folder: RunFolder, known: dict[object, PlannedTask]) -> BoardEntry:
     """Runs of one suite share their tasks through `known`."""
     summary = Summary(folder)
     run, imported = summary.run, summary.run.origin.imported
@@ -65,7 +65,7 @@ def of_run(folder: RunFolder, known: dict[object, Planned]) -> Entry:
         "imported": imported,
     }
     version = run.origin.version if run.suite == "pinchbench" else None
-    return Entry(
+    return BoardEntry(
         path=folder.path,
         name=folder.path.name,
         suite=run.suite,
@@ -76,7 +76,7 @@ def of_run(folder: RunFolder, known: dict[object, Planned]) -> Entry:
         means=summary.means,
         graded=graded,
         planned=summary.planned,
-        spent=Spent.of(() if imported else (row.duration_s for row in fair), [row.usage for row in fair]),
+        spent=AttemptSpending.of(() if imported else (row.duration_s for row in fair), [row.usage for row in fair]),
         flags=[name for name, holds in flags.items() if holds],
         page=folder.page_file if folder.page_file.is_file() else None,
         parts=breakdown.parts(run, summary.rows) if run.suite == "cua" else {},

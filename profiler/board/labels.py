@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from .entry import Entry
+from .entry import BoardEntry
 from .run_differences import setting
 
 _TELLING = ("thinking", "space", "max_pixels", "instructions", "skills", "search", "seed", "judge", "openclaw")
 _LONGEST = 60
 
 
-def _distinctions(entries: Sequence[Entry]) -> list[str]:
+def _distinctions(entries: Sequence[BoardEntry]) -> list[str]:
     """For runs of one model: the first setting in which all differ, else their names, else their folders too."""
     settings = ([f"{name}={setting(entry, name) or '–'}" for entry in entries] for name in _TELLING)
     names = ([entry.name for entry in entries], [f"{entry.path.parent.name}/{entry.name}" for entry in entries])
@@ -20,7 +20,7 @@ def _distinctions(entries: Sequence[Entry]) -> list[str]:
     return [f"{entry.name[:_LONGEST]} #{number}" for number, entry in enumerate(entries, 1)]
 
 
-def of(entries: Sequence[Entry]) -> list[str]:
+def of(entries: Sequence[BoardEntry]) -> list[str]:
     by_model = defaultdict(list)
     for entry in entries:
         by_model[entry.model].append(entry)

@@ -7,17 +7,17 @@ from typing import Annotated
 from pydantic import Field, ValidationError
 
 from ..core.errors import BadInput
-from ..core.json_access import Json, rows, string
+from ..core.json_access import Json, get_dicts, get_string
 from ..core.record import Count, Record, first_fault
 from ..speed.results.schema import is_simulated
-from ..suites.run_format import Planned, Share, TaskId, Usage
-from .entry import Entry, Spent
+from ..suites.run_format import AttemptUsage, PlannedTask, Share, TaskId
+from .entry import AttemptSpending, BoardEntry
 
 _Measure = Annotated[float, Field(ge=0, le=1e9)]
 _Tokens = Annotated[int, Field(ge=0, le=10**10)]
 
 
-class _Usage(Record):
+class _UpstreamUsage(Record):
     input_tokens: _Tokens | None = None
     output_tokens: _Tokens | None = None
     cache_read_tokens: _Tokens = 0
@@ -25,54 +25,54 @@ class _Usage(Record):
     cost_usd: Annotated[float, Field(ge=-1e9, le=1e9)] | None = None
     request_count: Count = 0
 
-    def ours(self) -> Usage:
+    def ours(self) -> AttemptUsage:
         """It writes zeros where the provider sent no counts, and where there was no price."""
         counts = self.model_dump(include={"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"})
         cost = self.cost_usd if self.cost_usd and self.cost_usd > 0 else None
         if not any(counts.values()):
-            return Usage(requests=min(self.request_count, 1), cost_usd=cost)
-        return Usage(requests=1, cost_usd=cost, **counts)
+            return AttemptUsage(requests=min(self.request_count, 1), cost_usd=cost)
+        return AttemptUsage(requests=1, cost_usd=cost, **counts)
 
 
 class _Grading(Record):
     mean: Share | None = None  # Of all the task's attempts, and repeated in each.
 
 
-class _Attempt(Record):
+class _UpstreamAttempt(Record):
     task_id: TaskId
     execution_time: _Measure | None = None
-    usage: _Usage | None = None
+    usage: _UpstreamUsage | None = None
     grading: _Grading | None = None
     category: str | None = None
     frontmatter: Json | None = None
 
-    def planned(self) -> Planned:
-        name = string(self.frontmatter, "name") or self.task_id
-        category = self.category or string(self.frontmatter, "category")
-        return Planned(id=self.task_id, name=name, category=category, grading="automated", digest=None)
+    def planned(self) -> PlannedTask:
+        name = get_string(self.frontmatter, "name") or self.task_id
+        category = self.category or get_string(self.frontmatter, "category")
+        return PlannedTask(id=self.task_id, name=name, category=category, grading="automated", digest=None)
 
 
-class _File(Record):
+class _ResultFile(Record):
     model: Annotated[str, Field(min_length=1)]
     benchmark_version: str | None = None
     timestamp: Annotated[float, Field(ge=0, le=1e11)] | None = None
     runs_per_task: Annotated[int, Field(ge=1, le=1000)] = 1
     in_progress: bool = False
     total_tasks: Count = 0
-    tasks: list[_Attempt]
+    tasks: list[_UpstreamAttempt]
 
 
 def recognises(content: Json) -> bool:
     return isinstance(content.get("tasks"), list) and (
-        "benchmark_version" in content or any("task_id" in attempt for attempt in rows(content, "tasks"))
+        "benchmark_version" in content or any("task_id" in attempt for attempt in get_dicts(content, "tasks"))
     )
 
 
-def entry(content: Json, path: Path) -> Entry:
+def entry(content: Json, path: Path) -> BoardEntry:
     try:
-        file = _File.model_validate(content)
+        file = _ResultFile.model_validate(content)
         usages = [attempt.usage.ours() for attempt in file.tasks if attempt.usage]
-        spent = Spent.of((attempt.execution_time or 0 for attempt in file.tasks), usages)
+        spent = AttemptSpending.of((attempt.execution_time or 0 for attempt in file.tasks), usages)
     except ValidationError as error:
         raise BadInput("board_upstream", path=path, **first_fault(error)) from None
     tasks = {attempt.task_id: attempt for attempt in file.tasks}
@@ -85,7 +85,7 @@ def entry(content: Json, path: Path) -> Entry:
     planned = max(max(file.total_tasks, len(tasks)) * file.runs_per_task, len(file.tasks))
     flags = {"simulated": is_simulated(file.model), "partial": file.in_progress or graded < planned, "upstream": True}
     written = datetime.fromtimestamp(file.timestamp, timezone.utc) if file.timestamp else None
-    return Entry(
+    return BoardEntry(
         path=path,
         name=path.stem,
         suite="pinchbench",

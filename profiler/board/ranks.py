@@ -4,16 +4,16 @@ import math
 from collections.abc import Sequence
 
 from ..suites import accuracy_statistics, summary, weights
-from .standing import Standing, Versus
+from .standing import PairedTest, Standing
 
 AXES = ("time", "price")
 
 
-def _versus(lower: Standing, upper: Standing) -> Versus:
+def _versus(lower: Standing, upper: Standing) -> PairedTest:
     ours, theirs = lower.entry, upper.entry
     changes = summary.changes(ours.tasks, ours.means, theirs.tasks, theirs.means)
     shift = weights.mean(ours.tasks, changes)
-    return Versus(upper.label, len(changes), shift, accuracy_statistics.differs(list(changes.values()), shift))
+    return PairedTest(upper.label, len(changes), shift, accuracy_statistics.differs(list(changes.values()), shift))
 
 
 def assign(scored: Sequence[Standing]) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from .entry import Entry
+from .entry import BoardEntry
 from .standing import Standing
 
 # Each is also the mark of the runs that differ in it.
@@ -14,7 +14,7 @@ _OPTIONAL = ("search", "skills")
 Differences = dict[str, dict[str, list[str]]]
 
 
-def setting(entry: Entry, name: str) -> str | None:
+def setting(entry: BoardEntry, name: str) -> str | None:
     value = entry.setup.get(name)
     if name in _OPTIONAL and name in entry.setup:
         return ", ".join(value) if isinstance(value, list) else value or ""

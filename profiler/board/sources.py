@@ -7,13 +7,13 @@ from pathlib import Path
 
 from ..core import paths, reading
 from ..core.errors import BadInput, os_reason
-from ..core.json_access import table
+from ..core.json_access import get_dict
 from ..speed.results import store
 from ..suites.run_folder import RunFolder
-from ..suites.run_format import Planned
+from ..suites.run_format import PlannedTask
 from . import entry, pinchbench_results, speed_results
-from .entry import Entry
-from .speed_results import Speed
+from .entry import BoardEntry
+from .speed_results import SpeedResult
 
 # Enough for CLAWPROF_HOME, its suites/, and a folder of runs in that.
 _DEPTH = 3
@@ -21,8 +21,8 @@ _DEPTH = 3
 
 @dataclass
 class Sources:
-    entries: list[Entry] = field(default_factory=list)
-    speeds: list[Speed] = field(default_factory=list)
+    entries: list[BoardEntry] = field(default_factory=list)
+    speeds: list[SpeedResult] = field(default_factory=list)
     skipped: list[tuple[Path, BadInput]] = field(default_factory=list)
 
 
@@ -30,7 +30,7 @@ class _Search:
     def __init__(self) -> None:
         self.found = Sources()
         self._results: dict[str, bool] = {}
-        self._tasks: dict[object, Planned] = {}
+        self._tasks: dict[object, PlannedTask] = {}
 
     def take(self, path: Path) -> bool:
         """Whether it is a run or a result. Each is read once, under however many names it comes."""
@@ -42,7 +42,7 @@ class _Search:
     def _read(self, path: Path) -> bool:
         if (folder := RunFolder(path)).exists:
             self.found.entries.append(entry.of_run(folder, self._tasks))
-        elif pinchbench_results.recognises(content := table(reading.read_json(path))):
+        elif pinchbench_results.recognises(content := get_dict(reading.read_json(path))):
             self.found.entries.append(pinchbench_results.entry(content, path))
         elif speed_results.recognises(content):
             self.found.speeds.append(speed_results.speed(content, path))

@@ -16,7 +16,7 @@ FIGURES = ("gen_tok_s", "ttft_ms", "tool_avg_ms")
 
 
 @dataclass(frozen=True)
-class Speed:
+class SpeedResult:
     path: Path
     model: str  # The file's name, where it names no model.
     started: datetime | None
@@ -29,7 +29,7 @@ def recognises(content: Json) -> bool:
     return any(metric.scored and metric.key in content for metric in METRICS)
 
 
-def speed(content: Json, path: Path) -> Speed:
+def speed(content: Json, path: Path) -> SpeedResult:
     result = loading.load(path, outline=content.get("schema_version") is not None)
     name, provider = str(result.model.name or ""), result.model.provider
     model = f"{provider}/{name}" if name and provider and "/" not in name else name or path.name
@@ -43,13 +43,13 @@ def speed(content: Json, path: Path) -> Speed:
     }
     figures = {key: result.value(key) for key in FIGURES}
     marks = [mark for mark, holds in flags.items() if holds]
-    return Speed(path, model, result.started_at, formula.score(result), figures, marks)
+    return SpeedResult(path, model, result.started_at, formula.score(result), figures, marks)
 
 
-def latest(speeds: Iterable[Speed]) -> dict[str, Speed]:
+def latest(speeds: Iterable[SpeedResult]) -> dict[str, SpeedResult]:
     """By model. One with a grade comes before one without, and one with a date before a hand-written one."""
 
-    def age(one: Speed) -> tuple[bool, bool, float, str]:
+    def age(one: SpeedResult) -> tuple[bool, bool, float, str]:
         graded = bool(one.score and one.score.grade)
         return graded, one.score is not None, one.started.timestamp() if one.started else -math.inf, one.path.name
 

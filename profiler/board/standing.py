@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 
 from ..suites import weights
 from ..suites.accuracy_statistics import Mean
-from ..suites.run_format import Planned
+from ..suites.run_format import PlannedTask
 from ..suites.summary import as_points, span
-from .attempt_costs import Cost
-from .entry import Entry
-from .speed_results import Speed
+from .attempt_costs import AttemptCost
+from .entry import BoardEntry
+from .speed_results import SpeedResult
 
 # Scores by dimension, and in each by name. Named as in `bench-report.json`.
 Dimensions = dict[str, dict[str, float | None]]
-_GROUPS: dict[str, Callable[[Planned], str | None]] = {
+_GROUPS: dict[str, Callable[[PlannedTask], str | None]] = {
     "categories": lambda task: task.category,
     "kinds": lambda task: task.kind,
     "difficulties": lambda task: task.difficulty,
@@ -22,7 +22,7 @@ _GROUPS: dict[str, Callable[[Planned], str | None]] = {
 
 
 @dataclass(frozen=True)
-class Versus:
+class PairedTest:
     """A paired test against a run further up."""
 
     label: str
@@ -33,16 +33,16 @@ class Versus:
 
 @dataclass
 class Standing:
-    entry: Entry
+    entry: BoardEntry
     label: str
     mean: Mean | None
     dimensions: Dimensions
-    cost: Cost | None
-    speed: Speed | None
+    cost: AttemptCost | None
+    speed: SpeedResult | None
     tags: list[str]
     marks: list[str]
     rank: int | None = None
-    versus: Versus | None = None
+    versus: PairedTest | None = None
     # Counts of its graded tasks, against those of most runs: missing, extra and changed.
     task_differences: dict[str, int] = field(default_factory=dict)
     fronts: list[str] = field(default_factory=list)
@@ -60,7 +60,7 @@ class Standing:
         return self.entry.spent.seconds_each if axis == "time" else self.cost.each if self.cost else None
 
 
-def dimensions(entry: Entry) -> Dimensions:
+def dimensions(entry: BoardEntry) -> Dimensions:
     found: Dimensions = {}
     for dimension, name_of in _GROUPS.items():
         groups = defaultdict(list)

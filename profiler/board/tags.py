@@ -16,7 +16,7 @@ Tags = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
-class Average:
+class TagAverage:
     name: str
     models: list[str]
     score: float | None
@@ -58,7 +58,7 @@ def _of_models(members: Sequence[Standing], value: Callable[[Standing], float | 
     return [fmean(runs) for runs in values.values()]
 
 
-def _average(name: str, members: Sequence[Standing]) -> Average:
+def _average(name: str, members: Sequence[Standing]) -> TagAverage:
     def score(value: Callable[[Standing], float | None]) -> float | None:
         return round(fmean(known), 2) if (known := _of_models(members, value)) else None
 
@@ -69,7 +69,7 @@ def _average(name: str, members: Sequence[Standing]) -> Average:
         return _of_models(members, lambda standing: standing.outlay(axis))
 
     outlays = {axis: outlay(axis) for axis in AXES}
-    return Average(
+    return TagAverage(
         name=name,
         models=list(dict.fromkeys(standing.entry.model for standing in members)),
         score=score(lambda standing: standing.mean.value * 100 if standing.mean else None),
@@ -84,6 +84,6 @@ def groups(standings: Iterable[Standing], dimension: str) -> list[str]:
     return list(dict.fromkeys(group for standing in standings for group in standing.dimensions[dimension]))
 
 
-def averages(tags: Tags, scored: Sequence[Standing]) -> list[Average]:
+def averages(tags: Tags, scored: Sequence[Standing]) -> list[TagAverage]:
     members = {name: [standing for standing in scored if name in standing.tags] for name in tags}
     return [_average(name, standings) for name, standings in members.items() if standings]

@@ -8,9 +8,9 @@ from ..core.errors import BadInput
 from ..core.json_access import Json
 from ..core.statistics import MIN_ROUNDS
 from ..render import terminal, units
-from ..render.text import Text, plain
+from ..render.text import Translator, plain
 from ..speed.report import result_json, result_terminal
-from ..speed.report.result_view import View, model_name
+from ..speed.report.result_view import ResultView, model_name
 from ..speed.results import baselines, store
 from ..speed.results.loading import load
 from ..speed.scoring import formula
@@ -42,13 +42,13 @@ def save(output: Output, name: str, metrics: Path | None, force: bool) -> None:
         output.tell(output.say("baseline.few_rounds"))
 
 
-def _entry(name: str, path: Path, say: Text) -> tuple[Json, list[str]]:
+def _entry(name: str, path: Path, say: Translator) -> tuple[Json, list[str]]:
     entry: Json = {"name": name, "path": str(path)}
     try:
         card = Scorecard(load(path), path)
     except BadInput as problem:
         return entry | {"error": say.problem(problem)}, [plain(name), "", "", "", "", say.problem(problem)]
-    view, result = View(card, say), card.result
+    view, result = ResultView(card, say), card.result
     scored = result_json.as_json(view)
     entry |= {key: scored[key] for key in ("score", "grade", "valid", "partial", "simulated")}
     entry |= {"model": result.model.name, "started_at": result.started_at and result.started_at.isoformat()}
@@ -79,9 +79,9 @@ def show(output: Output, name: str) -> None:
     found = baselines.open_named(name)
     card = Scorecard(found.result, found.path)
     if output.as_json:
-        output.data(result_json.as_json(View(card, output.say)))
+        output.data(result_json.as_json(ResultView(card, output.say)))
     else:
-        result_terminal.show(View(card, output.say))
+        result_terminal.show(ResultView(card, output.say))
 
 
 @baseline.command()

@@ -15,7 +15,7 @@ from ..board.report import board_page, board_view, export
 from ..board.report.board_view import BoardView
 from ..core import paths
 from ..core.errors import BadInput
-from ..render.text import Text
+from ..render.text import Translator
 from ..suites.run_folder import RunFolder
 from . import pages
 from .output import Output, with_output
@@ -35,13 +35,13 @@ def _page_file(name: str | None, inputs: Iterable[Path]) -> Path:
     return path
 
 
-def _written(built: Board, page_file: Path, say: Text) -> BoardView:
+def _written(built: Board, page_file: Path, say: Translator) -> BoardView:
     view = BoardView(built, page_file, say)
     pages.write(page_file, board_page.render(view))
     return view
 
 
-def publish(paths: Sequence[Path], say: Text) -> BoardView:
+def publish(paths: Sequence[Path], say: Translator) -> BoardView:
     """With the default options."""
     return _written(Board(sources.read(paths), Pricing(None, None, None), {}), _page_file(None, ()), say)
 

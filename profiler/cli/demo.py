@@ -9,7 +9,7 @@ from ..openclaw.gateway import provision
 from ..openclaw.gateway.private_gateway import PrivateGateway, loopback_settings, temporary_home
 from ..openclaw.releases import PINNED, Release
 from ..simulator.server import Simulator
-from ..speed.plan import Plan
+from ..speed.plan import BenchmarkPlan
 from ..speed.results import store
 from ..speed.results.schema import SIMULATED_MODEL
 from . import options
@@ -19,7 +19,7 @@ from .run import measure
 
 
 @click.command()
-@options.rounds(Plan.rounds)
+@options.rounds(BenchmarkPlan.rounds)
 @options.prompts
 @click.option(
     "--openclaw", "version", default=PINNED, metavar="VERSION", help=f"The release to run. Default: {PINNED}."

@@ -5,30 +5,30 @@ from dataclasses import replace
 
 import click
 
-from ..core.errors import Interrupted, Problem, Unavailable
+from ..core.errors import ClawprofError, Interrupted, Unavailable
 from ..core.json_access import Json
-from ..jobs.detached_worker import Worker
+from ..jobs.detached_worker import DetachedWorker
 from ..jobs.job import Job
 from ..openclaw.config import config_file
 from ..openclaw.rpc import endpoint
-from ..render.text import Text
+from ..render.text import Translator
 from ..speed import benchmark
 from ..speed.agent_driver import AgentDriver
-from ..speed.plan import Plan
+from ..speed.plan import BenchmarkPlan
 from ..speed.preflight import Preflight
 from ..speed.report import chat_summary, result_json, run_progress
 from ..speed.results.schema import Sample
 from . import signals, skill_protocol
-from .options import Scoring
+from .options import ScoringOptions
 from .output import Output, with_output
 from .publishing import Published, Publisher
 
 
-class _Progress:
-    def __init__(self, worker: Worker, plan: Plan, say: Text) -> None:
+class _JobProgress:
+    def __init__(self, worker: DetachedWorker, plan: BenchmarkPlan, say: Translator) -> None:
         self._worker, self._plan, self._say = worker, plan, say
 
-    def planned(self, checked: Preflight, plan: Plan) -> None:
+    def planned(self, checked: Preflight, plan: BenchmarkPlan) -> None:
         self._worker.status["cost"] = run_progress.cost_line(checked, plan, self._say, by_agent=True)
         if not checked.facts.release.tested:
             self._worker.status["warning"] = self._say("untested", version=checked.facts.release.version)
@@ -43,8 +43,8 @@ class _Progress:
         """The recorder makes none."""
 
 
-async def _measure(worker: Worker, plan: Plan, say: Text) -> benchmark.Outcome:
-    driver, shown = AgentDriver(worker, plan), _Progress(worker, plan, say)
+async def _measure(worker: DetachedWorker, plan: BenchmarkPlan, say: Translator) -> benchmark.BenchmarkOutcome:
+    driver, shown = AgentDriver(worker, plan), _JobProgress(worker, plan, say)
     try:
         outcome = await worker.until_stopped(benchmark.measure(endpoint.find(config_file.load()), driver, plan, shown))
     except (Interrupted, asyncio.CancelledError):
@@ -52,11 +52,11 @@ async def _measure(worker: Worker, plan: Plan, say: Text) -> benchmark.Outcome:
     return replace(outcome, problem=outcome.problem and _stop_problem(worker, outcome.problem))
 
 
-def _stop_problem(worker: Worker, otherwise: Problem) -> Problem:
+def _stop_problem(worker: DetachedWorker, otherwise: ClawprofError) -> ClawprofError:
     return Unavailable("not_spawned") if worker.stop_reason() == "not_spawned" else otherwise
 
 
-def _answer(published: Published, say: Text) -> Json:
+def _answer(published: Published, say: Translator) -> Json:
     content = result_json.as_json(published.view)
     if published.problem:
         kept = {key: content[key] for key in ("metrics_file", "report_file")}
@@ -69,11 +69,11 @@ def _answer(published: Published, say: Text) -> Json:
 @with_output
 def record(output: Output, job_id: str) -> None:
     job, say = Job(job_id), output.say
-    worker, request = Worker(job), job.read("request")
+    worker, request = DetachedWorker(job), job.read("request")
     try:
-        publisher = Publisher(Scoring(**request["scoring"]), say)
-        outcome = signals.run(_measure(worker, Plan(**request["plan"]), say))
-    except Problem as problem:
+        publisher = Publisher(ScoringOptions(**request["scoring"]), say)
+        outcome = signals.run(_measure(worker, BenchmarkPlan(**request["plan"]), say))
+    except ClawprofError as problem:
         worker.finish(skill_protocol.error(say.problem(problem)), problem.exit_code)
     else:
         published = publisher.publish(outcome.result, outcome.path, outcome.problem)

@@ -5,7 +5,7 @@ from itertools import islice
 
 import click
 
-from ..core.errors import BadInput, Problem
+from ..core.errors import BadInput, ClawprofError
 from ..core.json_access import Json
 from ..openclaw.config import config_file
 from ..openclaw.rpc import client, endpoint
@@ -14,13 +14,13 @@ from ..render.text import plain
 from ..speed import preflight
 from ..speed.findings.diagnose import diagnose
 from ..speed.measurement import host, initial_context
-from ..speed.plan import Plan
+from ..speed.plan import BenchmarkPlan
 from ..speed.report import doctor_view
 from ..speed.report.advice import Advisor
 from ..speed.report.doctor_view import Check
-from ..speed.report.prompt_table import BillView
+from ..speed.report.prompt_table import PromptTable
 from ..speed.results import baselines, store
-from ..speed.results.prompt_breakdown import Bill
+from ..speed.results.prompt_breakdown import PromptBreakdown
 from ..speed.results.schema import Model, Result
 from ..speed.scoring.formula import score
 from . import options, signals
@@ -36,10 +36,12 @@ def _last_run(model: str) -> Result:
     )
 
 
-async def _examine(gateway: endpoint.Endpoint, agent: str | None) -> tuple[preflight.Preflight, Bill, float | None]:
+async def _examine(
+    gateway: endpoint.Endpoint, agent: str | None
+) -> tuple[preflight.Preflight, PromptBreakdown, float | None]:
     """With the score that the last run would have had with today's prompt."""
     async with client.connect(gateway, READER) as connection:
-        checked = await preflight.check(connection, Plan(agent=agent))
+        checked = await preflight.check(connection, BenchmarkPlan(agent=agent))
         last = _last_run(checked.model_label)
         bill, scored = await initial_context.before_any_run(connection, checked, last.context), score(last)
         return checked, bill, scored.exact * (last.initial_ctx_tokens or 0) / bill.total_tokens if scored else None
@@ -61,8 +63,8 @@ def doctor(output: Output, agent: str | None) -> int:
         context=bill,
     )
     advisor = Advisor(diagnose(at_rest), say)
-    shown = BillView(bill, say, facts.describe_model(facts.model).usd_per_million_input, points)
-    problem: Problem | None = None
+    shown = PromptTable(bill, say, facts.describe_model(facts.model).usd_per_million_input, points)
+    problem: ClawprofError | None = None
     try:
         store.check_writable()
     except BadInput as error:

@@ -3,7 +3,7 @@
 import click
 
 from ..core.errors import BadInput
-from ..core.json_access import count, table
+from ..core.json_access import get_count, get_dict
 from ..jobs import follower
 from ..jobs.job import Job, find
 from . import skill_protocol
@@ -15,7 +15,7 @@ _KEPT = ("metrics_file", "run_dir", "report_file")
 def report_next(job: Job, output: Output) -> int:
     state = follower.follow(job)
     output.data(skill_protocol.from_state(state, job.id))
-    return count(state, "exit_code")
+    return get_count(state, "exit_code")
 
 
 @click.command("next")
@@ -38,7 +38,7 @@ def stop(output: Output, run: str | None) -> None:
         return
     follower.request_stop(job, "interrupted")
     state = follower.follow(job)
-    over, kept = state.get("phase") == "over", {key: table(state, "answer").get(key) for key in _KEPT}
+    over, kept = state.get("phase") == "over", {key: get_dict(state, "answer").get(key) for key in _KEPT}
     path = next(filter(None, kept.values()), None)
     line = output.say("stop.kept", path=path) if path else output.say("stop.done" if over else "stop.requested")
     output.result({"stopped": over, **kept}, line)

@@ -9,21 +9,23 @@ from ..openclaw.past import past_sessions
 from ..openclaw.rpc import client, endpoint
 from ..openclaw.rpc.identity import READER
 from ..render import html, progress, terminal
-from ..render.text import Text
+from ..render.text import Translator
 from ..speed import prompts
-from ..usage.profile import Profile
+from ..usage.profile import UsageProfile
 from ..usage.report.history_view import HistoryView, show
 from . import options, signals
 from .output import Output, with_output
 from .pages import PageFile
 
 
-async def _read(gateway: endpoint.Endpoint, agent: str | None, days: int, say: Text) -> HistoryView:
+async def _read(gateway: endpoint.Endpoint, agent: str | None, days: int, say: Translator) -> HistoryView:
     with progress.counting(say("history.reading")) as advance:
         async with client.connect(gateway, READER) as connection:
             inventory = await past_sessions.inventory(connection, agent)
-            profile = Profile(days, inventory.prices)
-            store = past_sessions.Archive(connection, agent, (time.time() - days * 86_400) * 1000, prompts.is_ours)
+            profile = UsageProfile(days, inventory.prices)
+            store = past_sessions.PastSessionReader(
+                connection, agent, (time.time() - days * 86_400) * 1000, prompts.is_ours
+            )
             async for session in store.sessions():
                 profile.add(session)
                 advance(store.total)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import click
 
 from .. import VERSION
-from ..core.errors import BadInput, Interrupted, Problem
+from ..core.errors import BadInput, ClawprofError, Interrupted
 from . import streams
 from .lazy_group import LazyGroup
 from .output import Output
@@ -62,7 +62,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         code = output.fail(BadInput("usage", reason=usage.format_message(), command=command))
     except click.Abort:
         code = output.fail(Interrupted("interrupted_early"))
-    except Problem as problem:
+    except ClawprofError as problem:
         code = output.fail(problem)
     except MemoryError:
         code = output.fail(BadInput("out_of_memory"))

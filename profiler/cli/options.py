@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 import click
 
 from ..core.statistics import MAX_ROUNDS
-from ..speed.plan import Plan
+from ..speed.plan import BenchmarkPlan
 from .output import Function, stack
 
 
 @dataclass(frozen=True)
-class Scoring:
+class ScoringOptions:
     compare: str | None = None  # Empty for `--compare` with no value.
     out: str | None = None
     save: str | None = None
@@ -22,11 +22,11 @@ class Scoring:
     budget: tuple[str, ...] = ()
 
 
-def split(options: dict[str, Any]) -> tuple[Plan, Scoring]:
-    scoring = {field.name for field in fields(Scoring)}
+def split(options: dict[str, Any]) -> tuple[BenchmarkPlan, ScoringOptions]:
+    scoring = {field.name for field in fields(ScoringOptions)}
     return (
-        Plan(**{key: value for key, value in options.items() if key not in scoring}),
-        Scoring(**{key: value for key, value in options.items() if key in scoring}),
+        BenchmarkPlan(**{key: value for key, value in options.items() if key not in scoring}),
+        ScoringOptions(**{key: value for key, value in options.items() if key in scoring}),
     )
 
 
@@ -52,7 +52,7 @@ def _name(_: click.Context, __: click.Parameter, value: str | None) -> str | Non
     return value and value.strip()
 
 
-class _Unadorned(click.Option):
+class _OptionWithoutExtraHelp(click.Option):
     def get_help_extra(self, ctx: click.Context) -> Any:
         return {}
 
@@ -63,7 +63,7 @@ def number(
     """A whole number from 1. `usual` says what happens without one."""
     described = f"{what}{f', up to {most:,}' if most else ''}. Default: {usual or f'{default:,}'}."
     return click.option(
-        flag, cls=_Unadorned, type=click.IntRange(1, most), default=default, metavar="N", help=described
+        flag, cls=_OptionWithoutExtraHelp, type=click.IntRange(1, most), default=default, metavar="N", help=described
     )
 
 
@@ -93,23 +93,26 @@ scoring = stack(
 )
 agent = click.option("--agent", metavar="ID", callback=_name, help="The agent to use. Default: the gateway's own.")
 prompts = click.option(
-    "--prompts", type=click.Choice(["zh", "en"]), default=Plan.prompts, help="Language of the tests. Default: zh."
+    "--prompts",
+    type=click.Choice(["zh", "en"]),
+    default=BenchmarkPlan.prompts,
+    help="Language of the tests. Default: zh.",
 )
 timeout = click.option(
     "--timeout",
     "timeout_s",
     type=float,
-    default=Plan.timeout_s,
+    default=BenchmarkPlan.timeout_s,
     metavar="S",
     callback=_seconds,
-    help=f"Seconds that one test may take. Default: {Plan.timeout_s:g}.",
+    help=f"Seconds that one test may take. Default: {BenchmarkPlan.timeout_s:g}.",
 )
 error_url = click.option(
     "--error-url",
-    default=Plan.error_url,
+    default=BenchmarkPlan.error_url,
     metavar="URL",
     callback=_url,
-    help=f"The failing page of Test 6. Default: {Plan.error_url}",
+    help=f"The failing page of Test 6. Default: {BenchmarkPlan.error_url}",
 )
 agreed = click.option(
     "--yes", "agreed", metavar="ID", help="The user has agreed to the cost that was printed with this id."

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 import click
 
-from ..core.errors import Problem
+from ..core.errors import ClawprofError
 from ..core.json_access import Json
 from ..openclaw.agent_shell import run_by_agent
-from ..render.text import LANGUAGES, Text, locale_language
+from ..render.text import LANGUAGES, Translator, locale_language
 from . import skill_protocol
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,7 +22,7 @@ class Output:
     as_json: bool = False
     for_agent: bool = False
     as_markdown: bool = False
-    say: Text = field(default_factory=lambda: Text(locale_language()))
+    say: Translator = field(default_factory=lambda: Translator(locale_language()))
 
     def data(self, content: Json) -> None:
         """The one object on standard output."""
@@ -52,7 +52,7 @@ class Output:
     def fetching(self, what: str) -> None:
         self.tell(self.say("progress.fetching", what=what))
 
-    def fail(self, problem: Problem, content: Json | None = None) -> int:
+    def fail(self, problem: ClawprofError, content: Json | None = None) -> int:
         """Report a problem, with whatever `content` was produced before it. Returns the exit code."""
         message = self.say.problem(problem)
         if self.for_agent:
@@ -75,7 +75,7 @@ def stack(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
 
 def _set_language(context: click.Context, _: click.Parameter, language: str | None) -> None:
     if language:
-        context.obj.say = Text(language)
+        context.obj.say = Translator(language)
 
 
 def _set_format(context: click.Context, _: click.Parameter, chosen: str) -> None:

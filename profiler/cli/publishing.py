@@ -3,24 +3,24 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.errors import BadInput, Problem
-from ..render.text import Text
+from ..core.errors import BadInput, ClawprofError
+from ..render.text import Translator
 from ..speed.report import result_json, result_markdown, result_page, result_terminal
-from ..speed.report.result_view import View
+from ..speed.report.result_view import ResultView
 from ..speed.results import baselines, store
 from ..speed.results.schema import Result
 from ..speed.scoring.formula import score
 from ..speed.scoring.metric_budgets import check_budget, parse_budget
 from ..speed.scoring.scorecard import Scorecard
 from . import pages
-from .options import Scoring
+from .options import ScoringOptions
 from .output import Output
 
 
 @dataclass(frozen=True)
 class Published:
-    view: View
-    problem: Problem | None
+    view: ResultView
+    problem: ClawprofError | None
     regressed: bool
 
     @property
@@ -33,7 +33,7 @@ class Published:
 
 
 class Publisher:
-    def __init__(self, options: Scoring, say: Text, *, before_run: bool = True) -> None:
+    def __init__(self, options: ScoringOptions, say: Translator, *, before_run: bool = True) -> None:
         """Refuses bad options at once, before a run has spent anything."""
         self._options, self._say = options, say
         self._out = pages.checked(options.out) if options.out else None
@@ -46,7 +46,9 @@ class Publisher:
         if options.save is not None:
             baselines.check_can_save(options.save, force=options.force)
 
-    def publish(self, result: Result, path: Path, problem: Problem | None = None, *, fresh: bool = True) -> Published:
+    def publish(
+        self, result: Result, path: Path, problem: ClawprofError | None = None, *, fresh: bool = True
+    ) -> Published:
         """A fresh run's report goes beside its file. A run that met a `problem` is never saved as a baseline."""
         options = self._options
         card = Scorecard(result, path, self._baseline, options.compare is not None or options.fail_on_regression)
@@ -58,7 +60,7 @@ class Publisher:
         except BadInput as error:
             problem, card.wanted_baseline = problem or error, False
         card.budgets = [check_budget(budget, result) for budget in self._budgets]
-        view = View(card, self._say)
+        view = ResultView(card, self._say)
         try:
             if options.save is not None and not problem:
                 card.saved_baseline = baselines.save(options.save, result, force=options.force)
@@ -71,7 +73,7 @@ class Publisher:
         regressed = card.comparison is not None and card.comparison.regression
         return Published(view, problem, options.fail_on_regression and regressed)
 
-    def _write_report(self, view: View, path: Path | None) -> Path:
+    def _write_report(self, view: ResultView, path: Path | None) -> Path:
         if path is None:
             return store.add(result_page.render(view), ".html")
         return pages.write(path, result_page.render(view))

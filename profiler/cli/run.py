@@ -7,7 +7,7 @@ import click
 from ..openclaw.config import config_file
 from ..openclaw.rpc import client, endpoint
 from ..speed import benchmark
-from ..speed.plan import Plan
+from ..speed.plan import BenchmarkPlan
 from ..speed.report import run_progress
 from ..speed.terminal_driver import TerminalDriver
 from . import options, signals
@@ -15,13 +15,13 @@ from .output import Output, with_format, with_output
 from .publishing import Publisher, show
 
 
-def measure(gateway: endpoint.Endpoint, plan: Plan, output: Output) -> benchmark.Outcome:
+def measure(gateway: endpoint.Endpoint, plan: BenchmarkPlan, output: Output) -> benchmark.BenchmarkOutcome:
     with run_progress.on_terminal(output.say) as shown:
         return signals.run(benchmark.measure(gateway, TerminalDriver(), plan, shown))
 
 
 @click.command()
-@options.plan(default_rounds=Plan.rounds)
+@options.plan(default_rounds=BenchmarkPlan.rounds)
 @options.scoring
 @with_format
 @with_output

@@ -22,5 +22,5 @@ def score(output: Output, metrics: Path, **chosen: Any) -> int:
     """Score a metrics file, and write its HTML report."""
     result = load(metrics)
     problem = None if formula.score(result) else Unavailable("no_score", path=metrics)
-    publisher = Publisher(options.Scoring(**chosen), output.say, before_run=False)
+    publisher = Publisher(options.ScoringOptions(**chosen), output.say, before_run=False)
     return show(publisher.publish(result, metrics.absolute(), problem, fresh=False), output)

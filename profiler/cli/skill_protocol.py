@@ -4,7 +4,7 @@ import json
 import shlex
 
 from ..core import paths
-from ..core.json_access import Json, table, words
+from ..core.json_access import Json, get_dict, get_strings
 
 # OpenClaw cuts longer tool results.
 MAX_CHARS = 4000
@@ -51,8 +51,8 @@ def _fitted(answer: Json) -> Json:
 
 def from_state(state: Json, job_id: str) -> Json:
     if state.get("phase") == "over":
-        return table(state, "answer")
-    rest = {"next": _command("next", job_id), **table(state, "status")}
+        return get_dict(state, "answer")
+    rest = {"next": _command("next", job_id), **get_dict(state, "status")}
     if rest.pop("long", False):  # Each `next` is a model call with the whole chat in it.
         say = f'It runs by itself for a long time. Tell the user "progress" and end your turn. When they ask, {_EXEC}.'
         return {"wait": True, **rest, "say": say}
@@ -61,7 +61,7 @@ def from_state(state: Json, job_id: str) -> Json:
     say = f'Call sessions_spawn with exactly "spawn" as its arguments, then {_EXEC}. Send both in one reply if you can.'
     if state.get("reminder"):
         say = f"This test has not been spawned. {say}"
-    elif altered := words(state, "altered"):
+    elif altered := get_strings(state, "altered"):
         say = f"The last spawn changed {', '.join(altered)}, so it does not count. {say}"
     return {"spawn": state["spawn"], **rest, "say": f"{say} Do not yield or wait for the subagent."}
 
@@ -74,11 +74,11 @@ def done(scorecard: Json, summary: list[str]) -> Json:
         'Show the user "summary" as it is, and the path in "report_file". '
         "Answer any later completion notice of a clawprof subagent with NO_REPLY."
     )
-    deltas, findings = table(answer, "comparison", "metrics"), answer["findings"]
+    deltas, findings = get_dict(answer, "comparison", "metrics"), answer["findings"]
     answer["findings"] = [{"id": finding["id"], "text": finding["text"]} for finding in findings]
     for key in ("cleared", "time", "context", "shares", "differences"):
         answer.pop(key, None)
-        table(answer, "comparison").pop(key, None)
+        get_dict(answer, "comparison").pop(key, None)
 
     def too_long() -> bool:
         return len(line(answer)) >= MAX_CHARS

@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 
-class _Outlasting(io.FileIO):
+class _BrokenPipeTolerantWriter(io.FileIO):
     def write(self, data: Any) -> int:
         try:
             return super().write(data)
@@ -20,5 +20,5 @@ def prepare() -> None:
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is not None and stream is getattr(sys, f"__{name}__"):
-            raw = io.BufferedWriter(_Outlasting(stream.fileno(), "w", closefd=False))
+            raw = io.BufferedWriter(_BrokenPipeTolerantWriter(stream.fileno(), "w", closefd=False))
             setattr(sys, name, io.TextIOWrapper(raw, stream.encoding, "replace", line_buffering=True))

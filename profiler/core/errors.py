@@ -1,7 +1,7 @@
 """Errors that a user can act on. Each names a line of the text catalogue, which gives cause and remedy."""
 
 
-class Problem(Exception):
+class ClawprofError(Exception):
     exit_code = 3
 
     def __init__(self, key: str, /, **values: object) -> None:
@@ -10,17 +10,17 @@ class Problem(Exception):
         self.values = values
 
 
-class BadInput(Problem):
+class BadInput(ClawprofError):
     """A file, argument or folder that the user gave is wrong."""
 
     exit_code = 2
 
 
-class Unavailable(Problem):
+class Unavailable(ClawprofError):
     """OpenClaw or another service could not be used."""
 
 
-class Interrupted(Problem):
+class Interrupted(ClawprofError):
     """The user stopped the work."""
 
     exit_code = 130

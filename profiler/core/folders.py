@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from . import writing
-from .errors import Problem
+from .errors import ClawprofError
 
 MAX_KEPT_BYTES = 256 << 20
 MAX_KEPT_FILES = 20_000
@@ -86,7 +86,7 @@ def remove(root: Path) -> None:
 
 
 @contextmanager
-def held(lock: Path, otherwise: Problem) -> Iterator[None]:
+def held(lock: Path, otherwise: ClawprofError) -> Iterator[None]:
     """For this process alone, until it ends in whatever way."""
     writing.check_writable(lock.parent)
     try:

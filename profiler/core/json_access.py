@@ -17,27 +17,27 @@ def dig(value: Any, *path: str) -> Any:
     return value
 
 
-def table(value: Any, *path: str) -> Json:
+def get_dict(value: Any, *path: str) -> Json:
     found = dig(value, *path)
     return found if isinstance(found, dict) else {}
 
 
-def rows(value: Any, *path: str) -> list[Json]:
+def get_dicts(value: Any, *path: str) -> list[Json]:
     found = dig(value, *path)
     return [row for row in found if isinstance(row, dict)] if isinstance(found, list) else []
 
 
-def words(value: Any, *path: str) -> list[str]:
+def get_strings(value: Any, *path: str) -> list[str]:
     found = dig(value, *path)
     return [word for word in found if isinstance(word, str)] if isinstance(found, list) else []
 
 
-def string(value: Any, *path: str) -> str:
+def get_string(value: Any, *path: str) -> str:
     found = dig(value, *path)
     return found if isinstance(found, str) else ""
 
 
-def number(value: Any, *path: str) -> float | None:
+def get_number(value: Any, *path: str) -> float | None:
     found = dig(value, *path)
     if isinstance(found, bool) or not isinstance(found, int | float) or not abs(found) <= sys.float_info.max:
         return None
@@ -56,8 +56,8 @@ def as_number(value: object) -> float | None:
         return math.inf
 
 
-def count(value: Any, *path: str) -> int:
-    return max(int(number(value, *path) or 0), 0)
+def get_count(value: Any, *path: str) -> int:
+    return max(int(get_number(value, *path) or 0), 0)
 
 
 def with_strings(value: Any, change: Callable[[str], str]) -> Any:

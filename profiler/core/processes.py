@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import psutil
 
-from .json_access import Json, count, number
+from .json_access import Json, get_count, get_number
 
 
 def stamp(pid: int) -> Json:
@@ -13,7 +13,7 @@ def stamp(pid: int) -> Json:
 
 def running(stamped: Json) -> psutil.Process | None:
     with suppress(psutil.Error):
-        process = psutil.Process(count(stamped, "pid"))
-        same = abs(process.create_time() - (number(stamped, "created") or 0)) < 2
+        process = psutil.Process(get_count(stamped, "pid"))
+        same = abs(process.create_time() - (get_number(stamped, "created") or 0)) < 2
         return process if same and process.status() != psutil.STATUS_ZOMBIE else None
     return None

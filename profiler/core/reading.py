@@ -10,7 +10,7 @@ from typing import Any
 import pyjson5
 
 from .errors import BadInput, os_reason
-from .json_access import Json, table
+from .json_access import Json, get_dict
 
 MAX_BYTES = 20 * 1024 * 1024
 MAX_YAML_CHARS = 1 << 20
@@ -68,7 +68,7 @@ def read_json(path: Path, max_bytes: int = MAX_BYTES) -> Any:
 def object_or_empty(path: Path) -> Json:
     """Of a file that a program wrote, and that may be absent."""
     with suppress(OSError, ValueError):
-        return table(json.loads(path.read_bytes()))
+        return get_dict(json.loads(path.read_bytes()))
     return {}
 
 

@@ -19,7 +19,7 @@ Verdict = Literal["better", "worse", "same", "inconclusive"]
 
 
 @dataclass(frozen=True)
-class Change:
+class RatioEstimate:
     """After / before, as a ratio of geometric means with its interval."""
 
     ratio: float
@@ -51,10 +51,10 @@ class Change:
         return counts[at] if at < len(counts) else None
 
 
-Test = Callable[[Sequence[float], Sequence[float]], Change | None]
+Test = Callable[[Sequence[float], Sequence[float]], RatioEstimate | None]
 
 
-def middle(values: Iterable[float | None]) -> float | None:
+def median_of_known(values: Iterable[float | None]) -> float | None:
     """The median of those that are known."""
     known = [value for value in values if value is not None]
     return median(known) if known else None
@@ -99,7 +99,7 @@ def change(
     drift: float = DRIFT,
     confidence: float = CONFIDENCE,
     trim: float = 0,
-) -> Change | None:
+) -> RatioEstimate | None:
     """None with too few rounds on either side. With `trim` it is Yuen's test, which is Welch's on trimmed means."""
     if min(len(before), len(after)) < MIN_ROUNDS:
         return None
@@ -113,7 +113,9 @@ def change(
     )
     shift = fmean(sides[1]) - fmean(sides[0])
     deviation = math.sqrt(fmean(spread * len(side) for spread, side in zip(spreads, sides, strict=True)))
-    return Change(_scaled(shift), _scaled(shift - margin), _scaled(shift + margin), deviation, abs(shift) > with_drift)
+    return RatioEstimate(
+        _scaled(shift), _scaled(shift - margin), _scaled(shift + margin), deviation, abs(shift) > with_drift
+    )
 
 
 def interval(values: Sequence[float]) -> tuple[float, float] | None:

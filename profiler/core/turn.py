@@ -22,7 +22,7 @@ def hides_tools(offered: Iterable[str]) -> bool:
     return not WRAPPER_TOOLS.isdisjoint(offered)
 
 
-class Shown(Record):
+class ShownTokens(Record):
     """Our own count of what a call showed."""
 
     # Of its text and tool calls, and the range in which any provider's count of those must lie.
@@ -61,7 +61,7 @@ class ModelCall(Record):
     decoded_tokens: Amount | None = None
     usage_source: Source = "measured"
     reported_output_tokens: Count | None = None  # The provider's count, where `output_tokens` corrects it.
-    shown: Shown | None = None
+    shown: ShownTokens | None = None
     held_back: bool = False  # OpenClaw kept the text until the reply had ended.
     reasoning_end_ms: Amount | None = None  # Where the reasoning streamed, and only the text was held back.
     decode_tok_s: Amount | None = None

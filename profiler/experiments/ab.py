@@ -7,34 +7,34 @@ from ..core.errors import BadInput
 from ..core.statistics import MIN_ROUNDS
 from ..openclaw.clone import api_keys, config_filter, config_validation, confinement, gateway_copy, plugin_denylist
 from ..openclaw.clone.config_validation import Rejection
-from ..openclaw.clone.source_setup import Original
+from ..openclaw.clone.source_setup import SourceSetup
 from ..openclaw.config import edits
 from ..openclaw.gateway import provision
 from ..openclaw.gateway.provision import Announce
-from ..speed.findings.finding import Line, line
+from ..speed.findings.finding import TextRef, line
 from ..speed.token_budget import TokenBudget
 from . import current_setup
-from .change import Change
-from .options import Cost, Terms, Watcher
-from .stopping_rule import Rule
+from .change import SetupChange
+from .options import ExperimentCost, ExperimentOptions, ExperimentProgress
+from .stopping_rule import StoppingRule
 from .survey import Survey, survey
-from .trial import Entrant, Runner, Trial
+from .trial import Arm, Trial, TrialRunner
 
 
 @dataclass
 class Experiment:
     """`prepare` spends nothing; `run` does."""
 
-    change: Change
-    terms: Terms
-    a: Original
-    b: Original
-    notes: list[Line]
+    change: SetupChange
+    terms: ExperimentOptions
+    a: SourceSetup
+    b: SourceSetup
+    notes: list[TextRef]
     budget: TokenBudget
     trial: Trial
     # What B's release does not accept of the user's config. B is measured without it.
     rejected: list[Rejection] = field(default_factory=list)
-    cost: Cost | None = None
+    cost: ExperimentCost | None = None
 
     @property
     def verdict(self) -> str:
@@ -42,7 +42,7 @@ class Experiment:
         wont_start = problem and problem.key in ("copy_rejected", "private_gateway")
         return "rejected" if self.rejected and (wont_start or not self.cost) else _verdict(self.trial)
 
-    async def prepare(self, watcher: Watcher) -> None:
+    async def prepare(self, watcher: ExperimentProgress) -> None:
         if self.b != self.a:
             watcher.stage("validate", version=self.b.installation.version)
             await self._validate()
@@ -63,12 +63,12 @@ class Experiment:
         )
         prices = [price for side in (self.a, self.b) if (price := seen.price(side.models[1]))]
         price = sum(prices) / 2 if len(prices) == 2 else None
-        self.cost = Cost(least, most, price, self.terms.max_tokens, self.terms.max_rounds)
+        self.cost = ExperimentCost(least, most, price, self.terms.max_tokens, self.terms.max_rounds)
 
-    def _entrant(self, side: Original, seen: Survey) -> Entrant:
+    def _entrant(self, side: SourceSetup, seen: Survey) -> Arm:
         more = max(side.release.builtin_chars - self.a.release.builtin_chars, 0) // 4
         checked = replace(seen.checked, prompt_tokens=seen.checked.prompt_tokens + more)
-        return Entrant(side, checked.prompt_tokens, checked.round_tokens)
+        return Arm(side, checked.prompt_tokens, checked.round_tokens)
 
     async def _validate(self) -> None:
         with gateway_copy.made(self.b) as made:
@@ -90,14 +90,14 @@ class Experiment:
     def _is_changed(self, key: edits.Key) -> bool:
         return edits.at(self.a.user.data, key) is None and edits.at(self.b.user.data, key) is not None
 
-    async def run(self, watcher: Watcher, store: Callable[["Experiment"], object]) -> None:
+    async def run(self, watcher: ExperimentProgress, store: Callable[["Experiment"], object]) -> None:
         """After each round, `store` gets what a kill would leave."""
 
         def keep(trial: Trial) -> None:
             store(replace(self, trial=trial))
 
         if self.cost:
-            runner = Runner(self.terms, self.budget, watcher)
+            runner = TrialRunner(self.terms, self.budget, watcher)
             self.trial = await runner.run(*self._entrants, _is_decided, keep, probes=True)
 
 
@@ -110,7 +110,7 @@ def _is_decided(trial: Trial) -> bool:
     return _verdict(trial) != "inconclusive"
 
 
-def _refusal(found: Rejection, typed: edits.Key, side: Original) -> BadInput:
+def _refusal(found: Rejection, typed: edits.Key, side: SourceSetup) -> BadInput:
     key, version = edits.spelled(max(typed, found.key, key=len)), side.installation.version
     if found.unknown:
         return BadInput("set_unknown", key=key, version=version)
@@ -119,7 +119,7 @@ def _refusal(found: Rejection, typed: edits.Key, side: Original) -> BadInput:
     return BadInput("set_invalid", key=key, version=version)
 
 
-def begin(change: Change, terms: Terms, announce: Announce) -> Experiment:
+def begin(change: SetupChange, terms: ExperimentOptions, announce: Announce) -> Experiment:
     """Fetches the releases, and refuses what can be refused without a gateway."""
     change.described()  # A slip in typing is reported before any download.
     a = current_setup.current(terms, announce)
@@ -132,4 +132,4 @@ def begin(change: Change, terms: Terms, announce: Announce) -> Experiment:
         api_keys.lent(side)
         confinement.refuse_unconfined(side)
     notes = current_setup.caveats(a) + (current_setup.untested(b) if b.installation != a.installation else [])
-    return Experiment(change, terms, a, b, notes, TokenBudget(terms.max_tokens), Trial(Rule(terms.max_rounds)))
+    return Experiment(change, terms, a, b, notes, TokenBudget(terms.max_tokens), Trial(StoppingRule(terms.max_rounds)))

@@ -6,16 +6,16 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..core import paths
-from ..core.json_access import Json, rows, string, words
-from ..openclaw.clone.source_setup import Original
+from ..core.json_access import Json, get_dicts, get_string, get_strings
+from ..openclaw.clone.source_setup import SourceSetup
 from ..openclaw.config import config_file, edits
 from ..openclaw.config.setting import Setting
-from ..openclaw.config.suggested_settings import Knobs
+from ..openclaw.config.suggested_settings import SettingSuggester
 from ..openclaw.rpc import prompt_size
-from ..speed.findings.finding import Line, line
-from ..speed.results.prompt_breakdown import Bill, Kind
+from ..speed.findings.finding import TextRef, line
+from ..speed.results.prompt_breakdown import Kind, PromptBreakdown
 from .change import skill_off, thinking_at
-from .recent_use import Usage
+from .recent_use import RecentUse
 from .survey import Survey
 
 # A cut of less than this share of the prompt cannot lift the score by the 10% that a gain needs.
@@ -40,11 +40,11 @@ class Candidate:
     # For one that can only shorten the prompt: by how many tokens at most, for each part of the bill.
     cuts: dict[tuple[Kind, str], float] | None = field(default=None, compare=False)
 
-    def on(self, original: Original) -> list[Setting]:
-        denial = [Setting(_DENY, [*words(original.user.written, *_DENY), *self.denied])] if self.denied else []
+    def on(self, original: SourceSetup) -> list[Setting]:
+        denial = [Setting(_DENY, [*get_strings(original.user.written, *_DENY), *self.denied])] if self.denied else []
         return [*self.settings, *denial]
 
-    def share(self, bill: Bill) -> float | None:
+    def share(self, bill: PromptBreakdown) -> float | None:
         """Of a prompt that earlier changes may have shortened."""
         cuts = self.cuts
         return (
@@ -52,12 +52,12 @@ class Candidate:
         )
 
 
-Proposal = Iterator[Candidate | Line]
+Proposal = Iterator[Candidate | TextRef]
 
 
-def propose(original: Original, seen: Survey, usage: Usage) -> list[Candidate | Line]:
+def propose(original: SourceSetup, seen: Survey, usage: RecentUse) -> list[Candidate | TextRef]:
     """A line says why there is none of some kind."""
-    knobs = Knobs(original.release, tuple(seen.checked.facts.confirmed_settings))
+    knobs = SettingSuggester(original.release, tuple(seen.checked.facts.confirmed_settings))
     return [
         *_tool_search(seen, knobs),
         *_servers(seen, usage, knobs),
@@ -68,7 +68,7 @@ def propose(original: Original, seen: Survey, usage: Usage) -> list[Candidate | 
     ]
 
 
-def _tool_search(seen: Survey, knobs: Knobs) -> Proposal:
+def _tool_search(seen: Survey, knobs: SettingSuggester) -> Proposal:
     if seen.searches_tools:
         yield line("tool_search_on")
     elif settings := knobs.suggest("tool_search"):
@@ -76,11 +76,11 @@ def _tool_search(seen: Survey, knobs: Knobs) -> Proposal:
         yield Candidate("tool_search", settings=tuple(settings), cuts=cuts)
 
 
-def _used_servers(seen: Survey, usage: Usage) -> set[str | None]:
+def _used_servers(seen: Survey, usage: RecentUse) -> set[str | None]:
     return {prompt_size.mcp_server(tool, seen.checked.facts.mcp_servers) for tool in usage.tools}
 
 
-def _servers(seen: Survey, usage: Usage, knobs: Knobs) -> Proposal:
+def _servers(seen: Survey, usage: RecentUse, knobs: SettingSuggester) -> Proposal:
     """Each is started for every session, so even one with few tools may cost time."""
     sizes, used = {part.name: part.tokens for part in seen.bill.of("mcp")}, _used_servers(seen, usage)
     servers = seen.checked.facts.mcp_servers
@@ -93,33 +93,33 @@ def _servers(seen: Survey, usage: Usage, knobs: Knobs) -> Proposal:
         yield Candidate("mcp", tuple(names), settings, () if settings else tuple(map(prompt_size.mcp_tools, names)))
 
 
-def _is_own(skill: Json, original: Original) -> bool:
-    source = string(skill, "source")
-    added = source == "openclaw-extra" and "plugin-skills" not in Path(string(skill, "filePath")).parts
+def _is_own(skill: Json, original: SourceSetup) -> bool:
+    source = get_string(skill, "source")
+    added = source == "openclaw-extra" and "plugin-skills" not in Path(get_string(skill, "filePath")).parts
     return any(fnmatchcase(source, pattern) for pattern in _OWN_SKILLS) or (
         added
-        and bool(words(original.user.data, "skills", "load", "extraDirs"))
-        and "node_modules" not in string(skill, "filePath")
+        and bool(get_strings(original.user.data, "skills", "load", "extraDirs"))
+        and "node_modules" not in get_string(skill, "filePath")
     )
 
 
-def _skills(original: Original, seen: Survey, usage: Usage) -> Proposal:
+def _skills(original: SourceSetup, seen: Survey, usage: RecentUse) -> Proposal:
     own = [
         s
         for s in seen.skills
         if _is_own(s, original) and s.get("name") != paths.SKILL_NAME and not (s.get("always") or s.get("dispatched"))
     ]
     used = usage.skill_folders
-    idle = [s for s in own if used.isdisjoint((Path(string(s, "filePath")).parent.name, string(s, "name")))]
+    idle = [s for s in own if used.isdisjoint((Path(get_string(s, "filePath")).parent.name, get_string(s, "name")))]
     if not idle:
         yield line("skills_used" if own else "no_skills")
         return
-    names = sorted(string(skill, "name") for skill in idle)
+    names = sorted(get_string(skill, "name") for skill in idle)
     cuts = {(part.kind, part.name): float(part.tokens) for part in seen.bill.of("skill") if part.name in set(names)}
     yield Candidate("skills", tuple(names), tuple(map(skill_off, idle)), cuts=cuts)
 
 
-def _tools(seen: Survey, usage: Usage) -> Proposal:
+def _tools(seen: Survey, usage: RecentUse) -> Proposal:
     """Those of OpenClaw and its plugins, and the idle ones of a server that is in use."""
     servers, used = seen.checked.facts.mcp_servers, _used_servers(seen, usage)
     cuts: dict[tuple[Kind, str], float] = {}
@@ -137,11 +137,11 @@ def _tools(seen: Survey, usage: Usage) -> Proposal:
         yield line("tools_unknown" if names else "tools_used")
 
 
-def _window(original: Original, seen: Survey) -> Proposal:
+def _window(original: SourceSetup, seen: Survey) -> Proposal:
     """Only Ollama is told the window. Any other server has set its memory aside already."""
     model = original.models[1]
     provider, _, name = model.partition("/")
-    listed = rows(original.provider(model), "models")
+    listed = get_dicts(original.provider(model), "models")
     index = next((index for index, row in enumerate(listed) if row.get("id") == name), None)
     if (
         index is None
@@ -162,7 +162,7 @@ def _window(original: Original, seen: Survey) -> Proposal:
     yield Candidate("window", (f"{now:,}", f"{smaller:,}"), settings)
 
 
-def _thinking(original: Original, seen: Survey) -> Proposal:
+def _thinking(original: SourceSetup, seen: Survey) -> Proposal:
     facts, model = seen.checked.facts, original.models[1]
     reasons = config_file.listed_model(original.provider(model), model).get("reasoning")
     level = facts.subagent_thinking or facts.thinking

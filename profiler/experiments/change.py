@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..core.errors import BadInput
-from ..core.json_access import Json, dig, string
+from ..core.json_access import Json, dig, get_string
 from ..openclaw.clone import installed_plugins
-from ..openclaw.clone.source_setup import Original
+from ..openclaw.clone.source_setup import SourceSetup
 from ..openclaw.config import config_file, edits, model_resolution
 from ..openclaw.config.setting import Setting
 from ..openclaw.config.suggested_settings import KNOBS
 
 
 @dataclass(frozen=True)
-class Change:
+class SetupChange:
     openclaw: str | None = None
     model: str | None = None
     thinking: str | None = None
@@ -35,7 +35,7 @@ class Change:
             "without_skills": list(self.without_skills),
         }
 
-    def applied(self, original: Original) -> Original:
+    def applied(self, original: SourceSetup) -> SourceSetup:
         """All but the skills, whose keys only a gateway knows."""
         original = original.changed(self.settings)
         if self.model:
@@ -43,7 +43,7 @@ class Change:
         return original.changed(thinking_at(original, self.thinking)) if self.thinking else original
 
     def skill_settings(self, skills: list[Json]) -> list[Setting]:
-        known = {string(skill, "name"): skill for skill in skills}
+        known = {get_string(skill, "name"): skill for skill in skills}
         for name in self.without_skills:
             if name not in known:
                 near = difflib.get_close_matches(name, known, n=5, cutoff=0)
@@ -52,10 +52,10 @@ class Change:
 
 
 def skill_off(skill: Json) -> Setting:
-    return KNOBS["skill_off"].setting(string(skill, "skillKey") or string(skill, "name"))
+    return KNOBS["skill_off"].setting(get_string(skill, "skillKey") or get_string(skill, "name"))
 
 
-def thinking_at(original: Original, level: str) -> list[Setting]:
+def thinking_at(original: SourceSetup, level: str) -> list[Setting]:
     """Wherever the config could overrule the agent's default."""
     keys = [original.key_for("thinkingDefault"), *original.keys_of("subagents", "thinking")[:1]]
     for model in dict.fromkeys(original.models):
@@ -63,7 +63,7 @@ def thinking_at(original: Original, level: str) -> list[Setting]:
     return [Setting(key, level) for key in keys]
 
 
-def _with_model(original: Original, model: str) -> Original:
+def _with_model(original: SourceSetup, model: str) -> SourceSetup:
     provider = model.partition("/")[0]
     if "/" not in model:
         raise BadInput("copy_bare_model", model=model)

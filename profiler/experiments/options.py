@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from ..core.statistics import Change
-from ..speed.plan import Plan
+from ..core.statistics import RatioEstimate
+from ..speed.plan import BenchmarkPlan
 from ..speed.results.schema import Sample
 
 Side = Literal["a", "b"]
 
 
 @dataclass(frozen=True)
-class Terms:
+class ExperimentOptions:
     max_rounds: int
     max_tokens: int
     agent: str | None
@@ -21,13 +21,13 @@ class Terms:
     dry_run: bool = False
     no_sandbox: bool = False
 
-    def plan(self, thinking: str | None = None) -> Plan:
+    def plan(self, thinking: str | None = None) -> BenchmarkPlan:
         """Each has an id of its own, so that one side's searches are not in the provider's cache for the other."""
-        return Plan(self.max_rounds, self.agent, None, thinking, self.prompts, self.timeout_s, self.error_url)
+        return BenchmarkPlan(self.max_rounds, self.agent, None, thinking, self.prompts, self.timeout_s, self.error_url)
 
 
 @dataclass(frozen=True)
-class Cost:
+class ExperimentCost:
     """Prompt tokens, estimated. The dollars are known only where every model's price is."""
 
     least_tokens: float
@@ -37,7 +37,7 @@ class Cost:
     max_rounds: int
 
 
-class Watcher(Protocol):
+class ExperimentProgress(Protocol):
     def stage(self, key: str, /, **values: object) -> None:
         """`key` is that of a line of the text catalogue, under `stage`."""
 
@@ -45,4 +45,4 @@ class Watcher(Protocol):
 
     def finished(self, side: Side, sample: Sample) -> None: ...
 
-    def standing(self, rounds: int, change: Change | None, spent: int) -> None: ...
+    def standing(self, rounds: int, change: RatioEstimate | None, spent: int) -> None: ...

@@ -3,23 +3,23 @@
 import time
 from dataclasses import dataclass
 
-from ..core.errors import Problem
+from ..core.errors import ClawprofError
 from ..openclaw.config.config_file import Config
 from ..openclaw.events.past_turns import SCRIPT
 from ..openclaw.past import past_sessions
 from ..openclaw.rpc import client, endpoint
 from ..openclaw.rpc.identity import READER, is_paired
 from ..speed import prompts
-from ..speed.findings.finding import Line, line
-from ..usage.profile import Profile
+from ..speed.findings.finding import TextRef, line
+from ..usage.profile import UsageProfile
 
 DAYS = 30
 
 
 @dataclass(frozen=True)
-class Usage:
+class RecentUse:
     known: bool
-    notes: tuple[Line, ...]
+    notes: tuple[TextRef, ...]
     skill_folders: frozenset[str] = frozenset()
     tools: frozenset[str] = frozenset()
 
@@ -28,27 +28,29 @@ class Usage:
         return self.known and SCRIPT not in self.tools
 
 
-async def read(user: Config, *, may_pair: bool) -> Usage:
+async def read(user: Config, *, may_pair: bool) -> RecentUse:
     """From their gateway, which is only read. That of every agent, since the switches are shared."""
-    profile = Profile(DAYS)
+    profile = UsageProfile(DAYS)
     try:
         if not (may_pair or is_paired(READER, endpoint.find(user))):
-            return Usage(False, (line("usage_unpaired"),))
+            return RecentUse(False, (line("usage_unpaired"),))
         async with client.connect(endpoint.find(user), READER) as connection:
-            store = past_sessions.Archive(connection, None, (time.time() - DAYS * 86_400) * 1000, prompts.is_ours)
+            store = past_sessions.PastSessionReader(
+                connection, None, (time.time() - DAYS * 86_400) * 1000, prompts.is_ours
+            )
             async for session in store.sessions():
                 profile.add(session)
-    except Problem as problem:
-        return Usage(False, (line("usage_stopped" if problem.key == "gateway_down" else "usage_unreadable"),))
+    except ClawprofError as problem:
+        return RecentUse(False, (line("usage_stopped" if problem.key == "gateway_down" else "usage_unreadable"),))
     return of(profile)
 
 
-def of(profile: Profile) -> Usage:
+def of(profile: UsageProfile) -> RecentUse:
     if not profile.turns:
-        return Usage(False, (line("usage_none", days=DAYS),))
+        return RecentUse(False, (line("usage_none", days=DAYS),))
     notes = [line("usage", days=DAYS, sessions=profile.sessions)]
     if gaps := profile.partly_read + profile.damaged:
         notes.append(line("usage_partial", gaps=gaps))
     if SCRIPT in profile.tools:
         notes.append(line("usage_scripts"))
-    return Usage(True, tuple(notes), frozenset(profile.skills_read), frozenset(profile.tools))
+    return RecentUse(True, tuple(notes), frozenset(profile.skills_read), frozenset(profile.tools))

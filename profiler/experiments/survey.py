@@ -5,24 +5,24 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..core.json_access import Json, string
+from ..core.json_access import Json, get_string
 from ..core.turn import hides_tools
 from ..openclaw.clone import gateway_copy, user_programs
-from ..openclaw.clone.source_setup import Original
+from ..openclaw.clone.source_setup import SourceSetup
 from ..openclaw.config import config_file, mock_model
 from ..openclaw.config.setting import Setting
 from ..openclaw.rpc import client, facts, prompt_size
 from ..openclaw.rpc.identity import DRIVER
 from ..openclaw.rpc.recorder import Recorder
 from ..openclaw.rpc.sessions import Sessions
-from ..openclaw.rpc.turn_request import Assignment
+from ..openclaw.rpc.turn_request import TurnRequest
 from ..simulator.behaviour import Behaviour
 from ..simulator.server import Simulator
 from ..speed import preflight
-from ..speed.findings.finding import Line, line
-from ..speed.plan import Plan
+from ..speed.findings.finding import TextRef, line
+from ..speed.plan import BenchmarkPlan
 from ..speed.preflight import Preflight
-from ..speed.results.prompt_breakdown import Bill
+from ..speed.results.prompt_breakdown import PromptBreakdown
 
 _TIMEOUT_S = 300
 
@@ -30,13 +30,13 @@ _TIMEOUT_S = 300
 @dataclass(frozen=True)
 class Survey:
     checked: Preflight
-    bill: Bill
+    bill: PromptBreakdown
     tool_chars: dict[str, int]  # Of the tools whose schemas are sent in full.
     skills: list[Json]  # Those that the model is told of. A `dispatched` one can be used without being read.
     failed_servers: frozenset[str] = frozenset()
 
     @property
-    def caveats(self) -> list[Line]:
+    def caveats(self) -> list[TextRef]:
         """Behind tool search, only the gateway's log tells a server that failed to start from one that did."""
         silent = {part.name for part in self.bill.of("mcp") if not (part.tokens or self.searches_tools)}
         return [line("mcp_silent", servers=", ".join(names))] if (names := sorted(silent | self.failed_servers)) else []
@@ -49,7 +49,7 @@ class Survey:
         return self.checked.facts.describe_model(model).usd_per_million_input
 
 
-async def survey(original: Original) -> Survey:
+async def survey(original: SourceSetup) -> Survey:
     with Simulator(Behaviour(tokens_per_s=1e6, first_token_s=0)) as model:
         written = original.user.written
         joined = config_file.merged(written, mock_model.settings(written, model.url))
@@ -66,10 +66,10 @@ async def survey(original: Original) -> Survey:
 
 
 async def _look(connection: client.Connection, agent: str) -> Survey:
-    checked = await preflight.check(connection, Plan(agent=agent))
+    checked = await preflight.check(connection, BenchmarkPlan(agent=agent))
     recorder = Recorder(connection, checked.counter)
     await recorder.subscribe()
-    greeting = Assignment("Hello.", "survey", _TIMEOUT_S, ordinary=True, model=mock_model.MODEL)
+    greeting = TurnRequest("Hello.", "survey", _TIMEOUT_S, ordinary=True, model=mock_model.MODEL)
     seen = await Sessions(recorder, agent).run(greeting)
     prompt = await prompt_size.of_session(connection, seen.key) or checked.facts.prompt
     bill = checked.ledger.bill(prompt, seen.turn.answered[0].prompt_tokens if seen.turn.answered else None)
@@ -77,6 +77,6 @@ async def _look(connection: client.Connection, agent: str) -> Survey:
     for skill in skills:
         with suppress(OSError):
             skill["dispatched"] = bool(
-                re.search(rb"(?m)^command-dispatch:", Path(string(skill, "filePath")).read_bytes())
+                re.search(rb"(?m)^command-dispatch:", Path(get_string(skill, "filePath")).read_bytes())
             )
     return Survey(replace(checked, prompt_tokens=bill.total_tokens), bill, prompt.tools, skills)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
-from ..core.errors import Interrupted, Problem, Unavailable
-from ..core.statistics import Change, Verdict
+from ..core.errors import ClawprofError, Interrupted, Unavailable
+from ..core.statistics import RatioEstimate, Verdict
 from ..openclaw.clone import gateway_copy
-from ..openclaw.clone.source_setup import Original
+from ..openclaw.clone.source_setup import SourceSetup
 from ..speed import rounds
 from ..speed.findings.timing import Timing
 from ..speed.preflight import PROBE_TURNS, ROUND
@@ -19,13 +19,13 @@ from ..speed.scoring.formula import round_scores
 from ..speed.terminal_driver import TerminalDriver
 from ..speed.token_budget import LimitReached, TokenBudget
 from . import stopping_rule
-from .options import Side, Terms, Watcher
-from .stopping_rule import Rule
+from .options import ExperimentOptions, ExperimentProgress, Side
+from .stopping_rule import StoppingRule
 
 
 @dataclass(frozen=True)
-class Entrant:
-    original: Original
+class Arm:
+    original: SourceSetup
     # Estimates, until it has taken its turns.
     prompt_tokens: float
     round_tokens: float
@@ -42,13 +42,13 @@ class Entrant:
 
 @dataclass
 class Trial:
-    rule: Rule
+    rule: StoppingRule
     # Both hold the same number of whole rounds. They are None until there is one.
     a: Result | None = None
     b: Result | None = None
     # Why it ended undecided: `max_rounds`, `max_tokens`, `interrupted`, `killed` or `failed`.
     stopped: str | None = None
-    problem: Problem | None = None
+    problem: ClawprofError | None = None
     failed_side: Side | None = None
 
     @property
@@ -56,7 +56,7 @@ class Trial:
         return len(self.a.rounds) if self.a else 0
 
     @cached_property
-    def score(self) -> Change | None:
+    def score(self) -> RatioEstimate | None:
         return self.rule.test(round_scores(self.a.rounds), round_scores(self.b.rounds)) if self.a and self.b else None
 
     @property
@@ -64,7 +64,7 @@ class Trial:
         return [Timing(side).round_times_ms if side else [] for side in (self.a, self.b)]
 
     @cached_property
-    def time(self) -> Change | None:
+    def time(self) -> RatioEstimate | None:
         return self.rule.test(*self.times_ms)
 
     @property
@@ -82,14 +82,14 @@ class Trial:
         return max(a - b, 0)
 
 
-class _Lane:
+class _ArmRun:
     """One side's turns, with what they cost."""
 
-    def __init__(self, side: Side, entrant: Entrant, budget: TokenBudget, watcher: Watcher) -> None:
+    def __init__(self, side: Side, entrant: Arm, budget: TokenBudget, watcher: ExperimentProgress) -> None:
         self.side, self.entrant, self._budget, self._watcher = side, entrant, budget, watcher
         self._by_round: dict[int, int] = {}
         self._spent_before = 0
-        self.copy: gateway_copy.Copy
+        self.copy: gateway_copy.GatewayCopy
         self.turns: rounds.Rounds
 
     def began(self, test: str, round_number: int) -> None:
@@ -112,20 +112,20 @@ class _Lane:
         return result
 
 
-class Runner:
-    def __init__(self, terms: Terms, budget: TokenBudget, watcher: Watcher) -> None:
+class TrialRunner:
+    def __init__(self, terms: ExperimentOptions, budget: TokenBudget, watcher: ExperimentProgress) -> None:
         self._terms, self._budget, self._watcher = terms, budget, watcher
 
     async def run(
-        self, a: Entrant, b: Entrant, decided: Callable[[Trial], bool], keep: Callable[[Trial], object], *, probes: bool
+        self, a: Arm, b: Arm, decided: Callable[[Trial], bool], keep: Callable[[Trial], object], *, probes: bool
     ) -> Trial:
         """Cancelling this is how it is stopped. Whatever ends it, the rounds that both sides finished are kept.
 
         After each round, `keep` gets what a kill would leave."""
-        self._trial, self._keep = Trial(Rule(self._terms.max_rounds)), keep
+        self._trial, self._keep = Trial(StoppingRule(self._terms.max_rounds)), keep
         if not self._budget.allows(a.tokens(1) + b.tokens(1)):
             return replace(self._trial, stopped="max_tokens")
-        lanes = [_Lane("a", a, self._budget, self._watcher), _Lane("b", b, self._budget, self._watcher)]
+        lanes = [_ArmRun("a", a, self._budget, self._watcher), _ArmRun("b", b, self._budget, self._watcher)]
         self._at = lanes[0]
         async with AsyncExitStack() as stack:
             try:
@@ -137,11 +137,11 @@ class Runner:
                 return replace(self._trial, stopped="interrupted", problem=Interrupted("interrupted_early"))
             except LimitReached:
                 return replace(self._trial, stopped="max_tokens")
-            except Problem as problem:
+            except ClawprofError as problem:
                 explained = self._at.copy.explained(problem) if isinstance(problem, Unavailable) else problem
                 return replace(self._trial, stopped="failed", problem=explained, failed_side=self._at.side)
 
-    async def _start(self, stack: AsyncExitStack, lanes: list[_Lane]) -> None:
+    async def _start(self, stack: AsyncExitStack, lanes: list[_ArmRun]) -> None:
         self._watcher.stage("copies")
         for self._at in lanes:
             self._at.copy = stack.enter_context(gateway_copy.made(self._at.entrant.original))
@@ -156,7 +156,7 @@ class Runner:
             raise
         await self._warm(stack, lanes[0])
 
-    async def _warm(self, stack: AsyncExitStack, lane: _Lane) -> None:
+    async def _warm(self, stack: AsyncExitStack, lane: _ArmRun) -> None:
         self._at = lane
         plan = replace(self._terms.plan(lane.entrant.thinking), agent=lane.entrant.original.agent)
         lane.turns = await stack.enter_async_context(
@@ -165,7 +165,7 @@ class Runner:
         await lane.turns.warm_up()
         await lane.turns.prime()
 
-    async def _alternate(self, lanes: list[_Lane], decided: Callable[[Trial], bool]) -> str | None:
+    async def _alternate(self, lanes: list[_ArmRun], decided: Callable[[Trial], bool]) -> str | None:
         for number in range(1, self._terms.max_rounds + 1):
             if not self._budget.allows(sum(lane.next_round_tokens for lane in lanes)):
                 return "max_tokens"
@@ -178,10 +178,10 @@ class Runner:
                 return None
         return "max_rounds"
 
-    def _take_stock(self, lanes: list[_Lane]) -> None:
+    def _take_stock(self, lanes: list[_ArmRun]) -> None:
         self._trial = Trial(self._trial.rule, lanes[0].result(), lanes[1].result())
 
-    async def _conclude(self, lanes: list[_Lane], *, probes: bool) -> None:
+    async def _conclude(self, lanes: list[_ArmRun], *, probes: bool) -> None:
         if not self._trial.rounds:
             return
         probing = probes and self._budget.allows(sum(lane.entrant.probe_tokens for lane in lanes))

@@ -6,25 +6,25 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
-from ..core.errors import Interrupted, Problem
+from ..core.errors import ClawprofError, Interrupted
 from ..core.json_access import Json
 from ..core.statistics import BAND, MIN_ROUNDS
 from ..openclaw.clone import api_keys, config_validation, confinement, gateway_copy
-from ..openclaw.clone.source_setup import Original
+from ..openclaw.clone.source_setup import SourceSetup
 from ..openclaw.config import edits
 from ..openclaw.config.setting import Setting
 from ..openclaw.gateway.provision import Announce
 from ..speed.findings.diagnose import diagnose
-from ..speed.findings.finding import Finding, Line, line
-from ..speed.results.prompt_breakdown import Bill
+from ..speed.findings.finding import Finding, TextRef, line
+from ..speed.results.prompt_breakdown import PromptBreakdown
 from ..speed.results.schema import Result
 from ..speed.token_budget import TokenBudget
 from . import candidates, current_setup, recent_use
 from .candidates import LEAST_SHARE, Candidate
-from .options import Cost, Terms, Watcher
-from .stopping_rule import Rule
+from .options import ExperimentCost, ExperimentOptions, ExperimentProgress
+from .stopping_rule import StoppingRule
 from .survey import survey
-from .trial import Entrant, Runner, Trial
+from .trial import Arm, Trial, TrialRunner
 
 Outcome = Literal["kept", "no_gain", "unclear", "fails_tests", "failed", "too_small", "invalid", "secret", "untried"]
 # These say nothing of a candidate, and would befall the next one too.
@@ -59,7 +59,7 @@ def outcome_of(trial: Trial) -> Outcome:
 
 
 @dataclass
-class Attempt:
+class CandidateResult:
     candidate: Candidate
     outcome: Outcome = "untried"
     share: float | None = None  # Of the prompt, the most that it could cut.
@@ -70,23 +70,23 @@ class Attempt:
 class Tuning:
     """`prepare` spends nothing; `run` does."""
 
-    terms: Terms
-    original: Original
-    notes: list[Line]
+    terms: ExperimentOptions
+    original: SourceSetup
+    notes: list[TextRef]
     budget: TokenBudget
     # The kept changes together, against the user's set-up. Until then it holds only why the work stopped.
     trial: Trial
-    attempts: list[Attempt] = field(default_factory=list)
-    passed_over: list[Line] = field(default_factory=list)
+    attempts: list[CandidateResult] = field(default_factory=list)
+    passed_over: list[TextRef] = field(default_factory=list)
     # What only an edit of a prompt file could mend.
     advice: list[Finding] = field(default_factory=list)
     usage_known: bool = False
-    cost: Cost | None = None
+    cost: ExperimentCost | None = None
     patch: Json | None = None
     undo: Json | None = None
 
     @property
-    def kept(self) -> list[Attempt]:
+    def kept(self) -> list[CandidateResult]:
         return [attempt for attempt in self.attempts if attempt.outcome == "kept"]
 
     @property
@@ -96,15 +96,15 @@ class Tuning:
         open_still = any(attempt.outcome not in ("no_gain", "fails_tests", "too_small") for attempt in self.attempts)
         return "inconclusive" if open_still else "nothing_to_gain"
 
-    async def prepare(self, watcher: Watcher) -> None:
+    async def prepare(self, watcher: ExperimentProgress) -> None:
         watcher.stage("usage", days=recent_use.DAYS)
         used = await recent_use.read(self.original.user, may_pair=not self.terms.dry_run)
         watcher.stage("survey")
         self._seen = seen = await survey(self.original)
         proposed = candidates.propose(self.original, seen, used)
         self.usage_known, self.notes = used.known, [*used.notes, *self.notes, *seen.caveats]
-        self.passed_over = [one for one in proposed if isinstance(one, Line)]
-        self.attempts = [Attempt(one) for one in proposed if isinstance(one, Candidate)]
+        self.passed_over = [one for one in proposed if isinstance(one, TextRef)]
+        self.attempts = [CandidateResult(one) for one in proposed if isinstance(one, Candidate)]
         at_rest = Result(system=seen.checked.system, setup=seen.checked.setup, context=seen.bill)
         self.advice = [found for found in diagnose(at_rest).findings if found.id in _PROMPT_FILE_FINDINGS]
         if sum(self._is_worth_trying(attempt, seen.bill) for attempt in self.attempts):
@@ -112,9 +112,9 @@ class Tuning:
             rounds = (min(MIN_ROUNDS, self.terms.max_rounds), self.terms.max_rounds)
             least, most = (2 * one.tokens(rounds[0]), 2 * (len(self.attempts) + 1) * one.tokens(rounds[1]))
             price = seen.price(self.original.models[1])
-            self.cost = Cost(least, most, price, self.terms.max_tokens, self.terms.max_rounds)
+            self.cost = ExperimentCost(least, most, price, self.terms.max_tokens, self.terms.max_rounds)
 
-    def _is_worth_trying(self, attempt: Attempt, bill: Bill) -> bool:
+    def _is_worth_trying(self, attempt: CandidateResult, bill: PromptBreakdown) -> bool:
         attempt.share = attempt.candidate.share(bill)
         if attempt.share is not None and attempt.share < LEAST_SHARE:
             attempt.outcome = "too_small"
@@ -127,31 +127,31 @@ class Tuning:
     def _patches(self, settings: list[Setting]) -> tuple[Json, Json]:
         return edits.patches(self.original.user.written, settings)
 
-    def _entrant(self, original: Original, bill: Bill) -> Entrant:
+    def _entrant(self, original: SourceSetup, bill: PromptBreakdown) -> Arm:
         checked = replace(self._seen.checked, prompt_tokens=bill.total_tokens)
-        return Entrant(original, checked.prompt_tokens, checked.round_tokens)
+        return Arm(original, checked.prompt_tokens, checked.round_tokens)
 
     async def _is_accepted(self, settings: list[Setting]) -> bool:
         with gateway_copy.made(self.original) as made:
             return await config_validation.takes(made, *self._patches(settings))
 
-    async def run(self, watcher: Watcher, store: Callable[["Tuning"], object]) -> None:
+    async def run(self, watcher: ExperimentProgress, store: Callable[["Tuning"], object]) -> None:
         """Cancelling this is how it is stopped. After each round, `store` gets what a kill would leave."""
         self._store = store
         try:
             await self._run(watcher)
         except asyncio.CancelledError:
             self.trial = replace(self.trial, stopped="interrupted", problem=Interrupted("interrupted_early"))
-        except Problem as problem:
+        except ClawprofError as problem:
             self.trial = replace(self.trial, stopped="failed", problem=problem)
 
-    def _keep(self, attempt: Attempt | None, trial: Trial) -> None:
+    def _keep(self, attempt: CandidateResult | None, trial: Trial) -> None:
         """Without an attempt, it is the last measurement."""
         attempts = [replace(one, trial=trial, outcome="unclear") if one is attempt else one for one in self.attempts]
         self._store(replace(self, attempts=attempts, trial=replace(self.trial, stopped="killed") if attempt else trial))
 
-    async def _run(self, watcher: Watcher) -> None:
-        runner, settings = Runner(self.terms, self.budget, watcher), list[Setting]()
+    async def _run(self, watcher: ExperimentProgress) -> None:
+        runner, settings = TrialRunner(self.terms, self.budget, watcher), list[Setting]()
         bill = self._seen.bill
         first = best = self._entrant(self.original, bill)
         for number, attempt in enumerate(self.attempts, 1):
@@ -188,10 +188,14 @@ class Tuning:
                 self.notes += [line("includes")] if self.original.user.has_includes else []
 
 
-def begin(terms: Terms, announce: Announce) -> Tuning:
+def begin(terms: ExperimentOptions, announce: Announce) -> Tuning:
     original = current_setup.current(terms, announce)
     api_keys.lent(original)
     confinement.refuse_unconfined(original)
     return Tuning(
-        terms, original, current_setup.caveats(original), TokenBudget(terms.max_tokens), Trial(Rule(terms.max_rounds))
+        terms,
+        original,
+        current_setup.caveats(original),
+        TokenBudget(terms.max_tokens),
+        Trial(StoppingRule(terms.max_rounds)),
     )

@@ -3,7 +3,7 @@
 import secrets
 
 from ..core.errors import BadInput
-from ..core.json_access import Json, table
+from ..core.json_access import Json, get_dict
 from .job import Job, find
 
 
@@ -21,7 +21,7 @@ def is_proposal(request: Json) -> bool:
 def agreed(command: str, proposal: str) -> Job:
     asked = find(proposal)
     request = asked.read("request") if asked else {}
-    if not asked or request.get("command") != command or "confirm" not in table(asked.read("state"), "answer"):
+    if not asked or request.get("command") != command or "confirm" not in get_dict(asked.read("state"), "answer"):
         raise BadInput("no_proposal")
     job = Job(request["then"])
     if not job.read("request"):  # One yes is good for one run.

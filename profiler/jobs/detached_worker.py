@@ -5,13 +5,13 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from ..core.json_access import Json, string
+from ..core.json_access import Json, get_string
 from .job import Job
 
 T = TypeVar("T")
 
 
-class Worker:
+class DetachedWorker:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._step = 0
@@ -37,7 +37,7 @@ class Worker:
         return min(self._job.age_s("follower"), self._job.age_s("state"))
 
     def stop_reason(self) -> str:
-        return string(self._job.read("stop"), "reason")
+        return get_string(self._job.read("stop"), "reason")
 
     async def until_stopped(self, work: Coroutine[Any, Any, T]) -> T:
         """A request to stop, or a signal, cancels `work`, which then has time to store what it has."""

@@ -3,7 +3,7 @@
 import time
 
 from ..core.errors import Unavailable
-from ..core.json_access import Json, count
+from ..core.json_access import Json, get_count
 from .job import Job
 
 # SKILL.md has `exec` wait 60 s, and starting Python takes some of that.
@@ -27,7 +27,7 @@ def follow(job: Job, block_s: float = BLOCK_S) -> Json:
             raise Unavailable("job_died", log=job.log)
         if state.get("phase") == "spawn" and not job.read("stop"):
             repeat = state["step"] == told.get("step")
-            reminders = count(told, "reminders") + 1 if repeat else 0
+            reminders = get_count(told, "reminders") + 1 if repeat else 0
             if not repeat or waited_s > _SPAWN_GRACE_S:
                 if reminders <= _MAX_REMINDERS:
                     job.write("follower", {"step": state["step"], "reminders": reminders})

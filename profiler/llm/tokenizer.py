@@ -79,7 +79,7 @@ def by_bytes(text: str) -> int:
     return math.ceil(len(text.encode(errors="replace")) / 4)
 
 
-class Counter:
+class TokenCounter:
     """o200k_base where its vocabulary is at hand, else UTF-8 bytes / 4."""
 
     def __init__(self) -> None:

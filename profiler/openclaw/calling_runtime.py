@@ -9,7 +9,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from ..core.json_access import count
+from ..core.json_access import get_count
 from .events import claude_log
 
 
@@ -25,6 +25,6 @@ def first_prompt_tokens() -> int | None:
         for path in Path(home).glob(f"sessions/*/*/*/rollout-*-{thread}.jsonl"):
             with path.open("rb") as file:
                 entries = (json.loads(line) for line in file if b'"token_count"' in line)
-                counts = (count(entry, "payload", "info", "last_token_usage", "input_tokens") for entry in entries)
+                counts = (get_count(entry, "payload", "info", "last_token_usage", "input_tokens") for entry in entries)
                 return next(filter(None, counts), None)
     return None

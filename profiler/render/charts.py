@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..core.turn import PHASES, Phase, Turn
 from . import units
-from .text import Text
+from .text import Translator
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Waterfall:
     phases: list[Phase]
 
 
-def waterfall(turns: dict[str, Turn], say: Text) -> Waterfall:
+def waterfall(turns: dict[str, Turn], say: Translator) -> Waterfall:
     """Turns on one time axis. A ten-minute timeout is cut off, or it would flatten the others."""
     lengths = [turn.end_ms for turn in turns.values() if turn.outcome == "ok"] or [t.end_ms for t in turns.values()]
     longest = max([*lengths, 100])

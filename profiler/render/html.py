@@ -11,10 +11,10 @@ from jinja2.bccache import Bucket
 from .. import VERSION
 from ..core import paths
 from . import units
-from .text import Text
+from .text import Translator
 
 
-class _Compiled(jinja2.FileSystemBytecodeCache):
+class _TemplateCache(jinja2.FileSystemBytecodeCache):
     """Compiling the templates is a fifth of what `score` takes. A cache that cannot be used only loses that."""
 
     def load_bytecode(self, bucket: Bucket) -> None:
@@ -31,15 +31,15 @@ class _Compiled(jinja2.FileSystemBytecodeCache):
 def _environment(language: str) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(paths.ROOT / "templates"),
-        bytecode_cache=_Compiled(str(paths.cache() / "templates" / VERSION)),
+        bytecode_cache=_TemplateCache(str(paths.cache() / "templates" / VERSION)),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(say=Text(language), units=units, version=VERSION)
+    environment.globals.update(say=Translator(language), units=units, version=VERSION)
     return environment
 
 
-def render_template(name: str, say: Text, **values: object) -> str:
+def render_template(name: str, say: Translator, **values: object) -> str:
     return _environment(say.language).get_template(name).render(**values)

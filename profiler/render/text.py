@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ..core import paths
-from ..core.errors import Problem
+from ..core.errors import ClawprofError
 
 LANGUAGES = ("en", "zh")
 # Escape sequences could redraw a terminal, and direction overrides could make one figure read as another.
@@ -37,7 +37,7 @@ def first_of(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + "…" * (len(names) > most)
 
 
-class Text:
+class Translator:
     def __init__(self, language: str) -> None:
         self.language = language
 
@@ -52,5 +52,5 @@ class Text:
     def sentences(self, lines: Iterable[str]) -> str:
         return ("" if self.language == "zh" else " ").join(filter(None, lines))
 
-    def problem(self, problem: Problem) -> str:
+    def problem(self, problem: ClawprofError) -> str:
         return self(f"problem.{problem.key}", **problem.values)

@@ -14,7 +14,7 @@ ReasoningCounted = Literal["itemised", "merged", "outside"]
 
 
 @dataclass(frozen=True)
-class Usage:
+class SimulatedUsage:
     """`prompt` includes `cached`, and `output` includes `reasoning`."""
 
     prompt: int
@@ -42,14 +42,16 @@ class Behaviour:
     buffered: range = range(0)  # These tokens of each reply are kept in a buffer, and sent with the next.
     reports_usage: bool = True
     keeps_prompt_tokens: int | None = None  # Drops the rest of a longer prompt, and reports what it kept.
-    misreport: Callable[[Usage], Usage] = lambda usage: usage  # From the true counts to those that it reports.
+    misreport: Callable[[SimulatedUsage], SimulatedUsage] = lambda usage: (
+        usage
+    )  # From the true counts to those that it reports.
     answers_as: str = ""  # The model that a router names in its reply.
     script: Script = answers.benchmark
     models: dict[str, "Behaviour"] = field(default_factory=dict)  # Those, by id, that behave otherwise.
 
 
 @dataclass
-class Served:
+class ServedCall:
     """The truth about one model call. Times are Unix milliseconds."""
 
     request: Request = field(repr=False)

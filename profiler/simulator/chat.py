@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from ..core.json_access import Json, dig, rows, string
+from ..core.json_access import Json, dig, get_dicts, get_string
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def call(name: str, **arguments: object) -> Reply:
 
 
 def content(message: Json) -> str:
-    return string(message, "content") or "".join(string(part, "text") for part in rows(message, "content"))
+    return get_string(message, "content") or "".join(get_string(part, "text") for part in get_dicts(message, "content"))
 
 
 @dataclass
@@ -39,20 +39,20 @@ class Request:
 
     @property
     def model(self) -> str:
-        return string(self.chat, "model")
+        return get_string(self.chat, "model")
 
     @property
     def messages(self) -> list[Json]:
-        return rows(self.chat, "messages")
+        return get_dicts(self.chat, "messages")
 
     @property
     def offered_tools(self) -> set[str]:
-        return {string(tool, "function", "name") for tool in rows(self.chat, "tools")}
+        return {get_string(tool, "function", "name") for tool in get_dicts(self.chat, "tools")}
 
     @property
     def images(self) -> list[bytes]:
-        parts = (part for message in self.messages for part in rows(message, "content"))
-        encoded = (string(part, "image_url", "url").partition(",")[2] for part in parts)
+        parts = (part for message in self.messages for part in get_dicts(message, "content"))
+        encoded = (get_string(part, "image_url", "url").partition(",")[2] for part in parts)
         return [base64.b64decode(data) for data in encoded if data]
 
     def said_by(self, *roles: str) -> list[str]:

@@ -16,7 +16,7 @@ _SUMMARY_EVERY = 10
 
 
 @dataclass(frozen=True)
-class ToolRequest:
+class GeneratedToolCall:
     name: str
     arguments: Json | str  # A string is the input of a free-form tool.
     id: str = field(default_factory=lambda: f"call{secrets.token_hex(4)}")
@@ -32,10 +32,10 @@ class Token:
 
     kind: Literal["reasoning", "text", "tool"]
     text: str
-    tool: ToolRequest | None = None
+    tool: GeneratedToolCall | None = None
 
 
-def generate(text: str, tools: list[ToolRequest], reasoning: int, shown: ReasoningShown) -> list[Token]:
+def generate(text: str, tools: list[GeneratedToolCall], reasoning: int, shown: ReasoningShown) -> list[Token]:
     tokens = _reasoning(reasoning, shown) + [Token("text", piece) for piece in _TOKEN.findall(text)]
     for tool in tools:
         tokens += [Token("tool", piece, tool) for piece in ("", *_TOKEN.findall(tool.text))]

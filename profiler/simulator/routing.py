@@ -2,9 +2,9 @@
 
 import json
 
-from ..core.json_access import Json, string
+from ..core.json_access import Json, get_string
 from .chat import Request
-from .generation import ToolRequest
+from .generation import GeneratedToolCall
 
 _MCP_PREFIX = "mcp__openclaw__"
 _CODE_MODE = "const r = await {name}({arguments}); return r.aggregated ?? r.content ?? r;"
@@ -14,30 +14,30 @@ const r = await (shell ? shell({{cmd: {command}, yield_time_ms: {wait}}}) : tool
 text(shell ? r.output : r);"""
 
 
-def route(name: str, arguments: Json, request: Request) -> ToolRequest:
+def route(name: str, arguments: Json, request: Request) -> GeneratedToolCall:
     offered = request.offered_tools
     if request.chat.get("free_form_exec"):
         return _through_codex(name, arguments)
     if "Bash" in offered or any(tool.startswith(_MCP_PREFIX) for tool in offered):
         return _through_claude_code(name, arguments, offered)
     if "wait" in offered and name != "wait":
-        return ToolRequest("exec", {"code": _CODE_MODE.format(name=name, arguments=json.dumps(arguments))})
+        return GeneratedToolCall("exec", {"code": _CODE_MODE.format(name=name, arguments=json.dumps(arguments))})
     if name not in offered and "tool_call" in offered:
-        return ToolRequest("tool_call", {"id": name, "args": arguments})
-    return ToolRequest(name, arguments)
+        return GeneratedToolCall("tool_call", {"id": name, "args": arguments})
+    return GeneratedToolCall(name, arguments)
 
 
-def _through_claude_code(name: str, arguments: Json, offered: set[str]) -> ToolRequest:
+def _through_claude_code(name: str, arguments: Json, offered: set[str]) -> GeneratedToolCall:
     if name == "exec" and "Bash" in offered:
-        return ToolRequest("Bash", {"command": arguments["command"]})
+        return GeneratedToolCall("Bash", {"command": arguments["command"]})
     if name == "read" and "Read" in offered:
-        return ToolRequest("Read", {"file_path": arguments["path"]})
-    return ToolRequest(name if name in offered else _MCP_PREFIX + name, arguments)
+        return GeneratedToolCall("Read", {"file_path": arguments["path"]})
+    return GeneratedToolCall(name if name in offered else _MCP_PREFIX + name, arguments)
 
 
-def _through_codex(name: str, arguments: Json) -> ToolRequest:
+def _through_codex(name: str, arguments: Json) -> GeneratedToolCall:
     """Codex reads a file with its shell, where it has one."""
-    commands = {"exec": string(arguments, "command"), "read": f'cat "{string(arguments, "path")}"'}
+    commands = {"exec": get_string(arguments, "command"), "read": f'cat "{get_string(arguments, "path")}"'}
     values = {"name": name, "command": commands.get(name, ""), "arguments": arguments, "wait": 30_000}
     script = _CODEX.format(**{key: json.dumps(value, ensure_ascii=False) for key, value in values.items()})
-    return ToolRequest("exec", script)
+    return GeneratedToolCall("exec", script)

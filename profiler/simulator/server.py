@@ -11,7 +11,7 @@ from functools import partial
 from aiohttp import web
 
 from ..llm import tokenizer
-from .behaviour import Behaviour, Served, Usage
+from .behaviour import Behaviour, ServedCall, SimulatedUsage
 from .cache import PrefixCache
 from .chat import Reply, Request
 from .generation import generate
@@ -39,7 +39,7 @@ class Simulator:
 
     def __init__(self, behaviour: Behaviour | None = None) -> None:
         self.behaviour = behaviour or Behaviour()
-        self.served: list[Served] = []
+        self.served: list[ServedCall] = []
         self._socket = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
         self.error_url = f"{self.url}/500"
@@ -103,7 +103,7 @@ class Simulator:
             return web.json_response(wire.error(reply), status=reply.status, headers=reply.headers)
         if reply.hang:
             await self._stop.wait()
-        usage = Usage(served.prompt_tokens, 0, tokenizer.by_bytes(reply.text), 0)
+        usage = SimulatedUsage(served.prompt_tokens, 0, tokenizer.by_bytes(reply.text), 0)
         if not body.get("stream") and (whole := wire.whole(reply, usage)):
             await asyncio.sleep(behaviour.first_token_s)
             served.began_at = served.first_token_at = served.last_token_at = time.time() * 1000
@@ -121,22 +121,26 @@ class Simulator:
                     await response.write(frames)
         return response
 
-    def _admit(self, request: Request, behaviour: Behaviour, arrived_at: float) -> Served:
+    def _admit(self, request: Request, behaviour: Behaviour, arrived_at: float) -> ServedCall:
         prompt = request.prompt
         size = tokenizer.by_bytes(prompt) + _IMAGE_TOKENS * len(request.images)
         cached = self._caches.setdefault(request.model, PrefixCache()).read(prompt, behaviour.cache_hits)
         if size > (behaviour.keeps_prompt_tokens or size):
             cached = 0
-        self.served.append(Served(request, size, cached, arrived_at=arrived_at))
+        self.served.append(ServedCall(request, size, cached, arrived_at=arrived_at))
         return self.served[-1]
 
-    async def _paced(self, wire: Wire, reply: Reply, served: Served) -> AsyncIterator[bytes]:
+    async def _paced(self, wire: Wire, reply: Reply, served: ServedCall) -> AsyncIterator[bytes]:
         pace = wire.behaviour
         reasoning = pace.reasoning_tokens if reply.reasoning_tokens is None else reply.reasoning_tokens
         tools = [route(name, arguments, served.request) for name, arguments in reply.calls]
         made = generate(reply.text, tools, reasoning, pace.reasoning_shown)
         kept = min(served.prompt_tokens, pace.keeps_prompt_tokens or served.prompt_tokens)
-        usage = pace.misreport(Usage(kept, served.cached_tokens, len(made), reasoning)) if pace.reports_usage else None
+        usage = (
+            pace.misreport(SimulatedUsage(kept, served.cached_tokens, len(made), reasoning))
+            if pace.reports_usage
+            else None
+        )
         wait_s = pace.first_token_s + (kept - served.cached_tokens) / 1000 * pace.prefill_s_per_1k
         began, served.began_at = self._loop.time() + wait_s, (time.time() + wait_s) * 1000
         pending, shown = wire.opening(usage), False

@@ -6,10 +6,10 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Literal
 
-from ..core.errors import Problem, Unavailable
+from ..core.errors import ClawprofError, Unavailable
 from ..core.json_access import Json
 from ..core.turn import ModelCall
-from ..jobs.detached_worker import Worker
+from ..jobs.detached_worker import DetachedWorker
 from ..openclaw import calling_runtime
 from ..openclaw.events.live_usage import live_usage
 from ..openclaw.events.messages import decode_messages
@@ -18,10 +18,10 @@ from ..openclaw.events.turn_builder import Observation
 from ..openclaw.rpc import client, sessions, transcripts
 from ..openclaw.rpc.identity import STOPPER
 from ..openclaw.rpc.recorder import Recorder
-from ..openclaw.rpc.spawns import Parent, Spawn
-from ..openclaw.rpc.turn_request import LABEL_PREFIX, Assignment
+from ..openclaw.rpc.spawns import Spawn, SpawnTracker
+from ..openclaw.rpc.turn_request import LABEL_PREFIX, TurnRequest
 from .measurement import initial_context, overlap
-from .plan import Plan
+from .plan import BenchmarkPlan
 from .preflight import Preflight
 
 _MAX_ATTEMPTS = 3
@@ -33,7 +33,7 @@ _SETTLE_TIMEOUT_S = 120
 class AgentDriver:
     name: Literal["terminal", "agent"] = "agent"
 
-    def __init__(self, worker: Worker, plan: Plan) -> None:
+    def __init__(self, worker: DetachedWorker, plan: BenchmarkPlan) -> None:
         self._worker, self._plan = worker, plan
         self._began_ms = time.time() * 1000
         self.chat_calls: list[ModelCall] = []
@@ -62,7 +62,7 @@ class AgentDriver:
         assert self._stopper
         try:
             await sessions.abort(await self._stopper, key)
-        except Problem as problem:
+        except ClawprofError as problem:
             raise Unavailable("cannot_abort") from problem
 
     def attach(self, recorder: Recorder, preflight: Preflight) -> None:
@@ -70,9 +70,9 @@ class AgentDriver:
         if policy := self._facts.withheld(self._facts.model, subagent=False).get("sessions_spawn"):
             raise Unavailable("spawn_not_allowed", policy=policy)
         self._chat_prompt_tokens = max(preflight.prompt_tokens, self._facts.active_chat_tokens)
-        self._parent = Parent(recorder, LABEL_PREFIX + self._plan.run_id)
+        self._parent = SpawnTracker(recorder, LABEL_PREFIX + self._plan.run_id)
 
-    async def perform(self, assignment: Assignment) -> Observation:
+    async def perform(self, assignment: TurnRequest) -> Observation:
         altered: list[str] = []
         for attempt in range(_MAX_ATTEMPTS):
             # A label can be used only once.

@@ -10,28 +10,28 @@ from typing import Protocol
 from urllib.parse import urlsplit
 
 from ..core import folders, paths
-from ..core.errors import BadInput, Interrupted, Problem, Unavailable
+from ..core.errors import BadInput, ClawprofError, Interrupted, Unavailable
 from ..openclaw.rpc.endpoint import Endpoint
 from .driver import Driver
-from .plan import Plan
+from .plan import BenchmarkPlan
 from .preflight import Preflight
 from .results import store
 from .results.schema import Result
-from .rounds import Rounds, Watcher, opened
+from .rounds import RoundProgress, Rounds, opened
 
 
-class Progress(Watcher, Protocol):
-    def planned(self, checked: Preflight, plan: Plan) -> None: ...
+class BenchmarkProgress(RoundProgress, Protocol):
+    def planned(self, checked: Preflight, plan: BenchmarkPlan) -> None: ...
 
     def left_sessions(self) -> None: ...
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BenchmarkOutcome:
     result: Result
     path: Path
     # What ended the run early or kept it from being stored properly. The file holds all that was finished.
-    problem: Problem | None
+    problem: ClawprofError | None
 
 
 def _alone_on(endpoint: Endpoint) -> AbstractContextManager[None]:
@@ -42,7 +42,9 @@ def _alone_on(endpoint: Endpoint) -> AbstractContextManager[None]:
     return folders.held(lock, Unavailable("already_running", address=endpoint.address))
 
 
-async def measure(endpoint: Endpoint, driver: Driver, plan: Plan, progress: Progress) -> Outcome:
+async def measure(
+    endpoint: Endpoint, driver: Driver, plan: BenchmarkPlan, progress: BenchmarkProgress
+) -> BenchmarkOutcome:
     """Cancelling this is how a run is stopped. It raises only where there is nothing to keep."""
     store.check_writable()
     with _alone_on(endpoint):
@@ -58,9 +60,9 @@ async def measure(endpoint: Endpoint, driver: Driver, plan: Plan, progress: Prog
                     progress.left_sessions()
 
 
-async def _run(rounds: Rounds, plan: Plan, *, from_terminal: bool) -> Outcome:
+async def _run(rounds: Rounds, plan: BenchmarkPlan, *, from_terminal: bool) -> BenchmarkOutcome:
     path: Path | None = None
-    problem: Problem | None = None
+    problem: ClawprofError | None = None
     try:
         if from_terminal:
             await rounds.warm_up()
@@ -71,7 +73,7 @@ async def _run(rounds: Rounds, plan: Plan, *, from_terminal: bool) -> Outcome:
         if from_terminal:
             await rounds.probe()
         await rounds.read_stages()
-    except Problem as error:
+    except ClawprofError as error:
         problem = error
     except asyncio.CancelledError:
         problem = Interrupted("interrupted")
@@ -80,7 +82,7 @@ async def _run(rounds: Rounds, plan: Plan, *, from_terminal: bool) -> Outcome:
     return _stored(rounds, path, problem)
 
 
-def _stored(rounds: Rounds, path: Path | None, problem: Problem | None) -> Outcome:
+def _stored(rounds: Rounds, path: Path | None, problem: ClawprofError | None) -> BenchmarkOutcome:
     result = rounds.result(problem.key if problem else None)
     if result.gen_tok_s is None and problem is None:
         problem = rounds.unscored()
@@ -91,4 +93,4 @@ def _stored(rounds: Rounds, path: Path | None, problem: Problem | None) -> Outco
     except BadInput as error:  # The tokens are spent, so the result must land somewhere.
         path = store.save(result, Path(tempfile.mkdtemp(prefix="clawprof-")) / "metrics.json")
         problem = error
-    return Outcome(result, path, problem)
+    return BenchmarkOutcome(result, path, problem)

@@ -3,9 +3,9 @@
 from ..openclaw.events.turn_builder import Observation
 from ..openclaw.rpc.recorder import Recorder
 from ..openclaw.rpc.turn_guard import TurnGuard
-from ..openclaw.rpc.turn_request import Assignment
+from ..openclaw.rpc.turn_request import TurnRequest
 from .driver import Driver
-from .plan import Plan
+from .plan import BenchmarkPlan
 from .preflight import Preflight
 from .token_budget import LimitReached, TokenBudget, turn_limit
 
@@ -15,15 +15,15 @@ LOOPED = "token_limit"
 _TURN_SHARE = 0.25
 
 
-class Spending:
-    def __init__(self, recorder: Recorder, driver: Driver, plan: Plan, budget: TokenBudget) -> None:
+class BudgetedTurns:
+    def __init__(self, recorder: Recorder, driver: Driver, plan: BenchmarkPlan, budget: TokenBudget) -> None:
         self._recorder, self._driver, self._budget = recorder, driver, budget
         self._granted = _TURN_SHARE * (plan.max_tokens or 0) / plan.rounds
         self._first_prompts: dict[bool, int] = {}  # The largest so far, by whether the session is an ordinary one.
         self._chat_tokens = 0
         self._chat_step = 0  # What the agent took to spawn the last test.
 
-    async def perform(self, assignment: Assignment, checked: Preflight) -> tuple[Observation, bool]:
+    async def perform(self, assignment: TurnRequest, checked: Preflight) -> tuple[Observation, bool]:
         """The turn, and whether it was stopped for looping. One that the run's own limit stops is no result."""
         budget, ordinary = self._budget, assignment.ordinary
         guessed = checked.prompt_tokens if ordinary else checked.subagent_prompt_tokens

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..core.json_access import string
+from ..core.json_access import get_string
 from ..core.turn import UNTIMED
 from ..openclaw.events.messages import CODEX, OWN_RUNTIME
 from ..openclaw.events.trace import ToolUse
@@ -27,7 +27,7 @@ AT_THE_CALL = "refused"
 
 
 @dataclass(frozen=True)
-class Limits:
+class ToolLimits:
     """What the config says may stop a tool that the subagent has."""
 
     approval: str | None = None
@@ -40,7 +40,7 @@ def _uses(seen: Observation, name: str, *, after: ToolUse | None = None, command
         tool
         for tool in seen.tools
         if tool.name == name
-        and re.search(command, string(tool.args, "command"))
+        and re.search(command, get_string(tool.args, "command"))
         and (after is None or (tool is not after and (tool.started or 0) >= (after.ended or float("inf"))))
     ]
 
@@ -120,7 +120,7 @@ _CHECKS: dict[str, Callable[[Observation, Question], str | None]] = {
 }
 
 
-def sample_of(seen: Observation, question: Question, limits: Limits) -> Sample:
+def sample_of(seen: Observation, question: Question, limits: ToolLimits) -> Sample:
     status, reason = _verdict(seen, question)
     sample = Sample(round=question.round, test=question.test, status=status, reason=reason, turn=seen.turn)
     if status in ("failed", "timeout") and (stopped := _stopped_by_policy(seen, question, limits)):
@@ -130,7 +130,7 @@ def sample_of(seen: Observation, question: Question, limits: Limits) -> Sample:
     return sample
 
 
-def _stopped_by_policy(seen: Observation, question: Question, limits: Limits) -> tuple[str, str] | None:
+def _stopped_by_policy(seen: Observation, question: Question, limits: ToolLimits) -> tuple[str, str] | None:
     """A model that asked for the right tool and was refused has not failed. The reason, and the policy."""
     for tool in (tool for tool in seen.tools if tool.name in TOOLS.get(question.test, ()) and not tool.ok):
         key = limits.approval if tool.name == "exec" else limits.sandbox

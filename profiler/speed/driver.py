@@ -6,7 +6,7 @@ from ..core.turn import ModelCall
 from ..openclaw.events.turn_builder import Observation
 from ..openclaw.rpc.recorder import Recorder
 from ..openclaw.rpc.turn_guard import Stopper
-from ..openclaw.rpc.turn_request import Assignment
+from ..openclaw.rpc.turn_request import TurnRequest
 from .preflight import Preflight
 
 
@@ -26,7 +26,7 @@ class Driver(Stopper, Protocol):
 
     def attach(self, recorder: Recorder, preflight: Preflight) -> None: ...
 
-    async def perform(self, assignment: Assignment) -> Observation: ...
+    async def perform(self, assignment: TurnRequest) -> Observation: ...
 
     async def close(self) -> bool:
         """Tidy up, and say whether nothing was left behind."""

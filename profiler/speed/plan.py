@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Plan:
+class BenchmarkPlan:
     rounds: int = 3
     agent: str | None = None
     model: str | None = None

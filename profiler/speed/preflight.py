@@ -6,19 +6,19 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from ..core.json_access import count, string
+from ..core.json_access import get_count, get_string
 from ..llm import tokenizer
 from ..openclaw.config.tool_policy import UNNAMED
 from ..openclaw.events.messages import CLAUDE_CODE, OWN_RUNTIME, public_name
 from ..openclaw.rpc import facts as gateway_facts
 from ..openclaw.rpc import prompt_size
 from ..openclaw.rpc.client import Connection
-from ..openclaw.rpc.facts import Facts
+from ..openclaw.rpc.facts import GatewayFacts
 from . import prompts
 from .measurement import host
-from .measurement.prompt_counter import Ledger
-from .plan import Plan
-from .results.schema import BARE, CONTROL, TESTS, Setup, System
+from .measurement.prompt_counter import PromptCounter
+from .plan import BenchmarkPlan
+from .results.schema import BARE, CONTROL, TESTS, GatewaySetup, System
 from .token_budget import turn_limit
 
 # The control goes first: if the first subagent is slower for being first, the capped ratio absorbs it.
@@ -34,18 +34,18 @@ _MARGIN, _MARGIN_ELSEWHERE = 3, 6
 
 
 @dataclass(frozen=True)
-class Lack:
+class MissingTool:
     reason: str
     policy: str | None = None  # The config key that is the cause.
 
 
 @dataclass(frozen=True)
 class Preflight:
-    facts: Facts
-    ledger: Ledger
+    facts: GatewayFacts
+    ledger: PromptCounter
     gateway: psutil.Process | None
     system: System
-    setup: Setup
+    setup: GatewaySetup
     model: str  # The one expected to answer.
     prompt_tokens: int  # An estimate.
     # Known once a subagent has run: the model that answered it, and the tools that the gateway says it lacked.
@@ -57,24 +57,24 @@ class Preflight:
         return public_name(self.model)
 
     @property
-    def counter(self) -> tokenizer.Counter:
+    def counter(self) -> tokenizer.TokenCounter:
         return self.ledger.counter
 
     @property
     def runtime(self) -> str:
         return self.facts.runtime_of(self.model)
 
-    def lacking(self, test: str) -> Lack | None:
+    def lacking(self, test: str) -> MissingTool | None:
         """Why the set-up cannot run a test."""
         if test == BARE and self.runtime != OWN_RUNTIME:  # OpenClaw would go round the runtime, to the provider.
-            return Lack("other_runtime")
+            return MissingTool("other_runtime")
         needed = sorted(prompts.TOOLS.get(test, set()))
         withheld = dict.fromkeys(self.subagent_lacks, UNNAMED) | self.facts.withheld(self.answering or self.model)
         if tool := next((tool for tool in needed if tool in withheld), None):
-            return Lack(f"lacks_{tool}", withheld[tool])
+            return MissingTool(f"lacks_{tool}", withheld[tool])
         # Another runtime reports its own search as a tool. A model's own search leaves no event.
         if "web_search" in needed and self.runtime == OWN_RUNTIME and not self._has_search:
-            return Lack("native_search" if self.facts.search_provider else "lacks_web_search")
+            return MissingTool("native_search" if self.facts.search_provider else "lacks_web_search")
         return None
 
     @property
@@ -100,17 +100,17 @@ class Preflight:
         ordinary = (PROBE_TURNS + 2) * self.prompt_tokens  # With the warm-up and the follow-up.
         return int(round(children + (chat if by_agent else ordinary), -3))
 
-    def token_limit(self, plan: Plan, *, by_agent: bool) -> int:
+    def token_limit(self, plan: BenchmarkPlan, *, by_agent: bool) -> int:
         """By default there is room for a model that needs more calls, and for one test a round that loops."""
         margin = _MARGIN if self.runtime == OWN_RUNTIME else _MARGIN_ELSEWHERE
         loops = plan.rounds * turn_limit(self.subagent_prompt_tokens)
         return plan.max_tokens or int(round(margin * self.expected_tokens(plan.rounds, by_agent=by_agent) + loops, -5))
 
 
-async def check(connection: Connection, plan: Plan) -> Preflight:
-    counter = tokenizer.Counter()
+async def check(connection: Connection, plan: BenchmarkPlan) -> Preflight:
+    counter = tokenizer.TokenCounter()
     facts = await gateway_facts.gather(connection, plan.agent)
-    ledger = Ledger(facts.workspace_texts, facts.skill_texts, facts.mcp_servers, counter, facts.own_runtime)
+    ledger = PromptCounter(facts.workspace_texts, facts.skill_texts, facts.mcp_servers, counter, facts.own_runtime)
     endpoint = connection.endpoint
     gateway = host.gateway_process(urlsplit(endpoint.url).port if endpoint.on_loopback else None)
     return Preflight(
@@ -118,7 +118,7 @@ async def check(connection: Connection, plan: Plan) -> Preflight:
         ledger=ledger,
         gateway=gateway,
         system=_system(facts, gateway, here=endpoint.on_loopback),
-        setup=Setup(
+        setup=GatewaySetup(
             search_provider=facts.search_provider,
             compaction=facts.compaction,
             skills=facts.skills,
@@ -159,18 +159,18 @@ def _sizes(texts: dict[str, str]) -> dict[str, int]:
     return {name: len(text.encode()) for name, text in sorted(texts.items())}
 
 
-def _system(facts: Facts, gateway: psutil.Process | None, *, here: bool) -> System:
+def _system(facts: GatewayFacts, gateway: psutil.Process | None, *, here: bool) -> System:
     """The gateway's machine. 2026.5.22 does not describe it, so a remote one stays unknown."""
     told = facts.system_info
     system = System(
-        os=string(told, "osLabel") or None,
-        arch=string(told, "arch") or None,
+        os=get_string(told, "osLabel") or None,
+        arch=get_string(told, "arch") or None,
         openclaw_version=facts.release.version,
-        node_version=string(told, "nodeVersion") or host.node_version(gateway),
+        node_version=get_string(told, "nodeVersion") or host.node_version(gateway),
         skill_count=len(facts.skills) if facts.skills_known else None,
         python_version=platform.python_version(),
-        cpu_count=count(told, "cpuCount") or None,
-        memory_gb=round(count(told, "memoryTotalBytes") / 2**30) or None,
+        cpu_count=get_count(told, "cpuCount") or None,
+        memory_gb=round(get_count(told, "memoryTotalBytes") / 2**30) or None,
     )
     if gateway or (here and not told):
         # A custom kernel's suffix can hold a host name.

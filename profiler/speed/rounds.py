@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from .. import VERSION
-from ..core.errors import BadInput, Problem, Unavailable
+from ..core.errors import BadInput, ClawprofError, Unavailable
 from ..core.turn import Turn
 from ..openclaw import runtime_processes
 from ..openclaw.config import tool_policy
@@ -16,22 +16,22 @@ from ..openclaw.rpc import client, prep_stages
 from ..openclaw.rpc.endpoint import Endpoint
 from ..openclaw.rpc.identity import DRIVER, READER
 from ..openclaw.rpc.recorder import Recorder
-from ..openclaw.rpc.turn_request import Assignment, label
+from ..openclaw.rpc.turn_request import TurnRequest, label
 from . import checks, preflight, prompts
-from .budgeted_turns import LOOPED, Spending
+from .budgeted_turns import LOOPED, BudgetedTurns
 from .driver import Driver
 from .measurement import host, initial_context
 from .measurement.build_result import assemble
-from .plan import Plan
+from .plan import BenchmarkPlan
 from .preflight import PROBE_TURNS, ROUND, Preflight
-from .results.schema import BARE, CHAT, CONTROL, FOLLOW_UP, PROBES, WARM_UP, Result, Run, Sample
+from .results.schema import BARE, CHAT, CONTROL, FOLLOW_UP, PROBES, WARM_UP, BenchmarkRun, Result, Sample
 from .token_budget import LimitReached, TokenBudget
 
 # So many turns in a row without an answer, and none with one in that round, end the run.
 _HOPELESS_TURNS = 3
 
 
-class Watcher(Protocol):
+class RoundProgress(Protocol):
     def began(self, test: str, round_number: int) -> None: ...
 
     def finished(self, sample: Sample) -> None: ...
@@ -39,7 +39,7 @@ class Watcher(Protocol):
 
 @asynccontextmanager
 async def opened(
-    endpoint: Endpoint, driver: Driver, plan: Plan, watcher: Watcher, budget: TokenBudget | None = None
+    endpoint: Endpoint, driver: Driver, plan: BenchmarkPlan, watcher: RoundProgress, budget: TokenBudget | None = None
 ) -> AsyncIterator["Rounds"]:
     """After the pre-flight, and before any model call. Without a `budget` that it shares, the run has its own."""
     async with client.connect(endpoint, DRIVER if driver.name == "terminal" else READER) as connection:
@@ -48,7 +48,7 @@ async def opened(
         driver.attach(recorder, checked)
         await recorder.subscribe()
         model_port = checked.facts.describe_model(checked.model).loopback_port
-        sampler = host.Sampler(checked.gateway, checked.facts, model_port)
+        sampler = host.HostSampler(checked.gateway, checked.facts, model_port)
         sampling = asyncio.create_task(sampler.run())
         budget = budget or TokenBudget(checked.token_limit(plan, by_agent=driver.name == "agent"))
         try:
@@ -63,17 +63,17 @@ class Rounds:
         self,
         recorder: Recorder,
         driver: Driver,
-        plan: Plan,
+        plan: BenchmarkPlan,
         checked: Preflight,
-        sampler: host.Sampler,
-        watcher: Watcher,
+        sampler: host.HostSampler,
+        watcher: RoundProgress,
         budget: TokenBudget,
     ) -> None:
-        self._spending = Spending(recorder, driver, plan, budget)
+        self._spending = BudgetedTurns(recorder, driver, plan, budget)
         self._recorder, self._connection = recorder, recorder.connection
         self._driver, self._plan = driver, plan
         self.checked, self._sampler, self._watcher = checked, sampler, watcher
-        self._run = Run(
+        self._run = BenchmarkRun(
             id=plan.run_id,
             started_at=datetime.now(timezone.utc),
             clawprof_version=VERSION,
@@ -86,7 +86,7 @@ class Rounds:
         self.samples: list[Sample] = []
         self._turns_by_run: dict[str, Turn] = {}
         self._subagents: dict[str, str] = {}
-        self._reports: initial_context.Reports | None = None
+        self._reports: initial_context.PromptReports | None = None
 
     async def warm_up(self) -> None:
         await self._take(WARM_UP, 0)
@@ -114,7 +114,7 @@ class Rounds:
                     break
                 try:
                     await self._take(test, number)
-                except (client.Refused, BadInput, LimitReached):
+                except (client.RpcError, BadInput, LimitReached):
                     break
                 if self.samples[-1].status != "ok":
                     break
@@ -139,7 +139,7 @@ class Rounds:
             error_url=plan.error_url,
             folder="" if facts.confined else "/tmp/",
         )
-        assignment = Assignment(
+        assignment = TurnRequest(
             task=question.prompt,
             label=label(plan.run_id, number, test),
             timeout_s=plan.timeout_s,
@@ -170,7 +170,7 @@ class Rounds:
                 )
         if test not in (WARM_UP, CHAT):  # A chat may get a second message, which its warm process is there for.
             runtime_processes.end_for_sessions(self.checked.gateway, self._recorder.runtime_sessions)
-        limits = checks.Limits(
+        limits = checks.ToolLimits(
             approval=tool_policy.approval_key(facts.config, facts.agent),
             sandbox=tool_policy.sandbox_key(facts.config, facts.agent, subagent=True),
             has_search=facts.search_provider not in (None, "native"),
@@ -202,12 +202,12 @@ class Rounds:
             self._sampler.summary(),
         )
 
-    def unscored(self) -> Problem:
+    def unscored(self) -> ClawprofError:
         """Why Test 1 gave no timings."""
         return _model_problem(next(s for s in self.samples if s.test == "1"), self._plan.timeout_s)
 
 
-def _model_problem(sample: Sample, timeout_s: float) -> Problem:
+def _model_problem(sample: Sample, timeout_s: float) -> ClawprofError:
     turn = sample.turn
     if sample.reason == LOOPED:
         return Unavailable("model_loops")

@@ -7,7 +7,7 @@ from ..core.turn import ModelCall
 from ..openclaw.events.turn_builder import Observation
 from ..openclaw.rpc.recorder import Recorder
 from ..openclaw.rpc.sessions import Sessions, abort
-from ..openclaw.rpc.turn_request import Assignment
+from ..openclaw.rpc.turn_request import TurnRequest
 from .preflight import Preflight
 
 
@@ -24,7 +24,7 @@ class TerminalDriver:
         self._facts, self._connection = preflight.facts, recorder.connection
         self._sessions = Sessions(recorder, preflight.facts.agent)
 
-    async def perform(self, assignment: Assignment) -> Observation:
+    async def perform(self, assignment: TurnRequest) -> Observation:
         # What `sessions_spawn` would take from the config. The probes take it too, or they would time another model.
         model = assignment.model or self._facts.subagent_model
         thinking = assignment.thinking or self._facts.subagent_thinking

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from ..core import paths
-from ..core.errors import BadInput, Problem
-from ..core.json_access import Json, string
+from ..core.errors import BadInput, ClawprofError
+from ..core.json_access import Json, get_string
 from ..core.turn import UNTIMED, Turn
 from ..openclaw.events.messages import Message, decode_messages
 from ..openclaw.events.turn_builder import Observation
-from .run_format import Attempt, Status, Usage
+from .run_format import Attempt, AttemptUsage, Status
 
 # The provider's doing. A model that overflows its context, or ends without a reply, has had its try.
 _PROVIDER_FAULTS = {"auth", "billing", "rate_limit", "server", "unknown", "connection", "stalled"}
@@ -23,7 +23,7 @@ def disqualify(attempt: Attempt, status: Status, reason: str, detail: str | None
     attempt.status, attempt.reason, attempt.detail, attempt.gradable = status, reason, _brief(detail), False
 
 
-def skip(attempt: Attempt, problem: BadInput, explain: Callable[[Problem], str]) -> None:
+def skip(attempt: Attempt, problem: BadInput, explain: Callable[[ClawprofError], str]) -> None:
     """For a fault of the task's. A run's folder that cannot be written is none."""
     if problem.key in ("unwritable", "disk_full"):
         raise problem
@@ -32,7 +32,7 @@ def skip(attempt: Attempt, problem: BadInput, explain: Callable[[Problem], str])
 
 def conclude(attempt: Attempt, last: Observation) -> None:
     turn = last.turn
-    said = next((text for m in reversed(last.messages) if (text := string(m, "errorMessage"))), last.failure)
+    said = next((text for m in reversed(last.messages) if (text := get_string(m, "errorMessage"))), last.failure)
     if turn.outcome == "error" and (turn.error in _PROVIDER_FAULTS or not turn.calls):
         disqualify(attempt, "error", f"model_{turn.error}", said or None)
     elif turn.outcome == "error":
@@ -43,7 +43,7 @@ def conclude(attempt: Attempt, last: Observation) -> None:
         attempt.status = turn.outcome
 
 
-def total(usages: Iterable[Usage]) -> Usage:
+def total(usages: Iterable[AttemptUsage]) -> AttemptUsage:
     """A sum that lacks one of its terms is unknown."""
     used = [usage for usage in usages if usage.requests]
 
@@ -53,14 +53,14 @@ def total(usages: Iterable[Usage]) -> Usage:
 
     sums = {name: known(name) for name in ("input_tokens", "output_tokens", "cost_usd")}
     sums |= {name: known(name) or 0 for name in ("requests", "cache_read_tokens", "cache_write_tokens")}
-    return Usage.model_validate(sums | {"cost_usd": sums["cost_usd"] and round(sums["cost_usd"], 8)})
+    return AttemptUsage.model_validate(sums | {"cost_usd": sums["cost_usd"] and round(sums["cost_usd"], 8)})
 
 
-def _usage(message: Message) -> Usage:
+def _usage(message: Message) -> AttemptUsage:
     """OpenClaw stores zeros where the provider sent no counts."""
     if not (usage := message.usage).total:
-        return Usage(requests=1)
-    return Usage(
+        return AttemptUsage(requests=1)
+    return AttemptUsage(
         requests=1,
         input_tokens=usage.input,
         output_tokens=usage.output,

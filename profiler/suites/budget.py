@@ -10,7 +10,7 @@ from typing import Literal
 
 from ..llm.usage import Prices
 from .metering import Allowance
-from .run_format import Attempt, Limit, Row, Usage
+from .run_format import Attempt, AttemptUsage, Limit, Row
 
 ATTEMPT_TOKENS = 2_000_000
 # Beside others, an attempt gets room for at least this many times the dearest so far.
@@ -39,7 +39,7 @@ def _is_much_larger(new: Allowance, old: Allowance) -> bool:
     return new.tokens > _WORTH_A_RETRY * old.tokens or (new.usd or 0) > _WORTH_A_RETRY * (old.usd or 0)
 
 
-class Budget:
+class SuiteBudget:
     """One serves all the runs of a command, and their judge. An attempt's size is its screenshots in cua, else 1."""
 
     def __init__(self) -> None:
@@ -160,7 +160,7 @@ class Budget:
     def graded(self) -> None:
         self._ungraded -= 1
 
-    async def admit_judge(self, most: Usage) -> Amounts | None:
+    async def admit_judge(self, most: AttemptUsage) -> Amounts | None:
         """Waits for room that attempts still hold. Give what it returns to `settle_judge`."""
         needed: Amounts = {"max_tokens": most.tokens, "max_cost": most.cost_usd or 0}
         while short := next((name for name, free in self._free().items() if needed[name] > free), None):
@@ -171,6 +171,6 @@ class Budget:
         self._reserve(needed, 1)
         return needed
 
-    def settle_judge(self, reserved: Amounts, usage: Usage) -> None:
+    def settle_judge(self, reserved: Amounts, usage: AttemptUsage) -> None:
         self._reserve(reserved, -1)
         self._spend({"max_tokens": usage.tokens, "max_cost": usage.cost_usd or 0})

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ..core.json_access import Json, count, number, rows, string, table
-from .run_format import Usage
+from ..core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
+from .run_format import AttemptUsage
 
 if TYPE_CHECKING:  # Stored replies are read without it, and it takes a quarter of a second to import.
     import aiohttp
@@ -20,7 +20,7 @@ class Completion:
     text: str = ""
     reasoning: str = ""
     calls: list[Json] = field(default_factory=list)  # Each has a `name` and `arguments`.
-    usage: Usage = field(default_factory=Usage)
+    usage: AttemptUsage = field(default_factory=AttemptUsage)
     cut: bool = False
     error: str = ""
 
@@ -42,33 +42,35 @@ def _frames(body: str) -> list[Json]:
     frames = []
     for piece in [line[5:] for line in body.split("\n") if line.startswith("data:")] or [body]:
         with suppress(ValueError, RecursionError):
-            frames.append(table(json.loads(piece)))
+            frames.append(get_dict(json.loads(piece)))
     return frames
 
 
 def _error(frames: list[Json], body: str, answered: object) -> str:
     if error := next((frame["error"] for frame in frames if frame.get("error")), None):
-        kind = string(error, "code") or string(error, "type")  # It alone tells OpenAI's empty account from a busy one.
-        return f"{string(error, 'message') or error}{f' ({kind})' * bool(kind)}"
+        kind = get_string(error, "code") or get_string(
+            error, "type"
+        )  # It alone tells OpenAI's empty account from a busy one.
+        return f"{get_string(error, 'message') or error}{f' ({kind})' * bool(kind)}"
     return "" if answered else " ".join(body[:300].split()) or "–"
 
 
 def _tokens(used: Json, *path: str) -> int:
-    return min(count(used, *path), _MOST_TOKENS)
+    return min(get_count(used, *path), _MOST_TOKENS)
 
 
 def from_openai(body: str) -> Completion:
     """Whole or streamed, whichever was asked for."""
     frames = _frames(body)
-    choices = [choice for frame in frames for choice in rows(frame, "choices")[:1]]
-    said = [table(choice, "delta") or table(choice, "message") for choice in choices]
+    choices = [choice for frame in frames for choice in get_dicts(frame, "choices")[:1]]
+    said = [get_dict(choice, "delta") or get_dict(choice, "message") for choice in choices]
     calls: dict[int, Json] = {}
-    for place, call in (pair for message in said for pair in enumerate(rows(message, "tool_calls"))):
-        whole = calls.setdefault(count(call, "index") if "index" in call else place, {"name": "", "arguments": ""})
-        for key, part in table(call, "function").items():
+    for place, call in (pair for message in said for pair in enumerate(get_dicts(message, "tool_calls"))):
+        whole = calls.setdefault(get_count(call, "index") if "index" in call else place, {"name": "", "arguments": ""})
+        for key, part in get_dict(call, "function").items():
             if key in whole and part:
                 whole[key] += part if isinstance(part, str) else json.dumps(part)
-    used = next((table(frame, "usage") for frame in reversed(frames) if table(frame, "usage")), {})
+    used = next((get_dict(frame, "usage") for frame in reversed(frames) if get_dict(frame, "usage")), {})
     read = _tokens(used, "prompt_tokens")
     cached = min(_tokens(used, "prompt_tokens_details", "cached_tokens"), read)
     # xAI counts reasoning in the total, and not among the completion's tokens.
@@ -76,15 +78,17 @@ def from_openai(body: str) -> Completion:
     ends = {choice.get("finish_reason") for choice in choices if isinstance(choice.get("finish_reason"), str)}
     broke_off = "error" in ends or (any("delta" in choice for choice in choices) and not ends and "[DONE]" not in body)
     return Completion(
-        text="".join(string(m, "content") or "".join(string(p, "text") for p in rows(m, "content")) for m in said),
-        reasoning="".join(string(m, "reasoning_content") or string(m, "reasoning") for m in said),
+        text="".join(
+            get_string(m, "content") or "".join(get_string(p, "text") for p in get_dicts(m, "content")) for m in said
+        ),
+        reasoning="".join(get_string(m, "reasoning_content") or get_string(m, "reasoning") for m in said),
         calls=list(calls.values()),
-        usage=Usage(
+        usage=AttemptUsage(
             requests=1,
             input_tokens=read - cached if read else None,
             cache_read_tokens=cached,
             output_tokens=written or (0 if read else None),
-            cost_usd=cost if (cost := number(used, "cost")) and 0 < cost < 1e6 else None,
+            cost_usd=cost if (cost := get_number(used, "cost")) and 0 < cost < 1e6 else None,
         ),
         cut="length" in ends,
         error=_error(frames + choices, body, choices) or "The reply broke off." * broke_off,
@@ -94,12 +98,12 @@ def from_openai(body: str) -> Completion:
 def from_anthropic(body: str) -> Completion:
     frames = _frames(body)
     message = frames[0] if frames else {}
-    blocks, used = rows(message, "content"), table(message, "usage")
+    blocks, used = get_dicts(message, "content"), get_dict(message, "usage")
     return Completion(
-        text="".join(string(block, "text") for block in blocks),
-        reasoning="".join(string(block, "thinking") for block in blocks),
-        calls=[{"name": string(b, "name"), "arguments": table(b, "input")} for b in blocks if "input" in b],
-        usage=Usage(
+        text="".join(get_string(block, "text") for block in blocks),
+        reasoning="".join(get_string(block, "thinking") for block in blocks),
+        calls=[{"name": get_string(b, "name"), "arguments": get_dict(b, "input")} for b in blocks if "input" in b],
+        usage=AttemptUsage(
             requests=1,
             input_tokens=_tokens(used, "input_tokens") if used else None,
             cache_read_tokens=_tokens(used, "cache_read_input_tokens"),

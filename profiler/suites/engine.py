@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from ..core import folders
-from ..core.errors import Problem, Unavailable
+from ..core.errors import ClawprofError, Unavailable
 from . import attempt_totals
-from .budget import Budget, Grant
+from .budget import Grant, SuiteBudget
 from .metering import Allowance
 from .run_folder import AttemptFolder, RunFolder
 from .run_format import Attempt, Row
@@ -41,18 +41,18 @@ class Worker(Protocol):
     async def close(self) -> None: ...
 
 
-class Crew(Protocol):
+class WorkerPool(Protocol):
     async def hire(self, most: int) -> Sequence[Worker] | None:
         """Workers that are not yet at work. None once there will be no more."""
 
 
-class Progress(Protocol):
+class SuiteProgress(Protocol):
     def began(self) -> None: ...
     def finished(self, row: Row) -> None: ...
-    def warn(self, problem: Problem) -> None: ...
+    def warn(self, problem: ClawprofError) -> None: ...
 
 
-class FixedCrew:
+class FixedWorkerPool:
     def __init__(self, workers: Iterable[Worker]) -> None:
         self._free = list(workers)
 
@@ -81,13 +81,13 @@ async def _cancel(running: Iterable[asyncio.Task[Any]]) -> None:
 class Engine:
     folder: RunFolder
     grade: Grade
-    progress: Progress
+    progress: SuiteProgress
     graders: int
-    explain: Callable[[Problem], str]
-    budget: Budget
+    explain: Callable[[ClawprofError], str]
+    budget: SuiteBudget
     most_at_once: int
 
-    async def run(self, wanted: Sequence[tuple[Task, int]], crew: Crew, *, again: bool = False) -> None:
+    async def run(self, wanted: Sequence[tuple[Task, int]], crew: WorkerPool, *, again: bool = False) -> None:
         """A stored attempt is only graded. With `again`, one that had no fair try is made anew."""
         self._waiting: deque[tuple[Task, int]] = deque()
         # With each attempt, whether the budget waits for its grading.
@@ -123,7 +123,7 @@ class Engine:
         self._changed.set()
         self._changed = asyncio.Event()
 
-    async def _work_all(self, crew: Crew) -> None:
+    async def _work_all(self, crew: WorkerPool) -> None:
         lanes: set[asyncio.Task[None]] = set()
         try:
             while self._open or lanes:
@@ -141,7 +141,7 @@ class Engine:
         for _ in range(self.graders):
             self._finished.put_nowait(None)
 
-    async def _hire(self, crew: Crew, most: int) -> Sequence[Worker] | None:
+    async def _hire(self, crew: WorkerPool, most: int) -> Sequence[Worker] | None:
         try:
             return await crew.hire(max(most, 0))
         except Unavailable as problem:

@@ -8,7 +8,7 @@ from .agent.agent_plan import AgentPlan, AnyPlan
 from .budget import ATTEMPT_TOKENS
 from .cua.images import PIXELS_A_TOKEN
 from .cua.screen_plan import ScreenPlan
-from .run_format import Usage
+from .run_format import AttemptUsage
 from .task import Task
 
 CALLS_A_TURN = 6
@@ -48,7 +48,7 @@ def of(plan: AgentPlan, wanted: Sequence[tuple[Task, int]]) -> Estimate:
     return Estimate(
         attempts=len(tasks),
         tokens=_rough(read + written),
-        usd=Usage(input_tokens=read, output_tokens=written).priced(plan.loan.prices),
+        usd=AttemptUsage(input_tokens=read, output_tokens=written).priced(plan.loan.prices),
         judged=len(judged),
         judge_tokens=_rough(sum(size + _JUDGE_EXTRA_CHARS for size in judged) / 4),
         longest_s=sum(task.timeout_s for task in tasks)
@@ -57,11 +57,11 @@ def of(plan: AgentPlan, wanted: Sequence[tuple[Task, int]]) -> Estimate:
     )
 
 
-def of_screens(plan: ScreenPlan, wanted: Sequence[tuple[Task, int]]) -> Usage:
+def of_screens(plan: ScreenPlan, wanted: Sequence[tuple[Task, int]]) -> AttemptUsage:
     items = [plan.dataset.items[task.id] for task, _ in wanted if not task.obstacle]
     sent = [(item.kind, plan.convention.sent(screen.size or (1, 1))) for item in items for screen in item.screens]
     read = sum(width * height / PIXELS_A_TOKEN + _PROMPT_TOKENS[kind == "agent"] for kind, (width, height) in sent)
-    usage = Usage(requests=len(sent), input_tokens=_rough(read), output_tokens=_rough(len(sent) * _REPLY_TOKENS))
+    usage = AttemptUsage(requests=len(sent), input_tokens=_rough(read), output_tokens=_rough(len(sent) * _REPLY_TOKENS))
     return usage.model_copy(update={"cost_usd": usage.priced(plan.target.prices)})
 
 

@@ -4,17 +4,17 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-from ..core.errors import BadInput, Problem
+from ..core.errors import BadInput, ClawprofError
 from .agent import agent_worker
 from .agent.agent_plan import AgentPlan, AnyPlan
-from .agent.agent_suite import Suite
-from .agent.agent_worker import Station
+from .agent.agent_suite import AgentTaskSet
+from .agent.agent_worker import AgentWorker
 from .agent.graders import Graders
 from .budget import ATTEMPT_TOKENS
 from .cluster import worker_pool
 from .cua.vision_client import MOST_OUTPUT_TOKENS, THINKING_TOKENS
 from .cua.vision_worker import local_worker
-from .engine import Crew, Engine, FixedCrew, Grade, Progress, together
+from .engine import Engine, FixedWorkerPool, Grade, SuiteProgress, WorkerPool, together
 from .run_folder import RunFolder
 from .run_format import Attempt
 from .task import Task
@@ -25,7 +25,9 @@ _AGENT_REPLY_TOKENS = 32_000
 
 
 @asynccontextmanager
-async def _crew(plan: AnyPlan, progress: Progress, explain: Callable[[Problem], str]) -> AsyncIterator[Crew]:
+async def _crew(
+    plan: AnyPlan, progress: SuiteProgress, explain: Callable[[ClawprofError], str]
+) -> AsyncIterator[WorkerPool]:
     asked = plan.options
     if asked.scheduler:
         async with worker_pool.joined(plan, asked.scheduler, explain, progress.warn) as crew:
@@ -33,14 +35,14 @@ async def _crew(plan: AnyPlan, progress: Progress, explain: Callable[[Problem], 
     elif isinstance(plan, AgentPlan):
         loan, keys = plan.loan, [plan.judge.key]
         with agent_worker.equipped(plan.furniture, plan.snapshots, loan.settings, loan.env, plan.manner, keys) as kit:
-            yield FixedCrew(Station(kit) for _ in range(plan.most_at_once))
+            yield FixedWorkerPool(AgentWorker(kit) for _ in range(plan.most_at_once))
     else:
         async with local_worker(plan, explain) as worker:
-            yield FixedCrew([worker] * plan.most_at_once)
+            yield FixedWorkerPool([worker] * plan.most_at_once)
 
 
 async def run(
-    plan: AnyPlan, wanted: list[tuple[Task, int]], progress: Progress, explain: Callable[[Problem], str]
+    plan: AnyPlan, wanted: list[tuple[Task, int]], progress: SuiteProgress, explain: Callable[[ClawprofError], str]
 ) -> None:
     """The caller holds the folder's lock."""
     asked, budget = plan.options, plan.budget
@@ -65,7 +67,7 @@ async def run(
         plan.folder.discard_if_empty()
 
 
-def unchanged_tasks(folder: RunFolder, suite: Suite, graders: Graders) -> dict[str, Task]:
+def unchanged_tasks(folder: RunFolder, suite: AgentTaskSet, graders: Graders) -> dict[str, Task]:
     """A run's tasks as they are now. Their checks may have been mended, but the agent must have had the same to do."""
     stored = folder.run()
     ran = {task.id: task for task in stored.tasks if (folder.path / "attempts" / task.id).exists()}
@@ -80,7 +82,12 @@ def unchanged_tasks(folder: RunFolder, suite: Suite, graders: Graders) -> dict[s
 
 
 async def grade_again(
-    folder: RunFolder, suite: Suite, tasks: dict[str, Task], grade: Grade, graders: int, advance: Callable[[int], None]
+    folder: RunFolder,
+    suite: AgentTaskSet,
+    tasks: dict[str, Task],
+    grade: Grade,
+    graders: int,
+    advance: Callable[[int], None],
 ) -> None:
     """A score that cannot be had again, for want of the judge's key say, is kept."""
     stored, rows, turn = folder.run(), folder.rows(), asyncio.Semaphore(graders)

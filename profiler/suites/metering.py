@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..llm.usage import Prices
 from . import attempt_totals
-from .run_format import Attempt, Limit, Usage
+from .run_format import Attempt, AttemptUsage, Limit
 
 # The reason of an attempt that reached the limit of one attempt. It has had its try, as after a timeout.
 LOOPED = "token_limit"
@@ -26,7 +26,7 @@ class Allowance:
     prices: Prices | None = None
 
 
-def reported_usage(response: bytes) -> Usage | None:
+def reported_usage(response: bytes) -> AttemptUsage | None:
     """From a reply on any wire. A stream may give a count several times, and the largest is the last."""
     counts: dict[str, int] = {}
     for name, number in _COUNT.findall(response):
@@ -38,7 +38,7 @@ def reported_usage(response: bytes) -> Usage | None:
     total = largest("total_tokens", "totalTokenCount")
     prompt = largest(*_PROMPT) or max(total - largest(*_OUTPUT), 0)
     cached, output = min(largest(*_CACHED_WITHIN_PROMPT), prompt), max(largest(*_OUTPUT), total - prompt)
-    usage = Usage(
+    usage = AttemptUsage(
         requests=1,
         input_tokens=prompt - cached,
         cache_read_tokens=cached or largest("cache_read_input_tokens"),
@@ -73,13 +73,13 @@ class Meter:
         self._pending += 0 if self.reached else prompt
         return not self.reached
 
-    def count(self, prompt: int, usage: Usage | None, *, billed: bool = True) -> None:
+    def count(self, prompt: int, usage: AttemptUsage | None, *, billed: bool = True) -> None:
         """A count that is missing, or under half of ours, gives way to ours."""
         self._pending -= prompt
         if not billed:
             return
         if usage is None or 2 * usage.tokens < prompt:
-            usage = Usage(requests=1, input_tokens=prompt, output_tokens=(usage and usage.output_tokens) or 0)
+            usage = AttemptUsage(requests=1, input_tokens=prompt, output_tokens=(usage and usage.output_tokens) or 0)
         usd = usage.cost_usd or usage.priced(self._allowance.prices) or 0
         self._tokens, self._usd = self._tokens + usage.tokens, self._usd + usd
         self.last_tokens, self._usd_a_token = usage.tokens, usd / max(usage.tokens, 1)

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from ..core import folders
 from ..openclaw.gateway.provision import Announce
-from .agent.agent_suite import Suite
+from .agent.agent_suite import AgentTaskSet
 from .pinchbench import loading as pinchbench
-from .run_options import Options, name_of
+from .run_options import SuiteOptions, name_of
 from .seeded import loading as seeded
 from .task import Snapshots
 
 
 @contextmanager
-def opened(asked: Options, announce: Announce) -> Iterator[tuple[Suite, Snapshots]]:
+def opened(asked: SuiteOptions, announce: Announce) -> Iterator[tuple[AgentTaskSet, Snapshots]]:
     """Any but cua, whose tasks are a dataset's."""
     name = name_of(asked.suite)
     asked.refuse_misplaced(name)

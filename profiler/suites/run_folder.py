@@ -12,10 +12,10 @@ from pydantic import ValidationError
 from ..core import folders, reading, writing
 from ..core.errors import BadInput
 from ..core.format_versions import refuse_newer
-from ..core.json_access import Json, table
+from ..core.json_access import Json, get_dict
 from ..core.record import Record, first_fault
 from . import screen_items
-from .run_format import SCHEMA_VERSION, Attempt, Row, Run
+from .run_format import SCHEMA_VERSION, Attempt, Row, SuiteRun
 from .screen_items import Item, Items
 
 R = TypeVar("R", bound=Record)
@@ -59,7 +59,7 @@ class AttemptFolder:
         """None where the transcript is gone or damaged."""
         with suppress(OSError, ValueError):
             text = self.transcript.read_text(encoding="utf-8-sig")
-            return [table(json.loads(line)) for line in text.split("\n") if line.strip()]
+            return [get_dict(json.loads(line)) for line in text.split("\n") if line.strip()]
         return None
 
 
@@ -86,11 +86,11 @@ class RunFolder:
     def locked(self) -> AbstractContextManager[None]:
         return folders.held(self.path / ".lock", BadInput("run_busy", path=self.path))
 
-    def run(self) -> Run:
+    def run(self) -> SuiteRun:
         refuse_newer(reading.object_or_empty(self.report_file), SCHEMA_VERSION, self.report_file)
-        return _validated(Run, reading.read_json(self._run), self._run)
+        return _validated(SuiteRun, reading.read_json(self._run), self._run)
 
-    def save(self, run: Run) -> None:
+    def save(self, run: SuiteRun) -> None:
         writing.replace(self._run, writing.as_json(run.model_dump()))
         with writing.writing_to(self._rows):
             self._rows.touch()

@@ -25,7 +25,7 @@ TASK_ID = re.compile(r"^\w[\w.-]{0,79}\Z")
 TaskId = Annotated[str, Field(pattern=TASK_ID)]
 
 
-class Usage(Record):
+class AttemptUsage(Record):
     requests: Count = 0
     input_tokens: Count | None = None  # Without those that a cache held.
     cache_read_tokens: Count = 0
@@ -85,7 +85,7 @@ class Attempt(Record):
     started_at: Amount = 0
     duration_s: Amount = 0
     time_ms: dict[str, Amount] | None = {}
-    usage: Usage = Field(default_factory=Usage)
+    usage: AttemptUsage = Field(default_factory=AttemptUsage)
     # What the limits counted, with calls that no transcript holds, and estimates where the provider gave no count.
     counted_tokens: Count = 0
     counted_usd: Amount = 0
@@ -105,7 +105,7 @@ class Attempt(Record):
         return self.reason in get_args(Limit)
 
 
-class Part(Record):
+class ScorePart(Record):
     """What the automated checks, or the judge, made of an attempt."""
 
     score: Share | None = None
@@ -115,21 +115,21 @@ class Part(Record):
     problem: str | None = None
 
 
-class Verdict(Part):
+class JudgeVerdict(ScorePart):
     model: str | None = None
     official: bool = False  # Asked as PinchBench itself asks.
     cached: bool = False
     withheld: str | None = None  # Why it is 0 without the judge having been asked.
-    usage: Usage = Field(default_factory=Usage)
+    usage: AttemptUsage = Field(default_factory=AttemptUsage)
 
 
 class Row(Attempt):
     score: Share | None = None
-    automated: Part | None = None
-    judge: Verdict | None = None
+    automated: ScorePart | None = None
+    judge: JudgeVerdict | None = None
 
 
-class Planned(Record):
+class PlannedTask(Record):
     id: TaskId
     name: str
     name_en: str | None = None
@@ -153,7 +153,7 @@ class Origin(Record):
     surplus: Count = 0  # Of those, the ones that belong to no item.
 
 
-class Setup(Record):
+class SuiteSetup(Record):
     """What a run keeps to from its start to its end, resumed or not."""
 
     model: str
@@ -179,15 +179,15 @@ class Series(Record):
     models: list[str]
 
 
-class Run(Record):
+class SuiteRun(Record):
     schema_version: int = SCHEMA_VERSION
     clawprof: str
     suite: str
     started: str
-    setup: Setup
+    setup: SuiteSetup
     origin: Origin
     samples: Annotated[int, Field(ge=1, le=1000)]
     options: Json = {}  # As given, for `--resume` and `suite grade`.
     series: Series | None = None
     stopped: Limit | None = None
-    tasks: list[Planned]
+    tasks: list[PlannedTask]

@@ -50,7 +50,7 @@ def _is_private(host: str) -> bool:
         return True
 
 
-class Options(BaseModel):
+class SuiteOptions(BaseModel):
     model_config = ConfigDict(
         extra="forbid", allow_inf_nan=False, str_strip_whitespace=True, protected_namespaces=(), frozen=True
     )
@@ -167,7 +167,7 @@ def _from_file(path: Path, env: Mapping[str, str]) -> Json:
     content = reading.parse_yaml(reading.read_text(path), path, as_words=True)
     if not isinstance(content, dict):
         raise BadInput("options_shape", path=path)
-    known = [field.alias or name for name, field in Options.model_fields.items()]
+    known = [field.alias or name for name, field in SuiteOptions.model_fields.items()]
     values = {}
     for typed, value in content.items():
         key = typed.strip().lstrip("-").replace("-", "_").lower()
@@ -209,15 +209,15 @@ def located(kept: Json) -> Json:
     return _located(kept, Path.cwd())
 
 
-def resumed(kept: Json, values: Json) -> Options:
+def resumed(kept: Json, values: Json) -> SuiteOptions:
     return checked(located(kept) | values)
 
 
-def checked(values: Json, path: Path | None = None) -> Options:
+def checked(values: Json, path: Path | None = None) -> SuiteOptions:
     if not values.get("suite"):
         raise BadInput("no_suite")
     try:
-        return Options.model_validate(values)
+        return SuiteOptions.model_validate(values)
     except ValidationError as error:
         fault = first_fault(error)
         key = fault["key"].partition(".")[0]

@@ -11,11 +11,11 @@ from ..core import paths
 from ..core.errors import BadInput
 from ..core.json_access import Json
 from . import run_options
-from .budget import Budget
+from .budget import SuiteBudget
 from .engine import Grade
 from .run_folder import RunFolder
-from .run_format import Row, Run, Setup
-from .run_options import Options
+from .run_format import Row, SuiteRun, SuiteSetup
+from .run_options import SuiteOptions
 from .selection import TaskSet
 from .task import Task
 
@@ -23,13 +23,13 @@ _SCREENS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
-class Plan:
-    options: Options
+class RunPlan:
+    options: SuiteOptions
     folder: RunFolder
-    run: Run
+    run: SuiteRun
     tasks: list[Task]
     grade: Grade
-    budget: Budget
+    budget: SuiteBudget
 
     @property
     def most_at_once(self) -> int:
@@ -52,14 +52,14 @@ class Plan:
         return stored is not None and stored.started_at != row.started_at
 
 
-def output_of(asked: Options) -> Path:
+def output_of(asked: SuiteOptions) -> Path:
     return asked.output or paths.home() / "suites"
 
 
-def stored_runs(asked: Options, prefix: str = "") -> list[tuple[RunFolder, Run]]:
+def stored_runs(asked: SuiteOptions, prefix: str = "") -> list[tuple[RunFolder, SuiteRun]]:
     """Of the same suite, the latest first."""
     paths = sorted(output_of(asked).glob(f"{glob.escape(prefix)}*/run.json"), key=os.path.getmtime, reverse=True)
-    runs: list[tuple[RunFolder, Run]] = []
+    runs: list[tuple[RunFolder, SuiteRun]] = []
     for folder in (RunFolder(path.parent) for path in paths):
         try:
             runs.append((folder, folder.run()))
@@ -74,7 +74,7 @@ def new_name(suite: str) -> str:
     return f"{suite}_{datetime.now():%Y%m%d_%H%M%S}"
 
 
-def folder_for(asked: Options) -> RunFolder:
+def folder_for(asked: SuiteOptions) -> RunFolder:
     output, suite = output_of(asked), run_options.name_of(asked.suite)
     resuming = asked.resume or asked.retry_errors
     if resuming and not asked.run_name:
@@ -90,7 +90,7 @@ def folder_for(asked: Options) -> RunFolder:
     return folder
 
 
-def begun(values: Json) -> tuple[Options, RunFolder, Run | None]:
+def begun(values: Json) -> tuple[SuiteOptions, RunFolder, SuiteRun | None]:
     """The options, over those of the run that is resumed, if one is."""
     asked = run_options.checked(values)
     folder = folder_for(asked)
@@ -103,7 +103,7 @@ def begun(values: Json) -> tuple[Options, RunFolder, Run | None]:
     return run_options.resumed(kept, values), folder, earlier
 
 
-def with_earlier(chosen: list[Task], known: TaskSet, earlier: Run | None) -> list[Task]:
+def with_earlier(chosen: list[Task], known: TaskSet, earlier: SuiteRun | None) -> list[Task]:
     before = [known.tasks[task.id] for task in (earlier.tasks if earlier else ()) if task.id in known.tasks]
     return list({task.id: task for task in [*before, *chosen]}.values())
 
@@ -112,11 +112,11 @@ def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
-def continued(earlier: Run | None, now: Run) -> Run:
+def continued(earlier: SuiteRun | None, now: SuiteRun) -> SuiteRun:
     """It may grow by tasks and samples. Whatever bears on a score stays as it was."""
     if earlier is None:
         return now
-    for name in Setup.model_fields:
+    for name in SuiteSetup.model_fields:
         was, wanted = getattr(earlier.setup, name), getattr(now.setup, name)
         if was != wanted and not (name == "network" and was is None):  # Release 1.0.0 did not record it.
             raise BadInput("resume_differs", key=name, was=was, now=wanted)

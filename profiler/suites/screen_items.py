@@ -37,7 +37,7 @@ def _shape(numbers: list[float]) -> list[float]:
 Shape = Annotated[list[Amount], Field(max_length=2000), AfterValidator(_shape)]
 
 
-class Right(Record):
+class ExpectedAction(Record):
     """An action that is right at a step."""
 
     action_type: ActionType
@@ -50,10 +50,10 @@ class Right(Record):
     keys: list[Label] = []
     amount: Amount = 0  # Positive is up, or to the right where it is `sideways`.
     sideways: bool = False
-    then: list["Right"] = []  # What else belongs to the same step.
+    then: list["ExpectedAction"] = []  # What else belongs to the same step.
 
     @model_validator(mode="after")
-    def _whole(self) -> "Right":
+    def _whole(self) -> "ExpectedAction":
         if lacking := [name for name in _NEEDS.get(self.action_type, ()) if not getattr(self, name)]:
             raise ValueError(f"{self.action_type} needs {lacking[0]}")
         return self
@@ -64,8 +64,8 @@ class Screen(Record):
     size: Size | None = None  # In which the boxes are given. Without it, the image's own.
 
 
-class Step(Screen):
-    actions: Annotated[list[Right], Field(min_length=1, max_length=50)]  # Later steps follow from the first.
+class ScreenStep(Screen):
+    actions: Annotated[list[ExpectedAction], Field(min_length=1, max_length=50)]  # Later steps follow from the first.
     number: int | None = None  # What a public set calls it.
 
 
@@ -81,7 +81,7 @@ class Item(Screen):
     absent: bool = False  # The target is not on the screen.
     answers: list[Words] = []
     difficulty: Literal["easy", "medium", "hard"] | None = None
-    steps: Annotated[list[Step], Field(max_length=MOST_STEPS)] = []
+    steps: Annotated[list[ScreenStep], Field(max_length=MOST_STEPS)] = []
 
     @model_validator(mode="after")
     def _whole(self) -> "Item":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..core.errors import BadInput
 from .run_format import Origin
-from .run_options import Options, nearest
+from .run_options import SuiteOptions, nearest
 from .task import Task
 
 
@@ -22,7 +22,7 @@ class TaskSet:
             raise BadInput("unknown_task", task=name, nearest=nearest(name, self.tasks))
         return self.tasks[name]
 
-    def select(self, options: Options) -> list[Task]:
+    def select(self, options: SuiteOptions) -> list[Task]:
         """In the order of `--task`, else in the suite's own."""
         categories = {task.category.lower() for task in self.tasks.values()}
         kinds = {str(task.kind) for task in self.tasks.values() if task.kind} - categories

@@ -7,8 +7,8 @@ from ..core.errors import BadInput
 from ..core.json_access import Json
 from . import run_options, run_plan
 from .run_folder import RunFolder
-from .run_format import Run, Series
-from .run_options import Options
+from .run_format import Series, SuiteRun
+from .run_options import SuiteOptions
 
 
 def _slug(model: str, models: list[str]) -> str:
@@ -21,7 +21,7 @@ def _slug(model: str, models: list[str]) -> str:
     )
 
 
-def _earlier(asked: Options) -> Run | None:
+def _earlier(asked: SuiteOptions) -> SuiteRun | None:
     """The latest run that `--resume` could mean."""
     if not (asked.resume or asked.retry_errors):
         return None

@@ -12,7 +12,7 @@ from . import accuracy_statistics, attempt_totals, weights
 from .cua import breakdown
 from .pinchbench import known_faults
 from .run_folder import RunFolder
-from .run_format import SCHEMA_VERSION, Planned, Row
+from .run_format import SCHEMA_VERSION, PlannedTask, Row
 
 # Checks are passed in full or not at all. A judge is told to give acceptable work 0.6 to 0.7, and seldom gives 1.
 PASS_MARKS = {"automated": 1.0, "hybrid": 0.7, "llm_judge": 0.7}
@@ -41,7 +41,10 @@ def span(mean: accuracy_statistics.Mean | None, lowest: float = 0) -> list[float
 
 
 def changes(
-    tasks: Iterable[Planned], means: Mapping[str, float], earlier: Iterable[Planned], earlier_means: Mapping[str, float]
+    tasks: Iterable[PlannedTask],
+    means: Mapping[str, float],
+    earlier: Iterable[PlannedTask],
+    earlier_means: Mapping[str, float],
 ) -> dict[str, float]:
     """Of the tasks that both graded, and that are the same in both. One without a digest pairs by its id."""
     digests = {task.id: task.digest for task in earlier if task.id in earlier_means}
@@ -96,7 +99,7 @@ class Summary:
         means = task_means(rows).values()
         return as_points(fmean(means)) if means else None
 
-    def _groups(self, by: Callable[[Planned], Iterable[str | None]]) -> Json:
+    def _groups(self, by: Callable[[PlannedTask], Iterable[str | None]]) -> Json:
         groups = defaultdict(set)
         for task in self.run.tasks:
             for name in filter(None, by(task)):

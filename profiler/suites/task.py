@@ -7,19 +7,19 @@ from collections.abc import Collection, Container
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from ..core.errors import Problem, Unavailable
+from ..core.errors import ClawprofError, Unavailable
 from ..core.json_access import Json
-from .run_format import Grading, ItemKind, Planned
+from .run_format import Grading, ItemKind, PlannedTask
 
 
 @dataclass(frozen=True)
-class Message:
+class TaskMessage:
     text: str
     new_session: bool = False
 
 
 @dataclass(frozen=True)
-class Page:
+class WebPage:
     url: str
     title: str
     text: str
@@ -32,15 +32,15 @@ class Task:
     category: str
     grading: Grading
     timeout_s: float = 0
-    messages: tuple[Message, ...] = ()
+    messages: tuple[TaskMessage, ...] = ()
     files: dict[str, str] = field(default_factory=dict)  # A path in the workspace, and its content's hash.
     programs: tuple[str, ...] = ()  # That the agent needs, beyond the system's own.
     # A shell command that starts a mock service and prints `export NAME=VALUE` lines. The agent then has no network.
     service: str = ""
     offline: bool = False  # Commands have no network, and the web tools reach only `pages`.
-    pages: tuple[Page, ...] = ()
+    pages: tuple[WebPage, ...] = ()
     key: Json = field(default_factory=dict, repr=False)  # Whatever its suite grades it by. No agent ever gets this.
-    obstacle: Problem | None = None  # Why it cannot be run.
+    obstacle: ClawprofError | None = None  # Why it cannot be run.
     name_en: str | None = None
     difficulty: str | None = None
     version: str = ""  # For a task that stays the same one whatever its seed.
@@ -49,15 +49,15 @@ class Task:
     size: int = 1  # Its screenshots, in cua.
 
     @property
-    def planned(self) -> Planned:
+    def planned(self) -> PlannedTask:
         content = asdict(replace(self, obstacle=None))
         named = {name: content[name] for name in ("id", "name", "name_en", "category", "difficulty", "grading")}
         named |= {name: content.pop(name) for name in ("kind", "tags")}
         del content["size"]
         if self.obstacle:
-            return Planned(**named, digest=None)
+            return PlannedTask(**named, digest=None)
         given = digest_of([content[name] for name in ("messages", "files", "pages")]) if self.messages else None
-        return Planned(**named, digest=self.version or digest_of(content), given=given)
+        return PlannedTask(**named, digest=self.version or digest_of(content), given=given)
 
     def with_programs(self, programs: Container[str]) -> "Task":
         missing = ", ".join(name for name in self.programs if name not in programs)

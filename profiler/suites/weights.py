@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from . import accuracy_statistics
-from .run_format import Planned
+from .run_format import PlannedTask
 
 KINDS: dict[str | None, float] = {"grounding": 0.2, "information": 0.2, "agent": 0.6}
 
 
-def _strata(tasks: Iterable[Planned], values: Mapping[str, float]) -> list[tuple[float, list[float]]]:
+def _strata(tasks: Iterable[PlannedTask], values: Mapping[str, float]) -> list[tuple[float, list[float]]]:
     """A kind or a difficulty that has no value is left out, and the others share its weight."""
     strata = defaultdict(list)
     for task in tasks:
@@ -19,10 +19,10 @@ def _strata(tasks: Iterable[Planned], values: Mapping[str, float]) -> list[tuple
     return [(KINDS.get(kind, 1) / levels[kind], part) for (kind, _), part in strata.items()]
 
 
-def mean(tasks: Iterable[Planned], values: Mapping[str, float]) -> accuracy_statistics.Mean | None:
+def mean(tasks: Iterable[PlannedTask], values: Mapping[str, float]) -> accuracy_statistics.Mean | None:
     return accuracy_statistics.weighted(_strata(tasks, values))
 
 
-def value(tasks: Iterable[Planned], values: Mapping[str, float]) -> float | None:
+def value(tasks: Iterable[PlannedTask], values: Mapping[str, float]) -> float | None:
     """Without its interval, which takes far longer."""
     return accuracy_statistics.weighted_value(strata) if (strata := _strata(tasks, values)) else None

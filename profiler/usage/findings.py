@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
-from ..core.statistics import middle
-from ..openclaw.config.suggested_settings import Knobs
+from ..core.statistics import median_of_known
+from ..openclaw.config.suggested_settings import SettingSuggester
 from ..openclaw.past.past_sessions import Inventory
 from ..speed.findings import provider_faults, slow_gateway, slow_model, token_use
-from ..speed.findings.finding import Diagnosis, Finding, Line, line, ranked
-from .profile import Profile
+from ..speed.findings.finding import Diagnosis, Finding, TextRef, line, ranked
+from .profile import UsageProfile
 
 LONG_CHAT_TOKENS = 80_000
 SLOW_COMPACTION_MS = 30_000
@@ -23,13 +23,13 @@ RETRY_SHARE = 0.05
 SMALL_SHARE = 0.2
 
 
-def diagnose(profile: Profile, inventory: Inventory) -> Diagnosis:
+def diagnose(profile: UsageProfile, inventory: Inventory) -> Diagnosis:
     knobs = inventory.knobs
     found = [*_failures(profile), *_time(profile, knobs), *_heartbeat(profile, inventory), *_cache(profile, knobs)]
     return ranked([*found, *_tools(profile)])
 
 
-def _failures(profile: Profile) -> Iterator[Finding]:
+def _failures(profile: UsageProfile) -> Iterator[Finding]:
     turns, lost_ms = sum(profile.turns.values()), profile.split["retry"]
     if failed := sum(profile.failed_turns.values()):
         evidence, advice = provider_faults.failure_lines(profile.failed_turns)
@@ -45,8 +45,8 @@ def _failures(profile: Profile) -> Iterator[Finding]:
         yield Finding("retries", [head, *evidence], [advice], seconds=lost_ms / 1000)
 
 
-def _time(profile: Profile, knobs: Knobs) -> Iterator[Finding]:
-    prep_ms = middle(profile.prep_ms) or 0
+def _time(profile: UsageProfile, knobs: SettingSuggester) -> Iterator[Finding]:
+    prep_ms = median_of_known(profile.prep_ms) or 0
     if prep_ms >= slow_gateway.slow_prep_ms(profile.main_runtime) and len(profile.prep_ms) >= ENOUGH:
         evidence = [line("past_prep", prep_ms=prep_ms)]
         yield Finding("slow_prep", evidence, [line("run_benchmark")], seconds=sum(profile.prep_ms) / 1000)
@@ -54,13 +54,13 @@ def _time(profile: Profile, knobs: Knobs) -> Iterator[Finding]:
         evidence = [line("long_chats", usual_tokens=usual, peak_tokens=profile.growth[0].peak_tokens)]
         tokens, settings = profile.total("chat").tokens, knobs.suggest("pruning")
         yield Finding("long_chats", evidence, [line("fresh_chats")], tokens=tokens, settings=settings)
-    if (gap_ms := middle(profile.compaction_ms) or 0) >= SLOW_COMPACTION_MS:
+    if (gap_ms := median_of_known(profile.compaction_ms) or 0) >= SLOW_COMPACTION_MS:
         evidence = [line("slow_compaction", count=profile.compactions, gap_ms=gap_ms)]
         seconds, settings = sum(profile.compaction_ms) / 1000, knobs.suggest("pruning")
         yield Finding("slow_compaction", evidence, [line("fresh_chats")], seconds=seconds, settings=settings)
 
 
-def _heartbeat(profile: Profile, inventory: Inventory) -> Iterator[Finding | Line]:
+def _heartbeat(profile: UsageProfile, inventory: Inventory) -> Iterator[Finding | TextRef]:
     """The agent's own heartbeat is judged as `doctor` and `run` judge it."""
     spent, beat = profile.total("heartbeat"), inventory.heartbeat
     if not spent.tokens:
@@ -78,7 +78,7 @@ def _heartbeat(profile: Profile, inventory: Inventory) -> Iterator[Finding | Lin
         yield line("heartbeat_stopped", spent_tokens=spent.tokens)
 
 
-def _cache(profile: Profile, knobs: Knobs) -> Iterator[Finding | Line]:
+def _cache(profile: UsageProfile, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
     """Each apart: a prompt that changes with every turn still hits the cache in all the later calls of that turn."""
     uses = {"within": (profile.cache_within, ENOUGH), "across": (profile.cache_across, ENOUGH_PAUSES)}
     judged = {name: use for name, (use, enough) in uses.items() if use.calls >= enough}
@@ -95,7 +95,7 @@ def _cache(profile: Profile, knobs: Knobs) -> Iterator[Finding | Line]:
         yield line("past_cache", hit_share=judged["across"].share)
 
 
-def _tools(profile: Profile) -> Iterator[Finding]:
+def _tools(profile: UsageProfile) -> Iterator[Finding]:
     for row in (row for row in profile.tool_rows() if row.calls >= ENOUGH):
         if row.failures >= max(FAILING_SHARE * row.calls, ENOUGH):
             evidence = [line("failing_tool", name=row.name, failures=row.failures, calls=row.calls)]

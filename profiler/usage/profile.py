@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import pairwise
 
-from ..core.statistics import middle
+from ..core.statistics import median_of_known
 from ..core.turn import Phase, Turn
 from ..llm.prices import cost_usd
 from ..openclaw.config.pricing import PriceBook
 from ..openclaw.events.messages import OWN_RUNTIME
-from ..openclaw.events.past_turns import ORIGINS, Origin, PastTurn, Spend
+from ..openclaw.events.past_turns import ORIGINS, CallSpending, Origin, PastTurn
 from ..openclaw.past.past_sessions import PastSession
 from ..speed.findings.timing import CacheUse, cache_use, steps
 
@@ -24,7 +24,7 @@ PARTS: dict[str, Phase] = {"prep": "prep", "retry": "retry", "model": "wait", "t
 
 
 @dataclass
-class Spent:
+class TokenSpending:
     tokens: int = 0
     usd: float | None = None
     unpriced_tokens: int = 0
@@ -78,10 +78,10 @@ def day_of(at: float) -> date:
     return datetime.fromtimestamp(at / 1000).date()
 
 
-class Profile:
+class UsageProfile:
     def __init__(self, days: int, prices: PriceBook | None = None) -> None:
         self.days, self._prices = days, prices
-        self.benchmark = Spent()  # Its sessions are in no other figure.
+        self.benchmark = TokenSpending()  # Its sessions are in no other figure.
         # What the gateway's own totals hold beyond what could be read. None where it gave no totals.
         self.remainder_tokens: int | None = None
         self.by_purpose: Counter[str] = Counter()
@@ -97,7 +97,7 @@ class Profile:
         self.turns: Counter[Origin] = Counter()
         self.timed_turns = 0
         self.prep_ms: array[float] = array("d")  # Of the timed turns in which it is known.
-        self.spent: dict[date, dict[Origin, Spent]] = defaultdict(lambda: defaultdict(Spent))
+        self.spent: dict[date, dict[Origin, TokenSpending]] = defaultdict(lambda: defaultdict(TokenSpending))
         self.turn_ms: dict[date, array[float]] = defaultdict(lambda: array("d"))
         self.chat_prompts: dict[date, array[float]] = defaultdict(lambda: array("d"))
         self.split = dict.fromkeys(PARTS, 0.0)
@@ -114,7 +114,9 @@ class Profile:
         self.damaged += session.damaged
         spends = [*session.earlier, *(spend for past in session.turns for spend in past.spends)]
         origin = session.turns[-1].origin if session.turns else "chat"
-        spends += [Spend(done.at, origin, done.usage, done.model, "compaction", True) for done in session.compactions]
+        spends += [
+            CallSpending(done.at, origin, done.usage, done.model, "compaction", True) for done in session.compactions
+        ]
         if session.is_benchmark:
             for spend in spends:
                 self._add_spend(self.benchmark, spend)
@@ -141,7 +143,7 @@ class Profile:
             growth = Growth(max(sizes), sizes[0], first.at, len(session.turns), len(session.compactions), origin)
             self.growth = heapq.nlargest(_KEPT, [*self.growth, growth])
 
-    def _add_spend(self, spent: Spent, spend: Spend) -> None:
+    def _add_spend(self, spent: TokenSpending, spend: CallSpending) -> None:
         prices = self._prices.of(spend.model) if self._prices and spend.model and not spend.usage.usd else None
         usd = cost_usd(spend.usage, prices) if prices else spend.usage.usd
         spent.add(spend.usage.total, usd, 0 if usd else spend.usage.total)
@@ -192,8 +194,8 @@ class Profile:
         slow = SlowTurn(turn.end_ms, past.at, past.origin, split, len(turn.calls), prompt_tokens, name)
         self.slowest = heapq.nlargest(_KEPT, [*self.slowest, slow])
 
-    def total(self, *origins: Origin, day: date | None = None) -> Spent:
-        total = Spent()
+    def total(self, *origins: Origin, day: date | None = None) -> TokenSpending:
+        total = TokenSpending()
         for by_origin in self.spent.values() if day is None else [self.spent[day]]:
             for origin, spent in by_origin.items():
                 if origin in (origins or ORIGINS):
@@ -216,7 +218,7 @@ class Profile:
 
     @property
     def usual_chat_prompt(self) -> float | None:
-        return middle([size for sizes in self.chat_prompts.values() for size in sizes])
+        return median_of_known([size for sizes in self.chat_prompts.values() for size in sizes])
 
     def tool_rows(self) -> list[ToolRow]:
         """By the time that they took in all."""
@@ -225,7 +227,12 @@ class Profile:
             times = [ms for ms in record.times_ms if ms >= 0]
             rows.append(
                 ToolRow(
-                    name, len(record.times_ms), record.failures, sum(times), middle(times), max(times, default=None)
+                    name,
+                    len(record.times_ms),
+                    record.failures,
+                    sum(times),
+                    median_of_known(times),
+                    max(times, default=None),
                 )
             )
         return sorted(rows, key=lambda row: (-row.total_ms, row.name))

@@ -1,7 +1,7 @@
 import pytest
 
 from profiler.cli.board import publish
-from profiler.render.text import Text
+from profiler.render.text import Translator
 from profiler.suites.summary import Summary
 from tests.support.board_inputs import LEVEL, column, planned, rows, run, screens, shifted
 
@@ -87,7 +87,7 @@ def test_what_differs_is_marked_and_explained_in_every_format(clawprof, tmp_path
         assert text.index(said) < text.index("95% interval")
     assert said in clawprof("board", "r", "--format", "csv").out
     assert said in " ".join(done.json["notes"])
-    assert said in " ".join(publish([tmp_path / "r"], Text("en")).chat_lines())
+    assert said in " ".join(publish([tmp_path / "r"], Translator("en")).chat_lines())
     assert clawprof("board", "r", "--lang", "zh").code == 0
 
 
@@ -132,7 +132,7 @@ def test_a_wrong_tag_is_refused(clawprof, tag, said):
 
 def test_the_chat_lines_lead_with_the_ranking(tmp_path):
     run("a", usage={"requests": 1, "cost_usd": 0.0123}), run("b", shifted(-0.1, 0), imported=True)
-    view = publish([tmp_path / "b", tmp_path / "a"], Text("en"))
+    view = publish([tmp_path / "b", tmp_path / "a"], Translator("en"))
     assert view.chat_lines()[1:3] == [
         "1. p/a 60.0 (43.3 … 76.7) · 2.00 s · $0.0123 (run's record)",
         "2. p/b 50.0 (33.3 … 66.7) · time unknown · price unknown [imported]",

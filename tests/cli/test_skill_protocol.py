@@ -5,9 +5,9 @@ import pytest
 
 from profiler.cli import skill_protocol
 from profiler.jobs import follower
-from profiler.render.text import Text, catalogue
+from profiler.render.text import Translator, catalogue
 from profiler.speed.report import chat_summary, result_json
-from profiler.speed.report.result_view import View
+from profiler.speed.report.result_view import ResultView
 from profiler.speed.results.baselines import Baseline
 from profiler.speed.results.loading import load
 from profiler.speed.results.schema import Result
@@ -23,7 +23,7 @@ def test_the_last_object_fits_however_much_there_is_to_say(language):
     result.notes = [key.removeprefix("note.") for key in catalogue() if key.startswith("note.")]
     result.prep_ms, result.decode_tok_s, result.tool_exec_ms, result.host.busy = 9000, 5, 9000, True
     card = Scorecard(result, path, Baseline(path, Result.model_validate(fault_run("2026.5.22"))), True, path, path)
-    view = View(card, Text(language))
+    view = ResultView(card, Translator(language))
     done = skill_protocol.done(result_json.as_json(view), chat_summary.lines(view))
     assert len(skill_protocol.line(done)) < 4000
     assert f"{card.score.value:,.1f}" in done["summary"]

@@ -1,7 +1,7 @@
 import pytest
 
 from profiler.openclaw.clone import populate_home
-from profiler.openclaw.clone.source_setup import Original, agent_of
+from profiler.openclaw.clone.source_setup import SourceSetup, agent_of
 from profiler.openclaw.config import config_file
 from profiler.openclaw.gateway.provision import Installation
 from profiler.openclaw.releases import PINNED
@@ -35,7 +35,7 @@ def original(tmp_path, home):
         env = {"HOME": str(home)} | env
         write(config_file.locate(env).config, config_file.merged(base, settings or {}))
         user = config_file.load(env)
-        return Original(
+        return SourceSetup(
             user, agent_of(user, agent), Installation(version, tmp_path / "node", tmp_path / "release/x.mjs")
         )
 

@@ -4,15 +4,15 @@ import pytest
 
 from profiler.core.errors import BadInput
 from profiler.experiments import candidates
-from profiler.experiments.change import Change
-from profiler.experiments.recent_use import Usage
+from profiler.experiments.change import SetupChange
+from profiler.experiments.recent_use import RecentUse
 from profiler.experiments.recent_use import of as usage_of
 from profiler.openclaw.config import edits
 from profiler.speed.findings.finding import line
-from profiler.usage.profile import Profile, ToolRecord
+from profiler.usage.profile import ToolRecord, UsageProfile
 from tests.support.trials import surveyed
 
-UNKNOWN = Usage(False, ())
+UNKNOWN = RecentUse(False, ())
 
 
 def skill(name, source="openclaw-workspace", **more):
@@ -55,12 +55,12 @@ def test_all_own_skills_are_candidates_until_usage_is_known(propose):
     assert propose(skills=skills) == [
         ("skills", ("a", "b"), {"skills": {"entries": {"a": {"enabled": False}, "b.key": {"enabled": False}}}})
     ]
-    assert propose(skills=skills, usage=Usage(True, (), frozenset({"a-folder"})))[0][1] == ("b",)
+    assert propose(skills=skills, usage=RecentUse(True, (), frozenset({"a-folder"})))[0][1] == ("b",)
 
 
 def test_tool_search_comes_before_anything_is_taken_away_and_what_is_in_use_stays(propose):
     tools = dict.fromkeys(("exec", "web_search", "tts", "pdf", "git__log", "git__push", "idle__x"), 4000)
-    usage = Usage(True, (), tools=frozenset({"pdf", "git__log"}))
+    usage = RecentUse(True, (), tools=frozenset({"pdf", "git__log"}))
     assert propose({"tools": {"deny": ["browser"]}}, usage, ["git", "idle"], tool_chars=tools) == [
         ("tool_search", (), {"tools": {"toolSearch": {"mode": "tools"}}}),
         ("mcp", ("idle",), {"mcp": {"servers": {"idle": {"enabled": False}}}}),
@@ -69,13 +69,13 @@ def test_tool_search_comes_before_anything_is_taken_away_and_what_is_in_use_stay
 
 
 def test_what_a_script_may_have_used_is_not_called_unused(propose):
-    usage = Usage(True, (), tools=frozenset({"(script)"}))
+    usage = RecentUse(True, (), tools=frozenset({"(script)"}))
     proposed = propose({}, usage, ["git", "wiki"], tool_chars={"tts": 4000, "git__log": 4000})
     assert [one[:2] for one in proposed] == [("tool_search", ()), ("mcp", ("git",)), ("mcp", ("wiki",))]
 
 
 def test_each_gap_in_what_is_known_of_usage_is_named():
-    profile = Profile(30)
+    profile = UsageProfile(30)
     profile.turns["chat"], profile.sessions, profile.partly_read, profile.damaged = 9, 4, 2, 1
     profile.tools["(script)"] = ToolRecord()
     assert usage_of(profile).notes == (
@@ -113,8 +113,8 @@ def test_another_model_answers_every_test_with_no_fallback(original):
         "models": {"p/n": {"alias": "n"}},
     }
     made = original({"agents": {"defaults": defaults}})
-    changed = Change(model="n").applied(made)
+    changed = SetupChange(model="n").applied(made)
     assert (made.models, changed.models) == (["p/m", "p/s"], ["p/n", "p/n"])
     assert changed.user.data["agents"]["defaults"]["model"] == {"primary": "p/n"}
     with pytest.raises(BadInput, match="copy_no_provider"):
-        Change(model="nobody/m").applied(made)
+        SetupChange(model="nobody/m").applied(made)

@@ -12,14 +12,14 @@ from profiler.cli.experiments import lifecycle
 from profiler.core.errors import Unavailable
 from profiler.experiments.ab import Experiment
 from profiler.experiments.candidates import Candidate
-from profiler.experiments.change import Change
-from profiler.experiments.options import Cost
+from profiler.experiments.change import SetupChange
+from profiler.experiments.options import ExperimentCost
 from profiler.experiments.report import experiment_terminal
-from profiler.experiments.stopping_rule import Rule
+from profiler.experiments.stopping_rule import StoppingRule
 from profiler.experiments.trial import Trial
-from profiler.experiments.tune import Attempt, Tuning
+from profiler.experiments.tune import CandidateResult, Tuning
 from profiler.openclaw.clone.config_validation import Rejection
-from profiler.render.text import Text
+from profiler.render.text import Translator
 from profiler.speed.findings.finding import line
 from profiler.speed.results.schema import Result
 from profiler.speed.token_budget import TokenBudget
@@ -30,14 +30,14 @@ HOSTILE = "<script>document.title='x'</script>\x1b[2J{{7*7}}" + "长W" * 60
 
 
 def store(work, say):
-    return lifecycle.Shelf(say).store(work)
+    return lifecycle.ExperimentStore(say).store(work)
 
 
 @pytest.fixture
 def ab(original):
     def make(measured, change=None, **more):
         made = original()
-        return Experiment(change or Change(), TERMS, made, made, [], TokenBudget(10**7, 10**6), measured, **more)
+        return Experiment(change or SetupChange(), TERMS, made, made, [], TokenBudget(10**7, 10**6), measured, **more)
 
     return make
 
@@ -46,9 +46,9 @@ def ab(original):
 def tuning(original):
     names = (HOSTILE, *(f"skill-{number}" for number in range(99)))
     attempts = [
-        Attempt(Candidate("skills", names), "kept", 0.3, trial(scores=(1.5, 1.5, 1.6))),
-        Attempt(Candidate("mcp", (HOSTILE,)), "no_gain", None, trial()),
-        Attempt(Candidate("tools", ("tts",)), "too_small", 0.02),
+        CandidateResult(Candidate("skills", names), "kept", 0.3, trial(scores=(1.5, 1.5, 1.6))),
+        CandidateResult(Candidate("mcp", (HOSTILE,)), "no_gain", None, trial()),
+        CandidateResult(Candidate("tools", ("tts",)), "too_small", 0.02),
     ]
     patch, undo = ({"skills": {"entries": {name: {"enabled": on} for name in names}}} for on in (False, True))
     final = trial(scores=(1.4, 1.5, 1.5))
@@ -59,7 +59,7 @@ def tuning(original):
 
 def test_a_slow_release_is_blamed_on_preparation_and_the_model_is_cleared(ab):
     a, b = (Result.model_validate(fault_run(name)) for name in ("baseline", "2026.5.22"))
-    content = store(ab(Trial(Rule(1), a, b, "max_rounds")), Text("en")).view.as_json()
+    content = store(ab(Trial(StoppingRule(1), a, b, "max_rounds")), Translator("en")).view.as_json()
     assert content["comparison"]["cause"] == "prep"
     assert content["comparison"]["cause_text"].endswith("; the release changed; the model is as fast as before.")
     assert (content["verdict"], content["score"]["interval_pct"]) == ("inconclusive", None)
@@ -67,8 +67,8 @@ def test_a_slow_release_is_blamed_on_preparation_and_the_model_is_cleared(ab):
 
 
 def test_both_sides_can_be_scored_again_and_stay_out_of_the_trend(ab, clawprof, tmp_path):
-    change = Change(typed=["models.providers.p.apiKey=sk-planted"])
-    content = store(ab(trial(scores=(2, 2, 2)), change), Text("en")).view.as_json()
+    change = SetupChange(typed=["models.providers.p.apiKey=sk-planted"])
+    content = store(ab(trial(scores=(2, 2, 2)), change), Translator("en")).view.as_json()
     files = content["metrics_files"]
     assert not list(tmp_path.glob("bench/results/*"))
     assert clawprof("score", files["b"], "--compare", files["a"], "--json").json["score"] == content["score"]["after"]
@@ -79,31 +79,38 @@ def test_both_sides_can_be_scored_again_and_stay_out_of_the_trend(ab, clawprof, 
 
 def test_a_release_that_cannot_run_the_config_is_a_finding_and_no_error(ab, capsys):
     failed = replace(
-        Trial(Rule(10)),
+        Trial(StoppingRule(10)),
         stopped="failed",
         failed_side="b",
         problem=Unavailable("private_gateway", version="1", output=""),
     )
-    stored = store(ab(failed, rejected=[Rejection(("models", "x.y"), True)], cost=Cost(1, 2, None, 3, 4)), Text("en"))
+    stored = store(
+        ab(failed, rejected=[Rejection(("models", "x.y"), True)], cost=ExperimentCost(1, 2, None, 3, 4)),
+        Translator("en"),
+    )
     experiment_terminal.show(stored.view)
     assert (stored.problem, stored.view.verdict) == (None, "rejected")
     assert 'models["x.y"] is not one of its keys' in capsys.readouterr().out
 
 
 def test_a_model_that_is_down_is_not_blamed_on_the_release(ab):
-    failed = replace(Trial(Rule(10)), stopped="failed", failed_side="b", problem=Unavailable("model_auth", status=""))
-    stored = store(ab(failed, rejected=[Rejection(("x",), True)], cost=Cost(1, 2, None, 3, 4)), Text("en"))
+    failed = replace(
+        Trial(StoppingRule(10)), stopped="failed", failed_side="b", problem=Unavailable("model_auth", status="")
+    )
+    stored = store(
+        ab(failed, rejected=[Rejection(("x",), True)], cost=ExperimentCost(1, 2, None, 3, 4)), Translator("en")
+    )
     assert (stored.problem.key, stored.view.verdict) == ("model_auth", "inconclusive")
 
 
 def test_a_higher_score_does_not_make_up_for_a_test_that_keeps_failing(ab):
-    view = lifecycle.view_of(ab(trial(scores=(2, 2, 2), passed=0)), Text("en"))
+    view = lifecycle.view_of(ab(trial(scores=(2, 2, 2), passed=0)), Translator("en"))
     assert (view.verdict, view.headline) == ("worse", "The change is worse, since it passes fewer tests")
 
 
 def test_a_list_that_a_patch_must_hold_whole_stays_out_of_the_page_and_the_result(tuning):
     tuning.patch = tuning.undo = {"agents": {"list": [{"heartbeat": {"to": "+15551234567"}}]}}
-    view = store(tuning, Text("en")).view
+    view = store(tuning, Translator("en")).view
     holders = {
         path.name: path.stat().st_mode & 0o777 for path in view.folder.iterdir() if "5551234" in path.read_text()
     }
@@ -112,12 +119,12 @@ def test_a_list_that_a_patch_must_hold_whole_stays_out_of_the_page_and_the_resul
 
 def test_a_result_that_cannot_be_written_is_still_shown(ab, tmp_path):
     write(tmp_path / "bench", "in the way")
-    stored = store(ab(trial()), Text("en"))
+    stored = store(ab(trial()), Translator("en"))
     assert (stored.problem.key, stored.view.as_json()["rounds"], stored.view.files) == ("unwritable", 3, [])
 
 
 def test_tune_gives_the_gain_the_price_and_both_commands(tuning, capsys, tmp_path):
-    view = store(tuning, Text("en")).view
+    view = store(tuning, Translator("en")).view
     experiment_terminal.show(view)
     out = capsys.readouterr().out
     assert all(words in out for words in ("99.4% interval", "You give up these skills", "usage is unknown", "about 2%"))
@@ -143,7 +150,7 @@ def test_an_unsettled_candidate_is_not_called_nothing_to_gain(tuning):
 @pytest.mark.browser
 @pytest.mark.parametrize(("language", "width"), [("en", 320), ("zh", 1200)])
 def test_the_page_has_both_waterfalls_and_keeps_foreign_text_as_text(tuning, open_page, language, width):
-    view = store(tuning, Text(language)).view
+    view = store(tuning, Translator(language)).view
     page = open_page(Path(view.path("report.html")), width)
     assert (page.locator(".pair .timeline").count(), page.locator("script").count()) == (14, 0)
     a, b = (page.locator(".pair .timeline").nth(number).bounding_box() for number in (0, 1))
@@ -154,7 +161,7 @@ def test_the_page_has_both_waterfalls_and_keeps_foreign_text_as_text(tuning, ope
 @pytest.mark.browser
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_a_phone_shows_each_change_without_scrolling(tuning, open_page, language):
-    page = open_page(Path(store(tuning, Text(language)).view.path("report.html")), 360)
+    page = open_page(Path(store(tuning, Translator(language)).view.path("report.html")), 360)
     for section in (".compared", ".phases"):
         frame, change = (page.locator(f"{section} {part}").bounding_box() for part in (".scroll", "th:nth-child(4)"))
         assert change["x"] + change["width"] <= frame["x"] + frame["width"] + 1
@@ -179,7 +186,10 @@ def test_a_mistake_is_named_before_any_download(clawprof, tmp_path, config, argu
 
 
 def test_each_round_of_tune_is_stored_in_one_folder_without_a_patch(tuning, tmp_path):
-    shelf, under_way = lifecycle.Shelf(Text("en")), replace(tuning, trial=Trial(Rule(10)), patch=None, undo=None)
+    shelf, under_way = (
+        lifecycle.ExperimentStore(Translator("en")),
+        replace(tuning, trial=Trial(StoppingRule(10)), patch=None, undo=None),
+    )
     under_way._store = shelf.store
     under_way._keep(under_way.attempts[1], trial())
     (stored,) = tmp_path.glob("bench/experiments/*/result.json")

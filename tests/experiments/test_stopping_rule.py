@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 import scipy
 
-from profiler.core.statistics import Change
-from profiler.experiments.stopping_rule import Rule, verdict
+from profiler.core.statistics import RatioEstimate
+from profiler.experiments.stopping_rule import StoppingRule, verdict
 from profiler.experiments.trial import Trial
 from profiler.experiments.tune import outcome_of
 from tests.support.simulated_trials import simulated_verdicts
@@ -16,11 +16,11 @@ from tests.support.trials import trial
     ("change", "expected"),
     [
         (None, "inconclusive"),
-        (Change(1.3, 1.01, 1.6), "better"),
-        (Change(0.7, 0.5, 0.99), "worse"),
-        (Change(1.05, 1.02, 1.09), "same"),
-        (Change(1.05, 1.02, 1.11), "inconclusive"),
-        (Change(1.3, 0.99, 1.7), "inconclusive"),
+        (RatioEstimate(1.3, 1.01, 1.6), "better"),
+        (RatioEstimate(0.7, 0.5, 0.99), "worse"),
+        (RatioEstimate(1.05, 1.02, 1.09), "same"),
+        (RatioEstimate(1.05, 1.02, 1.11), "inconclusive"),
+        (RatioEstimate(1.3, 0.99, 1.7), "inconclusive"),
     ],
 )
 def test_a_verdict_needs_the_interval_on_its_side(change, expected):
@@ -28,7 +28,7 @@ def test_a_verdict_needs_the_interval_on_its_side(change, expected):
 
 
 def test_more_looks_widen_the_interval():
-    assert [Rule(rounds).confidence for rounds in (1, 3, 10, 100)] == [0.95, 0.95, 0.994, 0.999]
+    assert [StoppingRule(rounds).confidence for rounds in (1, 3, 10, 100)] == [0.95, 0.95, 0.994, 0.999]
 
 
 def test_looking_after_each_round_keeps_false_alarms_under_five_percent_and_finds_a_real_change():
@@ -39,12 +39,12 @@ def test_looking_after_each_round_keeps_false_alarms_under_five_percent_and_find
 
 def test_the_test_is_yuens_and_one_stalled_round_does_not_hide_a_change():
     a, b = [100, 103, 98, 20, 101, 99], [70, 72, 69, 71, 68, 73]
-    change = Rule(10).test(a, b)
+    change = StoppingRule(10).test(a, b)
     ends = scipy.stats.ttest_ind(*([math.log(x) for x in side] for side in (b, a)), equal_var=False, trim=0.2)
     assert (change.low, change.high) == pytest.approx(
         [math.exp(end) for end in ends.confidence_interval(0.994)], rel=1e-3
     )
-    assert (verdict(change), verdict(Rule(10, trim=0).test(a, b))) == ("worse", "inconclusive")
+    assert (verdict(change), verdict(StoppingRule(10, trim=0).test(a, b))) == ("worse", "inconclusive")
 
 
 @pytest.mark.parametrize(
@@ -64,5 +64,5 @@ def test_a_change_is_kept_for_a_proved_gain_that_passes_as_many_tests(b, expecte
 
 
 def test_a_change_that_breaks_its_side_is_told_from_one_that_was_not_reached():
-    assert outcome_of(replace(Trial(Rule(10)), stopped="failed", failed_side="b")) == "failed"
-    assert outcome_of(replace(Trial(Rule(10)), stopped="max_tokens")) == "untried"
+    assert outcome_of(replace(Trial(StoppingRule(10)), stopped="failed", failed_side="b")) == "failed"
+    assert outcome_of(replace(Trial(StoppingRule(10)), stopped="max_tokens")) == "untried"

@@ -4,7 +4,7 @@ import pytest
 from profiler.cli import skill_protocol
 from profiler.core.errors import Unavailable
 from profiler.jobs import follower
-from profiler.jobs.detached_worker import Worker
+from profiler.jobs.detached_worker import DetachedWorker
 from profiler.jobs.job import Job, find
 
 
@@ -23,7 +23,7 @@ def told(job):
 
 
 def test_the_loop(job):
-    worker = Worker(job)
+    worker = DetachedWorker(job)
     assert told(job)["wait"] is True
     worker.ask_for_spawn({"task": "a"}, [])
     assert told(job)["spawn"] == {"task": "a"}
@@ -34,7 +34,7 @@ def test_the_loop(job):
 
 
 def test_an_agent_that_never_spawns_is_reminded_twice_and_then_stopped(job):
-    worker = Worker(job)
+    worker = DetachedWorker(job)
     worker.ask_for_spawn({"task": "a"}, [])
     assert ["has not been spawned" in told(job)["say"] for _ in range(3)] == [False, True, True]
     assert "spawn" not in told(job)

@@ -33,13 +33,13 @@ def no_network(monkeypatch):
 
 
 def test_without_a_vocabulary_bytes_are_counted(no_network):
-    counter = tokenizer.Counter()
+    counter = tokenizer.TokenCounter()
     assert (counter.method, counter("量子纠缠"), counter("")) == ("bytes/4", 3, 0)
 
 
 def test_a_named_vocabulary_is_used_offline(vocabulary, monkeypatch, no_network):
     monkeypatch.setenv("CLAWPROF_VOCABULARY", str(vocabulary))
-    counter = tokenizer.Counter()
+    counter = tokenizer.TokenCounter()
     assert (counter.method, counter("hello world")) == ("o200k_base", 2)
     assert counter("<|endoftext|>") > 1  # As text, not as the special token.
 
@@ -49,7 +49,7 @@ def test_a_wrongly_named_vocabulary_is_an_error(tmp_path, monkeypatch, name, key
     (tmp_path / "wrong").write_text("IQ== 0\n")
     monkeypatch.setenv("CLAWPROF_VOCABULARY", str(tmp_path / name))
     with pytest.raises(BadInput, match=key):
-        tokenizer.Counter()
+        tokenizer.TokenCounter()
 
 
 def test_only_the_genuine_file_is_kept(served):
@@ -72,6 +72,6 @@ def test_counts_are_those_of_the_whole_vocabulary(vocabulary, monkeypatch):
     }
     whole = tiktoken.Encoding(**tokenizer._definition(lambda *_: ranks))
     texts = [path.read_text(encoding="utf-8") for path in (ROOT / "templates").rglob("*.*")] + ["", "🦞\ud800 x"]
-    assert tokenizer.Counter().each(texts) == [
+    assert tokenizer.TokenCounter().each(texts) == [
         len(whole.encode_ordinary(text.replace("\ud800", "?"))) for text in texts
     ]

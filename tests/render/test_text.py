@@ -4,7 +4,7 @@ import re
 import pytest
 
 from profiler.core.turn import PHASES
-from profiler.render.text import Text, catalogue, locale_language, plain
+from profiler.render.text import Translator, catalogue, locale_language, plain
 from profiler.speed.results.metrics import METRICS
 from tests.support.samples import ROOT
 
@@ -61,7 +61,7 @@ def test_every_metric_and_phase_has_its_words():
 
 def test_foreign_text_stays_on_one_line_and_cannot_steer_a_terminal():
     assert plain("a\x1b[2J\n\u202eb") == "a\ufffd[2J \ufffdb"
-    assert Text("en")("file.report", path="{path}") == "Report: {path}"
+    assert Translator("en")("file.report", path="{path}") == "Report: {path}"
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from profiler.openclaw.events.trace import ToolUse
 from profiler.openclaw.releases import PINNED, TESTED
 from profiler.speed import prompts
-from profiler.speed.checks import Limits, sample_of
+from profiler.speed.checks import ToolLimits, sample_of
 from tests.support.samples import observed, question, recording
 
 
@@ -14,7 +14,7 @@ def verdict(test, change=lambda seen: None, version=PINNED, limits=None):
     seen = observed(scene)
     seen.tools = [tool for tool in seen.tools if tool.name != "tool_call"]
     change(seen)
-    sample = sample_of(seen, question(scene), limits or Limits())
+    sample = sample_of(seen, question(scene), limits or ToolLimits())
     return (sample.status, sample.reason, *filter(None, [sample.policy]))
 
 
@@ -74,7 +74,7 @@ def test_a_search_with_no_provider_is_skipped_not_failed():
 @pytest.mark.parametrize(
     ("test", "output", "limits", "reason", "policy"),
     [
-        ("5", "exec denied: allowlist miss", Limits(approval="tools.exec.mode"), "lacks_exec", "tools.exec.mode"),
+        ("5", "exec denied: allowlist miss", ToolLimits(approval="tools.exec.mode"), "lacks_exec", "tools.exec.mode"),
         ("4", "exec denied: Headless runs cannot wait for interactive exec approval.", None, "lacks_exec", "refused"),
         (
             "3",
@@ -83,7 +83,7 @@ def test_a_search_with_no_provider_is_skipped_not_failed():
             "lacks_web_search",
             "refused",
         ),
-        ("5", "sh: 1: node: not found", Limits(sandbox="a.sandbox.mode"), "lacks_program", "a.sandbox.mode"),
+        ("5", "sh: 1: node: not found", ToolLimits(sandbox="a.sandbox.mode"), "lacks_program", "a.sandbox.mode"),
     ],
 )
 def test_a_call_that_policy_refuses_is_no_failure_of_the_models(test, output, limits, reason, policy):

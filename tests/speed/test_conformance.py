@@ -2,7 +2,7 @@
 
 import pytest
 
-from profiler.render.text import Text
+from profiler.render.text import Translator
 from profiler.speed.findings.diagnose import diagnose
 from profiler.speed.report.advice import Advisor
 from profiler.speed.scoring.formula import score
@@ -15,13 +15,13 @@ def result(case, setup):
 
 
 def said(case, setup):
-    return " ".join(finding.text for finding in Advisor(diagnose(result(case, setup)), Text("en")).findings)
+    return " ".join(finding.text for finding in Advisor(diagnose(result(case, setup)), Translator("en")).findings)
 
 
 @pytest.mark.parametrize(("case", "setup"), [(name, setup) for name, case in CASES.items() for setup in case.setups])
 def test_our_figures_are_the_simulators(case, setup):
     assert [figure for figure in conformance.replayed(case, setup) if not figure.right] == []
-    assert bool(Advisor(diagnose(result(case, setup)), Text("zh")).cleared)
+    assert bool(Advisor(diagnose(result(case, setup)), Translator("zh")).cleared)
 
 
 def test_a_cut_prompt_gains_no_points_and_gets_no_advice_to_shrink_the_window():

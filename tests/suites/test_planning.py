@@ -6,7 +6,7 @@ import pytest
 
 from profiler.openclaw.config import config_file
 from profiler.suites.agent import agent_plan
-from profiler.suites.budget import Budget
+from profiler.suites.budget import SuiteBudget
 from profiler.suites.run_format import Row
 from tests.support.checkouts import checkout, task
 from tests.support.stored_runs import attempted
@@ -22,7 +22,7 @@ def plan(tmp_path):
     values |= {"model": "m", "api_base": "http://127.0.0.1:9/v1"}
 
     def make(**more):
-        with agent_plan.planned(values | more, config_file.load({"HOME": str(tmp_path)}), print, Budget()) as made:
+        with agent_plan.planned(values | more, config_file.load({"HOME": str(tmp_path)}), print, SuiteBudget()) as made:
             made.folder.save(made.run)
             return made.folder, [task.id for task, _ in made.wanted(made.folder.rows())]
 

@@ -5,7 +5,7 @@ import json
 import pytest
 import scipy
 
-from profiler.suites.run_format import Part, Row, Usage, Verdict
+from profiler.suites.run_format import AttemptUsage, JudgeVerdict, Row, ScorePart
 from tests.support.stored_runs import attempted, begun, said, scored
 
 SCORES = {"a_1": [1, 1, 1], "a_2": [1, 0, 1], "a_3": [0.2, None, 0.4], "b_1": [0, 0, 0], "b_2": [None, None, None]}
@@ -49,7 +49,7 @@ def test_a_run_with_nothing_graded_has_no_score(tmp_path, report):
 def test_whether_a_run_is_comparable(tmp_path, report, official, setup, departures):
     folder = begun(tmp_path / "r", ["a"], **setup)
     folder.append(
-        Row(task_id="task_a", sample=1, status="ok", score=1, judge=Verdict(score=1, model="j", official=official))
+        Row(task_id="task_a", sample=1, status="ok", score=1, judge=JudgeVerdict(score=1, model="j", official=official))
     )
     found = report(folder, "--json").json
     assert (found["comparable"], found["departures"], found["judge"]) == (not departures, departures, "j")
@@ -58,7 +58,7 @@ def test_whether_a_run_is_comparable(tmp_path, report, official, setup, departur
 def test_a_cost_that_is_partly_unknown_is_unknown(tmp_path, report):
     folder = begun(tmp_path / "r", ["a", "b"])
     for name, cost in (("a", 0.5), ("b", None)):
-        usage = Usage(requests=1, input_tokens=10, output_tokens=5, cost_usd=cost)
+        usage = AttemptUsage(requests=1, input_tokens=10, output_tokens=5, cost_usd=cost)
         folder.append(Row(task_id=f"task_{name}", sample=1, status="ok", score=1, usage=usage))
     usage = report(folder, "--json").json["usage"]
     assert (usage["cost_usd"], usage["input_tokens"]) == (None, 20)
@@ -119,8 +119,8 @@ def test_a_models_text_stays_text(tmp_path, report, open_page, language):
             reason="model_other",
             detail=hostile,
             score=1,
-            automated=Part(**marks),
-            judge=Verdict(**marks),
+            automated=ScorePart(**marks),
+            judge=JudgeVerdict(**marks),
         )
     )
     assert "\x1b" not in report(folder, "--lang", language).out

@@ -4,7 +4,16 @@ import random
 from pathlib import Path
 
 from profiler.suites.run_folder import RunFolder
-from profiler.suites.run_format import Origin, Part, Planned, Row, Run, Setup, Usage, Verdict
+from profiler.suites.run_format import (
+    AttemptUsage,
+    JudgeVerdict,
+    Origin,
+    PlannedTask,
+    Row,
+    ScorePart,
+    SuiteRun,
+    SuiteSetup,
+)
 from tests.support.samples import write
 
 USED = {"requests": 2, "input_tokens": 1000, "output_tokens": 100}
@@ -14,7 +23,7 @@ CHINESE = "国产厂商/通义千问超长名称深度思考多模态旗舰版�
 
 def planned(count, **more):
     return [
-        Planned(
+        PlannedTask(
             id=f"t{n}",
             name=f"Task {n}",
             grading="automated",
@@ -29,9 +38,11 @@ def run(
 ):
     """A score of None is an attempt that the provider failed at once."""
     folder, tasks = RunFolder(Path(name).absolute()), tasks or planned(len(scores))
-    setup = Setup(**{"model": f"p/{folder.path.name}", "openclaw": "2026.9.6"} | setup)
+    setup = SuiteSetup(**{"model": f"p/{folder.path.name}", "openclaw": "2026.9.6"} | setup)
     origin = Origin(imported=imported)
-    folder.save(Run(clawprof="0", suite=suite, started="", setup=setup, origin=origin, samples=samples, tasks=tasks))
+    folder.save(
+        SuiteRun(clawprof="0", suite=suite, started="", setup=setup, origin=origin, samples=samples, tasks=tasks)
+    )
 
     def row(task, sample, score):
         if score is None:
@@ -39,9 +50,18 @@ def run(
         checks = (
             {"completion": float(score == 1), "action_type": 1, "action_detail": score} if task.kind == "agent" else {}
         )
-        parts = {"automated": Part(score=score, checks=checks), "judge": judge and Verdict(score=score, model=judge)}
+        parts = {
+            "automated": ScorePart(score=score, checks=checks),
+            "judge": judge and JudgeVerdict(score=score, model=judge),
+        }
         return Row(
-            task_id=task.id, sample=sample, status="ok", score=score, duration_s=seconds, usage=Usage(**usage), **parts
+            task_id=task.id,
+            sample=sample,
+            status="ok",
+            score=score,
+            duration_s=seconds,
+            usage=AttemptUsage(**usage),
+            **parts,
         )
 
     folder.rewrite(row(t, n + 1, score) for t, score in zip(tasks, scores, strict=True) for n in range(samples))

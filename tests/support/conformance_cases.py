@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from profiler.core.json_access import Json
 from profiler.simulator import answers
-from profiler.simulator.behaviour import Behaviour, Usage
+from profiler.simulator.behaviour import Behaviour, SimulatedUsage
 from profiler.simulator.chat import Reply, Request, Script
 from tests.support.rig import Rig
 
@@ -37,7 +37,7 @@ def _reasons(shown: str, **more: object) -> Callable[[], Behaviour]:
     return _model(reasoning_tokens=REASONING, reasoning_shown=shown, **more)
 
 
-def _misreports(change: Callable[[Usage], dict[str, int]]) -> Callable[[], Behaviour]:
+def _misreports(change: Callable[[SimulatedUsage], dict[str, int]]) -> Callable[[], Behaviour]:
     return _model(misreport=lambda usage: replace(usage, **change(usage)))
 
 

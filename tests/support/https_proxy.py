@@ -6,13 +6,13 @@ import socketserver
 import threading
 from contextlib import contextmanager, suppress
 
-from profiler.suites.agent.certificates import Authority
+from profiler.suites.agent.certificates import CertificateAuthority
 
 
 @contextmanager
 def https_proxy(port, folder):
     """Yields the variables that lead through it, and the hosts that it was asked for."""
-    authority, hosts = Authority(), []
+    authority, hosts = CertificateAuthority(), []
 
     class Tunnel(socketserver.StreamRequestHandler):
         def handle(self):

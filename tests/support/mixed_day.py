@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from profiler.core.json_access import Json, rows, string
+from profiler.core.json_access import Json, get_dicts, get_string
 from profiler.openclaw.releases import PINNED, Release
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour
@@ -41,7 +41,7 @@ def _quiet(rig: Rig) -> None:
     """Wait until no call has come for a while: a subagent or a job ends after the turn that started it."""
     seen = -1
     while seen != len(rig.model.served) or any(
-        s.get("hasActiveRun") for s in rows(rig.call("sessions.list"), "sessions")
+        s.get("hasActiveRun") for s in get_dicts(rig.call("sessions.list"), "sessions")
     ):
         seen = len(rig.model.served)
         time.sleep(2)
@@ -57,8 +57,8 @@ def _run_job(rig: Rig, times: int) -> None:
         delivery={"mode": "none"},
     )
     for done in range(times):
-        rig.call("cron.run", id=string(job, "id"), mode="force")
-        while len(rows(rig.call("cron.runs", id=string(job, "id")), "entries")) <= done:
+        rig.call("cron.run", id=get_string(job, "id"), mode="force")
+        while len(get_dicts(rig.call("cron.runs", id=get_string(job, "id")), "entries")) <= done:
             time.sleep(0.5)
 
 

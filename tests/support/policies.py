@@ -3,7 +3,7 @@
 import json
 import time
 
-from profiler.core.json_access import Json, rows
+from profiler.core.json_access import Json, get_dicts
 from profiler.openclaw.config import config_file, tool_policy
 from tests.support.onboarding import onboarded
 
@@ -39,7 +39,9 @@ def ours_and_the_gateways() -> dict[str, tuple[set[str], set[str]]]:
             deadline, theirs = time.monotonic() + _RELOAD_S, set[str]()
             while theirs != ours and time.monotonic() < deadline:
                 time.sleep(1)
-                groups = rows(rig.call("tools.effective", sessionKey=key), "groups")
-                theirs = set(tool_policy.NEEDED) - {tool["id"] for group in groups for tool in rows(group, "tools")}
+                groups = get_dicts(rig.call("tools.effective", sessionKey=key), "groups")
+                theirs = set(tool_policy.NEEDED) - {
+                    tool["id"] for group in groups for tool in get_dicts(group, "tools")
+                }
             compared[name] = ours, theirs
     return compared

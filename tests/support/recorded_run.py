@@ -14,23 +14,23 @@ from typing import Any, cast
 from unittest import mock
 
 from profiler.core import paths
-from profiler.core.json_access import Json, string, table
+from profiler.core.json_access import Json, get_dict, get_string
 from profiler.llm import tokenizer
 from profiler.openclaw.config import config_file
 from profiler.openclaw.events import claude_log
 from profiler.openclaw.events.messages import OWN_RUNTIME
 from profiler.openclaw.events.runtime import RuntimeLog
-from profiler.openclaw.events.stream import Event, Notice, decode
+from profiler.openclaw.events.stream import Event, SessionEvent, decode
 from profiler.openclaw.events.trace import Trace
 from profiler.openclaw.events.turn_builder import Observation, Transcript, build_turn
 from profiler.openclaw.releases import Release
 from profiler.openclaw.rpc import endpoint, recorder
 from profiler.openclaw.rpc.facts import ModelFacts
-from profiler.openclaw.rpc.prompt_size import File, PromptSize
+from profiler.openclaw.rpc.prompt_size import PromptFile, PromptSize
 from profiler.speed import benchmark, checks
 from profiler.speed.measurement import build_result, initial_context
-from profiler.speed.measurement.prompt_counter import Ledger
-from profiler.speed.plan import Plan
+from profiler.speed.measurement.prompt_counter import PromptCounter
+from profiler.speed.plan import BenchmarkPlan
 from profiler.speed.preflight import Preflight
 from profiler.speed.prompts import Question
 from profiler.speed.results.schema import WARM_UP, Result, Sample
@@ -62,7 +62,7 @@ def record(rig: Rig) -> Json:
     made: Json = {"turns": turns}
     entries, sample_of, of_run = claude_log._entries, checks.sample_of, initial_context.of_run
 
-    def heard(name: str, payload: Json) -> Notice:
+    def heard(name: str, payload: Json) -> SessionEvent:
         notice = decode(name, payload)
         if notice.event and type(notice.event) is not Event:
             kept = {key: payload[key] for key in ("ts", "reason", "stream", "data") if key in payload}
@@ -78,17 +78,17 @@ def record(rig: Rig) -> Json:
         turns.append({"since": trace.since, "events": events.pop(trace.key, []), **_trimmed(stored)})
         return build_turn(trace, transcript, *rest, **options)
 
-    def checked(seen: Observation, question: Question, limits: checks.Limits) -> Sample:
+    def checked(seen: Observation, question: Question, limits: checks.ToolLimits) -> Sample:
         if seen.key:  # A bare probe on the newest release is not watched.
             turns[-1] |= {"question": asdict(question), "limits": asdict(limits)}
         return sample_of(seen, question, limits)
 
-    def billed(ledger: Ledger, reports: initial_context.Reports, *rest: Any) -> Any:
+    def billed(ledger: PromptCounter, reports: initial_context.PromptReports, *rest: Any) -> Any:
         made["reports"] = asdict(reports)
         return of_run(ledger, reports, *rest)
 
     rig.model.served.clear()
-    plan = Plan(rounds=1, error_url=rig.model.error_url, timeout_s=240)
+    plan = BenchmarkPlan(rounds=1, error_url=rig.model.error_url, timeout_s=240)
     patches = (
         (recorder, "decode", heard),
         (recorder, "build_turn", built),
@@ -108,7 +108,7 @@ def record(rig: Rig) -> Json:
         "result": {key: result[key] for key in ("run", "system", "setup", "model", "samples")},
         "served": served(rig),
     }
-    return table(json.loads(json.dumps(made).replace(str(rig.gateway.home), "/home/user")))
+    return get_dict(json.loads(json.dumps(made).replace(str(rig.gateway.home), "/home/user")))
 
 
 def served(rig: Rig) -> list[Json]:
@@ -133,16 +133,18 @@ def replay(recording: Json) -> tuple[Result, dict[str, float]]:
         log = claude_log.parse(turn["log"]) if turn["log"] else RuntimeLog()
         seen = build_turn(trace, Transcript(turn["rows"], release, runtime, log), tokenizer.by_bytes)
         question = Question(**turn["question"])
-        rebuilt[question.test, question.round] = checks.sample_of(seen, question, checks.Limits(**turn["limits"]))
+        rebuilt[question.test, question.round] = checks.sample_of(seen, question, checks.ToolLimits(**turn["limits"]))
         spawned[question.test] = seen.spawned_at
     samples = [rebuilt.get((sample.test, sample.round), sample) for sample in stored.samples]
     warm_up = rebuilt[WARM_UP, 0].turn
     sizes = recording["reports"]["ordinary"]
-    prompt = PromptSize(**sizes | {"files": {name: File(**file) for name, file in sizes["files"].items()}})
-    reports = initial_context.Reports(**recording["reports"] | {"ordinary": prompt})
-    ledger = Ledger({}, {}, [], tokenizer.Counter(), runtime == OWN_RUNTIME)
+    prompt = PromptSize(**sizes | {"files": {name: PromptFile(**file) for name, file in sizes["files"].items()}})
+    reports = initial_context.PromptReports(**recording["reports"] | {"ordinary": prompt})
+    ledger = PromptCounter({}, {}, [], tokenizer.TokenCounter(), runtime == OWN_RUNTIME)
     bill = initial_context.of_run(ledger, reports, warm_up.answered if warm_up else [], samples)
-    return build_result.assemble(stored.run, Plan(rounds=1), _preflight(stored), samples, bill, None, None), spawned
+    return build_result.assemble(
+        stored.run, BenchmarkPlan(rounds=1), _preflight(stored), samples, bill, None, None
+    ), spawned
 
 
 def _preflight(stored: Result) -> Preflight:
@@ -157,7 +159,7 @@ def _preflight(stored: Result) -> Preflight:
         subagent_thinking=None,
         thinking=model.thinking,
         uptime_s=None,
-        release=Release(string(stored.system.model_dump(), "openclaw_version")),
+        release=Release(get_string(stored.system.model_dump(), "openclaw_version")),
     )
     known = {"model": asked, "model_label": asked, "runtime": model.runtime}
     return cast(Preflight, SimpleNamespace(facts=facts, system=stored.system, setup=stored.setup, **known))
@@ -174,4 +176,4 @@ def save(case: str, setup: str, recording: Json) -> None:
 
 
 def load(case: str, setup: str) -> Json:
-    return table(json.loads(gzip.decompress(path_of(case, setup).read_bytes())))
+    return get_dict(json.loads(gzip.decompress(path_of(case, setup).read_bytes())))

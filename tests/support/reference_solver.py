@@ -8,13 +8,13 @@ from profiler.simulator.chat import Reply, call
 from profiler.suites import registry
 from profiler.suites.agent.graders import Graders
 from profiler.suites.agent.sandbox import bubblewrap
-from profiler.suites.run_options import Options
+from profiler.suites.run_options import SuiteOptions
 from profiler.suites.task import Task
 from tests.support.solver import Solver, Step, shell
 
 
 def drawn(suite: str, seed: int) -> list[Task]:
-    with registry.opened(Options(suite=suite), print) as (found, snapshots):
+    with registry.opened(SuiteOptions(suite=suite), print) as (found, snapshots):
         assert found.draw is not None
         return found.draw(list(found.tasks.values()), Graders(bubblewrap.confinement(wanted=True), snapshots, 1), seed)
 

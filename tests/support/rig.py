@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from profiler.core import paths
-from profiler.core.json_access import Json, rows
+from profiler.core.json_access import Json, get_dicts
 from profiler.openclaw.config import config_file
 from profiler.openclaw.events.tools import text_of
 from profiler.openclaw.gateway import provision
@@ -79,7 +79,7 @@ class Rig:
         key, run_id = key or f"agent:main:chat-{uuid.uuid4().hex[:8]}", str(uuid.uuid4())
         self.call("agent", message=message, sessionKey=key, idempotencyKey=run_id)
         self.call("agent.wait", runId=run_id, timeoutMs=1_700_000)
-        messages = rows(self.call("sessions.get", key=key, limit=12), "messages")
+        messages = get_dicts(self.call("sessions.get", key=key, limit=12), "messages")
         return next((text for m in reversed(messages) if m.get("role") == "assistant" and (text := text_of(m))), "")
 
     def ask_agent(self, agent: Agent | None = None, message: str = "run benchmark", key: str | None = None) -> str:

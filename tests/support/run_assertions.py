@@ -11,7 +11,7 @@ import pytest
 
 from profiler.core.json_access import dig
 from profiler.openclaw.config.edits import spelled
-from profiler.openclaw.config.suggested_settings import KNOBS, Knobs
+from profiler.openclaw.config.suggested_settings import KNOBS, SettingSuggester
 from profiler.openclaw.releases import Release
 from profiler.speed.report.advice import command
 from profiler.speed.results.schema import SIMULATED_MODEL
@@ -58,7 +58,9 @@ def assert_every_setting_is_accepted(rig, version, folder):
     content = json.loads(rig.gateway.endpoint.config.where.config.read_bytes())
     copy.write_text(json.dumps(content | {"mcp": {"servers": {"a.b c": {"command": "true"}}}}))
     names = {"mcp_off": "a.b c", "plugin_off": "memory-core", "skill_off": "weather"}
-    settings = [setting for knob in KNOBS for setting in Knobs(Release(version)).suggest(knob, names.get(knob, ""))]
+    settings = [
+        setting for knob in KNOBS for setting in SettingSuggester(Release(version)).suggest(knob, names.get(knob, ""))
+    ]
     batch = [{"path": spelled(setting.path), "value": setting.value} for setting in settings]
 
     def openclaw(*arguments):

@@ -6,13 +6,13 @@ import statistics
 from collections import Counter
 
 from profiler.experiments import stopping_rule
-from profiler.experiments.stopping_rule import Rule
+from profiler.experiments.stopping_rule import StoppingRule
 
-DEFAULT_RULE = Rule(10)
+DEFAULT_RULE = StoppingRule(10)
 
 
 def simulated_verdicts(
-    ratio: float, noise: float, trials: int, stalls: float = 0, rule: Rule = DEFAULT_RULE
+    ratio: float, noise: float, trials: int, stalls: float = 0, rule: StoppingRule = DEFAULT_RULE
 ) -> tuple[Counter[str], float]:
     """With log-normal noise; a share `stalls` of the rounds score a fifth. Gives the verdicts and the mean rounds."""
     draw, verdicts, rounds = random.Random(1), Counter[str](), []

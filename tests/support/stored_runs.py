@@ -3,7 +3,7 @@
 import time
 
 from profiler.suites.run_folder import RunFolder
-from profiler.suites.run_format import Attempt, Origin, Planned, Row, Run, Setup
+from profiler.suites.run_format import Attempt, Origin, PlannedTask, Row, SuiteRun, SuiteSetup
 
 
 def said(role, *blocks):
@@ -13,11 +13,13 @@ def said(role, *blocks):
 
 def begun(path, names, samples=1, options=None, grading="automated", **setup):
     folder = RunFolder(path)
-    tasks = [Planned(id=f"task_{n}", name=n, category=n.partition("_")[0], grading=grading, digest=n) for n in names]
+    tasks = [
+        PlannedTask(id=f"task_{n}", name=n, category=n.partition("_")[0], grading=grading, digest=n) for n in names
+    ]
     origin = Origin(commit="c0ffee" * 6, official=True, tasks=len(tasks))
-    setup = Setup(**{"model": "p/m", "openclaw": "2026.9.6"} | setup)
+    setup = SuiteSetup(**{"model": "p/m", "openclaw": "2026.9.6"} | setup)
     folder.save(
-        Run(
+        SuiteRun(
             clawprof="0",
             suite="pinchbench",
             started="",

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from profiler.llm.usage import TokenUsage
-from profiler.openclaw.config.suggested_settings import Knobs
+from profiler.openclaw.config.suggested_settings import SettingSuggester
 from profiler.openclaw.events.messages import decode_messages
-from profiler.openclaw.events.past_turns import Attempt, origin_of, past_turns
+from profiler.openclaw.events.past_turns import TurnAttempt, origin_of, past_turns
 from profiler.openclaw.events.stream import Lifecycle
 from profiler.openclaw.events.turn_builder import Transcript
 from profiler.openclaw.heartbeat_record import Heartbeat
@@ -15,16 +15,16 @@ from profiler.openclaw.past.compactions import compactions
 from profiler.openclaw.past.past_sessions import Inventory, PastSession
 from profiler.openclaw.releases import PINNED, Release
 from profiler.render import html
-from profiler.render.text import Text
+from profiler.render.text import Translator
 from profiler.speed.findings.diagnose import diagnose
-from profiler.speed.results.schema import Result, Setup, System
+from profiler.speed.results.schema import GatewaySetup, Result, System
 from profiler.usage import findings
-from profiler.usage.profile import Profile
+from profiler.usage.profile import UsageProfile
 from profiler.usage.report.history_view import HistoryView, show
 from tests.support.samples import write
 
 T = 1_798_000_000_000
-INVENTORY = Inventory(Knobs(Release(PINNED)), None, {"weather": "weather", "<b>notes</b>": "notes-2"})
+INVENTORY = Inventory(SettingSuggester(Release(PINNED)), None, {"weather": "weather", "<b>notes</b>": "notes-2"})
 
 
 def user(at, text="hi"):
@@ -50,7 +50,7 @@ def result(at, name="exec", **more):
 
 
 def profile(messages, key="agent:main:main", version=PINNED, attempts=()):
-    made = Profile(7)
+    made = UsageProfile(7)
     made.add(
         PastSession(
             past_turns(key, Transcript(messages, Release(version)), attempts), compactions(decode_messages(messages))
@@ -157,13 +157,15 @@ def stored(message, at):
 
 
 def failed_attempt(began, ended, model="p/m", **usage):
-    return Attempt(T + began, Lifecycle(T + ended, "finishing", error="error", model=model, usage=TokenUsage(**usage)))
+    return TurnAttempt(
+        T + began, Lifecycle(T + ended, "finishing", error="error", model=model, usage=TokenUsage(**usage))
+    )
 
 
 def test_retries_are_no_preparation_and_a_billed_failure_is_in_the_bill():
     messages = [stored(user(0), 3000), reply(31_000, 32_000)]
     attempts = [failed_attempt(2990, 3100), failed_attempt(9000, 9900, input=15_000, output=3)]
-    made = profile(messages, attempts=[*attempts, Attempt(T + 30_990, Lifecycle(T + 32_010, "finishing"))])
+    made = profile(messages, attempts=[*attempts, TurnAttempt(T + 30_990, Lifecycle(T + 32_010, "finishing"))])
     assert made.split == {"prep": 2990, "retry": 28_010, "model": 1000, "tool": 0, "other": 0}
     assert (made.total().tokens, made.by_purpose["failed_call"]) == (25_013, 15_003)
 
@@ -176,9 +178,9 @@ def test_without_the_trajectory_the_stamps_still_show_the_retries():
 
 
 def test_a_failing_primary_is_named():
-    attempts = [failed_attempt(90, 200, "first/down"), Attempt(T + 4990, Lifecycle(T + 6010, "finishing"))]
+    attempts = [failed_attempt(90, 200, "first/down"), TurnAttempt(T + 4990, Lifecycle(T + 6010, "finishing"))]
     made = profile([stored(user(0), 100), reply(5000, 6000)], attempts=attempts)
-    (finding,) = HistoryView(made, INVENTORY, Text("en")).as_json()["findings"]
+    (finding,) = HistoryView(made, INVENTORY, Translator("en")).as_json()["findings"]
     assert (finding["id"], "first/down failed and p/m answered" in finding["text"]) == ("failing_primary", True)
 
 
@@ -189,7 +191,7 @@ def test_failed_turns_are_counted_by_kind_and_a_stopped_one_is_none():
     ended_early = {"role": "custom", "customType": "run-failed-before-reply", "timestamp": T + 40}
     messages = [*failure(0, "400 at most 512 characters"), *failure(10, "429 insufficient_quota")]
     messages += [*failure(20, "stopped", "aborted"), user(30), ended_early | {"details": {"error": "API Error: 529"}}]
-    shown = HistoryView(profile(messages), INVENTORY, Text("en")).as_json()
+    shown = HistoryView(profile(messages), INVENTORY, Translator("en")).as_json()
     assert (shown["failed_turns"], shown["failures"]) == (3, {"bad_request": 1, "billing": 1, "server": 1})
 
 
@@ -214,7 +216,7 @@ def test_reasoning_beside_the_output_count_is_in_the_bill():
 )
 def test_history_and_doctor_judge_a_heartbeat_alike(beat, blamed):
     heartbeat = Heartbeat(**{"every_s": 120, "isolated": False, "light": False, "turns": 2, "tokens": 20_020} | beat)
-    doctor = diagnose(Result(system=System(openclaw_version=PINNED), setup=Setup(heartbeat=heartbeat)))
+    doctor = diagnose(Result(system=System(openclaw_version=PINNED), setup=GatewaySetup(heartbeat=heartbeat)))
     history = found(chat(opening="[OpenClaw heartbeat poll]")[:4], replace(INVENTORY, heartbeat=heartbeat))
     assert [finding.id for finding in doctor.findings] == history == ["heartbeat"] * blamed
 
@@ -224,7 +226,7 @@ def test_damaged_fields_do_not_stop_it(junk):
     whole = [user(0), reply(1, 2, content=[{"type": "toolCall"}]), result(3)]
     for key in ("timestamp", "usage", "content", "__openclaw", "toolName", "details", "role"):
         made = profile([*(message | {key: junk} for message in whole), user(10), reply(11, 12)])
-        assert HistoryView(made, INVENTORY, Text("en")).as_json()["turns"] >= 1
+        assert HistoryView(made, INVENTORY, Translator("en")).as_json()["turns"] >= 1
 
 
 @pytest.mark.browser
@@ -237,7 +239,7 @@ def test_the_page_and_the_terminal(open_page, capsys, language):
         reply(400_001, 400_002, content=reads),
         result(400_003, isError=True),
     ]
-    view = HistoryView(profile(messages), INVENTORY, Text(language))
+    view = HistoryView(profile(messages), INVENTORY, Translator(language))
     show(view)
     opened = open_page(write("h.html", html.render_template("history.html", view.say, view=view)), 320)
     assert view.unread_skills == ["<b>notes</b>"]

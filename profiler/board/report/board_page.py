@@ -12,10 +12,10 @@ from markupsafe import Markup
 from ...render import html, units
 from ...render.units import points
 from ...suites.report.suite_view import category_name
-from ...suites.run_format import Planned
+from ...suites.run_format import PlannedTask
 from ..ranks import AXES
 from . import chart
-from .board_view import BoardView, Line, RankingView
+from .board_view import BoardView, RankingRow, RankingView
 
 # A browser lays out only the grids that are open, so hundreds of runs cost it no more than these.
 _RUNS_A_GRID = 25
@@ -24,21 +24,21 @@ _RUNS_A_GRID = 25
 @dataclass(frozen=True)
 class Grid:
     first: int
-    lines: Sequence[Line]
+    lines: Sequence[RankingRow]
     # Each task with its cells, by category.
-    groups: dict[str, list[tuple[Planned, Markup]]]
+    groups: dict[str, list[tuple[PlannedTask, Markup]]]
 
 
 def shade(score: float | None) -> str:
     return "" if score is None else f"s{min(int(score // 20), 4)}"
 
 
-def _link(line: Line, folder: Path) -> str:
+def _link(line: RankingRow, folder: Path) -> str:
     report = line.standing.entry.page
     return quote(os.fsencode(os.path.relpath(report, folder))) if report else ""
 
 
-def _cells(line: Line, folder: Path) -> dict[str, str]:
+def _cells(line: RankingRow, folder: Path) -> dict[str, str]:
     """Made here, as a template takes several times as long. All that is foreign in them is percent-encoded."""
     entry, link, cells = line.standing.entry, _link(line, folder), {}
     for task in entry.tasks:

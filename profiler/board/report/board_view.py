@@ -11,7 +11,7 @@ from rich.console import Console
 from ...core.json_access import Json
 from ...render import terminal, units
 from ...render.tables import Table
-from ...render.text import Text, plain
+from ...render.text import Translator, plain
 from ...render.units import points
 from ...speed.results.metrics import METRICS
 from ...suites.cua.dataset import OWN_NAME
@@ -19,9 +19,9 @@ from ...suites.report.suite_view import category_name
 from .. import board_json, tags
 from ..board import Board, Ranking
 from ..ranks import AXES
-from ..speed_results import FIGURES, Speed
+from ..speed_results import FIGURES, SpeedResult
 from ..standing import Standing
-from .notes import Notes, listed, mark_words
+from .notes import RankingNotes, listed, mark_words
 
 SIGNS = {"USD": "$", "CNY": "¥"}
 _LEVELS = ("easy", "medium", "hard")
@@ -36,7 +36,7 @@ def money(amount: float, currency: str) -> str:
 
 
 @dataclass(frozen=True)
-class Line:
+class RankingRow:
     """A run's row."""
 
     standing: Standing
@@ -63,7 +63,7 @@ class Matrix:
     runs: int
 
 
-def _speed_score(speed: Speed) -> str:
+def _speed_score(speed: SpeedResult) -> str:
     return f"{units.points(speed.score.value)} {speed.score.grade or ''}".strip() if speed.score else units.UNKNOWN
 
 
@@ -72,21 +72,21 @@ def _bracketed(text: str, marks: Sequence[str]) -> str:
 
 
 class RankingView:
-    def __init__(self, ranking: Ranking, currency: str, say: Text) -> None:
+    def __init__(self, ranking: Ranking, currency: str, say: Translator) -> None:
         self.ranking, self.currency, self.say = ranking, currency, say
         dataset = [plain(ranking.dataset, 120)] if ranking.dataset not in (None, OWN_NAME) else []
         self.title = " · ".join([say.of("suite.name", ranking.suite), *dataset])
         self.lines = list(map(self._line, ranking.standings))
-        self.notes = Notes(ranking, say).of_all()
+        self.notes = RankingNotes(ranking, say).of_all()
 
     def outlay(self, axis: str, value: float | None) -> str:
         if value is None:
             return units.UNKNOWN
         return units.duration(value * 1000) if axis == "time" else money(value, self.currency)
 
-    def _line(self, standing: Standing) -> Line:
+    def _line(self, standing: Standing) -> RankingRow:
         say, speed = self.say, standing.speed
-        return Line(
+        return RankingRow(
             standing=standing,
             rank=str(standing.rank or units.UNKNOWN),
             label=plain(standing.label, 300),
@@ -184,7 +184,7 @@ class RankingView:
 
 
 class BoardView:
-    def __init__(self, board: Board, page_file: Path, say: Text) -> None:
+    def __init__(self, board: Board, page_file: Path, say: Translator) -> None:
         self.board, self.page_file, self.say = board, page_file, say
         self.rankings = [RankingView(ranking, board.pricing.currency, say) for ranking in board.rankings]
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from ...speed.results.schema import is_simulated
 from ...suites.run_format import Point
-from .board_view import SIGNS, Line, RankingView
+from .board_view import SIGNS, RankingRow, RankingView
 from .label_placement import Box, Canvas, width_of
 from .notes import listed
 
@@ -29,7 +29,7 @@ _LOGARITHMIC_FROM = 10
 @dataclass(frozen=True)
 class Dot:
     number: int  # Its place in the ranking's table.
-    line: Line
+    line: RankingRow
     x: float
     y: float
     whisker: list[float]
@@ -37,7 +37,7 @@ class Dot:
 
 
 @dataclass(frozen=True)
-class Label:
+class PointLabel:
     dot: Dot
     text: str
     box: Box
@@ -77,7 +77,7 @@ def _widened(values: Sequence[float], least: float, highest: float = math.inf) -
     return low, low + width
 
 
-def _short_names(lines: Sequence[Line]) -> list[str]:
+def _short_names(lines: Sequence[RankingRow]) -> list[str]:
     """Without their providers, where that leaves them distinct. The simulator keeps its own."""
     models = (line.standing.entry.model for line in lines)
     starts = (0 if is_simulated(model) else model.rfind("/") + 1 for model in models)
@@ -94,7 +94,7 @@ class Chart:
         }
         self._unknown = [line.label for number, line in enumerate(scored, 1) if number not in self._known]
         self.dots: list[Dot] = []
-        self.labels: list[Label] = []
+        self.labels: list[PointLabel] = []
         self.numbered = False
         if len(self._known) > 1:
             self._draw()
@@ -120,7 +120,7 @@ class Chart:
             reach = _FAR if len(chosen) == len(self.dots) else _NEAR  # In a crowd, a long line cannot be followed.
             self.labels, self.numbered = self._placed([(dot, str(dot.number)) for dot in chosen], reach), True
 
-    def _placed(self, wanted: Sequence[tuple[Dot, str]], reach: int) -> list[Label]:
+    def _placed(self, wanted: Sequence[tuple[Dot, str]], reach: int) -> list[PointLabel]:
         """Clear of the front's line too, if they all fit so."""
         half = RADIUS + 1
         for avoided in (self.front, []):
@@ -132,9 +132,9 @@ class Chart:
             boxes = [(dot, text, canvas.place(dot.x, dot.y, width_of(text), reach)) for dot, text in wanted]
             if all(box for _, _, box in boxes):
                 break
-        return [Label(dot, text, box) for dot, text, box in boxes if box]
+        return [PointLabel(dot, text, box) for dot, text, box in boxes if box]
 
-    def needs_leader(self, label: Label) -> bool:
+    def needs_leader(self, label: PointLabel) -> bool:
         """Unless its own point is the only one beside it."""
         return [dot.number for dot in self.dots if label.box.distance(dot.x, dot.y) < _BESIDE] != [label.dot.number]
 
@@ -165,5 +165,5 @@ class Chart:
         return lines + ([say(f"board.chart.no_{self.axis}", names=listed(self._unknown, say))] if self._unknown else [])
 
 
-def legend(charts: Sequence[Chart]) -> list[tuple[int, Line]]:
+def legend(charts: Sequence[Chart]) -> list[tuple[int, RankingRow]]:
     return sorted({label.dot.number: label.dot.line for c in charts if c.numbered for label in c.labels}.items())

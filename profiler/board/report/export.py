@@ -10,7 +10,7 @@ from ...render.markdown import escaped
 from ...render.tables import Table
 from ...render.text import plain
 from .board_view import BoardView
-from .notes import Notes
+from .notes import RankingNotes
 
 _COLUMNS = (
     *("suite", "dataset", "rank", "label", "model", "score", "interval_low", "interval_high", "graded", "planned"),
@@ -55,7 +55,7 @@ def as_csv(view: BoardView) -> bytes:
     rows: list[Json] = []
     columns = dict.fromkeys(_COLUMNS)
     for ranking, content in zip(view.board.rankings, view.content["rankings"], strict=True):
-        notes = Notes(ranking, view.say)
+        notes = RankingNotes(ranking, view.say)
         for standing, run in zip(ranking.standings, content["runs"], strict=True):
             scores = {
                 f"{dimension}.{name}": score for dimension in _DIMENSIONS for name, score in run[dimension].items()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from ...render.text import Text, plain
+from ...render.text import Translator, plain
 from ..board import Ranking
 from ..run_differences import SETTINGS
 from ..standing import Standing
@@ -13,18 +13,18 @@ _PLACINGS = ("untested", "ahead")
 _MOST_NAMED = 5
 
 
-def mark_words(marks: Iterable[str], say: Text) -> list[str]:
+def mark_words(marks: Iterable[str], say: Translator) -> list[str]:
     return [say(f"board.mark.{mark}") for mark in marks]
 
 
-def listed(names: Sequence[str], say: Text, separator: str = "board.comma") -> str:
+def listed(names: Sequence[str], say: Translator, separator: str = "board.comma") -> str:
     """The first few. Every run has its own marks, however many there are."""
     shown = say(separator).join(plain(name, 400) for name in names[:_MOST_NAMED])
     return shown + (say("board.more", count=len(names) - _MOST_NAMED) if names[_MOST_NAMED:] else "")
 
 
-class Notes:
-    def __init__(self, ranking: Ranking, say: Text) -> None:
+class RankingNotes:
+    def __init__(self, ranking: Ranking, say: Translator) -> None:
         self._ranking, self._say = ranking, say
 
     def _detail(self, standing: Standing, mark: str) -> str:

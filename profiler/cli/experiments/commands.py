@@ -8,7 +8,7 @@ import click
 from ...core.errors import Unavailable
 from ...core.json_access import Json
 from ...experiments.report import experiment_terminal
-from ...experiments.report.experiment_progress import Narrator
+from ...experiments.report.experiment_progress import ExperimentProgressText
 from ...jobs import consent
 from ...render import progress, terminal
 from .. import options, signals
@@ -77,11 +77,11 @@ def _conduct(values: Json, output: Output, *, dry_run: bool, detach: bool, agree
         return report_next(
             consent.agreed(JOB, agreed) if agreed else consent.propose(JOB, values, say.language), output
         )
-    work, shelf = _begin(values, output), lifecycle.Shelf(say)
+    work, shelf = _begin(values, output), lifecycle.ExperimentStore(say)
 
     async def conduct() -> None:
         with progress.status() as (tell, show):
-            narrator = Narrator(say, work.terms.max_rounds, tell, show)
+            narrator = ExperimentProgressText(say, work.terms.max_rounds, tell, show)
             await work.prepare(narrator)
             if work.cost and not dry_run:
                 for line in lifecycle.view_of(work, say).proposal():

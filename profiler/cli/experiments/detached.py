@@ -2,21 +2,21 @@
 
 import click
 
-from ...core.errors import Interrupted, Problem
+from ...core.errors import ClawprofError, Interrupted
 from ...core.json_access import Json
-from ...experiments.report.experiment_progress import Narrator
+from ...experiments.report.experiment_progress import ExperimentProgressText
 from ...jobs import consent
-from ...jobs.detached_worker import Worker
+from ...jobs.detached_worker import DetachedWorker
 from ...jobs.job import Job
-from ...render.text import Text
+from ...render.text import Translator
 from .. import signals, skill_protocol
 from ..output import Output, with_output
 from . import lifecycle
 
 
-def _answer(job: Job, worker: Worker, say: Text) -> tuple[Json, int]:
+def _answer(job: Job, worker: DetachedWorker, say: Translator) -> tuple[Json, int]:
     request = job.read("request")
-    asking, shelf = consent.is_proposal(request), lifecycle.Shelf(say)
+    asking, shelf = consent.is_proposal(request), lifecycle.ExperimentStore(say)
 
     def show(line: str) -> None:
         # Each `next` is a call to the model that is being measured, so the agent is told not to wait.
@@ -27,7 +27,7 @@ def _answer(job: Job, worker: Worker, say: Text) -> tuple[Json, int]:
     work = lifecycle.begin(request["values"], lambda what: show(say("progress.fetching", what=what)))
 
     async def conduct() -> None:
-        narrator = Narrator(say, work.terms.max_rounds, str, show)
+        narrator = ExperimentProgressText(say, work.terms.max_rounds, str, show)
         await work.prepare(narrator)
         if work.cost and not asking:
             await work.run(narrator, shelf.store)
@@ -54,8 +54,8 @@ def _answer(job: Job, worker: Worker, say: Text) -> tuple[Json, int]:
 @with_output
 def work(output: Output, job_id: str) -> None:
     job = Job(job_id)
-    worker = Worker(job)
+    worker = DetachedWorker(job)
     try:
         worker.finish(*_answer(job, worker, output.say))
-    except Problem as problem:
+    except ClawprofError as problem:
         worker.finish(skill_protocol.error(output.say.problem(problem)), problem.exit_code)

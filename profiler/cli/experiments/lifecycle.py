@@ -4,47 +4,51 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core import writing
-from ...core.errors import BadInput, Problem
+from ...core.errors import BadInput, ClawprofError
 from ...core.json_access import Json
 from ...experiments import ab, folder, tune
-from ...experiments.change import Change
-from ...experiments.options import Terms
+from ...experiments.change import SetupChange
+from ...experiments.options import ExperimentOptions
 from ...experiments.report.ab_view import AbView
 from ...experiments.report.experiment_view import ExperimentView
 from ...experiments.report.tune_view import PATCHES, TuneView
 from ...openclaw.gateway.provision import Announce
 from ...render import html
-from ...render.text import Text
+from ...render.text import Translator
 
 Work = ab.Experiment | tune.Tuning
 
 
 def begin(values: Json, announce: Announce) -> Work:
     """`values` has the `terms`, and for `ab` the `change`."""
-    terms = Terms(**values["terms"])
+    terms = ExperimentOptions(**values["terms"])
     if not terms.dry_run:
         folder.check_writable()
-    return ab.begin(Change(**values["change"]), terms, announce) if "change" in values else tune.begin(terms, announce)
+    return (
+        ab.begin(SetupChange(**values["change"]), terms, announce)
+        if "change" in values
+        else tune.begin(terms, announce)
+    )
 
 
-def view_of(work: Work, say: Text, folder: Path | None = None) -> ExperimentView:
+def view_of(work: Work, say: Translator, folder: Path | None = None) -> ExperimentView:
     return AbView(work, say, folder) if isinstance(work, ab.Experiment) else TuneView(work, say, folder)
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredExperiment:
     view: ExperimentView
-    problem: Problem | None
+    problem: ClawprofError | None
 
 
-class Shelf:
+class ExperimentStore:
     """An experiment's folder, which is made when there is first something to put into it."""
 
-    def __init__(self, say: Text) -> None:
+    def __init__(self, say: Translator) -> None:
         self._say = say
         self._folder: Path | None = None
 
-    def store(self, work: Work) -> Stored:
+    def store(self, work: Work) -> StoredExperiment:
         """The tokens are spent, so a result that cannot be written is still shown."""
         view = view_of(work, self._say)
         if view.problem and not work.budget.spent:
@@ -53,8 +57,8 @@ class Shelf:
             self._folder = self._folder or folder.new(view.kind)
             stored = self._write(work, self._folder)
         except BadInput as problem:
-            return Stored(view, view.problem or problem)
-        return Stored(stored, view.problem)
+            return StoredExperiment(view, view.problem or problem)
+        return StoredExperiment(stored, view.problem)
 
     def _write(self, work: Work, folder: Path) -> ExperimentView:
         view = view_of(work, self._say, folder)

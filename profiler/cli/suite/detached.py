@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from ...core.errors import BadInput, Problem
+from ...core.errors import BadInput, ClawprofError
 from ...core.json_access import Json
 from ...jobs import consent
-from ...jobs.detached_worker import Worker
+from ...jobs.detached_worker import DetachedWorker
 from ...jobs.job import Job
 from ...openclaw.config import config_file
-from ...render.text import Text, plain
+from ...render.text import Translator, plain
 from ...suites.agent.agent_plan import AnyPlan
 from ...suites.report import suite_progress
 from .. import board, options, skill_protocol
@@ -38,7 +38,7 @@ def start(output: Output, /, agreed: str | None, **flags: Any) -> int:
     return report_next(consent.agreed("_suite", agreed), output)
 
 
-def _cost(values: Json, job_id: str, say: Text) -> Json:
+def _cost(values: Json, job_id: str, say: Translator) -> Json:
     reports.baseline(values)
     with model_runs.planned(values, lambda _: None) as plans:
         return skill_protocol.confirm(
@@ -46,7 +46,7 @@ def _cost(values: Json, job_id: str, say: Text) -> Json:
         )
 
 
-def _answer(values: Json, worker: Worker, say: Text) -> tuple[Json, int]:
+def _answer(values: Json, worker: DetachedWorker, say: Translator) -> tuple[Json, int]:
     other = reports.baseline(values)
     warnings: list[str] = []
 
@@ -81,11 +81,11 @@ def _answer(values: Json, worker: Worker, say: Text) -> tuple[Json, int]:
 @with_output
 def work(output: Output, job_id: str) -> None:
     job = Job(job_id)
-    worker, request = Worker(job), job.read("request")
+    worker, request = DetachedWorker(job), job.read("request")
     try:
         if consent.is_proposal(request):
             worker.finish(_cost(request["values"], job_id, output.say), 0)
         else:
             worker.finish(*_answer(request["values"], worker, output.say))
-    except Problem as problem:
+    except ClawprofError as problem:
         worker.finish(skill_protocol.error(output.say.problem(problem)), problem.exit_code)

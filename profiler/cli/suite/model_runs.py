@@ -5,15 +5,15 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...core.errors import Interrupted, Problem
+from ...core.errors import ClawprofError, Interrupted
 from ...core.json_access import Json
 from ...openclaw.config import config_file
 from ...openclaw.gateway.provision import Announce
-from ...render.text import Text, plain
+from ...render.text import Translator, plain
 from ...suites import estimate, execution, run_options, series
 from ...suites.agent import agent_plan
 from ...suites.agent.agent_plan import AnyPlan
-from ...suites.budget import Budget
+from ...suites.budget import SuiteBudget
 from ...suites.cluster import worker_pool
 from ...suites.report import suite_progress
 from ...suites.report.suite_view import SuiteView
@@ -32,7 +32,7 @@ Tracking = Callable[[AnyPlan, Wanted], AbstractContextManager[suite_progress.Tra
 @contextmanager
 def planned(values: Json, announce: Announce) -> Iterator[list[AnyPlan]]:
     """All of them, so that a wrong name for the last model is refused before the first costs anything."""
-    user, plans, budget = config_file.load(), [], Budget()
+    user, plans, budget = config_file.load(), [], SuiteBudget()
     if run_options.checked(values).scheduler:
         worker_pool.require_dask()
     with ExitStack() as stack:
@@ -42,15 +42,15 @@ def planned(values: Json, announce: Announce) -> Iterator[list[AnyPlan]]:
         yield plans
 
 
-def outlook(plans: Sequence[AnyPlan], say: Text) -> list[str]:
+def outlook(plans: Sequence[AnyPlan], say: Translator) -> list[str]:
     lines = [line for plan in plans for line in suite_progress.outlook(plan, plan.wanted(plan.folder.rows()), say)]
     return lines + suite_progress.bounds(plans, say)
 
 
 @dataclass
-class Made:
+class FinishedRuns:
     views: list[SuiteView] = field(default_factory=list)
-    problem: Problem | None = None  # The first.
+    problem: ClawprofError | None = None  # The first.
     stopped: Limit | None = None
     notes: list[str] = field(default_factory=list)  # About models that failed or were not reached.
 
@@ -63,12 +63,12 @@ class Made:
 def make(
     plans: Sequence[AnyPlan],
     other: Summary | None,
-    say: Text,
+    say: Translator,
     tracking: Tracking,
     guarded: Callable[[Work], Work] = lambda work: work,
-) -> Made:
+) -> FinishedRuns:
     """A model that fails does not keep the next from its run. A stop does, as do a limit and a lost cluster."""
-    made, budget = Made(), plans[0].budget
+    made, budget = FinishedRuns(), plans[0].budget
     with ExitStack() as locks:
         for plan in plans:
             locks.enter_context(plan.folder.locked())

@@ -4,9 +4,9 @@ from collections.abc import Coroutine
 from typing import Any
 
 from ...core import writing
-from ...core.errors import BadInput, Interrupted, Problem
+from ...core.errors import BadInput, ClawprofError, Interrupted
 from ...core.json_access import Json
-from ...render.text import Text
+from ...render.text import Translator
 from ...suites import run_options
 from ...suites.cua.report import cua_page
 from ...suites.cua.report.cua_view import CuaView
@@ -31,18 +31,18 @@ def baseline(values: Json) -> Summary | None:
     return Summary(stored(str(asked.compare), run_options.name_of(asked.suite))) if asked.compare else None
 
 
-def outcome(work: Coroutine[Any, Any, None]) -> Problem | None:
+def outcome(work: Coroutine[Any, Any, None]) -> ClawprofError | None:
     """What was finished is still reported when the work ends early."""
     try:
         signals.run(work)
     except Interrupted:
         return Interrupted("suite_interrupted")
-    except Problem as problem:
+    except ClawprofError as problem:
         return problem
     return None
 
 
-def publish(folder: RunFolder, other: Summary | None, say: Text) -> SuiteView:
+def publish(folder: RunFolder, other: Summary | None, say: Translator) -> SuiteView:
     summary = Summary(folder)
     view = (CuaView if summary.run.suite == "cua" else SuiteView)(summary, other, say)
     writing.replace(folder.report_file, writing.as_json(view.content))
@@ -50,11 +50,11 @@ def publish(folder: RunFolder, other: Summary | None, say: Text) -> SuiteView:
     return view
 
 
-def conclude(folder: RunFolder, other: Summary | None, problem: Problem | None, output: Output) -> int:
+def conclude(folder: RunFolder, other: Summary | None, problem: ClawprofError | None, output: Output) -> int:
     return present(publish(folder, other, output.say), problem, output)
 
 
-def present(view: SuiteView, problem: Problem | None, output: Output) -> int:
+def present(view: SuiteView, problem: ClawprofError | None, output: Output) -> int:
     if output.as_json:
         output.tell(output.say("file.run", path=view.summary.folder.path))
     elif view.summary.rows or not problem:

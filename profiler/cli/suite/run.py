@@ -46,7 +46,7 @@ def run(output: Output, /, **flags: Any) -> int:
     return _ranked(made, output)
 
 
-def _ranked(made: model_runs.Made, output: Output) -> int:
+def _ranked(made: model_runs.FinishedRuns, output: Output) -> int:
     say = output.say
     ranked = board.publish([view.summary.folder.path for view in made.views], say)
     content: Json = {"runs": [view.content for view in made.views], "board": ranked.content}

@@ -8,7 +8,7 @@ from ...core.json_access import Json
 from ...render import progress, terminal
 from ...suites import run_options, run_plan
 from ...suites.cua import dataset, dataset_validation, regrading
-from ...suites.run_options import Options
+from ...suites.run_options import SuiteOptions
 from ..output import Output
 from . import reports
 
@@ -29,7 +29,7 @@ def grade(values: Json, run_dir: str | None, replies: str | None, output: Output
     return reports.conclude(folder, other, None, output)
 
 
-def check(asked: Options, output: Output) -> int:
+def check(asked: SuiteOptions, output: Output) -> int:
     say, found = output.say, dataset.load(asked)
     tasks, failures = found.select(asked), {}
     sound: set[str] = set()

@@ -47,14 +47,14 @@ def _grade_agent(values: Json, run_dir: str, output: Output) -> int:
     from ...suites import execution, registry
     from ...suites.agent.graders import Graders
     from ...suites.agent.sandbox import bubblewrap  # A third of a second, which cua does without.
-    from ...suites.budget import Budget
+    from ...suites.budget import SuiteBudget
 
     folder = reports.stored(run_dir, run_options.name_of(values["suite"]))
     other, stored = reports.baseline(values), folder.run()
     asked = run_options.resumed(stored.options, values)
     with folder.locked(), registry.opened(asked, output.fetching) as (found, snapshots):
         confinement = bubblewrap.confinement(wanted=not asked.no_sandbox, hidden=(found.root, folder.path.parent))
-        judge = found.judge.configured(config_file.load().env, budget := Budget())
+        judge = found.judge.configured(config_file.load().env, budget := SuiteBudget())
         judged = stored.samples * sum(task.grading != "automated" for task in stored.tasks)
         given = run_options.checked(values)  # The run's own limits were for making it.
         tokens = given.max_tokens or (judged + 2) * (_JUDGE_PROMPT_TOKENS + judge.max_tokens)

@@ -7,7 +7,7 @@ from ...core.json_access import Json
 from ...openclaw.clone.config_validation import Rejection
 from ...openclaw.config import edits
 from ...openclaw.events.messages import public_name
-from ...render.text import Text
+from ...render.text import Translator
 from ..ab import Experiment
 from .experiment_view import ExperimentView, Section
 
@@ -17,7 +17,7 @@ _MOST_KEYS = 40
 class AbView(ExperimentView):
     kind = "ab"
 
-    def __init__(self, work: Experiment, say: Text, folder: Path | None = None) -> None:
+    def __init__(self, work: Experiment, say: Translator, folder: Path | None = None) -> None:
         super().__init__(work, say, folder)
         self._ab = work
 

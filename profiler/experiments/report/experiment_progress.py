@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from ...core.statistics import Change
+from ...core.statistics import RatioEstimate
 from ...render import units
-from ...render.text import Text
+from ...render.text import Translator
 from ...speed.report import run_progress
 from ...speed.results.schema import Sample
 from ..candidates import Candidate
@@ -12,11 +12,11 @@ from ..options import Side
 from . import trial_view, tune_view
 
 
-class Narrator:
+class ExperimentProgressText:
     """`tell` gets the lines that stay, and `show` what is going on just now."""
 
     def __init__(
-        self, say: Text, max_rounds: int, tell: Callable[[str], object], show: Callable[[str], object]
+        self, say: Translator, max_rounds: int, tell: Callable[[str], object], show: Callable[[str], object]
     ) -> None:
         self._say, self._max_rounds, self._tell, self._show = say, max_rounds, tell, show
         self._subject = ""
@@ -40,7 +40,7 @@ class Narrator:
             reason = self._say.of("reason", sample.reason or sample.status)
             self._tell(f"  {self._step(side, sample.test, sample.round)} · {reason}")
 
-    def standing(self, rounds: int, change: Change | None, spent: int) -> None:
+    def standing(self, rounds: int, change: RatioEstimate | None, spent: int) -> None:
         say = self._say
         parts = [
             say("stage.round", round=rounds, rounds=self._max_rounds),

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ... import VERSION
-from ...core.errors import Problem
+from ...core.errors import ClawprofError
 from ...core.json_access import Json
 from ...render import units
-from ...render.text import Text
+from ...render.text import Translator
 from ...speed.report.advice import worded
 from ..ab import Experiment
 from ..folder import SCHEMA_VERSION
-from ..options import Cost
+from ..options import ExperimentCost
 from ..tune import Tuning
 from . import trial_view
 from .trial_view import TrialView
@@ -34,7 +34,7 @@ class Section:
     lines: list[str] = field(default_factory=list)
 
 
-def cost_lines(cost: Cost, say: Text) -> list[str]:
+def cost_lines(cost: ExperimentCost, say: Translator) -> list[str]:
     least, most = (min(round(tokens, -4), cost.limit) for tokens in (cost.least_tokens, cost.most_tokens))
     tokens, usd = ("cost.tokens", "cost.usd") if least < most else ("cost.tokens_one", "cost.usd_one")
     lines = [say(tokens, least=units.whole(least), most=units.whole(most))]
@@ -50,7 +50,7 @@ def cost_lines(cost: Cost, say: Text) -> list[str]:
 class ExperimentView(ABC):
     kind: str
 
-    def __init__(self, work: Experiment | Tuning, say: Text, folder: Path | None = None) -> None:
+    def __init__(self, work: Experiment | Tuning, say: Translator, folder: Path | None = None) -> None:
         """Without a `folder`, nothing has been stored."""
         self._work, self.say, self.folder, trial = work, say, folder, work.trial
         self.trial = TrialView(trial, trial.a, trial.b, say) if trial.a and trial.b else None
@@ -81,7 +81,7 @@ class ExperimentView(ABC):
         return self._work.verdict
 
     @property
-    def problem(self) -> Problem | None:
+    def problem(self) -> ClawprofError | None:
         """One that makes the command fail. A release that cannot run the set-up is a finding."""
         return None if self.verdict == "rejected" else self._work.trial.problem
 
@@ -114,7 +114,7 @@ class ExperimentView(ABC):
         notes += [say(f"stopped.{trial.stopped}")] if trial.stopped in ("interrupted", "killed") else []
         return [*notes, *self.caveats, *(self.trial.failures + self.trial.notes if self.trial else [])]
 
-    def _reason(self, problem: Problem) -> str:
+    def _reason(self, problem: ClawprofError) -> str:
         """A gateway's own words may hold a path or a value, and stay out of a stored file."""
         return self.say.problem(problem) if problem.key.startswith("model_") else self.say("stopped.see_error")
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from statistics import median
 
 from ...core.json_access import Json
-from ...core.statistics import Change
+from ...core.statistics import RatioEstimate
 from ...core.turn import PHASES
 from ...render import charts, units
 from ...render.tables import Table
-from ...render.text import Text
+from ...render.text import Translator
 from ...speed.findings.timing import Timing
 from ...speed.report import result_json, score_charts
-from ...speed.report.result_view import View, badges
+from ...speed.report.result_view import ResultView, badges
 from ...speed.results.baselines import Baseline
 from ...speed.results.schema import CONTROL, TESTS, Result
 from ...speed.scoring.formula import score
@@ -23,11 +23,11 @@ from ..trial import Trial
 SIDES = ("a", "b")
 
 
-def percent(change: Change | None) -> str:
+def percent(change: RatioEstimate | None) -> str:
     return units.change(change.ratio) if change else units.UNKNOWN
 
 
-def interval(change: Change | None, say: Text) -> str:
+def interval(change: RatioEstimate | None, say: Translator) -> str:
     return say("change.interval", low=units.change(change.low), high=units.change(change.high)) if change else ""
 
 
@@ -40,7 +40,7 @@ def _times_ms(trial: Trial) -> list[float | None]:
 
 
 def as_json(trial: Trial) -> Json:
-    def measure(values: list[float | None], change: Change | None, verdict: str) -> Json:
+    def measure(values: list[float | None], change: RatioEstimate | None, verdict: str) -> Json:
         points = [round((ratio - 1) * 100, 1) for ratio in (change.ratio, change.low, change.high)] if change else []
         return {
             "before": values[0],
@@ -69,10 +69,10 @@ class Pair:
 class TrialView:
     """For a trial with at least one round."""
 
-    def __init__(self, trial: Trial, a: Result, b: Result, say: Text) -> None:
+    def __init__(self, trial: Trial, a: Result, b: Result, say: Translator) -> None:
         self.trial, self._say, self._results = trial, say, dict(zip(SIDES, (a, b), strict=True))
-        self._view = View(Scorecard(b, Path("b.json"), Baseline(Path("a.json"), a), test=trial.rule.test), say)
-        self._views = {"A": View(Scorecard(a, Path("a.json")), say), "B": self._view}
+        self._view = ResultView(Scorecard(b, Path("b.json"), Baseline(Path("a.json"), a), test=trial.rule.test), say)
+        self._views = {"A": ResultView(Scorecard(a, Path("a.json")), say), "B": self._view}
 
     @property
     def badges(self) -> list[str]:
@@ -95,7 +95,7 @@ class TrialView:
             *([self._line("trial.time", times, self.trial.time)] if units.UNKNOWN not in times else []),
         ]
 
-    def _line(self, key: str, values: list[str], change: Change | None) -> str:
+    def _line(self, key: str, values: list[str], change: RatioEstimate | None) -> str:
         say = self._say
         known = {"percent": percent(change), "confidence": self.confidence, "interval": interval(change, say)}
         return say(key, before=values[0], after=values[1]) + (say("trial.change", **known) if change else "")

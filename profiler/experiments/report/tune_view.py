@@ -10,12 +10,12 @@ from ...core.json_access import Json
 from ...openclaw.config import edits
 from ...openclaw.events.messages import public_name
 from ...render import units
-from ...render.text import Text, first_of, plain
+from ...render.text import Translator, first_of, plain
 from ...speed.findings.finding import Diagnosis
 from ...speed.report.advice import Advisor, worded
 from ...speed.report.result_view import badges
 from ..candidates import Candidate
-from ..tune import Attempt, Tuning
+from ..tune import CandidateResult, Tuning
 from . import trial_view
 from .experiment_view import ExperimentView, Item, Section
 
@@ -24,7 +24,7 @@ _NAMED = 12
 _STATUS = {"kept": "ok", "fails_tests": "failed", "failed": "failed", "invalid": "failed"}
 
 
-def title(candidate: Candidate, say: Text) -> str:
+def title(candidate: Candidate, say: Translator) -> str:
     names = candidate.names
     if candidate.id in ("window", "thinking"):
         return say(f"candidate.{candidate.id}", before=names[0], after=names[1])
@@ -34,7 +34,7 @@ def title(candidate: Candidate, say: Text) -> str:
 class TuneView(ExperimentView):
     kind = "tune"
 
-    def __init__(self, work: Tuning, say: Text, folder: Path | None = None) -> None:
+    def __init__(self, work: Tuning, say: Translator, folder: Path | None = None) -> None:
         super().__init__(work, say, folder)
         self._tuning = work
 
@@ -67,7 +67,7 @@ class TuneView(ExperimentView):
         text = self.say(f"gives_up.{candidate.id}", names=first_of(candidate.names, _NAMED))
         return self.say.sentences([text, self.say("gives_up.unsure") if unsure else ""])
 
-    def _measured(self, attempt: Attempt) -> str:
+    def _measured(self, attempt: CandidateResult) -> str:
         say, trial = self.say, attempt.trial
         if attempt.outcome == "too_small":
             return say("attempt.too_small", share=units.percent(attempt.share or 0))
@@ -87,7 +87,7 @@ class TuneView(ExperimentView):
             rounds=trial.rounds,
         )
 
-    def _item(self, attempt: Attempt) -> Item:
+    def _item(self, attempt: CandidateResult) -> Item:
         lines = [self._measured(attempt), self._gives_up(attempt.candidate) if attempt.outcome == "kept" else ""]
         word = self.say(f"outcome.{attempt.outcome}")
         return Item(

@@ -4,18 +4,18 @@ import re
 from typing import Any
 
 from ...core.errors import BadInput
-from ...core.json_access import Json, string, table, words
+from ...core.json_access import Json, get_dict, get_string, get_strings
 from ..config import agent_settings, credentials, model_resolution
 from ..config.config_file import Config, listed_model
 from . import installed_plugins
 from .path_mapping import holds_login
-from .source_setup import Original
+from .source_setup import SourceSetup
 
 _CLI_RUNTIMES = ("claude-cli", "google-gemini-cli")
 LOGIN_VARIABLE = re.compile(r"(?i).*(OAUTH|REFRESH_?TOKEN|SESSION_?(STRING|TOKEN|COOKIE)).*")
 
 
-def lent(original: Original) -> tuple[Json, dict[str, str]]:
+def lent(original: SourceSetup) -> tuple[Json, dict[str, str]]:
     """Settings and variables for the models' keys that OpenClaw has stored, which are not in the config."""
     providers: Json = {}
     env: dict[str, str] = {}
@@ -40,10 +40,10 @@ def lent(original: Original) -> tuple[Json, dict[str, str]]:
     return {"models": {"providers": providers}}, env
 
 
-def _key(original: Original, model: str, variables: list[str]) -> str | None:
+def _key(original: SourceSetup, model: str, variables: list[str]) -> str | None:
     user, provider, entry = original.user, model.partition("/")[0], original.provider(model)
     written, missing = credentials.resolve(entry.get("apiKey", ""), user)
-    if missing and string(entry, "apiKey", "source") != "exec":
+    if missing and get_string(entry, "apiKey", "source") != "exec":
         raise BadInput("copy_key_unread", key=f"models.providers.{provider}.apiKey", missing=missing)
     model_resolution.refuse_login(provider, entry, written)
     if _runtime(original, model) in _CLI_RUNTIMES:
@@ -57,17 +57,17 @@ def _key(original: Original, model: str, variables: list[str]) -> str | None:
     return key
 
 
-def _runtime(original: Original, model: str) -> str:
+def _runtime(original: SourceSetup, model: str) -> str:
     data, entry, provider = original.user.data, original.provider(model), model.partition("/")[0]
-    agents = (agent_settings.agent_entry(data, original.agent), table(data, "agents", "defaults"))
-    holders = [table(agent, "models", model) for agent in agents]
+    agents = (agent_settings.agent_entry(data, original.agent), get_dict(data, "agents", "defaults"))
+    holders = [get_dict(agent, "models", model) for agent in agents]
     holders += [
         listed_model(entry, model),
-        *(table(agent, "models", f"{provider}/*") for agent in agents),
+        *(get_dict(agent, "models", f"{provider}/*") for agent in agents),
         entry,
         *agents,
     ]
-    return next(filter(None, (string(holder, "agentRuntime", "id") for holder in holders)), "")
+    return next(filter(None, (get_string(holder, "agentRuntime", "id") for holder in holders)), "")
 
 
 def inlined(value: Any, user: Config) -> Any:
@@ -76,7 +76,7 @@ def inlined(value: Any, user: Config) -> Any:
     One that a command gives is left to the copy, which runs that command as the user's gateway does."""
     if isinstance(value, list):
         return [inlined(item, user) for item in value]
-    if string(value, "source") in ("env", "file", "store") and string(value, "id"):
+    if get_string(value, "source") in ("env", "file", "store") and get_string(value, "id"):
         value = credentials.resolve(value, user)[0].strip() or None
     if isinstance(value, dict):
         items = {name: inlined(item, user) for name, item in value.items()}
@@ -88,18 +88,20 @@ def servers_with_login(user: Config) -> list[str]:
     """MCP servers that no copy starts."""
 
     def has_login(server: Json) -> bool:
-        texts = [*words(server, "args"), *map(str, table(server, "env").values())]
+        texts = [*get_strings(server, "args"), *map(str, get_dict(server, "env").values())]
         files = (user.where.expand(text.rpartition("=")[2]) for text in texts if text.endswith(".json"))
-        named = any(map(LOGIN_VARIABLE.fullmatch, table(server, "env")))
+        named = any(map(LOGIN_VARIABLE.fullmatch, get_dict(server, "env")))
         return server.get("auth") == "oauth" or named or any(map(holds_login, files))
 
-    servers = table(user.data, "mcp", "servers")
+    servers = get_dict(user.data, "mcp", "servers")
     return [
-        name for name in servers if table(servers, name).get("enabled") is not False and has_login(table(servers, name))
+        name
+        for name in servers
+        if get_dict(servers, name).get("enabled") is not False and has_login(get_dict(servers, name))
     ]
 
 
-def replaces_login(original: Original) -> list[str]:
+def replaces_login(original: SourceSetup) -> list[str]:
     """The providers that the user may be using through a login, while the copy uses an API key."""
     providers = dict.fromkeys(model.partition("/")[0] for model in original.models)
     stored = {name: credentials.profiles(original.user, original.agent, name) for name in providers}

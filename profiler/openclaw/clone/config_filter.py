@@ -1,11 +1,11 @@
 """The part of a config that a copy runs with: all that shapes a turn, and nothing that starts or delivers one."""
 
 from ...core.errors import BadInput
-from ...core.json_access import Json, dig, rows, string, table, words
+from ...core.json_access import Json, dig, get_dict, get_dicts, get_string, get_strings
 from ..config import agent_settings, credentials, edits
 from ..config.setting import Setting
 from . import api_keys, installed_plugins
-from .source_setup import Original
+from .source_setup import SourceSetup
 
 EXTRA_FILES = ("hooks", "internal", "entries", "bootstrap-extra-files")
 # A section that is not named here is left out, and so is any that a later release adds.
@@ -32,8 +32,8 @@ _DROPPED = (
 
 
 def _agents(config: Json) -> list[edits.Key]:
-    listed = [("agents", "list", str(index)) for index in range(len(rows(config, "agents", "list")))]
-    keyed = [("agents", "entries", name) for name in table(config, "agents", "entries")]
+    listed = [("agents", "list", str(index)) for index in range(len(get_dicts(config, "agents", "list")))]
+    keyed = [("agents", "entries", name) for name in get_dict(config, "agents", "entries")]
     return [("agents", "defaults"), *listed, *keyed]
 
 
@@ -53,13 +53,15 @@ def refuse_muted(config: Json, changed: list[edits.Key], silenced: set[str]) -> 
             raise BadInput("set_muted", key=edits.spelled(key))
 
 
-def confines_commands(original: Original) -> bool:
+def confines_commands(original: SourceSetup) -> bool:
     """Whether the user's agent runs commands elsewhere, or only with approval. A copy can do neither."""
     config, agent = original.user.data, original.agent
-    hosts = [string(layer, "tools", "exec", "host") for layer in (agent_settings.agent_entry(config, agent), config)]
+    hosts = [
+        get_string(layer, "tools", "exec", "host") for layer in (agent_settings.agent_entry(config, agent), config)
+    ]
     sandboxed = agent_settings.agent_setting(config, agent, "sandbox", "mode") in ("non-main", "all")
     rules = [
-        table(approvals, *key)
+        get_dict(approvals, *key)
         for approvals in credentials.exec_approvals(original.user)
         for key in (("defaults",), ("agents", "*"), ("agents", agent))
     ]
@@ -67,10 +69,10 @@ def confines_commands(original: Original) -> bool:
     return sandboxed or asks or next(filter(None, hosts), "") in ("node", "sandbox")
 
 
-def muted(original: Original, silenced: set[str]) -> Json:
+def muted(original: SourceSetup, silenced: set[str]) -> Json:
     """`silenced` are the ids of the plugins to leave out."""
     whole, installed = (
-        table(api_keys.inlined(original.user.spelled_out(), original.user)),
+        get_dict(api_keys.inlined(original.user.spelled_out(), original.user)),
         installed_plugins.installed(original),
     )
     left_out = {one.named for one in installed if one.named and one.id in silenced}
@@ -80,7 +82,9 @@ def muted(original: Original, silenced: set[str]) -> Json:
     settings.append(Setting(("cron", "enabled"), False))
     settings += [Setting(("mcp", "servers", name), None) for name in api_keys.servers_with_login(original.user)]
     for one in installed:
-        offered = table(one.manifest, "configSchema", "properties") if dig(whole, "plugins", "entries", one.id) else {}
+        offered = (
+            get_dict(one.manifest, "configSchema", "properties") if dig(whole, "plugins", "entries", one.id) else {}
+        )
         switches = [name for name in _REMEMBERING if dig(offered, name, "type") == "boolean" and one.id not in silenced]
         settings += [Setting(("plugins", "entries", one.id, "config", name), False) for name in switches]
     # It only limits which model may be asked for.
@@ -89,11 +93,11 @@ def muted(original: Original, silenced: set[str]) -> Json:
     if dig(whole, "hooks", "internal", "enabled"):  # With no entry, every hook that is found would be on.
         settings.append(Setting((*EXTRA_FILES, "enabled"), edits.at(whole, (*EXTRA_FILES, "enabled")) is not False))
     for key, unwanted in ((("allow",), silenced), (("deny",), silenced), (("load", "paths"), left_out)):
-        if names := words(whole, "plugins", *key):
+        if names := get_strings(whole, "plugins", *key):
             kept = [name for name in names if name not in unwanted]
             # An empty list would allow every plugin.
             settings.append(Setting(("plugins", *key), kept or (["memory-core"] if key == ("allow",) else [])))
     if confines_commands(original):
         denied = ("tools", "subagents", "tools", "deny")
-        settings.append(Setting(denied, [*words(whole, *denied), "group:runtime", "group:fs"]))
+        settings.append(Setting(denied, [*get_strings(whole, *denied), "group:runtime", "group:fs"]))
     return edits.applied(config, settings)

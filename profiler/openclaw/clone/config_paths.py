@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ...core.json_access import Json, string, words
+from ...core.json_access import Json, get_string, get_strings
 from ..config.config_file import Locations
 from ..config.edits import Key
-from .path_mapping import Mirror, is_program, real
+from .path_mapping import PathMapping, is_program, real
 
 # Under these a path is read or run, and not written. Outside the state folder and the workspaces it can stay.
 _RUN = re.compile(
@@ -23,8 +23,8 @@ _SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".py", ".sh")
 _RECORDS = ("agents", "credentials", "cron", "delivery-queue", "devices", "identity", "media", "memory", "state")
 
 
-class Redirector:
-    def __init__(self, mirror: Mirror, where: Locations) -> None:
+class ConfigPathRewriter:
+    def __init__(self, mirror: PathMapping, where: Locations) -> None:
         self._mirror, self._where = mirror, where
 
     def __call__(self, value: Any, key: Key = ()) -> Any:
@@ -52,8 +52,8 @@ class Redirector:
         return str(self._mirror.place(path))
 
     def _bring_relative(self, server: Json) -> None:
-        folder = self._path(string(server, "cwd") or string(server, "workingDirectory"))
-        for word in (string(server, "command"), *words(server, "args")) if folder else ():
+        folder = self._path(get_string(server, "cwd") or get_string(server, "workingDirectory"))
+        for word in (get_string(server, "command"), *get_strings(server, "args")) if folder else ():
             if folder and os.path.isfile(folder / word) and self._mirror.is_guarded(folder / word):
                 self._bring_program(folder / word)
 

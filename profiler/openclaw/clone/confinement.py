@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...core.errors import Unavailable
 from . import installed_plugins, user_programs
-from .source_setup import Original
+from .source_setup import SourceSetup
 
 _OPTIONS = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--unshare-pid", "--unshare-ipc", "--proc", "/proc"),
@@ -28,16 +28,16 @@ def _bubblewrap() -> str | None:
     return found if works else None
 
 
-def is_possible(original: Original) -> bool:
+def is_possible(original: SourceSetup) -> bool:
     return bool(_bubblewrap()) and not installed_plugins.need_their_owner(original)
 
 
-def refuse_unconfined(original: Original) -> None:
+def refuse_unconfined(original: SourceSetup) -> None:
     if original.programs == "confined" and not is_possible(original) and (names := user_programs.names(original)):
         raise Unavailable("copy_unconfined", programs=", ".join(names[:10]))
 
 
-def confined(command: list[str], original: Original, home: Path, texts: Iterable[str]) -> list[str]:
+def confined(command: list[str], original: SourceSetup, home: Path, texts: Iterable[str]) -> list[str]:
     """`texts` are the copy's settings and variables. What they name in the two replaced folders can still be read."""
     refuse_unconfined(original)
     if original.programs == "unconfined" or not is_possible(original):

@@ -15,7 +15,7 @@ from ..config.config_file import as_text
 from ..gateway.private_gateway import PrivateGateway, temporary_home
 from ..rpc.endpoint import Endpoint
 from . import confinement, path_mapping, populate_home
-from .source_setup import Original
+from .source_setup import SourceSetup
 
 PREFIX = "clawprof-copy-"
 _ROOM_MB = 200
@@ -24,8 +24,8 @@ _FULL_MB = 20
 _COMMAND_TIMEOUT_S = 300
 
 
-class Copy:
-    def __init__(self, original: Original, home: Path) -> None:
+class GatewayCopy:
+    def __init__(self, original: SourceSetup, home: Path) -> None:
         self.original, self.home = original, home
         furnished = populate_home.furnish(original, home)
         self._gateway = PrivateGateway(original.installation, furnished.settings, home)
@@ -68,7 +68,7 @@ class Copy:
         return code, output.read_text(encoding="utf-8", errors="replace")
 
     @asynccontextmanager
-    async def launched(self) -> AsyncIterator["Copy"]:
+    async def launched(self) -> AsyncIterator["GatewayCopy"]:
         try:
             self._gateway.launch(self._command("gateway", "run"), self._env)
             yield self
@@ -97,7 +97,7 @@ class Copy:
 
 
 @contextmanager
-def made(original: Original) -> Iterator[Copy]:
+def made(original: SourceSetup) -> Iterator[GatewayCopy]:
     try:
         parent = Path(tempfile.gettempdir())
     except OSError:  # None of the usual places takes a file.
@@ -109,4 +109,4 @@ def made(original: Original) -> Iterator[Copy]:
         parent = paths.cache() / "copies"
     with temporary_home(PREFIX, parent) as home:
         writing.check_room(parent, _ROOM_MB)
-        yield Copy(original, home)
+        yield GatewayCopy(original, home)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...core import writing
 from ...core.errors import BadInput, os_reason
-from .source_setup import Original
+from .source_setup import SourceSetup
 
 MAX_MB = 2000
 MAX_FILES = 200_000
@@ -43,17 +43,17 @@ def holds_login(path: Path) -> bool:
     return bool(_LOGIN_FILE.fullmatch(path.name))
 
 
-def guarded(original: Original) -> list[Path]:
+def guarded(original: SourceSetup) -> list[Path]:
     """The state folder and the workspaces. One that is a whole home, or more, cannot be told from all else."""
     where = original.user.where
     places = dict.fromkeys([where.state, *original.workspaces, where.config])
     return [place for place in places if not real(where.home).is_relative_to(real(place))]
 
 
-class Mirror:
+class PathMapping:
     """A path keeps its place under the home, so that it is as long in the prompt as the user's own."""
 
-    def __init__(self, original: Original, home: Path) -> None:
+    def __init__(self, original: SourceSetup, home: Path) -> None:
         where = original.user.where
         self._home, self._state, self._users_home = home, real(where.state), real(where.home)
         self._release = original.installation.script.parent

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from ...core.json_access import table, words
+from ...core.json_access import get_dict, get_strings
 from ..config import model_resolution, plugins
 from . import api_keys, installed_plugins
-from .source_setup import Original
+from .source_setup import SourceSetup
 
 # They listen, announce, deliver or work on a timer of their own, without being channels.
 _PLUGINS = (
@@ -21,13 +21,13 @@ _VARIABLES = re.compile(
 )
 
 
-def silenced(original: Original) -> set[str]:
+def silenced(original: SourceSetup) -> set[str]:
     """The ids of the plugins that no copy loads."""
     return {
         *_PLUGINS,
-        *(set(table(original.user.data, "channels")) - {"defaults", "modelByChannel"}),
+        *(set(get_dict(original.user.data, "channels")) - {"defaults", "modelByChannel"}),
         *plugins.channels(original.installation),
-        *(one.id for one in installed_plugins.installed(original) if words(one.manifest, "channels")),
+        *(one.id for one in installed_plugins.installed(original) if get_strings(one.manifest, "channels")),
     }
 
 

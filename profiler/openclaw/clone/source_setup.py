@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...core.errors import BadInput
-from ...core.json_access import Json, dig, rows, string, table
+from ...core.json_access import Json, dig, get_dict, get_dicts, get_string
 from ..config import agent_settings, config_file, edits, model_resolution
 from ..config.config_file import Config
 from ..config.setting import Setting
@@ -19,7 +19,7 @@ def agent_of(user: Config, wanted: str | None) -> str:
     """Also refuses a config that is not a gateway's own."""
     if not user.exists:
         raise BadInput("copy_no_config", path=user.where.config)
-    if string(user.data, "gateway", "mode") == "remote":
+    if get_string(user.data, "gateway", "mode") == "remote":
         raise BadInput("copy_remote", path=user.where.config)
     known = list(agent_settings.declared(user.data)) or ["main"]
     if wanted and wanted not in known:
@@ -28,7 +28,7 @@ def agent_of(user: Config, wanted: str | None) -> str:
 
 
 @dataclass(frozen=True)
-class Original:
+class SourceSetup:
     user: Config
     agent: str
     installation: Installation
@@ -41,7 +41,7 @@ class Original:
     def release(self) -> Release:
         return Release(self.installation.version)
 
-    def changed(self, settings: Iterable[Setting]) -> "Original":
+    def changed(self, settings: Iterable[Setting]) -> "SourceSetup":
         return replace(self, user=self.user.rewritten(edits.applied(self.user.written, settings)))
 
     @property
@@ -49,7 +49,7 @@ class Original:
         """Where the agent's own settings are, if it is declared."""
         if isinstance(dig(self.user.data, "agents", "entries", self.agent), dict):
             return ("agents", "entries", self.agent)
-        listed = [row.get("id") for row in rows(self.user.data, "agents", "list")]
+        listed = [row.get("id") for row in get_dicts(self.user.data, "agents", "list")]
         return ("agents", "list", str(listed.index(self.agent))) if self.agent in listed else None
 
     def keys_of(self, *setting: str) -> list[edits.Key]:
@@ -84,16 +84,18 @@ class Original:
     def _workspace_of(self, agent: str) -> Path:
         """Releases differ in the default, so it is the first of theirs that exists."""
         user, where = self.user, self.user.where
-        if own := string(agent_settings.agent_entry(user.data, agent), "workspace").strip():
+        if own := get_string(agent_settings.agent_entry(user.data, agent), "workspace").strip():
             return where.expand(own)
-        shared = string(user.data, "agents", "defaults", "workspace").strip()
+        shared = get_string(user.data, "agents", "defaults", "workspace").strip()
         apart = [*([where.expand(shared) / agent] if shared else []), where.state / f"workspace-{agent}"]
         named = shared or user.env.get("OPENCLAW_WORKSPACE_DIR", "").strip()
         older = where.home / ".openclaw" / "-".join(filter(None, ("workspace", where.profile)))
         usual = [where.expand(named)] if named else [where.state / "workspace", older]
-        fleet = string(user.data, "agents", "ownership") == "explicit" and len(agent_settings.declared(user.data)) > 1
+        fleet = (
+            get_string(user.data, "agents", "ownership") == "explicit" and len(agent_settings.declared(user.data)) > 1
+        )
         places = apart if fleet or agent != model_resolution.default_agent(user)[0] else usual
         return next(filter(os.path.isdir, places), places[0])
 
     def provider(self, model: str) -> Json:
-        return table(self.user.data, "models", "providers", model.partition("/")[0])
+        return get_dict(self.user.data, "models", "providers", model.partition("/")[0])

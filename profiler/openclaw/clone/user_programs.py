@@ -2,37 +2,37 @@
 
 from typing import Any
 
-from ...core.json_access import Json, string, table
+from ...core.json_access import Json, get_dict, get_string
 from . import installed_plugins, plugin_denylist
-from .source_setup import Original
+from .source_setup import SourceSetup
 
 # Wherever these stand in a config, they name a command or load code.
 _STARTING_KEYS = ("localService", "cliBackends", "shellEnv")
 STARTING_VARIABLES = ("NODE_OPTIONS", "BASH_ENV", "LD_PRELOAD")
 
 
-def mcp_servers(original: Original) -> list[str]:
-    servers = table(original.user.data, "mcp", "servers")
-    return sorted(name for name in servers if table(servers, name).get("enabled") is not False)
+def mcp_servers(original: SourceSetup) -> list[str]:
+    servers = get_dict(original.user.data, "mcp", "servers")
+    return sorted(name for name in servers if get_dict(servers, name).get("enabled") is not False)
 
 
-def plugins(original: Original) -> list[str]:
+def plugins(original: SourceSetup) -> list[str]:
     silenced = plugin_denylist.silenced(original)
     return [one.id for one in installed_plugins.installed(original) if one.id not in silenced]
 
 
-def names(original: Original) -> list[str]:
+def names(original: SourceSetup) -> list[str]:
     data = original.user.data
-    secrets, providers = table(data, "secrets", "providers"), table(data, "models", "providers")
-    commands = [name for name in secrets if string(secrets, name, "source") == "exec"]
-    commands += [name for name in providers if table(providers, name, "localService")]
+    secrets, providers = get_dict(data, "secrets", "providers"), get_dict(data, "models", "providers")
+    commands = [name for name in secrets if get_string(secrets, name, "source") == "exec"]
+    commands += [name for name in providers if get_dict(providers, name, "localService")]
     return [*plugins(original), *mcp_servers(original), *commands]
 
 
 def _without_commands(value: Any) -> Any:
     if isinstance(value, list):
         return [_without_commands(item) for item in value]
-    if string(value, "source") == "exec" and string(value, "id"):  # A secret that a command gives.
+    if get_string(value, "source") == "exec" and get_string(value, "id"):  # A secret that a command gives.
         return "not-read"
     if not isinstance(value, dict):
         return value
@@ -40,14 +40,14 @@ def _without_commands(value: Any) -> Any:
     return {
         name: _without_commands(item)
         for name, item in kept.items()
-        if string(item, "source") != "exec" or string(item, "id")
+        if get_string(item, "source") != "exec" or get_string(item, "id")
     }
 
 
 def left_out(config: Json) -> Json:
     """The plugins' own folders must stay out of the copy too."""
-    config = table(_without_commands(config))
-    table(config, "plugins").pop("load", None)
-    table(config, "secrets", "defaults").pop("exec", None)
+    config = get_dict(_without_commands(config))
+    get_dict(config, "plugins").pop("load", None)
+    get_dict(config, "secrets", "defaults").pop("exec", None)
     config.pop("mcp", None)
     return config

@@ -14,7 +14,7 @@ from dotenv import dotenv_values
 
 from ...core import reading
 from ...core.errors import BadInput
-from ...core.json_access import Json, as_number, dig, rows, string, table, with_strings
+from ...core.json_access import Json, as_number, dig, get_dict, get_dicts, get_string, with_strings
 from ...llm.usage import TOKEN_KINDS, Prices
 
 # Where they listen, unless the config says otherwise.
@@ -58,7 +58,7 @@ class Config:
 
     def spelled_out(self) -> Json:
         """`data` as a file would hold it, in which `$${NAME}` is still not a variable."""
-        return table(_substituted(self.written, self.env, escape="$"))
+        return get_dict(_substituted(self.written, self.env, escape="$"))
 
 
 def _expand(path: str, home: Path) -> Path:
@@ -96,7 +96,7 @@ def _variables(where: Locations, data: Json, env: Mapping[str, str]) -> dict[str
     sources: list[Mapping[str, Any]] = [env, local, _dotenv(where.state / ".env")]
     if where.state == where.home / ".openclaw":
         sources.append(_dotenv(where.home / ".config" / "openclaw" / "gateway.env"))
-    sources += [table(data, "env", "vars"), table(data, "env")]
+    sources += [get_dict(data, "env", "vars"), get_dict(data, "env")]
     return {
         name: value
         for source in reversed(sources)
@@ -168,16 +168,16 @@ def _substituted(value: Any, env: Mapping[str, str], escape: str = "") -> Any:
 
 def primary(model: object) -> str | None:
     """A model setting is a name, or an object with fallbacks."""
-    return string(model) or string(model, "primary") or None
+    return get_string(model) or get_string(model, "primary") or None
 
 
 def listed_model(provider: Json, ref: str) -> Json:
     """The row for `provider/model` in its provider's settings."""
-    return next((row for row in rows(provider, "models") if row.get("id") == ref.partition("/")[2]), {})
+    return next((row for row in get_dicts(provider, "models") if row.get("id") == ref.partition("/")[2]), {})
 
 
 def model_entry(data: Json, ref: str) -> Json:
-    return listed_model(table(data, "models", "providers", ref.partition("/")[0]), ref)
+    return listed_model(get_dict(data, "models", "providers", ref.partition("/")[0]), ref)
 
 
 def price(model: Json, kind: str) -> float | None:
@@ -192,5 +192,5 @@ def prices(model: Json) -> Prices | None:
 
 
 def resolve_alias(data: Json, name: str) -> str:
-    models = table(data, "agents", "defaults", "models")
-    return next((ref for ref, entry in models.items() if string(entry, "alias").lower() == name.lower()), name)
+    models = get_dict(data, "agents", "defaults", "models")
+    return next((ref for ref, entry in models.items() if get_string(entry, "alias").lower() == name.lower()), name)

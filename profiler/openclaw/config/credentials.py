@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core import reading
 from ...core.errors import BadInput
-from ...core.json_access import Json, string, table, words
+from ...core.json_access import Json, get_dict, get_string, get_strings
 from .config_file import Config
 
 _UNRESOLVED = re.compile(r"\$\{([A-Z_][A-Z0-9_]*)\}")
@@ -22,23 +22,23 @@ def resolve(value: Any, config: Config) -> tuple[str, str]:
             return resolve({"source": "env", "id": value[1:]}, config)
         unset = [found[0] for found in _UNRESOLVED.finditer(value) if found[1] not in config.env]
         return ("", unset[0]) if unset else (value, "")
-    source, name = string(value, "source"), string(value, "id")
+    source, name = get_string(value, "source"), get_string(value, "id")
     if source == "env":
         return (config.env[name], "") if name in config.env else ("", f"${{{name}}}")
     if source == "store":
         query = "SELECT json_object(name, value) FROM secret_store_entries WHERE scope_kind = 'team'"
         stored = _selected(config.where.state / "state" / "openclaw.sqlite", f"{query} AND deleted_at_ms IS NULL")
-        secret = next((string(entry, name) for entry in stored if name in entry), "")
+        secret = next((get_string(entry, name) for entry in stored if name in entry), "")
         return secret, "" if secret else f"store: {name}"
-    provider = table(config.data, "secrets", "providers", string(value, "provider") or "default")
-    if source != "file" or not string(provider, "path"):
+    provider = get_dict(config.data, "secrets", "providers", get_string(value, "provider") or "default")
+    if source != "file" or not get_string(provider, "path"):
         return "", f"source: {source or '?'}"
     path = config.where.expand(provider["path"])
     try:
         if provider.get("mode") == "singleValue":
             return reading.read_text(path), ""
         steps = [step.replace("~1", "/").replace("~0", "~") for step in name.split("/")[1:]]
-        secret = string(reading.read_json(path), *steps)
+        secret = get_string(reading.read_json(path), *steps)
     except BadInput:
         secret = ""
     return secret, "" if secret else str(path)
@@ -51,12 +51,12 @@ def profiles(config: Config, agent: str, provider: str) -> list[Json]:
     found |= _stored(state / "state" / "openclaw.sqlite", shared)
     for folder in (state / "agents" / name / "agent" for name in dict.fromkeys(("main", agent))):
         with suppress(BadInput):
-            found |= table(reading.read_json(folder / "auth-profiles.json"), "profiles")
+            found |= get_dict(reading.read_json(folder / "auth-profiles.json"), "profiles")
         found |= _stored(folder / "openclaw-agent.sqlite", "SELECT store_json FROM auth_profile_store")
-    for name, declared in table(config.data, "auth", "profiles").items():
-        found.setdefault(name, {"provider": string(declared, "provider"), "type": string(declared, "mode")})
-    order = [name for name in words(config.data, "auth", "order", provider) if name in found] or list(found)
-    return [found[name] for name in order if string(found[name], "provider").lower() == provider.lower()]
+    for name, declared in get_dict(config.data, "auth", "profiles").items():
+        found.setdefault(name, {"provider": get_string(declared, "provider"), "type": get_string(declared, "mode")})
+    order = [name for name in get_strings(config.data, "auth", "order", provider) if name in found] or list(found)
+    return [found[name] for name in order if get_string(found[name], "provider").lower() == provider.lower()]
 
 
 def exec_approvals(config: Config) -> list[Json]:
@@ -64,7 +64,7 @@ def exec_approvals(config: Config) -> list[Json]:
     state = config.where.state
     found = _selected(state / "state" / "openclaw.sqlite", "SELECT raw_json FROM exec_approvals_config")
     with suppress(BadInput):
-        found.append(table(reading.read_json(state / "exec-approvals.json")))
+        found.append(get_dict(reading.read_json(state / "exec-approvals.json")))
     return found
 
 
@@ -75,9 +75,11 @@ def _selected(database: Path, query: str) -> list[Json]:
     with suppress(sqlite3.Error, ValueError, TypeError):
         if database.is_file():
             with closing(sqlite3.connect(f"{database.as_uri()}?{mode}", uri=True)) as connection:
-                return [table(json.loads(text)) for (text,) in connection.execute(query)]
+                return [get_dict(json.loads(text)) for (text,) in connection.execute(query)]
     return []
 
 
 def _stored(database: Path, query: str) -> Json:
-    return {name: profile for store in _selected(database, query) for name, profile in table(store, "profiles").items()}
+    return {
+        name: profile for store in _selected(database, query) for name, profile in get_dict(store, "profiles").items()
+    }

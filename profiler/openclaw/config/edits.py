@@ -9,7 +9,7 @@ from typing import Any
 import pyjson5
 
 from ...core.errors import BadInput
-from ...core.json_access import Json, rows, table
+from ...core.json_access import Json, get_dict, get_dicts
 from ...core.reading import MAX_DEPTH
 from .setting import Setting
 
@@ -62,7 +62,7 @@ def at(value: Any, key: Key) -> Any:
         if isinstance(value, list):
             value = value[int(step)] if step.isdecimal() and int(step) < len(value) else None
         else:
-            value = table(value).get(step)
+            value = get_dict(value).get(step)
     return value
 
 
@@ -97,9 +97,9 @@ def without(config: Json, keys: Iterable[Key]) -> Json:
     """For a release that rejects `keys`. The agents are not lost with them, but listed in its own way."""
     for key in keys:
         settings = [Setting(key, None)]
-        if key == ("agents", "entries") and (keyed := table(config, *key)):
-            settings.append(Setting(("agents", "list"), [{"id": name, **table(keyed, name)} for name in keyed]))
-        elif key == ("agents", "list") and (listed := rows(config, *key)):
+        if key == ("agents", "entries") and (keyed := get_dict(config, *key)):
+            settings.append(Setting(("agents", "list"), [{"id": name, **get_dict(keyed, name)} for name in keyed]))
+        elif key == ("agents", "list") and (listed := get_dicts(config, *key)):
             entries = {str(row.get("id")): applied(row, [Setting(("id",), None)]) for row in listed}
             settings.append(Setting(("agents", "entries"), entries))
         config = applied(config, settings)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...core.errors import Unavailable
-from ...core.json_access import string
+from ...core.json_access import get_string
 
 # With `:-unused`, the variable may be left unset.
 _REFERENCE = re.compile(r"\$\{([A-Z_][A-Z0-9_]*)(:-unused)?\}")
@@ -25,7 +25,7 @@ def names_in(text: str) -> list[str]:
 def of(value: Any, env: Mapping[str, str]) -> str | None:
     """The reference that a setting is, or was before its variable was filled in. None for a key that is written out."""
     if not isinstance(value, str):
-        value = to(string(value, "id")) if string(value, "source") == "env" else ""
+        value = to(get_string(value, "id")) if get_string(value, "source") == "env" else ""
     if re.fullmatch(r"\$[A-Z_][A-Z0-9_]*", value) or (value.isupper() and value in env):
         value = to(value.lstrip("$"))
     scheme, _, key = value.strip().rpartition(" ")

@@ -4,7 +4,7 @@
 not go to loopback, so it goes through the gateway's proxy, under a user agent by which the proxy knows it.
 """
 
-from ...core.json_access import Json, string, table
+from ...core.json_access import Json, get_dict, get_string
 from .config_file import LOCAL_SERVERS
 
 SEARCH_PATH = "/api/experimental/web_search"
@@ -12,11 +12,11 @@ SEARCH_PATH = "/api/experimental/web_search"
 
 def ollama_address(settings: Json) -> str:
     """Where all but searches have to go on to, should the model be Ollama's."""
-    return string(settings, "models", "providers", "ollama", "baseUrl") or LOCAL_SERVERS["ollama"]
+    return get_string(settings, "models", "providers", "ollama", "baseUrl") or LOCAL_SERVERS["ollama"]
 
 
 def settings(others: Json, address: str, user_agent: str) -> Json:
-    provider = {} if table(others, "models", "providers", "ollama") else {"api": "ollama", "models": []}
+    provider = {} if get_dict(others, "models", "providers", "ollama") else {"api": "ollama", "models": []}
     fetch = {"useTrustedEnvProxy": True, "userAgent": user_agent}
     return {
         "models": {"providers": {"ollama": provider | {"baseUrl": address}}},

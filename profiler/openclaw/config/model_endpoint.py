@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from ...core.addresses import secrets_in
 from ...core.errors import BadInput
-from ...core.json_access import Json, as_number, count, dig, number, string, table, words
+from ...core.json_access import Json, as_number, dig, get_count, get_dict, get_number, get_string, get_strings
 from ...llm.usage import Prices
 from . import config_file, model_resolution
 from .config_file import LOCAL_SERVERS, Config
-from .model_resolution import Wish
+from .model_resolution import ModelSpec
 from .pricing import PriceBook, root_on_path
 
 _ANTHROPIC, _OPENAI, _GOOGLE = "anthropic-messages", "openai-completions", "google-generative-ai"
@@ -41,7 +41,7 @@ _PATHS = {
 
 
 @dataclass(frozen=True)
-class Target:
+class ModelEndpoint:
     ref: str
     url: str = field(repr=False)
     api: str
@@ -62,11 +62,11 @@ class Target:
 
 
 def _is_blind(ref: str, entry: Json) -> bool:
-    takes = words(config_file.listed_model(entry, ref), "input")
+    takes = get_strings(config_file.listed_model(entry, ref), "input")
     return bool(takes) and "image" not in takes
 
 
-def _seeing(user: Config, wish: Wish) -> tuple[str, Json]:
+def _seeing(user: Config, wish: ModelSpec) -> tuple[str, Json]:
     """As in OpenClaw, `imageModel` stands in for an agent's model that takes only text."""
     ref, entry = model_resolution.chosen(user, wish)
     other = config_file.primary(dig(user.data, "agents", "defaults", "imageModel"))
@@ -78,42 +78,42 @@ def _seeing(user: Config, wish: Wish) -> tuple[str, Json]:
 
 
 def _headers(entry: Json, *, anthropic: bool) -> dict[str, str]:
-    auth, key = table(entry, "request", "auth"), string(entry, "apiKey")
+    auth, key = get_dict(entry, "request", "auth"), get_string(entry, "apiKey")
     headers = {"anthropic-version": "2023-06-01"} if anthropic else {}
     if auth.get("headerName"):
-        headers[string(auth, "headerName")] = string(auth, "prefix") + string(auth, "value")
+        headers[get_string(auth, "headerName")] = get_string(auth, "prefix") + get_string(auth, "value")
     elif anthropic and key and not entry.get("authHeader") and not auth.get("token"):
         headers["x-api-key"] = key
-    elif bearer := string(auth, "token") or key:
+    elif bearer := get_string(auth, "token") or key:
         headers["authorization"] = f"Bearer {bearer}"
-    given = table(entry, "headers") | table(entry, "request", "headers")
+    given = get_dict(entry, "headers") | get_dict(entry, "request", "headers")
     return {name.lower(): str(value) for name, value in (headers | given).items()}
 
 
-def target(user: Config, wish: Wish) -> Target:
+def target(user: Config, wish: ModelSpec) -> ModelEndpoint:
     ref, entry = _seeing(user, wish)
     provider, model = ref.partition("/")[0], config_file.listed_model(entry, ref)
     address, usual, variables = _KNOWN.get(provider, ("", _OPENAI, ""))
     entry = {"baseUrl": address} | entry
     if not entry["baseUrl"]:
         raise BadInput("provider_address", provider=provider, path=wish.model_config or user.where.config)
-    if (api := string(model, "api") or string(entry, "api") or usual) not in _PATHS:
+    if (api := get_string(model, "api") or get_string(entry, "api") or usual) not in _PATHS:
         raise BadInput("provider_api", provider=provider, api=api)
     if not model_resolution.has_key(entry):
         entry["apiKey"] = model_resolution.key_for(user, provider, entry, variables.split())
     model_resolution.refuse_login(provider, {}, entry.get("apiKey"))
     base, mark, query = entry["baseUrl"].partition("?")
     ending, path = _PATHS[api]
-    tuned = {} if wish.model_config else table(user.data, "agents", "defaults", "models", ref, "params")
+    tuned = {} if wish.model_config else get_dict(user.data, "agents", "defaults", "models", ref, "params")
     newer = "max_completion_tokens" if provider == "openai" else "max_tokens"
-    return Target(
+    return ModelEndpoint(
         ref=ref,
         url=re.sub(rf"{ending}/*$", "", base, count=1) + path + mark + query,
         api=api,
         headers=_headers(entry, anthropic=api == _ANTHROPIC),
         secrets=[*model_resolution.keys_in(entry), *secrets_in(entry["baseUrl"])],
-        max_tokens=next(filter(None, (count(as_number(one.get("maxTokens"))) for one in (tuned, model))), None),
-        max_tokens_field="max_tokens" if api == _ANTHROPIC else string(model, "compat", "maxTokensField") or newer,
-        temperature=number(as_number(tuned.get("temperature"))) or 0,
+        max_tokens=next(filter(None, (get_count(as_number(one.get("maxTokens"))) for one in (tuned, model))), None),
+        max_tokens_field="max_tokens" if api == _ANTHROPIC else get_string(model, "compat", "maxTokensField") or newer,
+        temperature=get_number(as_number(tuned.get("temperature"))) or 0,
         prices=PriceBook({"models": {"providers": {provider: entry}}}, root_on_path()).of(ref),
     )

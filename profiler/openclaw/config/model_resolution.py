@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from ...core import reading
 from ...core.addresses import is_address, is_nearby
 from ...core.errors import BadInput
-from ...core.json_access import Json, dig, rows, string, table
+from ...core.json_access import Json, dig, get_dict, get_dicts, get_string
 from . import agent_settings, config_file, credentials, key_references
 from .config_file import Config
 
@@ -21,12 +21,12 @@ _PLAIN_HEADER = re.compile(r"(?i)accept.*|.*-(beta|version)|content-type|(http-)
 KEYLESS = {"ollama": "ollama-local", "lmstudio": "lmstudio-local"}
 
 
-class Key(str):
+class ApiKey(str):
     """A secret in the borrowed settings. It must be exchanged for a stand-in before a gateway gets them."""
 
 
 @dataclass(frozen=True)
-class Wish:
+class ModelSpec:
     model: str | None = None
     model_config: Path | None = None
     api_base: str | None = None
@@ -36,25 +36,25 @@ class Wish:
 def default_agent(user: Config) -> tuple[str, Json]:
     agents = agent_settings.declared(user.data)
     chosen = next((name for name, row in agents.items() if dig(row, "default")), next(iter(agents), "main"))
-    return chosen, table(agents, chosen)
+    return chosen, get_dict(agents, chosen)
 
 
 def _given_providers(path: Path) -> Json:
     content = reading.read_json(path)
-    providers = table(content, "providers") or table(content, "models", "providers")
+    providers = get_dict(content, "providers") or get_dict(content, "models", "providers")
     if not providers or not all(isinstance(provider, dict) for provider in providers.values()):
         raise BadInput("model_config_shape", path=path)
     return providers
 
 
-def _model(user: Config, wish: Wish, given: Json) -> str:
+def _model(user: Config, wish: ModelSpec, given: Json) -> str:
     if wish.model_config:
-        offered = [f"{name}/{string(model, 'id')}" for name in given for model in rows(given[name], "models")]
+        offered = [f"{name}/{get_string(model, 'id')}" for name in given for model in get_dicts(given[name], "models")]
         matches = [ref for ref in offered if wish.model in (None, ref, ref.partition("/")[2])]
         if len(matches) == 1:
             return matches[0]
         provider = (wish.model or "").partition("/")[0]
-        if not wish.model or provider not in given or rows(given[provider], "models"):
+        if not wish.model or provider not in given or get_dicts(given[provider], "models"):
             raise BadInput("model_not_in_config", path=wish.model_config, known=", ".join(offered) or "–")
         return wish.model
     own = (default_agent(user)[1].get("model"), dig(user.data, "agents", "defaults", "model"))
@@ -80,7 +80,7 @@ def _variable_for(path: tuple[str, ...]) -> str:
 
 
 def is_local(provider: str, entry: Json) -> bool:
-    return provider in KEYLESS or is_nearby(urlsplit(string(entry, "baseUrl")).hostname or "far.away")
+    return provider in KEYLESS or is_nearby(urlsplit(get_string(entry, "baseUrl")).hostname or "far.away")
 
 
 def with_keys(value: Any, user: Config, path: tuple[str, ...], *, local: bool = False) -> Any:
@@ -88,50 +88,50 @@ def with_keys(value: Any, user: Config, path: tuple[str, ...], *, local: bool = 
     name, parent = path[-1], path[-2]
     in_header = parent == "headers" and not _PLAIN_HEADER.fullmatch(name)
     secret = in_header or _SECRET_NAME.search(name) or (parent, name) == ("auth", "value")
-    if secret and (isinstance(value, str) or string(value, "source")):
+    if secret and (isinstance(value, str) or get_string(value, "source")):
         if value in KEYLESS.values():
             return value
         if user.keys_elsewhere:
-            return Key(key_references.of(value, user.env) or key_references.to(_variable_for(path), optional=local))
+            return ApiKey(key_references.of(value, user.env) or key_references.to(_variable_for(path), optional=local))
         # A bare variable's name is the oldest form of reference.
         named = user.env.get(value) if isinstance(value, str) and value.isupper() else None
         found, missing = (named, "") if named else credentials.resolve(value, user)
         if missing:
             raise BadInput("key_unresolved", key=".".join(path), missing=missing)
-        return Key(found.strip())
+        return ApiKey(found.strip())
     if isinstance(value, dict):
         local = local or is_local("", value)
         return {key: with_keys(item, user, (*path, key), local=local) for key, item in value.items()}
     return [with_keys(item, user, path, local=local) for item in value] if isinstance(value, list) else value
 
 
-def keys_in(value: Any) -> Iterator[Key]:
-    if isinstance(value, Key):
+def keys_in(value: Any) -> Iterator[ApiKey]:
+    if isinstance(value, ApiKey):
         yield value
     for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         yield from keys_in(part)
 
 
-def stored_key(user: Config, agent: str, provider: str, variables: list[str]) -> Key | None:
+def stored_key(user: Config, agent: str, provider: str, variables: list[str]) -> ApiKey | None:
     """Refuses a provider that has only a login: refreshing a copy of one can end the user's own."""
     stored = credentials.profiles(user, agent, provider)
     keys = [credentials.resolve(p.get("keyRef") or p.get("key"), user)[0] for p in stored if p.get("type") == "api_key"]
     keys += [user.env.get(name, "") for name in variables if "OAUTH" not in name]
     if key := next(filter(None, keys), None):
-        return Key(key.strip())
+        return ApiKey(key.strip())
     if any(p.get("type") in ("oauth", "token") for p in stored) or any(user.env.get(name) for name in variables):
         raise BadInput("oauth_login", provider=provider)
     return None
 
 
-def _entry(user: Config, wish: Wish, given: Json, provider: str, name: str) -> Json:
+def _entry(user: Config, wish: ModelSpec, given: Json, provider: str, name: str) -> Json:
     """The provider's settings; empty for one that OpenClaw knows by itself."""
     if wish.model_config:
         unfilled = keys_in(with_keys(given[provider], user, ("", provider))) if user.keys_elsewhere else ()
         left = {name: key_references.to(name) for key in unfilled for name in key_references.names_in(key)}
         entry = dict(config_file.filled(given[provider], user.env | left, wish.model_config))
     else:
-        entry = dict(table(user.data, "models", "providers", provider))
+        entry = dict(get_dict(user.data, "models", "providers", provider))
     entry.pop("localService", None)
     if wish.api_base:
         entry = (entry or {"api": "openai-completions", "apiKey": user.env.get("MODEL_API_KEY", "unused")}) | {
@@ -139,20 +139,20 @@ def _entry(user: Config, wish: Wish, given: Json, provider: str, name: str) -> J
         }
         if not config_file.listed_model(entry, f"{provider}/{name}"):
             entry["models"] = [{"id": name}]
-    if "baseUrl" in entry and not is_address(string(entry, "baseUrl")):
+    if "baseUrl" in entry and not is_address(get_string(entry, "baseUrl")):
         raise BadInput("model_address", provider=provider)
-    if (wish.model_config or wish.api_base) and rows(entry, "models"):
+    if (wish.model_config or wish.api_base) and get_dicts(entry, "models"):
         # Without this, a server that OpenClaw does not know is not asked for its token counts.
         counted = {"compat": {"supportsUsageInStreaming": True}} if entry.get("api") == "openai-completions" else {}
-        entry["models"] = [config_file.merged({"name": m.get("id")} | counted, m) for m in rows(entry, "models")]
+        entry["models"] = [config_file.merged({"name": m.get("id")} | counted, m) for m in get_dicts(entry, "models")]
     refuse_login(provider, entry)
     for setting in ("request.proxy", "request.tls", *(["auth"] if entry.get("auth") == "aws-sdk" else [])):
         if dig(entry, *setting.split(".")):
             raise BadInput("model_setting", provider=provider, setting=setting)
-    return table(with_keys(entry, user, ("models", "providers", provider)))
+    return get_dict(with_keys(entry, user, ("models", "providers", provider)))
 
 
-def chosen(user: Config, wish: Wish) -> tuple[str, Json]:
+def chosen(user: Config, wish: ModelSpec) -> tuple[str, Json]:
     """The model as provider/name, and the provider's settings."""
     given = _given_providers(wish.model_config) if wish.model_config else {}
     model = _model(user, wish, given)
@@ -161,16 +161,16 @@ def chosen(user: Config, wish: Wish) -> tuple[str, Json]:
 
 
 def has_key(entry: Json) -> bool:
-    in_header = any(re.search("(?i)auth|key|token", name) for name in table(entry, "headers"))
+    in_header = any(re.search("(?i)auth|key|token", name) for name in get_dict(entry, "headers"))
     return bool(entry.get("apiKey") or dig(entry, "request", "auth") or in_header)
 
 
-def key_for(user: Config, provider: str, entry: Json, variables: list[str]) -> Key | None:
+def key_for(user: Config, provider: str, entry: Json, variables: list[str]) -> ApiKey | None:
     """For settings that hold none. None where the server is local, and may need none."""
     local = is_local(provider, entry)
     if user.keys_elsewhere:
         usual = [name for name in variables if "OAUTH" not in name] or ["MODEL_API_KEY"]
-        return Key(key_references.to(next((name for name in usual if name in user.env), usual[-1]), optional=local))
+        return ApiKey(key_references.to(next((name for name in usual if name in user.env), usual[-1]), optional=local))
     key = stored_key(user, default_agent(user)[0], provider, variables)
     if not key and not local:
         raise BadInput("no_key", provider=provider, variables=", ".join(variables[-1:]) or "apiKey")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core import reading
-from ...core.json_access import Json, rows, string, table, words
+from ...core.json_access import Json, get_dict, get_dicts, get_string, get_strings
 from ..gateway import provision
 from ..gateway.provision import Announce, Installation
 
@@ -27,9 +27,11 @@ def manifest(folder: Path) -> Json:
 
 def variables_of(declared: Json) -> dict[str, list[str]]:
     """By provider, from a plugin's manifest."""
-    older = table(declared, "providerAuthEnvVars")
-    variables = {string(row, "id"): words(row, "envVars") for row in rows(declared, "setup", "providers")}
-    return variables | {name: words(older, name) for name in older}
+    older = get_dict(declared, "providerAuthEnvVars")
+    variables = {
+        get_string(row, "id"): get_strings(row, "envVars") for row in get_dicts(declared, "setup", "providers")
+    }
+    return variables | {name: get_strings(older, name) for name in older}
 
 
 def _bundled(installation: Installation) -> Iterator[tuple[Json, dict[str, list[str]]]]:
@@ -41,17 +43,19 @@ def _bundled(installation: Installation) -> Iterator[tuple[Json, dict[str, list[
 
 def _external(installation: Installation, kind: str) -> Iterator[Provider]:
     for path in sorted(installation.script.parent.glob("scripts/lib/official-external-*-catalog.json")):
-        for entry in rows(reading.object_or_empty(path), "entries"):
-            plugin = string(entry, "openclaw", "plugin", "id")
-            for row in rows(entry, "openclaw", kind):
+        for entry in get_dicts(reading.object_or_empty(path), "entries"):
+            plugin = get_string(entry, "openclaw", "plugin", "id")
+            for row in get_dicts(entry, "openclaw", kind):
                 rank = row.get("autoDetectOrder")
-                yield Provider(string(row, "id"), plugin, words(row, "envVars"), string(entry, "name"), rank)
+                yield Provider(
+                    get_string(row, "id"), plugin, get_strings(row, "envVars"), get_string(entry, "name"), rank
+                )
 
 
 def model_provider(installation: Installation, name: str) -> Provider | None:
     for declared, variables in _bundled(installation):
-        if name in words(declared, "providers"):
-            return Provider(name, string(declared, "id"), variables.get(name, []))
+        if name in get_strings(declared, "providers"):
+            return Provider(name, get_string(declared, "id"), variables.get(name, []))
     return next((found for found in _external(installation, "providers") if found.name == name), None)
 
 
@@ -60,20 +64,20 @@ def search_providers(installation: Installation) -> dict[str, Provider]:
     found = [Provider("brave", "brave", ["BRAVE_API_KEY"], "@openclaw/brave-plugin", 10)]
     found += _external(installation, "webSearchProviders")
     for declared, variables in _bundled(installation):
-        plugin = string(declared, "id")
-        names = words(declared, "contracts", "webSearchProviders")
+        plugin = get_string(declared, "id")
+        names = get_strings(declared, "contracts", "webSearchProviders")
         found += [Provider(name, plugin, variables.get(plugin, [])) for name in names]
     return {provider.name: provider for provider in found}
 
 
 def channels(installation: Installation) -> set[str]:
     """The ids of the chat channels that a release has or knows of, and of their plugins."""
-    found = {string(declared, "id") for declared, _ in _bundled(installation) if words(declared, "channels")}
-    for entry in rows(
+    found = {get_string(declared, "id") for declared, _ in _bundled(installation) if get_strings(declared, "channels")}
+    for entry in get_dicts(
         reading.object_or_empty(installation.script.parent / "scripts/lib/official-external-channel-catalog.json"),
         "entries",
     ):
-        found |= {string(entry, "openclaw", kind, "id") for kind in ("channel", "plugin")}
+        found |= {get_string(entry, "openclaw", kind, "id") for kind in ("channel", "plugin")}
     return found - {""}
 
 

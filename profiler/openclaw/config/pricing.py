@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ...core import reading
-from ...core.json_access import Json, rows, string, table
+from ...core.json_access import Json, get_dict, get_dicts, get_string
 from ...llm.prices import list_prices
 from ...llm.usage import Prices
 from ..events.messages import Message
@@ -21,7 +21,7 @@ def _is_bundled(skill: Json) -> bool:
 
 def package_root(skills: Json, user: config_file.Config) -> Path | None:
     """Where the gateway's release is installed, from the answer to `skills.status`, if that is on this machine."""
-    bundled = (string(skill, "filePath") for skill in rows(skills, "skills") if _is_bundled(skill))
+    bundled = (get_string(skill, "filePath") for skill in get_dicts(skills, "skills") if _is_bundled(skill))
     roots = [user.where.expand(path).parent.parent.parent for path in bundled]
     return next((root for root in roots[:1] if (root / "dist" / "extensions").is_dir()), root_on_path())
 
@@ -58,8 +58,8 @@ class PriceBook:
         manifests = [*self._root.glob(f"dist/extensions/*/{_MANIFEST}")] if self._root else []
         manifests += self._state.glob(f"npm/projects/*/node_modules/@openclaw/*/{_MANIFEST}") if self._state else []
         return {
-            f"{provider}/{string(model, 'id')}": model
+            f"{provider}/{get_string(model, 'id')}": model
             for path in manifests
-            for provider, entry in table(reading.object_or_empty(path), "modelCatalog", "providers").items()
-            for model in rows(entry, "models")
+            for provider, entry in get_dict(reading.object_or_empty(path), "modelCatalog", "providers").items()
+            for model in get_dicts(entry, "models")
         }

@@ -7,7 +7,7 @@ from .setting import Setting
 
 
 @dataclass(frozen=True)
-class Knob:
+class SuggestedSetting:
     path: str  # A star stands for the name of a skill, plugin or server.
     value: object
     since: tuple[int, int, int] = (0, 0, 0)
@@ -17,23 +17,23 @@ class Knob:
 
 
 KNOBS = {
-    "skill_off": Knob("skills.entries.*.enabled", False),
-    "plugin_off": Knob("plugins.entries.*.enabled", False),
+    "skill_off": SuggestedSetting("skills.entries.*.enabled", False),
+    "plugin_off": SuggestedSetting("plugins.entries.*.enabled", False),
     # 2026.5.22's schema lets this key through, but its manual has no such switch.
-    "mcp_off": Knob("mcp.servers.*.enabled", False, (2026, 7, 1)),
-    "tool_search": Knob("tools.toolSearch", {"mode": "tools"}),
-    "thinking_off": Knob("agents.defaults.thinkingDefault", "off"),
-    "long_cache": Knob("agents.defaults.params.cacheRetention", "long"),
-    "compaction_on": Knob("agents.defaults.compaction.enabled", True, (2026, 9, 6)),
-    "pruning": Knob("agents.defaults.contextPruning.mode", "cache-ttl"),
-    "heartbeat_isolated": Knob("agents.defaults.heartbeat.isolatedSession", True),
-    "heartbeat_light": Knob("agents.defaults.heartbeat.lightContext", True),
-    "heartbeat_off": Knob("agents.defaults.heartbeat.every", "0m"),
+    "mcp_off": SuggestedSetting("mcp.servers.*.enabled", False, (2026, 7, 1)),
+    "tool_search": SuggestedSetting("tools.toolSearch", {"mode": "tools"}),
+    "thinking_off": SuggestedSetting("agents.defaults.thinkingDefault", "off"),
+    "long_cache": SuggestedSetting("agents.defaults.params.cacheRetention", "long"),
+    "compaction_on": SuggestedSetting("agents.defaults.compaction.enabled", True, (2026, 9, 6)),
+    "pruning": SuggestedSetting("agents.defaults.contextPruning.mode", "cache-ttl"),
+    "heartbeat_isolated": SuggestedSetting("agents.defaults.heartbeat.isolatedSession", True),
+    "heartbeat_light": SuggestedSetting("agents.defaults.heartbeat.lightContext", True),
+    "heartbeat_off": SuggestedSetting("agents.defaults.heartbeat.every", "0m"),
 }
 
 
 @dataclass(frozen=True)
-class Knobs:
+class SettingSuggester:
     release: Release
     # For a release that has not been tested: the knobs that its gateway said it knows.
     confirmed: tuple[str, ...] = ()

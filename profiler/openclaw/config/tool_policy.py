@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from ...core.json_access import Json, dig, string, table, words
+from ...core.json_access import Json, dig, get_dict, get_string, get_strings
 from . import config_file
 from .agent_settings import agent_entry, agent_path, agent_setting
 
@@ -38,33 +38,33 @@ def _matches(tool: str, patterns: list[str]) -> bool:
 
 def _by_provider(layer: _Layer, model: str) -> _Layer:
     """An entry for the model replaces that for its provider."""
-    entries = {key.lower(): key for key in table(layer.rules, "byProvider")}
+    entries = {key.lower(): key for key in get_dict(layer.rules, "byProvider")}
     key = entries.get(model.lower()) or entries.get(model.partition("/")[0].lower(), "")
-    return _Layer(f"{layer.key}.byProvider.{key}", table(layer.rules, "byProvider", key))
+    return _Layer(f"{layer.key}.byProvider.{key}", get_dict(layer.rules, "byProvider", key))
 
 
 def _profile(*layers: _Layer) -> Withheld:
     """The first layer to set a key replaces the others' value."""
-    chosen = next((layer for layer in layers if string(layer.rules, "profile")), None)
+    chosen = next((layer for layer in layers if get_string(layer.rules, "profile")), None)
     if chosen:
-        added = next((words(layer.rules, "alsoAllow") for layer in layers if "alsoAllow" in layer.rules), [])
-        offered = _PROFILES.get(string(chosen.rules, "profile"), ["*"]) + added
+        added = next((get_strings(layer.rules, "alsoAllow") for layer in layers if "alsoAllow" in layer.rules), [])
+        offered = _PROFILES.get(get_string(chosen.rules, "profile"), ["*"]) + added
         yield from ((tool, f"{chosen.key}.profile") for tool in NEEDED if not _matches(tool, offered))
 
 
 def _lists(layer: _Layer) -> Withheld:
-    allow = words(layer.rules, "allow")
+    allow = get_strings(layer.rules, "allow")
     for tool in NEEDED:
-        if _matches(tool, words(layer.rules, "deny")):
+        if _matches(tool, get_strings(layer.rules, "deny")):
             yield tool, f"{layer.key}.deny"
-        elif allow and not _matches(tool, allow + words(layer.rules, "alsoAllow")):
+        elif allow and not _matches(tool, allow + get_strings(layer.rules, "alsoAllow")):
             yield tool, f"{layer.key}.allow"
 
 
 def _sandbox(mode_key: str, *layers: _Layer) -> Withheld:
     def setting(name: str) -> tuple[str, list[str]] | None:
-        keys = ((f"{layer.key}.sandbox.tools.{name}", table(layer.rules, "sandbox", "tools")) for layer in layers)
-        return next(((key, words(rules, name)) for key, rules in keys if name in rules), None)
+        keys = ((f"{layer.key}.sandbox.tools.{name}", get_dict(layer.rules, "sandbox", "tools")) for layer in layers)
+        return next(((key, get_strings(rules, name)) for key, rules in keys if name in rules), None)
 
     allow_key, allow = setting("allow") or (mode_key, _IN_A_SANDBOX)
     deny_key, deny = setting("deny") or ("", [])
@@ -82,8 +82,8 @@ def _key_of(config: Json, agent: str, *path: str) -> str:
 
 
 def _layers(config: Json, agent: str) -> tuple[_Layer, _Layer]:
-    own = _Layer(f"{agent_path(config, agent)}.tools", table(agent_entry(config, agent), "tools"))
-    return own, _Layer("tools", table(config, "tools"))
+    own = _Layer(f"{agent_path(config, agent)}.tools", get_dict(agent_entry(config, agent), "tools"))
+    return own, _Layer("tools", get_dict(config, "tools"))
 
 
 def sandbox_key(config: Json, agent: str, *, subagent: bool) -> str | None:
@@ -94,7 +94,7 @@ def sandbox_key(config: Json, agent: str, *, subagent: bool) -> str | None:
 
 
 def _exec_setting(config: Json, agent: str, name: str) -> tuple[str, str]:
-    found = ((f"{layer.key}.exec.{name}", string(layer.rules, "exec", name)) for layer in _layers(config, agent))
+    found = ((f"{layer.key}.exec.{name}", get_string(layer.rules, "exec", name)) for layer in _layers(config, agent))
     return next(((key, value) for key, value in found if value), ("", ""))
 
 
@@ -117,7 +117,7 @@ def _all(config: Json, agent: str, model: str, subagent: bool) -> Withheld:
     if mode_key := sandbox_key(config, agent, subagent=subagent):
         yield from _sandbox(mode_key, own, shared)
     if subagent:
-        yield from _lists(_Layer("tools.subagents.tools", table(config, "tools", "subagents", "tools")))
+        yield from _lists(_Layer("tools.subagents.tools", get_dict(config, "tools", "subagents", "tools")))
     for kind in ("search", "fetch"):
         if dig(config, "tools", "web", kind, "enabled") is False:
             yield f"web_{kind}", f"tools.web.{kind}.enabled"

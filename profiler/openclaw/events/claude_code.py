@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from .runtime import Call, Runtime, TurnRecord
+from .runtime import Runtime, RuntimeCall, TurnRecord
 
 _PROVIDER = "anthropic"
 
 
 class ClaudeCode(Runtime):
-    def calls(self, turn: TurnRecord) -> list[Call]:
+    def calls(self, turn: TurnRecord) -> list[RuntimeCall]:
         logged = [replace(call) for call in turn.log.calls if turn.began <= call.start <= turn.ended]
         answered = any(not message.failed for message in turn.replies)
         complete = logged and (logged[-1].failure is None) == answered and not logged[-1].requests
@@ -19,13 +19,13 @@ class ClaudeCode(Runtime):
             call.model = f"{_PROVIDER}/{name}" if name else None
         return calls
 
-    def _without_log(self, turn: TurnRecord) -> list[Call]:
+    def _without_log(self, turn: TurnRecord) -> list[RuntimeCall]:
         """The gateway's chat history has the calls that asked for a tool, each stamped at its end."""
-        calls: list[Call] = []
+        calls: list[RuntimeCall] = []
         results = [tool.ended for tool in turn.trace.tools if tool.ended]
         for message in turn.replies:
             end = message.at or 0
-            call = Call(turn.handed_over, end, "unknown", message.model, usage=message.usage)
+            call = RuntimeCall(turn.handed_over, end, "unknown", message.model, usage=message.usage)
             if calls:
                 previous = calls[-1].end or 0
                 call.start, call.start_is = max([previous, *(at for at in results if at < end)]), "inferred"
@@ -35,5 +35,5 @@ class ClaudeCode(Runtime):
             calls.append(call)
         return calls or self.failed_run(turn)
 
-    def bill(self, turn: TurnRecord, calls: list[Call]) -> list[Call]:
+    def bill(self, turn: TurnRecord, calls: list[RuntimeCall]) -> list[RuntimeCall]:
         return calls + [call for call in turn.log.side_calls if turn.began <= call.start <= turn.ended]

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ...core.json_access import Json, count, number, rows, string, table
+from ...core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
 from ...llm.errors import classify
 from ...llm.usage import TokenUsage
 from .messages import Message, ToolRequest, iso_moment, other_model
-from .runtime import Call, RuntimeLog
+from .runtime import RuntimeCall, RuntimeLog
 from .tools import result_details, succeeded, text_of, tool_name
 from .trace import ToolUse
 
@@ -23,7 +23,7 @@ def _projects(env: Mapping[str, str]) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home(), ".claude"), "projects")
 
 
-class Index:
+class ClaudeLogIndex:
     """Finds the logs of a session that OpenClaw no longer ties to them, among those made in its workspace."""
 
     def __init__(self, env: Mapping[str, str], since_ms: float) -> None:
@@ -71,34 +71,36 @@ def _entries(path: Path) -> Iterator[Json]:
     with path.open("rb") as file:
         for line in filter(_KEPT.search, file):
             with suppress(ValueError):  # The last line may be half written.
-                yield table(json.loads(line))
+                yield get_dict(json.loads(line))
 
 
 def parse(entries: Iterable[Json]) -> RuntimeLog:
     log = RuntimeLog()
-    replies: dict[str, Call] = {}  # A reply is logged once for each of its blocks, each time with its whole usage.
+    replies: dict[
+        str, RuntimeCall
+    ] = {}  # A reply is logged once for each of its blocks, each time with its whole usage.
     tools: dict[str, ToolUse] = {}
-    pending: Call | None = None
+    pending: RuntimeCall | None = None
     for entry in entries:
-        kind, at, message = entry.get("type"), iso_moment(entry, "timestamp"), table(entry, "message")
+        kind, at, message = entry.get("type"), iso_moment(entry, "timestamp"), get_dict(entry, "message")
         if at is None:
             continue
         if kind == "api-request":
             if pending and pending.start_is == "known":  # It was refused, and sent again in another form.
-                log.calls.append(Call(pending.start, at, failure=classify("")))
-            pending = Call(at, None)
+                log.calls.append(RuntimeCall(pending.start, at, failure=classify("")))
+            pending = RuntimeCall(at, None)
         elif kind == "user":  # Older versions log no request. It follows this entry within 0.1 s.
-            pending = Call(at, None, "inferred")
+            pending = RuntimeCall(at, None, "inferred")
             _add_results(tools, message, at)
         elif entry.get("subtype") == "api_error" or entry.get("isApiErrorMessage"):
-            said = string(entry, "error", "message") or text_of(message)
-            call = pending or Call(at, None, "inferred")
-            call.end, call.failure = at, classify(said, count(entry, "error", "status") or None)
+            said = get_string(entry, "error", "message") or text_of(message)
+            call = pending or RuntimeCall(at, None, "inferred")
+            call.end, call.failure = at, classify(said, get_count(entry, "error", "status") or None)
             log.calls.append(call)
-            pending = Call(at + (number(entry, "retryInMs") or 0), None, "inferred")
+            pending = RuntimeCall(at + (get_number(entry, "retryInMs") or 0), None, "inferred")
         elif kind == "assistant" and message.get("model") != "<synthetic>":
-            if (identity := string(message, "id")) not in replies:
-                replies[identity] = pending or Call(at, None, "unknown")
+            if (identity := get_string(message, "id")) not in replies:
+                replies[identity] = pending or RuntimeCall(at, None, "unknown")
                 log.calls.append(replies[identity])
                 pending = None
             _add_block(replies[identity], entry, at, tools)
@@ -106,28 +108,28 @@ def parse(entries: Iterable[Json]) -> RuntimeLog:
     return log
 
 
-def _add_block(call: Call, entry: Json, at: float, tools: dict[str, ToolUse]) -> None:
-    message = table(entry, "message")
-    named, asked = (f"anthropic/{name}" for name in (string(message, "model"), string(entry, "requestedModel")))
+def _add_block(call: RuntimeCall, entry: Json, at: float, tools: dict[str, ToolUse]) -> None:
+    message = get_dict(entry, "message")
+    named, asked = (f"anthropic/{name}" for name in (get_string(message, "model"), get_string(entry, "requestedModel")))
     call.model = asked if entry.get("requestedModel") else named
     call.end, call.answered_by = at, other_model(call.model, named)
     names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
-    fresh, read, written, output = (count(message, "usage", name) for name in names)
-    reasoning = count(message, "usage", "output_tokens_details", "thinking_tokens")
+    fresh, read, written, output = (get_count(message, "usage", name) for name in names)
+    reasoning = get_count(message, "usage", "output_tokens_details", "thinking_tokens")
     call.usage = TokenUsage(fresh, read, written, max(output, call.usage.output), reasoning)
     call.text += text_of(message)
-    for block in rows(message, "content"):
+    for block in get_dicts(message, "content"):
         if block.get("type") in ("thinking", "redacted_thinking"):
-            call.thinking = (call.thinking or "") + string(block, "thinking")
-            if call.generating_at is None and (took_ms := number(entry, "thinkingDurationMs")):
+            call.thinking = (call.thinking or "") + get_string(block, "thinking")
+            if call.generating_at is None and (took_ms := get_number(entry, "thinkingDurationMs")):
                 call.generating_at = at - took_ms
         elif block.get("type") == "tool_use":
-            request = ToolRequest(string(block, "id"), string(block, "name"), table(block, "input"))
+            request = ToolRequest(get_string(block, "id"), get_string(block, "name"), get_dict(block, "input"))
             call.requests += (request,)
             tools[request.id] = ToolUse(tool_name(request.name), request.arguments, started=at)
 
 
 def _add_results(tools: dict[str, ToolUse], message: Json, at: float) -> None:
-    for block in rows(message, "content"):
-        if tool := tools.get(string(block, "tool_use_id")):
+    for block in get_dicts(message, "content"):
+        if tool := tools.get(get_string(block, "tool_use_id")):
             tool.ended, tool.ok = at, succeeded(block.get("is_error"), result_details(block.get("content")))

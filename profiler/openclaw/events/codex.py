@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from ...llm.usage import TokenUsage
 from .messages import Message
-from .runtime import Call, Runtime, TurnRecord, failure_of
+from .runtime import Runtime, RuntimeCall, TurnRecord, failure_of
 from .stream import CallEnded, CallUsage, Lifecycle, ReasoningBegan, RequestSent, ResponseBegan
 
 
 class Codex(Runtime):
-    def calls(self, turn: TurnRecord) -> list[Call]:
+    def calls(self, turn: TurnRecord) -> list[RuntimeCall]:
         replies = turn.replies
         answer = next((m for m in reversed(replies) if m.usage.total or m.text or m.failed), None)
         calls = _from_events(turn, answer) or _from_rows(turn, answer)
@@ -28,23 +28,25 @@ class Codex(Runtime):
         return calls
 
 
-def _first_request(turn: TurnRecord) -> Call:
+def _first_request(turn: TurnRecord) -> RuntimeCall:
     """Codex reports the user's message within 0.1 s of its request. The attempt starts up to a second earlier."""
     if sent := turn.trace.of(RequestSent):
-        return Call(sent[0].at, None, "inferred", wholly_seen=False)
-    return Call(turn.handed_over, None, "inferred" if turn.trace.attempt_starts else "unknown", wholly_seen=False)
+        return RuntimeCall(sent[0].at, None, "inferred", wholly_seen=False)
+    return RuntimeCall(
+        turn.handed_over, None, "inferred" if turn.trace.attempt_starts else "unknown", wholly_seen=False
+    )
 
 
-def _from_events(turn: TurnRecord, answer: Message | None) -> list[Call]:
+def _from_events(turn: TurnRecord, answer: Message | None) -> list[RuntimeCall]:
     """Empty unless the events account for all the output that the turn stored."""
     trace = turn.trace
     ends, counts = trace.of(CallEnded), trace.of(CallUsage)
     seen = sum(event.usage.output for event in counts)
     if not counts or (answer and not answer.failed and seen != answer.usage.output):
         return []
-    calls: list[Call] = []
+    calls: list[RuntimeCall] = []
     for event, previous in zip(counts, [None, *counts], strict=False):
-        call = Call(previous.at, None, "inferred", wholly_seen=False) if previous else _first_request(turn)
+        call = RuntimeCall(previous.at, None, "inferred", wholly_seen=False) if previous else _first_request(turn)
         call.end = next((end.at for end in ends if call.start < end.at <= event.at), None)
         call.end = call.end or min(
             [event.at, *(t.started for t in trace.tools if t.started and t.started > call.start)]
@@ -55,7 +57,7 @@ def _from_events(turn: TurnRecord, answer: Message | None) -> list[Call]:
     return calls
 
 
-def _from_rows(turn: TurnRecord, answer: Message | None) -> list[Call]:
+def _from_rows(turn: TurnRecord, answer: Message | None) -> list[RuntimeCall]:
     """The model is at work whenever no tool is. Only the last call's prompt is known."""
     calls, pending, open_tools = [], _first_request(turn), 0
     for message in turn.messages:
@@ -65,7 +67,7 @@ def _from_rows(turn: TurnRecord, answer: Message | None) -> list[Call]:
             open_tools += len(message.requests)
         elif message.kind == "tool_result" and message.at:
             open_tools = max(open_tools - 1, 0)
-            pending = Call(message.at, None, "inferred", wholly_seen=False)
+            pending = RuntimeCall(message.at, None, "inferred", wholly_seen=False)
     if answer:
         calls.append(replace(pending, end=answer.at, usage=_last_call(answer) if calls else answer.usage))
     return calls

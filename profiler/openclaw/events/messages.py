@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
-from ...core.json_access import Json, count, number, rows, string, table
+from ...core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
 from ...llm.token_range import token_range
 from ...llm.usage import TOKEN_KINDS, Prices, TokenUsage
 from .tools import NESTED_TOOL, result_details, succeeded, text_of
@@ -68,19 +68,19 @@ class Message:
 
 
 def moment(row: Json, *path: str) -> float | None:
-    at = number(row, *(path or ("timestamp",)))
+    at = get_number(row, *(path or ("timestamp",)))
     return at if at is not None and 0 < at < _LATEST_MS else None
 
 
 def iso_moment(row: Json, key: str) -> float | None:
     with suppress(ValueError, OverflowError):
-        return round(datetime.fromisoformat(string(row, key).replace("Z", "+00:00")).timestamp() * 1000)
+        return round(datetime.fromisoformat(get_string(row, key).replace("Z", "+00:00")).timestamp() * 1000)
     return None
 
 
 def model_ref(source: Json, key: str = "model") -> str | None:
     """`provider/model`. A local server may name its model by a path, of which only the file's name is kept."""
-    provider, model = string(source, "provider"), string(source, key)
+    provider, model = get_string(source, "provider"), get_string(source, key)
     if re.match(r"[/~\\]|[A-Za-z]:[/\\]", model):
         model = re.split(r"[/\\]", model.rstrip("/\\"))[-1]
     return f"{provider}/{model}" if model else None
@@ -103,9 +103,9 @@ def other_model(asked: str | None, named: str | None) -> str | None:
 
 def decode_usage(usage: Json, usd: float | None = None) -> TokenUsage:
     """OpenClaw stores zeros where the provider sent no counts, and where it knows no price."""
-    counts = (count(usage, key) for key in ("input", "cacheRead", "cacheWrite", "output", "reasoningTokens"))
+    counts = (get_count(usage, key) for key in ("input", "cacheRead", "cacheWrite", "output", "reasoningTokens"))
     fresh, read, written, output, reasoning = counts
-    usd = usd or number(usage, "cost", "total")
+    usd = usd or get_number(usage, "cost", "total")
     return TokenUsage(fresh, read, written, output, reasoning, usd if usd and usd > 0 else None)
 
 
@@ -114,33 +114,37 @@ def decode_messages(stored: list[Json]) -> list[Message]:
 
 
 def decode_message(row: Json) -> Message:
-    own, parts, kind = table(row, "__openclaw"), rows(row, "content"), _kind(row)
+    own, parts, kind = get_dict(row, "__openclaw"), get_dicts(row, "content"), _kind(row)
     asked = (part for part in parts if part.get("type") in ("toolCall", "toolcall"))
     has_thinking = any(part.get("type") in ("thinking", "redacted_thinking") for part in parts)
-    said = [string(row, key) for key in ("errorMessage", "errorCode", "errorType")] + [string(row, "details", "error")]
+    said = [get_string(row, key) for key in ("errorMessage", "errorCode", "errorType")] + [
+        get_string(row, "details", "error")
+    ]
     return Message(
         kind=kind,
         at=moment(row),
         written_at=moment(own, "recordTimestampMs"),
-        id=string(own, "id"),
-        position=count(own, "seq"),
-        text=text_of(row) or "".join(string(part, "text") for part in parts if part.get("type") == "toolResult"),
+        id=get_string(own, "id"),
+        position=get_count(own, "seq"),
+        text=text_of(row) or "".join(get_string(part, "text") for part in parts if part.get("type") == "toolResult"),
         only_text=all(part.get("type") == "text" for part in parts),
         thinking=text_of(row, "thinking") if has_thinking else None,
-        requests=tuple(ToolRequest(string(p, "id"), string(p, "name"), table(p, "arguments")) for p in asked),
+        requests=tuple(
+            ToolRequest(get_string(p, "id"), get_string(p, "name"), get_dict(p, "arguments")) for p in asked
+        ),
         result=_result(row, kind),
         model=model_ref(row),
         answered_by=other_model(model_ref(row), model_ref(row, "responseModel")),
-        api=string(row, "api"),
+        api=get_string(row, "api"),
         runtime=_runtime(row),
-        runtime_session=string(own, "cliSessionId"),
-        usage=_whole_output(decode_usage(table(row, "usage")), row),
-        prices=_prices(table(row, "usage")),
-        last_prompt_tokens=count(row, "usage", "contextUsage", "promptTokens"),
-        stop_reason=string(row, "stopReason"),
+        runtime_session=get_string(own, "cliSessionId"),
+        usage=_whole_output(decode_usage(get_dict(row, "usage")), row),
+        prices=_prices(get_dict(row, "usage")),
+        last_prompt_tokens=get_count(row, "usage", "contextUsage", "promptTokens"),
+        stop_reason=get_string(row, "stopReason"),
         error="\n".join(filter(None, said)) if kind in ("model", "run_failed") else "",
-        text_held=table(row, "openclawDelivery").get("textPhaseRequiresTerminal") is True,
-        kept_from=string(own, "keptFrom"),
+        text_held=get_dict(row, "openclawDelivery").get("textPhaseRequiresTerminal") is True,
+        kept_from=get_string(own, "keptFrom"),
     )
 
 
@@ -148,15 +152,15 @@ def _whole_output(usage: TokenUsage, row: Json) -> TokenUsage:
     """xAI counts reasoning beside the output, and OpenClaw drops the total that shows it. The text still does."""
     if not usage.reasoning or usage.output - usage.reasoning >= max(token_range(text_of(row), "")[0], 1):
         return usage
-    price = _prices(table(row, "usage")).get("output", 0)
+    price = _prices(get_dict(row, "usage")).get("output", 0)
     usd = usage.usd and usage.usd + usage.reasoning * price / 1e6
     cut_short = usage.output == usage.reasoning and row.get("stopReason") != "toolUse" and not text_of(row)
     return usage if cut_short else replace(usage, output=usage.output + usage.reasoning, usd=usd)
 
 
 def _prices(usage: Json) -> Prices:
-    costs = {kind: number(usage, "cost", kind) or 0 for kind in TOKEN_KINDS if count(usage, kind)}
-    return {kind: round(usd / count(usage, kind) * 1e6, 6) for kind, usd in costs.items() if 0 < usd < 1e6}
+    costs = {kind: get_number(usage, "cost", kind) or 0 for kind in TOKEN_KINDS if get_count(usage, kind)}
+    return {kind: round(usd / get_count(usage, kind) * 1e6, 6) for kind, usd in costs.items() if 0 < usd < 1e6}
 
 
 def _kind(row: Json) -> Kind:
@@ -166,41 +170,41 @@ def _kind(row: Json) -> Kind:
         NESTED_TOOL: "nested_tool",
         "run-failed-before-reply": "run_failed",
     }
-    if kind := special.get(string(row, "__openclaw", "kind")) or special.get(string(row, "customType")):
+    if kind := special.get(get_string(row, "__openclaw", "kind")) or special.get(get_string(row, "customType")):
         return kind
     if row.get("role") == "assistant":  # OpenClaw also stores rows of its own, such as `delivery-mirror`, so.
         return "other" if row.get("provider") == "openclaw" else "model"
     roles: dict[str, Kind] = {"user": "user", "toolResult": "tool_result"}
-    return roles.get(string(row, "role"), "other")
+    return roles.get(get_string(row, "role"), "other")
 
 
 def _runtime(row: Json) -> str:
-    if origin := string(row, "__openclaw", "mirrorOrigin") or string(row, "__openclaw", "importedFrom"):
+    if origin := get_string(row, "__openclaw", "mirrorOrigin") or get_string(row, "__openclaw", "importedFrom"):
         return origin.removesuffix("-app-server")
-    return string(row, "provider") if row.get("api") == "cli" else ""
+    return get_string(row, "provider") if row.get("api") == "cli" else ""
 
 
 def _result(row: Json, kind: Kind) -> ToolResult | None:
-    details = table(row, "details")
+    details = get_dict(row, "details")
     if kind == "nested_tool":
         return ToolResult(
-            string(details, "toolCallId"),
-            string(details, "toolName"),
+            get_string(details, "toolCallId"),
+            get_string(details, "toolName"),
             _inner_ok(details),
-            parent_call_id=string(details, "parentToolCallId"),
+            parent_call_id=get_string(details, "parentToolCallId"),
             started=moment(details, "startedAt"),
             ended=moment(details),
         )
     if kind != "tool_result":
         return None
     return ToolResult(
-        string(row, "toolCallId"),
-        string(row, "toolName"),
+        get_string(row, "toolCallId"),
+        get_string(row, "toolName"),
         succeeded(row.get("isError"), details),
         inner_ok=_inner_ok(details),
-        script_calls=count(details, "telemetry", "callCount"),
+        script_calls=get_count(details, "telemetry", "callCount"),
     )
 
 
 def _inner_ok(details: Json) -> bool:
-    return succeeded(details.get("isError"), result_details(table(details, "result")))
+    return succeeded(details.get("isError"), result_details(get_dict(details, "result")))

@@ -4,7 +4,7 @@ import math
 
 from ...core.turn import UNTIMED
 from .messages import Message
-from .runtime import Call
+from .runtime import RuntimeCall
 from .trace import ToolUse, Trace
 
 _LEAST_PREP_MS = 20
@@ -28,7 +28,7 @@ def _lacks_tools(tools: list[ToolUse], replies: list[Message]) -> bool:
     return sum(tool.nested for tool in tools) < sum(tool.name == "tool_call" and tool.ok for tool in tools)
 
 
-def marks(trace: Trace, task: Message | None, replies: list[Message], calls: list[Call]) -> list[str]:
+def marks(trace: Trace, task: Message | None, replies: list[Message], calls: list[RuntimeCall]) -> list[str]:
     """For a turn that was answered."""
     started = min([*trace.attempt_starts, *(call.start for call in calls)], default=0)
     spawn_lost = not (trace.created or trace.since)

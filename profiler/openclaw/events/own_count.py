@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from ...core.turn import ModelCall, Shown
+from ...core.turn import ModelCall, ShownTokens
 from ...llm.token_range import token_range
-from .runtime import Call
+from .runtime import RuntimeCall
 from .stream import Chunk
 
 # A reply that arrives all at once still takes a gateway time to read: 0.6 ms a token on a busy machine. Near that
@@ -22,10 +22,10 @@ _TOOL_FRAME_TOKENS = 70
 _LIKE_PACE = (0.6, 1.7)
 
 
-def count_shown(call: Call, chunks: list[Chunk], count_tokens: Callable[[str], int]) -> Shown:
+def count_shown(call: RuntimeCall, chunks: list[Chunk], count_tokens: Callable[[str], int]) -> ShownTokens:
     visible = call.text + call.tool_text
     least, most = token_range(visible, call.answered_by or call.model or "")
-    shown = Shown(
+    shown = ShownTokens(
         tokens=count_tokens(visible),
         least_tokens=int(least),
         most_tokens=round(most + _REPLY_FRAME_TOKENS + _TOOL_FRAME_TOKENS * len(call.requests)),

@@ -5,7 +5,7 @@ import math
 from ...llm.errors import Failure
 from ...llm.usage import TokenUsage
 from .messages import Message
-from .runtime import Call, Runtime, TurnRecord, failure_of
+from .runtime import Runtime, RuntimeCall, TurnRecord, failure_of
 from .stream import CallEnded, Chunk, Lifecycle, ResponseBegan, ToolStarted
 
 # The user's message is stored as the first attempt begins, and its request follows within some tens of milliseconds.
@@ -13,7 +13,7 @@ _DROPPED_ATTEMPT_MS = 900
 
 
 class OwnRuntime(Runtime):
-    def calls(self, turn: TurnRecord) -> list[Call]:
+    def calls(self, turn: TurnRecord) -> list[RuntimeCall]:
         replies = turn.replies
         stamps = [message.at or 0 for message in replies]
         calls = [_stored(m, turn, previous) for m, previous in zip(replies, [turn.began, *stamps], strict=False)]
@@ -22,7 +22,7 @@ class OwnRuntime(Runtime):
         dropped = _dropped(turn, calls) if turn.trace.attempt_starts else _dropped_by_stamps(turn, calls)
         return sorted(calls + dropped, key=lambda call: call.start)
 
-    def bill(self, turn: TurnRecord, calls: list[Call]) -> list[Call]:
+    def bill(self, turn: TurnRecord, calls: list[RuntimeCall]) -> list[RuntimeCall]:
         return calls
 
 
@@ -30,14 +30,14 @@ def _stamped_at_end(message: Message) -> bool:
     return message.api == "ollama"
 
 
-def _stored(message: Message, turn: TurnRecord, previous: float) -> Call:
+def _stored(message: Message, turn: TurnRecord, previous: float) -> RuntimeCall:
     """A reply is usually stamped as it is requested. Where not, the last thing that happened before it stands in."""
     stamp, trace = message.at or 0, turn.trace
     signs = [*trace.attempt_starts, *(tool.ended for tool in trace.tools if tool.ended)]
     signs += [at for m in turn.messages if m.kind in ("user", "tool_result") and (at := m.written_at)]
     sign = max((at for at in signs if previous < at < stamp), default=previous)
     streamed_before = sum(sign < chunk.at < stamp for chunk in trace.of(Chunk)) > 1 and sign > previous
-    call = Call(stamp, None, "known", message.model, message.answered_by, usage=message.usage)
+    call = RuntimeCall(stamp, None, "known", message.model, message.answered_by, usage=message.usage)
     if _stamped_at_end(message) or streamed_before:
         call.start, call.end = sign, stamp
         call.start_is = "inferred" if sign > turn.began else "unknown"
@@ -46,7 +46,7 @@ def _stored(message: Message, turn: TurnRecord, previous: float) -> Call:
     return call
 
 
-def _finish(call: Call, message: Message, turn: TurnRecord, limit: float) -> None:
+def _finish(call: RuntimeCall, message: Message, turn: TurnRecord, limit: float) -> None:
     trace = turn.trace
     reports = [report for report in trace.phases("finishing", "end", "error") if call.start < report.at <= limit]
     ends = [event.at for event in (*trace.of(CallEnded), *trace.of(ToolStarted), *reports)]
@@ -58,7 +58,7 @@ def _finish(call: Call, message: Message, turn: TurnRecord, limit: float) -> Non
         call.generating_at = next((e.at for e in trace.of(ResponseBegan) if call.start < e.at <= limit), None)
 
 
-def _dropped(turn: TurnRecord, stored: list[Call]) -> list[Call]:
+def _dropped(turn: TurnRecord, stored: list[RuntimeCall]) -> list[RuntimeCall]:
     """2026.9.6 drops a failed call from the transcript when it retries, and a hanging call is not there yet."""
     trace, dropped = turn.trace, []
     starts = [at for at in trace.attempt_starts if at <= turn.ended]
@@ -79,11 +79,11 @@ def _dropped(turn: TurnRecord, stored: list[Call]) -> list[Call]:
         usage = _unstored_usage(reports, kept)
         # OpenClaw also runs turns of its own that it does not store, such as one to save memories.
         succeeded = usage.total and not any(report.error or report.aborted for report in reports)
-        dropped.append(Call(asked, end, "known", model, None, None if succeeded else failure_of(reports), usage))
+        dropped.append(RuntimeCall(asked, end, "known", model, None, None if succeeded else failure_of(reports), usage))
     return dropped
 
 
-def _unstored_usage(reports: list[Lifecycle], kept: list[Call]) -> TokenUsage:
+def _unstored_usage(reports: list[Lifecycle], kept: list[RuntimeCall]) -> TokenUsage:
     """What an attempt was billed beyond its stored calls."""
     whole = next((report.usage for report in reports if report.usage), TokenUsage())
 
@@ -96,7 +96,7 @@ def _unstored_usage(reports: list[Lifecycle], kept: list[Call]) -> TokenUsage:
     )
 
 
-def _dropped_by_stamps(turn: TurnRecord, stored: list[Call]) -> list[Call]:
+def _dropped_by_stamps(turn: TurnRecord, stored: list[RuntimeCall]) -> list[RuntimeCall]:
     """Without the attempts, a first request long after the message was stored shows that earlier ones failed."""
     if not (stored and turn.release.drops_failed_calls) or stored[0].start_is != "known":
         return []
@@ -104,4 +104,4 @@ def _dropped_by_stamps(turn: TurnRecord, stored: list[Call]) -> list[Call]:
     began = turn.handed_over
     if compacted or began == turn.began or stored[0].start - began < _DROPPED_ATTEMPT_MS:
         return []
-    return [Call(began, began, "inferred", failure=Failure("other"))]
+    return [RuntimeCall(began, began, "inferred", failure=Failure("other"))]

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...core.json_access import string
+from ...core.json_access import get_string
 from ...core.turn import Turn
 from ...llm import tokenizer
 from ...llm.usage import TokenUsage
 from .adapters import adapter_for
 from .messages import CLAUDE_CODE, Message, decode_messages
-from .runtime import Call, TurnRecord
+from .runtime import RuntimeCall, TurnRecord
 from .stream import Lifecycle
 from .tools import tool_name, wrapped_name
 from .trace import ToolUse, Trace
@@ -36,7 +36,7 @@ _OPENINGS: tuple[tuple[Origin, str], ...] = (
 
 
 @dataclass(frozen=True)
-class Spend:
+class CallSpending:
     """What one model call took."""
 
     at: float
@@ -48,7 +48,7 @@ class Spend:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class TurnAttempt:
     """One try at a turn, from the session's trajectory."""
 
     began: float
@@ -64,7 +64,7 @@ class PastTurn:
     timed: bool
     # False where OpenClaw's preparation is missing from the turn, or cannot be told from the first model call.
     prep_known: bool
-    spends: list[Spend] = field(default_factory=list)
+    spends: list[CallSpending] = field(default_factory=list)
     skills_read: set[str] = field(default_factory=set)
 
 
@@ -76,7 +76,7 @@ def origin_of(key: str, opening: str = "") -> Origin:
     return next((origin for origin, pattern in _OPENINGS if re.match(pattern, text)), "chat")
 
 
-def past_turns(key: str, transcript: Transcript, attempts: Sequence[Attempt] = ()) -> list[PastTurn]:
+def past_turns(key: str, transcript: Transcript, attempts: Sequence[TurnAttempt] = ()) -> list[PastTurn]:
     groups: list[list[Message]] = []
     seen: set[tuple[object, ...]] = set()
     for message in (message for message in decode_messages(transcript.rows) if message.at):
@@ -136,15 +136,15 @@ def _past_turn(
     )
 
 
-def _spend(call: Call, origin: Origin, runtime: str) -> Spend:
+def _spend(call: RuntimeCall, origin: Origin, runtime: str) -> CallSpending:
     usage, guessed = call.usage, runtime == CLAUDE_CODE and not call.usage.output and not call.failure
     if guessed:
         output = tokenizer.by_bytes(call.text)
         usage = TokenUsage(usage.input, usage.cache_read, usage.cache_write, output)
-    return Spend(call.start, origin, usage, call.model, "failed_call" if call.failure else "reply", guessed)
+    return CallSpending(call.start, origin, usage, call.model, "failed_call" if call.failure else "reply", guessed)
 
 
-def _tools(messages: list[Message], calls: list[Call]) -> list[ToolUse]:
+def _tools(messages: list[Message], calls: list[RuntimeCall]) -> list[ToolUse]:
     """A tool without a record of its own is taken to run from the end of the call that asked for it."""
     results = [(message, message.result) for message in messages if message.result]
     wrappers = {result.parent_call_id for _, result in results} - {""}
@@ -166,11 +166,11 @@ def _tools(messages: list[Message], calls: list[Call]) -> list[ToolUse]:
     return tools
 
 
-def _skills_read(call: Call) -> set[str]:
+def _skills_read(call: RuntimeCall) -> set[str]:
     named: list[str] = []
     for request in call.requests:
         named += _SKILL_FILE.findall(json.dumps(request.arguments, ensure_ascii=False)[:4000])
-        named += _SKILL_READ.findall(string(request.arguments, "code"))
-        named += [string(request.arguments, "skill").rpartition(":")[2]] if request.name == "Skill" else []
+        named += _SKILL_READ.findall(get_string(request.arguments, "code"))
+        named += [get_string(request.arguments, "skill").rpartition(":")[2]] if request.name == "Skill" else []
     # In `cat my notes/SKILL.md`, the folder's name may begin at any word.
     return {name[word.start() :] for name in named for word in re.finditer(r"\S+", name)}

@@ -28,7 +28,7 @@ _REASONS: dict[str, Kind] = {
 
 
 @dataclass
-class Call:
+class RuntimeCall:
     """One request to a model. Times are Unix milliseconds."""
 
     start: float
@@ -57,9 +57,9 @@ class RuntimeLog:
     """What a runtime keeps by itself, where it could be read."""
 
     sessions: set[str] = field(default_factory=set)  # The runtime's own ids for the session.
-    calls: list[Call] = field(default_factory=list)
+    calls: list[RuntimeCall] = field(default_factory=list)
     tools: list[ToolUse] = field(default_factory=list)
-    side_calls: list[Call] = field(default_factory=list)  # Of the runtime's own subagents.
+    side_calls: list[RuntimeCall] = field(default_factory=list)  # Of the runtime's own subagents.
 
     def between(self, since: float, until: float) -> "RuntimeLog":
         return RuntimeLog(
@@ -113,27 +113,27 @@ class Runtime:
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def calls(self, turn: TurnRecord) -> list[Call]:
+    def calls(self, turn: TurnRecord) -> list[RuntimeCall]:
         replies = turn.replies
         if not replies:
             return self.failed_run(turn)
         last = replies[-1]
         counts = [m.usage for m in replies if m.usage.total]
-        call = Call(turn.handed_over, last.written_at or last.at, "unknown", last.model, last.answered_by)
+        call = RuntimeCall(turn.handed_over, last.written_at or last.at, "unknown", last.model, last.answered_by)
         call.text, call.thinking = last.text, last.thinking
         call.usage, call.wholly_seen = counts[-1] if counts else TokenUsage(), not turn.trace.tools
         call.failure = failure_of(turn.trace.of(Lifecycle), last.error) if last.failed else None
         return [call]
 
-    def failed_run(self, turn: TurnRecord) -> list[Call]:
+    def failed_run(self, turn: TurnRecord) -> list[RuntimeCall]:
         said = [message for message in turn.messages if message.kind == "run_failed"]
         reports = [report for report in turn.trace.of(Lifecycle) if report.error]
         if not (said or reports):
             return []
         end = max([report.at for report in reports] or [message.at or 0 for message in said])
         failure = failure_of(reports, *(message.error for message in said))
-        return [Call(min(turn.handed_over, end), end, "unknown", failure=failure)]
+        return [RuntimeCall(min(turn.handed_over, end), end, "unknown", failure=failure)]
 
-    def bill(self, turn: TurnRecord, calls: list[Call]) -> list[Call]:
+    def bill(self, turn: TurnRecord, calls: list[RuntimeCall]) -> list[RuntimeCall]:
         """The calls whose usage adds up to what the turn was billed."""
-        return [Call(m.at or 0, m.at, model=m.model, usage=m.usage) for m in turn.replies if m.usage.total]
+        return [RuntimeCall(m.at or 0, m.at, model=m.model, usage=m.usage) for m in turn.replies if m.usage.total]

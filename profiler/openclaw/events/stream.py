@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ...core.json_access import Json, count, number, string, table
+from ...core.json_access import Json, get_count, get_dict, get_number, get_string
 from ...llm.usage import TokenUsage
 from .messages import decode_message, model_ref
 from .tools import result_details, result_text, succeeded, text_of, tool_name
@@ -100,12 +100,12 @@ class ToolEnded(ToolEvent):
 
 
 @dataclass(frozen=True)
-class Compaction(Event):
+class CompactionEvent(Event):
     ended: bool
 
 
 @dataclass(frozen=True)
-class Notice:
+class SessionEvent:
     """One event of one session."""
 
     session: str
@@ -115,24 +115,24 @@ class Notice:
     message: str = field(repr=False)  # The text of a message that has just been stored.
 
 
-def decode(name: str, payload: Json) -> Notice:
+def decode(name: str, payload: Json) -> SessionEvent:
     # The client that started a run gets its tool events as `agent`; any other, as `session.tool`.
-    stream = "tool" if name == "session.tool" else string(payload, "stream") if name == "agent" else ""
+    stream = "tool" if name == "session.tool" else get_string(payload, "stream") if name == "agent" else ""
     event: Event | None = None
-    stored = decode_message(table(payload, "message")) if name == "session.message" else None
+    stored = decode_message(get_dict(payload, "message")) if name == "session.message" else None
     if stored and stored.kind == "model" and stored.usage.total and stored.at:
         event = ReplyStored(stored.at, stored.usage)
-    elif (at := number(payload, "ts")) is not None:
+    elif (at := get_number(payload, "ts")) is not None:
         if name == "sessions.changed" and payload.get("reason") in ("create", "send"):
             event = TaskAccepted(at, payload["reason"] == "create")
         else:
-            event = _agent_event(at, stream, table(payload, "data"), string(payload, "runId")) or Event(at)
-    label = string(payload, "label") or string(payload, "session", "label")
-    return Notice(string(payload, "sessionKey"), event, bool(stream), label, text_of(payload.get("message")))
+            event = _agent_event(at, stream, get_dict(payload, "data"), get_string(payload, "runId")) or Event(at)
+    label = get_string(payload, "label") or get_string(payload, "session", "label")
+    return SessionEvent(get_string(payload, "sessionKey"), event, bool(stream), label, text_of(payload.get("message")))
 
 
 def _agent_event(at: float, stream: str, data: Json, run_id: str) -> Event | None:
-    phase = string(data, "phase")
+    phase = get_string(data, "phase")
     if stream in ("thinking", "assistant"):
         return _chunk(at, stream == "thinking", data)
     if stream == "usage":
@@ -140,20 +140,20 @@ def _agent_event(at: float, stream: str, data: Json, run_id: str) -> Event | Non
     if stream == "tool" and phase in ("start", "result"):
         return _tool(at, phase, data)
     if stream == "compaction":
-        return Compaction(at, phase != "start")
+        return CompactionEvent(at, phase != "start")
     if stream == "lifecycle" and phase == "model":
         return ResponseBegan(at, model) if (model := model_ref(data)) else None
     if stream == "lifecycle" and phase in ("start", "finishing", "end", "error"):
         return _lifecycle(at, phase, data, run_id)
     if stream == "codex_app_server.item" and phase == "started":
-        kind = {"userMessage": RequestSent, "reasoning": ReasoningBegan}.get(string(data, "type"))
+        kind = {"userMessage": RequestSent, "reasoning": ReasoningBegan}.get(get_string(data, "type"))
         return kind(at) if kind else None
     return None
 
 
 def _chunk(at: float, is_reasoning: bool, data: Json) -> Chunk | None:
     """An event that replaces the text brings no token. Codex sends one after the reply, and a retry before it."""
-    text, delta = string(data, "text"), string(data, "delta")
+    text, delta = get_string(data, "text"), get_string(data, "delta")
     if not (delta or text) or (data.get("replace") and not delta):
         return None
     earlier = text.strip().removesuffix(delta.strip())
@@ -162,34 +162,36 @@ def _chunk(at: float, is_reasoning: bool, data: Json) -> Chunk | None:
 
 def _usage(at: float, data: Json) -> Event:
     if "inputTokens" not in data:
-        return CallEnded(at, count(data, "outputTokens"))
-    prompt, read, written = (count(data, key) for key in ("inputTokens", "cachedInputTokens", "cacheWriteInputTokens"))
-    output = max(count(data, "activeContextTokens") - prompt, 0)
+        return CallEnded(at, get_count(data, "outputTokens"))
+    prompt, read, written = (
+        get_count(data, key) for key in ("inputTokens", "cachedInputTokens", "cacheWriteInputTokens")
+    )
+    output = max(get_count(data, "activeContextTokens") - prompt, 0)
     fresh = max(prompt - read - written, 0)
-    return CallUsage(at, TokenUsage(fresh, read, written, output, count(data, "reasoningOutputTokens")))
+    return CallUsage(at, TokenUsage(fresh, read, written, output, get_count(data, "reasoningOutputTokens")))
 
 
 def _tool(at: float, phase: str, data: Json) -> ToolEvent:
-    call_id, arguments = string(data, "toolCallId"), table(data, "args")
+    call_id, arguments = get_string(data, "toolCallId"), get_dict(data, "args")
     # Only 2026.9.6 names the parent.
     nested = bool(data.get("parentToolCallId")) or call_id.startswith("tool_search_code:")
-    name = tool_name(string(data, "name"), arguments)
+    name = tool_name(get_string(data, "name"), arguments)
     if phase == "start":
         return ToolStarted(at, call_id, name, nested, arguments)
     details = result_details(data.get("result"))
-    ok, child = succeeded(data.get("isError"), details), string(details, "childSessionKey")
+    ok, child = succeeded(data.get("isError"), details), get_string(details, "childSessionKey")
     return ToolEnded(at, call_id, name, nested, ok, result_text(data.get("result")), child)
 
 
 def _lifecycle(at: float, phase: str, data: Json, run_id: str) -> Lifecycle:
-    observed, aborted = table(data, "errorObservation"), bool(data.get("aborted"))
+    observed, aborted = get_dict(data, "errorObservation"), bool(data.get("aborted"))
     return Lifecycle(
         at,
         phase,
         run_id,
-        error=string(data, "error"),
-        reason=string(observed, "failoverReason"),
-        status=count(observed, "httpStatus") or None,
+        error=get_string(data, "error"),
+        reason=get_string(observed, "failoverReason"),
+        status=get_count(observed, "httpStatus") or None,
         model=model_ref(observed),
         aborted=aborted,
         timed_out=aborted and data.get("stopReason") == "timeout",

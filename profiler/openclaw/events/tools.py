@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ...core.json_access import Json, dig, rows, string, table
+from ...core.json_access import Json, dig, get_dict, get_dicts, get_string
 from ...core.turn import CODE_MODE
 
 # The stored record of a call that was made inside another.
@@ -31,13 +31,13 @@ _EXIT_LINE = re.compile(r"\(Command exited with code [1-9]\d*\)\s*\Z")
 
 def text_of(message: Any, kind: str = "text") -> str:
     if isinstance(dig(message, "content"), str):
-        return string(message, "content") if kind == "text" else ""
-    return "".join(string(part, kind) for part in rows(message, "content") if part.get("type") == kind)
+        return get_string(message, "content") if kind == "text" else ""
+    return "".join(get_string(part, kind) for part in get_dicts(message, "content") if part.get("type") == kind)
 
 
 def tool_name(name: str, arguments: Json | None = None) -> str:
     """OpenClaw's name for the tool. A model can invent one, and it goes into the result file."""
-    if name == "exec" and string(arguments, "code") and not string(arguments, "command"):
+    if name == "exec" and get_string(arguments, "code") and not get_string(arguments, "command"):
         return CODE_MODE
     name = _NATIVE.get(name, name.removeprefix(_MCP_PREFIX))
     return name if _TOOL_NAME.fullmatch(name) else "?"
@@ -45,7 +45,7 @@ def tool_name(name: str, arguments: Json | None = None) -> str:
 
 def wrapped_name(name: str, arguments: Json) -> str:
     """The tool that a `tool_call` asks for, by its name or by an id such as `openclaw:core:web_search`. Else empty."""
-    return string(arguments, "id").rpartition(":")[2] if name == "tool_call" else ""
+    return get_string(arguments, "id").rpartition(":")[2] if name == "tool_call" else ""
 
 
 def result_text(result: Any) -> str:
@@ -56,14 +56,14 @@ def result_text(result: Any) -> str:
 def result_details(result: Any) -> Json:
     """Through another runtime, the details of an OpenClaw tool's result arrive only as its text."""
     if isinstance(result, dict) and ("details" in result or "content" not in result):
-        return table(result.get("details", result))
+        return get_dict(result.get("details", result))
     text = result_text(result)
     with suppress(ValueError, RecursionError):
-        return table(json.loads(text))
+        return get_dict(json.loads(text))
     return {"exitCode": 1} if _EXIT_LINE.search(text) else {}
 
 
 def succeeded(is_error: object, details: Json) -> bool:
     """`isError` is not enough: a failed command, and a search without its key, both come back without it."""
-    refused = is_error or details.get("error") or string(details, "status") in _UNFINISHED
+    refused = is_error or details.get("error") or get_string(details, "status") in _UNFINISHED
     return not refused and not details.get("exitCode")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from ...core.json_access import Json
-from .stream import Compaction, Event, Lifecycle, TaskAccepted, ToolEnded, ToolEvent, ToolStarted
+from .stream import CompactionEvent, Event, Lifecycle, TaskAccepted, ToolEnded, ToolEvent, ToolStarted
 
 Kind = TypeVar("Kind", bound=Event)
 
@@ -77,7 +77,7 @@ class Trace:
 
     @property
     def is_compacting(self) -> bool:
-        compactions = self.of(Compaction)
+        compactions = self.of(CompactionEvent)
         return bool(compactions) and not compactions[-1].ended
 
     @property

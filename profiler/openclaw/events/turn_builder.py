@@ -11,7 +11,7 @@ from ..releases import Release
 from . import missing_events, own_count
 from .adapters import adapter_for
 from .messages import OWN_RUNTIME, Message, decode_messages
-from .runtime import Call, RuntimeLog, TurnRecord, failure_of
+from .runtime import RuntimeCall, RuntimeLog, TurnRecord, failure_of
 from .stream import Chunk, Lifecycle
 from .trace import ToolUse, Trace
 
@@ -95,7 +95,7 @@ def _outcome(ending: Lifecycle | None, replies: list[Message], gave_up: bool) ->
     return "ok" if finished and replies and not replies[-1].failed else "error"
 
 
-def model_call(call: Call, began: float, end: float) -> ModelCall:
+def model_call(call: RuntimeCall, began: float, end: float) -> ModelCall:
     """With its times since `began`, and its counts as the provider gave them."""
     usage, failure = call.usage, call.failure
     return ModelCall(
@@ -114,7 +114,7 @@ def model_call(call: Call, began: float, end: float) -> ModelCall:
     )
 
 
-def _watched(call: Call, record: TurnRecord, limit: float, count_tokens: Callable[[str], int]) -> ModelCall:
+def _watched(call: RuntimeCall, record: TurnRecord, limit: float, count_tokens: Callable[[str], int]) -> ModelCall:
     all_chunks, began = record.trace.of(Chunk), record.began
     chunks = [chunk for chunk in all_chunks if call.start < chunk.at <= limit]
     made = model_call(call, began, max([call.end or limit, *(chunk.at for chunk in chunks)]))
@@ -145,7 +145,7 @@ def tool_call(tool: ToolUse, began: float, ended: float) -> ToolCall:
     return ToolCall(name=tool.name, start_ms=round(min(start, end)), end_ms=round(end), ok=tool.ok)
 
 
-def _marks(turn: Turn, calls: list[Call]) -> list[str]:
+def _marks(turn: Turn, calls: list[RuntimeCall]) -> list[str]:
     answered = turn.answered
     # An attempt whose model is not named was at the one that answered in the end.
     failed_models = {call.model or answered[-1].model for call in turn.calls if call.failed} if answered else set()

@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ...core import paths, writing
-from ...core.errors import BadInput, Problem, Unavailable
+from ...core.errors import BadInput, ClawprofError, Unavailable
 
 # The one line of Node that runs every tested release.
 _NODE_SPEC = "nodejs >=24.16,<25"
@@ -55,7 +55,7 @@ def _once(folder: Path) -> Iterator[bool]:
             begun.touch()
         try:
             yield needed
-        except Problem:
+        except ClawprofError:
             if needed:
                 shutil.rmtree(folder, ignore_errors=True)
             raise

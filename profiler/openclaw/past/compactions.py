@@ -14,7 +14,7 @@ _RESULT_CHARS = 2000
 
 
 @dataclass(frozen=True)
-class Compaction:
+class PastCompaction:
     at: float
     # Since the message before it, which is as long as it can have taken. None after a pause, as before /compact.
     gap_ms: float | None
@@ -22,8 +22,8 @@ class Compaction:
     model: str | None
 
 
-def compactions(messages: list[Message]) -> list[Compaction]:
-    found: list[Compaction] = []
+def compactions(messages: list[Message]) -> list[PastCompaction]:
+    found: list[PastCompaction] = []
     live: list[Message] = []
     previous, model, summary = 0.0, None, ""
     for message in messages:
@@ -33,7 +33,7 @@ def compactions(messages: list[Message]) -> list[Compaction]:
             kept = next((index for index, m in enumerate(live) if m.id and m.id == message.kept_from), len(live))
             read = _INSTRUCTION_TOKENS + tokenizer.by_bytes(summary) + sum(map(_sent_tokens, live[:kept]))
             gap_ms, usage = message.at - previous, TokenUsage(read, output=tokenizer.by_bytes(message.text))
-            found.append(Compaction(message.at, gap_ms if 0 <= gap_ms < _PAUSE_MS else None, usage, model))
+            found.append(PastCompaction(message.at, gap_ms if 0 <= gap_ms < _PAUSE_MS else None, usage, model))
             live, summary = live[kept:], message.text
         elif message.kind == "reset":
             live, summary = [], ""

@@ -14,9 +14,9 @@ from pathlib import Path
 import zstandard
 
 from ...core import reading
-from ...core.json_access import Json, count, string, table
+from ...core.json_access import Json, get_count, get_dict, get_string
 from ..events.messages import decode_usage, iso_moment, model_ref
-from ..events.past_turns import Attempt
+from ..events.past_turns import TurnAttempt
 from ..events.stream import Lifecycle
 from .stored_session import StoredSession
 
@@ -34,7 +34,7 @@ def holds(agent_folder: Path, session_ids: set[str], *, in_sqlite: bool) -> bool
     """Whether this folder is the gateway's own and in a form that we know: it has a session that the gateway lists."""
     if not in_sqlite:
         listed = reading.object_or_empty(agent_folder / "sessions" / "sessions.json")
-        known = {string(entry, "sessionId") for entry in listed.values()}
+        known = {get_string(entry, "sessionId") for entry in listed.values()}
         return bool(known & session_ids) or (not session_ids and (agent_folder / "sessions").is_dir())
     with suppress(*_UNREADABLE), closing(_connect(agent_folder)) as database:
         database.execute("SELECT event_json, event_zstd FROM transcript_events LIMIT 0")
@@ -78,7 +78,7 @@ def _archived(database: sqlite3.Connection, row: int) -> Iterable[bytes]:
     return _unpacked(blob) if encoding == "zstd" else io.BytesIO(blob)
 
 
-def _attempts(database: sqlite3.Connection, session_id: str) -> list[Attempt]:
+def _attempts(database: sqlite3.Connection, session_id: str) -> list[TurnAttempt]:
     """From the trajectory, which the user may have turned off."""
     query = """
         SELECT json_remove(event_json, '$.data.messagesSnapshot', '$.data.messages', '$.data.systemPrompt')
@@ -86,20 +86,20 @@ def _attempts(database: sqlite3.Connection, session_id: str) -> list[Attempt]:
             AND json_extract(event_json, '$.type') IN ('prompt.submitted', 'model.completed') ORDER BY seq"""
     attempts, began = [], None
     with suppress(sqlite3.OperationalError):
-        for event in (table(json.loads(text)) for (text,) in database.execute(query, (session_id,))):
-            at, data = iso_moment(event, "ts"), table(event, "data")
+        for event in (get_dict(json.loads(text)) for (text,) in database.execute(query, (session_id,))):
+            at, data = iso_moment(event, "ts"), get_dict(event, "data")
             if event["type"] == "prompt.submitted":
                 began = at
             elif began and at:
                 failed = data.get("stopReason") == "error" or data.get("timedOut")
-                error = string(data, "promptError") or (
+                error = get_string(data, "promptError") or (
                     "timed out" if data.get("timedOut") else "error" if failed else ""
                 )
-                model, usage = model_ref(event, "modelId"), decode_usage(table(data, "usage"))
+                model, usage = model_ref(event, "modelId"), decode_usage(get_dict(data, "usage"))
                 ended = Lifecycle(
                     at, "finishing", error=error, model=model, aborted=bool(data.get("aborted")), usage=usage
                 )
-                attempts.append(Attempt(began, ended))
+                attempts.append(TurnAttempt(began, ended))
                 began = None
     return attempts
 
@@ -108,7 +108,7 @@ def from_jsonl(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
     """The oldest first, as far as the files say."""
     folder = agent_folder / "sessions"
     listed = {
-        Path(string(entry, "sessionFile")).name or f"{string(entry, 'sessionId')}.jsonl": (key, table(entry))
+        Path(get_string(entry, "sessionFile")).name or f"{get_string(entry, 'sessionId')}.jsonl": (key, get_dict(entry))
         for key, entry in reading.object_or_empty(folder / "sessions.json").items()
     }
     found = []
@@ -120,7 +120,7 @@ def from_jsonl(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
                 found.append((began[1] if began else b"", path, name["id"]))
     for _, path, session_id in sorted(found):
         key, entry = listed.pop(path.name, ("", {}))
-        session = StoredSession(key, string(entry, "sessionId") or session_id, label=string(entry, "label"))
+        session = StoredSession(key, get_string(entry, "sessionId") or session_id, label=get_string(entry, "label"))
         try:
             with path.open("rb") as file:
                 _fill(session, file)
@@ -128,8 +128,8 @@ def from_jsonl(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
             session.damaged = True
         yield session
     for key, entry in listed.values():  # Their transcripts are gone.
-        if count(entry, "totalTokens") and count(entry, "updatedAt") >= since_ms:
-            yield StoredSession(key, string(entry, "sessionId"), damaged=True)
+        if get_count(entry, "totalTokens") and get_count(entry, "updatedAt") >= since_ms:
+            yield StoredSession(key, get_string(entry, "sessionId"), damaged=True)
 
 
 def _fill(session: StoredSession, lines: Iterable[bytes]) -> None:
@@ -137,11 +137,11 @@ def _fill(session: StoredSession, lines: Iterable[bytes]) -> None:
     unreadable = False
     for line in filter(bytes.strip, lines):
         try:
-            entry = table(json.loads(line))
+            entry = get_dict(json.loads(line))
         except (ValueError, RecursionError):
             unreadable = True
             continue
-        session.workspace = string(entry, "cwd") or session.workspace
+        session.workspace = get_string(entry, "cwd") or session.workspace
         if row := _row(entry):
             session.rows.append(row)
     session.damaged = unreadable and not session.rows
@@ -152,11 +152,11 @@ def _row(entry: Json) -> Json | None:
     kind, at = entry.get("type"), iso_moment(entry, "timestamp")
     own = {"id": entry.get("id"), "recordTimestampMs": at}
     if kind == "message":
-        message = table(entry, "message")
-        return {"timestamp": at, **message, "__openclaw": table(message, "__openclaw") | own}
+        message = get_dict(entry, "message")
+        return {"timestamp": at, **message, "__openclaw": get_dict(message, "__openclaw") | own}
     if kind == "custom_message":
         return entry | {"role": "custom", "timestamp": at, "__openclaw": own}
     if kind in ("compaction", "reset"):
         own |= {"kind": kind, "keptFrom": entry.get("firstKeptEntryId")}
-        return {"role": "system", "content": string(entry, "summary"), "timestamp": at, "__openclaw": own}
+        return {"role": "system", "content": get_string(entry, "summary"), "timestamp": at, "__openclaw": own}
     return None

@@ -6,13 +6,13 @@ from bisect import bisect_right
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
-from ...core.json_access import Json, count, number, rows, string, table
+from ...core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
 from ...llm.usage import TokenUsage
 from ..events.adapters import runtime_name
 from ..events.messages import decode_message, decode_usage, model_ref, moment
-from ..events.past_turns import Spend, origin_of
+from ..events.past_turns import CallSpending, origin_of
 from ..events.tools import text_of
-from ..rpc.client import Connection, Refused
+from ..rpc.client import Connection, RpcError
 from .stored_session import StoredSession
 
 _PAGE = 100
@@ -51,44 +51,44 @@ class GatewayReader:
         offset = 0
         while True:
             page = await self._call("sessions.list", wanted | wanted_too | {"limit": _PAGE, "offset": offset})
-            for row in rows(page, "sessions"):
+            for row in get_dicts(page, "sessions"):
                 kept = ("key", "sessionId", "label", "totalTokens", "agentRuntime", "createdAt", "spawnedBy")
-                found[string(row, "key")] = {name: row.get(name) for name in kept}
-            if not page.get("hasMore") or count(page, "nextOffset") <= offset:
-                return sorted(found.values(), key=lambda row: (bool(row["spawnedBy"]), count(row, "createdAt")))
-            offset = count(page, "nextOffset")
+                found[get_string(row, "key")] = {name: row.get(name) for name in kept}
+            if not page.get("hasMore") or get_count(page, "nextOffset") <= offset:
+                return sorted(found.values(), key=lambda row: (bool(row["spawnedBy"]), get_count(row, "createdAt")))
+            offset = get_count(page, "nextOffset")
 
     async def unlisted(self, agent: str, listed: list[Json]) -> list[Json]:
         """Sessions that were reset or deleted, which only the usage call still lists."""
         try:
             usage = await self._call("sessions.usage", {"agentId": agent, "limit": _MAX_USAGE_ROWS} | self._dates)
-        except Refused:
+        except RpcError:
             usage, self.incomplete = {}, True
-        self.incomplete |= len(rows(usage, "sessions")) >= _MAX_USAGE_ROWS
+        self.incomplete |= len(get_dicts(usage, "sessions")) >= _MAX_USAGE_ROWS
         keys = {row["key"] for row in listed}
-        found = rows(usage, "sessions")
+        found = get_dicts(usage, "sessions")
         return [{name: row.get(name) for name in ("key", "sessionId")} for row in found if row.get("key") not in keys]
 
     async def read(self, row: Json) -> StoredSession:
-        key, runtime = string(row, "key"), runtime_name(string(row, "agentRuntime", "id"))
-        session = StoredSession(key, string(row, "sessionId"), label=string(row, "label"), runtime=runtime)
+        key, runtime = get_string(row, "key"), runtime_name(get_string(row, "agentRuntime", "id"))
+        session = StoredSession(key, get_string(row, "sessionId"), label=get_string(row, "label"), runtime=runtime)
         try:
-            await self._fill(session, has_spent=count(row, "totalTokens") > 0)
-        except Refused:
+            await self._fill(session, has_spent=get_count(row, "totalTokens") > 0)
+        except RpcError:
             session.damaged = True
         return session
 
     async def read_unlisted(self, row: Json) -> StoredSession:
         """Without an id where nothing of it can be read, so that the scheduler's log may still account for it."""
-        session = StoredSession(string(row, "key"), "")
-        with suppress(Refused):
+        session = StoredSession(get_string(row, "key"), "")
+        with suppress(RpcError):
             await self._add_earlier(session, float("inf"))
-            session.id = string(row, "sessionId")
+            session.id = get_string(row, "sessionId")
         return session
 
     async def _fill(self, session: StoredSession, *, has_spent: bool) -> None:
         for limit in _MESSAGE_LIMITS:
-            stored = rows(await self._call("sessions.get", {"key": session.key, "limit": limit}), "messages")
+            stored = get_dicts(await self._call("sessions.get", {"key": session.key, "limit": limit}), "messages")
             session.rows = [row for row in stored if moment(row)]
             if len(stored) < limit or not session.rows or session.rows[0]["timestamp"] < self._since_ms:
                 break
@@ -97,14 +97,14 @@ class GatewayReader:
             return
         messages = [decode_message(row) for row in session.rows]
         if any(message.kind == "model" and not message.written_at for message in messages):
-            with suppress(Refused):  # Its turns then count as untimed.
+            with suppress(RpcError):  # Its turns then count as untimed.
                 _add_end_times(session.rows, await self._series(session.key))
         first = messages[0]
         if (first.kind == "reset" or first.position > 1) and (first.at or 0) > self._since_ms:
             await self._add_earlier(session, first.at or 0)
 
     async def _series(self, key: str) -> list[Json]:
-        return rows(await self._call("sessions.usage.timeseries", {"key": key}), "points")
+        return get_dicts(await self._call("sessions.usage.timeseries", {"key": key}), "points")
 
     async def _add_earlier(self, session: StoredSession, before_ms: float) -> None:
         """Each call is put down to whatever opened the turn that it lies in."""
@@ -112,30 +112,32 @@ class GatewayReader:
         points = [point for point in await self._series(key) if self._since_ms <= (moment(point) or 0) < before_ms]
         if not points:
             return
-        log = rows(await self._call("sessions.usage.logs", {"key": key, "limit": 1000}), "logs")
+        log = get_dicts(await self._call("sessions.usage.logs", {"key": key, "limit": 1000}), "logs")
         asked = [row for row in log if row.get("role") == "user" and moment(row)]
         times = [row["timestamp"] for row in asked]
         origins = [origin_of(key), *(origin_of(key, text_of(row)) for row in asked)]
         session.earlier_opening = text_of(asked[0]) if 0 < len(asked) <= 2 else ""
         session.earlier = [
-            Spend(p["timestamp"], origins[bisect_right(times, p["timestamp"])], decode_usage(p, number(p, "cost")))
+            CallSpending(
+                p["timestamp"], origins[bisect_right(times, p["timestamp"])], decode_usage(p, get_number(p, "cost"))
+            )
             for p in points
         ]
 
-    async def cron_runs(self, agents: list[str]) -> dict[str, Spend]:
+    async def cron_runs(self, agents: list[str]) -> dict[str, CallSpending]:
         """By the id of each run's session, from the scheduler's own log."""
-        runs: dict[str, Spend] = {}
+        runs: dict[str, CallSpending] = {}
         for offset in range(0, _MAX_CRON_RUNS, 200):
             page = await self._connection.ask("cron.runs", {"scope": "all", "limit": 200, "offset": offset})
-            entries = rows(page, "entries")
+            entries = get_dicts(page, "entries")
             for entry in entries:
-                at, agent = moment(entry, "runAtMs") or 0, string(entry, "sessionKey").split(":")[1:2]
+                at, agent = moment(entry, "runAtMs") or 0, get_string(entry, "sessionKey").split(":")[1:2]
                 if (
                     at >= self._since_ms
                     and set(agent) <= set(agents)
-                    and (usage := _run_usage(table(entry, "usage"))).total
+                    and (usage := _run_usage(get_dict(entry, "usage"))).total
                 ):
-                    runs[string(entry, "sessionId") or f"{at}"] = Spend(at, "cron", usage, model_ref(entry))
+                    runs[get_string(entry, "sessionId") or f"{at}"] = CallSpending(at, "cron", usage, model_ref(entry))
             if not page.get("hasMore") or not entries or (moment(entries[-1], "ts") or 0) < self._since_ms:
                 break
         return runs
@@ -143,25 +145,25 @@ class GatewayReader:
     async def total_tokens(self, agent: str) -> int | None:
         """What the gateway itself says that the agent's transcripts hold, by whole UTC days. None if it cannot say."""
         deadline = time.monotonic() + _TOTALS_WAIT_S
-        with suppress(Refused):
+        with suppress(RpcError):
             while time.monotonic() < deadline:
                 usage = await self._call("sessions.usage", {"agentId": agent, "limit": 1} | self._dates)
-                if string(usage, "cacheStatus", "status") in ("", "fresh"):
-                    return count(usage, "totals", "totalTokens")
+                if get_string(usage, "cacheStatus", "status") in ("", "fresh"):
+                    return get_count(usage, "totals", "totalTokens")
                 await asyncio.sleep(0.3)
         return None
 
 
 def _run_usage(usage: Json) -> TokenUsage:
     names = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
-    fresh, read, written, output = (count(usage, name) for name in names)
-    return TokenUsage(max(fresh, count(usage, "total_tokens") - read - written - output), read, written, output)
+    fresh, read, written, output = (get_count(usage, name) for name in names)
+    return TokenUsage(max(fresh, get_count(usage, "total_tokens") - read - written - output), read, written, output)
 
 
 def _add_end_times(stored: list[Json], points: list[Json]) -> None:
     """2026.5.22 gives a model call's end only in its usage series, and only for a session of up to 200 calls."""
-    ends = sorted((point["timestamp"], count(point, "totalTokens")) for point in points if moment(point))
+    ends = sorted((point["timestamp"], get_count(point, "totalTokens")) for point in points if moment(point))
     for row in (row for row in stored if row.get("role") == "assistant"):
         index = bisect_right(ends, (row["timestamp"], -1))
-        if index < len(ends) and ends[index][1] == count(row, "usage", "totalTokens"):
-            row["__openclaw"] = table(row, "__openclaw") | {"recordTimestampMs": ends[index][0]}
+        if index < len(ends) and ends[index][1] == get_count(row, "usage", "totalTokens"):
+            row["__openclaw"] = get_dict(row, "__openclaw") | {"recordTimestampMs": ends[index][0]}

@@ -8,19 +8,19 @@ from pathlib import PurePosixPath
 
 from pydantic import ValidationError
 
-from ...core.json_access import Json, rows, string
+from ...core.json_access import Json, get_dicts, get_string
 from ..config.pricing import PriceBook
-from ..config.suggested_settings import Knobs
+from ..config.suggested_settings import SettingSuggester
 from ..events import claude_log
 from ..events.messages import CLAUDE_CODE, OWN_RUNTIME, Message, decode_messages
-from ..events.past_turns import PastTurn, Spend, origin_of, past_turns
+from ..events.past_turns import CallSpending, PastTurn, origin_of, past_turns
 from ..events.turn_builder import Transcript
 from ..heartbeat_record import Heartbeat
 from ..rpc import facts, heartbeat, transcripts
 from ..rpc.client import Connection
 from ..rpc.turn_request import OWN_LABEL
 from . import file_reader
-from .compactions import Compaction, compactions
+from .compactions import PastCompaction, compactions
 from .gateway_reader import GatewayReader
 from .stored_session import StoredSession
 
@@ -32,7 +32,7 @@ _NAMED_BY_ID = re.compile(r"(agent:[^:]+:[0-9a-f-]{36})?")
 class Inventory:
     """What the gateway has now."""
 
-    knobs: Knobs
+    knobs: SettingSuggester
     heartbeat: Heartbeat | None
     skill_folders: dict[str, str]
     prices: PriceBook | None = None
@@ -41,9 +41,9 @@ class Inventory:
 @dataclass(frozen=True)
 class PastSession:
     turns: list[PastTurn] = field(default_factory=list)
-    compactions: list[Compaction] = field(default_factory=list)
+    compactions: list[PastCompaction] = field(default_factory=list)
     # Calls of which the gateway gives only the tokens and the cost.
-    earlier: list[Spend] = field(default_factory=list)
+    earlier: list[CallSpending] = field(default_factory=list)
     damaged: bool = False
     is_benchmark: bool = False
 
@@ -52,17 +52,20 @@ async def inventory(connection: Connection, agent: str | None) -> Inventory:
     agent, _ = await facts.find_agent(connection, agent)
     skill_status = await connection.ask("skills.status", {"agentId": agent})
     config, status = await facts.configuration(connection), await connection.ask("status")
-    listed = rows(await connection.ask("sessions.list", {"agentId": agent, "limit": 50}), "sessions")
+    listed = get_dicts(await connection.ask("sessions.list", {"agentId": agent, "limit": 50}), "sessions")
     skills = facts.visible_skills(skill_status)
     return Inventory(
-        Knobs(connection.release, tuple(await facts.confirmed_settings(connection))),
+        SettingSuggester(connection.release, tuple(await facts.confirmed_settings(connection))),
         await heartbeat.recent(connection, agent, config, status, listed, time.time() * 1000),
-        {string(s, "name"): PurePosixPath(string(s, "filePath").replace("\\", "/")).parent.name for s in skills},
+        {
+            get_string(s, "name"): PurePosixPath(get_string(s, "filePath").replace("\\", "/")).parent.name
+            for s in skills
+        },
         facts.price_book(connection, config, skill_status),
     )
 
 
-class Archive:
+class PastSessionReader:
     def __init__(
         self, connection: Connection, agent: str | None, since_ms: float, is_test: Callable[[str], bool]
     ) -> None:
@@ -71,7 +74,7 @@ class Archive:
         # The gateway's totals are by UTC day, so reading starts with the day in which the period does.
         self._read_from_ms = since_ms - since_ms % _DAY_MS
         self._gateway = GatewayReader(connection, self._read_from_ms)
-        self._claude_logs = claude_log.Index(connection.endpoint.config.env, self._read_from_ms)
+        self._claude_logs = claude_log.ClaudeLogIndex(connection.endpoint.config.env, self._read_from_ms)
         self._agents: list[str] = []
         self._seen: set[int] = set()
         self._read_ids: set[str] = set()
@@ -84,9 +87,9 @@ class Archive:
         return self._gateway.incomplete
 
     async def sessions(self) -> AsyncIterator[PastSession]:
-        roster = rows(await self._connection.call("agents.list"), "agents")
-        self._agents = [self._agent] if self._agent else [string(row, "id") for row in roster]
-        runtimes = {string(row, "id"): string(row, "agentRuntime", "id") for row in roster}
+        roster = get_dicts(await self._connection.call("agents.list"), "agents")
+        self._agents = [self._agent] if self._agent else [get_string(row, "id") for row in roster]
+        runtimes = {get_string(row, "id"): get_string(row, "agentRuntime", "id") for row in roster}
         listings = {agent: await self._gateway.listed(agent) for agent in self._agents}
         self.total = sum(map(len, listings.values()))
         for agent, listed in listings.items():
@@ -107,14 +110,14 @@ class Archive:
 
     async def _stored(self, agent: str, listed: list[Json], runtime: str) -> AsyncIterator[StoredSession]:
         endpoint, in_sqlite = self._connection.endpoint, self._connection.release.stores_in_sqlite
-        folder, by_id = endpoint.config.where.state / "agents" / agent, {string(r, "sessionId"): r for r in listed}
+        folder, by_id = endpoint.config.where.state / "agents" / agent, {get_string(r, "sessionId"): r for r in listed}
         if endpoint.config_is_its_own and file_reader.holds(folder, set(by_id), in_sqlite=in_sqlite):
             for session in (file_reader.from_sqlite if in_sqlite else file_reader.from_jsonl)(
                 folder, self._read_from_ms
             ):
                 row = by_id.get(session.id, {})
-                session.label = session.label or string(row, "label")
-                session.runtime = string(row, "agentRuntime", "id") or runtime
+                session.label = session.label or get_string(row, "label")
+                session.runtime = get_string(row, "agentRuntime", "id") or runtime
                 yield session
             return
         self.from_files &= not listed

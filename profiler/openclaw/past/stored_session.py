@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ...core.json_access import Json
 from ..events.messages import OWN_RUNTIME
-from ..events.past_turns import Attempt, Spend
+from ..events.past_turns import CallSpending, TurnAttempt
 
 
 @dataclass
@@ -15,8 +15,8 @@ class StoredSession:
     label: str = ""
     runtime: str = OWN_RUNTIME
     workspace: str = field(default="", repr=False)
-    attempts: list[Attempt] = field(default_factory=list)
+    attempts: list[TurnAttempt] = field(default_factory=list)
     # From before the first of `rows`: the gateway's RPC gives only the tokens and the cost of these.
-    earlier: list[Spend] = field(default_factory=list)
+    earlier: list[CallSpending] = field(default_factory=list)
     earlier_opening: str = field(default="", repr=False)
     damaged: bool = False

@@ -10,8 +10,8 @@ from typing import Any
 
 import aiohttp
 
-from ...core.errors import BadInput, Problem, Unavailable
-from ...core.json_access import Json, count, string, table
+from ...core.errors import BadInput, ClawprofError, Unavailable
+from ...core.json_access import Json, get_count, get_dict, get_string
 from ..agent_shell import in_agent_sandbox, run_by_agent
 from ..releases import TESTED, Release
 from .endpoint import Endpoint, Secret
@@ -24,13 +24,13 @@ _MAX_FRAME_BYTES = 64 << 20
 Listener = Callable[[str, Json], None]
 
 
-class Refused(Unavailable):
+class RpcError(Unavailable):
     """The gateway answered a call with an error."""
 
     def __init__(self, method: str, error: Json) -> None:
-        self.reason = string(error, "message")
-        self.details = table(error, "details")
-        self.code = string(self.details, "code") or string(error, "code")
+        self.reason = get_string(error, "message")
+        self.details = get_dict(error, "details")
+        self.code = get_string(self.details, "code") or get_string(error, "code")
         super().__init__("gateway_refused", method=method, reason=self.reason[:300])
 
 
@@ -48,7 +48,7 @@ class Connection:
 
     @property
     def release(self) -> Release:
-        return Release(string(self.hello, "server", "version"))
+        return Release(get_string(self.hello, "server", "version"))
 
     async def call(self, method: str, params: Json | None = None, timeout_s: float = CALL_TIMEOUT_S) -> Json:
         call_id = str(next(self._ids))
@@ -62,14 +62,14 @@ class Connection:
             del self._pending[call_id]
         frame = answer.result()
         if not frame.get("ok"):
-            raise Refused(method, table(frame, "error"))
-        return table(frame, "payload")
+            raise RpcError(method, get_dict(frame, "error"))
+        return get_dict(frame, "payload")
 
     async def ask(self, method: str, params: Json | None = None) -> Json:
         """A call that some releases lack or refuse. The answer is then empty."""
         try:
             return await self.call(method, params)
-        except Refused:
+        except RpcError:
             return {}
 
     async def until(self, future: asyncio.Future[Any], timeout_s: float) -> bool:
@@ -87,15 +87,15 @@ class Connection:
     async def _read(self) -> None:
         async for message in self._socket:
             frame = _frame(message)
-            call_id = string(frame, "id")
+            call_id = get_string(frame, "id")
             if frame.get("type") == "event":
                 for listener in tuple(self.listeners):
-                    listener(string(frame, "event"), table(frame, "payload"))
+                    listener(get_string(frame, "event"), get_dict(frame, "payload"))
             elif call_id in self._accepted:
                 self._accepted.pop(call_id).set_result(None)
             elif (answer := self._pending.get(call_id)) and not answer.done():
                 answer.set_result(frame)
-                if string(frame, "payload", "status") == "accepted":
+                if get_string(frame, "payload", "status") == "accepted":
                     self._accepted[call_id] = answer.get_loop().create_future()
 
     async def close(self) -> None:
@@ -107,7 +107,7 @@ class Connection:
 def _frame(message: aiohttp.WSMessage) -> Json:
     with suppress(ValueError):
         if message.type is aiohttp.WSMsgType.TEXT:
-            return table(json.loads(message.data))
+            return get_dict(json.loads(message.data))
     return {}
 
 
@@ -125,7 +125,7 @@ async def connect(endpoint: Endpoint, role: Role) -> AsyncIterator[Connection]:
     async with aiohttp.ClientSession(trust_env=not endpoint.on_loopback) as http:
         connection = await _authenticate(http, endpoint, identity)
         try:
-            identity.keep_device_token(string(connection.hello, "auth", "deviceToken"))
+            identity.keep_device_token(get_string(connection.hello, "auth", "deviceToken"))
             yield connection
         finally:
             await connection.close()
@@ -137,7 +137,7 @@ async def _authenticate(http: aiohttp.ClientSession, endpoint: Endpoint, identit
     while True:
         try:
             return await _handshake(http, endpoint, identity, secrets[0])
-        except Refused as refusal:
+        except RpcError as refusal:
             if refusal.code == "UNAVAILABLE" and (retries := retries - 1):  # It is still starting.
                 await asyncio.sleep(1)
             elif "MISMATCH" in refusal.code and len(secrets) > 1:
@@ -158,7 +158,7 @@ async def _handshake(
     try:
         opening = http.ws_connect(url, max_msg_size=_MAX_FRAME_BYTES, ssl=_tls(endpoint))
         socket = await asyncio.wait_for(opening, CALL_TIMEOUT_S)
-        challenge = table(_frame(await socket.receive(CALL_TIMEOUT_S)), "payload")
+        challenge = get_dict(_frame(await socket.receive(CALL_TIMEOUT_S)), "payload")
     except asyncio.TimeoutError:
         raise Unavailable("gateway_silent", address=endpoint.address, seconds=round(CALL_TIMEOUT_S)) from None
     except (aiohttp.ClientSSLError, aiohttp.ServerFingerprintMismatch):
@@ -172,9 +172,9 @@ async def _handshake(
         raise Unavailable("gateway_foreign", address=endpoint.address) from None
     connection = Connection(socket, endpoint)
     try:
-        if not string(challenge, "nonce"):
+        if not get_string(challenge, "nonce"):
             raise Unavailable("gateway_foreign", address=endpoint.address)
-        params = identity.connect_params(challenge["nonce"], count(challenge, "ts"), secret)
+        params = identity.connect_params(challenge["nonce"], get_count(challenge, "ts"), secret)
         connection.hello = await connection.call("connect", params)
     except BaseException:
         await connection.close()
@@ -191,9 +191,9 @@ def _tls(endpoint: Endpoint) -> aiohttp.Fingerprint | bool:
     return not endpoint.on_loopback  # A local gateway signs its own certificate.
 
 
-def _explained(refusal: Refused, endpoint: Endpoint) -> Problem:
+def _explained(refusal: RpcError, endpoint: Endpoint) -> ClawprofError:
     if "PAIR" in refusal.code:
-        return Unavailable("gateway_pairing", request=string(refusal.details, "requestId") or "REQUEST_ID")
+        return Unavailable("gateway_pairing", request=get_string(refusal.details, "requestId") or "REQUEST_ID")
     if "RATE_LIMITED" in refusal.code:
         return Unavailable("gateway_locked_out")
     if "protocol mismatch" in refusal.reason:

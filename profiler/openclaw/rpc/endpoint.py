@@ -10,7 +10,7 @@ import psutil
 
 from ...core.addresses import is_address, is_loopback, is_nearby
 from ...core.errors import BadInput
-from ...core.json_access import Json, dig, string, table
+from ...core.json_access import Json, dig, get_dict, get_string
 from ..config import credentials
 from ..config.config_file import Config
 
@@ -49,17 +49,19 @@ class Endpoint:
 
 
 def find(config: Config, *, private: bool = False) -> Endpoint:
-    gateway = table(config.data, "gateway")
+    gateway = get_dict(config.data, "gateway")
     remote = gateway.get("mode") == "remote"
     override = config.env.get("OPENCLAW_GATEWAY_URL", "").strip()
-    if remote and not override and not string(gateway, "remote", "url"):
+    if remote and not override and not get_string(gateway, "remote", "url"):
         raise BadInput("gateway_no_remote_url", path=config.where.config)
-    url = _checked(override or (string(gateway, "remote", "url") if remote else _local_url(config, gateway)), config)
+    url = _checked(
+        override or (get_string(gateway, "remote", "url") if remote else _local_url(config, gateway)), config
+    )
     # As in OpenClaw, an address from the environment is never given the config's secrets.
     sections = () if override else ("remote", "auth") if remote else ("auth", "remote")
     secrets, unresolved = _secrets(config, gateway, sections)
     own = config.exists and not (remote or override)
-    return Endpoint(url, config, secrets, unresolved, string(gateway, "remote", "tlsFingerprint"), own, private)
+    return Endpoint(url, config, secrets, unresolved, get_string(gateway, "remote", "tlsFingerprint"), own, private)
 
 
 def _local_url(config: Config, gateway: Json) -> str:
@@ -73,8 +75,10 @@ def _local_url(config: Config, gateway: Json) -> str:
 
 def _local_host(gateway: Json, port: object) -> str:
     """Loopback, where a new device needs no approval. Before 2026.9.6, a gateway bound elsewhere is not there too."""
-    bind = string(gateway, "bind")
-    bound = string(gateway, "customBindHost") if bind == "custom" else _tailnet_address() if bind == "tailnet" else ""
+    bind = get_string(gateway, "bind")
+    bound = (
+        get_string(gateway, "customBindHost") if bind == "custom" else _tailnet_address() if bind == "tailnet" else ""
+    )
     if bound in ("", "0.0.0.0"):
         return _LOOPBACK
     with suppress(OSError, ValueError, OverflowError), socket.create_connection((_LOOPBACK, int(str(port))), 1):
@@ -107,7 +111,7 @@ def _checked(url: str, config: Config) -> str:
 
 def _secrets(config: Config, gateway: Json, sections: tuple[str, ...]) -> tuple[tuple[Secret, ...], str]:
     """Releases disagree on whether the file or the environment comes first, so both are offered in turn."""
-    mode = string(gateway, "auth", "mode") if sections[:1] == ("auth",) else ""
+    mode = get_string(gateway, "auth", "mode") if sections[:1] == ("auth",) else ""
     found: dict[tuple[str, str], Secret] = {}
     unresolved = ""
     for kind in [mode] if mode in ("token", "password") else ["token", "password"]:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from ...core.addresses import is_loopback, is_nearby
 from ...core.errors import BadInput
-from ...core.json_access import Json, count, dig, number, rows, string, table, words
+from ...core.json_access import Json, dig, get_count, get_dict, get_dicts, get_number, get_string, get_strings
 from ..config import agent_settings, tool_policy
 from ..config.config_file import LOCAL_SERVERS, listed_model, primary, resolve_alias
 from ..config.pricing import PriceBook, package_root
@@ -35,7 +35,7 @@ class ModelFacts:
 
 
 @dataclass(frozen=True)
-class Facts:
+class GatewayFacts:
     release: Release
     uptime_s: float | None
     agent: str
@@ -91,7 +91,7 @@ class Facts:
         return found
 
     def runtime_of(self, ref: str) -> str:
-        listed = string(self._listed(ref), "agentRuntime", "id")
+        listed = get_string(self._listed(ref), "agentRuntime", "id")
         return (
             self.runtime
             if ref == self.model
@@ -104,7 +104,7 @@ class Facts:
         chosen = next(
             filter(None, (agent_settings.agent_setting(self.config, self.agent, *path) for path in paths)), None
         )
-        return [self.resolve_alias(name) for name in words(chosen, "fallbacks")]
+        return [self.resolve_alias(name) for name in get_strings(chosen, "fallbacks")]
 
     def _listed(self, ref: str) -> Json:
         provider, _, name = ref.partition("/")
@@ -115,15 +115,15 @@ class Facts:
 
     def describe_model(self, ref: str) -> ModelFacts:
         provider = ref.partition("/")[0]
-        settings = table(self.config, "models", "providers", provider)
+        settings = get_dict(self.config, "models", "providers", provider)
         entry, prices = self._listed(ref) | listed_model(settings, ref), self.prices.of(ref) or {}
         try:
-            url = urlsplit(string(settings, "baseUrl") or LOCAL_SERVERS.get(provider, ""))
+            url = urlsplit(get_string(settings, "baseUrl") or LOCAL_SERVERS.get(provider, ""))
             host, port = url.hostname or "", url.port
         except ValueError:
             host, port = "", None
         return ModelFacts(
-            context_window=count(entry, "contextTokens") or count(entry, "contextWindow") or None,
+            context_window=get_count(entry, "contextTokens") or get_count(entry, "contextWindow") or None,
             local=bool(host) and is_nearby(host),
             loopback_port=port if is_loopback(host) else None,
             usd_per_million_input=prices.get("input"),
@@ -138,14 +138,14 @@ def is_chat(key: str) -> bool:
 async def find_agent(connection: Connection, agent: str | None) -> tuple[str, Json]:
     """The one named, else the gateway's default: its id and its row."""
     roster = await connection.call("agents.list")
-    agents = {string(row, "id"): row for row in rows(roster, "agents")}
-    agent = agent or string(roster, "defaultId")
+    agents = {get_string(row, "id"): row for row in get_dicts(roster, "agents")}
+    agent = agent or get_string(roster, "defaultId")
     if agent not in agents:
         raise BadInput("unknown_agent", agent=agent, known=", ".join(agents))
     return agent, agents[agent]
 
 
-async def gather(connection: Connection, agent: str | None) -> Facts:
+async def gather(connection: Connection, agent: str | None) -> GatewayFacts:
     status = await connection.ask("status")  # First, so that its event-loop delay is not of our own making.
     agent, entry = await find_agent(connection, agent)
     scope = {"agentId": agent}
@@ -158,63 +158,69 @@ async def gather(connection: Connection, agent: str | None) -> Facts:
         connection.ask("models.list", {"view": "configured"}),
         prompt_size.workspace_texts(connection, agent),
     )
-    chats = [key for row in rows(listing, "sessions") if is_chat(key := string(row, "key"))]
+    chats = [key for row in get_dicts(listing, "sessions") if is_chat(key := get_string(row, "key"))]
     # A group chat can have narrower tools than the user's own.
     chat = next((key for key in chats if not re.search(":(group|channel):", key)), "")
     lacks, latest, (measured_chat, measured), beats, confirmed = await asyncio.gather(
         tools_missing(connection, chat),
         connection.ask("sessions.get", {"key": chat, "limit": 6}) if chat else asyncio.sleep(0, {}),
         _prompt_size(connection, chats[:3]),
-        heartbeat.recent(connection, agent, config, status, rows(listing, "sessions"), time.time() * 1000),
+        heartbeat.recent(connection, agent, config, status, get_dicts(listing, "sessions"), time.time() * 1000),
         confirmed_settings(connection),
     )
-    skills = {string(skill, "name"): prompt_size.skill_text(skill) for skill in visible_skills(skill_status)}
-    file_limit = count(agent_settings.agent_setting(config, agent, "bootstrapMaxChars"))
-    defaults, uptime_ms = table(listing, "defaults"), number(connection.hello, "snapshot", "uptimeMs")
+    skills = {get_string(skill, "name"): prompt_size.skill_text(skill) for skill in visible_skills(skill_status)}
+    file_limit = get_count(agent_settings.agent_setting(config, agent, "bootstrapMaxChars"))
+    defaults, uptime_ms = get_dict(listing, "defaults"), get_number(connection.hello, "snapshot", "uptimeMs")
     model = primary(entry.get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}"
     by_config = tool_policy.withheld(config, agent, model, subagent=False)
     search_provider = None if "web_search" in by_config else _search_provider(config, search)
     lately = time.time() * 1000 - _ACTIVE_MS
-    active = [row for row in rows(listing, "sessions") if row.get("key") in chats and count(row, "updatedAt") > lately]
+    active = [
+        row
+        for row in get_dicts(listing, "sessions")
+        if row.get("key") in chats and get_count(row, "updatedAt") > lately
+    ]
     prices = price_book(connection, config, skill_status)
-    prices.learn(decode_messages(rows(latest, "messages")))
-    return Facts(
+    prices.learn(decode_messages(get_dicts(latest, "messages")))
+    return GatewayFacts(
         release=connection.release,
         uptime_s=None if uptime_ms is None else uptime_ms / 1000,
         agent=agent,
-        runtime=runtime_name(string(entry, "agentRuntime", "id")),
-        workspace=string(entry, "workspace"),
+        runtime=runtime_name(get_string(entry, "agentRuntime", "id")),
+        workspace=get_string(entry, "workspace"),
         model=model,
-        thinking=string(entry, "thinkingDefault") or string(defaults, "thinkingDefault") or None,
+        thinking=get_string(entry, "thinkingDefault") or get_string(defaults, "thinkingDefault") or None,
         subagent_model=primary(agent_settings.agent_setting(config, agent, "subagents", "model")),
-        subagent_thinking=string(agent_settings.agent_setting(config, agent, "subagents", "thinking")) or None,
+        subagent_thinking=get_string(agent_settings.agent_setting(config, agent, "subagents", "thinking")) or None,
         skills=sorted(skills),
         skills_known=bool(skill_status),
-        plugins=_enabled(table(config, "plugins", "entries")),
-        mcp_servers=_enabled(table(config, "mcp", "servers")),
-        compaction=_compaction(table(agent_settings.agent_setting(config, agent, "compaction"))),
+        plugins=_enabled(get_dict(config, "plugins", "entries")),
+        mcp_servers=_enabled(get_dict(config, "mcp", "servers")),
+        compaction=_compaction(get_dict(agent_settings.agent_setting(config, agent, "compaction"))),
         search_provider=search_provider,
         chat_lacks=lacks - set(by_config) - ({"web_search"} if search_provider in (None, "auto", "native") else set()),
-        last_turn_ended_at=max((number(row, "endedAt") or 0 for row in rows(listing, "sessions")), default=None),
-        active_chat_tokens=max((count(row, "totalTokens") for row in active), default=0),
+        last_turn_ended_at=max(
+            (get_number(row, "endedAt") or 0 for row in get_dicts(listing, "sessions")), default=None
+        ),
+        active_chat_tokens=max((get_count(row, "totalTokens") for row in active), default=0),
         confined=tool_policy.confined_to_workspace(config, agent),
         prompt=measured or prompt_size.without_session(connection.release, file_limit, texts, skills),
         prompt_session=measured_chat,
         heartbeat=beats,
         confirmed_settings=confirmed,
-        event_loop_delay_ms=number(status, "eventLoop", "delayP99Ms"),
-        heap_mb=count(status, "processMemory", "heapUsedBytes") >> 20 or None,
+        event_loop_delay_ms=get_number(status, "eventLoop", "delayP99Ms"),
+        heap_mb=get_count(status, "processMemory", "heapUsedBytes") >> 20 or None,
         skill_texts=skills,
         system_info=system_info,
         workspace_texts=texts,
         config=config,
-        catalog=rows(models, "models"),
+        catalog=get_dicts(models, "models"),
         prices=prices,
     )
 
 
 def visible_skills(status: Json) -> list[Json]:
-    return [skill for skill in rows(status, "skills") if skill.get("modelVisible", skill.get("eligible"))]
+    return [skill for skill in get_dicts(status, "skills") if skill.get("modelVisible", skill.get("eligible"))]
 
 
 async def confirmed_settings(connection: Connection) -> list[str]:
@@ -231,7 +237,7 @@ async def configuration(connection: Connection) -> Json:
     if connection.endpoint.config_is_its_own:  # The call can block a gateway for seconds.
         return connection.endpoint.config.data
     answer = await connection.ask("config.get")
-    return table(answer, "resolved") or table(answer, "config")
+    return get_dict(answer, "resolved") or get_dict(answer, "config")
 
 
 def price_book(connection: Connection, config: Json, skill_status: Json) -> PriceBook:
@@ -242,7 +248,7 @@ def price_book(connection: Connection, config: Json, skill_status: Json) -> Pric
 async def tools_missing(connection: Connection, session: str) -> set[str]:
     """Those of the benchmark's tools that the gateway says the session does not have."""
     effective = await connection.ask("tools.effective", {"sessionKey": session}) if session else {}
-    names = {string(tool, "id") for group in rows(effective, "groups") for tool in rows(group, "tools")}
+    names = {get_string(tool, "id") for group in get_dicts(effective, "groups") for tool in get_dicts(group, "tools")}
     return set(tool_policy.NEEDED) - names if names else set()
 
 
@@ -259,19 +265,19 @@ def _enabled(entries: Json) -> list[str]:
 
 def _search_provider(config: Json, status: Json) -> str | None:
     if not status:
-        return string(config, "tools", "web", "search", "provider") or "auto"
-    route = string(status, "route", "kind")
-    if route == "unavailable" and string(status, "model", "runtime") == "unknown":
+        return get_string(config, "tools", "web", "search", "provider") or "auto"
+    route = get_string(status, "route", "kind")
+    if route == "unavailable" and get_string(status, "model", "runtime") == "unknown":
         # It says so of any model that its catalogue lacks, although the search works.
-        return string(status, "testProvider", "id") or None
+        return get_string(status, "testProvider", "id") or None
     if route in ("disabled", "unavailable"):
         return None
     if route == "external":  # Another runtime has a search of its own, and is also offered OpenClaw's.
-        return string(status, "provider") or "native"
-    return "native" if route == "native" else string(status, "route", "provider") or "auto"
+        return get_string(status, "provider") or "native"
+    return "native" if route == "native" else get_string(status, "route", "provider") or "auto"
 
 
 def _compaction(settings: Json) -> str | None:
     if not settings:
         return None
-    return "off" if settings.get("enabled") is False else string(settings, "mode") or "default"
+    return "off" if settings.get("enabled") is False else get_string(settings, "mode") or "default"

@@ -1,6 +1,6 @@
 """What the agent's heartbeat has spent in the last day, and whether it is still running."""
 
-from ...core.json_access import Json, number, rows, string, table
+from ...core.json_access import Json, get_dict, get_dicts, get_number, get_string
 from ..config import agent_settings
 from ..events.messages import OWN_RUNTIME
 from ..events.past_turns import PastTurn, past_turns
@@ -13,10 +13,10 @@ _MESSAGES = 200
 
 
 def _schedule(agent: str, config: Json, status: Json) -> Heartbeat | None:
-    row = next((row for row in rows(status, "heartbeat", "agents") if row.get("agentId") == agent), {})
-    if not row.get("enabled") or (every_ms := number(row, "everyMs") or 0) <= 0:
+    row = next((row for row in get_dicts(status, "heartbeat", "agents") if row.get("agentId") == agent), {})
+    if not row.get("enabled") or (every_ms := get_number(row, "everyMs") or 0) <= 0:
         return None
-    settings = table(config, "agents", "defaults", "heartbeat") | table(
+    settings = get_dict(config, "agents", "defaults", "heartbeat") | get_dict(
         agent_settings.agent_entry(config, agent), "heartbeat"
     )
     isolated, light = settings.get("isolatedSession") is True, settings.get("lightContext") is True
@@ -29,11 +29,11 @@ async def recent(
     """None where it is off. It runs in the main session, or in one of its own."""
     if (beat := _schedule(agent, config, status)) is None:
         return None
-    main = f"agent:{agent}:{string(config, 'session', 'mainKey') or 'main'}"
-    own = [key for row in sessions if (key := string(row, "key")).endswith(":heartbeat")]
+    main = f"agent:{agent}:{get_string(config, 'session', 'mainKey') or 'main'}"
+    own = [key for row in sessions if (key := get_string(row, "key")).endswith(":heartbeat")]
     beats: list[PastTurn] = []
     for key in (main, *own[:1]):
-        stored = rows(await connection.ask("sessions.get", {"key": key, "limit": _MESSAGES}), "messages")
+        stored = get_dicts(await connection.ask("sessions.get", {"key": key, "limit": _MESSAGES}), "messages")
         turns = past_turns(key, await transcripts.complete(connection, key, stored, OWN_RUNTIME))
         beats += [past for past in turns if past.origin == "heartbeat" and now_ms - past.at < _DAY_MS]
     if connection.release.schedules_heartbeats:

@@ -2,7 +2,7 @@
 
 import re
 
-from ...core.json_access import words
+from ...core.json_access import get_strings
 from ...core.turn import Stage
 from .client import Connection
 
@@ -12,7 +12,7 @@ _STAGE = re.compile(r"([a-z][\w.-]{0,40}):(\d{1,9})ms@(\d{1,9})ms", re.ASCII)
 
 async def slowest(connection: Connection) -> dict[str, Stage]:
     """By run id. Nothing else of the log is kept."""
-    return from_lines(words(await connection.ask("logs.tail", {"limit": 5000, "maxBytes": 1_000_000}), "lines"))
+    return from_lines(get_strings(await connection.ask("logs.tail", {"limit": 5000, "maxBytes": 1_000_000}), "lines"))
 
 
 def from_lines(lines: list[str]) -> dict[str, Stage]:

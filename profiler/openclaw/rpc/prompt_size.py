@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from ...core.json_access import Json, count, number, rows, string, table
+from ...core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
 from ..releases import Release
 from .client import Connection
 
@@ -17,14 +17,14 @@ _ALL_FILES_LIMIT_CHARS = 60_000
 
 
 @dataclass(frozen=True)
-class File:
+class PromptFile:
     chars: int
     kept_chars: int
 
 
 @dataclass(frozen=True)
 class PromptSize:
-    files: dict[str, File]
+    files: dict[str, PromptFile]
     skills: dict[str, int]
     builtin_chars: int
     file_limit_chars: int
@@ -40,7 +40,7 @@ class PromptSize:
         files, room = {}, self.all_files_limit_chars
         for name, text in texts.items():
             kept = min(length(text), self.file_limit_chars, room)
-            files[name], room = File(length(text), kept), room - kept
+            files[name], room = PromptFile(length(text), kept), room - kept
         return replace(self, files=files)
 
 
@@ -69,41 +69,48 @@ def mcp_server(tool: str, servers: list[str]) -> str | None:
 async def of_session(connection: Connection, key: str) -> PromptSize | None:
     """None until the session has finished a turn. Never call this while a test is being timed."""
     usage = await connection.ask("sessions.usage", {"key": key, "includeContextWeight": True})
-    return from_report(next((table(row, "contextWeight") for row in rows(usage, "sessions")), {}), connection.release)
+    return from_report(
+        next((get_dict(row, "contextWeight") for row in get_dicts(usage, "sessions")), {}), connection.release
+    )
 
 
 def from_report(report: Json, release: Release) -> PromptSize | None:
-    if not count(report, "systemPrompt", "chars"):
+    if not get_count(report, "systemPrompt", "chars"):
         return None
     whole: Counter[str] = Counter()
     kept: Counter[str] = Counter()
-    for file in rows(report, "injectedWorkspaceFiles"):
+    for file in get_dicts(report, "injectedWorkspaceFiles"):
         if not file.get("missing"):  # A hook can add a second file of the same name.
-            name = re.split(r"[/\\]", string(file, "name"))[-1]
-            whole[name] += count(file, "rawChars")
+            name = re.split(r"[/\\]", get_string(file, "name"))[-1]
+            whole[name] += get_count(file, "rawChars")
             # Codex loads some files itself, and OpenClaw then cannot say how much of them it sent.
-            kept[name] += count(file, "rawChars" if number(file, "injectedChars") is None else "injectedChars")
-    skills = {string(skill, "name"): count(skill, "blockChars") for skill in rows(report, "skills", "entries")}
+            kept[name] += get_count(file, "rawChars" if get_number(file, "injectedChars") is None else "injectedChars")
+    skills = {
+        get_string(skill, "name"): get_count(skill, "blockChars") for skill in get_dicts(report, "skills", "entries")
+    }
     return PromptSize(
-        files={name: File(whole[name], kept[name]) for name in whole},
+        files={name: PromptFile(whole[name], kept[name]) for name in whole},
         skills=skills,
-        builtin_chars=max(count(report, "systemPrompt", "chars") - sum(kept.values()) - sum(skills.values()), 0),
-        file_limit_chars=count(report, "bootstrapMaxChars") or release.file_limit_chars,
-        all_files_limit_chars=count(report, "bootstrapTotalMaxChars") or _ALL_FILES_LIMIT_CHARS,
+        builtin_chars=max(get_count(report, "systemPrompt", "chars") - sum(kept.values()) - sum(skills.values()), 0),
+        file_limit_chars=get_count(report, "bootstrapMaxChars") or release.file_limit_chars,
+        all_files_limit_chars=get_count(report, "bootstrapTotalMaxChars") or _ALL_FILES_LIMIT_CHARS,
         tools={
-            string(tool, "name"): count(tool, "schemaChars") + count(tool, "summaryChars") + _TOOL_FRAME_CHARS
-            for tool in rows(report, "tools", "entries")
+            get_string(tool, "name"): get_count(tool, "schemaChars")
+            + get_count(tool, "summaryChars")
+            + _TOOL_FRAME_CHARS
+            for tool in get_dicts(report, "tools", "entries")
         },
         message_chars=sum(
-            count(report, "currentTurn", key) for key in ("promptChars", "runtimeContextChars", "modelOnlyPromptChars")
+            get_count(report, "currentTurn", key)
+            for key in ("promptChars", "runtimeContextChars", "modelOnlyPromptChars")
         ),
-        reported_at=number(report, "generatedAt") or 0,
+        reported_at=get_number(report, "generatedAt") or 0,
     )
 
 
 def skill_text(skill: Json) -> str:
     """What the prompt's list of skills says of one, without the XML."""
-    return " ".join(string(skill, key) for key in ("name", "description", "filePath"))
+    return " ".join(get_string(skill, key) for key in ("name", "description", "filePath"))
 
 
 def without_session(
@@ -120,9 +127,11 @@ def without_session(
 
 async def workspace_texts(connection: Connection, agent: str) -> dict[str, str]:
     """The prompt files, to be counted and never stored."""
-    listed = rows(await connection.ask("agents.files.list", {"agentId": agent}), "files")
-    names = [string(file, "name") for file in listed if not file.get("missing")]
+    listed = get_dicts(await connection.ask("agents.files.list", {"agentId": agent}), "files")
+    names = [get_string(file, "name") for file in listed if not file.get("missing")]
     if all(file.get("name") != "IDENTITY.md" for file in listed):  # 2026.9.6 sends it, and does not list it.
         names.append("IDENTITY.md")
     files = await asyncio.gather(*(connection.ask("agents.files.get", {"agentId": agent, "name": n}) for n in names))
-    return {name: text for name, file in zip(names, files, strict=True) if (text := string(file, "file", "content"))}
+    return {
+        name: text for name, file in zip(names, files, strict=True) if (text := get_string(file, "file", "content"))
+    }

@@ -4,11 +4,11 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from ...core.errors import Problem
+from ...core.errors import ClawprofError
 from ...core.json_access import Json
 from ..events.messages import OWN_RUNTIME, decode_messages
 from ..events.missing_events import answered_at
-from ..events.stream import Lifecycle, Notice, decode
+from ..events.stream import Lifecycle, SessionEvent, decode
 from ..events.trace import Trace
 from ..events.turn_builder import Observation, build_turn
 from . import transcripts
@@ -27,12 +27,12 @@ class Recorder:
         self._traces: dict[str, Trace] = {}
         self._changed: asyncio.Future[None] | None = None
         self._disturbed = False
-        self._problem: Problem | None = None
+        self._problem: ClawprofError | None = None
         # Sessions that belong to the benchmark although they are not being timed.
         self.own_sessions: set[str] = set()
         self.runtime_sessions: set[str] = set()  # Another runtime's ids for the watched sessions.
         # Each hears of an event before the traces do, so that the event which identifies a child reaches its trace.
-        self.listeners: list[Callable[[Notice], None]] = []
+        self.listeners: list[Callable[[SessionEvent], None]] = []
 
     async def subscribe(self) -> None:
         self.connection.listeners.append(self._on_event)
@@ -47,7 +47,7 @@ class Recorder:
     def watched(self, key: str) -> Trace | None:
         return self._traces.get(key)
 
-    def give_up(self, problem: Problem) -> None:
+    def give_up(self, problem: ClawprofError) -> None:
         """Ends the wait for the watched turn with this error."""
         self._problem = problem
         self.wake()

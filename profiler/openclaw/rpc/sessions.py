@@ -5,15 +5,15 @@ import re
 import uuid
 from contextlib import suppress
 
-from ...core.errors import BadInput, Problem
-from ...core.json_access import Json, number, rows, string, table
+from ...core.errors import BadInput, ClawprofError
+from ...core.json_access import Json, get_dict, get_dicts, get_number, get_string
 from ...core.turn import ModelCall, Turn
 from ..events.messages import model_ref
 from ..events.trace import Trace
 from ..events.turn_builder import Observation
-from .client import Connection, Refused
+from .client import Connection, RpcError
 from .recorder import Recorder
-from .turn_request import LABEL_PREFIX, OWN_LABEL, Assignment
+from .turn_request import LABEL_PREFIX, OWN_LABEL, TurnRequest
 
 _BAD_CHOICE = re.compile(r"thinking level|unknown model|model override", re.IGNORECASE)
 # After its last event, a turn still writes to its transcript and stores its session.
@@ -30,7 +30,7 @@ class Sessions:
         self._keys: set[str] = set()
         self._last_chat = Trace("")
 
-    async def run(self, assignment: Assignment) -> Observation:
+    async def run(self, assignment: TurnRequest) -> Observation:
         name = assignment.label if assignment.ordinary else f"subagent:{uuid.uuid4()}"
         trace = Trace(f"agent:{self._agent}:{name}")
         if assignment.bare and self._connection.release.hides_bare_runs:
@@ -42,7 +42,7 @@ class Sessions:
             self._last_chat = trace
         return await self._run_watched(assignment, self._recorder.watch(trace))
 
-    async def _run_unseen(self, assignment: Assignment, key: str) -> Observation:
+    async def _run_unseen(self, assignment: TurnRequest, key: str) -> Observation:
         """Only its start and end are known, so the model's call includes some of OpenClaw's own time."""
         run_id, timeout_s = str(uuid.uuid4()), assignment.timeout_s
         answer: Json = {}
@@ -52,19 +52,19 @@ class Sessions:
             answer = await self._connection.call("agent.wait", wait, timeout_s + 60)
         finally:
             if answer.get("status") not in ("ok", "error"):
-                with suppress(Problem):
+                with suppress(ClawprofError):
                     await self._connection.call("sessions.abort", {"key": key, "runId": run_id}, timeout_s=15)
-        started, ended = number(answer, "startedAt"), number(answer, "endedAt")
+        started, ended = get_number(answer, "startedAt"), get_number(answer, "endedAt")
         if answer.get("status") == "timeout":
             return Observation(Turn(outcome="timeout", end_ms=timeout_s * 1000))
         if answer.get("status") != "ok" or started is None or ended is None:
             return Observation(Turn(outcome="error", error="other", end_ms=(ended or 0) - (started or ended or 0)))
         call = ModelCall(
-            model=model_ref(table(answer, "terminalReceipt", "effective")), start_ms=0, end_ms=ended - started
+            model=model_ref(get_dict(answer, "terminalReceipt", "effective")), start_ms=0, end_ms=ended - started
         )
         return Observation(Turn(outcome="ok", end_ms=call.end_ms, calls=[call], marks=["unsplit"]))
 
-    async def _run_watched(self, assignment: Assignment, trace: Trace) -> Observation:
+    async def _run_watched(self, assignment: TurnRequest, trace: Trace) -> Observation:
         key, run_id = trace.key, str(uuid.uuid4())
         self._keys.add(key)
         failures: list[str] = []
@@ -80,7 +80,7 @@ class Sessions:
             if chose and not seen.turn.calls and _BAD_CHOICE.search(said):
                 raise BadInput("turn_refused", reason=said[:300])
             return seen
-        except Refused as refusal:
+        except RpcError as refusal:
             if refusal.code == "INVALID_REQUEST" and chose:
                 raise BadInput("turn_refused", reason=refusal.reason[:300]) from None
             raise
@@ -88,16 +88,16 @@ class Sessions:
             if watcher:
                 watcher.cancel()
             if trace.ending is None:
-                with suppress(Problem):
+                with suppress(ClawprofError):
                     await abort(self._connection, key)
 
     async def _watch_for_failure(self, run_id: str, timeout_s: float, failures: list[str]) -> None:
         """A run that fails before its first model call may send no event at all."""
-        with suppress(Problem):
+        with suppress(ClawprofError):
             params = {"runId": run_id, "timeoutMs": round(timeout_s * 1000)}
             answer = await self._connection.call("agent.wait", params, timeout_s + 60)
             if answer.get("status") == "error":
-                failures.append(string(answer, "error") or "error")
+                failures.append(get_string(answer, "error") or "error")
                 self._recorder.wake()
 
     async def remove_all(self) -> bool:
@@ -107,7 +107,11 @@ class Sessions:
         try:
             await self._connection.settle(_SETTLE_S)  # Or the last turn would bring its deleted session back.
             listed = await self._connection.call("sessions.list", {"search": LABEL_PREFIX, "limit": 200}, 20)
-            own = {string(row, "key") for row in rows(listed, "sessions") if OWN_LABEL.fullmatch(string(row, "label"))}
+            own = {
+                get_string(row, "key")
+                for row in get_dicts(listed, "sessions")
+                if OWN_LABEL.fullmatch(get_string(row, "label"))
+            }
             outcomes = await asyncio.gather(
                 *(
                     self._connection.call("sessions.delete", {"key": key, "deleteTranscript": archive})
@@ -115,6 +119,6 @@ class Sessions:
                 ),
                 return_exceptions=True,
             )
-        except Problem:
+        except ClawprofError:
             return False
         return not any(isinstance(outcome, BaseException) for outcome in outcomes)

@@ -3,8 +3,8 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from ...core.json_access import Json, string
-from ..events.stream import CallEnded, Event, Lifecycle, Notice, ToolEnded, ToolEvent, ToolStarted
+from ...core.json_access import Json, get_string
+from ..events.stream import CallEnded, Event, Lifecycle, SessionEvent, ToolEnded, ToolEvent, ToolStarted
 from ..events.trace import Trace
 from .recorder import Recorder
 
@@ -35,7 +35,7 @@ class Spawn:
         if self.given is None:
             return [] if _squeezed(self.wanted["task"]) in _squeezed(stored_task) else ["task"]
         same = {
-            "task": _squeezed(string(self.given, "task")) == _squeezed(self.wanted["task"]),
+            "task": _squeezed(get_string(self.given, "task")) == _squeezed(self.wanted["task"]),
             "context": self.given.get("context") != "fork",
             "runtime": self.given.get("runtime") != "acp",
             "attachments": not self.given.get("attachments"),
@@ -46,7 +46,7 @@ class Spawn:
         return [name for name, holds in same.items() if not holds]
 
 
-class Parent:
+class SpawnTracker:
     def __init__(self, recorder: Recorder, run_label: str) -> None:
         self.key = ""
         self.trace = Trace("")
@@ -67,7 +67,7 @@ class Parent:
         """When the parent was waiting for its own model, since the last `expect`."""
         return self._calls + ([(self._calling_since, now)] if self._calling_since else [])
 
-    def _on_notice(self, notice: Notice) -> None:
+    def _on_notice(self, notice: SessionEvent) -> None:
         key, event, spawn = notice.session, notice.event, self._spawn
         if isinstance(event, ToolEnded) and not self.key and event.name == "exec":
             if self._run_label in event.output:  # This session has just been shown our output.
@@ -94,7 +94,7 @@ class Parent:
         elif isinstance(event, ToolEnded) and event.call_id == spawn.call_id and not spawn.settled.done():
             self._settle(spawn, event.child_session if event.ok else "")
 
-    def _on_subagent(self, spawn: Spawn, notice: Notice) -> None:
+    def _on_subagent(self, spawn: Spawn, notice: SessionEvent) -> None:
         if notice.label == spawn.wanted["label"] or _squeezed(spawn.wanted["task"]) in _squeezed(notice.message):
             self._settle(spawn, notice.session)
         elif len(spawn.candidates) < _MAX_CANDIDATES:

@@ -1,6 +1,6 @@
 """Fetch a session's transcript, with what its runtime keeps elsewhere."""
 
-from ...core.json_access import Json, rows
+from ...core.json_access import Json, get_dicts
 from ..events import claude_log
 from ..events.adapters import adapter_for
 from ..events.messages import CLAUDE_CODE, decode_messages
@@ -14,14 +14,14 @@ _MAX_HISTORY_MESSAGES = 1000
 async def stored_rows(connection: Connection, key: str, *, needed: bool = False) -> list[Json]:
     """A turn that failed early may have no session. For one that did not, a refusal is no fault of the model's."""
     request = connection.call if needed else connection.ask
-    return rows(await request("sessions.get", {"key": key, "limit": _MAX_MESSAGES}), "messages")
+    return get_dicts(await request("sessions.get", {"key": key, "limit": _MAX_MESSAGES}), "messages")
 
 
 async def complete(connection: Connection, key: str, stored: list[Json], runtime: str) -> Transcript:
     """Only the chat history names Claude Code's session. It also has the tool calls, where the log is out of reach."""
     if adapter_for(decode_messages(stored), runtime).name != CLAUDE_CODE:
         return Transcript(stored, connection.release, runtime)
-    history = rows(
+    history = get_dicts(
         await connection.ask("chat.history", {"sessionKey": key, "limit": _MAX_HISTORY_MESSAGES}), "messages"
     )
     messages = decode_messages(history)

@@ -3,9 +3,9 @@
 import asyncio
 from typing import Protocol
 
-from ...core.errors import Problem
+from ...core.errors import ClawprofError
 from ..events.live_usage import live_usage
-from ..events.stream import Notice, ToolEnded, ToolEvent
+from ..events.stream import SessionEvent, ToolEnded, ToolEvent
 from ..events.trace import Trace
 from .recorder import Recorder
 
@@ -44,7 +44,7 @@ class TurnGuard:
     def tokens(self) -> int:
         return sum(live_usage(trace, self._first_prompt_tokens).tokens for trace in self._traces.values())
 
-    def _on_notice(self, notice: Notice) -> None:
+    def _on_notice(self, notice: SessionEvent) -> None:
         if not (trace := self._recorder.watched(notice.session) or self._traces.get(notice.session)):
             return
         self._traces[trace.key] = trace
@@ -70,5 +70,5 @@ class TurnGuard:
     async def _stop(self, key: str) -> None:
         try:
             await self._stopper.stop_turn(key)
-        except Problem as problem:
+        except ClawprofError as problem:
             self._recorder.give_up(problem)

@@ -17,7 +17,7 @@ def label(run_id: str, round_number: int, name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Assignment:
+class TurnRequest:
     task: str
     label: str
     timeout_s: float

@@ -1,9 +1,9 @@
 """Anthropic's Messages API. Its output count includes the reasoning, and does not say how much that was."""
 
-from ...core.json_access import Json, dig, rows, string
-from ..behaviour import Usage
+from ...core.json_access import Json, dig, get_dicts, get_string
+from ..behaviour import SimulatedUsage
 from ..chat import Reply, content
-from ..generation import Token, ToolRequest
+from ..generation import GeneratedToolCall, Token
 from .base import Wire, chat_tool, chat_tool_call, named_event, new_id
 
 _ERROR_TYPES = {
@@ -25,13 +25,13 @@ def _messages(message: Json) -> list[Json]:
     results: list[Json] = []
     parts: list[Json] = []
     calls: list[Json] = []
-    for block in rows(message, "content"):
+    for block in get_dicts(message, "content"):
         if block.get("type") == "tool_result":
             results.append({"role": "tool", "content": content(block)})
         elif block.get("type") == "tool_use":
-            calls.append(chat_tool_call(ToolRequest(block["name"], block["input"], block["id"])))
+            calls.append(chat_tool_call(GeneratedToolCall(block["name"], block["input"], block["id"])))
         elif block.get("type") == "image":
-            url = f"data:{string(block, 'source', 'media_type')};base64,{string(block, 'source', 'data')}"
+            url = f"data:{get_string(block, 'source', 'media_type')};base64,{get_string(block, 'source', 'data')}"
             parts.append({"type": "image_url", "image_url": {"url": url}})
         elif block.get("type") == "text":
             parts.append({"type": "text", "text": block["text"]})
@@ -42,15 +42,18 @@ class Anthropic(Wire):
     @staticmethod
     def read(body: Json) -> Json:
         system = [{"role": "system", "content": body["system"]}] if body.get("system") else []
-        tools = [chat_tool(t["name"], t.get("description"), dig(t, "input_schema")) for t in rows(body, "tools")]
-        return {"messages": system + [m for sent in rows(body, "messages") for m in _messages(sent)], "tools": tools}
+        tools = [chat_tool(t["name"], t.get("description"), dig(t, "input_schema")) for t in get_dicts(body, "tools")]
+        return {
+            "messages": system + [m for sent in get_dicts(body, "messages") for m in _messages(sent)],
+            "tools": tools,
+        }
 
     @staticmethod
     def error(reply: Reply) -> Json:
         kind = reply.error_code or _ERROR_TYPES.get(reply.status, "api_error")
         return {"type": "error", "error": {"type": kind, "message": reply.text or "Simulated failure"}}
 
-    def whole(self, reply: Reply, usage: Usage) -> Json:
+    def whole(self, reply: Reply, usage: SimulatedUsage) -> Json:
         calls = [{"type": "tool_use", "name": name, "input": arguments} for name, arguments in reply.calls]
         counts = {"input_tokens": usage.prompt, "output_tokens": usage.output}
         return self._message([{"type": "text", "text": reply.text}, *calls], counts) | {"stop_reason": "end_turn"}
@@ -59,7 +62,7 @@ class Anthropic(Wire):
         identity = {"id": new_id("msg"), "type": "message", "role": "assistant", "model": self.model}
         return identity | {"content": blocks, "stop_reason": None, "stop_sequence": None, "usage": counts}
 
-    def opening(self, usage: Usage | None) -> bytes:
+    def opening(self, usage: SimulatedUsage | None) -> bytes:
         counts = {"input_tokens": 0, "output_tokens": 0}
         if usage:
             cache = {"cache_read_input_tokens": usage.cached, "cache_creation_input_tokens": 0}
@@ -88,7 +91,7 @@ class Anthropic(Wire):
         signature = self._delta("signature_delta", signature="c2ltdWxhdGVk") if first.kind == "reasoning" else b""
         return signature + named_event("content_block_stop", index=self.blocks_closed)
 
-    def ending(self, usage: Usage | None, broke_off: bool) -> bytes:
+    def ending(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes:
         counts = {"output_tokens": usage.output if usage else 0}
         if broke_off:
             failure = self.error(Reply("Overloaded", status=529))["error"]

@@ -5,9 +5,9 @@ import secrets
 from abc import ABC, abstractmethod
 
 from ...core.json_access import Json
-from ..behaviour import Behaviour, Usage
+from ..behaviour import Behaviour, SimulatedUsage
 from ..chat import Reply
-from ..generation import Token, ToolRequest
+from ..generation import GeneratedToolCall, Token
 
 BROKE_OFF = "The server had an error while processing your request."
 
@@ -35,11 +35,11 @@ class Wire(ABC):
     def error(reply: Reply) -> Json:
         """The body of a response that is not a 200."""
 
-    def whole(self, reply: Reply, usage: Usage) -> Json | None:
+    def whole(self, reply: Reply, usage: SimulatedUsage) -> Json | None:
         """The body for a request that does not ask for a stream, where the wire is simulated without one."""
         return None
 
-    def opening(self, usage: Usage | None) -> bytes:
+    def opening(self, usage: SimulatedUsage | None) -> bytes:
         return b""
 
     def write(self, token: Token) -> bytes:
@@ -69,7 +69,7 @@ class Wire(ABC):
         return b""
 
     @abstractmethod
-    def ending(self, usage: Usage | None, broke_off: bool) -> bytes: ...
+    def ending(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes: ...
 
 
 def new_id(prefix: str) -> str:
@@ -88,5 +88,5 @@ def chat_tool(name: str, description: object, parameters: object) -> Json:
     return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
 
 
-def chat_tool_call(tool: ToolRequest) -> Json:
+def chat_tool_call(tool: GeneratedToolCall) -> Json:
     return {"id": tool.id, "type": "function", "function": {"name": tool.name, "arguments": tool.text}}

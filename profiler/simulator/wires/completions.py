@@ -1,9 +1,9 @@
 """OpenAI's chat completions, which most other providers and local servers also speak."""
 
 from ...core.json_access import Json
-from ..behaviour import Usage
+from ..behaviour import SimulatedUsage
 from ..chat import Reply
-from ..generation import Token, ToolRequest
+from ..generation import GeneratedToolCall, Token
 from .base import BROKE_OFF, Wire, chat_tool_call, data_event
 
 _ERROR_TYPES = {400: "invalid_request_error", 401: "invalid_request_error", 429: "rate_limit_error"}
@@ -21,8 +21,8 @@ class Completions(Wire):
         kind = reply.error_code or _ERROR_TYPES.get(reply.status, "server_error")
         return {"error": {"message": reply.text or "Simulated failure", "type": kind, "code": reply.error_code or None}}
 
-    def whole(self, reply: Reply, usage: Usage) -> Json:
-        calls = [chat_tool_call(ToolRequest(name, arguments)) for name, arguments in reply.calls]
+    def whole(self, reply: Reply, usage: SimulatedUsage) -> Json:
+        calls = [chat_tool_call(GeneratedToolCall(name, arguments)) for name, arguments in reply.calls]
         message = {"content": reply.text} | ({"tool_calls": calls} if calls else {})
         counts = {"prompt_tokens": usage.prompt, "completion_tokens": usage.output}
         return {"choices": [{"message": message}], "usage": counts}
@@ -33,7 +33,7 @@ class Completions(Wire):
     def _delta(self, **delta: object) -> bytes:
         return self._chunk(choices=[{"index": 0, "delta": delta}])
 
-    def opening(self, usage: Usage | None) -> bytes:
+    def opening(self, usage: SimulatedUsage | None) -> bytes:
         return self._delta(role="assistant", content="")
 
     def open_block(self, first: Token) -> bytes:
@@ -47,14 +47,14 @@ class Completions(Wire):
             return self._delta(tool_calls=[{"index": self.tools_called, "function": {"arguments": token.text}}])
         return self._delta(content=token.text) if token.kind == "text" else self._delta(reasoning_content=token.text)
 
-    def ending(self, usage: Usage | None, broke_off: bool) -> bytes:
+    def ending(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes:
         counts = self._chunk(choices=[], usage=self._counts(usage)) if usage else b""
         if broke_off:
             return counts + data_event(self.error(Reply(BROKE_OFF, status=500)))
         finish = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if self.tools_called else "stop"}
         return self._chunk(choices=[finish]) + counts + b"data: [DONE]\n\n"
 
-    def _counts(self, usage: Usage) -> Json:
+    def _counts(self, usage: SimulatedUsage) -> Json:
         counted = self.behaviour.reasoning_counted
         counts: Json = {
             "prompt_tokens": usage.prompt,

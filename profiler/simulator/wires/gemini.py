@@ -2,10 +2,10 @@
 
 import json
 
-from ...core.json_access import Json, rows, string, table
-from ..behaviour import Usage
+from ...core.json_access import Json, get_dict, get_dicts, get_string
+from ..behaviour import SimulatedUsage
 from ..chat import Reply
-from ..generation import Token, ToolRequest
+from ..generation import GeneratedToolCall, Token
 from .base import BROKE_OFF, Wire, chat_tool, chat_tool_call, data_event
 
 _STATUSES = {
@@ -20,22 +20,25 @@ _STATUSES = {
 
 
 def _messages(turn: Json, role: str) -> list[Json]:
-    parts = rows(turn, "parts")
-    answers = [table(part, "functionResponse", "response") for part in parts if "functionResponse" in part]
-    results = [{"role": "tool", "content": string(answer, "output") or json.dumps(answer)} for answer in answers]
+    parts = get_dicts(turn, "parts")
+    answers = [get_dict(part, "functionResponse", "response") for part in parts if "functionResponse" in part]
+    results = [{"role": "tool", "content": get_string(answer, "output") or json.dumps(answer)} for answer in answers]
     asked = [part["functionCall"] for part in parts if "functionCall" in part]
-    calls = [chat_tool_call(ToolRequest(call["name"], table(call, "args"), string(call, "id"))) for call in asked]
-    text = "".join(string(part, "text") for part in parts if not part.get("thought"))
+    calls = [
+        chat_tool_call(GeneratedToolCall(call["name"], get_dict(call, "args"), get_string(call, "id")))
+        for call in asked
+    ]
+    text = "".join(get_string(part, "text") for part in parts if not part.get("thought"))
     return results + ([{"role": role, "content": text, "tool_calls": calls}] if text or calls else [])
 
 
 class Gemini(Wire):
     @staticmethod
     def read(body: Json) -> Json:
-        messages = _messages(table(body, "systemInstruction"), "system")
-        for turn in rows(body, "contents"):
+        messages = _messages(get_dict(body, "systemInstruction"), "system")
+        for turn in get_dicts(body, "contents"):
             messages += _messages(turn, "assistant" if turn.get("role") == "model" else "user")
-        declared = [tool for group in rows(body, "tools") for tool in rows(group, "functionDeclarations")]
+        declared = [tool for group in get_dicts(body, "tools") for tool in get_dicts(group, "functionDeclarations")]
         schemas = (tool.get("parametersJsonSchema") or tool.get("parameters") for tool in declared)
         tools = [chat_tool(t["name"], t.get("description"), s) for t, s in zip(declared, schemas, strict=True)]
         return {"messages": messages, "tools": tools}
@@ -61,7 +64,7 @@ class Gemini(Wire):
         call = {"name": first.tool.name, "args": first.tool.arguments}
         return self._chunk({"functionCall": call, "thoughtSignature": "c2ltdWxhdGVk"})
 
-    def ending(self, usage: Usage | None, broke_off: bool) -> bytes:
+    def ending(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes:
         counts = None
         if usage:
             counts = {

@@ -3,7 +3,7 @@
 import json
 
 from ...core.json_access import Json
-from ..behaviour import Usage
+from ..behaviour import SimulatedUsage
 from ..chat import Reply
 from ..generation import Token
 from .base import BROKE_OFF, Wire
@@ -36,7 +36,7 @@ class Ollama(Wire):
             return b""
         return self._chunk({"tool_calls": [{"function": {"name": first.tool.name, "arguments": first.tool.arguments}}]})
 
-    def ending(self, usage: Usage | None, broke_off: bool) -> bytes:
+    def ending(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes:
         if broke_off:
             return _line(self.error(Reply(BROKE_OFF)))
         counts = {"prompt_eval_count": usage.prompt, "eval_count": usage.output} if usage else {}

@@ -2,10 +2,10 @@
 
 import time
 
-from ...core.json_access import Json, rows, string
-from ..behaviour import Behaviour, Usage
+from ...core.json_access import Json, get_dicts, get_string
+from ..behaviour import Behaviour, SimulatedUsage
 from ..chat import Reply, content
-from ..generation import Token, ToolRequest
+from ..generation import GeneratedToolCall, Token
 from .base import BROKE_OFF, Wire, chat_tool, chat_tool_call, named_event, new_id
 from .completions import Completions
 
@@ -13,7 +13,9 @@ from .completions import Completions
 def _message(item: Json) -> Json | None:
     kind = item.get("type", "message")
     if kind in ("function_call", "custom_tool_call"):
-        tool = ToolRequest(item["name"], string(item, "arguments") or string(item, "input"), item["call_id"])
+        tool = GeneratedToolCall(
+            item["name"], get_string(item, "arguments") or get_string(item, "input"), item["call_id"]
+        )
         return {"role": "assistant", "tool_calls": [chat_tool_call(tool)]}
     if kind in ("function_call_output", "custom_tool_call_output"):
         return {"role": "tool", "content": content({"content": item["output"]})}
@@ -22,7 +24,7 @@ def _message(item: Json) -> Json | None:
 
 def _tools(holder: Json) -> list[Json]:
     """A namespace holds more tools."""
-    return [one for tool in rows(holder, "tools") for one in _tools(tool) or [tool]]
+    return [one for tool in get_dicts(holder, "tools") for one in _tools(tool) or [tool]]
 
 
 class Responses(Wire):
@@ -37,12 +39,12 @@ class Responses(Wire):
 
     @staticmethod
     def read(body: Json) -> Json:
-        items = rows(body, "input") or [{"role": "user", "content": string(body, "input")}]
+        items = get_dicts(body, "input") or [{"role": "user", "content": get_string(body, "input")}]
         tools = [tool for holder in (body, *items) for tool in _tools(holder)]
         system = [{"role": "system", "content": body["instructions"]}] if body.get("instructions") else []
         return {
             "messages": system + [message for item in items if (message := _message(item))],
-            "tools": [chat_tool(string(t, "name"), t.get("description"), t.get("parameters")) for t in tools],
+            "tools": [chat_tool(get_string(t, "name"), t.get("description"), t.get("parameters")) for t in tools],
             "free_form_exec": any((tool.get("type"), tool.get("name")) == ("custom", "exec") for tool in tools),
         }
 
@@ -57,7 +59,7 @@ class Responses(Wire):
     def _item_event(self, name: str, **payload: object) -> bytes:
         return self._event(name, item_id=self._items[-1]["id"], output_index=self.blocks_closed, **payload)
 
-    def opening(self, usage: Usage | None) -> bytes:
+    def opening(self, usage: SimulatedUsage | None) -> bytes:
         response = self._head | {"status": "in_progress", "output": []}
         return self._event("created", response=response) + self._event("in_progress", response=response)
 
@@ -108,14 +110,14 @@ class Responses(Wire):
         item |= {"encrypted_content": "c2ltdWxhdGVk"} if first.kind == "reasoning" else {"status": "completed"}
         return frames + self._event("output_item.done", output_index=self.blocks_closed, item=item)
 
-    def ending(self, usage: Usage | None, broke_off: bool) -> bytes:
+    def ending(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes:
         response = self._head | {"output": self._items, "usage": self._counts(usage) if usage else None}
         if broke_off:
             failure = {"code": "server_error", "message": BROKE_OFF}
             return self._event("failed", response=response | {"status": "failed", "error": failure})
         return self._event("completed", response=response | {"status": "completed"})
 
-    def _counts(self, usage: Usage) -> Json:
+    def _counts(self, usage: SimulatedUsage) -> Json:
         counted = self.behaviour.reasoning_counted
         return {
             "input_tokens": usage.prompt,

@@ -6,22 +6,22 @@ from ...openclaw.config.setting import Setting
 
 
 @dataclass(frozen=True)
-class Line:
+class TextRef:
     """A key of the text catalogue and its values. A value's name ends in its unit: _ms, _tokens, _share or _usd."""
 
     key: str
     values: dict[str, object] = field(default_factory=dict)
 
 
-def line(key: str, /, **values: object) -> Line:
-    return Line(key, values)
+def line(key: str, /, **values: object) -> TextRef:
+    return TextRef(key, values)
 
 
 @dataclass(frozen=True)
 class Finding:
     id: str
-    evidence: list[Line]
-    advice: list[Line]
+    evidence: list[TextRef]
+    advice: list[TextRef]
     # The time that it takes in a round of six tests, or the tokens that it takes.
     seconds: float | None = None
     tokens: int | None = None
@@ -34,11 +34,11 @@ class Finding:
 @dataclass(frozen=True)
 class Diagnosis:
     findings: list[Finding]
-    cleared: list[Line]
+    cleared: list[TextRef]
 
 
-def ranked(found: list[Finding | Line]) -> Diagnosis:
+def ranked(found: list[Finding | TextRef]) -> Diagnosis:
     """What spoils the measurement, then time by its seconds, then cost by its tokens."""
     findings = [item for item in found if isinstance(item, Finding)]
     findings.sort(key=lambda finding: (not finding.first, -(finding.seconds or 0), -(finding.tokens or 0)))
-    return Diagnosis(findings, [item for item in found if isinstance(item, Line)])
+    return Diagnosis(findings, [item for item in found if isinstance(item, TextRef)])

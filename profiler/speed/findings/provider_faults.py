@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...core.turn import ModelCall
 from ..results.schema import Result
-from .finding import Finding, Line, line
+from .finding import Finding, TextRef, line
 from .timing import Timing
 
 # A stray failure that costs less than this in a round is no finding.
@@ -13,7 +13,7 @@ RETRY_MS = 1000
 _ADVICE = {"billing", "auth", "rate_limit", "bad_request", "context_overflow", "unknown"}
 
 
-def findings(timing: Timing) -> Iterator[Finding | Line]:
+def findings(timing: Timing) -> Iterator[Finding | TextRef]:
     yield from _failing(timing)
     yield from _prompt(timing.result)
     overcounted = [c for c in timing.calls if (c.reported_output_tokens or 0) > (c.output_tokens or 0)]
@@ -24,7 +24,7 @@ def findings(timing: Timing) -> Iterator[Finding | Line]:
         yield Finding("wrong_counts", [evidence], [line("check_bill")], first=True)
 
 
-def failure_lines(failed: Counter[tuple[str, int | None]]) -> tuple[list[Line], Line]:
+def failure_lines(failed: Counter[tuple[str, int | None]]) -> tuple[list[TextRef], TextRef]:
     """Evidence and advice, from how often each kind of error came with each status."""
     evidence = [
         line(f"error_{kind}", count=count, status=f" (HTTP {status})" if status else "")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from ...core.turn import Stage
-from ...openclaw.config.suggested_settings import Knobs
+from ...openclaw.config.suggested_settings import SettingSuggester
 from ...openclaw.events.messages import OWN_RUNTIME
 from ...openclaw.releases import PINNED
 from ..results.schema import CHAT, FOLLOW_UP, TESTS, Host, Result
-from .finding import Finding, Line, line
+from .finding import Finding, TextRef, line
 from .timing import Timing
 
 SLOW_PREP_MS = 1500
@@ -24,7 +24,7 @@ SETTLED_S = 1800
 _MCP_STAGE = "bundle-tools"
 
 
-def findings(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
+def findings(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
     result = timing.result
     yield from _failures(result)
     yield from _preparation(timing, knobs)
@@ -58,11 +58,11 @@ def _failures(result: Result) -> Iterator[Finding]:
     yield Finding("failures", [line("failures", tests=tests, lost_share=1 - result.recovery_rate)], advice, first=True)
 
 
-def _staged(stage: Stage | None) -> list[Line]:
+def _staged(stage: Stage | None) -> list[TextRef]:
     return [line("stage", stage=stage.name, stage_ms=stage.ms)] if stage else []
 
 
-def _preparation(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
+def _preparation(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
     result, prep_ms = timing.result, timing.result.prep_ms
     if prep_ms is None:
         return
@@ -90,7 +90,7 @@ def _preparation(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
     yield Finding("slow_prep", evidence, advice, seconds=seconds)
 
 
-def _chat_only(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
+def _chat_only(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
     result = timing.result
     chat_ms, child_ms = result.chat_prep_ms, result.prep_ms
     # A gateway's first turn is slow for reasons of its own.
@@ -118,7 +118,7 @@ def _chat_only(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
     )
 
 
-def _machine(host: Host) -> Iterator[Finding | Line]:
+def _machine(host: Host) -> Iterator[Finding | TextRef]:
     if host.busy:
         evidence = [line("busy_cpu", cpu_share=host.other_cpu_pct / 100)] if host.other_cpu_pct else []
         evidence += [line("swapping", rate=f"{host.swap_in_mb_s:.1f}")] if host.swap_in_mb_s else []

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ...core.statistics import middle
-from ...openclaw.config.suggested_settings import Knobs
+from ...core.statistics import median_of_known
+from ...openclaw.config.suggested_settings import SettingSuggester
 from ...openclaw.events.messages import CODEX
 from ..results.schema import CHAT
-from .finding import Finding, Line, line
+from .finding import Finding, TextRef, line
 from .timing import Timing, steps
 
 SLOW_DECODE_TOK_S = 25
@@ -21,7 +21,7 @@ _WINDOW_SERVERS = ("ollama", "lmstudio")
 LARGE_WINDOW_TOKENS = 65_536
 
 
-def findings(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
+def findings(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
     if timing.calls:
         yield from _decode(timing)
         yield from _reasoning(timing, knobs)
@@ -33,7 +33,7 @@ def findings(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
         yield Finding("cold_start", evidence, advice, seconds=excess / 1000, per="once")
 
 
-def _window(timing: Timing) -> list[Line]:
+def _window(timing: Timing) -> list[TextRef]:
     model = timing.result.model
     large = isinstance(model.context_window, int) and model.context_window > LARGE_WINDOW_TOKENS
     is_cut = timing.result.context is not None and timing.result.context.fault == "cut"
@@ -41,7 +41,7 @@ def _window(timing: Timing) -> list[Line]:
     return [line("smaller_window", window_tokens=model.context_window)] if applies else []
 
 
-def _decode(timing: Timing) -> Iterator[Finding | Line]:
+def _decode(timing: Timing) -> Iterator[Finding | TextRef]:
     speed = timing.result.decode_tok_s
     if speed is None:
         yield from () if timing.streams else _not_streamed(timing)
@@ -57,7 +57,7 @@ def _not_streamed(timing: Timing) -> Iterator[Finding]:
     essays = [turn.answered[-1] for turn in timing.result.turns("1")]
     essay_ms, short_ms = timing.wait_ms(essays) or 0, _shortest_wait_ms(timing)
     if any(call.held_back for call in essays):
-        if (shown_ms := middle(call.wait_ms for call in essays) or 0) >= SLOW_WAIT_MS:
+        if (shown_ms := median_of_known(call.wait_ms for call in essays) or 0) >= SLOW_WAIT_MS:
             evidence = [line("held_back", model=timing.result.model.name, essay_ms=shown_ms)]
             yield Finding(
                 "held_back", evidence, [line("held_back")], seconds=max(essay_ms - short_ms, 0) / 1000 or None
@@ -71,7 +71,7 @@ def _shortest_wait_ms(timing: Timing) -> float:
     return min((wait for call in timing.calls if (wait := timing.wait_ms([call])) is not None), default=0)
 
 
-def _reasoning(timing: Timing, knobs: Knobs) -> Iterator[Finding]:
+def _reasoning(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding]:
     tokens = sum(call.reasoning_tokens or 0 for call in timing.calls)
     hidden = sum(call.hidden_tokens for call in timing.calls)
     output = max(sum(call.output_tokens or 0 for call in timing.calls), tokens, 1)
@@ -82,7 +82,10 @@ def _reasoning(timing: Timing, knobs: Knobs) -> Iterator[Finding]:
     level = timing.result.model.thinking or "?"
     evidence = [line("reasoning", reasoning_share=share, level=level)]
     first = [turn.answered[0] for turn in timing.result.turns("2")]
-    token_ms, text_ms = middle(c.first_token_ms for c in first), middle(c.first_text_ms for c in first)
+    token_ms, text_ms = (
+        median_of_known(c.first_token_ms for c in first),
+        median_of_known(c.first_text_ms for c in first),
+    )
     rounds = max(len(timing.result.rounds), 1)
     if hidden:
         evidence.append(line("reasoning_unseen", hidden_tokens=hidden / rounds, round_ms=round_ms))
@@ -106,7 +109,7 @@ def _prefill_ms(timing: Timing, wait_ms: float | None) -> float:
     return wait_ms - bare_ms if wait_ms >= SLOW_WAIT_MS and bare_ms <= wait_ms / 2 else 0
 
 
-def _cache(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
+def _cache(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
     within, across, model = timing.cache_within, timing.cache_across, timing.result.model
     bill = timing.result.context
     if within.share is None or (bill and bill.fault not in (None, "unexplained")):  # Then its cache counts are no good.
@@ -137,7 +140,7 @@ def _cache(timing: Timing, knobs: Knobs) -> Iterator[Finding | Line]:
     )
 
 
-def _first_token(timing: Timing) -> Iterator[Finding | Line]:
+def _first_token(timing: Timing) -> Iterator[Finding | TextRef]:
     result, lump = timing.result, not timing.streams
     # Where replies come in a lump, only the shortest says how long the model waited.
     wait_ms = _shortest_wait_ms(timing) if lump else timing.wait_ms(turn.answered[0] for turn in timing.turns)

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
-from ...core.statistics import middle
+from ...core.statistics import median_of_known
 from ...core.turn import PHASES, ModelCall, Phase, Stage, Turn
 from ...openclaw.events.messages import OWN_RUNTIME
 from ..results.schema import BARE, CHAT, FOLLOW_UP, TESTS, WARM_UP, Result
@@ -75,7 +75,7 @@ class Timing:
         return {phase: sum(split[phase] for split in splits) / max(len(self.result.rounds), 1) for phase in PHASES}
 
     def probe(self, test: str, measure: Callable[[Turn], float | None]) -> float | None:
-        return middle(map(measure, self.result.turns(test)))
+        return median_of_known(map(measure, self.result.turns(test)))
 
     @property
     def bare_ms(self) -> float | None:
@@ -139,4 +139,4 @@ class Timing:
 
     def wait_ms(self, calls: Iterable[ModelCall]) -> float | None:
         """Before the first token, without any reasoning."""
-        return middle(call.wait_ms - call.hidden_ms for call in calls if call.wait_ms is not None)
+        return median_of_known(call.wait_ms - call.hidden_ms for call in calls if call.wait_ms is not None)

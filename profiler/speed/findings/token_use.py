@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from ...core.turn import hides_tools
 from ...openclaw.config.setting import Setting
-from ...openclaw.config.suggested_settings import Knobs
+from ...openclaw.config.suggested_settings import SettingSuggester
 from ...openclaw.events.messages import OWN_RUNTIME
 from ...openclaw.heartbeat_record import Heartbeat
-from ..results.prompt_breakdown import Bill
+from ..results.prompt_breakdown import PromptBreakdown
 from ..results.schema import Result
-from .finding import Finding, Line, line
+from .finding import Finding, TextRef, line
 
 # A part of the prompt is large from both of these. A fresh workspace stays under them.
 LARGE_TOKENS = 3000
@@ -18,7 +18,7 @@ HEARTBEAT_TOKENS_A_DAY = 200_000
 _DAY_S = 86_400
 
 
-def findings(result: Result, knobs: Knobs) -> Iterator[Finding | Line]:
+def findings(result: Result, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
     if result.context:
         yield from _files(result.context)
         yield from _skills(result.context, knobs)
@@ -36,15 +36,15 @@ def findings(result: Result, knobs: Knobs) -> Iterator[Finding | Line]:
         yield line("compaction")
 
 
-def _large(bill: Bill, tokens: int) -> bool:
+def _large(bill: PromptBreakdown, tokens: int) -> bool:
     return tokens >= LARGE_TOKENS and bill.share(tokens) >= LARGE_SHARE
 
 
-def _size(bill: Bill, tokens: int) -> dict[str, object]:
+def _size(bill: PromptBreakdown, tokens: int) -> dict[str, object]:
     return {"part_tokens": tokens, "part_share": bill.share(tokens)}
 
 
-def _files(bill: Bill) -> Iterator[Finding | Line]:
+def _files(bill: PromptBreakdown) -> Iterator[Finding | TextRef]:
     cuts, blamed = {cut.name: cut for cut in bill.truncated}, False
     for part in bill.of("file")[:50]:
         cut, large = cuts.get(part.name), _large(bill, part.tokens)
@@ -57,7 +57,7 @@ def _files(bill: Bill) -> Iterator[Finding | Line]:
         yield line("files", **_size(bill, bill.tokens("file")))
 
 
-def _skills(bill: Bill, knobs: Knobs) -> Iterator[Finding | Line]:
+def _skills(bill: PromptBreakdown, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
     tokens, count = bill.tokens("skill"), len(bill.of("skill"))
     if not _large(bill, tokens):
         yield from [line("skills", count=count, **_size(bill, tokens))] if count else []
@@ -67,7 +67,7 @@ def _skills(bill: Bill, knobs: Knobs) -> Iterator[Finding | Line]:
     yield Finding("many_skills", evidence, [line("fewer_skills")], tokens=tokens, settings=settings)
 
 
-def _tools(bill: Bill, knobs: Knobs) -> Iterator[Finding | Line]:
+def _tools(bill: PromptBreakdown, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
     hidden = hides_tools(part.name for part in bill.of("tool"))
     search = [] if hidden else knobs.suggest("tool_search")
     advice = [] if hidden else [line("tool_search")]
@@ -80,14 +80,14 @@ def _tools(bill: Bill, knobs: Knobs) -> Iterator[Finding | Line]:
         yield line("mcp", **_size(bill, tokens))
 
 
-def _heartbeat_settings(knobs: Knobs, *, isolated: bool, light: bool) -> tuple[Line, list[Setting]]:
+def _heartbeat_settings(knobs: SettingSuggester, *, isolated: bool, light: bool) -> tuple[TextRef, list[Setting]]:
     if isolated and light:
         return line("rarer_heartbeat"), knobs.suggest("heartbeat_off")
     missing = [knob for knob, has in (("heartbeat_isolated", isolated), ("heartbeat_light", light)) if not has]
     return line("lighter_heartbeat"), [setting for knob in missing for setting in knobs.suggest(knob)]
 
 
-def heartbeat(beat: Heartbeat, knobs: Knobs) -> Iterator[Finding | Line]:
+def heartbeat(beat: Heartbeat, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
     """By the pace at which it has really run. One turn gives no pace, and so no verdict."""
     each, every_s = beat.tokens / max(beat.turns, 1), beat.observed_every_s or beat.every_s
     a_day = each * _DAY_S / every_s

@@ -5,19 +5,19 @@ from collections import Counter
 from ...core.turn import UNTIMED
 from ...openclaw.events.adapters import KNOWN_RUNTIMES
 from .. import prompts
-from ..plan import Plan
+from ..plan import BenchmarkPlan
 from ..preflight import ROUND, Preflight
-from ..results.prompt_breakdown import Bill
+from ..results.prompt_breakdown import PromptBreakdown
 from ..results.schema import (
     BARE,
     CHAT,
     SCHEMA_VERSION,
     SIMULATED_MODEL,
     TESTS,
+    BenchmarkRun,
     Host,
     Model,
     Result,
-    Run,
     Sample,
     timed_turns,
 )
@@ -42,11 +42,11 @@ _WARM_AFTER_S = 90
 
 
 def assemble(
-    run: Run,
-    plan: Plan,
+    run: BenchmarkRun,
+    plan: BenchmarkPlan,
     preflight: Preflight,
     samples: list[Sample],
-    context: Bill | None,
+    context: PromptBreakdown | None,
     chat_prep_ms: float | None,
     host: Host | None,
 ) -> Result:

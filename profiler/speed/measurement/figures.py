@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from ...core.statistics import middle
+from ...core.statistics import median_of_known
 from ...core.turn import Source, Turn
 from ..results.metrics import METRICS, context_ratio
 from ..results.schema import CHAT, CONTROL, TESTS, Figures, Sample, TestSummary
@@ -10,7 +10,7 @@ from ..results.schema import timed_turns as turns
 
 
 def _median(values: Iterable[float | None], digits: int = 1) -> float | None:
-    found = middle(values)
+    found = median_of_known(values)
     return None if found is None else round(found, digits)
 
 

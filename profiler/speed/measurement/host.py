@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from ...openclaw.rpc.facts import Facts
+from ...openclaw.rpc.facts import GatewayFacts
 from ..results.schema import Host
 
 _INTERVAL_S = 2.0
@@ -76,7 +76,7 @@ def _model_servers() -> list[psutil.Process]:
     return [p for p in psutil.process_iter(["name"]) if (p.info["name"] or "").lower().startswith(names)]
 
 
-def at_rest(gateway: psutil.Process | None, facts: Facts) -> Host:
+def at_rest(gateway: psutil.Process | None, facts: GatewayFacts) -> Host:
     """The gateway before anything is asked of it."""
     host = Host(
         gateway_uptime_s=facts.uptime_s and round(facts.uptime_s),
@@ -91,8 +91,8 @@ def at_rest(gateway: psutil.Process | None, facts: Facts) -> Host:
     return host
 
 
-class Sampler:
-    def __init__(self, gateway: psutil.Process | None, facts: Facts, model_port: int | None) -> None:
+class HostSampler:
+    def __init__(self, gateway: psutil.Process | None, facts: GatewayFacts, model_port: int | None) -> None:
         self._gateway, self._at_rest = gateway, at_rest(gateway, facts)
         model = listener(model_port)
         roots = {psutil.Process(), *filter(None, (gateway, model)), *(_model_servers() if model_port else ())}

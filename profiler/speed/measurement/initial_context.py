@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from ...core.json_access import Json, rows
+from ...core.json_access import Json, get_dicts
 from ...core.turn import ModelCall
 from ...llm import tokenizer
 from ...openclaw.events.messages import OWN_RUNTIME, Message, decode_messages
@@ -11,11 +11,11 @@ from ...openclaw.rpc.client import Connection
 from ...openclaw.rpc.facts import is_chat
 from ...openclaw.rpc.prompt_size import PromptSize
 from ..preflight import Preflight
-from ..results.prompt_breakdown import Bill
+from ..results.prompt_breakdown import PromptBreakdown
 from ..results.schema import CHAT, CONTROL, FOLLOW_UP, Sample, timed_turns
 from . import prompt_counts
-from .prompt_counter import Ledger
-from .prompt_counts import Counted
+from .prompt_counter import PromptCounter
+from .prompt_counts import SessionCounts
 
 _FRESH_MS = 10 * 60 * 1000
 # A first message beyond this, or one with a picture, would be counted as part of the fixed prompt.
@@ -24,7 +24,7 @@ _MAX_FRESH_MESSAGES = 60
 
 
 @dataclass(frozen=True)
-class Reports:
+class PromptReports:
     """OpenClaw's account of an ordinary session's prompt, and our count of it and of each test's."""
 
     ordinary: PromptSize
@@ -34,7 +34,7 @@ class Reports:
 
 async def recent_rows(connection: Connection, key: str) -> list[Json]:
     asked = {"key": key, "limit": _MAX_FRESH_MESSAGES}
-    return rows(await connection.ask("sessions.get", asked), "messages") if is_chat(key) else []
+    return get_dicts(await connection.ask("sessions.get", asked), "messages") if is_chat(key) else []
 
 
 def since_fresh_start(messages: list[Message], now_ms: float) -> list[Message]:
@@ -63,7 +63,9 @@ def stored_calls(messages: list[Message]) -> list[ModelCall]:
     ]
 
 
-async def read_reports(connection: Connection, preflight: Preflight, chat: str, subagents: dict[str, str]) -> Reports:
+async def read_reports(
+    connection: Connection, preflight: Preflight, chat: str, subagents: dict[str, str]
+) -> PromptReports:
     """`subagents` are session keys by test."""
     facts, ledger = preflight.facts, preflight.ledger
     ordinary = await prompt_size.of_session(connection, chat) if is_chat(chat) else None
@@ -74,28 +76,32 @@ async def read_reports(connection: Connection, preflight: Preflight, chat: str, 
         extra = facts.release.ordinary_only_chars
         ordinary = replace(child.with_files(facts.workspace_texts), builtin_chars=child.builtin_chars + extra)
     ordinary = ordinary or facts.prompt
-    return Reports(ordinary, ledger.total(ordinary), {test: ledger.total(size) for test, size in children.items()})
+    return PromptReports(
+        ordinary, ledger.total(ordinary), {test: ledger.total(size) for test, size in children.items()}
+    )
 
 
-def of_run(ledger: Ledger, reports: Reports, chat_calls: list[ModelCall], samples: list[Sample]) -> Bill:
+def of_run(
+    ledger: PromptCounter, reports: PromptReports, chat_calls: list[ModelCall], samples: list[Sample]
+) -> PromptBreakdown:
     """`chat_calls` are those of a fresh chat, where one was seen."""
     first = {test: turns[0] for test in (CONTROL, "1") if (turns := timed_turns(samples, test))}
-    children = [Counted(first[test].answered, own) for test, own in reports.own_by_test.items() if test in first]
+    children = [SessionCounts(first[test].answered, own) for test, own in reports.own_by_test.items() if test in first]
     sessions = [chat_calls, *(sample.timed.answered for sample in samples if sample.timed)]
     sessions.append([t.answered[0] for t in (*timed_turns(samples, CHAT)[-1:], *timed_turns(samples, FOLLOW_UP))])
     own_runtime = all(turn.runtime == OWN_RUNTIME for turn in first.values())
-    chat = Counted(chat_calls, reports.own) if chat_calls and chat_calls[0].prompt_tokens else None
+    chat = SessionCounts(chat_calls, reports.own) if chat_calls and chat_calls[0].prompt_tokens else None
     return _judged(ledger, reports.ordinary, chat, children, prompt_counts.stays_the_same(sessions), own_runtime)
 
 
 def _judged(
-    ledger: Ledger,
+    ledger: PromptCounter,
     prompt: PromptSize,
-    chat: Counted | None,
-    children: list[Counted],
+    chat: SessionCounts | None,
+    children: list[SessionCounts],
     ceiling: int | None,
     own_runtime: bool,
-) -> Bill:
+) -> PromptBreakdown:
     verdict = prompt_counts.judge(chat, children, ceiling, own_runtime=own_runtime)
     own = chat.own if chat else ledger.total(prompt)
     child = next((child for child in reversed(children) if child.reported), None)
@@ -113,7 +119,7 @@ def _judged(
     return bill
 
 
-async def before_any_run(connection: Connection, preflight: Preflight, last: Bill | None) -> Bill:
+async def before_any_run(connection: Connection, preflight: Preflight, last: PromptBreakdown | None) -> PromptBreakdown:
     """From the latest chat, with the files as they are now. `last` is that of the model's latest run."""
     facts, ledger = preflight.facts, preflight.ledger
     prompt, texts = facts.prompt, facts.workspace_texts
@@ -123,7 +129,7 @@ async def before_any_run(connection: Connection, preflight: Preflight, last: Bil
         messages = decode_messages(await recent_rows(connection, facts.prompt_session))
         if calls := stored_calls(since_fresh_start(messages, prompt.reported_at)):
             ceiling = prompt_counts.stays_the_same([calls])
-            bill = _judged(ledger, prompt, Counted(calls, ledger.total(prompt)), [], ceiling, facts.own_runtime)
+            bill = _judged(ledger, prompt, SessionCounts(calls, ledger.total(prompt)), [], ceiling, facts.own_runtime)
             # One prompt cannot show why a count is far from ours. A run, which compares several, may have.
             if bill.fault == "cut" or not (bill.fault or (last and last.fault)):
                 return bill

@@ -8,8 +8,8 @@ from collections import defaultdict
 from itertools import combinations
 from statistics import median
 
-from ...core.statistics import middle
-from ...core.turn import ModelCall, Shown, Turn
+from ...core.statistics import median_of_known
+from ...core.turn import ModelCall, ShownTokens, Turn
 
 # Two estimates of a speed confirm each other within this share.
 _AGREE = 0.035
@@ -27,7 +27,7 @@ def settle(turns: list[Turn]) -> None:
     for call in (call for turn in turns for call in turn.answered if call.output_tokens):
         by_model[call.model].append(call)
     for calls in by_model.values():
-        _Model(calls).settle()
+        _ModelCalls(calls).settle()
     for turn in turns:
         holds = {
             "output_overcounted": any((c.reported_output_tokens or 0) > (c.output_tokens or 0) for c in turn.answered),
@@ -41,7 +41,7 @@ def _output(call: ModelCall) -> int:
     return call.output_tokens or 0
 
 
-def _own(shown: Shown) -> int:
+def _own(shown: ShownTokens) -> int:
     return shown.tokens + (shown.reasoning_tokens or 0)
 
 
@@ -49,7 +49,7 @@ def _duration_ms(call: ModelCall) -> float:
     return (call.last_token_ms or call.end_ms) - call.start_ms - call.queued_ms
 
 
-def _excess(call: ModelCall, shown: Shown) -> float:
+def _excess(call: ModelCall, shown: ShownTokens) -> float:
     """The output that neither the text nor any reasoning that we know of can account for."""
     reasoning = call.reasoning_tokens or _REASONING_RATIO * (shown.reasoning_tokens or 0)
     return _output(call) - reasoning - shown.most_tokens
@@ -59,13 +59,13 @@ def _near(a: float, b: float, share: float) -> bool:
     return abs(a - b) <= share * max(a, b)
 
 
-class _Model:
+class _ModelCalls:
     """The calls that one model answered."""
 
     def __init__(self, calls: list[ModelCall]) -> None:
         self._calls = calls
         self._seen = [(call, call.shown) for call in calls if call.shown]
-        self._own_speed = middle(shown.tok_s for _, shown in self._seen)
+        self._own_speed = median_of_known(shown.tok_s for _, shown in self._seen)
         self._shortest_wait_ms = min((call.wait_ms for call in calls if call.wait_ms is not None), default=0)
 
     def settle(self) -> None:
@@ -79,7 +79,7 @@ class _Model:
         doubtful = {id(call) for call, shown in self._seen if _may_hide_reasoning(call, shown, unitemised)}
         for call, shown in self._seen:
             call.decode_tok_s = _confirmed(call, shown, pace) if id(call) in doubtful else _direct(call, shown)
-        speed = middle(call.decode_tok_s for call in self._calls) or pace
+        speed = median_of_known(call.decode_tok_s for call in self._calls) or pace
         for call in self._calls:
             if call.shown and not call.reasoning_tokens:
                 own_speed = call.shown.tok_s or self._own_speed  # Tokenizers differ more on some texts than on others.
@@ -100,7 +100,7 @@ class _Model:
             return _is_a_multiple(self._seen)
         speed = self._own_speed
 
-        def needed_and_silent_ms(pairs: list[tuple[ModelCall, Shown]]) -> tuple[float, float]:
+        def needed_and_silent_ms(pairs: list[tuple[ModelCall, ShownTokens]]) -> tuple[float, float]:
             needed = [max(_output(c) - _own(s), 0) / speed * 1000 for c, s in pairs]
             return median(needed), median(_duration_ms(c) - _own(s) / speed * 1000 for c, s in pairs)
 
@@ -129,7 +129,7 @@ class _Model:
             for a, b in combinations(self._calls[:150], 2)
             if abs(_output(b) - _output(a)) >= _LEAST_TOKEN_SPREAD
         ]
-        return 1000 / slope if (slope := middle(slopes) or 0) > 0 else None
+        return 1000 / slope if (slope := median_of_known(slopes) or 0) > 0 else None
 
     def _drop_lumps(self) -> None:
         """A slow gateway reads a lump no faster than a quick model writes. The lump shows in the wait before it."""
@@ -140,7 +140,7 @@ class _Model:
                 call.decode_tok_s = shown.stream_ms = shown.stream_tokens = None
 
 
-def _is_a_multiple(seen: list[tuple[ModelCall, Shown]]) -> bool:
+def _is_a_multiple(seen: list[tuple[ModelCall, ShownTokens]]) -> bool:
     """Whether short replies are overcounted as many times as long ones. Reasoning does not scale so."""
     ranked = sorted((pair for pair in seen if not pair[0].reasoning_tokens), key=lambda pair: _own(pair[1]))
     if len(ranked) < 3 or any(shown.reasoning_tokens is not None for _, shown in ranked):
@@ -149,13 +149,13 @@ def _is_a_multiple(seen: list[tuple[ModelCall, Shown]]) -> bool:
     return _near(median(ratios[:third]), median(ratios[-third:]), 0.4)
 
 
-def _replace_count(call: ModelCall, shown: Shown) -> None:
+def _replace_count(call: ModelCall, shown: ShownTokens) -> None:
     if _own(shown) < _output(call):
         call.reported_output_tokens, call.usage_source = call.output_tokens, "estimated"
         call.output_tokens, call.reasoning_tokens = _own(shown), shown.reasoning_tokens or None
 
 
-def _may_hide_reasoning(call: ModelCall, shown: Shown, unitemised: bool) -> bool:
+def _may_hide_reasoning(call: ModelCall, shown: ShownTokens, unitemised: bool) -> bool:
     """Whether we cannot say how many of the provider's tokens belong to the part that streamed."""
     if call.reasoning_tokens:
         summarised = call.reasoning_tokens > _REASONING_RATIO * (shown.reasoning_tokens or 0) + 10
@@ -165,7 +165,7 @@ def _may_hide_reasoning(call: ModelCall, shown: Shown, unitemised: bool) -> bool
     return unitemised or (shown.reasoning_tokens is not None and not shown.stream_has_reasoning)
 
 
-def _direct(call: ModelCall, shown: Shown) -> float | None:
+def _direct(call: ModelCall, shown: ShownTokens) -> float | None:
     """The stream's speed, in the provider's tokens."""
     if shown.tok_s is None:
         return None
@@ -176,7 +176,7 @@ def _direct(call: ModelCall, shown: Shown) -> float | None:
     )
 
 
-def _confirmed(call: ModelCall, shown: Shown, pace: float | None) -> float | None:
+def _confirmed(call: ModelCall, shown: ShownTokens, pace: float | None) -> float | None:
     """A speed on which two of three estimates agree: all output since the model began, the pace, and our own count."""
     if shown.tok_s is None or call.last_token_ms is None:
         return None
@@ -187,7 +187,7 @@ def _confirmed(call: ModelCall, shown: Shown, pace: float | None) -> float | Non
     return next((round(a, 2) for a, b in combinations(estimates, 2) if _near(a, b, _AGREE)), None)
 
 
-def _visible(call: ModelCall, shown: Shown, scale: float) -> int:
+def _visible(call: ModelCall, shown: ShownTokens, scale: float) -> int:
     """The provider's tokens for the text and tool calls."""
     # A provider's own framing may be all of a short call's surplus, unless something says that it reasoned.
     if shown.tok_s is None and shown.reasoning_tokens is None and _excess(call, shown) <= 0:

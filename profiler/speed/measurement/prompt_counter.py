@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...core.turn import Source
 from ...llm import tokenizer
 from ...openclaw.rpc.prompt_size import PromptSize, length, mcp_server
-from ..results.prompt_breakdown import KINDS, Bill, Cut, Kind, Part
+from ..results.prompt_breakdown import KINDS, Kind, PromptBreakdown, PromptPart, TruncatedFile
 
 _CHARS_PER_TOKEN = 4  # Of OpenClaw's own English text and JSON schemas.
 # Tokenizers differ by about this much. A larger gap is text that OpenClaw's report does not list.
@@ -15,13 +15,13 @@ _SHORT_MESSAGE_CHARS = 100
 
 
 @dataclass(frozen=True)
-class Ledger:
+class PromptCounter:
     """The texts that are at hand, and how to count them."""
 
     files: dict[str, str]
     skills: dict[str, str]
     mcp_servers: list[str]
-    counter: tokenizer.Counter
+    counter: tokenizer.TokenCounter
     own_runtime: bool = True  # Another adds a prompt and tools of its own, which must not swell the parts that we see.
 
     def count(self, size: PromptSize) -> dict[tuple[Kind, str], float]:
@@ -49,7 +49,7 @@ class Ledger:
     def total(self, size: PromptSize) -> int:
         return round(sum(self.count(size).values()))
 
-    def bill(self, size: PromptSize, total: int | None = None, source: Source = "estimated") -> Bill:
+    def bill(self, size: PromptSize, total: int | None = None, source: Source = "estimated") -> PromptBreakdown:
         counted = self.count(size)
         own = max(round(sum(counted.values())), 1)
         total = total or own
@@ -63,16 +63,16 @@ class Ledger:
         rest: tuple[Kind, str] = ("other" if scale == most else "builtin", "")
         parts[rest] = max(parts[rest] + total - sum(parts.values()), 0)
         order = sorted(parts, key=lambda key: (KINDS.index(key[0]), key[1]))  # By name, so that a diff is short.
-        return Bill(
+        return PromptBreakdown(
             total_tokens=total,
             total_source=source,
             own_count=own,
             counter=self.counter.method,
             itemised=size.reported_at is not None,
             truncated=[
-                Cut(name=name, chars=file.chars, kept_chars=file.kept_chars)
+                TruncatedFile(name=name, chars=file.chars, kept_chars=file.kept_chars)
                 for name, file in sorted(size.files.items())
                 if file.kept_chars < file.chars
             ],
-            parts=[Part(kind=kind, name=name, tokens=parts[kind, name]) for kind, name in order],
+            parts=[PromptPart(kind=kind, name=name, tokens=parts[kind, name]) for kind, name in order],
         )

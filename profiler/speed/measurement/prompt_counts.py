@@ -15,7 +15,7 @@ _LEAST_STEP_TOKENS = 500
 
 
 @dataclass(frozen=True)
-class Counted:
+class SessionCounts:
     """One session's successive calls, and our count of its first prompt."""
 
     calls: list[ModelCall]
@@ -31,11 +31,11 @@ class Counted:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CountVerdict:
     fault: PromptFault | None
     # The provider's tokens for one of ours, where its counts can be trusted that far.
     scale: float | None
-    witness: Counted | None = None  # The session that shows the fault.
+    witness: SessionCounts | None = None  # The session that shows the fault.
 
 
 def stays_the_same(sessions: list[list[ModelCall]]) -> int | None:
@@ -47,7 +47,7 @@ def stays_the_same(sessions: list[list[ModelCall]]) -> int | None:
     return None
 
 
-def counts_cache_twice(session: Counted) -> bool:
+def counts_cache_twice(session: SessionCounts) -> bool:
     """Some relays report the whole prompt as fresh input, and its cached part once more."""
     call = session.calls[0]
     fresh_is_whole = _LEAST_RATIO < (call.input_tokens or 0) / max(session.own, 1) < _MOST_RATIO
@@ -60,26 +60,28 @@ def counts_cache_twice(session: Counted) -> bool:
     )
 
 
-def judge(chat: Counted | None, children: list[Counted], ceiling: int | None, *, own_runtime: bool) -> Verdict:
+def judge(
+    chat: SessionCounts | None, children: list[SessionCounts], ceiling: int | None, *, own_runtime: bool
+) -> CountVerdict:
     """`ceiling` is from `stays_the_same`. The last of `children` is an ordinary subagent."""
     sessions = [session for session in (*children, chat) if session and session.reported]
     if not sessions:
-        return Verdict(None, None)
+        return CountVerdict(None, None)
     largest, least = sessions[-1], _LEAST_RATIO if own_runtime else _LEAST_RATIO_ELSEWHERE
     steps = [(a, b) for a, b in pairwise(sessions) if b.own - a.own >= _LEAST_STEP_TOKENS]
     ceiling = ceiling or next((a.reported for a, b in steps if a.reported == b.reported), None)
     whole = [s for s in sessions if s.reported != ceiling and least <= s.ratio <= _MOST_RATIO]
     scale = whole[-1].ratio if whole and own_runtime else None
     if ceiling and ceiling < largest.own * (scale or 1):
-        return Verdict("cut", scale, largest)
+        return CountVerdict("cut", scale, largest)
     if ceiling or largest.ratio < least:
-        return Verdict("too_low" if largest.ratio < 1 else "too_high", scale, largest)
+        return CountVerdict("too_low" if largest.ratio < 1 else "too_high", scale, largest)
     if not own_runtime:
-        return Verdict(None, None)
+        return CountVerdict(None, None)
     if doubled := next(filter(counts_cache_twice, reversed(sessions)), None):
-        return Verdict("cache_twice", scale, doubled)
+        return CountVerdict("cache_twice", scale, doubled)
     if whole:  # A chat's prompt may be larger than we can see, since hooks add to it.
-        return Verdict(None, scale)
+        return CountVerdict(None, scale)
     if steps and (steps[-1][1].reported - steps[-1][0].reported) / (steps[-1][1].own - steps[-1][0].own) > _MOST_RATIO:
-        return Verdict("too_high", None, largest)
-    return Verdict("unexplained", None, largest)
+        return CountVerdict("too_high", None, largest)
+    return CountVerdict("unexplained", None, largest)

@@ -8,13 +8,13 @@ from ...core.json_access import Json
 from ...openclaw.config.edits import spelled
 from ...openclaw.config.setting import Setting
 from ...render import units
-from ...render.text import Text, plain
-from ..findings.finding import Diagnosis, Finding, Line
+from ...render.text import Translator, plain
+from ..findings.finding import Diagnosis, Finding, TextRef
 
 _FORMATS = {"ms": units.duration, "tokens": units.whole, "share": units.percent, "usd": units.dollars}
 
 
-def worded(group: str, line: Line, say: Text) -> str:
+def worded(group: str, line: TextRef, say: Translator) -> str:
     def shown(name: str, value: object) -> object:
         how = _FORMATS.get(name.rpartition("_")[2])
         return how(value) if how and isinstance(value, int | float) else value
@@ -50,7 +50,7 @@ class Advice:
 
 
 class Advisor:
-    def __init__(self, diagnosis: Diagnosis, say: Text, period: str = "round") -> None:
+    def __init__(self, diagnosis: Diagnosis, say: Translator, period: str = "round") -> None:
         """`period` is what a finding's seconds are of: a `round`, or `all` of a history."""
         self._say, self._period = say, period
         self.findings = [self._advice(finding) for finding in diagnosis.findings]

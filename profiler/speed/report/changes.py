@@ -1,7 +1,7 @@
 """What changed between two runs, in words."""
 
 from ...render import charts, units
-from ...render.text import Text, first_of
+from ...render.text import Translator, first_of
 from ..results.metrics import BY_KEY
 from ..scoring.cause import Movement
 from ..scoring.comparison import Comparison
@@ -19,7 +19,7 @@ _BEARS_ON = {
 }
 
 
-def difference(found: Difference, say: Text) -> str:
+def difference(found: Difference, say: Translator) -> str:
     def names(key: str, listed: tuple[str, ...]) -> list[str]:
         return [say(key, names=first_of(listed, _NAMED))] if listed else []
 
@@ -34,7 +34,7 @@ def difference(found: Difference, say: Text) -> str:
     return text + (say("compare.confidence", text=say("text.semicolon").join(details)) if details else "")
 
 
-def _moved(movement: Movement, say: Text) -> str:
+def _moved(movement: Movement, say: Translator) -> str:
     unit = BY_KEY[movement.measure].unit if movement.measure in BY_KEY else "ms"
     return say(
         "cause.rose" if movement.after > movement.before else "cause.fell",
@@ -44,7 +44,7 @@ def _moved(movement: Movement, say: Text) -> str:
     )
 
 
-def cause(comparison: Comparison, say: Text) -> str:
+def cause(comparison: Comparison, say: Translator) -> str:
     """One sentence: what moved, what changed that could move it, and what stayed as it was."""
     if (moved := comparison.cause) is None:
         return ""
@@ -64,7 +64,7 @@ def cause(comparison: Comparison, say: Text) -> str:
     return say("text.semicolon").join(clauses) + say("text.stop")
 
 
-def shares(comparison: Comparison, say: Text) -> list[charts.Bar]:
+def shares(comparison: Comparison, say: Translator) -> list[charts.Bar]:
     """To either side of zero, the largest first."""
     points = sorted(comparison.shares.items(), key=lambda item: -abs(item[1]))
     # A delta that is mere noise must not fill the chart.

@@ -1,9 +1,9 @@
 """A scorecard as a few lines of chat, the most important first."""
 
-from .result_view import View
+from .result_view import ResultView
 
 
-def lines(view: View) -> list[str]:
+def lines(view: ResultView) -> list[str]:
     say = view.say
     text = [*view.invalidity[:1], *(f"- {line}" for line in view.invalidity[1:])]
     text += [" ".join([view.headline, *(f"[{badge}]" for badge in view.badges)]), " · ".join(view.subject[:2])]

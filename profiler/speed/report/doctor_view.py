@@ -9,14 +9,14 @@ from ...core import paths
 from ...openclaw.events.adapters import KNOWN_RUNTIMES
 from ...openclaw.releases import TESTED
 from ...render import terminal, units
-from ...render.text import Text, plain
-from ..plan import Plan
+from ...render.text import Translator, plain
+from ..plan import BenchmarkPlan
 from ..preflight import Preflight
-from ..results.prompt_breakdown import Bill
+from ..results.prompt_breakdown import PromptBreakdown
 from ..results.schema import TESTS
 from . import terminal_sections
 from .advice import Advisor
-from .prompt_table import BillView
+from .prompt_table import PromptTable
 from .reasons import reason_text, runtime_text
 from .run_progress import cost_line
 
@@ -32,7 +32,7 @@ class Check:
     text: str
 
 
-def of_gateway(checked: Preflight, bill: Bill, say: Text) -> list[Check]:
+def of_gateway(checked: Preflight, bill: PromptBreakdown, say: Translator) -> list[Check]:
     facts, system = checked.facts, checked.system
 
     def check(name: str, fine: bool, good: object, bad: str) -> Check:
@@ -68,12 +68,12 @@ def of_gateway(checked: Preflight, bill: Bill, say: Text) -> list[Check]:
             "tests", not skipped, say("doctor.all_tests"), say("doctor.skipped", tests=", ".join(skipped), why=reasons)
         ),
         check("counter", checked.counter.method != "bytes/4", checked.counter.method, say("doctor.no_vocabulary")),
-        Check("cost_agent", "ok", cost_line(checked, Plan(rounds=1), say, by_agent=True)),
-        Check("cost_run", "ok", cost_line(checked, Plan(), say, by_agent=False)),
+        Check("cost_agent", "ok", cost_line(checked, BenchmarkPlan(rounds=1), say, by_agent=True)),
+        Check("cost_run", "ok", cost_line(checked, BenchmarkPlan(), say, by_agent=False)),
     ]
 
 
-def show(checks: list[Check], bill: BillView, advisor: Advisor, say: Text) -> None:
+def show(checks: list[Check], bill: PromptTable, advisor: Advisor, say: Translator) -> None:
     out = terminal.console()
     rows: list[list[terminal.Cell]] = [[Styled(*_SIGNS[c.state]), say(f"setup.{c.id}"), c.text] for c in checks]
     out.print(terminal.table(["", "", ""], rows))

@@ -5,14 +5,14 @@ from functools import cached_property
 
 from ...core.json_access import Json
 from ...render import units
-from ...render.text import Text, plain
-from ..results.prompt_breakdown import KINDS, Bill, Kind, Part
+from ...render.text import Translator, plain
+from ..results.prompt_breakdown import KINDS, Kind, PromptBreakdown, PromptPart
 
 _FIXED: tuple[Kind, ...] = ("builtin", "other")
 
 
 @dataclass(frozen=True)
-class Row:
+class PromptRow:
     kind: Kind
     label: str
     detail: str
@@ -24,9 +24,9 @@ class Row:
 
 
 @dataclass
-class BillView:
-    bill: Bill
-    say: Text
+class PromptTable:
+    bill: PromptBreakdown
+    say: Translator
     usd_per_million: float | None
     score: float | None
 
@@ -38,16 +38,16 @@ class BillView:
         rest = self.bill.total_tokens - tokens
         return None if kind in _FIXED or rest <= 0 else tokens / rest
 
-    def _row(self, kind: Kind, label: str, detail: str, tokens: int) -> Row:
+    def _row(self, kind: Kind, label: str, detail: str, tokens: int) -> PromptRow:
         usd, gain, share = self._usd(tokens), self._gain(kind, tokens), self.bill.share(tokens)
         gained = ""
         if gain is not None:
             gained = units.signed(gain * self.score) if self.score else units.signed(gain * 100, "%")
         cost = "" if usd is None else units.dollars(usd)
-        return Row(kind, label, detail, share, units.whole(tokens), units.percent(share), cost, gained)
+        return PromptRow(kind, label, detail, share, units.whole(tokens), units.percent(share), cost, gained)
 
     @cached_property
-    def kinds(self) -> list[Row]:
+    def kinds(self) -> list[PromptRow]:
         present = sorted(
             (kind for kind in KINDS if self.bill.tokens(kind) or (kind == "mcp" and self.bill.of(kind))),
             key=lambda kind: -self.bill.tokens(kind),
@@ -67,12 +67,12 @@ class BillView:
         ]
 
     @cached_property
-    def parts(self) -> list[Row]:
+    def parts(self) -> list[PromptRow]:
         """Those that the user can trim, the largest first."""
         parts = sorted((part for part in self.bill.parts if part.kind not in _FIXED), key=lambda part: -part.tokens)
         return [self._row(part.kind, plain(part.name, 60), self._detail(part), part.tokens) for part in parts[:1000]]
 
-    def _detail(self, part: Part) -> str:
+    def _detail(self, part: PromptPart) -> str:
         cut = part.kind == "file" and any(cut.name == part.name for cut in self.bill.truncated)
         return self.say("kind.cut_file" if cut else f"kind.{part.kind}")
 
@@ -98,7 +98,7 @@ class BillView:
         ]
 
     def as_json(self) -> Json:
-        def entry(part: Part) -> Json:
+        def entry(part: PromptPart) -> Json:
             usd, gain = self._usd(part.tokens), self._gain(part.kind, part.tokens)
             points = round(gain * self.score, 1) if gain is not None and self.score else None
             return part.model_dump() | {"usd_per_turn": usd and round(usd, 8), "points_without": points}

@@ -2,11 +2,11 @@
 
 from ...openclaw.config.tool_policy import UNNAMED
 from ...openclaw.events.adapters import KNOWN_RUNTIMES
-from ...render.text import Text, plain
+from ...render.text import Translator, plain
 from ..checks import AT_THE_CALL
 
 
-def reason_text(reason: object, policy: object, say: Text) -> str:
+def reason_text(reason: object, policy: object, say: Translator) -> str:
     if reason is None:
         return ""
     if policy is None:
@@ -16,5 +16,5 @@ def reason_text(reason: object, policy: object, say: Text) -> str:
     return say.sentences([say.of("reason", lacks), say(key, key=plain(policy, 120))])
 
 
-def runtime_text(runtime: str, say: Text) -> str:
+def runtime_text(runtime: str, say: Translator) -> str:
     return say(f"runtime.{runtime}") if runtime in KNOWN_RUNTIMES else say("runtime.unknown", name=plain(runtime, 64))

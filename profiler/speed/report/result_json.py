@@ -4,10 +4,10 @@ from dataclasses import asdict
 
 from ...core.json_access import Json
 from ..scoring.comparison import Delta
-from .result_view import View
+from .result_view import ResultView
 
 
-def as_json(view: View) -> Json:
+def as_json(view: ResultView) -> Json:
     card = view.card
     return {
         "valid": card.result.valid,
@@ -29,7 +29,7 @@ def as_json(view: View) -> Json:
     }
 
 
-def comparison_of(view: View) -> Json | None:
+def comparison_of(view: ResultView) -> Json | None:
     comparison, baseline = view.card.comparison, view.card.baseline
     if not (comparison and baseline):
         return None

@@ -1,10 +1,10 @@
 """A scorecard for a pull request or a chat. It names no path, and nothing in it is read as markup or a mention."""
 
 from ...render.markdown import bullets, code, escaped, table
-from .result_view import View
+from .result_view import ResultView
 
 
-def _metrics(view: View) -> str:
+def _metrics(view: ResultView) -> str:
     rows = []
     for row in view.metrics:
         change, value = row.change, f"{row.value} ({row.caveat})" if row.caveat else row.value
@@ -14,7 +14,7 @@ def _metrics(view: View) -> str:
     return table(headers, rows, ["---", "--:", "--:", "--:", "---"])
 
 
-def render(view: View) -> str:
+def render(view: ResultView) -> str:
     say = view.say
     findings = "\n".join(
         f"1. **{advice.title}** {escaped(say.sentences([advice.evidence, advice.remedy]))}"

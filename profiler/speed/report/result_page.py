@@ -5,10 +5,10 @@ from ...render.html import render_template
 from ..results.schema import CONTROL, TESTS
 from ..scoring.formula import GRADES
 from . import score_charts
-from .result_view import View
+from .result_view import ResultView
 
 
-def render(view: View) -> str:
+def render(view: ResultView) -> str:
     score, say = view.card.score, view.say
     turns = {test: turn for test in (*TESTS, CONTROL) if (turn := score_charts.typical_turn(view.result, test))}
     return render_template(

@@ -6,12 +6,12 @@ from rich.text import Text as Styled
 from ...render import terminal
 from ...render.terminal import Cell, lines, table
 from . import terminal_sections
-from .result_view import View
+from .result_view import ResultView
 
 _COLOURS = {"ok": "green", "failed": "red", "timeout": "red", "better": "green", "same": "yellow", "worse": "red"}
 
 
-def show(view: View) -> None:
+def show(view: ResultView) -> None:
     out, say = terminal.console(), view.say
     if view.invalidity:
         terminal.prose(out, view.invalidity[:1], "bold red")
@@ -43,7 +43,7 @@ def show(view: View) -> None:
     terminal.ending(out, view.notes, view.files)
 
 
-def _metrics(view: View) -> Table:
+def _metrics(view: ResultView) -> Table:
     rows: list[list[Cell]] = []
     for row in view.metrics:
         change = row.change
@@ -58,7 +58,7 @@ def _metrics(view: View) -> Table:
     return table(headers, rows, right=(1, 3, 4))
 
 
-def _tests(view: View) -> Table:
+def _tests(view: ResultView) -> Table:
     rows: list[list[Cell]] = [
         [
             f"{test.id} {test.name}",

@@ -6,7 +6,7 @@ from ...core.statistics import MAX_ROUNDS, Verdict
 from ...openclaw.events.messages import OWN_RUNTIME
 from ...render import units
 from ...render.charts import Bar
-from ...render.text import Text, plain
+from ...render.text import Translator, plain
 from ..findings.diagnose import diagnose
 from ..results.metrics import BY_KEY, METRICS, Metric
 from ..results.schema import Result, TestSummary
@@ -15,7 +15,7 @@ from ..scoring.metric_budgets import BudgetCheck
 from ..scoring.scorecard import Scorecard
 from . import changes
 from .advice import Advisor
-from .prompt_table import BillView
+from .prompt_table import PromptTable
 from .reasons import reason_text, runtime_text
 from .time_breakdown import Breakdown
 
@@ -23,7 +23,7 @@ LIGHTS = {"better": "🟢", "same": "🟡", "worse": "🔴", "inconclusive": "�
 
 
 @dataclass(frozen=True)
-class Change:
+class MetricChange:
     before: str
     percent: str
     verdict: str
@@ -42,7 +42,7 @@ class MetricRow:
     value: str
     caveat: str  # Empty for a measured value.
     scored: bool
-    change: Change | None
+    change: MetricChange | None
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class TestRow:
     tool_calls: str
 
 
-def _change(delta: Delta, before: str, say: Text, overall: Verdict | None = None) -> Change:
+def _change(delta: Delta, before: str, say: Translator, overall: Verdict | None = None) -> MetricChange:
     verdict = overall or delta.verdict
     if delta.change is None:
         confidence = "" if delta.verdict == "same" else say("change.unconfirmed")
@@ -70,7 +70,7 @@ def _change(delta: Delta, before: str, say: Text, overall: Verdict | None = None
             key = "may_be_drift"
         confidence = say(f"change.{key}", low=low, high=high, rounds=delta.rounds_needed or MAX_ROUNDS)
     percent = units.UNKNOWN if delta.change_pct is None else units.signed(delta.change_pct, "%")
-    return Change(before, percent, verdict, say(f"verdict.{verdict}"), confidence)
+    return MetricChange(before, percent, verdict, say(f"verdict.{verdict}"), confidence)
 
 
 def _loose(value: object, suffix: str = "") -> str:
@@ -84,7 +84,7 @@ def model_name(result: Result) -> str:
     return _loose(result.model.name)
 
 
-def badges(result: Result, say: Text) -> list[str]:
+def badges(result: Result, say: Translator) -> list[str]:
     """What must stand beside the score wherever it is shown."""
     flags = {
         "invalid": not result.valid,
@@ -96,13 +96,13 @@ def badges(result: Result, say: Text) -> list[str]:
     return [say(f"badge.{name}") for name, holds in flags.items() if holds]
 
 
-class View:
-    def __init__(self, card: Scorecard, say: Text) -> None:
+class ResultView:
+    def __init__(self, card: Scorecard, say: Translator) -> None:
         self.card, self.result, self.say = card, card.result, say
         self.advisor = Advisor(diagnose(card.result), say)
         self.breakdown = Breakdown(card.result, say)
         price, score = card.result.model.usd_per_million_input, card.score.value if card.score else None
-        self.bill = BillView(card.result.context, say, price, score) if card.result.context else None
+        self.bill = PromptTable(card.result.context, say, price, score) if card.result.context else None
 
     @property
     def score(self) -> str:
@@ -244,7 +244,7 @@ class View:
         )
 
     @property
-    def score_change(self) -> Change | None:
+    def score_change(self) -> MetricChange | None:
         comparison = self.card.comparison
         if comparison is None:
             return None

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from rich.progress import Progress
 
 from ...render import progress, terminal, units
-from ...render.text import Text
-from ..plan import Plan
+from ...render.text import Translator
+from ..plan import BenchmarkPlan
 from ..preflight import ROUND, Preflight
 from ..results.schema import PROBES, TESTS, Sample
 from .reasons import reason_text
 
 
-def cost_line(checked: Preflight, plan: Plan, say: Text, *, by_agent: bool) -> str:
+def cost_line(checked: Preflight, plan: BenchmarkPlan, say: Translator, *, by_agent: bool) -> str:
     tokens = checked.expected_tokens(plan.rounds, by_agent=by_agent)
     price = checked.facts.describe_model(checked.model).usd_per_million_input
     line = say("progress.cost", rounds=plan.rounds, tokens=units.whole(tokens))
@@ -21,7 +21,7 @@ def cost_line(checked: Preflight, plan: Plan, say: Text, *, by_agent: bool) -> s
     return line + say("progress.limit", tokens=units.whole(checked.token_limit(plan, by_agent=by_agent)))
 
 
-def step_name(test: str, round_number: int, rounds: int, say: Text) -> str:
+def step_name(test: str, round_number: int, rounds: int, say: Translator) -> str:
     name = f"{test} {say(f'test.{test}')}" if test in TESTS else say(f"test.{test}")
     return (
         say("progress.step", round=round_number, rounds=rounds, name=name)
@@ -31,7 +31,7 @@ def step_name(test: str, round_number: int, rounds: int, say: Text) -> str:
 
 
 class TerminalProgress:
-    def __init__(self, bar: Progress, say: Text) -> None:
+    def __init__(self, bar: Progress, say: Translator) -> None:
         self._bar, self._say = bar, say
         self._task = bar.add_task(say("progress.preflight"), total=None)
         self._rounds = 0
@@ -39,7 +39,7 @@ class TerminalProgress:
     def tell(self, line: str, style: str = "") -> None:
         terminal.lines(self._bar.console, [line], style)
 
-    def planned(self, checked: Preflight, plan: Plan) -> None:
+    def planned(self, checked: Preflight, plan: BenchmarkPlan) -> None:
         self._rounds = plan.rounds
         self.tell(self._say("progress.subject", version=checked.facts.release.version, model=checked.model_label))
         if not checked.facts.release.tested:
@@ -62,6 +62,6 @@ class TerminalProgress:
 
 
 @contextmanager
-def on_terminal(say: Text) -> Iterator[TerminalProgress]:
+def on_terminal(say: Translator) -> Iterator[TerminalProgress]:
     with progress.blank() as bar:
         yield TerminalProgress(bar, say)

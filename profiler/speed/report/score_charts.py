@@ -5,7 +5,7 @@ from itertools import pairwise
 from ...core.turn import Turn
 from ...render import units
 from ...render.charts import Bar
-from ...render.text import Text
+from ...render.text import Translator
 from ..results.schema import Result
 from ..scoring.formula import GRADES, Score
 
@@ -18,7 +18,7 @@ def grade_position(score: Score) -> float:
     return passed / len(bands) * 100
 
 
-def bridge(score: Score, say: Text) -> list[Bar]:
+def bridge(score: Score, say: Translator) -> list[Bar]:
     """What each term adds and each multiplier takes, ending at the score."""
     steps = [
         ("generation", score.generation, say("bridge.generation_detail")),

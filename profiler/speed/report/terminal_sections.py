@@ -7,12 +7,12 @@ from rich.table import Table
 from rich.text import Text as Styled
 
 from ...render.terminal import Cell, bar, heading, lines, prose, table
-from ...render.text import Text
+from ...render.text import Translator
 from .advice import Advisor
-from .prompt_table import BillView, Row
+from .prompt_table import PromptRow, PromptTable
 
 
-def bill_table(bill: BillView, rows: Sequence[Row]) -> Table:
+def bill_table(bill: PromptTable, rows: Sequence[PromptRow]) -> Table:
     cells: list[list[Cell]] = [
         [row.label, Styled(row.detail, "dim"), row.tokens, row.share, row.cost, row.gain, bar(row.fraction)]
         for row in rows
@@ -20,7 +20,7 @@ def bill_table(bill: BillView, rows: Sequence[Row]) -> Table:
     return table(["", "", *bill.headers, ""], cells, right=(2, 3, 4, 5))
 
 
-def advice(out: Console, advisor: Advisor, say: Text) -> None:
+def advice(out: Console, advisor: Advisor, say: Translator) -> None:
     if advisor.findings or advisor.cleared:
         heading(out, say("page.findings" if advisor.findings else "findings.none"))
     for number, found in enumerate(advisor.findings, 1):

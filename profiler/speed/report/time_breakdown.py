@@ -3,17 +3,17 @@
 from functools import cached_property
 
 from ...core.json_access import Json
-from ...core.statistics import middle
+from ...core.statistics import median_of_known
 from ...core.turn import Turn
 from ...render import charts, units
-from ...render.text import Text
+from ...render.text import Translator
 from ..findings.timing import Timing
 from ..results.schema import BARE, CHAT, FOLLOW_UP, TESTS, WARM_UP, Result
 from . import score_charts
 
 
 class Breakdown:
-    def __init__(self, result: Result, say: Text) -> None:
+    def __init__(self, result: Result, say: Translator) -> None:
         self._result, self._say, self._timing = result, say, Timing(result)
 
     @cached_property
@@ -35,7 +35,7 @@ class Breakdown:
 
     @property
     def _cold_ms(self) -> float | None:
-        return middle(turn.runtime_ms for turn in self._result.turns(WARM_UP))
+        return median_of_known(turn.runtime_ms for turn in self._result.turns(WARM_UP))
 
     @property
     def lines(self) -> list[str]:

@@ -7,9 +7,9 @@ from rich.text import Text as Styled
 
 from ...core.json_access import Json
 from ...render import terminal, units
-from ...render.text import Text
+from ...render.text import Translator
 from ..results.metrics import BY_KEY, METRICS
-from ..results.trend import Point, Trend
+from ..results.trend import Trend, TrendPoint
 from . import changes
 from .result_view import badges, model_name
 
@@ -58,16 +58,16 @@ class Mark:
     differences: list[str]
 
 
-def _score(point: Point) -> str:
+def _score(point: TrendPoint) -> str:
     return units.points(point.score.value) if point.score else units.UNKNOWN
 
 
-def _when(point: Point) -> str:
+def _when(point: TrendPoint) -> str:
     return f"{point.at:%Y-%m-%d %H:%M}"
 
 
 class TrendView:
-    def __init__(self, trend: Trend, say: Text) -> None:
+    def __init__(self, trend: Trend, say: Translator) -> None:
         self.trend, self.points, self.say = trend, trend.points, say
 
     @property

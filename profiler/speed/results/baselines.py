@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...core import paths, reading, writing
 from ...core.errors import BadInput
-from ...core.json_access import string
+from ...core.json_access import get_string
 from . import store
 from .loading import load
 from .schema import Result
@@ -36,7 +36,7 @@ def choose_folder(path: Path) -> Path:
 def folder() -> Path:
     if named := paths.from_env("CLAWPROF_BASELINES"):
         return named
-    if os.path.isfile(_settings_path()) and (chosen := string(reading.read_json(_settings_path()), "baselines")):
+    if os.path.isfile(_settings_path()) and (chosen := get_string(reading.read_json(_settings_path()), "baselines")):
         return Path(chosen)
     beside = Path("baselines").absolute()
     return beside if beside.is_dir() else paths.home() / "baselines"

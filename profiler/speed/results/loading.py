@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from ...core import reading
 from ...core.errors import BadInput
 from ...core.format_versions import refuse_newer
-from ...core.json_access import Json, as_number, rows, table
+from ...core.json_access import Json, as_number, get_dict, get_dicts
 from ...core.record import first_fault
 from .metrics import METRICS, context_ratio
 from .schema import SCHEMA_VERSION, Figures, Result
@@ -35,7 +35,7 @@ def load(path: Path, *, outline: bool = False) -> Result:
         _refuse_repeated_keys(text, path)
     _check_figures(data, path)
     _check_presence(data, path)
-    for index, figures in enumerate(rows(data, "rounds")):
+    for index, figures in enumerate(get_dicts(data, "rounds")):
         _check_figures(figures, path, f"rounds.{index}.")
     _tidy_description(data)
     try:
@@ -91,7 +91,7 @@ def _tidy_description(data: Json) -> None:
     if isinstance(data.get("notes"), str):
         data["notes"] = [data["notes"]]
     counted = ("id", "duration_s", "total_tokens", "output_tokens", "tool_calls", "skill_count", "system_prompt_tokens")
-    for part in (table(data, "system"), *rows(data, "tests")):
+    for part in (get_dict(data, "system"), *get_dicts(data, "tests")):
         for key in counted:
             if isinstance(part.get(key), str) and (value := as_number(part[key])) is not None:
                 part[key] = int(value) if value.is_integer() else value

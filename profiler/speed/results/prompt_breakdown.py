@@ -13,13 +13,13 @@ KINDS: tuple[Kind, ...] = ("file", "skill", "tool", "mcp", "builtin", "other")
 PromptFault = Literal["cut", "too_low", "too_high", "cache_twice", "unexplained"]
 
 
-class Part(Record):
+class PromptPart(Record):
     kind: Kind
     name: str
     tokens: Count
 
 
-class Cut(Record):
+class TruncatedFile(Record):
     """A workspace file of which OpenClaw sends only some."""
 
     name: str
@@ -27,7 +27,7 @@ class Cut(Record):
     kept_chars: Count
 
 
-class Bill(Record):
+class PromptBreakdown(Record):
     # The parts add up to this. It is `measured` where the provider counted it; a part is always an estimate.
     total_tokens: Count
     total_source: Source
@@ -38,10 +38,10 @@ class Bill(Record):
     itemised: bool
     fault: PromptFault | None = None
     reported_tokens: Count | None = None  # The provider's count, where there is a fault.
-    truncated: list[Cut] = []
-    parts: list[Part] = []
+    truncated: list[TruncatedFile] = []
+    parts: list[PromptPart] = []
 
-    def of(self, kind: Kind) -> list[Part]:
+    def of(self, kind: Kind) -> list[PromptPart]:
         return [part for part in self.parts if part.kind == kind]
 
     def tokens(self, kind: Kind) -> int:

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, model_validator
 from ...core.record import Amount, Count, Record
 from ...core.turn import UNTIMED, Source, Turn
 from ...openclaw.heartbeat_record import Heartbeat
-from .prompt_breakdown import Bill
+from .prompt_breakdown import PromptBreakdown
 
 SCHEMA_VERSION = 1
 
@@ -101,7 +101,7 @@ class TestSummary(Record):
         return {"ok": 1, "failed": 0, "timeout": 0, "error": 0, "skipped": 0}.get(str(self.status))
 
 
-class Run(Record):
+class BenchmarkRun(Record):
     id: str
     started_at: AwareDatetime
     clawprof_version: str
@@ -113,7 +113,7 @@ class Run(Record):
     stopped: str | None = None
 
 
-class Setup(Record):
+class GatewaySetup(Record):
     search_provider: str | None = None
     compaction: str | None = None
     skills: list[str] = []
@@ -171,10 +171,10 @@ class Result(Figures):
     system: System = System()
     model: Model = Model()
     tests: list[TestSummary] = []
-    run: Run | None = None
-    setup: Setup | None = None
+    run: BenchmarkRun | None = None
+    setup: GatewaySetup | None = None
     host: Host | None = None
-    context: Bill | None = None
+    context: PromptBreakdown | None = None
     rounds: list[Figures] = []
     samples: list[Sample] = []
 

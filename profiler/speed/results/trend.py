@@ -12,7 +12,7 @@ from .schema import Result
 
 
 @dataclass(frozen=True)
-class Point:
+class TrendPoint:
     path: Path
     at: datetime
     result: Result
@@ -22,7 +22,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Trend:
-    points: list[Point]
+    points: list[TrendPoint]
     skipped: list[tuple[Path, BadInput]]
     demos_left_out: int
 
@@ -45,7 +45,7 @@ def load(model: str | None, days: int | None) -> Trend:
             runs.append((_when(path, result), path, result))
     runs = [run for run in runs if days is None or (now - run[0]).days < days]
     shown = [run for run in runs if not run[2].model.simulated] or runs
-    points: list[Point] = []
+    points: list[TrendPoint] = []
     for at, path, result in sorted(shown, key=lambda run: run[:2]):
-        points.append(Point(path, at, result, score(result), between(points[-1].result, result) if points else []))
+        points.append(TrendPoint(path, at, result, score(result), between(points[-1].result, result) if points else []))
     return Trend(points, skipped[::-1], len(runs) - len(shown))

@@ -85,7 +85,7 @@ def movements(before: Result, after: Result, test: statistics.Test = statistics.
     return found
 
 
-def _counts(measure: str, was: float, now: float, change: statistics.Change | None) -> bool:
+def _counts(measure: str, was: float, now: float, change: statistics.RatioEstimate | None) -> bool:
     if _slight(measure, was, now):
         return False
     if measure == "recovery_rate" and now < was * (1 - statistics.BAND):  # A count, which needs no test.

@@ -16,7 +16,7 @@ class Delta:
     before: float
     after: float
     higher_is_better: bool
-    change: statistics.Change | None
+    change: statistics.RatioEstimate | None
     # The gate's figures: a fall beyond the band is `worse` however much the rounds scatter.
     gated: bool = False
 

@@ -8,42 +8,42 @@ from pathlib import Path
 
 from ... import VERSION
 from ...core import paths
-from ...core.errors import BadInput, Problem, Unavailable
+from ...core.errors import BadInput, ClawprofError, Unavailable
 from ...core.json_access import Json
 from ...openclaw.agent_shell import run_by_agent
 from ...openclaw.config import config_file, model_config, plugins
-from ...openclaw.config.model_resolution import Wish
+from ...openclaw.config.model_resolution import ModelSpec
 from ...openclaw.gateway import provision
 from ...openclaw.gateway.provision import Announce, Installation
 from ...openclaw.releases import PINNED
 from .. import registry, run_options, run_plan
-from ..budget import Budget
+from ..budget import SuiteBudget
 from ..cua import screen_plan
-from ..run_format import Network, Run, Setup
-from ..run_plan import Plan
+from ..run_format import Network, SuiteRun, SuiteSetup
+from ..run_plan import RunPlan
 from ..task import Snapshots
-from .agent_worker import Manner
+from .agent_worker import RunSettings
 from .graders import Graders
 from .judge import Judge
 from .sandbox import bubblewrap, network
-from .sandbox.layout import Furniture
+from .sandbox.layout import Mounts
 
 
 @dataclass(frozen=True)
-class AgentPlan(Plan):
+class AgentPlan(RunPlan):
     snapshots: Snapshots
-    loan: model_config.Loan
-    furniture: Furniture
+    loan: model_config.ModelConfig
+    furniture: Mounts
     plugins: list[plugins.Provider]
     judge: Judge
-    warnings: list[Problem]
+    warnings: list[ClawprofError]
     # Why commands may not reach the public web, unless the user lets them share this machine's network.
-    network_obstacle: Problem | None
+    network_obstacle: ClawprofError | None
 
     @property
-    def manner(self) -> Manner:
+    def manner(self) -> RunSettings:
         asked, offline = self.options, any(task.offline for task in self.tasks)
-        return Manner(asked.thinking, asked.timeout_multiplier, offline, asked.max_requests)
+        return RunSettings(asked.thinking, asked.timeout_multiplier, offline, asked.max_requests)
 
 
 _OFFLINE: tuple[Network, None, None] = ("none", None, None)
@@ -58,7 +58,7 @@ def _skills(paths: list[Path]) -> tuple[Path, ...]:
 
 
 def _plugins(
-    borrowed: model_config.Loan, announce: Announce, warnings: list[Problem]
+    borrowed: model_config.ModelConfig, announce: Announce, warnings: list[ClawprofError]
 ) -> list[tuple[plugins.Provider, Path]]:
     found = []
     for provider, optional in borrowed.unbundled:
@@ -73,8 +73,8 @@ def _plugins(
 
 
 def _network(
-    asked: run_options.Options, confinement: bubblewrap.Confinement, announce: Announce
-) -> tuple[Network, Path | None, Problem | None]:
+    asked: run_options.SuiteOptions, confinement: bubblewrap.Confinement, announce: Announce
+) -> tuple[Network, Path | None, ClawprofError | None]:
     """Where the public web cannot be had without the private one, commands get neither."""
     if asked.network == "host" and run_by_agent():
         raise BadInput("no_sandbox_by_agent")
@@ -90,7 +90,7 @@ def _network(
 
 
 @contextmanager
-def planned(values: Json, user: config_file.Config, announce: Announce, budget: Budget) -> Iterator[AnyPlan]:
+def planned(values: Json, user: config_file.Config, announce: Announce, budget: SuiteBudget) -> Iterator[AnyPlan]:
     asked, folder, earlier = run_plan.begun(values)
     user = replace(user, keys_elsewhere=asked.scheduler is not None)
     if asked.suite == "cua":
@@ -112,17 +112,19 @@ def planned(values: Json, user: config_file.Config, announce: Announce, budget: 
             found = provision.openclaw(asked.openclaw or model_config.users_release(user) or PINNED, announce)
             return replace(found, node=provision.own_node(announce))
 
-        borrowed = model_config.borrow(user, Wish(asked.model, asked.models_file, asked.api_base, not offline), install)
-        warnings: list[Problem] = []
+        borrowed = model_config.borrow(
+            user, ModelSpec(asked.model, asked.models_file, asked.api_base, not offline), install
+        )
+        warnings: list[ClawprofError] = []
         reach, slirp, obstacle = _network(asked, confinement, announce) if not offline else _OFFLINE
         fetched = _plugins(borrowed, announce, warnings)
         needed = {name for task in tasks for name in task.programs}
         programs = {} if asked.scheduler else suite.programs(needed, announce)
-        run = Run(
+        run = SuiteRun(
             clawprof=VERSION,
             suite=run_options.name_of(asked.suite),
             started=run_plan.now(),
-            setup=Setup(
+            setup=SuiteSetup(
                 model=borrowed.model,
                 openclaw=borrowed.installation.version,
                 thinking=asked.thinking or borrowed.thinking,
@@ -141,7 +143,7 @@ def planned(values: Json, user: config_file.Config, announce: Announce, budget: 
         run = run_plan.continued(earlier, run)
         tasks = tasks if asked.scheduler else [task.with_programs(programs) for task in tasks]  # A worker has its own.
         added = tuple(path for _, path in fetched)
-        furniture = Furniture(confinement, borrowed.installation, skills, added, programs, reach, slirp)
+        furniture = Mounts(confinement, borrowed.installation, skills, added, programs, reach, slirp)
         grade = suite.grading(graders, judge, seed)
         providers = [provider for provider, _ in fetched]
         yield AgentPlan(

@@ -13,7 +13,7 @@ from .judge import Judge
 
 
 @dataclass(frozen=True)
-class Suite(TaskSet):
+class AgentTaskSet(TaskSet):
     """Tasks for an agent."""
 
     grading: Callable[[Graders, Judge, int], Grade]  # The last is the seed.

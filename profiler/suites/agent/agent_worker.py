@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from ...core import folders, writing
 from ...core.errors import Unavailable
-from ...core.json_access import Json, rows, string, with_strings
+from ...core.json_access import Json, get_dicts, get_string, with_strings
 from ...llm import tokenizer
 from ...openclaw.config import config_file, mock_model
 from ...openclaw.events import conversation
@@ -22,7 +22,7 @@ from ...openclaw.rpc import client, transcripts
 from ...openclaw.rpc.identity import DRIVER
 from ...openclaw.rpc.recorder import Recorder
 from ...openclaw.rpc.sessions import Sessions
-from ...openclaw.rpc.turn_request import Assignment
+from ...openclaw.rpc.turn_request import TurnRequest
 from ...simulator.server import Simulator
 from .. import attempt_totals
 from ..metering import Allowance, Meter
@@ -30,17 +30,17 @@ from ..run_folder import AttemptFolder
 from ..run_format import Attempt
 from ..task import Snapshots, Task
 from . import sandbox_selftest
-from .credential_proxy import Relay
-from .offline_web import Corpus
+from .credential_proxy import CredentialProxy
+from .offline_web import OfflineWeb
 from .sandbox.command_sandbox import ServiceFailed, cell
-from .sandbox.layout import Furniture, Room
+from .sandbox.layout import Mounts, SandboxLayout
 from .sandbox.resource_limits import Resource
 
 _REHEARSAL_TIMEOUT_S = 300
 
 
 @dataclass(frozen=True)
-class Manner:
+class RunSettings:
     thinking: str | None
     timeout_multiplier: float
     offline: bool
@@ -48,14 +48,14 @@ class Manner:
 
 
 @dataclass(frozen=True)
-class Equipment:
+class WorkerContext:
     """What all the stations of a run share. Each gateway has a relay of its own, which hides the keys in `settings`."""
 
-    furniture: Furniture
+    furniture: Mounts
     snapshots: Snapshots
     settings: Json = field(repr=False)
     env: Json = field(repr=False)
-    manner: Manner
+    manner: RunSettings
     other_keys: Sequence[str] = field(repr=False)
     rehearsal_url: str
     turns: asyncio.Semaphore
@@ -63,20 +63,20 @@ class Equipment:
 
 @contextmanager
 def equipped(
-    furniture: Furniture,
+    furniture: Mounts,
     snapshots: Snapshots,
     settings: Json,
     env: Json,
-    manner: Manner,
+    manner: RunSettings,
     other_keys: Sequence[str] = (),
-) -> Iterator[Equipment]:
+) -> Iterator[WorkerContext]:
     with Simulator(sandbox_selftest.behaviour()) as model:
         turns = asyncio.Semaphore(manner.max_requests or sys.maxsize)
-        yield Equipment(furniture, snapshots, settings, env, manner, other_keys, model.url, turns)
+        yield WorkerContext(furniture, snapshots, settings, env, manner, other_keys, model.url, turns)
 
 
 @dataclass
-class _Talk:
+class _Conversation:
     """An attempt's turns so far."""
 
     turns: list[Observation] = field(default_factory=list)
@@ -88,11 +88,11 @@ class _Talk:
         return {tool.name for seen in self.turns for tool in seen.tools}
 
 
-class Station:
-    def __init__(self, equipment: Equipment) -> None:
+class AgentWorker:
+    def __init__(self, equipment: WorkerContext) -> None:
         self._equipment = equipment
         self._running: AsyncExitStack | None = None
-        self._corpus = Corpus()
+        self._corpus = OfflineWeb()
         self._exceeded: Resource | None = None
         self._numbers = itertools.count(1)
 
@@ -117,10 +117,10 @@ class Station:
     async def _start(self, stack: AsyncExitStack, files: dict[str, str]) -> None:
         kit, home = self._equipment, stack.enter_context(temporary_home())
         installation = kit.furniture.installation
-        self._room = room = Room(home, kit.furniture)
+        self._room = room = SandboxLayout(home, kit.furniture)
         stack.callback(room.listener.close)
         kit.snapshots.lay_out(files, room.workspace)
-        self._relay = relay = await stack.enter_async_context(Relay(kit.other_keys, kit.turns))
+        self._relay = relay = await stack.enter_async_context(CredentialProxy(kit.other_keys, kit.turns))
         command, env, paths = room.for_gateway(relay.authority.certificate)
         settings = config_file.merged(
             await relay.disguise(kit.settings), mock_model.settings(kit.settings, kit.rehearsal_url)
@@ -142,7 +142,7 @@ class Station:
         async with cell(room, self._env, _REHEARSAL_TIMEOUT_S, self._on_exceeded, offline=True):
             message = sandbox_selftest.message(env["OPENCLAW_STATE_DIR"])
             seen = await self._sessions.run(
-                Assignment(message, "rehearsal", _REHEARSAL_TIMEOUT_S, ordinary=True, model=mock_model.MODEL)
+                TurnRequest(message, "rehearsal", _REHEARSAL_TIMEOUT_S, ordinary=True, model=mock_model.MODEL)
             )
         sandbox_selftest.verify(seen, installation.version)
         await self._forget(seen.key)
@@ -180,8 +180,8 @@ class Station:
         folder.save(attempt, (with_strings(event, redact) for event in events))
         return attempt
 
-    async def _try(self, task: Task, attempt: Attempt) -> _Talk:
-        talk, self._corpus.pages, self._exceeded = _Talk(), task.pages, None
+    async def _try(self, task: Task, attempt: Attempt) -> _Conversation:
+        talk, self._corpus.pages, self._exceeded = _Conversation(), task.pages, None
         timeout_s = task.timeout_s * self._equipment.manner.timeout_multiplier
         self._equipment.snapshots.lay_out(task.files, self._room.workspace)
         try:
@@ -190,13 +190,13 @@ class Station:
             attempt_totals.conclude(attempt, talk.turns[-1])
         except ServiceFailed as failure:
             attempt_totals.disqualify(attempt, "skipped", "service_failed", str(failure))
-        except client.Refused as refusal:
+        except client.RpcError as refusal:
             attempt_totals.disqualify(attempt, "error", "gateway_refused", refusal.reason)
         except Unavailable:
             attempt_totals.disqualify(attempt, "error", "gateway_died")
         return talk
 
-    async def _forgot(self, attempt: Attempt, talk: _Talk) -> bool:
+    async def _forgot(self, attempt: Attempt, talk: _Conversation) -> bool:
         """Whether the gateway is as it was before the attempt."""
         # After a failure a run may still be going, or the provider be in a cool-down.
         if attempt.status in ("error", "timeout") or any(call.failed for s in talk.turns for call in s.turn.calls):
@@ -220,7 +220,7 @@ class Station:
             self._room.clear()
         return left_out
 
-    async def _converse(self, task: Task, talk: _Talk, deadline: float) -> None:
+    async def _converse(self, task: Task, talk: _Conversation, deadline: float) -> None:
         for message in task.messages:
             follows = bool(talk.turns) and not message.new_session
             if talk.turns and not follows:
@@ -229,13 +229,13 @@ class Station:
             thinking = self._equipment.manner.thinking
             state_reset.keep_occupied(self._room.workspace)
             seen = await self._sessions.run(
-                Assignment(message.text, name, left_s, ordinary=True, follows=follows, thinking=thinking)
+                TurnRequest(message.text, name, left_s, ordinary=True, follows=follows, thinking=thinking)
             )
             talk.turns.append(seen)
             talk.sessions[seen.key] = seen.messages
             if seen.turn.outcome != "ok":
                 break
         if "sessions_spawn" in talk.tools:
-            listed = rows(await self._connection.ask("sessions.list", {"limit": 200}), "sessions")
-            for key in {string(row, "key") for row in listed} - set(talk.sessions):
+            listed = get_dicts(await self._connection.ask("sessions.list", {"limit": 200}), "sessions")
+            for key in {get_string(row, "key") for row in listed} - set(talk.sessions):
                 talk.delegated += await transcripts.stored_rows(self._recorder.connection, key)

@@ -16,7 +16,7 @@ def _name(text: str) -> x509.Name:
     return x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, text)])
 
 
-class Authority:
+class CertificateAuthority:
     def __init__(self) -> None:
         self._key, self._name = ec.generate_private_key(ec.SECP256R1()), _name("clawprof relay")
         self._contexts: dict[str, ssl.SSLContext] = {}

@@ -22,9 +22,9 @@ from yarl import URL
 
 from ...core.addresses import is_loopback, is_nearby
 from ...core.redaction import redacted
-from ...openclaw.config.model_resolution import Key
+from ...openclaw.config.model_resolution import ApiKey
 from ..metering import Allowance, Meter, prompt_tokens, reported_usage
-from .certificates import Authority
+from .certificates import CertificateAuthority
 
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 _OWN_HEADERS = re.compile(
@@ -36,7 +36,7 @@ _COUNTS_WITHIN_BYTES = 1 << 18  # Of a reply's start or end.
 
 
 @dataclass
-class _Held:
+class _RealKey:
     key: str = field(repr=False)
     # The only server that gets the key: the one beside it in the settings, else the first for which it is used.
     origin: str | None
@@ -46,7 +46,7 @@ def _origin(url: str) -> str:
     return str(URL(url).origin())
 
 
-class Relay:
+class CredentialProxy:
     """Use as an asynchronous context manager."""
 
     def __init__(self, other_keys: Sequence[str] = (), turns: asyncio.Semaphore | None = None) -> None:
@@ -54,14 +54,14 @@ class Relay:
         self._other_keys = other_keys
         self._turn = turns or asyncio.Semaphore(sys.maxsize)
         self.meter = Meter(Allowance(0))  # Between attempts, nothing may call a model.
-        self.authority = Authority()
-        self._held: dict[str, _Held] = {}
+        self.authority = CertificateAuthority()
+        self._held: dict[str, _RealKey] = {}
         self._targets: dict[int, str] = {}  # By the port that stands in for each.
         self._diverted: dict[str | tuple[int, str], Handler] = {}  # By user agent, or by port and path.
         self._stack = AsyncExitStack()
         self._tunnels: set[asyncio.Task[None]] = set()
 
-    async def __aenter__(self) -> "Relay":
+    async def __aenter__(self) -> "CredentialProxy":
         unlimited = aiohttp.ClientTimeout(total=None, sock_connect=60)
         self._clients = {
             direct: await self._stack.enter_async_context(
@@ -94,9 +94,9 @@ class Relay:
 
     async def disguise(self, value: Any, origin: str | None = None) -> Any:
         """A copy of some settings that holds no key, and leads through the relay."""
-        if isinstance(value, Key):
+        if isinstance(value, ApiKey):
             stand_in = f"relay-{secrets.token_hex(16)}"
-            self._held[stand_in] = _Held(str(value), origin)
+            self._held[stand_in] = _RealKey(str(value), origin)
             return stand_in
         if isinstance(value, list):
             return [await self.disguise(item, origin) for item in value]

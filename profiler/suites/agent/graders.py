@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core import folders, paths
-from ...core.json_access import Json, string, table
-from ..run_format import Part
+from ...core.json_access import Json, get_dict, get_string
+from ..run_format import ScorePart
 from ..task import Snapshots
 from .sandbox.bubblewrap import INSIDE, SYSTEM_PATH, Confinement
 from .sandbox.resource_limits import ResourceLimits, watched
@@ -26,12 +26,12 @@ _PACKAGES = ("yaml", "pytest", "openpyxl", "pyjson5", "opencc", "cn2an", "charde
 _KIT = paths.ROOT / "suites" / "taskkit"
 
 
-def failed(answer: Json) -> Part | None:
+def failed(answer: Json) -> ScorePart | None:
     """Checks that cannot read the agent's work give 0. Leaving the attempt out would reward it."""
     if "raised" in answer:
-        return Part(score=0, strict=0, problem="grader_raised", notes=string(answer, "raised"))
+        return ScorePart(score=0, strict=0, problem="grader_raised", notes=get_string(answer, "raised"))
     if "checks" not in answer:
-        return Part(problem=string(answer, "problem"), notes=string(answer, "detail") or None)
+        return ScorePart(problem=get_string(answer, "problem"), notes=get_string(answer, "detail") or None)
     return None
 
 
@@ -42,34 +42,34 @@ class Graders:
     timeout_multiplier: float
 
     @asynccontextmanager
-    async def desk(self, workspace: Path | None = None) -> AsyncIterator["Desk"]:
+    async def desk(self, workspace: Path | None = None) -> AsyncIterator["GraderWorkspace"]:
         """With a copy of the workspace, since a grader may change it."""
         scratch = Path(tempfile.mkdtemp(prefix="desk-", dir=self.snapshots.folder))
         try:
             (scratch / "workspace").mkdir()
             if workspace:
                 await asyncio.to_thread(folders.copy, workspace, scratch / "workspace")
-            yield Desk(self, scratch)
+            yield GraderWorkspace(self, scratch)
         finally:
             folders.remove(scratch)
 
 
 @dataclass(frozen=True)
-class Desk:
+class GraderWorkspace:
     graders: Graders
     scratch: Path
 
-    async def checks(self, code: str, transcript: list[Json], timestamp: float, private: dict[str, str]) -> Part:
+    async def checks(self, code: str, transcript: list[Json], timestamp: float, private: dict[str, str]) -> ScorePart:
         """`private` maps a global's name to a file's hash; the code gets the file's path under that name."""
         request = {"job": "checks", "code": code, "transcript": transcript, "timestamp": timestamp}
         answer = await self.run(request, private)
         if failure := failed(answer):
             return failure
-        checks = {name: mark for name, mark in table(answer, "checks").items() if abs(mark) < 1e12}
+        checks = {name: mark for name, mark in get_dict(answer, "checks").items() if abs(mark) < 1e12}
         score = sum(answer["counted"]) / len(answer["counted"]) if answer["counted"] else 0.0
         if not 0 <= score <= 1 + 1e-9:
-            return Part(checks=checks, problem="out_of_range", notes=f"{score:g}")
-        return Part(score=min(score, 1), checks=checks)
+            return ScorePart(checks=checks, problem="out_of_range", notes=f"{score:g}")
+        return ScorePart(score=min(score, 1), checks=checks)
 
     async def run(self, request: Json, private: dict[str, str], sources: dict[str, str] | None = None) -> Json:
         """The grader script's answer, or one with a `problem`. Only `sources` are its own to delete."""
@@ -130,7 +130,7 @@ class Desk:
                 return {"problem": "grader_limit", "detail": exceeded[0]}
             answer.seek(0)
             with suppress(ValueError):
-                return table(json.loads(answer.read(_MAX_ANSWER_BYTES)))
+                return get_dict(json.loads(answer.read(_MAX_ANSWER_BYTES)))
             errors.seek(0)
             said = " ".join(errors.read(300).decode(errors="replace").split())
         return {"problem": "grader_broken", "detail": f"exit {process.returncode} {said}".strip()}

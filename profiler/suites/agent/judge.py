@@ -19,8 +19,8 @@ from ...llm.errors import classify
 from ...llm.prices import list_prices
 from ...llm.tokenizer import by_bytes
 from .. import attempt_totals, completions
-from ..budget import Budget
-from ..run_format import Part, Usage, Verdict
+from ..budget import SuiteBudget
+from ..run_format import AttemptUsage, JudgeVerdict, ScorePart
 from . import judge_replies
 
 _PREFIXES = ("CLAWPROF_JUDGE_", "PINCHBENCH_JUDGE_")
@@ -45,9 +45,9 @@ class Judge:
     stream: bool = False
     retries: int = 0
     key: str = field(default="", repr=False)
-    budget: Budget = field(default_factory=Budget, repr=False, compare=False)
+    budget: SuiteBudget = field(default_factory=SuiteBudget, repr=False, compare=False)
 
-    def configured(self, env: Mapping[str, str], budget: Budget | None = None) -> "Judge":
+    def configured(self, env: Mapping[str, str], budget: SuiteBudget | None = None) -> "Judge":
         """With whatever the variables set in place of these defaults."""
 
         def given(name: str, default: object, valid: Callable[[str], object] = bool, expected: str = "") -> str:
@@ -84,38 +84,40 @@ class Judge:
     def official(self) -> bool:
         return replace(self, key="", retries=0, stream=False) == Judge()
 
-    async def ask(self, system: str, user: str, read: Callable[[str], Part] = judge_replies.read) -> Verdict:
+    async def ask(self, system: str, user: str, read: Callable[[str], ScorePart] = judge_replies.read) -> JudgeVerdict:
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
         body = {"model": self.model, "messages": messages, "temperature": 0, self.max_tokens_field: self.max_tokens}
         digest = hashlib.sha256(json.dumps([self.base_url, body]).encode()).hexdigest()
         kept = paths.cache() / "verdicts" / f"{digest}.json"
         with suppress(OSError, ValueError):
-            return Verdict.model_validate_json(kept.read_bytes()).model_copy(update={"cached": True, "usage": Usage()})
+            return JudgeVerdict.model_validate_json(kept.read_bytes()).model_copy(
+                update={"cached": True, "usage": AttemptUsage()}
+            )
         if not self.usable:
-            return Verdict(model=self.model, problem="judge_no_key")
+            return JudgeVerdict(model=self.model, problem="judge_no_key")
         verdict = await self._tried(body, read)
         if verdict.score is not None:
             with suppress(BadInput, ValueError):  # A cache that cannot be written costs only a second request.
                 writing.replace(kept, verdict.model_dump_json(), private=True)
         return verdict
 
-    async def _tried(self, body: Json, read: Callable[[str], Part]) -> Verdict:
-        spent: list[Usage] = []
+    async def _tried(self, body: Json, read: Callable[[str], ScorePart]) -> JudgeVerdict:
+        spent: list[AttemptUsage] = []
         prompt_tokens = sum(by_bytes(message["content"]) for message in body["messages"])
         for tried in range(self.retries + 1):
             await asyncio.sleep(tried and min(2 ** (tried - 1), 30))
-            most = self._priced(Usage(input_tokens=prompt_tokens, output_tokens=self.max_tokens))
+            most = self._priced(AttemptUsage(input_tokens=prompt_tokens, output_tokens=self.max_tokens))
             if (reserved := await self.budget.admit_judge(most)) is None:
-                verdict = Verdict(problem="judge_over_limit")
+                verdict = JudgeVerdict(problem="judge_over_limit")
                 break
-            counted = Usage()
+            counted = AttemptUsage()
             try:
                 text, usage = await self._request(body)
                 spent.append(usage := self._priced(usage))
                 counted = usage if usage.input_tokens is not None else most
-                verdict = Verdict(**dict(read(redacted(text, [self.key]))))
+                verdict = JudgeVerdict(**dict(read(redacted(text, [self.key]))))
             except _Failed as failure:
-                verdict = Verdict(problem="judge_failed", notes=redacted(str(failure), [self.key])[:300])
+                verdict = JudgeVerdict(problem="judge_failed", notes=redacted(str(failure), [self.key])[:300])
                 counted = most if failure.billed else counted
                 if failure.lasting:
                     break
@@ -125,7 +127,7 @@ class Judge:
                 break
         return verdict.model_copy(update={"model": self.model, "usage": attempt_totals.total(spent)})
 
-    def _priced(self, usage: Usage) -> Usage:
+    def _priced(self, usage: AttemptUsage) -> AttemptUsage:
         """OpenRouter says what a verdict cost. The list price stands in where the judge's model has one."""
         on_openrouter = self.base_url == Judge.base_url
         provider, _, name = f"{'openrouter/' * on_openrouter}{self.model}".partition("/")
@@ -133,7 +135,7 @@ class Judge:
             return usage
         return usage.model_copy(update={"cost_usd": usage.priced(list_prices(provider, name))})
 
-    async def _request(self, body: Json) -> tuple[str, Usage]:
+    async def _request(self, body: Json) -> tuple[str, AttemptUsage]:
         headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
         direct, timeout = is_loopback(urlsplit(self.base_url).hostname or ""), aiohttp.ClientTimeout(_TIMEOUT_S)
         body = body | ({"stream": True} if self.stream else {})

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from ...core.json_access import Json, table
-from ..run_format import Part
+from ...core.json_access import Json, get_dict
+from ..run_format import ScorePart
 
 _TOTALS = ("total", "score", "overall_score", "completionScore", "total_score", "overall")
 _CRITERIA = ("scores", "criteria_scores", "criterion_scores")
@@ -48,9 +48,9 @@ def _criteria(reply: Json) -> dict[str, float]:
     named: Json = {}
     for given in (reply.get(key) for key in _CRITERIA):
         for place, item in enumerate(given if isinstance(given, list) else [], 1):
-            names = (table(item).get(key) for key in ("name", "criterion", "label"))
+            names = (get_dict(item).get(key) for key in ("name", "criterion", "label"))
             named[str(next(filter(None, names), f"criterion_{place}"))] = item
-        named |= table(given)
+        named |= get_dict(given)
     named |= {key: value for key, value in reply.items() if re.fullmatch(r"(?i)criterion\d+", key)}
     return {name: mark for name, value in named.items() if (mark := number(value)) is not None}
 
@@ -62,7 +62,7 @@ def _scored(reply: Json) -> tuple[float | None, dict[str, float]]:
     return (sum(marks.values()) / len(marks) if marks and (stated is None or summed) else stated), marks
 
 
-def read(text: str) -> Part:
+def read(text: str) -> ScorePart:
     text = re.sub(r"(?s)^.*</think>", "", text[-_MAX_CHARS:])
     replies = [reply for reply in objects(text) if _scored(reply)[0] is not None]
     if replies:
@@ -72,8 +72,8 @@ def read(text: str) -> Part:
     elif prose := _PROSE.findall(text):
         total, marks, notes = float(prose[-1]), {}, text.strip()[:4000]
     else:
-        return Part(problem="judge_unreadable", notes=text.strip()[:300] or None)
+        return ScorePart(problem="judge_unreadable", notes=text.strip()[:300] or None)
     marks = {name: mark for name, mark in marks.items() if math.isfinite(mark) and abs(mark) < 1e12}
     if total is None or not 0 <= total <= 1:
-        return Part(checks=marks, problem="out_of_range", notes=f"{total:g}")
-    return Part(score=total, checks=marks, notes=notes)
+        return ScorePart(checks=marks, problem="out_of_range", notes=f"{total:g}")
+    return ScorePart(score=total, checks=marks, notes=notes)

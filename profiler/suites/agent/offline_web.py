@@ -11,10 +11,10 @@ from urllib.parse import unquote
 
 from aiohttp import web
 
-from ...core.json_access import Json, count, string
+from ...core.json_access import Json, get_count, get_string
 from ...openclaw.config import local_web
-from ..task import Page
-from .credential_proxy import Relay
+from ..task import WebPage
+from .credential_proxy import CredentialProxy
 
 _SNIPPET_CHARS = 40  # Short, so that the answer is on the page and not in the list.
 _RESULTS = 5
@@ -26,13 +26,13 @@ def _terms(text: str) -> set[str]:
     return {run if run.isascii() else run[at : at + 2] for run in runs for at in range(max(len(run) - 1, 1))}
 
 
-def search(pages: Sequence[Page], query: str) -> list[Page]:
+def search(pages: Sequence[WebPage], query: str) -> list[WebPage]:
     """A rare term counts for more, and so does one in the title. Nothing favours a newer or a truer page."""
     asked = _terms(query)
     held = [(page, _terms(f"{page.title} {page.url} {page.text}") & asked) for page in pages]
     rarity = Counter(term for _, terms in held for term in terms)
 
-    def relevance(page: Page, terms: set[str]) -> float:
+    def relevance(page: WebPage, terms: set[str]) -> float:
         titled = _terms(page.title)
         return math.fsum(math.log(1 + len(pages) / rarity[term]) * (1 + (term in titled)) for term in terms)
 
@@ -43,20 +43,20 @@ def _address(url: str) -> str:
     return re.sub(r"^https?://|[?#].*", "", unquote(url)).rstrip("/").lower()
 
 
-def _as_html(page: Page) -> str:
+def _as_html(page: WebPage) -> str:
     lines = "".join(f"<p>{html.escape(line)}</p>" for line in page.text.splitlines() if line.strip())
     title = html.escape(page.title)
     head = f'<head><meta charset="utf-8"><title>{title}</title></head>'
     return f"<!doctype html><html>{head}<body><article><h1>{title}</h1>{lines}</article></body></html>"
 
 
-class Corpus:
+class OfflineWeb:
     """One worker's. It holds the pages of the task in hand."""
 
     def __init__(self) -> None:
-        self.pages: Sequence[Page] = ()
+        self.pages: Sequence[WebPage] = ()
 
-    async def settings(self, relay: Relay, others: Json) -> Json:
+    async def settings(self, relay: CredentialProxy, others: Json) -> Json:
         """Has the relay hand it one gateway's searches and fetches."""
         user_agent = f"clawprof/{secrets.token_hex(4)}"
         address = await relay.divert(self.answer, user_agent, local_web.ollama_address(others), local_web.SEARCH_PATH)
@@ -67,7 +67,7 @@ class Corpus:
             body: Json = {}
             with suppress(ValueError):
                 body = await request.json()
-            found = search(self.pages, string(body, "query"))[: count(body, "max_results") or _RESULTS]
+            found = search(self.pages, get_string(body, "query"))[: get_count(body, "max_results") or _RESULTS]
             snippets = (" ".join(page.text.split())[:_SNIPPET_CHARS] + "…" for page in found)
             results = [{"title": p.title, "url": p.url, "content": s} for p, s in zip(found, snippets, strict=True)]
             return web.json_response({"results": results})

@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import dataclass, field
 
 from ...core import folders
-from ...core.errors import Problem
+from ...core.errors import ClawprofError
 from ...core.json_access import Json
 from ..metering import Allowance
 from ..run_folder import AttemptFolder
@@ -21,19 +21,19 @@ _LEASE_S = 30
 
 
 @dataclass
-class _Lane:
+class _RemoteSlot:
     heard: float = field(default_factory=time.monotonic)
     stack: AsyncExitStack = field(default_factory=AsyncExitStack)
-    outfit: worker_setup.Outfit | None = None
+    outfit: worker_setup.RemoteWorker | None = None
     doing: asyncio.Task[Json] | None = None
 
 
-class _Host:
+class _WorkerHost:
     """It has a loop of its own, since an attempt's file work must not hold up Dask's."""
 
     def __init__(self) -> None:
         self.loop = asyncio.new_event_loop()
-        self._lanes: dict[str, _Lane] = {}
+        self._lanes: dict[str, _RemoteSlot] = {}
         self._held = ExitStack()
         self._snapshots: Snapshots | None = None
         threading.Thread(target=lambda: self.loop.run_until_complete(self._watch()), daemon=True).start()
@@ -42,7 +42,7 @@ class _Host:
         while True:
             await asyncio.sleep(1)
             for name in [name for name, lane in self._lanes.items() if time.monotonic() - lane.heard > _LEASE_S]:
-                with suppress(OSError, Problem):
+                with suppress(OSError, ClawprofError):
                     await self._close(name)
 
     async def _close(self, name: str) -> None:
@@ -63,12 +63,12 @@ class _Host:
         if call["do"] == "close":
             await self._close(call["lane"])
             return {}
-        lane = self._lanes.setdefault(call["lane"], _Lane())
+        lane = self._lanes.setdefault(call["lane"], _RemoteSlot())
         lane.doing = doing = asyncio.create_task(self._work(lane, call))
         await asyncio.wait([doing])
         return {"expired": True} if doing.cancelled() else doing.result()
 
-    async def _work(self, lane: _Lane, call: Json) -> Json:
+    async def _work(self, lane: _RemoteSlot, call: Json) -> Json:
         """Whatever a lane lacks, it asks for, and is called again."""
         self._snapshots = self._snapshots or Snapshots(self._held.enter_context(folders.temporary("clawprof-worker-")))
         snapshots, order = self._snapshots, call["task"]
@@ -87,14 +87,14 @@ class _Host:
                     order, call["sample"], AttemptFolder(scratch / "made"), Allowance(**call["allowance"])
                 )
                 return {"parcel": await asyncio.to_thread(archive.pack, scratch / "made")}
-        except Problem as problem:
+        except ClawprofError as problem:
             return {"problem": problem.key, "values": {name: str(value) for name, value in problem.values.items()}}
         except Exception as error:  # noqa: BLE001 - whatever went wrong on this machine, the others can go on.
             return {"problem": "worker_raised", "values": {"reason": repr(error)}}
 
 
 _making = threading.Lock()
-_host = functools.cache(_Host)
+_host = functools.cache(_WorkerHost)
 
 
 def _submitted(call: bytes) -> Future[Json]:

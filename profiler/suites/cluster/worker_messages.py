@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from ...core.addresses import secrets_in
 from ...core.errors import BadInput
 from ...core.json_access import Json
-from ...openclaw.config.model_resolution import Key
+from ...openclaw.config.model_resolution import ApiKey
 from ..agent.agent_plan import AgentPlan
 from ..cua import images
 from ..cua.screen_plan import ScreenPlan
@@ -24,7 +24,7 @@ KEY = "$key"
 
 def _marked(value: Any) -> Any:
     """For a cluster, a `Key` is only a variable's name."""
-    if isinstance(value, Key):
+    if isinstance(value, ApiKey):
         return {KEY: str(value)}
     if isinstance(value, dict):
         _refuse_password(str(value.get("baseUrl", "")))
@@ -37,7 +37,7 @@ def _refuse_password(address: str) -> None:
         raise BadInput("cluster_address_secret", host=urlsplit(address).hostname)
 
 
-class AgentOrders:
+class AgentMessages:
     def __init__(self, plan: AgentPlan) -> None:
         asked, loan, self._snapshots = plan.options, plan.loan, plan.snapshots
         skills = {skill.name: plan.snapshots.add(pickle.dumps(archive.pack(skill))) for skill in plan.furniture.skills}
@@ -61,7 +61,7 @@ class AgentOrders:
         return (self._snapshots.folder / digest).read_bytes()
 
 
-class ScreenOrders:
+class ScreenMessages:
     def __init__(self, plan: ScreenPlan) -> None:
         _refuse_password(plan.target.url)
         self._plan = plan

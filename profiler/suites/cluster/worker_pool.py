@@ -18,8 +18,8 @@ from typing import Any
 
 from ... import VERSION
 from ...core import folders, writing
-from ...core.errors import BadInput, Problem, Unavailable
-from ...core.json_access import Json, string
+from ...core.errors import BadInput, ClawprofError, Unavailable
+from ...core.json_access import Json, get_string
 from .. import attempt_totals
 from ..agent.agent_plan import AgentPlan
 from ..cua.screen_plan import ScreenPlan
@@ -29,7 +29,7 @@ from ..run_folder import AttemptFolder
 from ..run_format import Attempt
 from ..task import Task
 from . import archive
-from .worker_messages import AgentOrders, ScreenOrders
+from .worker_messages import AgentMessages, ScreenMessages
 
 # The name under which every machine has it, however this process was started.
 _INSTALLED = "clawprof.profiler"
@@ -46,7 +46,7 @@ def require_dask() -> Any:
 
 
 @dataclass
-class _Member:
+class _DaskWorker:
     address: str
     name: str
     threads: int
@@ -56,8 +56,8 @@ class _Member:
     gone: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-class _Lane:
-    def __init__(self, crew: "Cluster", member: _Member) -> None:
+class _ClusterSlot:
+    def __init__(self, crew: "Cluster", member: _DaskWorker) -> None:
         self._crew, self._member, self._name = crew, member, secrets.token_hex(8)
         self._ready = False
         member.lanes.add(self._name)
@@ -92,7 +92,7 @@ class _Lane:
             return attempt
         parcel = (await self._call("attempt", order, sample=sample, allowance=asdict(allowance)))["parcel"]
         attempt = await asyncio.to_thread(_stored, parcel, folder)
-        if isinstance(orders, ScreenOrders):
+        if isinstance(orders, ScreenMessages):
             for answer in attempt.answers:
                 answer.screen = orders.kept.get(answer.screen or "")
         folder.conclude(attempt)
@@ -116,13 +116,13 @@ class Cluster:
     def __init__(
         self,
         client: Any,
-        orders: AgentOrders | ScreenOrders,
-        explain: Callable[[Problem], str],
-        warn: Callable[[Problem], None],
+        orders: AgentMessages | ScreenMessages,
+        explain: Callable[[ClawprofError], str],
+        warn: Callable[[ClawprofError], None],
     ) -> None:
         self._client, self.orders, self.explain, self._warn = client, orders, explain, warn
         self._remote = importlib.import_module(f"{_INSTALLED}.suites.cluster.remote")
-        self._members: dict[str, _Member] = {}
+        self._members: dict[str, _DaskWorker] = {}
         self._refusal: Unavailable | None = None
         self._jobs: set[asyncio.Task[None]] = set()
         self._staffed, self._down = time.monotonic(), False
@@ -137,7 +137,7 @@ class Cluster:
             job.cancel()
         await asyncio.gather(*self._jobs, return_exceptions=True)
 
-    async def _unless_gone(self, member: _Member, ask: Callable[[], Awaitable[Any]], limit_s: float | None) -> Any:
+    async def _unless_gone(self, member: _DaskWorker, ask: Callable[[], Awaitable[Any]], limit_s: float | None) -> Any:
         """Raises WorkerLost where the worker goes first, and for any fault on the way to it."""
 
         async def asked() -> Any:
@@ -157,7 +157,7 @@ class Cluster:
             raise WorkerLost(repr(error))
         return doing.result()
 
-    async def submit(self, member: _Member, call: Json) -> Json:
+    async def submit(self, member: _DaskWorker, call: Json) -> Json:
         async def submitted() -> Any:
             key = f"clawprof-{call['do']}-{secrets.token_hex(8)}"
             future = self._client.submit(self._remote.work, pickle.dumps(call), key=key, workers=[member.address])
@@ -176,23 +176,23 @@ class Cluster:
         member.faults = 0
         return dict(pickle.loads(answer))
 
-    async def _run(self, member: _Member, function: Callable[[Any], Any], argument: object) -> Any:
+    async def _run(self, member: _DaskWorker, function: Callable[[Any], Any], argument: object) -> Any:
         """Its result, or its exception."""
         ask = partial(self._client.run, function, argument, workers=[member.address], on_error="return")
         return (await self._unless_gone(member, ask, _ANSWER_S)).get(member.address)
 
-    async def manage(self, member: _Member, call: Json) -> None:
+    async def manage(self, member: _DaskWorker, call: Json) -> None:
         with suppress(WorkerLost):
             await self._run(member, self._remote.manage, pickle.dumps(call))
 
-    def refuse(self, member: _Member, problem: Problem) -> Unavailable:
+    def refuse(self, member: _DaskWorker, problem: ClawprofError) -> Unavailable:
         self._refusal = Unavailable("worker_refused", name=member.name, reason=self.explain(problem))
         if member.usable is not False:
             self._warn(self._refusal)
         member.usable = False
         return self._refusal
 
-    async def _greet(self, member: _Member) -> None:
+    async def _greet(self, member: _DaskWorker) -> None:
         """With a function of the standard library, which any version of clawprof, or none, can answer."""
         version: object = OSError()
         with suppress(WorkerLost):
@@ -212,7 +212,7 @@ class Cluster:
             if member.lanes:
                 self._warn(Unavailable("worker_left", name=member.name))
         for address in present.keys() - self._members.keys():
-            self._members[address] = _Member(address, str(present[address]["name"]), present[address]["nthreads"])
+            self._members[address] = _DaskWorker(address, str(present[address]["name"]), present[address]["nthreads"])
             self._start(self._greet(self._members[address]))
 
     async def _keep_roll(self) -> None:
@@ -238,7 +238,7 @@ class Cluster:
         with suppress(OSError, asyncio.TimeoutError):
             told = await self._client.get_versions()
             sides = (told["client"], told["scheduler"], *told["workers"].values())
-            if len(found := {string(side, "packages", "distributed") for side in sides} - {""}) > 1:
+            if len(found := {get_string(side, "packages", "distributed") for side in sides} - {""}) > 1:
                 self._warn(Unavailable("dask_versions", versions=", ".join(sorted(found))))
         await self._roll_call()
         await asyncio.gather(*self._jobs)
@@ -247,7 +247,7 @@ class Cluster:
         if not self._members:
             self._warn(Unavailable("cluster_waiting", seconds=_EMPTY_S))
 
-    async def hire(self, most: int) -> Sequence[_Lane]:
+    async def hire(self, most: int) -> Sequence[_ClusterSlot]:
         """The least busy worker first."""
         members = self._members.values()
         if self._down:
@@ -258,18 +258,21 @@ class Cluster:
             self._staffed = time.monotonic()
         elif time.monotonic() - self._staffed > _EMPTY_S:
             raise Unavailable("cluster_empty", seconds=_EMPTY_S)
-        hired: list[_Lane] = []
+        hired: list[_ClusterSlot] = []
         while len(hired) < most and (free := [m for m in members if m.usable and len(m.lanes) < m.threads]):
-            hired.append(_Lane(self, min(free, key=lambda member: len(member.lanes))))
+            hired.append(_ClusterSlot(self, min(free, key=lambda member: len(member.lanes))))
         return hired
 
 
 @asynccontextmanager
 async def joined(
-    plan: AgentPlan | ScreenPlan, address: str, explain: Callable[[Problem], str], warn: Callable[[Problem], None]
+    plan: AgentPlan | ScreenPlan,
+    address: str,
+    explain: Callable[[ClawprofError], str],
+    warn: Callable[[ClawprofError], None],
 ) -> AsyncIterator[Cluster]:
     """TLS is set up by Dask's own configuration."""
-    dask, orders = require_dask(), AgentOrders(plan) if isinstance(plan, AgentPlan) else ScreenOrders(plan)
+    dask, orders = require_dask(), AgentMessages(plan) if isinstance(plan, AgentPlan) else ScreenMessages(plan)
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).handlers = [logging.NullHandler()]
     warnings.filterwarnings("ignore", module="distributed")

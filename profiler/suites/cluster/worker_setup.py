@@ -11,40 +11,40 @@ from typing import Any, Protocol
 from ...core import folders
 from ...core.json_access import Json, with_strings
 from ...openclaw.config import config_file, key_references, plugins
-from ...openclaw.config.model_endpoint import Target
-from ...openclaw.config.model_resolution import Key
+from ...openclaw.config.model_endpoint import ModelEndpoint
+from ...openclaw.config.model_resolution import ApiKey
 from ...openclaw.gateway import provision
 from .. import attempt_totals
 from ..agent import agent_worker
 from ..agent.sandbox import bubblewrap, network
-from ..agent.sandbox.layout import Furniture
+from ..agent.sandbox.layout import Mounts
 from ..cua import vision_worker
-from ..cua.coordinates import Convention
+from ..cua.coordinates import CoordinateConvention
 from ..cua.screen_prompts import Prompts
 from ..metering import Allowance
 from ..pinchbench import mocks
 from ..run_folder import AttemptFolder
 from ..run_format import Attempt
 from ..screen_items import Item
-from ..task import Message, Page, Snapshots, Task
+from ..task import Snapshots, Task, TaskMessage, WebPage
 from . import archive
 from .worker_messages import KEY
 
 
-class Outfit(Protocol):
+class RemoteWorker(Protocol):
     async def prepare(self, order: Json | None) -> None: ...
     async def attempt(self, order: Json, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt: ...
 
 
 def _with_own_keys(value: Any, env: Mapping[str, str]) -> Any:
     if isinstance(value, dict) and set(value) == {KEY}:
-        return Key(key_references.filled(value[KEY], env))
+        return ApiKey(key_references.filled(value[KEY], env))
     if isinstance(value, dict):
         return {name: _with_own_keys(item, env) for name, item in value.items()}
     return [_with_own_keys(item, env) for item in value] if isinstance(value, list) else value
 
 
-def _furniture(kit: Json, snapshots: Snapshots, scratch: Path, user: config_file.Config) -> Furniture:
+def _furniture(kit: Json, snapshots: Snapshots, scratch: Path, user: config_file.Config) -> Mounts:
     """May download, the first time."""
 
     def quietly(_: str) -> None:
@@ -54,7 +54,7 @@ def _furniture(kit: Json, snapshots: Snapshots, scratch: Path, user: config_file
     installation = replace(provision.openclaw(kit["openclaw"]), node=provision.own_node(quietly))
     for name, digest in kit["files"].items():
         archive.unpack(pickle.loads((snapshots.folder / digest).read_bytes()), scratch / name)
-    return Furniture(
+    return Mounts(
         confinement,
         installation,
         tuple(scratch / name for name in kit["files"]),
@@ -66,11 +66,14 @@ def _furniture(kit: Json, snapshots: Snapshots, scratch: Path, user: config_file
 
 
 class _Agent:
-    def __init__(self, equipment: agent_worker.Equipment) -> None:
-        self.station, self._programs = agent_worker.Station(equipment), equipment.furniture.programs
+    def __init__(self, equipment: agent_worker.WorkerContext) -> None:
+        self.station, self._programs = agent_worker.AgentWorker(equipment), equipment.furniture.programs
 
     def _task(self, order: Json) -> Task:
-        messages, pages = (Message(**each) for each in order["messages"]), (Page(**each) for each in order["pages"])
+        messages, pages = (
+            (TaskMessage(**each) for each in order["messages"]),
+            (WebPage(**each) for each in order["pages"]),
+        )
         return replace(Task(**order), messages=tuple(messages), pages=tuple(pages))
 
     async def prepare(self, order: Json | None) -> None:
@@ -87,7 +90,7 @@ class _Agent:
 
 
 class _Screens:
-    def __init__(self, asker: vision_worker.Asker, snapshots: Snapshots) -> None:
+    def __init__(self, asker: vision_worker.VisionWorker, snapshots: Snapshots) -> None:
         self._asker, self._snapshots = asker, snapshots
 
     async def prepare(self, order: Json | None) -> None:
@@ -100,7 +103,7 @@ class _Screens:
         return await self._asker.ask(Item.model_validate(order["item"]), sample, folder, found, allowance)
 
 
-async def outfit(kit: Json, snapshots: Snapshots, stack: AsyncExitStack) -> Outfit:
+async def outfit(kit: Json, snapshots: Snapshots, stack: AsyncExitStack) -> RemoteWorker:
     """A missing key is found before anything is downloaded."""
     user = config_file.load()
     if kit["for"] == "screens":
@@ -108,9 +111,9 @@ async def outfit(kit: Json, snapshots: Snapshots, stack: AsyncExitStack) -> Outf
             name: with_strings(kit["target"][name], lambda t: key_references.filled(t, user.env))
             for name in ("headers", "secrets")
         }
-        briefing = vision_worker.Briefing(
-            Target(**kit["target"] | own),
-            Convention(**kit["convention"]),
+        briefing = vision_worker.VisionSettings(
+            ModelEndpoint(**kit["target"] | own),
+            CoordinateConvention(**kit["convention"]),
             Prompts(**kit["prompts"]),
             kit["thinking"],
             kit["timeout_multiplier"],
@@ -121,7 +124,7 @@ async def outfit(kit: Json, snapshots: Snapshots, stack: AsyncExitStack) -> Outf
     settings, env = (_with_own_keys(kit[name], user.env) for name in ("settings", "env"))
     scratch = stack.enter_context(folders.temporary("clawprof-skills-"))
     furniture = await asyncio.to_thread(_furniture, kit, snapshots, scratch, user)
-    manner = agent_worker.Manner(**kit["manner"])
+    manner = agent_worker.RunSettings(**kit["manner"])
     agent = _Agent(stack.enter_context(agent_worker.equipped(furniture, snapshots, settings, env, manner)))
     stack.push_async_callback(agent.station.close)
     return agent

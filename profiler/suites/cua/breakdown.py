@@ -6,7 +6,7 @@ from statistics import fmean, median
 
 from ...core.json_access import Json
 from .. import weights
-from ..run_format import Row, Run
+from ..run_format import Row, SuiteRun
 from .coordinates import SPACES
 from .scoring import PARTS
 
@@ -16,7 +16,7 @@ _GAIN, _GAIN_OF_ALL, _GAIN_OF_RIGHT = 3, 0.05, 0.25
 _FEWEST_TOKENS = 150
 
 
-def parts(run: Run, rows: Sequence[Row]) -> dict[str, float | None]:
+def parts(run: SuiteRun, rows: Sequence[Row]) -> dict[str, float | None]:
     """Each is weighted as the agent score is, so that the three add up to it."""
     found = {}
     for name in PARTS:
@@ -28,7 +28,7 @@ def parts(run: Run, rows: Sequence[Row]) -> dict[str, float | None]:
     return found
 
 
-def replies(run: Run, rows: Sequence[Row]) -> Json:
+def replies(run: SuiteRun, rows: Sequence[Row]) -> Json:
     answers = [answer for row in rows if row.score is not None for answer in row.answers]
     pointing = [answer for answer in answers if any(action.points for action in answer.actions)]
     right = sum(answer.right for answer in pointing)

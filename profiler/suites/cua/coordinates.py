@@ -13,7 +13,7 @@ _RESIZED_MOST = 12_845_056
 
 
 @dataclass(frozen=True)
-class Convention:
+class CoordinateConvention:
     space: str
     preset: str | None = None
     max_pixels: int | None = None
@@ -58,24 +58,24 @@ def converted(point: Point, frame: Size, size: Size) -> Point:
 
 
 # The first whose pattern is in the model's name, once that has dashes for its dots, spaces and underscores.
-PRESETS: dict[str, tuple[str, Convention]] = {
-    "ui-tars-1.5": ("ui-?tars-?1-5-7b", Convention("resized", min_pixels=78_400)),
-    "ui-tars": ("ui-?tars(?!-?1-5|-?2(?!b))", Convention("0-1000")),
-    "gui-owl-1.5": ("gui-?owl-?1-5", Convention("0-1000")),
-    "gui-owl": ("gui-?owl", Convention("resized")),
-    "aguvis": ("aguvis|opencua-(qwen2-7b|a3b)", Convention("0-1")),
-    "opencua": ("opencua", Convention("resized")),
-    "mai-ui": ("mai-ui", Convention("0-1000")),
-    "qwen2.5-vl": ("qwen-?2-5-?vl", Convention("resized")),
-    "qwen3-vl": ("qwen-?3-?vl", Convention("0-1000")),
-    "glm-4.5v": (r"glm-?4-[156]v", Convention("0-1000", y_first=False)),
-    "gemini": ("gemini", Convention("0-1000", y_first=True)),
+PRESETS: dict[str, tuple[str, CoordinateConvention]] = {
+    "ui-tars-1.5": ("ui-?tars-?1-5-7b", CoordinateConvention("resized", min_pixels=78_400)),
+    "ui-tars": ("ui-?tars(?!-?1-5|-?2(?!b))", CoordinateConvention("0-1000")),
+    "gui-owl-1.5": ("gui-?owl-?1-5", CoordinateConvention("0-1000")),
+    "gui-owl": ("gui-?owl", CoordinateConvention("resized")),
+    "aguvis": ("aguvis|opencua-(qwen2-7b|a3b)", CoordinateConvention("0-1")),
+    "opencua": ("opencua", CoordinateConvention("resized")),
+    "mai-ui": ("mai-ui", CoordinateConvention("0-1000")),
+    "qwen2.5-vl": ("qwen-?2-5-?vl", CoordinateConvention("resized")),
+    "qwen3-vl": ("qwen-?3-?vl", CoordinateConvention("0-1000")),
+    "glm-4.5v": (r"glm-?4-[156]v", CoordinateConvention("0-1000", y_first=False)),
+    "gemini": ("gemini", CoordinateConvention("0-1000", y_first=True)),
     "claude-4.7": (
         r"claude-(opus-4-[78]|(opus|sonnet|fable|mythos)-5)",
-        Convention("pixels", max_pixels=4784 * _PATCH**2, max_side=2576),
+        CoordinateConvention("pixels", max_pixels=4784 * _PATCH**2, max_side=2576),
     ),
-    "claude": ("claude", Convention("pixels", max_pixels=1568 * _PATCH**2, max_side=1568)),
-    "openai-computer-use": ("computer-use-preview", Convention("pixels")),
+    "claude": ("claude", CoordinateConvention("pixels", max_pixels=1568 * _PATCH**2, max_side=1568)),
+    "openai-computer-use": ("computer-use-preview", CoordinateConvention("pixels")),
 }
 
 
@@ -84,7 +84,7 @@ def _preset_of(model: str) -> str | None:
     return next((preset for preset, (pattern, _) in PRESETS.items() if re.search(pattern, name)), None)
 
 
-def declared(space: str | None, model: str, max_pixels: int | None, default: str | None) -> Convention:
+def declared(space: str | None, model: str, max_pixels: int | None, default: str | None) -> CoordinateConvention:
     """`space` is a space or a preset. It overrides the preset of `model`, which overrides `default`."""
     name = (space or "").lower().replace("–", "-")
     if name and name not in SPACES and name not in PRESETS:
@@ -92,7 +92,7 @@ def declared(space: str | None, model: str, max_pixels: int | None, default: str
     if preset := name if name in PRESETS else _preset_of(model):
         found = replace(PRESETS[preset][1], preset=preset)
     elif name or default:
-        found = Convention(name or default or "")
+        found = CoordinateConvention(name or default or "")
     else:
         raise BadInput("space_needed", spaces=", ".join(SPACES))
     return replace(found, space=name if name in SPACES else found.space, max_pixels=max_pixels or found.max_pixels)

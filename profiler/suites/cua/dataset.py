@@ -14,12 +14,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from ...core import paths, reading
-from ...core.errors import BadInput, Problem
+from ...core.errors import BadInput, ClawprofError
 from ...core.format_versions import refuse_newer
 from ...core.json_access import Json, dig
 from ...core.record import first_fault
 from ..run_format import Origin, Size
-from ..run_options import Options
+from ..run_options import SuiteOptions
 from ..screen_items import SCHEMA_VERSION, Item
 from ..selection import TaskSet
 from ..task import Task, digest_of
@@ -116,7 +116,7 @@ class _Folder:
         candidates = [*(f"{folder}/{name}" for folder in self._images), name]
         return next((each for each in candidates if os.path.isfile(self.root / each)), candidates[0])
 
-    def _measured(self, name: str) -> Size | Problem:
+    def _measured(self, name: str) -> Size | ClawprofError:
         try:
             return images.size_of(images.located(self.root, name))
         except BadInput as problem:
@@ -124,13 +124,13 @@ class _Folder:
 
     def size(self, name: str, item: str) -> Size | None:
         found = self.measured(name)
-        return self._sizes.get(item) if isinstance(found, Problem) else found
+        return self._sizes.get(item) if isinstance(found, ClawprofError) else found
 
-    def obstacle(self, item: Item, *, seen: bool) -> Problem | None:
+    def obstacle(self, item: Item, *, seen: bool) -> ClawprofError | None:
         for screen in item.screens:
             if not seen and screen.size:
                 continue
-            if isinstance(found := self.measured(screen.image), Problem):
+            if isinstance(found := self.measured(screen.image), ClawprofError):
                 return found if seen else BadInput("size_unknown", task=item.id, name=screen.image)
             # A copy with smaller images does as well, as long as they have the same shape.
             if screen.size and abs(found[0] * screen.size[1] / found[1] / screen.size[0] - 1) > _MOST_SKEW:
@@ -158,7 +158,7 @@ def _refuse_other_convention(items: Collection[Item], path: Path) -> None:
 
 
 def _items(path: Path, content: Any, folder: _Folder, *, chinese: bool) -> Iterator[Item]:
-    source, own = public_formats.Source(path, chinese, folder.image, folder.size), dig(content, "items")
+    source, own = public_formats.ConversionContext(path, chinese, folder.image, folder.size), dig(content, "items")
     refuse_newer(content, SCHEMA_VERSION, path)
     if isinstance(content, dict) and not isinstance(own, list) and not public_formats.is_trajectory(content):
         raise BadInput("dataset_unknown", path=path)
@@ -189,7 +189,7 @@ def _items(path: Path, content: Any, folder: _Folder, *, chinese: bool) -> Itera
         yield item
 
 
-def task_of(item: Item, obstacle: Problem | None = None) -> Task:
+def task_of(item: Item, obstacle: ClawprofError | None = None) -> Task:
     """Where its images lie is no part of what an item is."""
     content = item.model_dump(exclude_defaults=True, exclude={"steps": {"__all__": {"image"}}})
     return Task(
@@ -228,7 +228,7 @@ def _name(file: Path, content: Any) -> str | None:
     )
 
 
-def load(asked: Options, sizes: Mapping[str, Size] | None = None) -> Dataset:
+def load(asked: SuiteOptions, sizes: Mapping[str, Size] | None = None) -> Dataset:
     """With `sizes`, which stored replies give by id, the images are not needed."""
     asked.refuse_misplaced("cua")
     path = asked.dataset or OWN

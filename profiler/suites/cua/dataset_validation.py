@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterator
 
-from ...core.errors import BadInput, Problem
+from ...core.errors import BadInput, ClawprofError
 from ..run_format import Answer, Attempt, Size
 from ..screen_items import Item
 from . import images, scoring, screen_prompts
-from .coordinates import Convention
+from .coordinates import CoordinateConvention
 from .dataset import Dataset
 
 
@@ -26,10 +26,10 @@ def perfect(item: Item, number: int, frame: Size, option: int = 0) -> str:
 
 def _score(item: Item, replies: list[str]) -> float | None:
     attempt = Attempt(task_id=item.id, sample=1, status="ok", answers=[Answer(reply=reply) for reply in replies])
-    return scoring.graded(item, attempt, Convention("0-1000")).score
+    return scoring.graded(item, attempt, CoordinateConvention("0-1000")).score
 
 
-def failures(item: Item, found: Dataset, sound: set[str]) -> Iterator[Problem]:
+def failures(item: Item, found: Dataset, sound: set[str]) -> Iterator[ClawprofError]:
     """`sound` gathers the images that have opened, since items share them."""
     try:
         if obstacle := found.tasks[item.id].obstacle:
@@ -37,7 +37,7 @@ def failures(item: Item, found: Dataset, sound: set[str]) -> Iterator[Problem]:
         for name in (screen.image for screen in item.screens if screen.image not in sound):
             images.check(images.located(found.root, name))
             sound.add(name)
-    except Problem as problem:
+    except ClawprofError as problem:
         yield problem
         return
     boxes = [(item, box) for box in item.boxes]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...core.json_access import Json, dig, rows, string, table, words
+from ...core.json_access import Json, dig, get_dict, get_dicts, get_string, get_strings
 from ..run_format import Action, Size
 from . import scoring
 from .replies import action_names
@@ -20,7 +20,7 @@ _SOURCES = {"windows": "desktop", "macos": "desktop", "ios": "mobile", "android"
 
 
 @dataclass(frozen=True)
-class Source:
+class ConversionContext:
     """What a converter needs besides the row."""
 
     path: Path
@@ -77,14 +77,17 @@ def _scaled(box: list[float], size: Size | None) -> list[float]:
     return [value * (size or (1, 1))[place % 2] for place, value in enumerate(box)]
 
 
-def _instruction(row: Json, source: Source) -> Any:
+def _instruction(row: Json, source: ConversionContext) -> Any:
     if source.chinese and not row.get("instruction_cn"):
         raise LookupError
     return row["instruction_cn"] if source.chinese else row.get("instruction")
 
 
-def _osworld(row: Json, source: Source, name: str) -> Json:
-    image, kind = source.image(string(row, "image_path") or string(row, "file_name")), row.get("box_type", "bbox")
+def _osworld(row: Json, source: ConversionContext, name: str) -> Json:
+    image, kind = (
+        source.image(get_string(row, "image_path") or get_string(row, "file_name")),
+        row.get("box_type", "bbox"),
+    )
     if kind not in ("bbox", "polygon", "refusal"):
         raise ValueError("box_type should be bbox, polygon or refusal")
     if kind == "refusal":
@@ -99,21 +102,21 @@ def _osworld(row: Json, source: Source, name: str) -> Json:
     return {"image": image, "size": size, "scenario": kind, "boxes": boxes, "absent": kind == "refusal"}
 
 
-def _screenspot(row: Json, source: Source, name: str, *, fractions: bool) -> Json:
-    image = source.image(string(row, "img_filename") or string(row, "file_name"))
+def _screenspot(row: Json, source: ConversionContext, name: str, *, fractions: bool) -> Json:
+    image = source.image(get_string(row, "img_filename") or get_string(row, "file_name"))
     box, size = _numbers(row, "bbox"), _size(row, "img_size") or source.size(image, name)
     if fractions:
         box = _scaled(box, size)
     elif not _is_pro(row):
         box = _corners(box)
-    named, origin = _PLATFORM.search(source.path.stem.lower()), string(row, "data_source")
-    scenario = string(row, "group") or (named and named[0]) or (origin and _SOURCES.get(origin, "web"))
+    named, origin = _PLATFORM.search(source.path.stem.lower()), get_string(row, "data_source")
+    scenario = get_string(row, "group") or (named and named[0]) or (origin and _SOURCES.get(origin, "web"))
     return {
         "image": image,
         "size": size,
-        "scenario": scenario or string(row, "platform") or "all",
-        "application": string(row, "application") or origin or None,
-        "element": string(row, "ui_type") or string(row, "data_type") or None,
+        "scenario": scenario or get_string(row, "platform") or "all",
+        "application": get_string(row, "application") or origin or None,
+        "element": get_string(row, "ui_type") or get_string(row, "data_type") or None,
         "boxes": [box],
     }
 
@@ -123,7 +126,7 @@ def in_fractions(content: list[Any]) -> bool:
     return all(value <= 1.01 for row in content for value in action_names.numbers(dig(row, "bbox")))
 
 
-def grounding(row: Json, number: int, source: Source, *, fractions: bool) -> Json:
+def grounding(row: Json, number: int, source: ConversionContext, *, fractions: bool) -> Json:
     """A row without an id is named by its file and its place there, from 0."""
     name = str(row.get("id", re.sub(r"[^\w.-]", "_", source.path.stem)[:70] + f"_{number}"))
     osworld = "box_type" in row or "mimo_bbox" in row
@@ -134,17 +137,17 @@ def grounding(row: Json, number: int, source: Source, *, fractions: bool) -> Jso
 def categories(content: Any) -> dict[str, list[str]]:
     """From OSWorld-G's classification_result.json, those of each id."""
     found: dict[str, list[str]] = {}
-    groups = table(content, "classified")
+    groups = get_dict(content, "classified")
     for name in groups:
-        for member in [*words(groups, name), *(string(row, "id") for row in rows(groups, name))]:
+        for member in [*get_strings(groups, name), *(get_string(row, "id") for row in get_dicts(groups, name))]:
             found.setdefault(member, []).append(name)
     return found
 
 
 def _size_from_boxes(steps: list[Json]) -> Size | None:
     """`meta_info.screen_resolution` is not the image's size. A box that is given in both units tells it."""
-    for action in (action for step in steps for action in rows(step, "ground_truth_actions")):
-        for box in rows(action, "metadata", "bboxes"):
+    for action in (action for step in steps for action in get_dicts(step, "ground_truth_actions")):
+        for box in get_dicts(action, "metadata", "bboxes"):
             pixels, shares = (action_names.numbers(box.get(key)) for key in ("abs_bbox", "rel_bbox"))
             if len(pixels) == len(shares) == 4 and min(shares[2:]) > 1e-4:
                 return round(pixels[2] / shares[2]), round(pixels[3] / shares[3])
@@ -156,9 +159,9 @@ def _option(labels: list[Json], size: Size | None) -> Json:
     actions: list[Action] = []
     shapes: dict[tuple[float, float], list[list[float]]] = {}
     for label in labels:
-        actions.append(action := action_names.action(string(label, "type"), table(label, "params"), False))
+        actions.append(action := action_names.action(get_string(label, "type"), get_dict(label, "params"), False))
         for point in action.points:
-            boxes = [_corners(_numbers(box, "rel_bbox")) for box in rows(label, "metadata", "bboxes")]
+            boxes = [_corners(_numbers(box, "rel_bbox")) for box in get_dicts(label, "metadata", "bboxes")]
             shapes.setdefault(point, []).extend(boxes)
 
     def around(point: tuple[float, float]) -> list[list[float]]:
@@ -175,21 +178,23 @@ def _option(labels: list[Json], size: Size | None) -> Json:
     return rights[0] | {"then": rights[1:]}
 
 
-def trajectory(task: Json, source: Source) -> Json:
+def trajectory(task: Json, source: ConversionContext) -> Json:
     name, steps = str(task["task_id"]), []
     if source.chinese:
         raise LookupError
-    for step in rows(task, "steps"):
-        image, others = source.image(string(step, "image")), step.get("alternative_options")
-        size = source.size(image, name) or _size_from_boxes([step, *rows(task, "steps")])
-        options = [rows(step, "ground_truth_actions")]
-        options += filter(None, (rows({"": option}, "") for option in (others if isinstance(others, list) else [])))
+    for step in get_dicts(task, "steps"):
+        image, others = source.image(get_string(step, "image")), step.get("alternative_options")
+        size = source.size(image, name) or _size_from_boxes([step, *get_dicts(task, "steps")])
+        options = [get_dicts(step, "ground_truth_actions")]
+        options += filter(
+            None, (get_dicts({"": option}, "") for option in (others if isinstance(others, list) else []))
+        )
         actions = [_option(option, size) for option in options]
         steps.append({"image": image, "size": size, "number": step.get("step_num"), "actions": actions})
     return {
         "id": name,
         "kind": "agent",
-        "scenario": string(task, "meta_info", "domain") or "other",
-        "instruction": string(task, "high_level_task_description") or task.get("user_task_description"),
+        "scenario": get_string(task, "meta_info", "domain") or "other",
+        "instruction": get_string(task, "high_level_task_description") or task.get("user_task_description"),
         "steps": steps,
     }

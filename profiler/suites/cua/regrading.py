@@ -9,16 +9,16 @@ from ...core.errors import BadInput
 from .. import attempt_totals
 from ..run_folder import RunFolder
 from ..run_format import Answer, Attempt, Row
-from ..run_options import Options
+from ..run_options import SuiteOptions
 from ..screen_items import Item
 from . import coordinates, dataset, images, run_record, scoring
-from .coordinates import Convention
+from .coordinates import CoordinateConvention
 from .dataset import Dataset
 from .replies import reply_file
-from .replies.reply_file import Stored
+from .replies.reply_file import ReplyFile
 
 
-def _row(item: Item, replies: Stored, found: Dataset, folder: Path, convention: Convention) -> Row:
+def _row(item: Item, replies: ReplyFile, found: Dataset, folder: Path, convention: CoordinateConvention) -> Row:
     attempt = Attempt(task_id=item.id, sample=1, status="ok")
     for screen, reply in zip(item.screens, replies.of(item), strict=True):
         if reply is None or reply.text is None:
@@ -31,13 +31,13 @@ def _row(item: Item, replies: Stored, found: Dataset, folder: Path, convention: 
     return scoring.graded(item, attempt, convention)
 
 
-def _for_imported(asked: Options, default: str | None) -> Convention:
+def _for_imported(asked: SuiteOptions, default: str | None) -> CoordinateConvention:
     """With a plain `--space`, no preset says how another program shrank its images."""
     found = coordinates.declared(asked.space, asked.model or "", asked.max_pixels, default)
     return replace(found, max_pixels=asked.max_pixels, max_side=None) if asked.space in coordinates.SPACES else found
 
 
-def import_replies(path: Path, asked: Options, folder: RunFolder) -> None:
+def import_replies(path: Path, asked: SuiteOptions, folder: RunFolder) -> None:
     """Makes a run of them, so that they are reported and compared like any other."""
     replies = reply_file.read(path)
     if replies.labelled and not asked.dataset:
@@ -62,7 +62,7 @@ def import_replies(path: Path, asked: Options, folder: RunFolder) -> None:
         folder.save(run)
 
 
-def _mended(items: dict[str, Item], asked: Options) -> dict[str, Item]:
+def _mended(items: dict[str, Item], asked: SuiteOptions) -> dict[str, Item]:
     """A dataset's labels may have changed. What the model was asked must not have."""
     sizes = {name: item.size for name, item in items.items() if item.size}
     now = dataset.load(asked, sizes).items
@@ -72,7 +72,7 @@ def _mended(items: dict[str, Item], asked: Options) -> dict[str, Item]:
     return {name: now[name] for name in items}
 
 
-def grade_again(folder: RunFolder, asked: Options, given: Options) -> None:
+def grade_again(folder: RunFolder, asked: SuiteOptions, given: SuiteOptions) -> None:
     """`asked` is the run's own options with those `given` now. The caller holds the folder's lock."""
     asked.refuse_misplaced("cua")
     run, items = folder.run(), folder.items()

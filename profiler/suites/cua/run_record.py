@@ -2,15 +2,17 @@
 
 from ... import VERSION
 from .. import run_plan
-from ..run_format import Run, Setup
-from ..run_options import Options
+from ..run_format import SuiteRun, SuiteSetup
+from ..run_options import SuiteOptions
 from ..task import Task
-from .coordinates import Convention
+from .coordinates import CoordinateConvention
 from .dataset import Dataset
 
 
-def record(asked: Options, model: str, found: Dataset, tasks: list[Task], convention: Convention) -> Run:
-    setup = Setup(
+def record(
+    asked: SuiteOptions, model: str, found: Dataset, tasks: list[Task], convention: CoordinateConvention
+) -> SuiteRun:
+    setup = SuiteSetup(
         model=model,
         thinking=asked.thinking,
         timeout_multiplier=asked.timeout_multiplier,
@@ -20,7 +22,7 @@ def record(asked: Options, model: str, found: Dataset, tasks: list[Task], conven
         preset=convention.preset,
         max_pixels=asked.max_pixels,
     )
-    return Run(
+    return SuiteRun(
         clawprof=VERSION,
         suite="cua",
         started=run_plan.now(),

@@ -8,9 +8,9 @@ from dataclasses import replace
 from statistics import fmean
 
 from ...core.json_access import Json
-from ..run_format import Action, Answer, Attempt, Part, Point, Row, Size
-from ..screen_items import Item, Right
-from .coordinates import SPACES, Convention, converted
+from ..run_format import Action, Answer, Attempt, Point, Row, ScorePart, Size
+from ..screen_items import ExpectedAction, Item
+from .coordinates import SPACES, CoordinateConvention, converted
 from .replies import key_names, parsing
 
 PARTS = {"completion": 0.1, "action_type": 0.1, "action_detail": 0.8}
@@ -41,7 +41,7 @@ def normalised(answer: str) -> str:
     return _IGNORED.sub("", unicodedata.normalize("NFKC", answer).casefold()).rstrip(".。")
 
 
-def _typed(text: str, right: Right, *, enter_follows: bool) -> bool:
+def _typed(text: str, right: ExpectedAction, *, enter_follows: bool) -> bool:
     """Enter may be left for the next step. It may come now where this step or the next has it."""
     if text.endswith("\n") and not (right.text.endswith("\n") or enter_follows):
         return False
@@ -49,7 +49,7 @@ def _typed(text: str, right: Right, *, enter_follows: bool) -> bool:
     return given.casefold() == wanted.casefold() if right.any_case else given == wanted
 
 
-def _matches(action: Action, right: Right, *, enter_follows: bool) -> bool:
+def _matches(action: Action, right: ExpectedAction, *, enter_follows: bool) -> bool:
     kind, points = right.action_type, action.points
     if action.action_type != kind:
         return False
@@ -88,7 +88,7 @@ def _read(item: Item, answer: Answer, y_first: bool | None) -> list[Action]:
     return [Action(action_type="click", points=[point])] if point else []
 
 
-def _marks(item: Item, number: int, answer: Answer, convention: Convention) -> Json:
+def _marks(item: Item, number: int, answer: Answer, convention: CoordinateConvention) -> Json:
     if item.kind == "information":
         said = parsing.words(answer.reply)
         right = bool(set(map(normalised, said)) & set(map(normalised, item.answers)) - {""})
@@ -115,12 +115,12 @@ def _marks(item: Item, number: int, answer: Answer, convention: Convention) -> J
 
 
 @functools.lru_cache(256)
-def _frames(convention: Convention, size: Size, sent: Size | None) -> dict[str, list[Size]]:
+def _frames(convention: CoordinateConvention, size: Size, sent: Size | None) -> dict[str, list[Size]]:
     ways = {space: replace(convention, space=space) for space in SPACES}
     return {space: way.frames(sent or way.sent(size)) for space, way in ways.items()}
 
 
-def graded(item: Item, attempt: Attempt, convention: Convention) -> Row:
+def graded(item: Item, attempt: Attempt, convention: CoordinateConvention) -> Row:
     answers = [
         answer.model_copy(update=_UNMARKED | _marks(item, number, answer, convention))
         for number, answer in enumerate(attempt.answers)
@@ -130,5 +130,5 @@ def graded(item: Item, attempt: Attempt, convention: Convention) -> Row:
         shares = float(right == 1), fmean(answer.right_type for answer in answers), right
         checks = dict(zip(PARTS, shares, strict=True))
     score = round(sum(PARTS[name] * share for name, share in checks.items()), 12) if checks else right
-    marks = {"answers": answers, "score": score, "automated": Part(score=score, checks=checks)}
+    marks = {"answers": answers, "score": score, "automated": ScorePart(score=score, checks=checks)}
     return Row.model_validate(dict(attempt) | marks)

@@ -5,26 +5,26 @@ from dataclasses import dataclass
 from ...core.errors import BadInput
 from ...openclaw.config import model_endpoint
 from ...openclaw.config.config_file import Config
-from ...openclaw.config.model_resolution import Wish
+from ...openclaw.config.model_resolution import ModelSpec
 from .. import run_plan
-from ..budget import Budget
+from ..budget import SuiteBudget
 from ..run_folder import AttemptFolder, RunFolder
-from ..run_format import Attempt, Row, Run
-from ..run_options import Options
-from ..run_plan import Plan
+from ..run_format import Attempt, Row, SuiteRun
+from ..run_options import SuiteOptions
+from ..run_plan import RunPlan
 from ..task import Task
 from . import coordinates, dataset, scoring
-from .coordinates import Convention
+from .coordinates import CoordinateConvention
 from .dataset import Dataset
 from .run_record import record, usable
 from .vision_client import THINKING_TOKENS
 
 
 @dataclass(frozen=True)
-class ScreenPlan(Plan):
+class ScreenPlan(RunPlan):
     dataset: Dataset
-    target: model_endpoint.Target
-    convention: Convention
+    target: model_endpoint.ModelEndpoint
+    convention: CoordinateConvention
     resumed: bool
 
     def save(self) -> None:
@@ -33,14 +33,16 @@ class ScreenPlan(Plan):
         super().save()
 
 
-def planned(asked: Options, folder: RunFolder, earlier: Run | None, user: Config, budget: Budget) -> ScreenPlan:
+def planned(
+    asked: SuiteOptions, folder: RunFolder, earlier: SuiteRun | None, user: Config, budget: SuiteBudget
+) -> ScreenPlan:
     if earlier and earlier.origin.imported:
         raise BadInput("resume_imported", path=folder.path)
     if asked.thinking and asked.thinking not in THINKING_TOKENS:
         raise BadInput("option_value", place="--thinking", reason=" | ".join(THINKING_TOKENS))
     found = dataset.load(asked)
     tasks = usable(run_plan.with_earlier(found.select(asked), found, earlier))
-    target = model_endpoint.target(user, Wish(asked.model, asked.models_file, asked.api_base))
+    target = model_endpoint.target(user, ModelSpec(asked.model, asked.models_file, asked.api_base))
     convention = coordinates.declared(
         asked.space, target.name, asked.max_pixels, "0-1000" if found.public else "either"
     )

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from ...core.json_access import Json
 from ..run_format import Point, Size
-from ..screen_items import Item, Right
+from ..screen_items import ExpectedAction, Item
 from . import scoring
 from .coordinates import converted
 
@@ -88,7 +88,7 @@ def position(shape: Sequence[float], size: Size, frame: Size) -> list[float]:
     return [round(value, 4) if frame == (1, 1) else round(value) for value in converted(middle(shape), size, frame)]
 
 
-def written(right: Right, size: Size, frame: Size) -> list[Json]:
+def written(right: ExpectedAction, size: Size, frame: Size) -> list[Json]:
     """In the form that the prompt asks for."""
     kind: str = right.action_type
     places = [position(shapes[0], size, frame) for shapes in (right.boxes, right.to) if shapes]

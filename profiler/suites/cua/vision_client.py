@@ -13,15 +13,15 @@ from email.utils import parsedate_to_datetime
 
 import aiohttp
 
-from ...core.json_access import Json, table
+from ...core.json_access import Json, get_dict
 from ...core.redaction import redacted
 from ...llm.errors import classify
 from ...llm.tokenizer import by_bytes
-from ...openclaw.config.model_endpoint import Target
+from ...openclaw.config.model_endpoint import ModelEndpoint
 from .. import completions
 from ..completions import Completion
 from ..metering import Meter, reported_usage
-from ..run_format import Usage
+from ..run_format import AttemptUsage
 from .images import PIXELS_A_TOKEN, Picture
 
 THINKING_TOKENS = {"off": 0, "minimal": 1024, "low": 2048, "medium": 8192, "high": 16_384, "xhigh": 32_768}
@@ -74,10 +74,10 @@ def _reason(status: int, said: str) -> str:
     return "model_unknown" if status < 400 or status in (404, 405) else "model_refused"
 
 
-class Client:
+class VisionClient:
     """All the workers share one, so that when the server asks for a pause, none of them sends."""
 
-    def __init__(self, target: Target, http: aiohttp.ClientSession, thinking: str | None) -> None:
+    def __init__(self, target: ModelEndpoint, http: aiohttp.ClientSession, thinking: str | None) -> None:
         self._target, self._http, self._thinking = target, http, thinking
         self._quiet_until = 0.0
         most = target.max_tokens and min(target.max_tokens, MOST_OUTPUT_TOKENS)
@@ -105,7 +105,7 @@ class Client:
         """Models differ in the settings that they take, and say so only by refusing."""
         if "temperature" in said and "temperature" in settings:
             return {key: value for key, value in settings.items() if key != "temperature"}
-        if "adaptive" in said and "budget_tokens" in table(settings, "thinking"):
+        if "adaptive" in said and "budget_tokens" in get_dict(settings, "thinking"):
             effort = "low" if self._thinking == "minimal" else self._thinking
             return settings | {"thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
         if "max_completion_tokens" in said and "max_tokens" in settings:
@@ -130,7 +130,7 @@ class Client:
         body = self._body(prompt, picture, settings)
         if not meter.admit(expected := meter.last_tokens):  # Providers scale pictures, so one reply guides the next.
             raise Failed("over_limit", "")
-        guess = Usage(input_tokens=math.prod(picture.size) // PIXELS_A_TOKEN + by_bytes(prompt), output_tokens=0)
+        guess = AttemptUsage(input_tokens=math.prod(picture.size) // PIXELS_A_TOKEN + by_bytes(prompt), output_tokens=0)
         try:  # A redirect would take the key with it.
             async with self._http.post(
                 target.url, json=body, headers=target.headers, allow_redirects=False

@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 import aiohttp
 
 from ...core.addresses import is_loopback
-from ...core.errors import BadInput, Problem
+from ...core.errors import BadInput, ClawprofError
 from ...core.json_access import Json
-from ...openclaw.config.model_endpoint import Target
+from ...openclaw.config.model_endpoint import ModelEndpoint
 from .. import attempt_totals
 from ..completions import Completion
 from ..metering import Allowance, Meter
@@ -23,13 +23,13 @@ from ..run_format import Answer, Attempt, Size
 from ..screen_items import Item, Screen
 from ..task import Task
 from . import images
-from .coordinates import Convention
+from .coordinates import CoordinateConvention
 from .dataset import TIMEOUT_S
 from .images import Picture
 from .replies.reply_file import MOST_REPLY_CHARS
 from .screen_plan import ScreenPlan
 from .screen_prompts import Prompts
-from .vision_client import Client, Failed
+from .vision_client import Failed, VisionClient
 
 # However many requests are out, only so many screenshots are unpacked at once.
 _DECODERS = 2
@@ -47,20 +47,20 @@ def _events(prompt: str, image: str, reply: Completion) -> list[Json]:
 
 
 @dataclass(frozen=True)
-class Briefing:
-    target: Target
-    convention: Convention
+class VisionSettings:
+    target: ModelEndpoint
+    convention: CoordinateConvention
     prompts: Prompts
     thinking: str | None
     timeout_multiplier: float
 
 
 @dataclass
-class Asker:
-    briefing: Briefing
-    client: Client
+class VisionWorker:
+    briefing: VisionSettings
+    client: VisionClient
     decoders: ThreadPoolExecutor
-    explain: Callable[[Problem], str]
+    explain: Callable[[ClawprofError], str]
 
     def _picture(self, screen: Screen, find: Finder) -> tuple[Picture, str]:
         path, name = find(screen.image)
@@ -94,20 +94,20 @@ class Asker:
 
 
 @asynccontextmanager
-async def asker(briefing: Briefing, explain: Callable[[Problem], str]) -> AsyncIterator[Asker]:
+async def asker(briefing: VisionSettings, explain: Callable[[ClawprofError], str]) -> AsyncIterator[VisionWorker]:
     async with aiohttp.ClientSession(
         trust_env=not is_loopback(urlsplit(briefing.target.url).hostname or ""),
         timeout=aiohttp.ClientTimeout(TIMEOUT_S * briefing.timeout_multiplier),
         connector=aiohttp.TCPConnector(limit=0),
     ) as http:
         with ThreadPoolExecutor(_DECODERS) as decoders:
-            yield Asker(briefing, Client(briefing.target, http, briefing.thinking), decoders, explain)
+            yield VisionWorker(briefing, VisionClient(briefing.target, http, briefing.thinking), decoders, explain)
 
 
 @dataclass
-class _Local:
+class _LocalWorker:
     plan: ScreenPlan
-    asker: Asker
+    asker: VisionWorker
 
     async def prepare(self, task: Task | None = None) -> None:
         """There is nothing to start."""
@@ -124,9 +124,11 @@ class _Local:
 
 
 @asynccontextmanager
-async def local_worker(plan: ScreenPlan, explain: Callable[[Problem], str]) -> AsyncIterator[_Local]:
+async def local_worker(plan: ScreenPlan, explain: Callable[[ClawprofError], str]) -> AsyncIterator[_LocalWorker]:
     """One can make any number of attempts at once."""
     asked = plan.options
-    briefing = Briefing(plan.target, plan.convention, plan.dataset.prompts, asked.thinking, asked.timeout_multiplier)
+    briefing = VisionSettings(
+        plan.target, plan.convention, plan.dataset.prompts, asked.thinking, asked.timeout_multiplier
+    )
     async with asker(briefing, explain) as opened:
-        yield _Local(plan, opened)
+        yield _LocalWorker(plan, opened)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core import folders
-from ...core.json_access import Json, rows, string
+from ...core.json_access import Json, get_dicts, get_string
 from ...openclaw.events.tools import text_of
-from ..agent.graders import Desk, Graders
+from ..agent.graders import Graders, GraderWorkspace
 from ..agent.judge import Judge
 from ..run_folder import AttemptFolder
-from ..run_format import Attempt, Row, Verdict
+from ..run_format import Attempt, JudgeVerdict, Row
 from ..task import Snapshots, Task
 
 _MAX_FILE_CHARS = 1_000_000
@@ -31,7 +31,9 @@ def _plain_message(task: Task, events: list[Json], workspace: Path) -> str:
     """For a folder of tasks that comes without PinchBench's scripts."""
     steps = []
     for message in (event["message"] for event in events if isinstance(event.get("message"), dict)):
-        calls = [{part.get("name"): part.get("arguments")} for part in rows(message, "content") if "arguments" in part]
+        calls = [
+            {part.get("name"): part.get("arguments")} for part in get_dicts(message, "content") if "arguments" in part
+        ]
         steps.append({"role": message.get("role"), "text": text_of(message)[:4000], "calls": json.dumps(calls)[:1000]})
     files = {}
     for name, _ in folders.entries(workspace, skip=lambda name: name.startswith(".")):
@@ -44,7 +46,7 @@ def _plain_message(task: Task, events: list[Json], workspace: Path) -> str:
 
 
 @dataclass(frozen=True)
-class Grading:
+class PinchBenchGrader:
     graders: Graders
     judge: Judge
     scripts: dict[str, str]
@@ -65,17 +67,17 @@ class Grading:
         row.score = _combined(row, task.key["weights"])
         return row
 
-    async def _verdict(self, task: Task, attempt: Attempt, events: list[Json], desk: Desk) -> Verdict:
+    async def _verdict(self, task: Task, attempt: Attempt, events: list[Json], desk: GraderWorkspace) -> JudgeVerdict:
         if not events and attempt.status != "ok":
-            return Verdict(score=0, withheld="produced_nothing")
+            return JudgeVerdict(score=0, withheld="produced_nothing")
         if not self.scripts:
             return await self.judge.ask(_PLAIN_SYSTEM, _plain_message(task, events, desk.scratch / "workspace"))
         described = {name: task.key[name] for name in ("prompt", "expected_behavior")} | {"task_id": task.id}
         request = {"job": "judge_messages", "task": described, "rubric": task.key["rubric"], "transcript": events}
         messages = await desk.run(request, self.scripts)
-        if not string(messages, "user"):
-            return Verdict(problem="judge_prompt", notes=string(messages, "detail") or None)
-        verdict = await self.judge.ask(string(messages, "system"), messages["user"])
+        if not get_string(messages, "user"):
+            return JudgeVerdict(problem="judge_prompt", notes=get_string(messages, "detail") or None)
+        verdict = await self.judge.ask(get_string(messages, "system"), messages["user"])
         verdict.official = self.judge.official
         return verdict
 

@@ -11,7 +11,7 @@ from ...core.errors import BadInput
 from ...core.json_access import Json
 from ...core.record import first_fault
 from ..run_format import Grading
-from ..task import Message, Snapshots, Task, below_a_file, stays_inside
+from ..task import Snapshots, Task, TaskMessage, below_a_file, stays_inside
 from . import mocks
 
 MAX_ASSET_BYTES = 100 << 20
@@ -135,7 +135,9 @@ def load(root: Path, task_id: str, category: str, snapshots: Snapshots) -> Task:
     try:
         front, body = _front(reading.read_text(root / path), path)
         key = _key(front, sections(body))
-        messages = tuple(Message(turn.prompt, turn.new_session) for turn in front.sessions) or (Message(key["prompt"]),)
+        messages = tuple(TaskMessage(turn.prompt, turn.new_session) for turn in front.sessions) or (
+            TaskMessage(key["prompt"]),
+        )
         if not messages[0].text:
             raise BadInput("task_no_section", path=path, section="## Prompt")
         if front.grading_type != "llm_judge" and not key["code"]:

@@ -8,12 +8,12 @@ from itertools import islice
 from urllib.parse import quote
 
 from ...core import folders
-from ...core.json_access import Json, rows, string, table
+from ...core.json_access import Json, get_dict, get_dicts, get_string
 from ...openclaw.events.tools import text_of
 from ...render import html, units
 from ...render.text import plain
 from ...render.units import points
-from ..run_format import Part, Planned, Row
+from ..run_format import PlannedTask, Row, ScorePart
 from .suite_view import SuiteView, category_name, why
 
 # A page of thousands of attempts has to stay small enough to open. The transcript's own file is whole.
@@ -24,54 +24,54 @@ _MOST_FILES = 40
 
 
 @dataclass(frozen=True)
-class Step:
+class TranscriptStep:
     role: str
     label: str
     text: str
 
 
 @dataclass(frozen=True)
-class Opened:
+class AttemptDetails:
     row: Row
     facts: list[str]
     why: str
-    parts: list[tuple[str, Part]]
-    steps: list[Step]
+    parts: list[tuple[str, ScorePart]]
+    steps: list[TranscriptStep]
     cut: bool
     files: list[str]
     link: str
 
 
-def _steps(events: list[Json]) -> Iterator[Step]:
-    for message in (table(event, "message") for event in events):
-        if (role := string(message, "role")) == "toolResult":
-            yield Step(
+def _steps(events: list[Json]) -> Iterator[TranscriptStep]:
+    for message in (get_dict(event, "message") for event in events):
+        if (role := get_string(message, "role")) == "toolResult":
+            yield TranscriptStep(
                 "refusal" if message.get("isError") else "result",
-                plain(string(message, "toolName"), 60),
+                plain(get_string(message, "toolName"), 60),
                 text_of(message),
             )
             continue
         texts = (
             ("thinking", text_of(message, "thinking")),
-            (role, text_of(message) or string(message, "errorMessage")),
+            (role, text_of(message) or get_string(message, "errorMessage")),
         )
-        yield from (Step(kind, "", text) for kind, text in texts if text.strip())
-        for call in (part for part in rows(message, "content") if part.get("type") == "toolCall"):
+        yield from (TranscriptStep(kind, "", text) for kind, text in texts if text.strip())
+        for call in (part for part in get_dicts(message, "content") if part.get("type") == "toolCall"):
             arguments = (
                 f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-                for name, value in table(call, "arguments").items()
+                for name, value in get_dict(call, "arguments").items()
             )
-            yield Step("call", plain(string(call, "name"), 60), "\n".join(arguments))
+            yield TranscriptStep("call", plain(get_string(call, "name"), 60), "\n".join(arguments))
 
 
-def _opened(row: Row, view: SuiteView, budget: int) -> Opened:
+def _opened(row: Row, view: SuiteView, budget: int) -> AttemptDetails:
     say, folder = view.say, view.summary.folder.attempt(*row.slot)
     steps, cut = [], False
     for step in _steps(folder.events() or []):
         if cut := budget <= 0:
             break
         text = step.text[:_STEP_CHARS] + " …" * (len(step.text) > _STEP_CHARS)
-        steps.append(Step(step.role, step.label, text))
+        steps.append(TranscriptStep(step.role, step.label, text))
         budget -= len(text) + 100
     usage = row.usage
     facts = [say(f"suite.status.{row.status}")]
@@ -84,7 +84,7 @@ def _opened(row: Row, view: SuiteView, budget: int) -> Opened:
     parts = [(say(f"suite.part.{name}"), part) for name in ("automated", "judge") if (part := getattr(row, name))]
     names = [plain(name, 120) for name, _ in islice(folders.entries(folder.workspace), _MOST_FILES + 1)]
     link = quote(folder.transcript.relative_to(view.summary.folder.path).as_posix()) if steps else ""
-    return Opened(
+    return AttemptDetails(
         row, facts, why(row, say), parts, steps, cut, names[:_MOST_FILES] + ["…"] * (len(names) > _MOST_FILES), link
     )
 
@@ -92,10 +92,10 @@ def _opened(row: Row, view: SuiteView, budget: int) -> Opened:
 def render(view: SuiteView) -> str:
     summary = view.summary
     budget = max(min(_PAGE_CHARS // max(len(summary.rows), 1), _MOST_CHARS), _LEAST_CHARS)
-    attempts: dict[str, list[Opened]] = defaultdict(list)
+    attempts: dict[str, list[AttemptDetails]] = defaultdict(list)
     for row in summary.rows:
         attempts[row.task_id].append(_opened(row, view, budget))
-    groups: dict[str, list[Planned]] = defaultdict(list)
+    groups: dict[str, list[PlannedTask]] = defaultdict(list)
     for task in summary.run.tasks:
         groups[category_name(summary.run.suite, task.category, view.say)].append(task)
     values = {"view": view, "groups": groups, "attempts": attempts, "points": points}

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from urllib.parse import urlsplit
 
 from ...core.addresses import is_loopback
-from ...core.errors import Problem
+from ...core.errors import ClawprofError
 from ...openclaw.releases import Release
 from ...render import units
-from ...render.text import Text
+from ...render.text import Translator
 from ...render.units import points
 from .. import attempt_totals, estimate, summary, weights
 from ..agent.agent_plan import AgentPlan, AnyPlan
@@ -18,7 +18,7 @@ from ..task import Task
 from .suite_view import why
 
 
-def outlook(plan: AnyPlan, wanted: list[tuple[Task, int]], say: Text) -> list[str]:
+def outlook(plan: AnyPlan, wanted: list[tuple[Task, int]], say: Translator) -> list[str]:
     """The cost, and whatever will be missing from the result."""
     lines = _agent_outlook(plan, wanted, say) if isinstance(plan, AgentPlan) else _screen_outlook(plan, wanted, say)
     if skipped := list(dict.fromkeys(task.id for task, _ in wanted if task.obstacle)):
@@ -26,7 +26,7 @@ def outlook(plan: AnyPlan, wanted: list[tuple[Task, int]], say: Text) -> list[st
     return lines
 
 
-def bounds(plans: Sequence[AnyPlan], say: Text) -> list[str]:
+def bounds(plans: Sequence[AnyPlan], say: Translator) -> list[str]:
     """What holds for all the runs of a command."""
     asked = plans[0].options
     tokens = asked.max_tokens or (None if asked.max_cost else estimate.default_limit(plans))
@@ -39,11 +39,11 @@ def bounds(plans: Sequence[AnyPlan], say: Text) -> list[str]:
     return lines
 
 
-def _price(usd: float | None, say: Text) -> str:
+def _price(usd: float | None, say: Translator) -> str:
     return say("suite.cost.price", usd=units.dollars(usd)) if usd else say("suite.cost.no_price")
 
 
-def _screen_outlook(plan: ScreenPlan, wanted: list[tuple[Task, int]], say: Text) -> list[str]:
+def _screen_outlook(plan: ScreenPlan, wanted: list[tuple[Task, int]], say: Translator) -> list[str]:
     usage, setup = estimate.of_screens(plan, wanted), plan.run.setup
     space = f"{setup.space} ({setup.preset})" if setup.preset else setup.space
     cost = say("cua.cost", requests=usage.requests, tokens=units.whole(usage.tokens))
@@ -52,7 +52,7 @@ def _screen_outlook(plan: ScreenPlan, wanted: list[tuple[Task, int]], say: Text)
     return lines + [say("cua.ollama_window")] * (plan.target.api == "ollama")
 
 
-def _agent_outlook(plan: AgentPlan, wanted: list[tuple[Task, int]], say: Text) -> list[str]:
+def _agent_outlook(plan: AgentPlan, wanted: list[tuple[Task, int]], say: Translator) -> list[str]:
     cost, setup = estimate.of(plan, wanted), plan.run.setup
     lines = [say("progress.subject", version=setup.openclaw, model=setup.model)]
     if cost.attempts:
@@ -77,7 +77,7 @@ class Tracker:
     """Gives `show` a line about each finished attempt, and the standing: score so far, cost and time left."""
 
     def __init__(
-        self, plan: AnyPlan, left: int, say: Text, show: Callable[[str, str], None], tell: Callable[[str], None]
+        self, plan: AnyPlan, left: int, say: Translator, show: Callable[[str, str], None], tell: Callable[[str], None]
     ) -> None:
         self._tasks, self._rows, self._tell = plan.run.tasks, plan.folder.rows(), tell
         self._total, self._left, self._say, self._show = left, left, say, show
@@ -89,7 +89,7 @@ class Tracker:
     def began(self) -> None:
         self._began = self._began or time.monotonic()
 
-    def warn(self, problem: Problem) -> None:
+    def warn(self, problem: ClawprofError) -> None:
         self._tell(f"! {self._say.problem(problem)}")
 
     def finished(self, row: Row) -> None:

@@ -8,8 +8,8 @@ from ...core.turn import PHASES
 from ...openclaw.releases import Release
 from ...render import charts, terminal, units
 from ...render.tables import Table
-from ...render.text import Text, plain
-from ..run_format import Row, Usage
+from ...render.text import Translator, plain
+from ..run_format import AttemptUsage, Row
 from ..summary import Summary
 
 _JUDGE_PROBLEMS = {
@@ -33,7 +33,7 @@ def problem_of(row: Row) -> str | None:
     return next((part.problem for part in (row.automated, row.judge) if part and part.problem), None) or row.reason
 
 
-def why(row: Row, say: Text) -> str:
+def why(row: Row, say: Translator) -> str:
     if row.status == "skipped" and row.reason != "service_failed":
         return plain(row.detail or row.reason)
     withheld = (row.judge.withheld if row.judge else None, None)
@@ -63,12 +63,12 @@ def category(name: str, part: Json) -> Category:
     return Category(name, part["score"], part["interval"], f"{part['graded_tasks']}/{part['tasks']}", time, cost)
 
 
-def category_name(suite: str, name: str, say: Text) -> str:
+def category_name(suite: str, name: str, say: Translator) -> str:
     return say.of("category", name) if suite in ("zh", "cua") else plain(name, 60)
 
 
 class SuiteView:
-    def __init__(self, summary: Summary, other: Summary | None, say: Text) -> None:
+    def __init__(self, summary: Summary, other: Summary | None, say: Translator) -> None:
         self.summary, self.say = summary, say
         self.content = content = summary.content(other)
         self.comparison: Json | None = content["comparison"]
@@ -115,7 +115,7 @@ class SuiteView:
         return own + [f"{say(f'suite.setup.{name}')} {plain(value, 120)}" for name, value in named.items() if value]
 
     def _spent(self, usage: Json) -> tuple[str, str]:
-        used, unknown = Usage(**usage), self.say("suite.unknown")
+        used, unknown = AttemptUsage(**usage), self.say("suite.unknown")
         tokens = unknown if None in (used.input_tokens, used.output_tokens) else units.whole(used.tokens)
         return tokens, units.dollars(used.cost_usd) if used.cost_usd else unknown
 

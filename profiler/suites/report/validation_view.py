@@ -6,14 +6,14 @@ from rich.text import Text as Styled
 
 from ...core.json_access import Json
 from ...render import terminal
-from ...render.text import Text
+from ...render.text import Translator
 from ...render.units import points
-from ..seeded.validation import Proof
+from ..seeded.validation import TaskValidation
 
 _MOST_FAILURES = 5
 
 
-def _failures(proof: Proof, say: Text) -> list[str]:
+def _failures(proof: TaskValidation, say: Translator) -> list[str]:
     """Each once, with the first seed that shows it."""
     seeds: dict[str, int | None] = {}
     for seed, problem in proof.failures:
@@ -21,7 +21,7 @@ def _failures(proof: Proof, say: Text) -> list[str]:
     return [text if seed is None else f"{text} ({say('proof.seed', seed=seed)})" for text, seed in seeds.items()]
 
 
-def as_json(proofs: Sequence[Proof], seeds: Sequence[int], say: Text) -> Json:
+def as_json(proofs: Sequence[TaskValidation], seeds: Sequence[int], say: Translator) -> Json:
     tasks = [
         {
             "id": proof.task.id,
@@ -36,7 +36,7 @@ def as_json(proofs: Sequence[Proof], seeds: Sequence[int], say: Text) -> Json:
     return {"passed": not any(proof.failures for proof in proofs), "seeds": list(seeds), "tasks": tasks}
 
 
-def show(proofs: Sequence[Proof], seeds: Sequence[int], say: Text) -> None:
+def show(proofs: Sequence[TaskValidation], seeds: Sequence[int], say: Translator) -> None:
     out = terminal.console()
     rows: list[list[terminal.Cell]] = [
         [

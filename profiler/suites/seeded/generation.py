@@ -8,29 +8,29 @@ from pydantic import BaseModel, ValidationError
 
 from ...core.addresses import is_address
 from ...core.errors import BadInput
-from ...core.json_access import Json, string
+from ...core.json_access import Json, get_string
 from ...core.record import first_fault
-from ..agent.graders import Desk, Graders
-from ..task import Message, Page, Task, below_a_file, stays_inside
+from ..agent.graders import Graders, GraderWorkspace
+from ..task import Task, TaskMessage, WebPage, below_a_file, stays_inside
 
 _AT_ONCE = 4
 
 
-class _Drawn(BaseModel):
-    messages: list[Message]
+class _GeneratedTask(BaseModel):
+    messages: list[TaskMessage]
     files: dict[str, str]
-    pages: list[Page]
+    pages: list[WebPage]
 
 
-async def ask(desk: Desk, task: Task, job: str, seed: int, **more: object) -> Json:
+async def ask(desk: GraderWorkspace, task: Task, job: str, seed: int, **more: object) -> Json:
     return await desk.run({"job": job, "task": task.id, "seed": seed, **more}, {}, task.key["sources"])
 
 
-def validated(answer: Json, name: str) -> _Drawn:
+def validated(answer: Json, name: str) -> _GeneratedTask:
     if "problem" in answer:
-        raise BadInput("task_raised", path=name, reason=string(answer, "detail") or string(answer, "problem"))
+        raise BadInput("task_raised", path=name, reason=get_string(answer, "detail") or get_string(answer, "problem"))
     try:
-        drawn = _Drawn.model_validate(answer)
+        drawn = _GeneratedTask.model_validate(answer)
     except ValidationError as error:
         fault = first_fault(error)
         key = fault["key"].partition(".")[0].replace("messages", "prompt")

@@ -3,21 +3,23 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from ...core.json_access import Json, table
+from ...core.json_access import Json, get_dict
 from ...openclaw.events.tools import text_of
 from ..agent.graders import Graders, failed
 from ..agent.judge import Judge
 from ..run_folder import AttemptFolder
-from ..run_format import Attempt, Part, Row, Verdict
+from ..run_format import Attempt, JudgeVerdict, Row, ScorePart
 from ..task import Task
 from . import generation, rubric
 
 
-def checkpoints(marked: Json) -> Part | None:
+def checkpoints(marked: Json) -> ScorePart | None:
     if marked["checks"] is None:
         return None
     marks = {name: float(mark) for name, mark in marked["checks"].items()}
-    return Part(score=fmean(marks.values() or [0]), strict=float(bool(marks) and all(marks.values())), checks=marks)
+    return ScorePart(
+        score=fmean(marks.values() or [0]), strict=float(bool(marks) and all(marks.values())), checks=marks
+    )
 
 
 def unjudged(marked: Json) -> str | None:
@@ -27,7 +29,7 @@ def unjudged(marked: Json) -> str | None:
 
 
 @dataclass(frozen=True)
-class Grading:
+class SeededGrader:
     graders: Graders
     judge: Judge
     seed: int
@@ -38,7 +40,7 @@ class Grading:
             row.reason = "files_gone"
             return row
         said = [
-            message for event in events if (message := table(event, "message")).get("role") in ("user", "assistant")
+            message for event in events if (message := get_dict(event, "message")).get("role") in ("user", "assistant")
         ]
         reply = text_of(said[-1]) if said and said[-1]["role"] == "assistant" else ""
         async with self.graders.desk(folder.workspace) as desk:
@@ -50,7 +52,7 @@ class Grading:
         if not task.key["rubric"]:
             row.score = row.automated.score if row.automated else None
         elif reason := unjudged(marked):
-            row.score, row.judge = 0, Verdict(score=0, withheld=reason)
+            row.score, row.judge = 0, JudgeVerdict(score=0, withheld=reason)
         else:
             row.judge = await rubric.verdict(self.judge, task.key["rubric"], marked)
             weight = task.key["judge_weight"] if row.automated else 1

@@ -5,7 +5,7 @@ from pathlib import Path
 from ... import VERSION
 from ...core import folders, paths, reading
 from ...core.errors import BadInput, os_reason
-from ..agent.agent_suite import Suite
+from ..agent.agent_suite import AgentTaskSet
 from ..agent.judge import Judge
 from ..run_format import TASK_ID, Origin
 from ..task import Snapshots, Task, digest_of
@@ -61,7 +61,7 @@ def _task(path: Path, shared: dict[str, str], snapshots: Snapshots) -> Task:
     )
 
 
-def load(root: Path, snapshots: Snapshots) -> Suite:
+def load(root: Path, snapshots: Snapshots) -> AgentTaskSet:
     paths = sorted(path for path in root.glob("*.py") if _is_task(path.name))
     if not paths:
         pinchbench = any(root.glob("tasks/*.md"))
@@ -69,4 +69,4 @@ def load(root: Path, snapshots: Snapshots) -> Suite:
     shared = _shared(root, snapshots)
     tasks = {path.stem: _task(path, shared, snapshots) for path in paths}
     origin = Origin(version=VERSION if root == ZH else None, tasks=len(tasks))
-    return Suite(root, tasks, origin, grading.Grading, judge=JUDGE, draw=generation.draw_all)
+    return AgentTaskSet(root, tasks, origin, grading.SeededGrader, judge=JUDGE, draw=generation.draw_all)

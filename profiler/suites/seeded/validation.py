@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ...core.errors import BadInput, Problem
-from ...core.json_access import Json, rows
+from ...core.errors import BadInput, ClawprofError
+from ...core.json_access import Json, get_dicts
 from ..agent.graders import Graders
 from ..task import Task
 from . import generation, grading
@@ -17,11 +17,11 @@ _EMPTY = ("nothing", "claim", "empty", "pasted")
 
 
 @dataclass
-class Proof:
+class TaskValidation:
     task: Task
     trials: int = 0
     # The seed, if one matters, and what went wrong.
-    failures: list[tuple[int | None, Problem]] = field(default_factory=list)
+    failures: list[tuple[int | None, ClawprofError]] = field(default_factory=list)
     checked: bool = True  # False where only a judge could tell right from wrong.
     best_wrong: float | None = None
     drawings: set[str] = field(default_factory=set, repr=False)
@@ -35,7 +35,7 @@ def _score(trial: Json, task: Task) -> float:
     return (part.score or 0) if part else 0
 
 
-def _faults(answer: Json, task: Task) -> Iterator[Problem]:
+def _faults(answer: Json, task: Task) -> Iterator[ClawprofError]:
     if not answer["repeatable"]:
         yield BadInput("proof_unrepeatable")
     counts = Counter(trial["kind"] for trial in answer["trials"])
@@ -56,7 +56,7 @@ def _faults(answer: Json, task: Task) -> Iterator[Problem]:
             yield BadInput("proof_wrong_passes", trial=name)
 
 
-def _add(proof: Proof, seed: int, answer: Json) -> None:
+def _add(proof: TaskValidation, seed: int, answer: Json) -> None:
     try:
         drawn = generation.validated(answer, f"{proof.task.id}.py")
     except BadInput as problem:
@@ -65,17 +65,17 @@ def _add(proof: Proof, seed: int, answer: Json) -> None:
     proof.drawings.add(drawn.model_dump_json())
     proof.trials, proof.checked = proof.trials + len(answer["trials"]), answer["checked"]
     proof.failures += [(seed, fault) for fault in _faults(answer, proof.task)]
-    wrong = [_score(t, proof.task) for t in rows(answer, "trials") if t["kind"] == "wrong" and t.get("checks")]
+    wrong = [_score(t, proof.task) for t in get_dicts(answer, "trials") if t["kind"] == "wrong" and t.get("checks")]
     proof.best_wrong = max([*wrong, *([] if proof.best_wrong is None else [proof.best_wrong])], default=None)
 
 
 async def prove(
     tasks: list[Task], graders: Graders, seeds: Sequence[int], advance: Callable[[int], None]
-) -> list[Proof]:
-    proofs, turn = [Proof(task) for task in tasks], asyncio.Semaphore(os.cpu_count() or 1)
+) -> list[TaskValidation]:
+    proofs, turn = [TaskValidation(task) for task in tasks], asyncio.Semaphore(os.cpu_count() or 1)
     jobs = [(proof, seed) for proof in proofs for seed in seeds if not proof.task.obstacle]
 
-    async def one(proof: Proof, seed: int) -> Json:
+    async def one(proof: TaskValidation, seed: int) -> Json:
         async with turn, graders.desk() as desk:
             answer = await generation.ask(desk, proof.task, "prove", seed)
         advance(len(jobs))

@@ -6,18 +6,18 @@ from datetime import datetime
 from functools import cached_property
 
 from ...core.json_access import Json
-from ...core.statistics import middle
+from ...core.statistics import median_of_known
 from ...openclaw.events.adapters import KNOWN_RUNTIMES
 from ...openclaw.events.messages import CLAUDE_CODE, CODEX
 from ...openclaw.events.past_turns import ORIGINS, SCRIPT
 from ...openclaw.past.past_sessions import Inventory
 from ...render import charts, terminal, units
 from ...render.tables import Table
-from ...render.text import Text, first_of, plain
+from ...render.text import Translator, first_of, plain
 from ...speed.report import terminal_sections
 from ...speed.report.advice import Advisor
 from .. import findings
-from ..profile import PARTS, Profile, Spent
+from ..profile import PARTS, TokenSpending, UsageProfile
 
 _TERMINAL_ROWS = 5
 _TERMINAL_DAYS = 14
@@ -32,13 +32,19 @@ def _iso(at: float) -> str:
     return datetime.fromtimestamp(at / 1000).astimezone().isoformat(timespec="seconds")
 
 
-def _cost(spent: Spent) -> str:
+def _cost(spent: TokenSpending) -> str:
     return "" if spent.usd is None else "≥" * bool(spent.unpriced_tokens) + units.dollars(spent.usd)
 
 
 class HistoryView:
     def __init__(
-        self, profile: Profile, inventory: Inventory, say: Text, *, incomplete: bool = False, from_files: bool = True
+        self,
+        profile: UsageProfile,
+        inventory: Inventory,
+        say: Translator,
+        *,
+        incomplete: bool = False,
+        from_files: bool = True,
     ) -> None:
         self._from_files = from_files
         self.profile, self.say, self._inventory, self._incomplete = profile, say, inventory, incomplete
@@ -55,7 +61,7 @@ class HistoryView:
     @property
     def figures(self) -> list[tuple[str, str]]:
         profile, total, unknown = self.profile, self.profile.total(), self.say("source.unknown")
-        turn_ms = middle([ms for times in profile.turn_ms.values() for ms in times])
+        turn_ms = median_of_known([ms for times in profile.turn_ms.values() for ms in times])
         values = {
             "tokens": units.whole(total.tokens),
             "cost": _cost(total) or unknown,
@@ -130,8 +136,8 @@ class HistoryView:
                 day.isoformat(),
                 *(whole(profile.total(origin, day=day).tokens) for origin in self.origins),
                 _cost(profile.total(day=day)),
-                units.amount(middle(profile.turn_ms[day]), "ms"),
-                units.amount(middle(profile.chat_prompts[day]), "tokens"),
+                units.amount(median_of_known(profile.turn_ms[day]), "ms"),
+                units.amount(median_of_known(profile.chat_prompts[day]), "tokens"),
             ]
             for day in sorted(profile.spent)
         ]
@@ -239,8 +245,8 @@ class HistoryView:
                 {
                     "date": day.isoformat(),
                     "sources": {origin: asdict(profile.total(origin, day=day)) for origin in ORIGINS},
-                    "chat_turn_ms": middle(profile.turn_ms[day]),
-                    "chat_prompt_tokens": middle(profile.chat_prompts[day]),
+                    "chat_turn_ms": median_of_known(profile.turn_ms[day]),
+                    "chat_prompt_tokens": median_of_known(profile.chat_prompts[day]),
                 }
                 for day in sorted(profile.spent)
             ],
@@ -256,7 +262,7 @@ class HistoryView:
             "compactions": {
                 "count": profile.compactions,
                 "estimated_tokens": profile.by_purpose["compaction"],
-                "median_at_most_ms": middle(profile.compaction_ms),
+                "median_at_most_ms": median_of_known(profile.compaction_ms),
             },
             "skills_never_read": self.unread_skills,
             "notes": self.notes,

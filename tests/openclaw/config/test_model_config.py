@@ -24,7 +24,7 @@ def borrow(tmp_path):
         (tmp_path / ".openclaw").mkdir(exist_ok=True)
         (tmp_path / ".openclaw" / "openclaw.json").write_text(json.dumps(settings))
         user = config_file.load({"HOME": str(tmp_path)} | env)
-        return model_config.borrow(user, wish or model_resolution.Wish(), lambda: provision.openclaw(PINNED))
+        return model_config.borrow(user, wish or model_resolution.ModelSpec(), lambda: provision.openclaw(PINNED))
 
     return run
 
@@ -97,7 +97,7 @@ def test_only_the_model_and_the_search_are_borrowed_and_each_secret_is_marked(bo
     found = borrow(settings, K="model-secret")
     entry, search = found.settings["models"]["providers"]["own"], found.settings["plugins"]["entries"]["brave"]
     values = [entry["apiKey"], *entry["headers"].values(), search["config"]["webSearch"]["apiKey"]]
-    assert [value for value in values if isinstance(value, model_resolution.Key)] == [
+    assert [value for value in values if isinstance(value, model_resolution.ApiKey)] == [
         "model-secret",
         "team-secret",
         "brave-secret",
@@ -121,7 +121,7 @@ def test_an_ordinary_header_does_not_stand_for_the_key(borrow):
 
 @pytest.mark.parametrize(("name", "sent"), [("Qwen/Qwen3", "Qwen/Qwen3"), ("local/m", "m"), ("custom/a/b", "a/b")])
 def test_the_name_that_a_server_is_asked_for(borrow, name, sent):
-    found = borrow({}, model_resolution.Wish(name, api_base="http://127.0.0.1:9/v1"))
+    found = borrow({}, model_resolution.ModelSpec(name, api_base="http://127.0.0.1:9/v1"))
     assert found.model.partition("/")[2] == sent
 
 

@@ -37,7 +37,7 @@ def whole(version, name):
 
 
 def measured(scene, events):
-    sample = checks.sample_of(observed(scene | {"events": events}), question(scene), checks.Limits())
+    sample = checks.sample_of(observed(scene | {"events": events}), question(scene), checks.ToolLimits())
     found = figures.compute([sample], None, (sample.test,))
     return sample, found, figures.sources(found, [sample], "measured")
 

@@ -11,9 +11,9 @@ from aiohttp.test_utils import TestServer as Server
 from profiler.openclaw.rpc.client import Connection
 from profiler.openclaw.rpc.recorder import Recorder
 from profiler.openclaw.rpc.sessions import Sessions
-from profiler.openclaw.rpc.turn_request import Assignment
+from profiler.openclaw.rpc.turn_request import TurnRequest
 
-CHAT = Assignment("Hello", "clawprof-9d5a4db5-r3-chat", timeout_s=60, ordinary=True)
+CHAT = TurnRequest("Hello", "clawprof-9d5a4db5-r3-chat", timeout_s=60, ordinary=True)
 
 
 def steps_of(use):

@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 
-from profiler.openclaw.config.suggested_settings import KNOBS, Knobs
+from profiler.openclaw.config.suggested_settings import KNOBS, SettingSuggester
 from profiler.openclaw.releases import Release
-from profiler.render.text import Text
+from profiler.render.text import Translator
 from profiler.speed.findings.diagnose import diagnose
 from profiler.speed.report.advice import Advisor, command
 from profiler.speed.results.schema import Result
@@ -25,7 +25,7 @@ def ids(result):
 
 
 def words(result):
-    return Advisor(diagnose(result), Text("en"))
+    return Advisor(diagnose(result), Translator("en"))
 
 
 def calls(result, *tests):
@@ -159,7 +159,7 @@ def test_a_key_is_named_only_for_a_release_that_knows_it():
     assert words(result).findings[0].commands == []
     result.setup.confirmed_settings = ["compaction_on"]
     assert len(words(result).findings[0].commands) == 1
-    assert Knobs(Release("2026.7.1-2")).suggest("compaction_on") == []
+    assert SettingSuggester(Release("2026.7.1-2")).suggest("compaction_on") == []
 
 
 def test_a_name_in_a_command_stays_one_word():

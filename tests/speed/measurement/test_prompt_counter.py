@@ -3,9 +3,9 @@ import pytest
 from profiler.llm import tokenizer
 from profiler.openclaw.releases import PINNED, Release
 from profiler.openclaw.rpc import prompt_size
-from profiler.render.text import Text
-from profiler.speed.measurement.prompt_counter import Ledger
-from profiler.speed.report.prompt_table import BillView
+from profiler.render.text import Translator
+from profiler.speed.measurement.prompt_counter import PromptCounter
+from profiler.speed.report.prompt_table import PromptTable
 
 SOUL = "汉" * 3000
 REPORT = {
@@ -23,7 +23,7 @@ OWN |= {("mcp", "my notes"): 200, ("builtin", ""): 2000, ("other", ""): 0}
 
 
 def bill(*total):
-    ledger = Ledger({"SOUL.md": SOUL}, {}, ["idle", "my notes"], tokenizer.Counter())
+    ledger = PromptCounter({"SOUL.md": SOUL}, {}, ["idle", "my notes"], tokenizer.TokenCounter())
     return ledger.bill(prompt_size.from_report(REPORT, Release(PINNED)), *total)
 
 
@@ -46,7 +46,7 @@ def test_text_that_openclaw_does_not_list_is_not_blamed_on_the_files():
 
 
 def test_what_a_hook_adds_to_the_message_is_not_spread_over_the_parts():
-    ledger = Ledger({"SOUL.md": SOUL}, {}, [], tokenizer.Counter())
+    ledger = PromptCounter({"SOUL.md": SOUL}, {}, [], tokenizer.TokenCounter())
     hooked = prompt_size.from_report(REPORT | {"currentTurn": {"runtimeContextChars": 4000}}, Release(PINNED))
     made = parts(ledger.bill(hooked, 4900, "measured"))
     assert (made["file", "SOUL.md"], made["other", ""], ledger.total(hooked)) == (1500, 1000, 3925)
@@ -54,11 +54,17 @@ def test_what_a_hook_adds_to_the_message_is_not_spread_over_the_parts():
 
 def test_a_file_edited_since_the_report_is_cut_at_the_limit():
     edited = prompt_size.from_report(REPORT, Release(PINNED)).with_files({"SOUL.md": "a\n\n", "MEMORY.md": "🦞" * 1500})
-    assert edited.files == {"SOUL.md": prompt_size.File(1, 1), "MEMORY.md": prompt_size.File(3000, 2000)}
+    assert edited.files == {"SOUL.md": prompt_size.PromptFile(1, 1), "MEMORY.md": prompt_size.PromptFile(3000, 2000)}
 
 
 def test_cost_and_points():
-    listed = {part["name"]: part for part in BillView(bill(), Text("en"), 3, 240).as_json()["parts"] if part["tokens"]}
+    listed = {
+        part["name"]: part
+        for part in PromptTable(bill(), Translator("en"), 3, 240).as_json()["parts"]
+        if part["tokens"]
+    }
     assert (listed["SOUL.md"]["usd_per_turn"], listed["SOUL.md"]["points_without"]) == (pytest.approx(0.0045), 150)
     assert listed[""]["points_without"] is None
-    assert {part["usd_per_turn"] for part in BillView(bill(), Text("en"), None, None).as_json()["parts"]} == {None}
+    assert {part["usd_per_turn"] for part in PromptTable(bill(), Translator("en"), None, None).as_json()["parts"]} == {
+        None
+    }

@@ -7,8 +7,8 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from profiler.core.redaction import redacted
-from profiler.openclaw.config.model_resolution import Key
-from profiler.suites.agent.credential_proxy import Relay
+from profiler.openclaw.config.model_resolution import ApiKey
+from profiler.suites.agent.credential_proxy import CredentialProxy
 from tests.support.https_proxy import https_proxy
 
 KEY = "sk-real-0123456789"
@@ -25,7 +25,7 @@ def relayed(work):
     async def run():
         app = web.Application()
         app.router.add_post("/v1/chat", echo)
-        async with TestServer(app) as server, Relay() as relay, aiohttp.ClientSession() as http:
+        async with TestServer(app) as server, CredentialProxy() as relay, aiohttp.ClientSession() as http:
             return await work(server, relay, http)
 
     return asyncio.run(run()), received
@@ -33,7 +33,7 @@ def relayed(work):
 
 def test_the_settings_hold_a_stand_in_and_the_server_gets_the_key():
     async def work(server, relay, http):
-        settings = await relay.disguise({"baseUrl": str(server.make_url("/v1")), "apiKey": Key(KEY)})
+        settings = await relay.disguise({"baseUrl": str(server.make_url("/v1")), "apiKey": ApiKey(KEY)})
         answer = await http.post(f"{settings['baseUrl']}/chat", headers={"X-Key": settings["apiKey"]})
         return KEY in json.dumps(settings), answer.status, await answer.text()
 
@@ -42,8 +42,8 @@ def test_the_settings_hold_a_stand_in_and_the_server_gets_the_key():
 
 def test_a_key_goes_to_one_host_only(tmp_path, monkeypatch):
     async def work(server, relay, http):
-        bound = await relay.disguise({"baseUrl": "https://model.example.com/v1", "apiKey": Key(KEY)})
-        free = await relay.disguise(Key("search-0123456789"))
+        bound = await relay.disguise({"baseUrl": "https://model.example.com/v1", "apiKey": ApiKey(KEY)})
+        free = await relay.disguise(ApiKey("search-0123456789"))
         trust = ssl.create_default_context(cadata=relay.authority.certificate.decode())
         with https_proxy(server.port, tmp_path) as (env, _):
             monkeypatch.setenv("https_proxy", env["HTTPS_PROXY"])

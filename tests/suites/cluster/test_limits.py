@@ -5,13 +5,13 @@ import pytest
 
 from profiler.simulator.chat import Reply
 from profiler.simulator.wires.completions import Completions
-from profiler.suites.agent.credential_proxy import Relay
+from profiler.suites.agent.credential_proxy import CredentialProxy
 from profiler.suites.agent.judge import Judge
-from profiler.suites.budget import Budget
-from profiler.suites.engine import Engine, FixedCrew, WorkerLost
+from profiler.suites.budget import SuiteBudget
+from profiler.suites.engine import Engine, FixedWorkerPool, WorkerLost
 from profiler.suites.metering import Allowance, Meter, reported_usage
 from profiler.suites.run_folder import RunFolder
-from profiler.suites.run_format import Attempt, Row, Usage
+from profiler.suites.run_format import Attempt, AttemptUsage, Row
 from profiler.suites.task import Task
 from tests.suites.cua.test_vision_worker import HIT, changed, in_turn, most_at_once
 from tests.support.cua_datasets import CLICK, dataset, trajectory
@@ -50,14 +50,16 @@ def test_an_unknown_price_is_not_free(run, model, twelve, tmp_path, cost):
 
 
 def limited(tokens, lanes=4):
-    budget = Budget()
+    budget = SuiteBudget()
     budget.set_limits(tokens, None, 0)
     budget.next_model(None, 10**6, lanes, 0)
     return budget
 
 
 def spent(tokens):
-    return Attempt(task_id="a", sample=1, status="ok", usage=Usage(requests=1, input_tokens=tokens, output_tokens=0))
+    return Attempt(
+        task_id="a", sample=1, status="ok", usage=AttemptUsage(requests=1, input_tokens=tokens, output_tokens=0)
+    )
 
 
 def test_the_shares_of_attempts_side_by_side_never_pass_the_limit():
@@ -120,7 +122,7 @@ def test_a_trajectory_is_stopped_between_its_screens_and_made_again_on_resuming(
 )
 def test_the_relay_counts_each_wire_and_refuses_the_request_that_would_go_over(model, path, body):
     async def loop():
-        async with Relay() as relay, aiohttp.ClientSession() as http:
+        async with CredentialProxy() as relay, aiohttp.ClientSession() as http:
             relay.meter, attempt = Meter(Allowance(10_000)), spent(0)
             address = (await relay.disguise({"baseUrl": model.url}))["baseUrl"] + path
             while (reply := await http.post(address, json=body | {"model": "m", "stream": True})).ok:
@@ -142,7 +144,7 @@ def test_max_requests_is_below_parallel(run, model, twelve):
 
 def test_an_agents_side_by_side_requests_take_turns(model):
     async def burst():
-        async with Relay(turns=asyncio.Semaphore(2)) as relay, aiohttp.ClientSession() as http:
+        async with CredentialProxy(turns=asyncio.Semaphore(2)) as relay, aiohttp.ClientSession() as http:
             address = (await relay.disguise({"baseUrl": model.url}))["baseUrl"] + "/v1/chat/completions"
             return [reply.status for reply in await asyncio.gather(*(http.post(address, json={}) for _ in range(6)))]
 
@@ -169,9 +171,9 @@ def test_an_attempt_that_ends_three_workers_is_given_up(tmp_path, limit):
     async def grade(task, attempt, folder):
         return Row(**dict(attempt), score=1)
 
-    folder, budget = RunFolder(tmp_path), limited(limit) if limit else Budget()
+    folder, budget = RunFolder(tmp_path), limited(limit) if limit else SuiteBudget()
     wanted = [(Task(name, name, "general", "automated"), 1) for name in ("poison", "fine")]
-    asyncio.run(Engine(folder, grade, Fragile(), 1, str, budget, 2).run(wanted, FixedCrew([Fragile()] * 4)))
+    asyncio.run(Engine(folder, grade, Fragile(), 1, str, budget, 2).run(wanted, FixedWorkerPool([Fragile()] * 4)))
     assert {name: (row.score, row.reason) for (name, _), row in folder.rows().items()} == {
         "poison": (None, "worker_lost"),
         "fine": (1, None),

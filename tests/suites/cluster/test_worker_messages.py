@@ -8,9 +8,9 @@ import pytest
 from profiler.core.errors import BadInput
 from profiler.openclaw.config import config_file, model_resolution
 from profiler.suites.agent import agent_plan
-from profiler.suites.budget import Budget
+from profiler.suites.budget import SuiteBudget
 from profiler.suites.cluster import archive
-from profiler.suites.cluster.worker_messages import AgentOrders, ScreenOrders
+from profiler.suites.cluster.worker_messages import AgentMessages, ScreenMessages
 from tests.suites.cua.test_vision_worker import changed
 from tests.support.checkouts import checkout, task
 
@@ -45,7 +45,7 @@ def test_a_key_leaves_the_client_only_as_a_variables_name(tmp_path, setting, env
     (tmp_path / "models.json").write_text(json.dumps(models))
     user = replace(user_of(tmp_path, {} if in_file else {"models": models}, **env), keys_elsewhere=True)
     _, entry = model_resolution.chosen(
-        user, model_resolution.Wish("p/m", tmp_path / "models.json" if in_file else None)
+        user, model_resolution.ModelSpec("p/m", tmp_path / "models.json" if in_file else None)
     )
     assert (list(model_resolution.keys_in(entry)), SECRET in json.dumps(entry)) == ([sent], False)
 
@@ -59,8 +59,8 @@ def test_an_order_holds_no_key_no_grader_and_no_path(tmp_path):
     }
     user = user_of(tmp_path, settings, ANTHROPIC_API_KEY=SECRET, GEMINI_API_KEY=SECRET + "2")
     values = {"suite": "pinchbench", "bench_root": root, "output": tmp_path / "runs", "scheduler": "127.0.0.1:1"}
-    with agent_plan.planned(values | {"openclaw": "2026.7.1-2"}, user, print, Budget()) as plan:
-        orders = AgentOrders(plan)
+    with agent_plan.planned(values | {"openclaw": "2026.7.1-2"}, user, print, SuiteBudget()) as plan:
+        orders = AgentMessages(plan)
         sent = pickle.dumps([orders.kit, orders.task(plan.tasks[0])]).decode("latin-1")
     assert [word for word in (SECRET, "the secret check", str(tmp_path)) if word in sent] == []
     assert ("${ANTHROPIC_API_KEY}" in sent, "${GEMINI_API_KEY}" in sent) == (True, True)
@@ -71,10 +71,10 @@ def test_an_address_with_a_password_is_not_sent(model, twelve, tmp_path, address
     changed(tmp_path, lambda _, provider: provider.update(baseUrl=address))
     values = {"suite": "cua", "dataset": twelve[1], "scheduler": "127.0.0.1:1"}
     with (
-        agent_plan.planned(values, config_file.load(), print, Budget()) as plan,
+        agent_plan.planned(values, config_file.load(), print, SuiteBudget()) as plan,
         pytest.raises(BadInput, match="cluster_address_secret"),
     ):
-        ScreenOrders(plan)
+        ScreenMessages(plan)
 
 
 LINK, FILE = stat.S_IFLNK, stat.S_IFREG

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from profiler.openclaw.config import config_file, model_endpoint
-from profiler.openclaw.config.model_resolution import Wish
+from profiler.openclaw.config.model_resolution import ModelSpec
 from profiler.simulator.chat import Reply, call
 from profiler.suites import completions
 from profiler.suites.cua.vision_client import _reason, retry_after
@@ -127,7 +127,7 @@ def test_both_apis_are_spoken_and_a_native_tool_call_is_read(run, model, few, tm
     ],
 )
 def test_a_provider_that_openclaw_knows_needs_only_its_key(tmp_path, ref, variable, url):
-    target = model_endpoint.target(config_file.load({"HOME": str(tmp_path), variable: "k-123"}), Wish(ref))
+    target = model_endpoint.target(config_file.load({"HOME": str(tmp_path), variable: "k-123"}), ModelSpec(ref))
     assert (target.url, target.secrets, target.name) == (url, ["k-123"], ref.partition("/")[2])
 
 

@@ -8,7 +8,7 @@ from profiler.suites import registry
 from profiler.suites.pinchbench import checkout as pinned
 from profiler.suites.pinchbench import mocks
 from profiler.suites.pinchbench.taskfile import sections
-from profiler.suites.run_options import Options
+from profiler.suites.run_options import SuiteOptions
 from tests.support.checkouts import checkout, contents, task
 
 MANIFEST = """# A comment.
@@ -34,7 +34,7 @@ def listed(clawprof):
 
 
 def loaded(root, name):
-    with registry.opened(Options(suite="pinchbench", bench_root=root), print) as (suite, _):
+    with registry.opened(SuiteOptions(suite="pinchbench", bench_root=root), print) as (suite, _):
         return suite.tasks[name]
 
 
@@ -178,13 +178,13 @@ def test_prepare_clones_the_pinned_commit_and_then_only_verifies(published, tmp_
     copy = tmp_path / "my tasks"
     done = clawprof("suite", "prepare", "pinchbench", "--bench-root", copy)
     assert (done.code, pinned.COMMIT in done.out, (copy / "tasks" / "task_code.md").exists()) == (0, True, True)
-    with registry.opened(Options(suite="pinchbench", bench_root=copy), print) as (suite, _):
+    with registry.opened(SuiteOptions(suite="pinchbench", bench_root=copy), print) as (suite, _):
         assert suite.origin.official
     (copy / "tasks" / "task_code.md").write_text(task("Easier."))
     before = contents(copy)
     again = clawprof("suite", "prepare", "--bench-root", copy, "--json").json
     assert (again["fetched"], again["changed"], contents(copy)) == (False, ["tasks/task_code.md"], before)
-    with registry.opened(Options(suite="pinchbench", bench_root=copy), print) as (suite, _):
+    with registry.opened(SuiteOptions(suite="pinchbench", bench_root=copy), print) as (suite, _):
         assert not suite.origin.official
 
 

@@ -15,7 +15,7 @@ from profiler.core import paths
 from profiler.simulator.chat import Reply
 from profiler.simulator.server import Simulator
 from profiler.suites.agent.offline_web import search
-from profiler.suites.task import Page, Snapshots
+from profiler.suites.task import Snapshots, WebPage
 from tests.support import reference_solver
 from tests.support.solver import marking
 from tests.support.stored_runs import attempted, begun, said
@@ -217,9 +217,9 @@ def make(rng):
 
 def test_search_ranks_by_the_query_and_finds_nothing_else():
     pages = [
-        Page("https://a.example", "天气", "明天有补贴雨"),
-        Page("https://b.example", "家电补贴细则", "空调"),
-        Page("https://c.example", "菜谱", ""),
+        WebPage("https://a.example", "天气", "明天有补贴雨"),
+        WebPage("https://b.example", "家电补贴细则", "空调"),
+        WebPage("https://c.example", "菜谱", ""),
     ]
     assert [page.url for page in search(pages, "家电 补贴 2026")] == ["https://b.example", "https://a.example"]
     assert search(pages, "") == []

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from . import network
-from .layout import Room
+from .layout import SandboxLayout
 from .resource_limits import Resource, ResourceLimits, watched
 
 # Set in the cell alone, so that the warm-up can tell where its command ran.
@@ -23,7 +23,7 @@ class ServiceFailed(Exception):
 
 @asynccontextmanager
 async def cell(
-    room: Room,
+    room: SandboxLayout,
     withheld: Iterable[str],
     timeout_s: float,
     on_exceeded: Callable[[Resource], object],
@@ -70,7 +70,7 @@ async def cell(
             await process.wait()
 
 
-async def _start_service(room: Room, service: str) -> dict[str, str]:
+async def _start_service(room: SandboxLayout, service: str) -> dict[str, str]:
     # Its output goes to a file, which a server that stays in the background can keep open.
     script = f'out=$(mktemp); ({service}) >"$out" 2>&1 </dev/null; code=$?; cat "$out"; rm "$out"; exit $code'
     shell = await asyncio.create_subprocess_exec(

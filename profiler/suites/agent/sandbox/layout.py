@@ -21,7 +21,7 @@ _GUARD = "clawprof-guard"
 
 
 @dataclass(frozen=True)
-class Furniture:
+class Mounts:
     """What every room of a run has."""
 
     confinement: Confinement
@@ -33,8 +33,8 @@ class Furniture:
     slirp: Path | None = None
 
 
-class Room:
-    def __init__(self, root: Path, furniture: Furniture) -> None:
+class SandboxLayout:
+    def __init__(self, root: Path, furniture: Mounts) -> None:
         self.state, self.workspace, self.home = root / ".openclaw", root / "workspace", root / "home"
         self._root, self.furniture = root, furniture
         self.shared = [self.workspace, self.home, root / "shared-tmp", self.state / "media"]

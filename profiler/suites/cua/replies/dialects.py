@@ -10,7 +10,7 @@ from typing import Any
 
 import pyjson5
 
-from ....core.json_access import Json, string, table
+from ....core.json_access import Json, get_dict, get_string
 from ...run_format import Action, Point
 from . import action_names
 
@@ -99,16 +99,20 @@ def _described(value: Any, y_first: bool | None, name: str = "", depth: int = 0)
     if isinstance(value, list) and value and all(isinstance(part, dict) for part in value):
         return [found for part in value for found in _described(part, y_first, name, depth + 1)]
     given: Json = value if isinstance(value, dict) else {"coordinate": value}
-    names = (string(given, key) for key in ("action_type", "action", "name", "type"))
+    names = (get_string(given, key) for key in ("action_type", "action", "name", "type"))
     named = [each for each in names if each and each not in _TOOLS]
-    called = named[:1] if "arguments" in given and "action" not in table(given, "arguments") else []
+    called = named[:1] if "arguments" in given and "action" not in get_dict(given, "arguments") else []
     name = next((each for each in (*named, name) if action_names.kind_of(each)), None) or next(iter(called), name)
     wrappers = ("arguments", "input", "args", "parameters", "function", "function_call", "functionCall")
     inner = [given[key] for key in wrappers if key in given]
     inner += [given[key] for key in ("actions", "action") if isinstance(given.get(key), dict | list)]
     if inner:
         return _described(inner[0], y_first, name, depth + 1)
-    if name := name if action_names.kind_of(name) else string(given, "action_type") or string(given, "action") or name:
+    if (
+        name := name
+        if action_names.kind_of(name)
+        else get_string(given, "action_type") or get_string(given, "action") or name
+    ):
         return [action_names.action(name, given, y_first)]
     return [action_names.action("click", given, y_first)] if action_names.place(given, y_first) else []
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ....core.errors import BadInput
-from ....core.json_access import rows
+from ....core.json_access import get_dicts
 from ... import completions
 from ...run_format import Size
 from ...screen_items import MOST_STEPS, Item
@@ -18,7 +18,7 @@ from ..dataset import MOST_ITEMS, read_rows
 MOST_REPLY_CHARS = 200_000
 
 
-class Reply(BaseModel):
+class StoredReply(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
 
     id: str
@@ -33,7 +33,7 @@ class Reply(BaseModel):
         """None is a request that failed. An object is a tool call or a message, as the provider's library gave it."""
         said = self.raw_response
         whole = said if isinstance(said, str | None) else json.dumps(said, ensure_ascii=False)
-        if any("input" in block for block in rows(said, "content")):
+        if any("input" in block for block in get_dicts(said, "content")):
             whole = completions.from_anthropic(json.dumps(said)).written
         elif isinstance(said, dict) and said.keys() & {"choices", "role", "tool_calls"}:
             whole = completions.from_openai(json.dumps({"choices": [{"message": said}]} | said)).written
@@ -41,18 +41,18 @@ class Reply(BaseModel):
 
 
 @dataclass
-class Stored:
+class ReplyFile:
     path: Path
     labelled: bool  # Its rows hold their targets too.
-    by_id: dict[str, list[Reply]] = field(default_factory=dict)
+    by_id: dict[str, list[StoredReply]] = field(default_factory=dict)
 
     @property
     def sizes(self) -> dict[str, Size]:
         return {name: reply.img_size for name, replies in self.by_id.items() for reply in replies if reply.img_size}
 
-    def of(self, item: Item) -> list[Reply | None]:
+    def of(self, item: Item) -> list[StoredReply | None]:
         """One for each of the item's screens. A trajectory's rows say their step, or else stand in its order."""
-        found: dict[int, Reply] = {}
+        found: dict[int, StoredReply] = {}
         numbers = [step.number for step in item.steps]
         for order, reply in enumerate(self.by_id.get(item.id, [])):
             if item.steps and reply.step_num is not None and reply.step is None:
@@ -65,17 +65,17 @@ class Stored:
         return [found.get(place) for place in range(len(item.screens))]
 
 
-def read(path: Path) -> Stored:
+def read(path: Path) -> ReplyFile:
     content = read_rows(path)
     listed = [content] if isinstance(content, dict) else content
     if not isinstance(listed, list) or not listed:
         raise BadInput("replies_shape", path=path, row=1, key="id")
     if len(listed) > MOST_ITEMS:
         raise BadInput("dataset_too_large", path=path, limit=MOST_ITEMS)
-    stored = Stored(path, isinstance(content, list) and all(map(public_formats.is_row, listed)))
+    stored = ReplyFile(path, isinstance(content, list) and all(map(public_formats.is_row, listed)))
     for number, row in enumerate(listed, 1):
         try:
-            reply = Reply.model_validate(row)
+            reply = StoredReply.model_validate(row)
         except ValidationError as error:
             raise BadInput("replies_shape", path=path, row=number, key=(*error.errors()[0]["loc"], "id")[0]) from None
         said = reply.raw_response

@@ -10,11 +10,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ....render import html
-from ....render.text import Text, plain
+from ....render.text import Translator, plain
 from ....render.units import points
 from ...report.suite_view import category_name, why
 from ...run_format import Action, Answer, Point, Row, Size
-from ...screen_items import Item, Right
+from ...screen_items import ExpectedAction, Item
 from ..screen_prompts import middle
 from .cua_view import CuaView
 
@@ -61,7 +61,7 @@ class Card:
         return next((number for number, pane in enumerate(self.panes) if pane.verdict != "right"), 0)
 
 
-def _worded(action: Action | Right, say: Text) -> str:
+def _worded(action: Action | ExpectedAction, say: Translator) -> str:
     kind = action.action_type
     details = [say.of("cua.action", action.text if kind == "other" else kind)]
     details += [f"×{action.clicks}"] * (action.clicks != 1) + [say.of("cua.button", action.button)] * (
