@@ -1,4 +1,8 @@
-"""Errors that a user can act on. Each names a line of the text catalogue, which gives cause and remedy."""
+"""Errors that a user can act on.
+
+An error's `key` names a line of the text catalogue, which gives the cause and the remedy. The key only chooses the
+wording. Code that must tell errors apart does so by their class.
+"""
 
 
 class ClawprofError(Exception):
@@ -16,8 +20,20 @@ class BadInput(ClawprofError):
     exit_code = 2
 
 
+class WriteFailed(BadInput):
+    """A file cannot be written, because the disk is full or the folder does not allow it."""
+
+
 class Unavailable(ClawprofError):
     """OpenClaw or another service could not be used."""
+
+
+class ModelFailed(Unavailable):
+    """The agent's model did not answer. The message holds no words of the provider's, so it is safe to store."""
+
+
+class ModelAccountFailed(ModelFailed):
+    """The provider refused the user's account, for its key, its balance or its rate limit."""
 
 
 class Interrupted(ClawprofError):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .errors import BadInput, os_reason
+from .errors import WriteFailed, os_reason
 
 Content = str | bytes | Iterable[bytes]
 
@@ -21,7 +21,7 @@ def writing_to(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         key = "disk_full" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "unwritable"
-        raise BadInput(key, path=path, reason=os_reason(error)) from error
+        raise WriteFailed(key, path=path, reason=os_reason(error)) from error
 
 
 def check_room(folder: Path, needed_mb: int) -> None:
@@ -29,7 +29,7 @@ def check_room(folder: Path, needed_mb: int) -> None:
     with writing_to(folder):
         free_mb = shutil.disk_usage(folder).free >> 20
     if free_mb < needed_mb:
-        raise BadInput("disk_short", path=folder, free=free_mb, needed=needed_mb)
+        raise WriteFailed("disk_short", path=folder, free=free_mb, needed=needed_mb)
 
 
 def _chunks(content: Content) -> Iterable[bytes]:

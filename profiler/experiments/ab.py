@@ -9,6 +9,7 @@ from ..openclaw.clone import api_keys, config_filter, config_validation, confine
 from ..openclaw.clone.config_validation import Rejection
 from ..openclaw.clone.source_setup import SourceSetup
 from ..openclaw.config import edits
+from ..openclaw.errors import ConfigRejected, GatewayStartFailed
 from ..openclaw.gateway import provision
 from ..openclaw.gateway.provision import Announce
 from ..speed.findings.finding import TextRef, line
@@ -39,8 +40,8 @@ class Experiment:
     @property
     def verdict(self) -> str:
         problem = self.trial.problem if self.trial.failed_side == "b" else None
-        wont_start = problem and problem.key in ("copy_rejected", "private_gateway")
-        return "rejected" if self.rejected and (wont_start or not self.cost) else _verdict(self.trial)
+        did_not_start = isinstance(problem, ConfigRejected | GatewayStartFailed)
+        return "rejected" if self.rejected and (did_not_start or not self.cost) else _verdict(self.trial)
 
     async def prepare(self, watcher: ExperimentProgress) -> None:
         if self.b != self.a:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..core.errors import ClawprofError
 from ..openclaw.config.config_file import Config
+from ..openclaw.errors import GatewayDown
 from ..openclaw.events.past_turns import SCRIPT
 from ..openclaw.past import past_sessions
 from ..openclaw.rpc import client, endpoint
@@ -29,7 +30,7 @@ class RecentUse:
 
 
 async def read(user: Config, *, may_pair: bool) -> RecentUse:
-    """From their gateway, which is only read. That of every agent, since the switches are shared."""
+    """Read recent use from the user's gateway. It covers every agent, since the agents share the switches."""
     profile = UsageProfile(DAYS)
     try:
         if not (may_pair or is_paired(READER, endpoint.find(user))):
@@ -40,12 +41,14 @@ async def read(user: Config, *, may_pair: bool) -> RecentUse:
             )
             async for session in store.sessions():
                 profile.add(session)
-    except ClawprofError as problem:
-        return RecentUse(False, (line("usage_stopped" if problem.key == "gateway_down" else "usage_unreadable"),))
-    return of(profile)
+    except GatewayDown:
+        return RecentUse(False, (line("usage_stopped"),))
+    except ClawprofError:
+        return RecentUse(False, (line("usage_unreadable"),))
+    return summarise(profile)
 
 
-def of(profile: UsageProfile) -> RecentUse:
+def summarise(profile: UsageProfile) -> RecentUse:
     if not profile.turns:
         return RecentUse(False, (line("usage_none", days=DAYS),))
     notes = [line("usage", days=DAYS, sessions=profile.sessions)]

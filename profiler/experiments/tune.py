@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
-from ..core.errors import ClawprofError, Interrupted
+from ..core.errors import ClawprofError, Interrupted, ModelAccountFailed, WriteFailed
 from ..core.json_access import Json
 from ..core.statistics import BAND, MIN_ROUNDS
 from ..openclaw.clone import api_keys, config_validation, confinement, gateway_copy
@@ -27,8 +27,8 @@ from .survey import survey
 from .trial import Arm, Trial, TrialRunner
 
 Outcome = Literal["kept", "no_gain", "unclear", "fails_tests", "failed", "too_small", "invalid", "secret", "untried"]
-# These say nothing of a candidate, and would befall the next one too.
-_FATAL = ("disk_full", "disk_short", "unwritable", "model_billing", "model_auth", "model_rate_limit")
+# These errors say nothing about a candidate, and the next candidate would meet them too.
+_FATAL_ERRORS = (WriteFailed, ModelAccountFailed)
 _PROMPT_FILE_FINDINGS = ("large_file", "truncated_file")
 
 
@@ -169,7 +169,7 @@ class Tuning:
                 best, rival, _is_decided, partial(self._keep, attempt), probes=False
             )
             attempt.outcome = outcome_of(trial)
-            if trial.problem and (trial.failed_side != "b" or trial.problem.key in _FATAL):
+            if trial.problem and (trial.failed_side != "b" or isinstance(trial.problem, _FATAL_ERRORS)):
                 attempt.outcome = "unclear" if trial.rounds else "untried"
                 self.trial = replace(self.trial, stopped=trial.stopped, problem=trial.problem)
                 return

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from .. import VERSION
-from ..core.errors import BadInput, ClawprofError, Unavailable
+from ..core.errors import BadInput, ClawprofError, ModelAccountFailed, ModelFailed, Unavailable
 from ..core.turn import Turn
 from ..openclaw import runtime_processes
 from ..openclaw.config import tool_policy
@@ -210,11 +210,12 @@ class Rounds:
 def _model_problem(sample: Sample, timeout_s: float) -> ClawprofError:
     turn = sample.turn
     if sample.reason == LOOPED:
-        return Unavailable("model_loops")
+        return ModelFailed("model_loops")
     if turn is None or turn.outcome == "timeout":
-        return Unavailable("model_hangs", seconds=f"{timeout_s:g}")
+        return ModelFailed("model_hangs", seconds=f"{timeout_s:g}")
     if turn.outcome == "ok":
         return Unavailable("events_missing")
-    return Unavailable(
+    error_class = ModelAccountFailed if turn.error in ("auth", "billing", "rate_limit") else ModelFailed
+    return error_class(
         f"model_{turn.error or 'other'}", status=f" (HTTP {turn.http_status})" if turn.http_status else ""
     )

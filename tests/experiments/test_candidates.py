@@ -6,7 +6,7 @@ from profiler.core.errors import BadInput
 from profiler.experiments import candidates
 from profiler.experiments.change import SetupChange
 from profiler.experiments.recent_use import RecentUse
-from profiler.experiments.recent_use import of as usage_of
+from profiler.experiments.recent_use import summarise as usage_of
 from profiler.openclaw.config import edits
 from profiler.speed.findings.finding import line
 from profiler.usage.profile import ToolRecord, UsageProfile

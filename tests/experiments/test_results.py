@@ -9,7 +9,7 @@ import pytest
 
 from profiler.cli import skill_protocol
 from profiler.cli.experiments import lifecycle
-from profiler.core.errors import Unavailable
+from profiler.core.errors import ModelAccountFailed
 from profiler.experiments.ab import Experiment
 from profiler.experiments.candidates import Candidate
 from profiler.experiments.change import SetupChange
@@ -19,6 +19,7 @@ from profiler.experiments.stopping_rule import StoppingRule
 from profiler.experiments.trial import Trial
 from profiler.experiments.tune import CandidateResult, Tuning
 from profiler.openclaw.clone.config_validation import Rejection
+from profiler.openclaw.errors import GatewayStartFailed
 from profiler.render.text import Translator
 from profiler.speed.findings.finding import line
 from profiler.speed.results.schema import Result
@@ -82,7 +83,7 @@ def test_a_release_that_cannot_run_the_config_is_a_finding_and_no_error(ab, caps
         Trial(StoppingRule(10)),
         stopped="failed",
         failed_side="b",
-        problem=Unavailable("private_gateway", version="1", output=""),
+        problem=GatewayStartFailed("private_gateway", version="1", output=""),
     )
     stored = store(
         ab(failed, rejected=[Rejection(("models", "x.y"), True)], cost=ExperimentCost(1, 2, None, 3, 4)),
@@ -95,7 +96,7 @@ def test_a_release_that_cannot_run_the_config_is_a_finding_and_no_error(ab, caps
 
 def test_a_model_that_is_down_is_not_blamed_on_the_release(ab):
     failed = replace(
-        Trial(StoppingRule(10)), stopped="failed", failed_side="b", problem=Unavailable("model_auth", status="")
+        Trial(StoppingRule(10)), stopped="failed", failed_side="b", problem=ModelAccountFailed("model_auth", status="")
     )
     stored = store(
         ab(failed, rejected=[Rejection(("x",), True)], cost=ExperimentCost(1, 2, None, 3, 4)), Translator("en")

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from ...core.errors import Unavailable
 from ...core.json_access import Json
 from ...experiments.report import experiment_terminal
 from ...experiments.report.experiment_progress import ExperimentProgressText
 from ...jobs import consent
+from ...openclaw.errors import CopyUnconfined
 from ...render import progress, terminal
 from .. import options, signals
 from ..follow import report_next
@@ -63,8 +63,8 @@ def tune(output: Output, **flags: Any) -> int:
 def _begin(values: Json, output: Output) -> lifecycle.Work:
     try:
         return lifecycle.begin(values, output.fetching)
-    except Unavailable as problem:
-        if problem.key != "copy_unconfined" or not output.ask(output.say("copy.ask_unconfined", **problem.values)):
+    except CopyUnconfined as problem:
+        if not output.ask(output.say("copy.ask_unconfined", **problem.values)):
             raise
     return lifecycle.begin(values | {"terms": values["terms"] | {"no_sandbox": True}}, output.fetching)
 

@@ -7,6 +7,7 @@ from ...core.errors import BadInput
 from ...core.json_access import Json, get_dict, get_string, get_strings
 from ..config import agent_settings, credentials, model_resolution
 from ..config.config_file import Config, listed_model
+from ..errors import LoginNotUsable
 from . import installed_plugins
 from .path_mapping import holds_login
 from .source_setup import SourceSetup
@@ -27,8 +28,8 @@ def lent(original: SourceSetup) -> tuple[Json, dict[str, str]]:
         variables = [name for name in known if "OAUTH" not in name]
         try:
             key = _key(original, model, known)
-        except BadInput as problem:
-            raise BadInput("copy_login", provider=provider) if problem.key == "oauth_login" else problem from None
+        except LoginNotUsable:
+            raise LoginNotUsable("copy_login", provider=provider) from None
         if key and entry:
             providers[provider] = {"apiKey": key}
         elif key:
@@ -47,7 +48,7 @@ def _key(original: SourceSetup, model: str, variables: list[str]) -> str | None:
         raise BadInput("copy_key_unread", key=f"models.providers.{provider}.apiKey", missing=missing)
     model_resolution.refuse_login(provider, entry, written)
     if _runtime(original, model) in _CLI_RUNTIMES:
-        raise BadInput("oauth_login", provider=provider)
+        raise LoginNotUsable("oauth_login", provider=provider)
     key = (
         None
         if model_resolution.has_key(entry)

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...core.errors import Unavailable
+from ..errors import CopyUnconfined
 from . import installed_plugins, user_programs
 from .source_setup import SourceSetup
 
@@ -34,7 +34,7 @@ def is_possible(original: SourceSetup) -> bool:
 
 def refuse_unconfined(original: SourceSetup) -> None:
     if original.programs == "confined" and not is_possible(original) and (names := user_programs.names(original)):
-        raise Unavailable("copy_unconfined", programs=", ".join(names[:10]))
+        raise CopyUnconfined("copy_unconfined", programs=", ".join(names[:10]))
 
 
 def confined(command: list[str], original: SourceSetup, home: Path, texts: Iterable[str]) -> list[str]:

@@ -10,8 +10,9 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 from ...core import paths, writing
-from ...core.errors import BadInput, Unavailable
+from ...core.errors import Unavailable, WriteFailed
 from ..config.config_file import as_text
+from ..errors import ConfigRejected
 from ..gateway.private_gateway import PrivateGateway, temporary_home
 from ..rpc.endpoint import Endpoint
 from . import confinement, path_mapping, populate_home
@@ -80,19 +81,19 @@ class GatewayCopy:
     async def ready(self) -> None:
         try:
             await asyncio.to_thread(self._gateway.wait)
-        except BadInput as problem:
-            raise BadInput("copy_rejected", **problem.values) from None
+        except ConfigRejected as problem:
+            raise ConfigRejected("copy_rejected", **problem.values) from None
 
     def failed_servers(self) -> frozenset[str]:
         """The MCP servers that its gateway could not start."""
         said = self._gateway.output.read_text(encoding="utf-8", errors="replace")
         return frozenset(re.findall(r'failed to start server "([^"]+)"', said))
 
-    def explained(self, problem: Unavailable) -> BadInput | Unavailable:
+    def explained(self, problem: Unavailable) -> WriteFailed | Unavailable:
         try:
             writing.check_room(self.home, _FULL_MB)
-        except BadInput:
-            return BadInput("disk_full", path=self.home.parent, reason="ENOSPC")
+        except WriteFailed:
+            return WriteFailed("disk_full", path=self.home.parent, reason="ENOSPC")
         return problem
 
 

@@ -11,6 +11,7 @@ from ...core import reading
 from ...core.addresses import is_address, is_nearby
 from ...core.errors import BadInput
 from ...core.json_access import Json, dig, get_dict, get_dicts, get_string
+from ..errors import LoginNotUsable
 from . import agent_settings, config_file, credentials, key_references
 from .config_file import Config
 
@@ -120,7 +121,7 @@ def stored_key(user: Config, agent: str, provider: str, variables: list[str]) ->
     if key := next(filter(None, keys), None):
         return ApiKey(key.strip())
     if any(p.get("type") in ("oauth", "token") for p in stored) or any(user.env.get(name) for name in variables):
-        raise BadInput("oauth_login", provider=provider)
+        raise LoginNotUsable("oauth_login", provider=provider)
     return None
 
 
@@ -184,4 +185,4 @@ def is_login(key: object) -> bool:
 def refuse_login(provider: str, entry: Json, *keys: object) -> None:
     by_login = provider in LOGIN_ONLY or entry.get("auth") in ("oauth", "token")
     if by_login or any(map(is_login, (entry.get("apiKey"), *keys))):
-        raise BadInput("oauth_login", provider=provider)
+        raise LoginNotUsable("oauth_login", provider=provider)

@@ -14,9 +14,9 @@ from pathlib import Path
 import psutil
 
 from ...core import folders, processes, reading, writing
-from ...core.errors import BadInput, Unavailable
 from ...core.json_access import Json
 from ..config import config_file, edits
+from ..errors import ConfigRejected, GatewayStartFailed
 from ..releases import Release
 from ..rpc import endpoint
 from . import supervisor
@@ -178,8 +178,10 @@ class PrivateGateway:
             return
         # Its advice, to run `openclaw doctor`, is left out: that would act on the user's own config.
         if rejected := re.findall(r'Invalid config at .*?openclaw\.json\S* (.*?) Run "', said):
-            raise BadInput("config_rejected", version=version, keys=re.sub(r"openclaw.json:\d+ — ", "", rejected[-1]))
-        raise Unavailable("private_gateway", version=version, output=said[-400:])
+            raise ConfigRejected(
+                "config_rejected", version=version, keys=re.sub(r"openclaw.json:\d+ — ", "", rejected[-1])
+            )
+        raise GatewayStartFailed("private_gateway", version=version, output=said[-400:])
 
     def _ready(self) -> bool:
         try:

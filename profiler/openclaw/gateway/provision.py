@@ -13,7 +13,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from ...core import paths, writing
-from ...core.errors import BadInput, ClawprofError, Unavailable
+from ...core.errors import BadInput, ClawprofError, Unavailable, WriteFailed
+from ..errors import VersionNotPublished
 
 # The one line of Node that runs every tested release.
 _NODE_SPEC = "nodejs >=24.16,<25"
@@ -135,8 +136,9 @@ def _output(done: subprocess.CompletedProcess[str], package: str) -> str:
         lines = re.findall(r"npm error (.*)", done.stderr)[:2] or [done.stderr]
         said = " ".join(re.sub(r"(- GET )?\S+://\S+", "", ": ".join(lines)).split())
         if "ENOSPC" in said:
-            raise BadInput("disk_full", path=paths.cache(), reason=package)
-        raise Unavailable("fetch_npm", package=package, reason=said[:200])
+            raise WriteFailed("disk_full", path=paths.cache(), reason=package)
+        error_class = VersionNotPublished if "ETARGET" in said else Unavailable
+        raise error_class("fetch_npm", package=package, reason=said[:200])
     return done.stdout.strip()
 
 
@@ -151,10 +153,8 @@ def openclaw(version: str, announce: Announce = lambda _: None) -> Installation:
     node_path = node(announce)
     try:
         modules = from_npm(f"openclaw-{version}", node_path, begin, f"openclaw@{version}")
-    except Unavailable as problem:
-        if "ETARGET" in str(problem.values.get("reason")):
-            raise BadInput("unknown_release", version=version) from None
-        raise
+    except VersionNotPublished:
+        raise BadInput("unknown_release", version=version) from None
     return Installation(version, node_path, modules / "openclaw" / "openclaw.mjs")
 
 

@@ -13,6 +13,7 @@ import aiohttp
 from ...core.errors import BadInput, ClawprofError, Unavailable
 from ...core.json_access import Json, get_count, get_dict, get_string
 from ..agent_shell import in_agent_sandbox, run_by_agent
+from ..errors import GatewayDown, GatewayLost
 from ..releases import TESTED, Release
 from .endpoint import Endpoint, Secret
 from .identity import DRIVER, Identity, Role
@@ -66,27 +67,27 @@ class Connection:
         return get_dict(frame, "payload")
 
     async def ask(self, method: str, params: Json | None = None) -> Json:
-        """A call that some releases lack or refuse. The answer is then empty."""
+        """Make a call that some releases lack or refuse. The answer is then empty."""
         try:
             return await self.call(method, params)
         except RpcError:
             return {}
 
     async def until(self, future: asyncio.Future[Any], timeout_s: float) -> bool:
-        """Wait for `future`; False on a timeout. Raises if the gateway goes away first."""
+        """Wait for `future`, and return False on a timeout. Raise `GatewayLost` if the gateway goes away first."""
         await asyncio.wait([future, self._reader], timeout=max(timeout_s, 0), return_when=asyncio.FIRST_COMPLETED)
         if not future.done() and self._reader.done():
-            self._reader.result()  # A listener's bug must not pass for a lost connection.
-            raise Unavailable("gateway_lost", address=self.endpoint.address)
+            self._reader.result()  # A listener's bug must not be mistaken for a lost connection.
+            raise GatewayLost("gateway_lost", address=self.endpoint.address)
         return future.done()
 
     async def settle(self, timeout_s: float) -> None:
-        """Wait until the gateway has done with the turns that were started here."""
+        """Wait until the gateway has finished the turns that were started here."""
         await self.until(asyncio.gather(*self._accepted.values()), timeout_s)
 
     async def _read(self) -> None:
         async for message in self._socket:
-            frame = _frame(message)
+            frame = _parse_frame(message)
             call_id = get_string(frame, "id")
             if frame.get("type") == "event":
                 for listener in tuple(self.listeners):
@@ -104,7 +105,7 @@ class Connection:
             await asyncio.wait_for(self._socket.close(), 1)
 
 
-def _frame(message: aiohttp.WSMessage) -> Json:
+def _parse_frame(message: aiohttp.WSMessage) -> Json:
     with suppress(ValueError):
         if message.type is aiohttp.WSMsgType.TEXT:
             return get_dict(json.loads(message.data))
@@ -138,36 +139,33 @@ async def _authenticate(http: aiohttp.ClientSession, endpoint: Endpoint, identit
         try:
             return await _handshake(http, endpoint, identity, secrets[0])
         except RpcError as refusal:
-            if refusal.code == "UNAVAILABLE" and (retries := retries - 1):  # It is still starting.
+            if refusal.code == "UNAVAILABLE" and (retries := retries - 1):  # The gateway is still starting.
                 await asyncio.sleep(1)
             elif "MISMATCH" in refusal.code and len(secrets) > 1:
                 del secrets[0]
             else:
-                raise _explained(refusal, endpoint) from None
-        except Unavailable as problem:
-            # After such a block, the gateway's own handshake timer fires first and drops the connection.
-            if problem.key != "gateway_lost" or (drops := drops + 1) > 2:
+                raise _explain_refusal(refusal, endpoint) from None
+        except GatewayLost:
+            # When a gateway's event loop has been blocked, its handshake timer fires first and drops the connection.
+            if (drops := drops + 1) > 2:
                 raise
 
 
 async def _handshake(
     http: aiohttp.ClientSession, endpoint: Endpoint, identity: Identity, secret: Secret | None
 ) -> Connection:
-    # As http(s), so that HTTP(S)_PROXY applies to a remote gateway.
+    # The scheme is changed to http(s), so that HTTP(S)_PROXY applies to a remote gateway.
     url = "http" + endpoint.url[2:] if endpoint.url.startswith("ws") else endpoint.url
     try:
-        opening = http.ws_connect(url, max_msg_size=_MAX_FRAME_BYTES, ssl=_tls(endpoint))
+        opening = http.ws_connect(url, max_msg_size=_MAX_FRAME_BYTES, ssl=_choose_tls_check(endpoint))
         socket = await asyncio.wait_for(opening, CALL_TIMEOUT_S)
-        challenge = get_dict(_frame(await socket.receive(CALL_TIMEOUT_S)), "payload")
+        challenge = get_dict(_parse_frame(await socket.receive(CALL_TIMEOUT_S)), "payload")
     except asyncio.TimeoutError:
         raise Unavailable("gateway_silent", address=endpoint.address, seconds=round(CALL_TIMEOUT_S)) from None
     except (aiohttp.ClientSSLError, aiohttp.ServerFingerprintMismatch):
         raise Unavailable("gateway_tls", address=endpoint.address) from None
     except (aiohttp.ClientConnectorError, OSError):
-        key = "gateway_down" if endpoint.config.exists else "gateway_down_no_config"
-        key = "in_agent_sandbox" if not endpoint.config.exists and in_agent_sandbox() else key
-        key = "agent_offline" if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED") else key
-        raise Unavailable(key, address=endpoint.address, path=endpoint.config.where.config) from None
+        raise _explain_no_connection(endpoint) from None
     except aiohttp.ClientError:
         raise Unavailable("gateway_foreign", address=endpoint.address) from None
     connection = Connection(socket, endpoint)
@@ -182,7 +180,7 @@ async def _handshake(
     return connection
 
 
-def _tls(endpoint: Endpoint) -> aiohttp.Fingerprint | bool:
+def _choose_tls_check(endpoint: Endpoint) -> aiohttp.Fingerprint | bool:
     if digits := endpoint.tls_fingerprint.lower().removeprefix("sha256").replace(":", ""):
         try:
             return aiohttp.Fingerprint(bytes.fromhex(digits))
@@ -191,7 +189,16 @@ def _tls(endpoint: Endpoint) -> aiohttp.Fingerprint | bool:
     return not endpoint.on_loopback  # A local gateway signs its own certificate.
 
 
-def _explained(refusal: RpcError, endpoint: Endpoint) -> ClawprofError:
+def _explain_no_connection(endpoint: Endpoint) -> Unavailable:
+    values = {"address": endpoint.address, "path": endpoint.config.where.config}
+    if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
+        return Unavailable("agent_offline", **values)
+    if endpoint.config.exists:
+        return GatewayDown("gateway_down", **values)
+    return Unavailable("in_agent_sandbox" if in_agent_sandbox() else "gateway_down_no_config", **values)
+
+
+def _explain_refusal(refusal: RpcError, endpoint: Endpoint) -> ClawprofError:
     if "PAIR" in refusal.code:
         return Unavailable("gateway_pairing", request=get_string(refusal.details, "requestId") or "REQUEST_ID")
     if "RATE_LIMITED" in refusal.code:
