@@ -1,1 +1,1 @@
-"""What holds for a model whoever calls it: its errors and its prices."""
+"""Direct calls to a model, and what holds for a model whoever calls it: its errors, tokens and prices."""

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from ..core.errors import BadInput, ClawprofError
+from ..llm.requests import THINKING_TOKENS
 from .agent import agent_worker
 from .agent.agent_plan import AgentPlan, AnyPlan
 from .agent.agent_suite import AgentTaskSet
@@ -12,7 +13,7 @@ from .agent.agent_worker import AgentWorker
 from .agent.graders import Graders
 from .budget import ATTEMPT_TOKENS
 from .cluster import worker_pool
-from .cua.vision_client import MOST_OUTPUT_TOKENS, THINKING_TOKENS
+from .cua.vision_client import MOST_OUTPUT_TOKENS
 from .cua.vision_worker import local_worker
 from .engine import Engine, FixedWorkerPool, Grade, SuiteProgress, WorkerPool, together
 from .run_folder import RunFolder

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 from hypothesis import example, given
@@ -9,10 +10,11 @@ from hypothesis import strategies as st
 
 from profiler.core import reading
 from profiler.core.errors import BadInput
+from profiler.llm.replies import parse_anthropic, parse_openai
 from profiler.speed.checks import gives_right_answer
-from profiler.suites import completions
 from profiler.suites.agent import judge_replies
 from profiler.suites.cua.replies import parsing
+from profiler.suites.run_format import AttemptUsage
 from tests.support.cua_datasets import CLICK, graded, grounding, question, trajectory
 
 
@@ -67,8 +69,9 @@ def test_a_verdict_is_found_amid_prose(total, before, after, frame):
 @given(st.lists(WIRE, min_size=1, max_size=3), st.booleans())
 def test_any_body_from_a_server_gives_text_and_counts(frames, streamed):
     body = "".join(f"data: {json.dumps(frame)}\n\n" for frame in frames) if streamed else json.dumps(frames[0])
-    for reply in (completions.from_openai(body), completions.from_anthropic(body)):
-        assert (type(reply.written), type(reply.error), storable(reply.usage).requests) == (str, str, 1)
+    for reply in (parse_openai(body), parse_anthropic(body)):
+        usage = storable(AttemptUsage(requests=1, **asdict(reply.usage)))
+        assert (type(reply.text_with_tool_uses), type(reply.error), usage.requests) == (str, str, 1)
 
 
 @given(st.integers(1, 99), st.integers(1, 99), PROSE)

@@ -1,24 +1,22 @@
 """Ask a model for a verdict, through any OpenAI-compatible server."""
 
-import asyncio
 import hashlib
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from urllib.parse import urlsplit
 
-import aiohttp
-
 from ...core import paths, writing
-from ...core.addresses import is_address, is_loopback, is_nearby
+from ...core.addresses import is_address, is_nearby
 from ...core.errors import BadInput
-from ...core.json_access import Json
-from ...core.redaction import redacted
-from ...llm.errors import classify
+from ...llm import errors
+from ...llm.client import ModelClient, ModelServer, retry
 from ...llm.prices import list_prices
+from ...llm.replies import ModelReply
+from ...llm.requests import Message, ModelSettings, drop_refused_temperature, encode_openai
 from ...llm.tokenizer import by_bytes
-from .. import attempt_totals, completions
+from .. import attempt_totals
 from ..budget import SuiteBudget
 from ..run_format import AttemptUsage, JudgeVerdict, ScorePart
 from . import judge_replies
@@ -28,15 +26,49 @@ _TIMEOUT_S = 300
 _SWITCH = {"true": True, "1": True, "yes": True, "on": True, "false": False, "0": False, "no": False, "off": False}
 
 
-class _Failed(Exception):
-    def __init__(self, detail: str, *, lasting: bool = False, billed: bool = False) -> None:
-        super().__init__(detail)
-        self.lasting, self.billed = lasting, billed
+class _NoScore(errors.ModelError):
+    """The model answered, but its reply holds no score."""
+
+    def __init__(self, verdict: JudgeVerdict) -> None:
+        super().__init__()
+        self.verdict = verdict
+
+
+_RETRIED_ERRORS = (
+    errors.ConnectionFailed,
+    errors.TimedOut,
+    errors.ServerError,
+    errors.RateLimited,
+    errors.QuotaExhausted,
+    _NoScore,
+)
+
+
+class _VerdictBudget:
+    """Counts the requests for one verdict on the suite's budget. Each reserves room for the longest reply."""
+
+    def __init__(
+        self, budget: SuiteBudget, worst_case: AttemptUsage, add_price: Callable[[AttemptUsage], AttemptUsage]
+    ) -> None:
+        self._budget, self._worst_case, self._add_price = budget, add_price(worst_case), add_price
+        self.answered: list[AttemptUsage] = []
+
+    async def admit(self) -> bool:
+        self._reserved = await self._budget.admit_judge(self._worst_case)
+        return self._reserved is not None
+
+    def settle(self, reply: ModelReply | None, *, billed: bool) -> None:
+        assert self._reserved is not None
+        counted = self._worst_case if billed else AttemptUsage()
+        if billed and reply and not reply.error:
+            self.answered.append(usage := self._add_price(AttemptUsage(requests=1, **asdict(reply.usage))))
+            counted = counted if usage.input_tokens is None else usage
+        self._budget.settle_judge(self._reserved, counted)
 
 
 @dataclass(frozen=True)
 class Judge:
-    """The defaults are PinchBench's."""
+    """The model that grades attempts, and how to reach it. The defaults are PinchBench's."""
 
     model: str = "anthropic/claude-haiku-4.5"
     base_url: str = "https://openrouter.ai/api/v1"
@@ -48,31 +80,39 @@ class Judge:
     budget: SuiteBudget = field(default_factory=SuiteBudget, repr=False, compare=False)
 
     def configured(self, env: Mapping[str, str], budget: SuiteBudget | None = None) -> "Judge":
-        """With whatever the variables set in place of these defaults."""
+        """Return a judge in which the environment's variables override these settings."""
 
-        def given(name: str, default: object, valid: Callable[[str], object] = bool, expected: str = "") -> str:
+        def read_text(name: str, default: object, valid: Callable[[str], object] = bool, expected: str = "") -> str:
             variable = next((prefix + name for prefix in _PREFIXES if env.get(prefix + name, "").strip()), None)
             if variable and not valid(env[variable].strip()):
                 raise BadInput("judge_variable", name=variable, expected=expected)
             return env[variable].strip() if variable else str(default)
 
-        def whole(name: str, default: int, least: int, most: int) -> int:
+        def read_integer(name: str, default: int, least: int, most: int) -> int:
             def in_range(text: str) -> bool:
                 return text.isdecimal() and len(text) < 9 and least <= int(text) <= most
 
-            return int(given(name, default, in_range, f"{least}…{most}"))
+            return int(read_text(name, default, in_range, f"{least}…{most}"))
 
         fields = ("max_completion_tokens", "max_tokens")
-        url = given("BASE_URL", self.base_url, is_address, "http(s)://…").rstrip("/").removesuffix("/chat/completions")
+        url = (
+            read_text("BASE_URL", self.base_url, is_address, "http(s)://…")
+            .rstrip("/")
+            .removesuffix("/chat/completions")
+        )
         return Judge(
-            model=given("MODEL", self.model),
+            model=read_text("MODEL", self.model),
             base_url=url,
-            max_tokens_field=given("MAX_TOKENS_FIELD", self.max_tokens_field, fields.__contains__, " | ".join(fields)),
-            max_tokens=whole("MAX_TOKENS", self.max_tokens, 1, 1_000_000),
-            stream=_SWITCH[given("STREAM", self.stream, lambda text: text.lower() in _SWITCH, "true | false").lower()],
-            retries=whole("RETRIES", self.retries, 0, 20),
+            max_tokens_field=read_text(
+                "MAX_TOKENS_FIELD", self.max_tokens_field, fields.__contains__, " | ".join(fields)
+            ),
+            max_tokens=read_integer("MAX_TOKENS", self.max_tokens, 1, 1_000_000),
+            stream=_SWITCH[
+                read_text("STREAM", self.stream, lambda text: text.lower() in _SWITCH, "true | false").lower()
+            ],
+            retries=read_integer("RETRIES", self.retries, 0, 20),
             # OpenRouter's key goes to OpenRouter alone.
-            key=given("API_KEY", env.get("OPENROUTER_API_KEY", "").strip() if url == Judge.base_url else ""),
+            key=read_text("API_KEY", env.get("OPENROUTER_API_KEY", "").strip() if url == Judge.base_url else ""),
             budget=budget or self.budget,
         )
 
@@ -85,74 +125,56 @@ class Judge:
         return replace(self, key="", retries=0, stream=False) == Judge()
 
     async def ask(self, system: str, user: str, read: Callable[[str], ScorePart] = judge_replies.read) -> JudgeVerdict:
-        messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
-        body = {"model": self.model, "messages": messages, "temperature": 0, self.max_tokens_field: self.max_tokens}
-        digest = hashlib.sha256(json.dumps([self.base_url, body]).encode()).hexdigest()
-        kept = paths.cache() / "verdicts" / f"{digest}.json"
+        """Return the cached verdict on this request, or else ask the model. A failure is a verdict without a score."""
+        messages = [Message("system", system), Message("user", user)]
+        settings = ModelSettings(self.model, self.max_tokens, self.max_tokens_field)
+        digest = hashlib.sha256(json.dumps([self.base_url, encode_openai(settings, messages)]).encode()).hexdigest()
+        cache_file = paths.cache() / "verdicts" / f"{digest}.json"
         with suppress(OSError, ValueError):
-            return JudgeVerdict.model_validate_json(kept.read_bytes()).model_copy(
+            return JudgeVerdict.model_validate_json(cache_file.read_bytes()).model_copy(
                 update={"cached": True, "usage": AttemptUsage()}
             )
         if not self.usable:
             return JudgeVerdict(model=self.model, problem="judge_no_key")
-        verdict = await self._tried(body, read)
+        verdict = await self._request_verdict(replace(settings, stream=self.stream), messages, read)
         if verdict.score is not None:
             with suppress(BadInput, ValueError):  # A cache that cannot be written costs only a second request.
-                writing.replace(kept, verdict.model_dump_json(), private=True)
+                writing.replace(cache_file, verdict.model_dump_json(), private=True)
         return verdict
 
-    async def _tried(self, body: Json, read: Callable[[str], ScorePart]) -> JudgeVerdict:
-        spent: list[AttemptUsage] = []
-        prompt_tokens = sum(by_bytes(message["content"]) for message in body["messages"])
-        for tried in range(self.retries + 1):
-            await asyncio.sleep(tried and min(2 ** (tried - 1), 30))
-            most = self._priced(AttemptUsage(input_tokens=prompt_tokens, output_tokens=self.max_tokens))
-            if (reserved := await self.budget.admit_judge(most)) is None:
-                verdict = JudgeVerdict(problem="judge_over_limit")
-                break
-            counted = AttemptUsage()
-            try:
-                text, usage = await self._request(body)
-                spent.append(usage := self._priced(usage))
-                counted = usage if usage.input_tokens is not None else most
-                verdict = JudgeVerdict(**dict(read(redacted(text, [self.key]))))
-            except _Failed as failure:
-                verdict = JudgeVerdict(problem="judge_failed", notes=redacted(str(failure), [self.key])[:300])
-                counted = most if failure.billed else counted
-                if failure.lasting:
-                    break
-            finally:
-                self.budget.settle_judge(reserved, counted)
-            if verdict.score is not None:
-                break
-        return verdict.model_copy(update={"model": self.model, "usage": attempt_totals.total(spent)})
+    async def _request_verdict(
+        self, settings: ModelSettings, messages: list[Message], read: Callable[[str], ScorePart]
+    ) -> JudgeVerdict:
+        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        server = ModelServer(f"{self.base_url}/chat/completions", headers, [self.key])
+        client = ModelClient(server, settings, _TIMEOUT_S, drop_refused_temperature)
+        prompt_tokens = sum(by_bytes(message.text) for message in messages)
+        worst_case = AttemptUsage(input_tokens=prompt_tokens, output_tokens=self.max_tokens)
+        budget = _VerdictBudget(self.budget, worst_case, self._add_price)
 
-    def _priced(self, usage: AttemptUsage) -> AttemptUsage:
-        """OpenRouter says what a verdict cost. The list price stands in where the judge's model has one."""
-        on_openrouter = self.base_url == Judge.base_url
-        provider, _, name = f"{'openrouter/' * on_openrouter}{self.model}".partition("/")
+        async def try_once() -> JudgeVerdict:
+            reply = await client.complete(messages, budget)
+            verdict = JudgeVerdict(**dict(read(reply.text if reply.text.strip() else reply.reasoning)))
+            if verdict.score is None:
+                raise _NoScore(verdict)
+            return verdict
+
+        try:
+            verdict = await retry(try_once, dict.fromkeys(_RETRIED_ERRORS, self.retries + 1))
+        except _NoScore as error:
+            verdict = error.verdict
+        except errors.OverBudget:
+            verdict = JudgeVerdict(problem="judge_over_limit")
+        except errors.ModelError as error:
+            verdict = JudgeVerdict(problem="judge_failed", notes=error.detail[:300] or type(error).__name__)
+        finally:
+            await client.aclose()
+        return verdict.model_copy(update={"model": self.model, "usage": attempt_totals.total(budget.answered)})
+
+    def _add_price(self, usage: AttemptUsage) -> AttemptUsage:
+        """Add the model's list price, unless the server is local or reports a cost itself, as OpenRouter does."""
         if usage.cost_usd or is_nearby(urlsplit(self.base_url).hostname or ""):
             return usage
+        reference = f"openrouter/{self.model}" if self.base_url == Judge.base_url else self.model
+        provider, _, name = reference.partition("/")
         return usage.model_copy(update={"cost_usd": usage.priced(list_prices(provider, name))})
-
-    async def _request(self, body: Json) -> tuple[str, AttemptUsage]:
-        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
-        direct, timeout = is_loopback(urlsplit(self.base_url).hostname or ""), aiohttp.ClientTimeout(_TIMEOUT_S)
-        body = body | ({"stream": True} if self.stream else {})
-        try:
-            async with (
-                aiohttp.ClientSession(trust_env=not direct, timeout=timeout) as http,
-                http.post(f"{self.base_url}/chat/completions", json=body, headers=headers) as response,
-            ):
-                text = redacted(await completions.body_of(response), [self.key], is_error=not response.ok)
-        except (aiohttp.ClientError, asyncio.TimeoutError, ValueError) as error:
-            raise _Failed(type(error).__name__, billed=not isinstance(error, aiohttp.ClientConnectorError)) from None
-        if response.status in (400, 422) and "temperature" in text and "temperature" in body:  # A reasoning model.
-            return await self._request({key: value for key, value in body.items() if key != "temperature"})
-        if not response.ok:
-            lasting = classify(text, response.status).kind not in ("server", "rate_limit", "stalled")
-            raise _Failed(f"HTTP {response.status} {' '.join(text.split())}", lasting=lasting)
-        reply = completions.from_openai(text)
-        if reply.error:
-            raise _Failed(reply.error, billed=True)
-        return reply.text if reply.text.strip() else reply.reasoning, reply.usage

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...core.errors import BadInput
+from ...llm.requests import THINKING_TOKENS
 from ...openclaw.config import model_endpoint
 from ...openclaw.config.config_file import Config
 from ...openclaw.config.model_resolution import ModelSpec
@@ -17,7 +18,6 @@ from . import coordinates, dataset, scoring
 from .coordinates import CoordinateConvention
 from .dataset import Dataset
 from .run_record import record, usable
-from .vision_client import THINKING_TOKENS
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,16 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
-import aiohttp
-
-from ...core.addresses import is_loopback
 from ...core.errors import BadInput, ClawprofError
 from ...core.json_access import Json
+from ...llm.errors import ModelError
+from ...llm.replies import ModelReply
 from ...openclaw.config.model_endpoint import ModelEndpoint
 from .. import attempt_totals
-from ..completions import Completion
 from ..metering import Allowance, Meter
 from ..run_folder import AttemptFolder
 from ..run_format import Answer, Attempt, Size
@@ -29,7 +26,7 @@ from .images import Picture
 from .replies.reply_file import MOST_REPLY_CHARS
 from .screen_plan import ScreenPlan
 from .screen_prompts import Prompts
-from .vision_client import Failed, VisionClient
+from .vision_client import VisionClient
 
 # However many requests are out, only so many screenshots are unpacked at once.
 _DECODERS = 2
@@ -37,11 +34,11 @@ _DECODERS = 2
 Finder = Callable[[str], tuple[Path, str]]
 
 
-def _events(prompt: str, image: str, reply: Completion) -> list[Json]:
+def _events(prompt: str, image: str, reply: ModelReply) -> list[Json]:
     said = [{"type": "thinking", "thinking": reply.reasoning}] * bool(reply.reasoning)
     contents = {
         "user": [{"type": "image", "name": image}, {"type": "text", "text": prompt}],
-        "assistant": [*said, {"type": "text", "text": reply.written}],
+        "assistant": [*said, {"type": "text", "text": reply.text_with_tool_uses}],
     }
     return [{"type": "message", "message": {"role": role, "content": content}} for role, content in contents.items()]
 
@@ -69,7 +66,7 @@ class VisionWorker:
     async def ask(self, item: Item, sample: int, folder: AttemptFolder, find: Finder, allowance: Allowance) -> Attempt:
         began, attempt = time.monotonic(), Attempt(task_id=item.id, sample=sample, status="ok", started_at=time.time())
         events: list[Json] = []
-        retried: list[Failed] = []
+        retried: list[ModelError] = []
         frames: list[Size] = []
         meter = Meter(allowance)
         try:
@@ -77,13 +74,18 @@ class VisionWorker:
                 picture, name = await asyncio.wrap_future(self.decoders.submit(self._picture, screen, find))
                 frames.append(self.briefing.convention.frames(picture.size)[0])
                 prompt = self.briefing.prompts.text(item, frames)
-                reply = await self.client.ask(prompt, picture, retried, meter)
+                reply, usage = await self.client.ask(prompt, picture, meter, retried.append)
                 attempt.answers.append(
-                    Answer(reply=reply.written[-MOST_REPLY_CHARS:], sent=picture.size, screen=name, cut=reply.cut)
+                    Answer(
+                        reply=reply.text_with_tool_uses[-MOST_REPLY_CHARS:],
+                        sent=picture.size,
+                        screen=name,
+                        cut=reply.truncated,
+                    )
                 )
-                attempt.usage = attempt_totals.total([attempt.usage, reply.usage])
+                attempt.usage = attempt_totals.total([attempt.usage, usage])
                 events += _events(prompt, screen.image, reply)
-        except Failed as failure:
+        except ModelError as failure:
             attempt_totals.disqualify(attempt, "error", failure.reason, failure.detail or None)
         except BadInput as problem:
             attempt_totals.skip(attempt, problem, self.explain)
@@ -95,13 +97,10 @@ class VisionWorker:
 
 @asynccontextmanager
 async def asker(briefing: VisionSettings, explain: Callable[[ClawprofError], str]) -> AsyncIterator[VisionWorker]:
-    async with aiohttp.ClientSession(
-        trust_env=not is_loopback(urlsplit(briefing.target.url).hostname or ""),
-        timeout=aiohttp.ClientTimeout(TIMEOUT_S * briefing.timeout_multiplier),
-        connector=aiohttp.TCPConnector(limit=0),
-    ) as http:
+    client = VisionClient(briefing.target, briefing.thinking, TIMEOUT_S * briefing.timeout_multiplier)
+    async with aclosing(client):
         with ThreadPoolExecutor(_DECODERS) as decoders:
-            yield VisionWorker(briefing, VisionClient(briefing.target, http, briefing.thinking), decoders, explain)
+            yield VisionWorker(briefing, client, decoders, explain)
 
 
 @dataclass

@@ -1,10 +1,12 @@
 import asyncio
+import hashlib
 import json
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from profiler.core import paths, writing
 from profiler.core.errors import BadInput
 from profiler.suites.agent.judge import Judge
 
@@ -102,3 +104,17 @@ def test_a_model_that_takes_no_temperature_is_asked_without():
     refusal = web.json_response({"error": {"message": "'temperature' does not support 0.0"}}, status=400)
     (verdict,), requests = ask([refusal, GOOD])
     assert (verdict.score, ["temperature" in body for _, body in requests]) == (0.5, [True, False])
+
+
+def test_a_verdict_that_release_1_0_cached_is_found():
+    messages = [{"role": "system", "content": "a"}, {"role": "user", "content": "b"}]
+    body = {"model": Judge.model, "messages": messages, "temperature": 0, "max_completion_tokens": 2048}
+    digest = hashlib.sha256(json.dumps([Judge.base_url, body]).encode()).hexdigest()
+    writing.replace(paths.cache() / "verdicts" / f"{digest}.json", '{"score": 0.25}')
+    assert asyncio.run(Judge().ask("a", "b")).score == 0.25
+
+
+def test_the_judges_token_limit_is_not_changed_to_suit_a_server():
+    refusal = web.json_response({"error": {"message": "max_completion_tokens is too large"}}, status=400)
+    (verdict,), requests = ask([refusal, GOOD], RETRIES="1")
+    assert (verdict.problem, len(requests)) == ("judge_failed", 1)

@@ -8,11 +8,12 @@ from email.utils import formatdate
 import pytest
 from PIL import Image
 
+from profiler.llm.client import parse_retry_after
+from profiler.llm.errors import build_error
+from profiler.llm.replies import parse_openai
 from profiler.openclaw.config import config_file, model_endpoint
 from profiler.openclaw.config.model_resolution import ModelSpec
 from profiler.simulator.chat import Reply, call
-from profiler.suites import completions
-from profiler.suites.cua.vision_client import _reason, retry_after
 from tests.support.cua_datasets import CLICK, dataset, grounding, right, rows_of, trajectory
 from tests.support.cua_rig import Oracle, items_of, many_screens, peak_mb
 from tests.support.rig import CLAWPROF
@@ -154,8 +155,8 @@ def test_retry_after_holds_every_worker_back(run, model, few, tmp_path):
 
 
 def test_retry_after_may_be_a_date_or_nonsense():
-    assert retry_after({"Retry-After": formatdate(time.time() + 600, usegmt=True)}) == pytest.approx(600, abs=60)
-    assert [retry_after({"Retry-After": text}) for text in ("", "soon", "inf", "-1")] == [None, None, None, 0]
+    assert parse_retry_after(formatdate(time.time() + 600, usegmt=True)) == pytest.approx(600, abs=60)
+    assert [parse_retry_after(text) for text in ("", "soon", "inf", "-1")] == [None, None, None, 0]
 
 
 def test_a_failed_request_is_ungraded_and_can_be_made_again(run, model, few, tmp_path):
@@ -214,7 +215,7 @@ def test_one_requests_failure_is_not_taken_for_a_lasting_one(run, model, few, tm
     ],
 )
 def test_a_failure_under_status_200_is_no_reply(body):
-    assert completions.from_openai(body).error
+    assert parse_openai(body).error
 
 
 def test_a_key_in_the_address_is_not_stored(run, model, few, tmp_path):
@@ -336,12 +337,12 @@ def test_thinking_off_is_said_outright_and_a_model_that_cannot_ends_the_run(run,
     ],
 )
 def test_a_refusal_that_will_last_is_told_from_one_that_will_not(status, error, reason):
-    assert _reason(status, completions.from_openai(json.dumps({"error": error})).error) == reason
+    assert build_error(status, parse_openai(json.dumps({"error": error})).error).reason == reason
 
 
 def test_reasoning_that_is_only_in_the_total_counts_as_output():
     usage = {"prompt_tokens": 32, "completion_tokens": 9, "total_tokens": 135}
-    reply = completions.from_openai(json.dumps({"choices": [{"message": {"content": "a"}}], "usage": usage}))
+    reply = parse_openai(json.dumps({"choices": [{"message": {"content": "a"}}], "usage": usage}))
     assert reply.usage.output_tokens == 103
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ....core.errors import BadInput
 from ....core.json_access import get_dicts
-from ... import completions
+from ....llm.replies import parse_anthropic, parse_openai
 from ...run_format import Size
 from ...screen_items import MOST_STEPS, Item
 from .. import public_formats
@@ -34,9 +34,9 @@ class StoredReply(BaseModel):
         said = self.raw_response
         whole = said if isinstance(said, str | None) else json.dumps(said, ensure_ascii=False)
         if any("input" in block for block in get_dicts(said, "content")):
-            whole = completions.from_anthropic(json.dumps(said)).written
+            whole = parse_anthropic(json.dumps(said)).text_with_tool_uses
         elif isinstance(said, dict) and said.keys() & {"choices", "role", "tool_calls"}:
-            whole = completions.from_openai(json.dumps({"choices": [{"message": said}]} | said)).written
+            whole = parse_openai(json.dumps({"choices": [{"message": said}]} | said)).text_with_tool_uses
         return whole and whole[-MOST_REPLY_CHARS:]
 
 
