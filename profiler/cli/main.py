@@ -9,7 +9,7 @@ import click
 
 from .. import VERSION
 from ..core.errors import BadInput, ClawprofError, Interrupted
-from . import streams
+from . import streams, verbose_log
 from .lazy_group import LazyGroup
 from .output import Output
 
@@ -44,7 +44,7 @@ def cli() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    if sys.getfilesystemencoding() == "ascii":  # No Chinese path could be named.
+    if sys.getfilesystemencoding() == "ascii":  # In that encoding, no Chinese path could be opened.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     gc.set_threshold(50_000)  # Imports make many objects and no garbage.
@@ -66,5 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         code = output.fail(problem)
     except MemoryError:
         code = output.fail(BadInput("out_of_memory"))
-    gc.freeze()  # Spares the collections at exit.
+    finally:
+        verbose_log.stop()
+    gc.freeze()  # This spares the garbage collections at exit.
     sys.exit(code or 0)

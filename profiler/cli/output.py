@@ -1,6 +1,7 @@
-"""Where a command's words go, and the two options that every command takes."""
+"""Where a command's output goes, and the options that every command takes."""
 
 import json
+import logging
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,11 +9,15 @@ from typing import Any, TypeVar
 
 import click
 
+from .. import VERSION
+from ..core.error_log import log_traceback
 from ..core.errors import ClawprofError
 from ..core.json_access import Json
 from ..openclaw.agent_shell import run_by_agent
 from ..render.text import LANGUAGES, Translator, locale_language
-from . import skill_protocol
+from . import skill_protocol, verbose_log
+
+_log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,7 +30,7 @@ class Output:
     say: Translator = field(default_factory=lambda: Translator(locale_language()))
 
     def data(self, content: Json) -> None:
-        """The one object on standard output."""
+        """Print the command's one JSON object on standard output."""
         text = skill_protocol.line(content) if self.for_agent else json.dumps(content, ensure_ascii=False, indent=2)
         try:
             text.encode(sys.stdout.encoding)
@@ -40,11 +45,11 @@ class Output:
             print(line)
 
     def tell(self, line: str) -> None:
-        sys.stdout.flush()  # So that a log of both keeps their order.
+        sys.stdout.flush()  # This keeps the order of the two streams where both go to one file.
         print(line, file=sys.stderr, flush=True)
 
     def ask(self, question: str) -> bool:
-        """No, unless a person at a terminal says yes."""
+        """Ask a yes-or-no question. The answer is no unless a person at a terminal says yes."""
         if run_by_agent() or not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
             return False
         return click.confirm(question, default=False, err=True)
@@ -53,7 +58,8 @@ class Output:
         self.tell(self.say("progress.fetching", what=what))
 
     def fail(self, problem: ClawprofError, content: Json | None = None) -> int:
-        """Report a problem, with whatever `content` was produced before it. Returns the exit code."""
+        """Report a problem, with whatever `content` was produced before it, and return the exit code."""
+        log_traceback(problem)
         message = self.say.problem(problem)
         if self.for_agent:
             self.data(skill_protocol.error(message))
@@ -78,6 +84,14 @@ def _set_language(context: click.Context, _: click.Parameter, language: str | No
         context.obj.say = Translator(language)
 
 
+def _set_verbose(context: click.Context, _: click.Parameter, verbose: bool) -> None:
+    if verbose:
+        verbose_log.start()
+        _log.debug(
+            "%s, version %s, on Python %s (%s)", context.command_path, VERSION, sys.version.split()[0], sys.platform
+        )
+
+
 def _set_format(context: click.Context, _: click.Parameter, chosen: str) -> None:
     context.obj.as_markdown = chosen == "markdown"
     if context.obj.as_markdown and context.obj.as_json:
@@ -92,7 +106,7 @@ with_format = click.option(
     expose_value=False,
     help="What to print. Default: text. Markdown suits a pull request or a chat.",
 )
-# Passes the Output as the command's first argument. `main` has already seen `--json`.
+# This decorator passes the Output as the command's first argument. `main` has already seen `--json`.
 with_output = stack(
     click.option("--json", is_flag=True, expose_value=False, help="Print one JSON object, and nothing else."),
     click.option(
@@ -102,6 +116,14 @@ with_output = stack(
         is_eager=True,
         expose_value=False,
         help="Language of the output. Default: from the locale.",
+    ),
+    click.option(
+        "--verbose",
+        is_flag=True,
+        callback=_set_verbose,
+        is_eager=True,
+        expose_value=False,
+        help="Log each step to standard error. The log holds no keys, prompts or replies.",
     ),
     click.pass_obj,
 )

@@ -1,5 +1,6 @@
 """Make, hold, copy and empty folders. An agent may have had its hands on them, so no link is ever followed."""
 
+import logging
 import os
 import stat
 import tempfile
@@ -12,6 +13,8 @@ from filelock import FileLock, Timeout
 
 from . import writing
 from .errors import ClawprofError
+
+_log = logging.getLogger(__name__)
 
 MAX_KEPT_BYTES = 256 << 20
 MAX_KEPT_FILES = 20_000
@@ -80,6 +83,7 @@ def empty(root: Path) -> None:
 
 
 def remove(root: Path) -> None:
+    _log.debug("Removing %s", root)
     with suppress(OSError):
         empty(root)
         root.rmdir()
@@ -118,4 +122,5 @@ def temporary(prefix: str, parent: Path | None = None, first: Callable[[Path], o
             stack.callback(remove, folder)
             stack.enter_context(FileLock(folder / _LOCK))
             (folder / _OWNED).touch()
+        _log.debug("Made the temporary folder %s", folder)
         yield folder

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import logging
 import os
 import secrets
 import shutil
@@ -10,6 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import WriteFailed, os_reason
+
+_log = logging.getLogger(__name__)
 
 Content = str | bytes | Iterable[bytes]
 
@@ -56,6 +59,7 @@ def _draft(path: Path, content: Content, mode: int) -> Iterator[Path]:
 
 def replace(path: Path, content: Content, *, private: bool = False) -> None:
     """Write `path`, through a symbolic link if it is one."""
+    _log.debug("Writing %s", path)
     with writing_to(path):
         if path.exists() and not path.is_file():  # Renaming over /dev/null or a pipe would destroy it.
             path.write_bytes(b"".join(_chunks(content)))
@@ -67,6 +71,7 @@ def replace(path: Path, content: Content, *, private: bool = False) -> None:
 
 def create(path: Path, content: str, *, private: bool = False) -> bool:
     """Write `path` only if it is new, and say whether it was."""
+    _log.debug("Creating %s", path)
     with writing_to(path), _draft(path, content, 0o600 if private else 0o666) as draft:
         try:
             os.link(draft, path)

@@ -1,12 +1,14 @@
 """Two set-ups, each on a copy of its own, taking turns until the difference is known or the budget is spent."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
+from ..core.error_log import log_traceback
 from ..core.errors import ClawprofError, Interrupted, Unavailable
 from ..core.statistics import RatioEstimate, Verdict
 from ..openclaw.clone import gateway_copy
@@ -21,6 +23,8 @@ from ..speed.token_budget import LimitReached, TokenBudget
 from . import stopping_rule
 from .options import ExperimentOptions, ExperimentProgress, Side
 from .stopping_rule import StoppingRule
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,7 @@ class _ArmRun:
         self.turns: rounds.Rounds
 
     def began(self, test: str, round_number: int) -> None:
+        _log.debug("Side %s takes test %s of round %d", self.side.upper(), test, round_number)
         self._spent_before = self._budget.spent
         self._watcher.began(self.side, test, round_number)
 
@@ -138,6 +143,7 @@ class TrialRunner:
             except LimitReached:
                 return replace(self._trial, stopped="max_tokens")
             except ClawprofError as problem:
+                log_traceback(problem)
                 explained = self._at.copy.explained(problem) if isinstance(problem, Unavailable) else problem
                 return replace(self._trial, stopped="failed", problem=explained, failed_side=self._at.side)
 

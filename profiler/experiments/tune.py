@@ -1,6 +1,7 @@
 """Try each candidate on top of those kept so far, then measure all that were kept against the user's set-up."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -25,6 +26,8 @@ from .options import ExperimentCost, ExperimentOptions, ExperimentProgress
 from .stopping_rule import StoppingRule
 from .survey import survey
 from .trial import Arm, Trial, TrialRunner
+
+_log = logging.getLogger(__name__)
 
 Outcome = Literal["kept", "no_gain", "unclear", "fails_tests", "failed", "too_small", "invalid", "secret", "untried"]
 # These errors say nothing about a candidate, and the next candidate would meet them too.
@@ -169,6 +172,7 @@ class Tuning:
                 best, rival, _is_decided, partial(self._keep, attempt), probes=False
             )
             attempt.outcome = outcome_of(trial)
+            _log.debug("Candidate %d after %d rounds: %s", number, trial.rounds, attempt.outcome)
             if trial.problem and (trial.failed_side != "b" or isinstance(trial.problem, _FATAL_ERRORS)):
                 attempt.outcome = "unclear" if trial.rounds else "untried"
                 self.trial = replace(self.trial, stopped=trial.stopped, problem=trial.problem)

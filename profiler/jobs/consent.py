@@ -4,13 +4,13 @@ import secrets
 
 from ..core.errors import BadInput
 from ..core.json_access import Json, get_dict
-from .job import Job, find
+from .job import Job, find, is_verbose
 
 
 def propose(command: str, values: Json, language: str) -> Job:
     job = Job(secrets.token_hex(4))
     request = {"command": command, "values": values, "language": language, "then": secrets.token_hex(4)}
-    job.launch(request, command, job.id, "--lang", language)
+    job.launch(request | {"verbose": is_verbose()}, command, job.id, "--lang", language)
     return job
 
 
@@ -25,5 +25,6 @@ def agreed(command: str, proposal: str) -> Job:
         raise BadInput("no_proposal")
     job = Job(request["then"])
     if not job.read("request"):  # One yes is good for one run.
-        job.launch({"values": request["values"]}, command, job.id, "--lang", request["language"])
+        verbose = ["--verbose"] if request.get("verbose") else []
+        job.launch({"values": request["values"]}, command, job.id, "--lang", request["language"], *verbose)
     return job

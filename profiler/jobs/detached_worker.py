@@ -1,12 +1,18 @@
 """The detached process's side of a job."""
 
 import asyncio
+import logging
+import sys
 from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from ..core.error_log import log_traceback
+from ..core.errors import ClawprofError
 from ..core.json_access import Json, get_string
 from .job import Job
+
+_log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -20,6 +26,7 @@ class DetachedWorker:
 
     def _publish(self, phase: str, **content: object) -> None:
         self._step += 1
+        _log.debug("Job %s is in the phase %s", self._job.id, phase)
         self._job.write("state", {"step": self._step, "phase": phase, "status": self.status, **content})
 
     def ask_for_spawn(self, arguments: Json, altered: list[str]) -> None:
@@ -30,6 +37,9 @@ class DetachedWorker:
         self._publish("working")
 
     def finish(self, answer: Json, exit_code: int) -> None:
+        """Publish the job's answer. If an error is being handled, it is what ended the job, and it is logged."""
+        if isinstance(error := sys.exc_info()[1], ClawprofError):
+            log_traceback(error)
         self._publish("over", answer=answer, exit_code=exit_code)
 
     def unattended_s(self) -> float:

@@ -1,6 +1,7 @@
 """A job's folder. The worker writes `state.json`, the follower `follower.json`, and neither touches the other's."""
 
 import json
+import logging
 import re
 import shutil
 import subprocess
@@ -12,8 +13,14 @@ from pathlib import Path
 from ..core import paths, processes, reading, writing
 from ..core.json_access import Json
 
+_log = logging.getLogger(__name__)
+
 _KEEP_S = 7 * 24 * 3600
 _ID = re.compile(r"[0-9a-f]{8}")
+
+
+def is_verbose() -> bool:
+    return _log.isEnabledFor(logging.DEBUG)
 
 
 def _root() -> Path:
@@ -42,7 +49,9 @@ class Job:
         return processes.running(self.read("process")) is not None
 
     def launch(self, request: Json, *arguments: str) -> None:
-        """Run `clawprof ARGUMENTS` so that it outlives the agent's `exec` call."""
+        """Run `clawprof ARGUMENTS` so that it outlives the agent's `exec` call. It is verbose if this process is."""
+        if is_verbose():
+            arguments += ("--verbose",)
         for old in _all():
             if old.age_s("request") > _KEEP_S and not old.alive:
                 shutil.rmtree(old.folder, ignore_errors=True)
@@ -56,6 +65,7 @@ class Job:
                 start_new_session=True,
             )
         self.write("process", processes.stamp(child.pid))
+        _log.debug("Started job %s as process %d, with its log in %s", self.id, child.pid, self.log)
 
 
 def _all() -> list[Job]:

@@ -3,6 +3,7 @@
 import binascii
 import functools
 import hashlib
+import logging
 import math
 import time
 from collections.abc import Callable
@@ -11,6 +12,8 @@ from typing import Any
 
 from ..core import paths, writing
 from ..core.errors import BadInput, Unavailable, os_reason
+
+_log = logging.getLogger(__name__)
 
 _MAX_VOCABULARY_BYTES = 8 << 20
 
@@ -57,9 +60,11 @@ def vocabulary() -> Path | None:
 
 
 def fetch_vocabulary(limit_s: float, url: str | None = None) -> Path:
+    """Download the vocabulary into the cache. tiktoken's own download has no limit on time or size, so it is unused."""
     from http.client import HTTPException
     from urllib.request import urlopen
 
+    _log.debug("Downloading the vocabulary")
     deadline, data = time.monotonic() + limit_s, b""
     try:
         with urlopen(url or _published()[0], timeout=limit_s / 2) as response:

@@ -3,10 +3,13 @@
 OpenClaw keeps one alive for ten minutes after a turn, at 140 MB each, even once the session is deleted.
 """
 
+import logging
 from contextlib import suppress
 from itertools import pairwise
 
 import psutil
+
+_log = logging.getLogger(__name__)
 
 _GRACE_S = 3
 
@@ -23,6 +26,7 @@ def end_for_sessions(gateway: psutil.Process | None, runtime_sessions: set[str])
             try:
                 words = process.cmdline()
                 if any(a in ("--session-id", "--resume") and b in runtime_sessions for a, b in pairwise(words)):
+                    _log.debug("Ending the Claude Code process %d", process.pid)
                     process.terminate()
                     ours.append(process)
             except psutil.NoSuchProcess:

@@ -1,6 +1,7 @@
 """The turns of a run on one gateway, taken a step at a time."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timezone
@@ -26,6 +27,8 @@ from .plan import BenchmarkPlan
 from .preflight import PROBE_TURNS, ROUND, Preflight
 from .results.schema import BARE, CHAT, CONTROL, FOLLOW_UP, PROBES, WARM_UP, BenchmarkRun, Result, Sample
 from .token_budget import LimitReached, TokenBudget
+
+_log = logging.getLogger(__name__)
 
 # So many turns in a row without an answer, and none with one in that round, end the run.
 _HOPELESS_TURNS = 3
@@ -123,6 +126,7 @@ class Rounds:
         self._watcher.began(test, number)
         if lack := self.checked.lacking(test):
             sample = Sample(round=number, test=test, status="skipped", reason=lack.reason, policy=lack.policy)
+            _log.debug("Skipping test %s: %s", test, lack.reason)
         else:
             sample = await self._ask(test, number)
         self.samples.append(sample)
@@ -152,6 +156,7 @@ class Rounds:
             model=(self.checked.answering if test in PROBES else None) or plan.model,
             thinking=plan.thinking,
         )
+        _log.debug("Starting the turn %s", assignment.label)
         try:
             seen, looped = await self._spending.perform(assignment, self.checked)
         finally:
@@ -178,6 +183,7 @@ class Rounds:
         sample = checks.sample_of(seen, question, limits)
         if looped:
             sample.status, sample.reason, sample.policy = "failed", LOOPED, None
+        _log_turn(assignment.label, seen.turn, sample)
         return sample
 
     def _stop_if_hopeless(self, last: Sample) -> None:
@@ -205,6 +211,15 @@ class Rounds:
     def unscored(self) -> ClawprofError:
         """Why Test 1 gave no timings."""
         return _model_problem(next(s for s in self.samples if s.test == "1"), self._plan.timeout_s)
+
+
+def _log_turn(turn_label: str, turn: Turn, sample: Sample) -> None:
+    for call in turn.calls:
+        tokens = f"{call.prompt_tokens} prompt and {call.output_tokens} output tokens"
+        outcome = f"failed ({call.error}, HTTP {call.http_status})" if call.failed else tokens
+        _log.debug("A request to %s took %.0f ms: %s", call.model, call.end_ms - call.start_ms, outcome)
+    outcome = f"{sample.status} ({sample.reason})" if sample.reason else sample.status
+    _log.debug("The turn %s took %.0f ms, with %d tool calls: %s", turn_label, turn.end_ms, len(turn.tools), outcome)
 
 
 def _model_problem(sample: Sample, timeout_s: float) -> ClawprofError:

@@ -3,12 +3,19 @@ import re
 
 import pytest
 
+from profiler.core import errors as core_errors
 from profiler.core.turn import PHASES
+from profiler.openclaw import errors as openclaw_errors
 from profiler.render.text import Translator, catalogue, locale_language, plain
 from profiler.speed.results.metrics import METRICS
 from tests.support.samples import ROOT
 
-PROBLEMS = {"BadInput", "Unavailable", "Interrupted"}
+PROBLEMS = {
+    name
+    for module in (core_errors, openclaw_errors)
+    for name, value in vars(module).items()
+    if isinstance(value, type) and issubclass(value, core_errors.ClawprofError)
+}
 
 
 def placeholders(line):

@@ -1,6 +1,7 @@
 """A copy sees the whole machine, and can write only to its own home."""
 
 import functools
+import logging
 import os
 import re
 import shutil
@@ -11,6 +12,8 @@ from pathlib import Path
 from ..errors import CopyUnconfined
 from . import installed_plugins, user_programs
 from .source_setup import SourceSetup
+
+_log = logging.getLogger(__name__)
 
 _OPTIONS = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--unshare-pid", "--unshare-ipc", "--proc", "/proc"),
@@ -25,6 +28,7 @@ _NAMED = re.compile(r"""(?<![\w.-])(/tmp/[^/\s"':;,]+|/run/[^\s"':;,]+)""")
 def _bubblewrap() -> str | None:
     found = shutil.which("bwrap")
     works = found and not subprocess.run([found, *_OPTIONS, "/bin/sh", "-c", ":"], capture_output=True).returncode
+    _log.debug("bubblewrap %s", "works" if works else "is missing or does not work")
     return found if works else None
 
 

@@ -1,6 +1,7 @@
 """A copy from its making to its removal."""
 
 import asyncio
+import logging
 import os
 import re
 import subprocess
@@ -17,6 +18,8 @@ from ..gateway.private_gateway import PrivateGateway, temporary_home
 from ..rpc.endpoint import Endpoint
 from . import confinement, path_mapping, populate_home
 from .source_setup import SourceSetup
+
+_log = logging.getLogger(__name__)
 
 PREFIX = "clawprof-copy-"
 _ROOM_MB = 200
@@ -58,6 +61,7 @@ class GatewayCopy:
                 cwd=self.home,
                 start_new_session=True,
             )
+        _log.debug("Started openclaw %s as process %d", " ".join(arguments[:2]), process.pid)
         try:
             with suppress(asyncio.TimeoutError):
                 await asyncio.wait_for(process.wait(), _COMMAND_TIMEOUT_S)
@@ -65,6 +69,7 @@ class GatewayCopy:
             with suppress(ProcessLookupError):
                 process.kill()
             code = await process.wait()
+            _log.debug("Process %d exited with %d", process.pid, code)
         writing.check_room(self.home, _FULL_MB)
         return code, output.read_text(encoding="utf-8", errors="replace")
 

@@ -17,6 +17,8 @@ from ...core.errors import BadInput
 from ...core.json_access import Json, as_number, dig, get_dict, get_dicts, get_string, with_strings
 from ...llm.usage import TOKEN_KINDS, Prices
 
+_log = logging.getLogger(__name__)
+
 # Where they listen, unless the config says otherwise.
 LOCAL_SERVERS = {"ollama": "http://127.0.0.1:11434", "lmstudio": "http://127.0.0.1:1234/v1"}
 _MAX_INCLUDE_DEPTH = 10
@@ -79,7 +81,8 @@ def locate(env: Mapping[str, str] = os.environ) -> Locations:
 
 def load(env: Mapping[str, str] = os.environ) -> Config:
     where = locate(env)
-    exists = os.path.exists(where.config)
+    if not (exists := os.path.exists(where.config)):
+        _log.debug("There is no config at %s", where.config)
     roots = [where.config.parent, where.config.resolve().parent]
     roots += [where.expand(root) for root in env.get("OPENCLAW_INCLUDE_ROOTS", "").split(os.pathsep) if root]
     data = _included(where.config, (), [root.resolve() for root in roots]) if exists else {}
@@ -108,10 +111,12 @@ def _variables(where: Locations, data: Json, env: Mapping[str, str]) -> dict[str
 def _dotenv(path: Path) -> Mapping[str, str | None]:
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return {}
+    _log.debug("Reading variables from %s", path)
     return dotenv_values(stream=io.StringIO(reading.read_text(path)), interpolate=False)
 
 
 def _included(path: Path, chain: tuple[Path, ...], roots: list[Path]) -> Any:
+    _log.debug("Reading the config %s", path)
     real = path.resolve()
     if real in chain or len(chain) > _MAX_INCLUDE_DEPTH:
         raise BadInput("config_include_loop", path=path, limit=_MAX_INCLUDE_DEPTH)

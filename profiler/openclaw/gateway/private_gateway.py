@@ -1,6 +1,7 @@
 """A gateway of our own, in a temporary home on a free loopback port. It never sees the user's state."""
 
 import http.client
+import logging
 import os
 import re
 import secrets
@@ -21,6 +22,8 @@ from ..releases import Release
 from ..rpc import endpoint
 from . import supervisor
 from .provision import Installation
+
+_log = logging.getLogger(__name__)
 
 PROCESS_FILE = "gateway.json"
 _START_TIMEOUT_S = 240
@@ -69,8 +72,9 @@ def free_port() -> int:
 
 
 def _end_leftover(home: Path) -> None:
-    """Only where its keeper was killed too."""
+    """Kill a gateway whose supervisor has died and so cannot stop it."""
     if process := processes.running(reading.object_or_empty(home / PROCESS_FILE)):
+        _log.debug("Ending the leftover gateway %d", process.pid)
         supervisor.end(process)
 
 
@@ -88,14 +92,14 @@ def _unknown_keys(complaint: str) -> list[edits.Key]:
 
 
 class PrivateGateway:
-    """Use as a context manager, and call `start` once its home has been furnished."""
+    """Use as a context manager, and call `start` once its home has been populated."""
 
     def __init__(self, installation: Installation, settings: Json, home: Path, own: Json | None = None) -> None:
         """`own` are settings of clawprof's choosing. An untested release goes without those that it does not know."""
         self._installation, self.home = installation, home
         self.port = free_port()
         self.process: psutil.Process | None = None
-        self._keeper: subprocess.Popen[bytes] | None = None
+        self._supervisor: subprocess.Popen[bytes] | None = None
         self.output = self.home / "gateway.out"
         self.env = {
             "HOME": str(self.home),
@@ -145,10 +149,10 @@ class PrivateGateway:
     def launch(self, command: list[str] | None = None, env: dict[str, str] | None = None) -> None:
         self._launched_with = command, env
         # Under the gateway's HOME, Python would not find packages that were installed for the user.
-        kept = [sys.executable, "-I", supervisor.__file__, str(Path(psutil.__file__).parents[1]), str(self.home)]
+        supervised = [sys.executable, "-I", supervisor.__file__, str(Path(psutil.__file__).parents[1]), str(self.home)]
         with writing.writing_to(self.output), self.output.open("wb") as output:
-            self._keeper = subprocess.Popen(
-                kept + (command or self.command("gateway", "run")),
+            self._supervisor = subprocess.Popen(
+                supervised + (command or self.command("gateway", "run")),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=output,
@@ -156,16 +160,20 @@ class PrivateGateway:
                 cwd=self.home,
                 start_new_session=True,  # Ctrl-C is for us: the gateway must last until the run has been saved.
             )
-        assert self._keeper.stdout is not None
+        assert self._supervisor.stdout is not None
         self.process = None
         with suppress(ValueError, psutil.Error):
-            self.process = psutil.Process(int(self._keeper.stdout.readline()))
+            self.process = psutil.Process(int(self._supervisor.stdout.readline()))
+            _log.debug(
+                "Started OpenClaw %s as process %d on port %d", self._installation.version, self.process.pid, self.port
+            )
             writing.replace(self.home / PROCESS_FILE, writing.as_json(processes.stamp(self.process.pid)))
 
     def wait(self) -> None:
         deadline = time.monotonic() + _START_TIMEOUT_S
         while self.process and self.process.is_running() and time.monotonic() < deadline:
-            if self._ready():
+            if self._is_ready():
+                _log.debug("The gateway on port %d is ready", self.port)
                 return
             time.sleep(0.25)
         said = " ".join(self.output.read_text(encoding="utf-8", errors="replace").split())
@@ -183,7 +191,7 @@ class PrivateGateway:
             )
         raise GatewayStartFailed("private_gateway", version=version, output=said[-400:])
 
-    def _ready(self) -> bool:
+    def _is_ready(self) -> bool:
         try:
             with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=5)) as connection:
                 connection.request("GET", "/readyz")
@@ -192,6 +200,7 @@ class PrivateGateway:
             return False
 
     def stop(self) -> None:
-        if self._keeper:
-            self._keeper.communicate(b".")
-            self._keeper = None
+        if self._supervisor:
+            self._supervisor.communicate(b".")
+            self._supervisor = None
+            _log.debug("Stopped the gateway on port %d", self.port)

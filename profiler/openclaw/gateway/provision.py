@@ -1,6 +1,7 @@
 """Fetch Node and OpenClaw releases into the cache, for private gateways."""
 
 import asyncio
+import logging
 import os
 import re
 import shutil
@@ -15,6 +16,8 @@ from filelock import FileLock
 from ...core import paths, writing
 from ...core.errors import BadInput, ClawprofError, Unavailable, WriteFailed
 from ..errors import VersionNotPublished
+
+_log = logging.getLogger(__name__)
 
 # The one line of Node that runs every tested release.
 _NODE_SPEC = "nodejs >=24.16,<25"
@@ -39,6 +42,7 @@ def _suits(node: Path) -> bool:
         return False
     found = re.match(r"v(\d+)\.(\d+)", printed)
     version = (int(found[1]), int(found[2])) if found else (0, 0)
+    _log.debug("%s is Node %d.%d", node, *version)
     return ((24, 16) <= version < (25, 0) or version >= (26, 1)) and node.with_name("npm").exists()
 
 
@@ -80,6 +84,7 @@ def from_conda(name: str, spec: str, announce: Callable[[], object]) -> Path:
     with _once(folder) as needed:
         if needed:
             announce()
+            _log.debug("Downloading %s from conda-forge into %s", spec, folder)
             try:
                 asyncio.run(_install(folder, spec))
             except Exception as error:  # rattler's errors share no narrower base.
@@ -112,8 +117,9 @@ def npm(node_path: Path, *arguments: str, cwd: Path) -> subprocess.CompletedProc
     }
     command = [shutil.which("npm", path=env["PATH"]) or "npm", *arguments, "--no-audit", "--no-fund"]
     command += ["--no-update-notifier", "--loglevel=error"]
+    _log.debug("Running npm %s in %s", " ".join(arguments), cwd)
     try:
-        return subprocess.run(
+        done = subprocess.run(
             command,
             cwd=cwd,
             env=env,
@@ -124,6 +130,8 @@ def npm(node_path: Path, *arguments: str, cwd: Path) -> subprocess.CompletedProc
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Unavailable("fetch_npm", package=arguments[-1], reason=type(error).__name__) from error
+    _log.debug("npm exited with %d", done.returncode)
+    return done
 
 
 def _tagged(tag: str, announce: Announce) -> str:

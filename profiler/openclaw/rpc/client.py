@@ -3,7 +3,9 @@
 import asyncio
 import itertools
 import json
+import logging
 import os
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -17,6 +19,8 @@ from ..errors import GatewayDown, GatewayLost
 from ..releases import TESTED, Release
 from .endpoint import Endpoint, Secret
 from .identity import DRIVER, Identity, Role
+
+_log = logging.getLogger(__name__)
 
 # A gateway that has just started can block its event loop for over 40 s.
 CALL_TIMEOUT_S = 90.0
@@ -54,14 +58,17 @@ class Connection:
     async def call(self, method: str, params: Json | None = None, timeout_s: float = CALL_TIMEOUT_S) -> Json:
         call_id = str(next(self._ids))
         answer = self._pending[call_id] = asyncio.get_running_loop().create_future()
+        began, outcome = time.monotonic(), "no answer"
         try:
             with suppress(ConnectionError):  # The reader notices too, and `until` reports it.
                 await self._socket.send_json({"type": "req", "id": call_id, "method": method, "params": params or {}})
             if not await self.until(answer, timeout_s):
                 raise Unavailable("gateway_silent", address=self.endpoint.address, seconds=round(timeout_s))
+            frame = answer.result()
+            outcome = "ok" if frame.get("ok") else f"refused ({get_string(frame, 'error', 'code')})"
         finally:
             del self._pending[call_id]
-        frame = answer.result()
+            _log.debug("%s took %.0f ms: %s", method, (time.monotonic() - began) * 1000, outcome)
         if not frame.get("ok"):
             raise RpcError(method, get_dict(frame, "error"))
         return get_dict(frame, "payload")
@@ -122,9 +129,11 @@ def refuse_to_drive_from_exec(endpoint: Endpoint) -> None:
 async def connect(endpoint: Endpoint, role: Role) -> AsyncIterator[Connection]:
     if role is DRIVER:
         refuse_to_drive_from_exec(endpoint)
+    _log.debug("Connecting to the gateway at %s as %s", endpoint.address, role.name)
     identity = Identity(role, endpoint)
     async with aiohttp.ClientSession(trust_env=not endpoint.on_loopback) as http:
         connection = await _authenticate(http, endpoint, identity)
+        _log.debug("Connected to OpenClaw %s", connection.release.version)
         try:
             identity.keep_device_token(get_string(connection.hello, "auth", "deviceToken"))
             yield connection

@@ -1,6 +1,8 @@
 """Against a gateway that stores a turn's session some time after its last event, as 2026.5.22 does when busy."""
 
 import asyncio
+import logging
+import re
 import time
 from dataclasses import replace
 
@@ -74,3 +76,10 @@ def test_a_chat_goes_on_only_once_its_last_turn_has_been_stored():
         await sessions.run(replace(CHAT, follows=True))
 
     assert steps_of(use)[:3] == ["began", "stored", "began"]
+
+
+def test_each_call_is_logged_with_its_time_and_without_its_message(caplog):
+    with caplog.at_level(logging.DEBUG, "profiler"):
+        steps_of(lambda sessions: sessions.run(CHAT))
+    assert any(re.fullmatch(r"agent took \d+ ms: ok", line) for line in caplog.messages)
+    assert CHAT.task not in caplog.text
