@@ -1,4 +1,4 @@
-"""What a URL or a host name tells."""
+"""Check URLs and host names."""
 
 import ipaddress
 from urllib.parse import urlsplit
@@ -13,10 +13,10 @@ def is_address(url: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
 
 
 def secrets_in(url: str) -> list[str]:
-    """Whatever in an address may be a password or a key."""
+    """Return every part of an address that may be a password or a key."""
     parts = urlsplit(url)
-    asked = [pair.rpartition("=") for pair in parts.query.split("&")]
-    values = [parts.username, parts.password, *(value for name, _, value in asked if name != "api-version")]
+    query_pairs = [pair.rpartition("=") for pair in parts.query.split("&")]
+    values = [parts.username, parts.password, *(value for name, _, value in query_pairs if name != "api-version")]
     return list(filter(None, values))
 
 
@@ -28,7 +28,7 @@ def is_loopback(host: str) -> bool:
 
 
 def is_nearby(host: str) -> bool:
-    """On this machine or a private network."""
+    """Say whether `host` is on this machine or on a private network."""
     try:
         return not ipaddress.ip_address(host).is_global
     except ValueError:

@@ -1,4 +1,4 @@
-"""Make, hold, copy and empty folders. An agent may have had its hands on them, so no link is ever followed."""
+"""Make, lock, copy and empty folders. An agent may have changed them, so no link is ever followed."""
 
 import logging
 import os
@@ -21,16 +21,16 @@ MAX_KEPT_FILES = 20_000
 _MAX_DEPTH = 64
 _LOCK, _OWNED = ".lock", ".owned"
 # Packages that an agent installed can be fetched again, and are the first to be left out.
-_BULK = {"node_modules", ".venv", "venv", "site-packages", "__pycache__"}
+_PACKAGE_FOLDERS = {"node_modules", ".venv", "venv", "site-packages", "__pycache__"}
 
 
-def _opened(folder: str) -> list[os.DirEntry[str]]:
+def _unlock_and_list(folder: str) -> list[os.DirEntry[str]]:
     os.chmod(folder, 0o700)
     return sorted(os.scandir(folder), key=lambda entry: entry.name)
 
 
 def entries(root: Path, skip: Callable[[str], bool] = lambda _: False) -> Iterator[tuple[str, os.stat_result]]:
-    """Names relative to `root`, those near the top first."""
+    """Yield the name, relative to `root`, and the status of each entry. Those near the top come first."""
     queues: tuple[list[str], list[str]] = ([""], [])
     for queue in queues:
         for folder in queue:
@@ -39,17 +39,17 @@ def entries(root: Path, skip: Callable[[str], bool] = lambda _: False) -> Iterat
                     name, info = os.path.join(folder, entry.name), entry.stat(follow_symlinks=False)
                     yield name, info
                     if stat.S_ISDIR(info.st_mode) and name.count(os.sep) < _MAX_DEPTH:
-                        (queues[1] if entry.name in _BULK else queue).append(name)
+                        (queues[1] if entry.name in _PACKAGE_FOLDERS else queue).append(name)
 
 
 def copy(source: Path, target: Path, change: Callable[[bytes], bytes] = bytes) -> int:
-    """Files, folders and links, within the limits. Returns how many were left out."""
+    """Copy files, folders and links within the size limits, and return how many were left out."""
     target.mkdir(parents=True, exist_ok=True)
     source.chmod(0o700)
-    room, left_out = MAX_KEPT_BYTES, 0
-    for files, (name, info) in enumerate(entries(source), 1):
+    bytes_left, left_out = MAX_KEPT_BYTES, 0
+    for count, (name, info) in enumerate(entries(source), 1):
         regular = stat.S_ISREG(info.st_mode)
-        if files > MAX_KEPT_FILES or (regular and info.st_size > room) or len(os.fsencode(target / name)) > 1000:
+        if count > MAX_KEPT_FILES or (regular and info.st_size > bytes_left) or len(os.fsencode(target / name)) > 1000:
             left_out += 1
         elif stat.S_ISLNK(info.st_mode):
             (target / name).symlink_to(os.readlink(source / name))
@@ -58,7 +58,7 @@ def copy(source: Path, target: Path, change: Callable[[bytes], bytes] = bytes) -
             if info.st_mode & 0o500 != mode & 0o500:
                 (source / name).chmod(mode)
             if regular:
-                room -= info.st_size
+                bytes_left -= info.st_size
                 (target / name).write_bytes(change((source / name).read_bytes()))
                 (target / name).chmod(mode)
             else:
@@ -67,14 +67,14 @@ def copy(source: Path, target: Path, change: Callable[[bytes], bytes] = bytes) -
 
 
 def empty(root: Path) -> None:
-    """Whatever the permissions, and however deep. `root` itself stays, since a sandbox may have it mounted."""
-    while found := _opened(str(root)):
+    """Delete everything in `root`, whatever its permissions or depth. `root` stays, since a sandbox may mount it."""
+    while found := _unlock_and_list(str(root)):
         for entry in found:
             if not entry.is_dir(follow_symlinks=False):
                 os.unlink(entry.path)
                 continue
-            for child in _opened(entry.path):
-                if child.is_dir(follow_symlinks=False):  # Lifted to the top, so that no path grows too long.
+            for child in _unlock_and_list(entry.path):
+                if child.is_dir(follow_symlinks=False):  # It moves to the top, so that no path grows too long.
                     os.chmod(child.path, 0o700)
                     os.rename(child.path, root / os.urandom(8).hex())
                 else:
@@ -91,19 +91,22 @@ def remove(root: Path) -> None:
 
 @contextmanager
 def held(lock: Path, otherwise: ClawprofError) -> Iterator[None]:
-    """For this process alone, until it ends in whatever way."""
+    """Lock the file `lock`, or raise `otherwise` if another process has it. The lock ends when this process does."""
     writing.check_writable(lock.parent)
     try:
-        holding = FileLock(lock, timeout=0).acquire()
+        acquired = FileLock(lock, timeout=0).acquire()
     except Timeout:
         raise otherwise from None
-    with holding:
+    with acquired:
         yield
 
 
 @contextmanager
 def temporary(prefix: str, parent: Path | None = None, first: Callable[[Path], object] | None = None) -> Iterator[Path]:
-    """For its user alone. Also removes those that a killed process left, after calling `first` with each."""
+    """Make a temporary folder that only this user can read.
+
+    Folders with the same prefix that a killed process left are removed too, after `first` has been called with each.
+    """
     parent = parent or Path(tempfile.gettempdir())
     for old in parent.glob(f"{prefix}*"):
         with suppress(OSError):

@@ -5,7 +5,7 @@ from .json_access import as_number, dig
 
 
 def refuse_newer(content: object, known: int, place: object) -> None:
-    """Before anything else is checked, since a later format may fail in ways that would mislead."""
+    """Refuse a file of a later format. Call this first, since other checks would give misleading errors on one."""
     version = dig(content, "schema_version")
     if (as_number(version) or 0) > known:
         raise BadInput("newer_format", path=place, version=version, known=known)

@@ -45,7 +45,7 @@ def get_number(value: Any, *path: str) -> float | None:
 
 
 def as_number(value: object) -> float | None:
-    """Of a file that a person wrote, where it may be in quotes or in full-width digits. It may not be finite."""
+    """Read a number that a person wrote, perhaps in quotes or in full-width digits. It can be infinite or NaN."""
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         return None
     try:
@@ -61,7 +61,7 @@ def get_count(value: Any, *path: str) -> int:
 
 
 def with_strings(value: Any, change: Callable[[str], str]) -> Any:
-    """A copy in which each string, keys apart, is changed."""
+    """Return a copy in which `change` has been applied to every string except the keys."""
     if isinstance(value, dict):
         return {key: with_strings(item, change) for key, item in value.items()}
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""Find a process again later. Its id alone could have passed to another."""
+"""Find a process again later. Its id alone is not enough, since the system may reuse it."""
 
 from contextlib import suppress
 
@@ -11,9 +11,9 @@ def stamp(pid: int) -> Json:
     return {"pid": pid, "created": psutil.Process(pid).create_time()}
 
 
-def running(stamped: Json) -> psutil.Process | None:
+def running(identity: Json) -> psutil.Process | None:
     with suppress(psutil.Error):
-        process = psutil.Process(get_count(stamped, "pid"))
-        same = abs(process.create_time() - (get_number(stamped, "created") or 0)) < 2
-        return process if same and process.status() != psutil.STATUS_ZOMBIE else None
+        process = psutil.Process(get_count(identity, "pid"))
+        is_same = abs(process.create_time() - (get_number(identity, "created") or 0)) < 2
+        return process if is_same and process.status() != psutil.STATUS_ZOMBIE else None
     return None

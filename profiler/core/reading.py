@@ -16,10 +16,10 @@ MAX_BYTES = 20 * 1024 * 1024
 MAX_YAML_CHARS = 1 << 20
 MAX_DEPTH = 64
 
-# The fewer that compete, the fewer characters it takes to tell them apart.
+# With fewer candidates, chardet needs fewer characters to tell them apart.
 _ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252")
 _NON_ASCII_WORD = re.compile(rb"(?<![A-Za-z])[A-Za-z]{0,20}(?:[\x80-\xff][0-~]?)+[A-Za-z]{0,20}")
-_LEAST_SAMPLE_BYTES = 5  # One or two Chinese characters can pass for Big5 or Korean.
+_MIN_SAMPLE_BYTES = 5  # One or two Chinese characters can be mistaken for Big5 or Korean.
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)[^\n]*", re.MULTILINE)
 
 
@@ -39,16 +39,20 @@ def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
 def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     data = read_bytes(path, max_bytes)
     try:
-        text = data.decode(encoding := _encoding(data))
+        text = data.decode(encoding := _detect_encoding(data))
     except (UnicodeDecodeError, LookupError):
         raise BadInput("file_encoding", path=path) from None
-    if encoding == "gb18030" and re.search("[\ue000-\uf8ff]", text):  # Where much of Big5 lands, and no Chinese does.
+    # Big5 that is read as GB18030 gives many private-use characters, which real Chinese text does not have.
+    if encoding == "gb18030" and re.search("[\ue000-\uf8ff]", text):
         raise BadInput("file_encoding", path=path)
     return text.lstrip("\ufeff").rstrip("\x00\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _encoding(data: bytes) -> str:
-    """Empty where it cannot be told. chardet misjudges a few words of any encoding that stand among JSON's ASCII."""
+def _detect_encoding(data: bytes) -> str:
+    """Return the name of the encoding, or an empty string if it cannot be told.
+
+    chardet misjudges a few words of any encoding that stand among JSON's ASCII, so it is given only those words.
+    """
     is_wide = b"\0" in data.rstrip(b"\0")
     if not is_wide and data.decode(errors="ignore").encode() == data:
         return "utf-8"
@@ -57,23 +61,23 @@ def _encoding(data: bytes) -> str:
     sample = data if is_wide else b" ".join(_NON_ASCII_WORD.findall(data))
     options: Json = {"include_encodings": _ENCODINGS, "no_match_encoding": "gb18030", "compat_names": False}
     found = chardet.detect(sample, max_bytes=len(sample), **options)["encoding"] or ""
-    return found if len(sample) >= _LEAST_SAMPLE_BYTES or found in ("gb18030", "cp1252") else ""
+    return found if len(sample) >= _MIN_SAMPLE_BYTES or found in ("gb18030", "cp1252") else ""
 
 
 def read_json(path: Path, max_bytes: int = MAX_BYTES) -> Any:
-    """JSON or JSON5, bare or in a Markdown fence."""
+    """Read JSON or JSON5, which may be inside a Markdown fence."""
     return parse_json(read_text(path, max_bytes), path)
 
 
 def object_or_empty(path: Path) -> Json:
-    """Of a file that a program wrote, and that may be absent."""
+    """Read a JSON object that a program wrote. A missing or damaged file reads as an empty object."""
     with suppress(OSError, ValueError):
         return get_dict(json.loads(path.read_bytes()))
     return {}
 
 
 def parse_json(text: str, path: Path) -> Any:
-    text = _unfenced(text)
+    text = _strip_fence(text)
     if not text.strip():
         raise BadInput("file_empty", path=path)
     try:
@@ -91,7 +95,7 @@ def parse_json(text: str, path: Path) -> Any:
 
 
 def written_pairs(text: str) -> list[list[tuple[str, Any]]]:
-    """Each object's keys and values, repeats included. Of strict JSON only: the JSON5 parser cannot give them."""
+    """List each object's keys and values, with repeats. This needs strict JSON, as the JSON5 parser drops repeats."""
     objects: list[list[tuple[str, Any]]] = []
     with suppress(ValueError):
         json.loads(text, object_pairs_hook=objects.append)
@@ -99,13 +103,13 @@ def written_pairs(text: str) -> list[list[tuple[str, Any]]]:
 
 
 def parse_yaml(text: str, path: Path, *, as_words: bool = False) -> Any:
-    """With `as_words` each value stays as it was typed, so that `off` is no boolean and `1.10` no number."""
+    """Parse YAML. With `as_words`, each value stays a string, so that `off` and `1.10` are kept as they were typed."""
     import yaml
 
     if len(text) > MAX_YAML_CHARS:
         raise BadInput("file_too_large", path=path, limit=MAX_YAML_CHARS >> 20)
-    # As it comes out of a chat or a web page.
-    text = _unfenced(text) if text.lstrip().startswith("```") else text
+    # Text that was copied from a chat or a web page may have a fence or no-break spaces.
+    text = _strip_fence(text) if text.lstrip().startswith("```") else text
     text = text.replace("\xa0", " ") if as_words else text
     loader = yaml.BaseLoader if as_words else yaml.SafeLoader
     try:
@@ -114,21 +118,21 @@ def parse_yaml(text: str, path: Path, *, as_words: bool = False) -> Any:
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:
                 raise BadInput("file_too_deep", path=path, limit=MAX_DEPTH)
-            if isinstance(event, yaml.AliasEvent):  # A few lines of them can stand for gigabytes.
+            if isinstance(event, yaml.AliasEvent):  # A few lines of aliases can expand to gigabytes.
                 raise BadInput("yaml_alias", path=path, name=event.anchor)
         root = yaml.compose(text, loader)
         names = [str(key.value) for key, _ in root.value] if isinstance(root, yaml.MappingNode) else []
         if repeated := [name for name, times in Counter(names).items() if times > 1]:
             raise BadInput("yaml_repeated", path=path, key=repeated[0])
         return yaml.load(text, loader)
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # The last three from a wrong tag.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # A wrong tag raises the last three.
         mark = getattr(error, "problem_mark", None)
         line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
         raise BadInput("yaml_syntax", path=path, line=line) from None
 
 
-def _unfenced(text: str) -> str:
-    """The first fenced block, padded so that line numbers stay true."""
+def _strip_fence(text: str) -> str:
+    """Return the first fenced block, if there is one, padded with empty lines so that line numbers stay true."""
     opening = None if text.lstrip().startswith(("{", "/")) else _FENCE.search(text)
     if not opening:
         return text

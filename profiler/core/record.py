@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-# Far outside anything real, and narrow enough that sums and products stay finite.
+# These bounds are far outside anything real, and narrow enough that sums and products stay finite.
 Count = Annotated[int, Field(ge=0, le=10**12)]
 Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
 
@@ -15,6 +15,6 @@ class Record(BaseModel):
 
 
 def first_fault(error: ValidationError) -> dict[str, str]:
-    """Its `key` and `reason`, as a message takes them."""
+    """Return the `key` and the `reason` of the first validation error, as values for a message."""
     first = error.errors()[0]
     return {"key": ".".join(map(str, first["loc"])), "reason": first["msg"].removeprefix("Value error, ")}

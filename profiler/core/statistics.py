@@ -1,4 +1,4 @@
-"""Did it really change? Welch's t-test on logarithms; docs/baselines.md gives the reasons."""
+"""Test whether a figure changed, with Welch's t-test on logarithms. docs/baselines.md gives the reasons."""
 
 import functools
 import math
@@ -20,7 +20,7 @@ Verdict = Literal["better", "worse", "same", "inconclusive"]
 
 @dataclass(frozen=True)
 class RatioEstimate:
-    """After / before, as a ratio of geometric means with its interval."""
+    """The ratio of the geometric mean after a change to that before it, with its confidence interval."""
 
     ratio: float
     low: float
@@ -42,7 +42,7 @@ class RatioEstimate:
         return self.beyond_band and self.beyond_drift
 
     def rounds_to_decide(self) -> int | None:
-        """On each side, if the difference and the scatter stay as they are. None if that is over MAX_ROUNDS."""
+        """Return the rounds that each side needs at this difference and scatter, or None if over MAX_ROUNDS."""
         shift = math.log(self.ratio) if self.ratio > 0 else -math.inf
         to_edge = min(math.log(1 + BAND) - shift, shift - math.log(1 - BAND))
         margin = to_edge if to_edge >= 0 else abs(shift)
@@ -55,16 +55,16 @@ Test = Callable[[Sequence[float], Sequence[float]], RatioEstimate | None]
 
 
 def median_of_known(values: Iterable[float | None]) -> float | None:
-    """The median of those that are known."""
+    """Return the median of the values that are not None."""
     known = [value for value in values if value is not None]
     return median(known) if known else None
 
 
 @functools.cache
 def t_point(freedom: float, confidence: float = CONFIDENCE) -> float:
-    """The two-sided point of Student's t."""
+    """Return the two-sided critical value of Student's t distribution."""
     z = NormalDist().inv_cdf((1 + confidence) / 2)
-    if freedom > 100:  # Its expansion around the normal is good to 1e-4 here, where the series below is slow.
+    if freedom > 100:  # The expansion around the normal is good to 1e-4 here, where the search below is slow.
         return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
     from mpmath import fp
 
@@ -76,20 +76,20 @@ def t_point(freedom: float, confidence: float = CONFIDENCE) -> float:
     return (low + high) / 2
 
 
-def _logs(values: Sequence[float], largest: float) -> list[float]:
-    # Zero has no logarithm; a thousandth of the largest value stands for it.
+def _take_logs(values: Sequence[float], largest: float) -> list[float]:
+    # Zero has no logarithm, so a thousandth of the largest value replaces it.
     return [math.log(value if value > 0 else (largest / 1000 or 1)) for value in values]
 
 
-def _trimmed(values: list[float], share: float) -> tuple[list[float], float]:
-    """Without that share at either end; and the squared standard error of what is left's mean."""
+def _trim(values: list[float], share: float) -> tuple[list[float], float]:
+    """Drop `share` of the values at each end. Return the rest, and the squared standard error of their mean."""
     count, cut = len(values), int(len(values) * share)
     kept = sorted(values)[cut : count - cut]
-    pulled_in = [kept[0]] * cut + kept + [kept[-1]] * cut
-    return kept, variance(pulled_in) * (count - 1) / (len(kept) * (len(kept) - 1))
+    winsorised = [kept[0]] * cut + kept + [kept[-1]] * cut
+    return kept, variance(winsorised) * (count - 1) / (len(kept) * (len(kept) - 1))
 
 
-def _scaled(log: float) -> float:
+def _capped_exp(log: float) -> float:
     return math.exp(min(log, 100))
 
 
@@ -100,12 +100,15 @@ def change(
     confidence: float = CONFIDENCE,
     trim: float = 0,
 ) -> RatioEstimate | None:
-    """None with too few rounds on either side. With `trim` it is Yuen's test, which is Welch's on trimmed means."""
+    """Estimate the ratio of `after` to `before`, or return None if either has too few rounds.
+
+    With `trim` this is Yuen's test, which is Welch's test on trimmed means.
+    """
     if min(len(before), len(after)) < MIN_ROUNDS:
         return None
     largest = max(*before, *after)
-    sides, spreads = zip(*(_trimmed(_logs(side, largest), trim) for side in (before, after)), strict=True)
-    # Welch-Satterthwaite. The drift is assumed, not estimated, so it adds nothing below the line.
+    sides, spreads = zip(*(_trim(_take_logs(side, largest), trim) for side in (before, after)), strict=True)
+    # This is the Welch-Satterthwaite denominator. The drift is assumed, not estimated, so it adds nothing to it.
     uncertainty = sum(spread**2 / (len(side) - 1) for spread, side in zip(spreads, sides, strict=True))
     margin, with_drift = (
         t_point(total**2 / uncertainty if uncertainty else math.inf, confidence) * math.sqrt(total)
@@ -114,14 +117,14 @@ def change(
     shift = fmean(sides[1]) - fmean(sides[0])
     deviation = math.sqrt(fmean(spread * len(side) for spread, side in zip(spreads, sides, strict=True)))
     return RatioEstimate(
-        _scaled(shift), _scaled(shift - margin), _scaled(shift + margin), deviation, abs(shift) > with_drift
+        _capped_exp(shift), _capped_exp(shift - margin), _capped_exp(shift + margin), deviation, abs(shift) > with_drift
     )
 
 
 def interval(values: Sequence[float]) -> tuple[float, float] | None:
-    """The 95% interval of the geometric mean."""
+    """Return the 95% confidence interval of the geometric mean."""
     if len(values) < MIN_ROUNDS or min(values) <= 0:
         return None
-    logs = _logs(values, max(values))
+    logs = _take_logs(values, max(values))
     margin = t_point(len(logs) - 1) * math.sqrt(variance(logs) / len(logs))
-    return _scaled(fmean(logs) - margin), _scaled(fmean(logs) + margin)
+    return _capped_exp(fmean(logs) - margin), _capped_exp(fmean(logs) + margin)

@@ -9,7 +9,7 @@ from .record import Amount, Count, Record
 # In Code Mode, `exec` runs a script that calls the real tools, and `wait` resumes it. It is stored under this name.
 CODE_MODE = "code_mode"
 WRAPPER_TOOLS = frozenset({"tool_call", "tool_search", "tool_describe", "tool_search_code", CODE_MODE, "wait"})
-# The mark of a turn that was answered, but lacks events that its timings need.
+# This marks a turn that was answered, but lacks events that its timings need.
 UNTIMED = "events_missing"
 
 Source = Literal["measured", "estimated", "supplied"]
@@ -23,14 +23,14 @@ def hides_tools(offered: Iterable[str]) -> bool:
 
 
 class ShownTokens(Record):
-    """Our own count of what a call showed."""
+    """Our own count of the tokens that a model call streamed or stored."""
 
-    # Of its text and tool calls, and the range in which any provider's count of those must lie.
+    # These count the call's text and tool calls, and bound the range in which any provider's count must lie.
     tokens: Count
     least_tokens: Count
     most_tokens: Count
-    reasoning_tokens: Count | None = None  # Zero where the provider said that it reasoned, and showed none of it.
-    # The tokens that followed the first, and the time that they took. Null where the reply came in one lump.
+    reasoning_tokens: Count | None = None  # This is zero if the provider reported reasoning but showed none.
+    # These are the tokens after the first, and the time that they took. Both are null if the reply came all at once.
     stream_tokens: Amount | None = None
     stream_ms: Amount | None = None
     stream_has_reasoning: bool = False
@@ -42,12 +42,13 @@ class ShownTokens(Record):
 
 class ModelCall(Record):
     model: str | None = None
-    answered_by: str | None = None  # Where the provider named another model, as a router does.
+    answered_by: str | None = None  # This is set if the provider named another model, as a router does.
     failed: bool = False
     error: str | None = None
     http_status: int | None = None
     start_ms: Amount
-    generating_ms: Amount | None = None  # When the provider said that it had begun, whether or not it showed that.
+    # This is when the provider said that it had begun to generate, whether or not it showed any tokens.
+    generating_ms: Amount | None = None
     first_token_ms: Amount | None = None
     first_text_ms: Amount | None = None
     last_token_ms: Amount | None = None
@@ -57,18 +58,18 @@ class ModelCall(Record):
     cache_write_tokens: Count = 0
     output_tokens: Count | None = None
     reasoning_tokens: Count | None = None
-    # The tokens that `decode_tok_s` was timed over; null where the stream came in one lump.
+    # `decode_tok_s` was timed over this many tokens. It is null if the reply came all at once.
     decoded_tokens: Amount | None = None
     usage_source: Source = "measured"
-    reported_output_tokens: Count | None = None  # The provider's count, where `output_tokens` corrects it.
+    reported_output_tokens: Count | None = None  # This is the provider's count, if `output_tokens` corrects it.
     shown: ShownTokens | None = None
     held_back: bool = False  # OpenClaw kept the text until the reply had ended.
-    reasoning_end_ms: Amount | None = None  # Where the reasoning streamed, and only the text was held back.
+    reasoning_end_ms: Amount | None = None  # This is set if the reasoning streamed and only the text was delayed.
     decode_tok_s: Amount | None = None
-    # Reasoning that was billed and not shown, and how much of the time before the first token it took.
+    # These are the reasoning tokens that were billed but not shown, and their part of the time before the first token.
     hidden_tokens: Count = 0
     hidden_ms: Amount = 0
-    # When an overlapping call of the spawning agent ended, and how much of this call was spent queued behind it.
+    # These say when an overlapping call of the spawning agent ended, and how long this call was queued behind it.
     rival_end_ms: Amount | None = None
     queued_ms: Amount = 0
 
@@ -80,7 +81,7 @@ class ModelCall(Record):
 
     @property
     def first_sign_ms(self) -> float:
-        """A call that only asks for a tool streams nothing."""
+        """The time of the first token, or of the call's end if it only asked for a tool and so streamed nothing."""
         return self.end_ms if self.first_token_ms is None else self.first_token_ms
 
     @property
@@ -111,7 +112,7 @@ class Stage(Record):
 
 class Turn(Record):
     outcome: Literal["ok", "error", "timeout"]
-    error: str | None = None  # A kind, never the provider's words, which can hold a key.
+    error: str | None = None  # This is a kind of error, never the provider's words, which can hold a key.
     http_status: int | None = None
     runtime: str | None = None
     end_ms: Amount
@@ -145,10 +146,13 @@ class Turn(Record):
         return sum(call.prompt_tokens or 0 for call in self.answered)
 
     def spans(self) -> list[Span]:
-        """The turn cut into phases that follow each other and add up to `end_ms`."""
+        """Cut the turn into phases that follow each other and add up to `end_ms`."""
         spans: list[Span] = []
         cursor = 0.0
-        for span in [*sorted(self._known_spans(), key=lambda s: s.start_ms), Span("other", self.end_ms, self.end_ms)]:
+        for span in [
+            *sorted(self._list_known_spans(), key=lambda s: s.start_ms),
+            Span("other", self.end_ms, self.end_ms),
+        ]:
             start, end = min(max(span.start_ms, cursor), self.end_ms), min(span.end_ms, self.end_ms)
             if start > cursor:
                 spans.append(Span("other" if spans else "prep", cursor, start))
@@ -163,10 +167,10 @@ class Turn(Record):
             totals[span.phase] += span.end_ms - span.start_ms
         return totals
 
-    def _known_spans(self) -> list[Span]:
+    def _list_known_spans(self) -> list[Span]:
         spans = [Span("tool", tool.start_ms, tool.end_ms) for tool in self.real_tools]
         for call, following in zip(self.calls, [*self.calls[1:], None], strict=False):
-            if call.failed and (following or self.outcome != "timeout"):  # With the pause before the next try.
+            if call.failed and (following or self.outcome != "timeout"):  # The span includes the pause before a retry.
                 spans.append(Span("retry", call.start_ms, following.start_ms if following else call.end_ms))
                 continue
             served = call.start_ms + call.queued_ms

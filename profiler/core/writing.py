@@ -1,4 +1,4 @@
-"""Writes that leave either the whole file or nothing."""
+"""Write files so that a failure leaves either the whole file or nothing."""
 
 import errno
 import json
@@ -28,27 +28,27 @@ def writing_to(path: Path) -> Iterator[None]:
 
 
 def check_room(folder: Path, needed_mb: int) -> None:
-    """For a program that would explain a full disk less well."""
+    """Refuse a nearly full disk before starting a program that would explain it less well."""
     with writing_to(folder):
         free_mb = shutil.disk_usage(folder).free >> 20
     if free_mb < needed_mb:
         raise WriteFailed("disk_short", path=folder, free=free_mb, needed=needed_mb)
 
 
-def _chunks(content: Content) -> Iterable[bytes]:
-    """Half a surrogate pair, which a model can send and UTF-8 cannot hold, becomes a question mark."""
+def _encode_chunks(content: Content) -> Iterable[bytes]:
+    """Encode `content`. A model can send half a surrogate pair, which UTF-8 cannot hold, so that becomes "?"."""
     if isinstance(content, str):
         return [content.encode(errors="replace")]
     return [content] if isinstance(content, bytes) else content
 
 
 @contextmanager
-def _draft(path: Path, content: Content, mode: int) -> Iterator[Path]:
+def _write_draft(path: Path, content: Content, mode: int) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".clawprof-{secrets.token_hex(6)}.tmp")
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-            file.writelines(_chunks(content))
+            file.writelines(_encode_chunks(content))
             file.flush()
             os.fsync(file.fileno())
         yield draft
@@ -62,17 +62,17 @@ def replace(path: Path, content: Content, *, private: bool = False) -> None:
     _log.debug("Writing %s", path)
     with writing_to(path):
         if path.exists() and not path.is_file():  # Renaming over /dev/null or a pipe would destroy it.
-            path.write_bytes(b"".join(_chunks(content)))
+            path.write_bytes(b"".join(_encode_chunks(content)))
             return
         target = path.resolve()
-        with _draft(target, content, 0o600 if private else 0o666) as draft:
+        with _write_draft(target, content, 0o600 if private else 0o666) as draft:
             draft.replace(target)
 
 
 def create(path: Path, content: str, *, private: bool = False) -> bool:
     """Write `path` only if it is new, and say whether it was."""
     _log.debug("Creating %s", path)
-    with writing_to(path), _draft(path, content, 0o600 if private else 0o666) as draft:
+    with writing_to(path), _write_draft(path, content, 0o600 if private else 0o666) as draft:
         try:
             os.link(draft, path)
         except FileExistsError:
@@ -87,8 +87,8 @@ def create(path: Path, content: str, *, private: bool = False) -> bool:
 
 
 def check_writable(folder: Path) -> None:
-    """Really write: macOS can bar a service from a folder whose permissions allow it."""
-    with writing_to(folder), _draft(folder / "probe", "probe", 0o600):
+    """Write a test file, because macOS can bar a service from a folder whose permissions allow it."""
+    with writing_to(folder), _write_draft(folder / "probe", "probe", 0o600):
         pass
 
 

@@ -1,4 +1,4 @@
-"""The user's set-up against one that differs from it."""
+"""Measure the user's set-up against one that differs from it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -24,7 +24,7 @@ from .trial import Arm, Trial, TrialRunner
 
 @dataclass
 class Experiment:
-    """`prepare` spends nothing; `run` does."""
+    """One A/B experiment. `prepare` spends no tokens, and `run` does."""
 
     change: SetupChange
     terms: ExperimentOptions
@@ -33,7 +33,7 @@ class Experiment:
     notes: list[TextRef]
     budget: TokenBudget
     trial: Trial
-    # What B's release does not accept of the user's config. B is measured without it.
+    # B's release does not accept these parts of the user's config, so B is measured without them.
     rejected: list[Rejection] = field(default_factory=list)
     cost: ExperimentCost | None = None
 
@@ -41,7 +41,7 @@ class Experiment:
     def verdict(self) -> str:
         problem = self.trial.problem if self.trial.failed_side == "b" else None
         did_not_start = isinstance(problem, ConfigRejected | GatewayStartFailed)
-        return "rejected" if self.rejected and (did_not_start or not self.cost) else _verdict(self.trial)
+        return "rejected" if self.rejected and (did_not_start or not self.cost) else _judge_trial(self.trial)
 
     async def prepare(self, watcher: ExperimentProgress) -> None:
         if self.b != self.a:
@@ -54,19 +54,19 @@ class Experiment:
         self.b = self.b.changed(self.change.skill_settings(seen.skills))
         self.notes += seen.caveats
         self.notes += [line("no_difference")] if self.b == self.a else []
-        self._entrants = (
-            self._entrant(self.a, seen),
-            replace(self._entrant(self.b, seen), thinking=self.change.thinking),
+        self._arms = (
+            self._build_arm(self.a, seen),
+            replace(self._build_arm(self.b, seen), thinking=self.change.thinking),
         )
         least, most = (
-            sum(one.tokens(rounds) + one.probe_tokens for one in self._entrants)
+            sum(one.tokens(rounds) + one.probe_tokens for one in self._arms)
             for rounds in (min(MIN_ROUNDS, self.terms.max_rounds), self.terms.max_rounds)
         )
         prices = [price for side in (self.a, self.b) if (price := seen.price(side.models[1]))]
         price = sum(prices) / 2 if len(prices) == 2 else None
         self.cost = ExperimentCost(least, most, price, self.terms.max_tokens, self.terms.max_rounds)
 
-    def _entrant(self, side: SourceSetup, seen: Survey) -> Arm:
+    def _build_arm(self, side: SourceSetup, seen: Survey) -> Arm:
         more = max(side.release.builtin_chars - self.a.release.builtin_chars, 0) // 4
         checked = replace(seen.checked, prompt_tokens=seen.checked.prompt_tokens + more)
         return Arm(side, checked.prompt_tokens, checked.round_tokens)
@@ -76,15 +76,19 @@ class Experiment:
             found = await config_validation.rejections(made)
         if found:  # A copy lacks the channels' plugins, so some keys fail there on any release.
             with gateway_copy.made(self.a) as made:
-                usual = await config_validation.rejections(made)
-            found = [one for one in found if one not in usual]
+                on_both_sides = await config_validation.rejections(made)
+            found = [one for one in found if one not in on_both_sides]
         if self.a.programs == "off":  # Only a plugin itself knows its settings.
             found = [one for one in found if one.key[:1] != ("plugins",)]
         typed = [setting.path for setting in self.change.settings]
         for one in found:
-            mine = one.key and (any(edits.overlap(one.key, key) for key in typed) or self._is_changed(one.key))
-            if mine or self.b.installation == self.a.installation:
-                raise _refusal(one, next((key for key in typed if edits.overlap(one.key, key)), one.key), self.b)
+            is_from_change = one.key and (
+                any(edits.overlap(one.key, key) for key in typed) or self._is_changed(one.key)
+            )
+            if is_from_change or self.b.installation == self.a.installation:
+                raise _explain_rejection(
+                    one, next((key for key in typed if edits.overlap(one.key, key)), one.key), self.b
+                )
         config_filter.refuse_muted(self.b.user.data, typed, plugin_denylist.silenced(self.b))
         self.rejected, self.b = found, replace(self.b, rejected=tuple(one.key for one in found if one.key))
 
@@ -92,26 +96,26 @@ class Experiment:
         return edits.at(self.a.user.data, key) is None and edits.at(self.b.user.data, key) is not None
 
     async def run(self, watcher: ExperimentProgress, store: Callable[["Experiment"], object]) -> None:
-        """After each round, `store` gets what a kill would leave."""
+        """Run the rounds. After each, `store` is given the result that is to remain if the process is killed."""
 
         def keep(trial: Trial) -> None:
             store(replace(self, trial=trial))
 
         if self.cost:
             runner = TrialRunner(self.terms, self.budget, watcher)
-            self.trial = await runner.run(*self._entrants, _is_decided, keep, probes=True)
+            self.trial = await runner.run(*self._arms, _is_decided, keep, probes=True)
 
 
-def _verdict(trial: Trial) -> str:
-    """No gain in speed makes up for tests that B keeps failing. One or two may be chance."""
+def _judge_trial(trial: Trial) -> str:
+    """Judge a trial. No gain in speed makes up for tests that B keeps failing, but one or two may be chance."""
     return "worse" if trial.tests_lost >= MIN_ROUNDS else trial.verdict
 
 
 def _is_decided(trial: Trial) -> bool:
-    return _verdict(trial) != "inconclusive"
+    return _judge_trial(trial) != "inconclusive"
 
 
-def _refusal(found: Rejection, typed: edits.Key, side: SourceSetup) -> BadInput:
+def _explain_rejection(found: Rejection, typed: edits.Key, side: SourceSetup) -> BadInput:
     key, version = edits.spelled(max(typed, found.key, key=len)), side.installation.version
     if found.unknown:
         return BadInput("set_unknown", key=key, version=version)
@@ -121,7 +125,7 @@ def _refusal(found: Rejection, typed: edits.Key, side: SourceSetup) -> BadInput:
 
 
 def begin(change: SetupChange, terms: ExperimentOptions, announce: Announce) -> Experiment:
-    """Fetches the releases, and refuses what can be refused without a gateway."""
+    """Fetch the releases, and make every check that needs no gateway."""
     change.described()  # A slip in typing is reported before any download.
     a = current_setup.current(terms, announce)
     b = change.applied(replace(a, installation=provision.openclaw(change.openclaw, announce)) if change.openclaw else a)

@@ -1,4 +1,4 @@
-"""Which skills and tools the user's agents have used lately."""
+"""Find which skills and tools the user's agents have used lately."""
 
 import time
 from dataclasses import dataclass

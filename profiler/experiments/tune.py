@@ -36,7 +36,7 @@ _PROMPT_FILE_FINDINGS = ("large_file", "truncated_file")
 
 
 def is_gain(trial: Trial) -> bool:
-    """Reasoning counts as output, so less of it can halve the wait and leave the score as it was."""
+    """Say whether B is better. Reasoning counts as output, so less of it can halve the wait at the same score."""
     quicker = trial.time_verdict == "better" and trial.score is not None and trial.score.ratio >= 1 - BAND
     return trial.verdict == "better" or quicker
 
@@ -56,7 +56,7 @@ def outcome_of(trial: Trial) -> Outcome:
         return "failed"
     if not trial.rounds:
         return "untried"
-    if trial.tests_lost >= MIN_ROUNDS:  # One or two may be chance, which more rounds can make good.
+    if trial.tests_lost >= MIN_ROUNDS:  # One or two may be chance, which more rounds can even out.
         return "fails_tests"
     return "kept" if is_gain(trial) and not trial.tests_lost else "no_gain" if _is_no_gain(trial) else "unclear"
 
@@ -65,23 +65,23 @@ def outcome_of(trial: Trial) -> Outcome:
 class CandidateResult:
     candidate: Candidate
     outcome: Outcome = "untried"
-    share: float | None = None  # Of the prompt, the most that it could cut.
+    share: float | None = None  # This is the largest share of the prompt that it could cut.
     trial: Trial | None = None
 
 
 @dataclass
 class Tuning:
-    """`prepare` spends nothing; `run` does."""
+    """One run of `tune`. `prepare` spends no tokens, and `run` does."""
 
     terms: ExperimentOptions
     original: SourceSetup
     notes: list[TextRef]
     budget: TokenBudget
-    # The kept changes together, against the user's set-up. Until then it holds only why the work stopped.
+    # This measures the kept changes together against the user's set-up. Before that, it holds only why work stopped.
     trial: Trial
     attempts: list[CandidateResult] = field(default_factory=list)
     passed_over: list[TextRef] = field(default_factory=list)
-    # What only an edit of a prompt file could mend.
+    # Only an edit of a prompt file could fix these findings.
     advice: list[Finding] = field(default_factory=list)
     usage_known: bool = False
     cost: ExperimentCost | None = None
@@ -96,22 +96,22 @@ class Tuning:
     def verdict(self) -> str:
         if self.patch:
             return "better"
-        open_still = any(attempt.outcome not in ("no_gain", "fails_tests", "too_small") for attempt in self.attempts)
-        return "inconclusive" if open_still else "nothing_to_gain"
+        undecided = any(attempt.outcome not in ("no_gain", "fails_tests", "too_small") for attempt in self.attempts)
+        return "inconclusive" if undecided else "nothing_to_gain"
 
     async def prepare(self, watcher: ExperimentProgress) -> None:
         watcher.stage("usage", days=recent_use.DAYS)
         used = await recent_use.read(self.original.user, may_pair=not self.terms.dry_run)
         watcher.stage("survey")
-        self._seen = seen = await survey(self.original)
+        self._survey = seen = await survey(self.original)
         proposed = candidates.propose(self.original, seen, used)
         self.usage_known, self.notes = used.known, [*used.notes, *self.notes, *seen.caveats]
         self.passed_over = [one for one in proposed if isinstance(one, TextRef)]
         self.attempts = [CandidateResult(one) for one in proposed if isinstance(one, Candidate)]
-        at_rest = Result(system=seen.checked.system, setup=seen.checked.setup, context=seen.bill)
-        self.advice = [found for found in diagnose(at_rest).findings if found.id in _PROMPT_FILE_FINDINGS]
+        without_rounds = Result(system=seen.checked.system, setup=seen.checked.setup, context=seen.bill)
+        self.advice = [found for found in diagnose(without_rounds).findings if found.id in _PROMPT_FILE_FINDINGS]
         if sum(self._is_worth_trying(attempt, seen.bill) for attempt in self.attempts):
-            one = self._entrant(self.original, seen.bill)
+            one = self._build_arm(self.original, seen.bill)
             rounds = (min(MIN_ROUNDS, self.terms.max_rounds), self.terms.max_rounds)
             least, most = (2 * one.tokens(rounds[0]), 2 * (len(self.attempts) + 1) * one.tokens(rounds[1]))
             price = seen.price(self.original.models[1])
@@ -130,8 +130,8 @@ class Tuning:
     def _patches(self, settings: list[Setting]) -> tuple[Json, Json]:
         return edits.patches(self.original.user.written, settings)
 
-    def _entrant(self, original: SourceSetup, bill: PromptBreakdown) -> Arm:
-        checked = replace(self._seen.checked, prompt_tokens=bill.total_tokens)
+    def _build_arm(self, original: SourceSetup, bill: PromptBreakdown) -> Arm:
+        checked = replace(self._survey.checked, prompt_tokens=bill.total_tokens)
         return Arm(original, checked.prompt_tokens, checked.round_tokens)
 
     async def _is_accepted(self, settings: list[Setting]) -> bool:
@@ -139,7 +139,10 @@ class Tuning:
             return await config_validation.takes(made, *self._patches(settings))
 
     async def run(self, watcher: ExperimentProgress, store: Callable[["Tuning"], object]) -> None:
-        """Cancelling this is how it is stopped. After each round, `store` gets what a kill would leave."""
+        """Try the candidates, until done or cancelled.
+
+        After each round, `store` is given the result that is to remain if the process is killed.
+        """
         self._store = store
         try:
             await self._run(watcher)
@@ -148,15 +151,15 @@ class Tuning:
         except ClawprofError as problem:
             self.trial = replace(self.trial, stopped="failed", problem=problem)
 
-    def _keep(self, attempt: CandidateResult | None, trial: Trial) -> None:
-        """Without an attempt, it is the last measurement."""
+    def _store_progress(self, attempt: CandidateResult | None, trial: Trial) -> None:
+        """Store the state so far. `attempt` is None during the last measurement, of all kept changes together."""
         attempts = [replace(one, trial=trial, outcome="unclear") if one is attempt else one for one in self.attempts]
         self._store(replace(self, attempts=attempts, trial=replace(self.trial, stopped="killed") if attempt else trial))
 
     async def _run(self, watcher: ExperimentProgress) -> None:
         runner, settings = TrialRunner(self.terms, self.budget, watcher), list[Setting]()
-        bill = self._seen.bill
-        first = best = self._entrant(self.original, bill)
+        bill = self._survey.bill
+        first = best = self._build_arm(self.original, bill)
         for number, attempt in enumerate(self.attempts, 1):
             if not self._is_worth_trying(attempt, bill):
                 continue
@@ -165,11 +168,11 @@ class Tuning:
             if not await self._is_accepted(tried):
                 attempt.outcome = "invalid"
                 continue
-            # One round more than the least, for the last measurement.
+            # The last measurement needs tokens for one round more than the minimum.
             self.budget.reserved = first.tokens(MIN_ROUNDS + 1) + best.tokens(MIN_ROUNDS + 1)
-            rival = replace(best, original=self.original.changed(tried))
+            challenger = replace(best, original=self.original.changed(tried))
             attempt.trial = trial = await runner.run(
-                best, rival, _is_decided, partial(self._keep, attempt), probes=False
+                best, challenger, _is_decided, partial(self._store_progress, attempt), probes=False
             )
             attempt.outcome = outcome_of(trial)
             _log.debug("Candidate %d after %d rounds: %s", number, trial.rounds, attempt.outcome)
@@ -179,14 +182,14 @@ class Tuning:
                 return
             if attempt.outcome == "kept" and trial.b:
                 settings, bill = tried, trial.b.context or bill
-                best = self._entrant(rival.original, bill)
+                best = self._build_arm(challenger.original, bill)
             elif attempt.outcome in ("unclear", "untried"):
                 self.trial.stopped = trial.stopped
         if settings:
-            # Afresh: the rounds for which a change was picked flatter it.
+            # These rounds are new, because those on which a change was picked overstate its gain.
             watcher.stage("together", count=len(self.kept))
             self.budget.reserved = 0
-            self.trial = await runner.run(first, best, _is_decided, partial(self._keep, None), probes=False)
+            self.trial = await runner.run(first, best, _is_decided, partial(self._store_progress, None), probes=False)
             if outcome_of(self.trial) == "kept":
                 self.patch, self.undo = self._patches(settings)
                 self.notes += [line("includes")] if self.original.user.has_includes else []

@@ -1,4 +1,4 @@
-"""Costly work takes two jobs: one that states the cost, and one that only the user's yes starts."""
+"""Costly work takes two jobs. The first states the cost, and the second starts only once the user has agreed."""
 
 import secrets
 
@@ -8,6 +8,7 @@ from .job import Job, find, is_verbose
 
 
 def propose(command: str, values: Json, language: str) -> Job:
+    """Start the job that estimates the cost of `command`."""
     job = Job(secrets.token_hex(4))
     request = {"command": command, "values": values, "language": language, "then": secrets.token_hex(4)}
     job.launch(request | {"verbose": is_verbose()}, command, job.id, "--lang", language)
@@ -19,12 +20,17 @@ def is_proposal(request: Json) -> bool:
 
 
 def agreed(command: str, proposal: str) -> Job:
-    asked = find(proposal)
-    request = asked.read("request") if asked else {}
-    if not asked or request.get("command") != command or "confirm" not in get_dict(asked.read("state"), "answer"):
+    """Start the work whose cost the job `proposal` has stated, unless it has been started already."""
+    first_job = find(proposal)
+    request = first_job.read("request") if first_job else {}
+    if (
+        not first_job
+        or request.get("command") != command
+        or "confirm" not in get_dict(first_job.read("state"), "answer")
+    ):
         raise BadInput("no_proposal")
     job = Job(request["then"])
-    if not job.read("request"):  # One yes is good for one run.
+    if not job.read("request"):  # The user's agreement starts one run, however often it is repeated.
         verbose = ["--verbose"] if request.get("verbose") else []
         job.launch({"values": request["values"]}, command, job.id, "--lang", request["language"], *verbose)
     return job

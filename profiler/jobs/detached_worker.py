@@ -21,7 +21,7 @@ class DetachedWorker:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._step = 0
-        # Added to whatever the agent is told next.
+        # This is added to whatever the agent is told next.
         self.status: Json = {}
 
     def _publish(self, phase: str, **content: object) -> None:
@@ -43,14 +43,14 @@ class DetachedWorker:
         self._publish("over", answer=answer, exit_code=exit_code)
 
     def unattended_s(self) -> float:
-        """How long the agent has neither had news nor asked for any."""
+        """Return how long it has been since the job's state changed or the agent asked for it."""
         return min(self._job.age_s("follower"), self._job.age_s("state"))
 
     def stop_reason(self) -> str:
         return get_string(self._job.read("stop"), "reason")
 
     async def until_stopped(self, work: Coroutine[Any, Any, T]) -> T:
-        """A request to stop, or a signal, cancels `work`, which then has time to store what it has."""
+        """Run `work`. A request to stop, or a signal, cancels it, and it then has time to store what it has."""
         running = asyncio.create_task(work)
         with suppress(asyncio.CancelledError):
             while not running.done() and not self.stop_reason():

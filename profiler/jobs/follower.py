@@ -15,19 +15,20 @@ _POLL_S = 0.05
 
 
 def follow(job: Job, block_s: float = BLOCK_S) -> Json:
-    """The job's state as soon as there is something for the agent to do, else after `block_s`."""
-    began, told = time.monotonic(), job.read("follower")
-    job.write("follower", told)
+    """Wait until there is something for the agent to do, or for `block_s`, and return the job's state."""
+    began, last_reported = time.monotonic(), job.read("follower")
+    job.write("follower", last_reported)
     while True:
-        alive, state = job.alive, job.read("state")  # In this order: a worker writes its last state, then exits.
+        # The order matters, because a worker writes its last state and then exits.
+        alive, state = job.alive, job.read("state")
         waited_s = time.monotonic() - began
         if state.get("phase") == "over":
             return state
         if not alive:
             raise Unavailable("job_died", log=job.log)
         if state.get("phase") == "spawn" and not job.read("stop"):
-            repeat = state["step"] == told.get("step")
-            reminders = get_count(told, "reminders") + 1 if repeat else 0
+            repeat = state["step"] == last_reported.get("step")
+            reminders = get_count(last_reported, "reminders") + 1 if repeat else 0
             if not repeat or waited_s > _SPAWN_GRACE_S:
                 if reminders <= _MAX_REMINDERS:
                     job.write("follower", {"step": state["step"], "reminders": reminders})

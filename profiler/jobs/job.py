@@ -23,14 +23,14 @@ def is_verbose() -> bool:
     return _log.isEnabledFor(logging.DEBUG)
 
 
-def _root() -> Path:
+def _jobs_folder() -> Path:
     return paths.state() / "jobs"
 
 
 class Job:
     def __init__(self, job_id: str) -> None:
         self.id = job_id
-        self.folder = _root() / job_id
+        self.folder = _jobs_folder() / job_id
         self.log = self.folder / "log.txt"
 
     def read(self, name: str) -> Json:
@@ -52,7 +52,7 @@ class Job:
         """Run `clawprof ARGUMENTS` so that it outlives the agent's `exec` call. It is verbose if this process is."""
         if is_verbose():
             arguments += ("--verbose",)
-        for old in _all():
+        for old in _list_jobs():
             if old.age_s("request") > _KEEP_S and not old.alive:
                 shutil.rmtree(old.folder, ignore_errors=True)
         self.write("request", request)
@@ -68,11 +68,11 @@ class Job:
         _log.debug("Started job %s as process %d, with its log in %s", self.id, child.pid, self.log)
 
 
-def _all() -> list[Job]:
-    return [Job(path.name) for path in _root().glob("*") if _ID.fullmatch(path.name)]
+def _list_jobs() -> list[Job]:
+    return [Job(path.name) for path in _jobs_folder().glob("*") if _ID.fullmatch(path.name)]
 
 
 def find(job_id: str | None) -> Job | None:
-    """By id; else the newest that is running, or failing that the newest."""
-    jobs = [job for job in _all() if job_id in (None, job.id)]
+    """Find the job with this id. Without an id, find the newest running job, or else the newest of all."""
+    jobs = [job for job in _list_jobs() if job_id in (None, job.id)]
     return min(jobs, key=lambda job: (not job.alive, job.age_s("request")), default=None)

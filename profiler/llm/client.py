@@ -122,17 +122,17 @@ class ModelClient:
             _log.debug("Request to %s at %s took %.2f s: %s", body["model"], host, took_s, outcome)
 
     def _parse(self, body: str, *, is_error: bool) -> ModelReply:
-        def redact(text: str) -> str:
+        def hide_keys(text: str) -> str:
             return redacted(text, self._server.secrets, is_error=is_error)
 
-        reply = (replies.parse_anthropic if self._server.anthropic else replies.parse_openai)(redact(body))
+        reply = (replies.parse_anthropic if self._server.anthropic else replies.parse_openai)(hide_keys(body))
         # A key may have come in pieces of a stream, or with JSON's escapes, so the parsed texts are redacted again.
         return replace(
             reply,
-            text=redact(reply.text),
-            reasoning=redact(reply.reasoning),
-            tool_uses=[ToolUse(redact(use.name), with_strings(use.arguments, redact)) for use in reply.tool_uses],
-            error=redact(reply.error),
+            text=hide_keys(reply.text),
+            reasoning=hide_keys(reply.reasoning),
+            tool_uses=[ToolUse(hide_keys(use.name), with_strings(use.arguments, hide_keys)) for use in reply.tool_uses],
+            error=hide_keys(reply.error),
         )
 
 

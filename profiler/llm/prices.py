@@ -12,12 +12,12 @@ _PROVIDERS = {
     "moonshot": "moonshotai",
     "xai": "x-ai",
 }
-_SAMPLE_TOKENS = 1000  # Below any higher tier.
+_SAMPLE_TOKENS = 1000  # This is below the size at which any provider's higher price begins.
 
 
 @functools.cache
 def list_prices(provider: str, model: str) -> Prices | None:
-    """Dollars for a million tokens of each kind."""
+    """Look up the dollars for a million tokens of each kind. The first call loads the library's data."""
     from genai_prices import Usage, calc_price
 
     provider, n = _PROVIDERS.get(provider, provider), _SAMPLE_TOKENS
@@ -36,6 +36,6 @@ def list_prices(provider: str, model: str) -> Prices | None:
 
 
 def cost_usd(usage: TokenUsage, prices: Prices) -> float:
-    """Cached tokens cost as much as fresh ones, unless they have a price."""
+    """Compute the cost. Cached tokens cost as much as fresh ones, unless they have a price of their own."""
     counts = (usage.input, usage.output, usage.cache_read, usage.cache_write)
     return sum(n * prices.get(kind, prices["input"]) for n, kind in zip(counts, TOKEN_KINDS, strict=True)) / 1e6

@@ -18,8 +18,8 @@ _log = logging.getLogger(__name__)
 _MAX_VOCABULARY_BYTES = 8 << 20
 
 
-def _definition(load: Callable[[str, str], object]) -> dict[str, Any]:
-    """tiktoken's own description of o200k_base, with `load(url, sha256)` in place of its download."""
+def _describe_encoding(load: Callable[[str, str], object]) -> dict[str, Any]:
+    """Return tiktoken's own description of o200k_base, with `load(url, sha256)` in place of its download."""
     from tiktoken_ext import openai_public
 
     download = openai_public.load_tiktoken_bpe
@@ -30,13 +30,13 @@ def _definition(load: Callable[[str, str], object]) -> dict[str, Any]:
         openai_public.load_tiktoken_bpe = download
 
 
-def _published() -> tuple[str, str]:
-    url, digest = _definition(lambda url, digest: (url, digest))["mergeable_ranks"]
+def _get_url_and_hash() -> tuple[str, str]:
+    url, digest = _describe_encoding(lambda url, digest: (url, digest))["mergeable_ranks"]
     return url, digest
 
 
 def _is_vocabulary(data: bytes) -> bool:
-    return hashlib.sha256(data).hexdigest() == _published()[1]
+    return hashlib.sha256(data).hexdigest() == _get_url_and_hash()[1]
 
 
 def _cached_path() -> Path:
@@ -44,7 +44,7 @@ def _cached_path() -> Path:
 
 
 def vocabulary() -> Path | None:
-    """The hash-checked vocabulary file. A wrong CLAWPROF_VOCABULARY is an error; a damaged cache is ignored."""
+    """Find the vocabulary file and check its hash. A wrong CLAWPROF_VOCABULARY is an error; a bad cache is ignored."""
     named = paths.from_env("CLAWPROF_VOCABULARY")
     path = named or _cached_path()
     try:
@@ -67,7 +67,7 @@ def fetch_vocabulary(limit_s: float, url: str | None = None) -> Path:
     _log.debug("Downloading the vocabulary")
     deadline, data = time.monotonic() + limit_s, b""
     try:
-        with urlopen(url or _published()[0], timeout=limit_s / 2) as response:
+        with urlopen(url or _get_url_and_hash()[0], timeout=limit_s / 2) as response:
             while len(data) < _MAX_VOCABULARY_BYTES and (chunk := response.read1(1 << 16)):
                 data += chunk
                 if time.monotonic() > deadline:
@@ -85,7 +85,7 @@ def by_bytes(text: str) -> int:
 
 
 class TokenCounter:
-    """o200k_base where its vocabulary is at hand, else UTF-8 bytes / 4."""
+    """Counts tokens with o200k_base if its vocabulary is on disk, and otherwise as UTF-8 bytes / 4."""
 
     def __init__(self) -> None:
         self._path = vocabulary()
@@ -93,7 +93,7 @@ class TokenCounter:
 
     @functools.cached_property
     def _tokens(self) -> list[bytes]:
-        """In the order of their ranks."""
+        """The vocabulary's tokens, in the order of their ranks."""
         assert self._path is not None
         with self._path.open("rb") as file:
             return [binascii.a2b_base64(row.partition(b" ")[0]) for row in file]
@@ -103,12 +103,12 @@ class TokenCounter:
             return [by_bytes(text) for text in texts]
         import tiktoken
 
-        # The whole vocabulary would double the recorder's memory. Only tokens that occur in a text bear on its count.
+        # The whole vocabulary would double the recorder's memory. Only tokens that occur in a text affect its count.
         texts = [text.encode(errors="replace").decode() for text in texts]
         data = "".join(texts).encode()
         seen = {data[at : at + size] for size in (2, 3, 4) for at in range(len(data))}
         ranks = {t: rank for rank, t in enumerate(self._tokens) if (t[:4] in seen and t[-4:] in seen) or len(t) == 1}
-        encoding = tiktoken.Encoding(**_definition(lambda _url, _digest: ranks))
+        encoding = tiktoken.Encoding(**_describe_encoding(lambda _url, _digest: ranks))
         return [len(encoding.encode_ordinary(text)) for text in texts]
 
     def __call__(self, text: str) -> int:

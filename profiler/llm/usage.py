@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
-# Dollars for a million tokens of each kind, under the names that OpenClaw's config has for the kinds.
+# Prices are dollars for a million tokens of each kind, under the names that OpenClaw's config has for the kinds.
 Prices = dict[str, float]
 TOKEN_KINDS = ("input", "output", "cacheRead", "cacheWrite")
 
 
 @dataclass(frozen=True)
 class TokenUsage:
-    input: int = 0  # Without the two cache counts.
+    input: int = 0  # This leaves out the two cache counts.
     cache_read: int = 0
     cache_write: int = 0
     output: int = 0
-    reasoning: int = 0  # A part of `output`, where the provider gives it.
+    reasoning: int = 0  # This is a part of `output`, where the provider gives it.
     usd: float | None = None
 
     @property

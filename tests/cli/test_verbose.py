@@ -53,7 +53,7 @@ def test_every_command_has_the_flag():
 def test_standard_output_is_unchanged_and_the_log_ends_with_the_command(clawprof):
     logged, plain = clawprof("score", MEASURED, "--json", "--verbose"), clawprof("score", MEASURED, "--json")
     assert (logged.code, logged.json | {"report_file": None}) == (0, plain.json | {"report_file": None})
-    assert ("Writing " in logged.err, "Writing " in plain.err) == (True, False)
+    assert (f"Creating {logged.json['report_file']}" in logged.err, "Creating" in plain.err) == (True, False)
 
 
 def test_an_error_is_logged_with_the_steps_before_it_and_its_traceback(clawprof, stopped_gateway):

@@ -192,7 +192,7 @@ def test_each_round_of_tune_is_stored_in_one_folder_without_a_patch(tuning, tmp_
         replace(tuning, trial=Trial(StoppingRule(10)), patch=None, undo=None),
     )
     under_way._store = shelf.store
-    under_way._keep(under_way.attempts[1], trial())
+    under_way._store_progress(under_way.attempts[1], trial())
     (stored,) = tmp_path.glob("bench/experiments/*/result.json")
     left = json.loads(stored.read_bytes())
     assert (left["stopped"], left["verdict"], left["changes"][1]["outcome"]) == ("killed", "inconclusive", "unclear")

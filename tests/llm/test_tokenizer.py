@@ -70,7 +70,7 @@ def test_counts_are_those_of_the_whole_vocabulary(vocabulary, monkeypatch):
     ranks = {
         base64.b64decode(token): int(rank) for token, rank in map(bytes.split, vocabulary.read_bytes().splitlines())
     }
-    whole = tiktoken.Encoding(**tokenizer._definition(lambda *_: ranks))
+    whole = tiktoken.Encoding(**tokenizer._describe_encoding(lambda *_: ranks))
     texts = [path.read_text(encoding="utf-8") for path in (ROOT / "templates").rglob("*.*")] + ["", "🦞\ud800 x"]
     assert tokenizer.TokenCounter().each(texts) == [
         len(whole.encode_ordinary(text.replace("\ud800", "?"))) for text in texts

@@ -1,4 +1,4 @@
-"""The secrets that a copy gets. A login is never lent: using a copy of one can end it."""
+"""Choose the secrets that a copy gets. It never gets a login, since using a copy of one can end the original."""
 
 import re
 from typing import Any
@@ -17,7 +17,7 @@ LOGIN_VARIABLE = re.compile(r"(?i).*(OAUTH|REFRESH_?TOKEN|SESSION_?(STRING|TOKEN
 
 
 def lent(original: SourceSetup) -> tuple[Json, dict[str, str]]:
-    """Settings and variables for the models' keys that OpenClaw has stored, which are not in the config."""
+    """Return settings and variables for the models' keys that OpenClaw has stored outside the config."""
     providers: Json = {}
     env: dict[str, str] = {}
     for model in dict.fromkeys(original.models):
@@ -27,7 +27,7 @@ def lent(original: SourceSetup) -> tuple[Json, dict[str, str]]:
         known = installed_plugins.key_variables(original, provider) or []
         variables = [name for name in known if "OAUTH" not in name]
         try:
-            key = _key(original, model, known)
+            key = _find_stored_key(original, model, known)
         except LoginNotUsable:
             raise LoginNotUsable("copy_login", provider=provider) from None
         if key and entry:
@@ -41,13 +41,13 @@ def lent(original: SourceSetup) -> tuple[Json, dict[str, str]]:
     return {"models": {"providers": providers}}, env
 
 
-def _key(original: SourceSetup, model: str, variables: list[str]) -> str | None:
+def _find_stored_key(original: SourceSetup, model: str, variables: list[str]) -> str | None:
     user, provider, entry = original.user, model.partition("/")[0], original.provider(model)
     written, missing = credentials.resolve(entry.get("apiKey", ""), user)
     if missing and get_string(entry, "apiKey", "source") != "exec":
         raise BadInput("copy_key_unread", key=f"models.providers.{provider}.apiKey", missing=missing)
     model_resolution.refuse_login(provider, entry, written)
-    if _runtime(original, model) in _CLI_RUNTIMES:
+    if _find_runtime(original, model) in _CLI_RUNTIMES:
         raise LoginNotUsable("oauth_login", provider=provider)
     key = (
         None
@@ -58,7 +58,7 @@ def _key(original: SourceSetup, model: str, variables: list[str]) -> str | None:
     return key
 
 
-def _runtime(original: SourceSetup, model: str) -> str:
+def _find_runtime(original: SourceSetup, model: str) -> str:
     data, entry, provider = original.user.data, original.provider(model), model.partition("/")[0]
     agents = (agent_settings.agent_entry(data, original.agent), get_dict(data, "agents", "defaults"))
     holders = [get_dict(agent, "models", model) for agent in agents]
@@ -72,9 +72,9 @@ def _runtime(original: SourceSetup, model: str) -> str:
 
 
 def inlined(value: Any, user: Config) -> Any:
-    """Each reference to a secret is replaced by the secret, or left out: an unresolved one can stop a gateway.
+    """Replace each reference to a secret with the secret, or leave it out, as an unresolved one can stop a gateway.
 
-    One that a command gives is left to the copy, which runs that command as the user's gateway does."""
+    A secret that a command gives is left to the copy, which runs that command as the user's gateway does."""
     if isinstance(value, list):
         return [inlined(item, user) for item in value]
     if get_string(value, "source") in ("env", "file", "store") and get_string(value, "id"):
@@ -86,7 +86,7 @@ def inlined(value: Any, user: Config) -> Any:
 
 
 def servers_with_login(user: Config) -> list[str]:
-    """MCP servers that no copy starts."""
+    """List the MCP servers that use a login. No copy starts them."""
 
     def has_login(server: Json) -> bool:
         texts = [*get_strings(server, "args"), *map(str, get_dict(server, "env").values())]
@@ -103,7 +103,7 @@ def servers_with_login(user: Config) -> list[str]:
 
 
 def replaces_login(original: SourceSetup) -> list[str]:
-    """The providers that the user may be using through a login, while the copy uses an API key."""
+    """List the providers that the user may be using through a login, while the copy uses an API key."""
     providers = dict.fromkeys(model.partition("/")[0] for model in original.models)
     stored = {name: credentials.profiles(original.user, original.agent, name) for name in providers}
     return [name for name in stored if any(p.get("type") in ("oauth", "token") for p in stored[name])]
