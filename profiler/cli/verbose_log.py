@@ -11,10 +11,11 @@ import sys
 _PACKAGE = __name__.rsplit(".", 2)[0]
 
 
-class _StderrHandler(logging.Handler):
+class _StderrHandler(logging.StreamHandler):  # type: ignore[type-arg]  # Python 3.10 cannot subscript it.
     def emit(self, record: logging.LogRecord) -> None:
         # `sys.stderr` is looked up for each line, because a progress bar replaces it to keep lines above the bar.
-        print(self.format(record), file=sys.stderr, flush=True)
+        self.stream = sys.stderr
+        super().emit(record)
 
 
 _HANDLER = _StderrHandler()
