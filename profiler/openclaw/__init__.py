@@ -1,1 +1,1 @@
-"""The only code that knows OpenClaw."""
+"""The only package that knows OpenClaw's RPC methods, events and config keys."""

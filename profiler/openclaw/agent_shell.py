@@ -1,4 +1,4 @@
-"""Is this process a command that one of OpenClaw's agents runs?
+"""Detect whether one of OpenClaw's agents started this process.
 
 `launch.py` imports this before it knows which Python it has, so it uses nothing that 3.7 lacks.
 """
@@ -18,7 +18,7 @@ def run_by_agent() -> bool:
 
 
 def in_agent_sandbox() -> bool:
-    """An agent's command that sees no trace of OpenClaw's own folder runs in its sandbox, or on another machine."""
+    """Return whether an agent started us where OpenClaw's folder is not visible: in a sandbox or on another machine."""
     by_openclaw = run_by_agent() or os.environ.get("OPENCLAW_CLI")
     sees_config = os.path.exists(os.path.expanduser("~/.openclaw/openclaw.json"))
     return bool(by_openclaw) and not sees_config and not any(map(os.environ.get, _LOCATIONS))

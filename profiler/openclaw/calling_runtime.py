@@ -1,4 +1,4 @@
-"""The first prompt of the chat that started this process, where Codex or Claude Code runs that chat.
+"""Read the first prompt's size for the chat that started this process, if Codex or Claude Code runs that chat.
 
 OpenClaw stores nothing of such a turn until it ends, but the runtime's own log has each call as it happens.
 """

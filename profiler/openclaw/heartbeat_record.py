@@ -6,7 +6,7 @@ from ..core.record import Amount, Count, Record
 
 
 class Heartbeat(Record):
-    """Its settings, and what it took in the day before the run."""
+    """The heartbeat's settings, and what it spent in the day before the run."""
 
     every_s: float = Field(ge=0.001, le=1e12)
     isolated: bool

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 PINNED = "2026.9.6"
 TESTED = (PINNED, "2026.7.1-2", "2026.5.22")
 # The first release with the config keys and the storage of 2026.9.6, as its own schema shows.
-_REBUILT = (2026, 8, 1)
+_NEW_SCHEMA = (2026, 8, 1)
 
 
 @dataclass(frozen=True)
 class Release:
-    """Where it is not known when something changed, a release is treated as the nearest tested one before it."""
+    """An OpenClaw version. Where the date of a change is unknown, it is treated as the last tested one before it."""
 
     version: str
 
-    def since(self, *first: int) -> bool:
+    def since(self, *version: int) -> bool:
         found = re.match(r"v?(\d+)\.(\d+)\.(\d+)", self.version)
-        return found is None or tuple(map(int, found.groups())) >= first
+        return found is None or tuple(map(int, found.groups())) >= version
 
     @property
     def tested(self) -> bool:
@@ -25,39 +25,39 @@ class Release:
 
     @property
     def spawns_quietly(self) -> bool:
-        """`expectsCompletionMessage` exists."""
+        """Whether `sessions_spawn` has the `expectsCompletionMessage` argument."""
         return self.since(2026, 9, 3)
 
     @property
     def spawn_has_timeout(self) -> bool:
-        return self.since(*_REBUILT) or not self.since(2026, 5, 23)
+        return self.since(*_NEW_SCHEMA) or not self.since(2026, 5, 23)
 
     @property
     def stores_in_sqlite(self) -> bool:
-        return self.since(*_REBUILT)
+        return self.since(*_NEW_SCHEMA)
 
     @property
     def catalog_switch(self) -> str:
         """The key under `models` that stops the catalog's download."""
-        return "catalogRefresh" if self.since(*_REBUILT) else "pricing"
+        return "catalogRefresh" if self.since(*_NEW_SCHEMA) else "pricing"
 
     @property
     def can_allow_fetch_host(self) -> bool:
-        return self.since(*_REBUILT)
+        return self.since(*_NEW_SCHEMA)
 
     @property
     def memory_search_path(self) -> tuple[str, ...]:
-        return ("memory", "search") if self.since(*_REBUILT) else ("agents", "defaults", "memorySearch")
+        return ("memory", "search") if self.since(*_NEW_SCHEMA) else ("agents", "defaults", "memorySearch")
 
     @property
     def recalls_other_chats(self) -> bool:
-        """By default, memory search also covers the agent's other sessions."""
-        return self.since(*_REBUILT)
+        """Whether memory search also covers the agent's other sessions by default."""
+        return self.since(*_NEW_SCHEMA)
 
     @property
     def reviews_long_turns(self) -> bool:
-        """By default it calls the model again, to learn from a turn of ten or more calls."""
-        return self.since(*_REBUILT)
+        """Whether it calls the model again by default, to learn from a turn of ten or more calls."""
+        return self.since(*_NEW_SCHEMA)
 
     @property
     def own_runtime(self) -> str:
@@ -65,27 +65,27 @@ class Release:
 
     @property
     def stamps_arrival(self) -> bool:
-        """A stored user message has the time at which it came, not that at which the preparation ended."""
+        """Whether a user's message is stamped when it arrives, and not when the preparation ends."""
         return self.since(2026, 7, 1)
 
     @property
     def hides_bare_runs(self) -> bool:
-        """A run without a prompt sends no event and stores no session."""
-        return self.since(*_REBUILT)
+        """Whether a run without a prompt sends no event and stores no session."""
+        return self.since(*_NEW_SCHEMA)
 
     @property
     def schedules_heartbeats(self) -> bool:
-        """Heartbeats are jobs of the scheduler, and stop with it."""
-        return self.since(*_REBUILT)
+        """Whether heartbeats are jobs of the scheduler, and stop with it."""
+        return self.since(*_NEW_SCHEMA)
 
     @property
     def drops_failed_calls(self) -> bool:
-        """A call that is tried again leaves no message."""
-        return self.since(*_REBUILT)
+        """Whether a call that is retried leaves no message."""
+        return self.since(*_NEW_SCHEMA)
 
     def holds_replies(self, api: str, model: str) -> bool:
-        """These models may withdraw a reply at its end, so OpenClaw passes on none of it until then."""
-        families = "fable|mythos|sonnet|opus" if self.since(*_REBUILT) else "fable|mythos|sonnet"
+        """Return whether OpenClaw holds this model's reply back until its end, where the model may withdraw it."""
+        families = "fable|mythos|sonnet|opus" if self.since(*_NEW_SCHEMA) else "fable|mythos|sonnet"
         named = re.search(rf"claude-({families})-5(?![a-z0-9])", model.lower())
         return api == "anthropic-messages" and self.since(2026, 7, 1) and named is not None
 
@@ -96,10 +96,10 @@ class Release:
 
     @property
     def builtin_chars(self) -> int:
-        """A default ordinary session's prompt and tool schemas, without workspace files and skills."""
+        """The size of a default ordinary session's prompt and tool schemas, without workspace files and skills."""
         return 32_500 if self.since(2026, 9, 6) else 55_000 if self.since(2026, 7, 1) else 43_000
 
     @property
     def ordinary_only_chars(self) -> int:
-        """How much of that a subagent does not get."""
+        """The part of `builtin_chars` that a subagent does not get."""
         return 5_500 if self.since(2026, 9, 6) else 22_000 if self.since(2026, 7, 1) else 17_000

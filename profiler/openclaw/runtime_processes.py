@@ -15,22 +15,22 @@ _GRACE_S = 3
 
 
 def end_for_sessions(gateway: psutil.Process | None, runtime_sessions: set[str]) -> bool:
-    """Only a child of the gateway that was started for one of these session ids. False if some may remain."""
+    """Terminate the gateway's children that were started for these session ids. Return False if some may remain."""
     if not runtime_sessions:
         return True
     if gateway is None:
         return False
-    ours, refused = [], False
+    terminated, refused = [], False
     with suppress(psutil.NoSuchProcess):
         for process in gateway.children(recursive=True):
             try:
-                words = process.cmdline()
-                if any(a in ("--session-id", "--resume") and b in runtime_sessions for a, b in pairwise(words)):
+                arguments = process.cmdline()
+                if any(a in ("--session-id", "--resume") and b in runtime_sessions for a, b in pairwise(arguments)):
                     _log.debug("Ending the Claude Code process %d", process.pid)
                     process.terminate()
-                    ours.append(process)
+                    terminated.append(process)
             except psutil.NoSuchProcess:
                 continue
             except psutil.AccessDenied:
                 refused = True
-    return not psutil.wait_procs(ours, _GRACE_S)[1] and not refused
+    return not psutil.wait_procs(terminated, _GRACE_S)[1] and not refused

@@ -12,12 +12,12 @@ def path() -> Path:
 
 
 def _is_ours(link: Path) -> bool:
-    """A link to any copy of clawprof, or to one that has since been deleted."""
+    """Return whether `link` points to any copy of clawprof, or to one that has since been deleted."""
     return link.is_symlink() and (not link.exists() or (link / "profiler").is_dir())
 
 
-def _unshare(file: Path) -> None:
-    """OpenClaw passes over a skill whose file has a second hard link, as uv keeps in its cache."""
+def _break_hard_link(file: Path) -> None:
+    """Rewrite a file that has a second hard link, as uv keeps in its cache. OpenClaw ignores such a skill."""
     if file.stat().st_nlink > 1:
         writing.replace(file, file.read_bytes())
 
@@ -25,7 +25,7 @@ def _unshare(file: Path) -> None:
 def install() -> Path:
     link = path()
     with writing.writing_to(link):
-        _unshare(paths.ROOT / "SKILL.md")
+        _break_hard_link(paths.ROOT / "SKILL.md")
         if link.resolve() == paths.ROOT:  # Already linked, or cloned in place.
             return link
         if _is_ours(link):

@@ -24,11 +24,11 @@ _POOL_EN = "Each hour the pool gains 1/6 + 1/8 - 1/12 = 5/24 of its volume, so i
 
 
 def benchmark(request: Request) -> Reply:
-    steps = _steps(request)
+    steps = _plan_steps(request)
     return steps[min(len(request.said_by("tool")), len(steps) - 1)]
 
 
-def _steps(request: Request) -> list[Reply]:
+def _plan_steps(request: Request) -> list[Reply]:
     fixed = {"量子纠缠": _ENTANGLEMENT_ZH, "entanglement": _ENTANGLEMENT_EN, "水池": _POOL_ZH, "A pool": _POOL_EN}
     for cue, text in fixed.items():
         if request.match(cue):

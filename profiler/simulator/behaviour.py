@@ -1,4 +1,4 @@
-"""The switches of the simulated model, and its record of what it really did."""
+"""The settings of the simulated model, and its record of what it really did."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,13 +9,13 @@ from .chat import Request, Script
 
 # A summary is a tenth as long as the reasoning. It comes along the way, or in the last tenth of the time.
 ReasoningShown = Literal["all", "none", "summary", "late_summary", "think_tags"]
-# In the output count with a count of its own, in it with none, or beside it. A wire may allow only one of these.
+# Reasoning is in the output count and itemised, in it but not itemised, or outside it. An API may allow only one.
 ReasoningCounted = Literal["itemised", "merged", "outside"]
 
 
 @dataclass(frozen=True)
 class SimulatedUsage:
-    """`prompt` includes `cached`, and `output` includes `reasoning`."""
+    """Token counts, in which `prompt` includes `cached`, and `output` includes `reasoning`."""
 
     prompt: int
     cached: int
@@ -25,7 +25,7 @@ class SimulatedUsage:
 
 @dataclass
 class Behaviour:
-    """May be changed between turns."""
+    """How the simulated model behaves. It may be changed between turns."""
 
     tokens_per_s: float = 50
     first_token_s: float = 0.5
@@ -42,17 +42,16 @@ class Behaviour:
     buffered: range = range(0)  # These tokens of each reply are kept in a buffer, and sent with the next.
     reports_usage: bool = True
     keeps_prompt_tokens: int | None = None  # Drops the rest of a longer prompt, and reports what it kept.
-    misreport: Callable[[SimulatedUsage], SimulatedUsage] = lambda usage: (
-        usage
-    )  # From the true counts to those that it reports.
+    # Maps the true counts to those that the model reports.
+    misreport: Callable[[SimulatedUsage], SimulatedUsage] = lambda usage: usage
     answers_as: str = ""  # The model that a router names in its reply.
     script: Script = answers.benchmark
-    models: dict[str, "Behaviour"] = field(default_factory=dict)  # Those, by id, that behave otherwise.
+    models: dict[str, "Behaviour"] = field(default_factory=dict)  # Overrides for particular models, by id.
 
 
 @dataclass
 class ServedCall:
-    """The truth about one model call. Times are Unix milliseconds."""
+    """What really happened in one model call. Times are Unix milliseconds."""
 
     request: Request = field(repr=False)
     prompt_tokens: int

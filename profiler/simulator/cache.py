@@ -12,12 +12,12 @@ class PrefixCache:
         self._credit = 0.0
 
     def read(self, prompt: str, hit_share: float) -> int:
-        """The tokens that are served from the cache. Only `hit_share` of the calls reach it, evenly spread."""
-        data, checksum, known = prompt.encode(errors="replace"), 0, 0
+        """Cache `prompt`, and return how many tokens were cached already. `hit_share` of calls hit, evenly spread."""
+        data, checksum, cached_bytes = prompt.encode(errors="replace"), 0, 0
         for end in range(_BLOCK_BYTES, len(data), _BLOCK_BYTES):
             checksum = zlib.crc32(data[end - _BLOCK_BYTES : end], checksum)
             if (end, checksum) in self._prefixes:
-                known = end
+                cached_bytes = end
             self._prefixes.add((end, checksum))
         hits, self._credit = divmod(self._credit + hit_share, 1)
-        return known // _BYTES_PER_TOKEN if hits else 0
+        return cached_bytes // _BYTES_PER_TOKEN if hits else 0

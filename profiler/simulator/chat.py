@@ -1,4 +1,4 @@
-"""A request as the simulated model sees it, whatever wire brought it, and the model's reply."""
+"""A request as the simulated model sees it, whichever API it came through, and the model's reply."""
 
 import base64
 import json
@@ -15,8 +15,8 @@ class Reply:
     calls: tuple[tuple[str, Json], ...] = ()  # Tool names and arguments.
     status: int = 200
     hang: bool = False
-    headers: Mapping[str, str] = field(default_factory=dict)  # Of a failure.
-    error_code: str = ""  # Of a failure, such as `insufficient_quota`.
+    headers: Mapping[str, str] = field(default_factory=dict)  # Sent with an error response.
+    error_code: str = ""  # The code of an error response, such as `insufficient_quota`.
     breaks_off: bool = False  # The reply is streamed and billed, and then ends in a server error.
     reasoning_tokens: int | None = None  # For this reply, in place of the model's usual number.
 
@@ -64,11 +64,13 @@ class Request:
     @property
     def prompt(self) -> str:
         """All that a provider would count, in the order in which it caches it."""
-        asked = (
+        tool_calls = (
             json.dumps(dig(m, "tool_calls"), ensure_ascii=False) if m.get("tool_calls") else "" for m in self.messages
         )
         tools = json.dumps(self.chat.get("tools", []), ensure_ascii=False, separators=(",", ":"))
-        return tools + "".join(content(message) + calls for message, calls in zip(self.messages, asked, strict=True))
+        return tools + "".join(
+            content(message) + calls for message, calls in zip(self.messages, tool_calls, strict=True)
+        )
 
 
 Script = Callable[[Request], Reply]

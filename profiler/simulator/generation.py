@@ -1,4 +1,4 @@
-"""A reply as the sequence of tokens that the model makes, one for each tick of its clock."""
+"""Split a reply into the tokens that the simulated model generates, one for each tick of its clock."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from typing import Literal
 from ..core.json_access import Json
 from .behaviour import ReasoningShown
 
-# About as o200k_base cuts text: up to two Chinese characters, or a short run of anything else.
+# Roughly how o200k_base splits text: up to two Chinese characters, or a short run of anything else.
 _TOKEN = re.compile(r"[\u4e00-\u9fff]{1,2}|\s?[!-~]{1,5}|.", re.DOTALL)
 _THOUGHT = " hmm"
 _SUMMARY_EVERY = 10
@@ -36,13 +36,13 @@ class Token:
 
 
 def generate(text: str, tools: list[GeneratedToolCall], reasoning: int, shown: ReasoningShown) -> list[Token]:
-    tokens = _reasoning(reasoning, shown) + [Token("text", piece) for piece in _TOKEN.findall(text)]
+    tokens = _generate_reasoning(reasoning, shown) + [Token("text", piece) for piece in _TOKEN.findall(text)]
     for tool in tools:
         tokens += [Token("tool", piece, tool) for piece in ("", *_TOKEN.findall(tool.text))]
     return tokens
 
 
-def _reasoning(count: int, shown: ReasoningShown) -> list[Token]:
+def _generate_reasoning(count: int, shown: ReasoningShown) -> list[Token]:
     if shown == "think_tags":
         pieces = ["<think>", *[_THOUGHT] * (count - 2), "</think>"] if count else []
         return [Token("text", piece) for piece in pieces]

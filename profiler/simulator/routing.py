@@ -1,4 +1,4 @@
-"""Reach an OpenClaw tool by whatever way the request offers: a script names the tool and nothing else."""
+"""Call an OpenClaw tool in whichever way the request offers, so that a script only has to name the tool."""
 
 import json
 
@@ -7,8 +7,8 @@ from .chat import Request
 from .generation import GeneratedToolCall
 
 _MCP_PREFIX = "mcp__openclaw__"
-_CODE_MODE = "const r = await {name}({arguments}); return r.aggregated ?? r.content ?? r;"
-_CODEX = """const own = ALL_TOOLS.find(t => t.name === {name} || t.name.endsWith("__" + {name}));
+_CODE_MODE_SCRIPT = "const r = await {name}({arguments}); return r.aggregated ?? r.content ?? r;"
+_CODEX_SCRIPT = """const own = ALL_TOOLS.find(t => t.name === {name} || t.name.endsWith("__" + {name}));
 const shell = {command} && tools.exec_command;
 const r = await (shell ? shell({{cmd: {command}, yield_time_ms: {wait}}}) : tools[own.name]({arguments}));
 text(shell ? r.output : r);"""
@@ -17,17 +17,17 @@ text(shell ? r.output : r);"""
 def route(name: str, arguments: Json, request: Request) -> GeneratedToolCall:
     offered = request.offered_tools
     if request.chat.get("free_form_exec"):
-        return _through_codex(name, arguments)
+        return _route_through_codex(name, arguments)
     if "Bash" in offered or any(tool.startswith(_MCP_PREFIX) for tool in offered):
-        return _through_claude_code(name, arguments, offered)
+        return _route_through_claude_code(name, arguments, offered)
     if "wait" in offered and name != "wait":
-        return GeneratedToolCall("exec", {"code": _CODE_MODE.format(name=name, arguments=json.dumps(arguments))})
+        return GeneratedToolCall("exec", {"code": _CODE_MODE_SCRIPT.format(name=name, arguments=json.dumps(arguments))})
     if name not in offered and "tool_call" in offered:
         return GeneratedToolCall("tool_call", {"id": name, "args": arguments})
     return GeneratedToolCall(name, arguments)
 
 
-def _through_claude_code(name: str, arguments: Json, offered: set[str]) -> GeneratedToolCall:
+def _route_through_claude_code(name: str, arguments: Json, offered: set[str]) -> GeneratedToolCall:
     if name == "exec" and "Bash" in offered:
         return GeneratedToolCall("Bash", {"command": arguments["command"]})
     if name == "read" and "Read" in offered:
@@ -35,9 +35,9 @@ def _through_claude_code(name: str, arguments: Json, offered: set[str]) -> Gener
     return GeneratedToolCall(name if name in offered else _MCP_PREFIX + name, arguments)
 
 
-def _through_codex(name: str, arguments: Json) -> GeneratedToolCall:
-    """Codex reads a file with its shell, where it has one."""
+def _route_through_codex(name: str, arguments: Json) -> GeneratedToolCall:
+    """Wrap the call in a Codex script. Codex reads a file with its shell, where it has one."""
     commands = {"exec": get_string(arguments, "command"), "read": f'cat "{get_string(arguments, "path")}"'}
     values = {"name": name, "command": commands.get(name, ""), "arguments": arguments, "wait": 30_000}
-    script = _CODEX.format(**{key: json.dumps(value, ensure_ascii=False) for key, value in values.items()})
+    script = _CODEX_SCRIPT.format(**{key: json.dumps(value, ensure_ascii=False) for key, value in values.items()})
     return GeneratedToolCall("exec", script)

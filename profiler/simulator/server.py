@@ -81,7 +81,7 @@ class Simulator:
         return web.json_response({"results": results})
 
     async def _refuse_websocket(self, _: web.Request) -> web.Response:
-        """Codex then asks again over plain HTTP."""
+        """Refuse the upgrade, so that Codex asks again over plain HTTP."""
         return web.Response(status=426)
 
     async def _list_ollama_models(self, _: web.Request) -> web.Response:
@@ -91,24 +91,24 @@ class Simulator:
         about = {"general.architecture": "llama", "llama.context_length": 131_072}
         return web.json_response({"capabilities": ["completion", "tools"], "model_info": about})
 
-    async def _chat(self, kind: type[Wire], http: web.Request) -> web.StreamResponse:
+    async def _chat(self, wire_class: type[Wire], http: web.Request) -> web.StreamResponse:
         arrived_at, body = time.time() * 1000, await http.json()
         model = http.match_info.get("model") or body.get("model", "")
-        request = Request(body, http.headers, kind.read(body) | {"model": model})
+        request = Request(body, http.headers, wire_class.read(body) | {"model": model})
         behaviour = self.behaviour.models.get(model, self.behaviour)
-        served = self._admit(request, behaviour, arrived_at)
-        reply, wire = behaviour.script(request), kind(behaviour.answers_as or model, behaviour)
+        served = self._record_call(request, behaviour, arrived_at)
+        reply, wire = behaviour.script(request), wire_class(behaviour.answers_as or model, behaviour)
         served.status, served.broke_off = reply.status, reply.breaks_off
         if reply.status != 200:
             return web.json_response(wire.error(reply), status=reply.status, headers=reply.headers)
         if reply.hang:
             await self._stop.wait()
         usage = SimulatedUsage(served.prompt_tokens, 0, tokenizer.by_bytes(reply.text), 0)
-        if not body.get("stream") and (whole := wire.whole(reply, usage)):
+        if not body.get("stream") and (full_response := wire.whole(reply, usage)):
             await asyncio.sleep(behaviour.first_token_s)
             served.began_at = served.first_token_at = served.last_token_at = time.time() * 1000
             served.output_tokens = usage.output
-            return web.json_response(whole)
+            return web.json_response(full_response)
         response = web.StreamResponse(headers={"Content-Type": wire.content_type})
         async with AsyncExitStack() as stack:
             if behaviour.serial:
@@ -116,12 +116,12 @@ class Simulator:
             with suppress(ConnectionError):
                 if wire.answers_at_once:
                     await response.prepare(http)
-                async for frames in self._paced(wire, reply, served):
+                async for frames in self._stream_reply(wire, reply, served):
                     await response.prepare(http)
                     await response.write(frames)
         return response
 
-    def _admit(self, request: Request, behaviour: Behaviour, arrived_at: float) -> ServedCall:
+    def _record_call(self, request: Request, behaviour: Behaviour, arrived_at: float) -> ServedCall:
         prompt = request.prompt
         size = tokenizer.by_bytes(prompt) + _IMAGE_TOKENS * len(request.images)
         cached = self._caches.setdefault(request.model, PrefixCache()).read(prompt, behaviour.cache_hits)
@@ -130,29 +130,29 @@ class Simulator:
         self.served.append(ServedCall(request, size, cached, arrived_at=arrived_at))
         return self.served[-1]
 
-    async def _paced(self, wire: Wire, reply: Reply, served: ServedCall) -> AsyncIterator[bytes]:
-        pace = wire.behaviour
-        reasoning = pace.reasoning_tokens if reply.reasoning_tokens is None else reply.reasoning_tokens
+    async def _stream_reply(self, wire: Wire, reply: Reply, served: ServedCall) -> AsyncIterator[bytes]:
+        behaviour = wire.behaviour
+        reasoning = behaviour.reasoning_tokens if reply.reasoning_tokens is None else reply.reasoning_tokens
         tools = [route(name, arguments, served.request) for name, arguments in reply.calls]
-        made = generate(reply.text, tools, reasoning, pace.reasoning_shown)
-        kept = min(served.prompt_tokens, pace.keeps_prompt_tokens or served.prompt_tokens)
+        tokens = generate(reply.text, tools, reasoning, behaviour.reasoning_shown)
+        prompt_tokens = min(served.prompt_tokens, behaviour.keeps_prompt_tokens or served.prompt_tokens)
         usage = (
-            pace.misreport(SimulatedUsage(kept, served.cached_tokens, len(made), reasoning))
-            if pace.reports_usage
+            behaviour.misreport(SimulatedUsage(prompt_tokens, served.cached_tokens, len(tokens), reasoning))
+            if behaviour.reports_usage
             else None
         )
-        wait_s = pace.first_token_s + (kept - served.cached_tokens) / 1000 * pace.prefill_s_per_1k
+        wait_s = behaviour.first_token_s + (prompt_tokens - served.cached_tokens) / 1000 * behaviour.prefill_s_per_1k
         began, served.began_at = self._loop.time() + wait_s, (time.time() + wait_s) * 1000
         pending, shown = wire.opening(usage), False
-        if pending and wire.answers_at_once and not pace.lump:
+        if pending and wire.answers_at_once and not behaviour.lump:
             yield pending
             pending = b""
-        for count, token in enumerate(made, 1):
+        for count, token in enumerate(tokens, 1):
             pending, shown = pending + wire.write(token), shown or bool(token.text or token.tool)
-            kept_back = pace.lump or count % pace.tokens_per_chunk or count in pace.buffered
-            if count < len(made) and (kept_back or not pending):
+            is_buffered = behaviour.lump or count % behaviour.tokens_per_chunk or count in behaviour.buffered
+            if count < len(tokens) and (is_buffered or not pending):
                 continue
-            await self._sleep_until(began + (count - 1) / pace.tokens_per_s)
+            await self._sleep_until(began + (count - 1) / behaviour.tokens_per_s)
             served.output_tokens, served.reasoning_tokens = count, min(count, reasoning)
             served.last_token_at = time.time() * 1000
             served.first_token_at = served.first_token_at or (served.last_token_at if shown else 0)
@@ -162,7 +162,7 @@ class Simulator:
         yield pending + wire.flush() + wire.ending(usage, reply.breaks_off)
 
     async def _sleep_until(self, due: float) -> None:
-        """Each token has its own deadline, so that one late wake-up does not delay the rest."""
-        if (long_s := due - self._loop.time() - 0.05) > 0:  # Linux lets a sleep overrun by 0.1%.
-            await asyncio.sleep(long_s)
+        """Sleep until a token's own deadline, so that one late wake-up does not delay the rest."""
+        if (coarse_sleep_s := due - self._loop.time() - 0.05) > 0:  # Linux lets a sleep overrun by 0.1%.
+            await asyncio.sleep(coarse_sleep_s)
         await asyncio.sleep(due - self._loop.time())

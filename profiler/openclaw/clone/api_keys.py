@@ -16,18 +16,18 @@ _CLI_RUNTIMES = ("claude-cli", "google-gemini-cli")
 LOGIN_VARIABLE = re.compile(r"(?i).*(OAUTH|REFRESH_?TOKEN|SESSION_?(STRING|TOKEN|COOKIE)).*")
 
 
-def lent(original: SourceSetup) -> tuple[Json, dict[str, str]]:
+def lent(setup: SourceSetup) -> tuple[Json, dict[str, str]]:
     """Return settings and variables for the models' keys that OpenClaw has stored outside the config."""
     providers: Json = {}
     env: dict[str, str] = {}
-    for model in dict.fromkeys(original.models):
+    for model in dict.fromkeys(setup.models):
         if "/" not in model:
             raise BadInput("copy_bare_model", model=model)
-        provider, entry = model.partition("/")[0], original.provider(model)
-        known = installed_plugins.key_variables(original, provider) or []
+        provider, entry = model.partition("/")[0], setup.provider(model)
+        known = installed_plugins.key_variables(setup, provider) or []
         variables = [name for name in known if "OAUTH" not in name]
         try:
-            key = _find_stored_key(original, model, known)
+            key = _find_stored_key(setup, model, known)
         except LoginNotUsable:
             raise LoginNotUsable("copy_login", provider=provider) from None
         if key and entry:
@@ -41,26 +41,26 @@ def lent(original: SourceSetup) -> tuple[Json, dict[str, str]]:
     return {"models": {"providers": providers}}, env
 
 
-def _find_stored_key(original: SourceSetup, model: str, variables: list[str]) -> str | None:
-    user, provider, entry = original.user, model.partition("/")[0], original.provider(model)
-    written, missing = credentials.resolve(entry.get("apiKey", ""), user)
+def _find_stored_key(setup: SourceSetup, model: str, variables: list[str]) -> str | None:
+    user_config, provider, entry = setup.user, model.partition("/")[0], setup.provider(model)
+    written, missing = credentials.resolve(entry.get("apiKey", ""), user_config)
     if missing and get_string(entry, "apiKey", "source") != "exec":
         raise BadInput("copy_key_unread", key=f"models.providers.{provider}.apiKey", missing=missing)
     model_resolution.refuse_login(provider, entry, written)
-    if _find_runtime(original, model) in _CLI_RUNTIMES:
+    if _find_runtime(setup, model) in _CLI_RUNTIMES:
         raise LoginNotUsable("oauth_login", provider=provider)
     key = (
         None
         if model_resolution.has_key(entry)
-        else model_resolution.stored_key(user, original.agent, provider, variables)
+        else model_resolution.stored_key(user_config, setup.agent, provider, variables)
     )
     model_resolution.refuse_login(provider, {}, key)
     return key
 
 
-def _find_runtime(original: SourceSetup, model: str) -> str:
-    data, entry, provider = original.user.data, original.provider(model), model.partition("/")[0]
-    agents = (agent_settings.agent_entry(data, original.agent), get_dict(data, "agents", "defaults"))
+def _find_runtime(setup: SourceSetup, model: str) -> str:
+    data, entry, provider = setup.user.data, setup.provider(model), model.partition("/")[0]
+    agents = (agent_settings.agent_entry(data, setup.agent), get_dict(data, "agents", "defaults"))
     holders = [get_dict(agent, "models", model) for agent in agents]
     holders += [
         listed_model(entry, model),
@@ -71,30 +71,30 @@ def _find_runtime(original: SourceSetup, model: str) -> str:
     return next(filter(None, (get_string(holder, "agentRuntime", "id") for holder in holders)), "")
 
 
-def inlined(value: Any, user: Config) -> Any:
+def inlined(value: Any, user_config: Config) -> Any:
     """Replace each reference to a secret with the secret, or leave it out, as an unresolved one can stop a gateway.
 
     A secret that a command gives is left to the copy, which runs that command as the user's gateway does."""
     if isinstance(value, list):
-        return [inlined(item, user) for item in value]
+        return [inlined(item, user_config) for item in value]
     if get_string(value, "source") in ("env", "file", "store") and get_string(value, "id"):
-        value = credentials.resolve(value, user)[0].strip() or None
+        value = credentials.resolve(value, user_config)[0].strip() or None
     if isinstance(value, dict):
-        items = {name: inlined(item, user) for name, item in value.items()}
+        items = {name: inlined(item, user_config) for name, item in value.items()}
         return {name: item for name, item in items.items() if item is not None or value[name] is None}
     return None if model_resolution.is_login(value) else value
 
 
-def servers_with_login(user: Config) -> list[str]:
+def servers_with_login(user_config: Config) -> list[str]:
     """List the MCP servers that use a login. No copy starts them."""
 
     def has_login(server: Json) -> bool:
         texts = [*get_strings(server, "args"), *map(str, get_dict(server, "env").values())]
-        files = (user.where.expand(text.rpartition("=")[2]) for text in texts if text.endswith(".json"))
+        files = (user_config.where.expand(text.rpartition("=")[2]) for text in texts if text.endswith(".json"))
         named = any(map(LOGIN_VARIABLE.fullmatch, get_dict(server, "env")))
         return server.get("auth") == "oauth" or named or any(map(holds_login, files))
 
-    servers = get_dict(user.data, "mcp", "servers")
+    servers = get_dict(user_config.data, "mcp", "servers")
     return [
         name
         for name in servers
@@ -102,8 +102,8 @@ def servers_with_login(user: Config) -> list[str]:
     ]
 
 
-def replaces_login(original: SourceSetup) -> list[str]:
+def replaces_login(setup: SourceSetup) -> list[str]:
     """List the providers that the user may be using through a login, while the copy uses an API key."""
-    providers = dict.fromkeys(model.partition("/")[0] for model in original.models)
-    stored = {name: credentials.profiles(original.user, original.agent, name) for name in providers}
+    providers = dict.fromkeys(model.partition("/")[0] for model in setup.models)
+    stored = {name: credentials.profiles(setup.user, setup.agent, name) for name in providers}
     return [name for name in stored if any(p.get("type") in ("oauth", "token") for p in stored[name])]

@@ -1,4 +1,4 @@
-"""Ask a release what it makes of a config, or of a patch."""
+"""Validate a config or a patch with a release's own command line."""
 
 import json
 import re
@@ -24,19 +24,19 @@ _MAX_PASSES = 8
 
 @dataclass(frozen=True)
 class Rejection:
-    """OpenClaw's own words are not kept: they can quote a value."""
+    """A key that OpenClaw rejects. Its error message is not kept, because that can quote a value."""
 
-    key: Key  # Empty where it is the config as a whole.
-    unknown: bool  # Else it is the value that is wrong.
+    key: Key  # Empty if the config is rejected as a whole.
+    unknown: bool  # False if the key is known and its value is wrong.
     allowed: tuple[str, ...] = ()
 
 
-def _redirected(copy: GatewayCopy, config: Json) -> Json:
+def _rewrite_for_copy(copy: GatewayCopy, config: Json) -> Json:
     config = user_programs.left_out(config) if copy.original.programs == "off" else config
     return get_dict(ConfigPathRewriter(PathMapping(copy.original, copy.home), copy.original.user.where)(config))
 
 
-async def _answer(copy: GatewayCopy, *arguments: str, config: Json) -> Json:
+async def _run_config_command(copy: GatewayCopy, *arguments: str, config: Json) -> Json:
     path = copy.home / "checked" / "openclaw.json"
     writing.replace(path, as_text(config), private=True)
     _, output = await copy.openclaw("config", *arguments, config=path)
@@ -47,75 +47,83 @@ async def _answer(copy: GatewayCopy, *arguments: str, config: Json) -> Json:
 
 
 async def rejections(copy: GatewayCopy) -> list[Rejection]:
-    """Of the whole config, with its channels. The keys are in the order in which `edits.without` takes them."""
-    config, found = _redirected(copy, copy.original.user.spelled_out()), list[Rejection]()
+    """Validate the whole config, channels included. Return the rejected keys in the order for removing them."""
+    config, found = _rewrite_for_copy(copy, copy.original.user.spelled_out()), list[Rejection]()
     schema: Json = {}
     for _ in range(_MAX_PASSES):
         new: list[Rejection] = []
-        for issue in get_dicts(await _answer(copy, "validate", "--json", config=config), "issues"):
-            key, message = _located(config, get_string(issue, "path")), get_string(issue, "message")
+        for issue in get_dicts(await _run_config_command(copy, "validate", "--json", config=config), "issues"):
+            key, message = _split_key(config, get_string(issue, "path")), get_string(issue, "message")
             names = re.findall(r'"([^"]+)"', message) if message.startswith("Unrecognized key") else []
             unknown = [(*key, name) for name in names]
             if not unknown and isinstance(edits.at(config, key), dict | list):  # Older releases name only the section.
-                schema = schema or await _answer(copy, "schema", config={})
-                unknown = [other for other in _unknown([schema], schema, config, ()) if other[: len(key)] == key]
+                schema = schema or await _run_config_command(copy, "schema", config={})
+                unknown = [
+                    other for other in _find_unknown_keys([schema], schema, config, ()) if other[: len(key)] == key
+                ]
             allowed = tuple(get_strings(issue, "allowedValues")[:20])
-            new += [Rejection(other, True) for other in unknown] or [Rejection(_setting(config, key), False, allowed)]
-        new = [one for one in dict.fromkeys(new) if one not in found]
-        # What is wrong with a section may be no more than what is wrong inside it.
+            wrong_value = Rejection(_strip_list_index(config, key), False, allowed)
+            new += [Rejection(other, True) for other in unknown] or [wrong_value]
+        new = [rejection for rejection in dict.fromkeys(new) if rejection not in found]
+        # Skip a section that has a rejected key inside it, which may be its only fault.
         new = [
-            one
-            for one in new
-            if one.unknown or not any(one.key == other.key[: len(one.key)] != other.key for other in new)
+            rejection
+            for rejection in new
+            if rejection.unknown
+            or not any(rejection.key == other.key[: len(rejection.key)] != other.key for other in new)
         ]
         found += new
-        if not new or not all(one.key for one in new):
+        if not new or not all(rejection.key for rejection in new):
             break
-        config = edits.without(config, [one.key for one in new])
+        config = edits.without(config, [rejection.key for rejection in new])
     return found
 
 
-def _located(value: Any, path: str) -> Key:
-    """OpenClaw joins a key's steps with dots, which a step may hold too. It ends where the config does."""
+def _split_key(value: Any, path: str) -> Key:
+    """Split a dotted path from OpenClaw into a key, as far as the config has it. A step may itself contain dots."""
     names = map(str, range(len(value))) if isinstance(value, list) else get_dict(value)
     name = max((name for name in names if f"{path}.".startswith(f"{name}.")), key=len, default=None)
-    return () if name is None else (name, *_located(edits.at(value, (name,)), path[len(name) + 1 :]))
+    return () if name is None else (name, *_split_key(edits.at(value, (name,)), path[len(name) + 1 :]))
 
 
-def _setting(config: Json, key: Key) -> Key:
-    """A list stands for its item, whose place would change as others are taken out."""
+def _strip_list_index(config: Json, key: Key) -> Key:
+    """Return the key of the enclosing list for a list item, whose index would change as others are removed."""
     while key and isinstance(edits.at(config, key[:-1]), list):
         key = key[:-1]
     return key
 
 
-def _forms(node: Any, root: Json, depth: int = 0) -> Iterator[Json]:
+def _expand_schema(node: Any, root: Json, depth: int = 0) -> Iterator[Json]:
+    """Yield a schema node and its alternatives, following `$ref`."""
     node = get_dict(node)
     if reference := get_string(node, "$ref"):
         node = get_dict(root, *reference.split("/")[1:])
     yield node
-    for other in [*get_dicts(node, "anyOf"), *get_dicts(node, "oneOf"), *get_dicts(node, "allOf")] if depth < 8 else ():
-        yield from _forms(other, root, depth + 1)
+    if depth < 8:
+        for other in [*get_dicts(node, "anyOf"), *get_dicts(node, "oneOf"), *get_dicts(node, "allOf")]:
+            yield from _expand_schema(other, root, depth + 1)
 
 
-def _unknown(nodes: list[Any], root: Json, value: Any, key: Key) -> Iterator[Key]:
-    """The keys for which no form of the schema has a place."""
-    forms = [form for node in nodes for form in _forms(node, root)]
+def _find_unknown_keys(nodes: list[Any], root: Json, value: Any, key: Key) -> Iterator[Key]:
+    """Yield the keys that no variant of the schema allows."""
+    variants = [variant for node in nodes for variant in _expand_schema(node, root)]
     for index, item in enumerate(value if isinstance(value, list) else ()):
-        yield from _unknown([form.get("items") for form in forms], root, item, (*key, str(index)))
-    objects = [form for form in forms if form.get("type") == "object"]
+        yield from _find_unknown_keys([variant.get("items") for variant in variants], root, item, (*key, str(index)))
+    objects = [variant for variant in variants if variant.get("type") == "object"]
     for name, item in get_dict(value).items() if objects else ():
-        places = [get_dict(form, "properties").get(name, form.get("additionalProperties", {})) for form in objects]
-        if all(place is False for place in places):
+        schemas = [
+            get_dict(variant, "properties").get(name, variant.get("additionalProperties", {})) for variant in objects
+        ]
+        if all(schema is False for schema in schemas):
             yield (*key, name)
         else:
-            yield from _unknown(places, root, item, (*key, name))
+            yield from _find_unknown_keys(schemas, root, item, (*key, name))
 
 
 async def takes(copy: GatewayCopy, *patches: Json) -> bool:
-    """Whether OpenClaw applies each in turn to the copy's config, and finds the outcome valid."""
+    """Apply each patch in turn to the copy's config, and return whether OpenClaw finds every result valid."""
     for patch in patches:
-        writing.replace(copy.home / "patch.json", as_text(_redirected(copy, patch)), private=True)
+        writing.replace(copy.home / "patch.json", as_text(_rewrite_for_copy(copy, patch)), private=True)
         code, _ = await copy.openclaw("config", "patch", "--file", str(copy.home / "patch.json"))
         if code or (await copy.openclaw("config", "validate"))[0]:
             return False

@@ -1,4 +1,4 @@
-"""A copy sees the whole machine, and can write only to its own home."""
+"""Run a copy under bubblewrap, so that it can read the whole machine but write only to its own home."""
 
 import functools
 import logging
@@ -15,41 +15,45 @@ from .source_setup import SourceSetup
 
 _log = logging.getLogger(__name__)
 
-_OPTIONS = (
+_BWRAP_OPTIONS = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--unshare-pid", "--unshare-ipc", "--proc", "/proc"),
     *("--cap-drop", "ALL", "--die-with-parent"),
 )
-# Programs expect to write to the first. The second has the sockets of services that would write for them.
-_REPLACED = ("/tmp", "/run")
-_NAMED = re.compile(r"""(?<![\w.-])(/tmp/[^/\s"':;,]+|/run/[^\s"':;,]+)""")
+# These are replaced by empty folders. Programs expect to write to /tmp, and /run has the sockets of services that would
+# write on their behalf.
+_TMPFS_FOLDERS = ("/tmp", "/run")
+_TMPFS_PATH = re.compile(r"""(?<![\w.-])(/tmp/[^/\s"':;,]+|/run/[^\s"':;,]+)""")
 
 
 @functools.cache
-def _bubblewrap() -> str | None:
+def _find_working_bubblewrap() -> str | None:
     found = shutil.which("bwrap")
-    works = found and not subprocess.run([found, *_OPTIONS, "/bin/sh", "-c", ":"], capture_output=True).returncode
+    works = found and not subprocess.run([found, *_BWRAP_OPTIONS, "/bin/sh", "-c", ":"], capture_output=True).returncode
     _log.debug("bubblewrap %s", "works" if works else "is missing or does not work")
     return found if works else None
 
 
-def is_possible(original: SourceSetup) -> bool:
-    return bool(_bubblewrap()) and not installed_plugins.need_their_owner(original)
+def is_possible(setup: SourceSetup) -> bool:
+    return bool(_find_working_bubblewrap()) and not installed_plugins.need_their_owner(setup)
 
 
-def refuse_unconfined(original: SourceSetup) -> None:
-    if original.programs == "confined" and not is_possible(original) and (names := user_programs.names(original)):
+def refuse_unconfined(setup: SourceSetup) -> None:
+    if setup.programs == "confined" and not is_possible(setup) and (names := user_programs.names(setup)):
         raise CopyUnconfined("copy_unconfined", programs=", ".join(names[:10]))
 
 
-def confined(command: list[str], original: SourceSetup, home: Path, texts: Iterable[str]) -> list[str]:
-    """`texts` are the copy's settings and variables. What they name in the two replaced folders can still be read."""
-    refuse_unconfined(original)
-    if original.programs == "unconfined" or not is_possible(original):
+def confined(command: list[str], setup: SourceSetup, home: Path, texts: Iterable[str]) -> list[str]:
+    """Wrap `command` in bubblewrap. Paths in /tmp and /run that `texts` (settings and variables) name stay readable."""
+    refuse_unconfined(setup)
+    if setup.programs == "unconfined" or not is_possible(setup):
         return command
-    needed = [*texts, *command, os.path.realpath("/etc/resolv.conf"), str(original.user.where.home)]
-    named = {Path(found) for text in needed for found in _NAMED.findall(text)}
-    named |= {Path(found) for path in named for found in _NAMED.findall(os.path.realpath(path))}
-    shown = sorted(str(path) for path in named if os.path.isdir(path) or os.path.isfile(path))
-    mounts = [word for folder in _REPLACED if os.path.isdir(folder) for word in ("--tmpfs", os.path.realpath(folder))]
-    mounts += [word for path in shown for word in ("--ro-bind", path, path)]
-    return [str(_bubblewrap()), *_OPTIONS, *mounts, "--bind", str(home), os.path.realpath(home), "--", *command]
+    needed = [*texts, *command, os.path.realpath("/etc/resolv.conf"), str(setup.user.where.home)]
+    named = {Path(found) for text in needed for found in _TMPFS_PATH.findall(text)}
+    named |= {Path(found) for path in named for found in _TMPFS_PATH.findall(os.path.realpath(path))}
+    readable = sorted(str(path) for path in named if os.path.isdir(path) or os.path.isfile(path))
+    mounts = [
+        word for folder in _TMPFS_FOLDERS if os.path.isdir(folder) for word in ("--tmpfs", os.path.realpath(folder))
+    ]
+    mounts += [word for path in readable for word in ("--ro-bind", path, path)]
+    mounts += ["--bind", str(home), os.path.realpath(home)]
+    return [str(_find_working_bubblewrap()), *_BWRAP_OPTIONS, *mounts, "--", *command]

@@ -1,4 +1,4 @@
-"""A copy from its making to its removal."""
+"""Create, run and remove a copy of the user's gateway."""
 
 import asyncio
 import logging
@@ -22,41 +22,40 @@ from .source_setup import SourceSetup
 _log = logging.getLogger(__name__)
 
 PREFIX = "clawprof-copy-"
-_ROOM_MB = 200
-# With less than this left, a gateway's failure is put down to the disk.
-_FULL_MB = 20
+_REQUIRED_FREE_MB = 200
+# With less free space than this, a gateway's failure is blamed on the disk.
+_DISK_FULL_MB = 20
 _COMMAND_TIMEOUT_S = 300
 
 
 class GatewayCopy:
-    def __init__(self, original: SourceSetup, home: Path) -> None:
-        self.original, self.home = original, home
-        furnished = populate_home.furnish(original, home)
-        self._gateway = PrivateGateway(original.installation, furnished.settings, home)
-        own = self._gateway.env
+    def __init__(self, setup: SourceSetup, home: Path) -> None:
+        self.original, self.home = setup, home
+        populated = populate_home.furnish(setup, home)
+        self._gateway = PrivateGateway(setup.installation, populated.settings, home)
+        gateway_env = self._gateway.env
         # The user's PATH decides which skills are listed, and finds their MCP servers.
-        path = [str(original.installation.node.parent), furnished.env.get("PATH", own["PATH"])]
-        self._env = furnished.env | own | {"PATH": os.pathsep.join(path)}
-        self._texts = [as_text(furnished.settings), *self._env.values()]
+        path = [str(setup.installation.node.parent), populated.env.get("PATH", gateway_env["PATH"])]
+        self._env = populated.env | gateway_env | {"PATH": os.pathsep.join(path)}
+        self._settings_and_env = [as_text(populated.settings), *self._env.values()]
 
     @property
     def endpoint(self) -> Endpoint:
         return self._gateway.endpoint
 
-    def _command(self, *arguments: str) -> list[str]:
-        return confinement.confined(self._gateway.command(*arguments), self.original, self.home, self._texts)
+    def _build_command(self, *arguments: str) -> list[str]:
+        return confinement.confined(self._gateway.command(*arguments), self.original, self.home, self._settings_and_env)
 
     async def openclaw(self, *arguments: str, config: Path | None = None) -> tuple[int, str]:
-        """OpenClaw's own command line, in the copy. Gives the exit code and the output."""
+        """Run an `openclaw` command in the copy, and return its exit code and output."""
         env = self._env | ({"OPENCLAW_CONFIG_PATH": str(config)} if config else {})
         output = self.home / "command.out"  # Through a pipe, Node cuts a long output short.
         with writing.writing_to(output), output.open("wb") as file:
-            quiet = subprocess.DEVNULL
             process = await asyncio.create_subprocess_exec(
-                *self._command(*arguments),
-                stdin=quiet,
+                *self._build_command(*arguments),
+                stdin=subprocess.DEVNULL,
                 stdout=file,
-                stderr=quiet,
+                stderr=subprocess.DEVNULL,
                 env=env,
                 cwd=self.home,
                 start_new_session=True,
@@ -70,49 +69,49 @@ class GatewayCopy:
                 process.kill()
             code = await process.wait()
             _log.debug("Process %d exited with %d", process.pid, code)
-        writing.check_room(self.home, _FULL_MB)
+        writing.check_room(self.home, _DISK_FULL_MB)
         return code, output.read_text(encoding="utf-8", errors="replace")
 
     @asynccontextmanager
     async def launched(self) -> AsyncIterator["GatewayCopy"]:
         try:
-            self._gateway.launch(self._command("gateway", "run"), self._env)
+            self._gateway.launch(self._build_command("gateway", "run"), self._env)
             yield self
-        except Unavailable as problem:
-            raise self.explained(problem) from None
+        except Unavailable as error:
+            raise self.explained(error) from None
         finally:
             self._gateway.stop()
 
     async def ready(self) -> None:
         try:
             await asyncio.to_thread(self._gateway.wait)
-        except ConfigRejected as problem:
-            raise ConfigRejected("copy_rejected", **problem.values) from None
+        except ConfigRejected as error:
+            raise ConfigRejected("copy_rejected", **error.values) from None
 
     def failed_servers(self) -> frozenset[str]:
-        """The MCP servers that its gateway could not start."""
-        said = self._gateway.output.read_text(encoding="utf-8", errors="replace")
-        return frozenset(re.findall(r'failed to start server "([^"]+)"', said))
+        """Return the MCP servers that the gateway's log says it could not start."""
+        output = self._gateway.output.read_text(encoding="utf-8", errors="replace")
+        return frozenset(re.findall(r'failed to start server "([^"]+)"', output))
 
-    def explained(self, problem: Unavailable) -> WriteFailed | Unavailable:
+    def explained(self, error: Unavailable) -> WriteFailed | Unavailable:
+        """Return a "disk full" error if the disk is nearly full, and otherwise `error` itself."""
         try:
-            writing.check_room(self.home, _FULL_MB)
+            writing.check_room(self.home, _DISK_FULL_MB)
         except WriteFailed:
             return WriteFailed("disk_full", path=self.home.parent, reason="ENOSPC")
-        return problem
+        return error
 
 
 @contextmanager
-def made(original: SourceSetup) -> Iterator[GatewayCopy]:
+def made(setup: SourceSetup) -> Iterator[GatewayCopy]:
+    """Copy the user's set-up, which can be up to 2 GB, into a temporary home, and remove it afterwards."""
     try:
         parent = Path(tempfile.gettempdir())
-    except OSError:  # None of the usual places takes a file.
+    except OSError:  # None of the usual temporary folders is writable.
         parent = paths.cache() / "copies"
     # A gateway that runs as a service may give its commands a temporary folder inside its state.
-    if any(
-        path_mapping.real(parent).is_relative_to(path_mapping.real(root)) for root in path_mapping.guarded(original)
-    ):
+    if any(path_mapping.real(parent).is_relative_to(path_mapping.real(root)) for root in path_mapping.guarded(setup)):
         parent = paths.cache() / "copies"
     with temporary_home(PREFIX, parent) as home:
-        writing.check_room(parent, _ROOM_MB)
-        yield GatewayCopy(original, home)
+        writing.check_room(parent, _REQUIRED_FREE_MB)
+        yield GatewayCopy(setup, home)

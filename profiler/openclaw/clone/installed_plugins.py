@@ -1,4 +1,4 @@
-"""The plugins that the user has installed."""
+"""Find the plugins that the user has installed."""
 
 import os
 from dataclasses import dataclass
@@ -14,9 +14,9 @@ from .source_setup import SourceSetup
 class InstalledPlugin:
     folder: Path
     manifest: Json
-    # What holds it and its dependencies, for one that OpenClaw knows only from its records.
+    # The folder with the plugin and its dependencies, if OpenClaw knows the plugin only from its install records.
     project: Path | None = None
-    # Its entry in `plugins.load.paths`, for one that the config names.
+    # Its entry in `plugins.load.paths`, if the config names it.
     named: str | None = None
 
     @property
@@ -24,32 +24,39 @@ class InstalledPlugin:
         return get_string(self.manifest, "id") or self.folder.stem
 
 
-def installed(original: SourceSetup) -> list[InstalledPlugin]:
-    where = original.user.where
-    shelves = (where.state / "extensions", original.workspace / ".openclaw" / "extensions")
+def installed(setup: SourceSetup) -> list[InstalledPlugin]:
+    locations = setup.user.where
+    plugin_dirs = (locations.state / "extensions", setup.workspace / ".openclaw" / "extensions")
     found = [
-        InstalledPlugin(folder, plugins.manifest(folder)) for shelf in shelves for folder in sorted(shelf.glob("[!.]*"))
+        InstalledPlugin(folder, plugins.manifest(folder))
+        for parent in plugin_dirs
+        for folder in sorted(parent.glob("[!.]*"))
     ]
-    recorded = {folder: folder for folder in sorted(where.state.glob("git/*/repo"))}
-    for project in (where.state / "npm", *sorted(where.state.glob("npm/projects/*"))):
+    recorded = {folder: folder for folder in sorted(locations.state.glob("git/*/repo"))}
+    for project in (locations.state / "npm", *sorted(locations.state.glob("npm/projects/*"))):
         names = get_dict(reading.object_or_empty(project / "package.json"), "dependencies")
         recorded |= {project / "node_modules" / name: project / "node_modules" for name in names}
-    found += [InstalledPlugin(one, manifest, recorded[one]) for one in recorded if (manifest := plugins.manifest(one))]
-    for name in get_strings(original.user.data, "plugins", "load", "paths"):
-        found.append(InstalledPlugin(where.expand(name), plugins.manifest(where.expand(name)), named=name))
+    found += [
+        InstalledPlugin(path, manifest, recorded[path]) for path in recorded if (manifest := plugins.manifest(path))
+    ]
+    for name in get_strings(setup.user.data, "plugins", "load", "paths"):
+        found.append(InstalledPlugin(locations.expand(name), plugins.manifest(locations.expand(name)), named=name))
     return found
 
 
-def need_their_owner(original: SourceSetup) -> bool:
-    """OpenClaw loads only a plugin of the user's or of root's, and in a user's namespace root's files are nobody's."""
-    named = (one.folder for one in installed(original) if one.named and os.path.exists(one.folder))
-    return any(folder.stat().st_uid == 0 != os.getuid() for folder in named)
+def need_their_owner(setup: SourceSetup) -> bool:
+    """Return whether the config names a plugin that root owns, while we are not root.
+
+    OpenClaw loads only plugins that the user or root owns, and in a user namespace root's files belong to nobody.
+    """
+    folders = (plugin.folder for plugin in installed(setup) if plugin.named and os.path.exists(plugin.folder))
+    return any(folder.stat().st_uid == 0 != os.getuid() for folder in folders)
 
 
-def key_variables(original: SourceSetup, provider: str) -> list[str] | None:
-    """Where the plugin that serves a model looks for its key. None if no plugin does."""
-    for extension in installed(original):
+def key_variables(setup: SourceSetup, provider: str) -> list[str] | None:
+    """Return the variables in which the provider's plugin looks for its key, or None if no plugin serves it."""
+    for extension in installed(setup):
         if provider in get_strings(extension.manifest, "providers"):
             return plugins.variables_of(extension.manifest).get(provider, [])
-    plugin = plugins.model_provider(original.installation, provider)
+    plugin = plugins.model_provider(setup.installation, provider)
     return plugin.variables if plugin else None

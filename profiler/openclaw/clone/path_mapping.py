@@ -1,4 +1,4 @@
-"""Where each of the user's paths lies in a copy's home, and the copying of what is needed there."""
+"""Map the user's paths into a copy's home, and copy the files that are needed there."""
 
 import os
 import re
@@ -19,7 +19,7 @@ _MAX_TEXT_BYTES = 4 << 20
 _LOGIN_FILE = re.compile(r"auth-profiles\.json.*|o?auth\.json|\.credentials\.json|openclaw(-agent)?\.sqlite.*")
 _REFRESH_TOKEN = re.compile(rb'(?i)"refresh(_?token)?"\s*:\s*"[^"\s]{16,}"')
 
-# The names to copy from a folder.
+# Returns the names to copy from a folder.
 Choice = Callable[[Path], Iterable[str]]
 
 
@@ -43,95 +43,95 @@ def holds_login(path: Path) -> bool:
     return bool(_LOGIN_FILE.fullmatch(path.name))
 
 
-def guarded(original: SourceSetup) -> list[Path]:
-    """The state folder and the workspaces. One that is a whole home, or more, cannot be told from all else."""
-    where = original.user.where
-    places = dict.fromkeys([where.state, *original.workspaces, where.config])
-    return [place for place in places if not real(where.home).is_relative_to(real(place))]
+def guarded(setup: SourceSetup) -> list[Path]:
+    """List the state folder, workspaces and config file, except any that is so wide that it holds the whole home."""
+    locations = setup.user.where
+    places = dict.fromkeys([locations.state, *setup.workspaces, locations.config])
+    return [place for place in places if not real(locations.home).is_relative_to(real(place))]
 
 
 class PathMapping:
-    """A path keeps its place under the home, so that it is as long in the prompt as the user's own."""
+    """Keeps each path's position under the home, so that it is as long in the prompt as the user's own."""
 
-    def __init__(self, original: SourceSetup, home: Path) -> None:
-        where = original.user.where
-        self._home, self._state, self._users_home = home, real(where.state), real(where.home)
-        self._release = original.installation.script.parent
-        places = guarded(original)
+    def __init__(self, setup: SourceSetup, home: Path) -> None:
+        locations = setup.user.where
+        self._home, self._state, self._users_home = home, real(locations.state), real(locations.home)
+        self._release_dir = setup.installation.script.parent
+        places = guarded(setup)
         self.roots = [real(place) for place in places]
         spellings = {str(spelling) for place in places for spelling in (place, real(place))}
         longest_first = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True))) or "(?!)"
-        self._mention = re.compile(rf"""(?:{longest_first})(?![\w-]|\.\w)(?P<rest>/[^\s"'`:;,]*)?""")
-        self._done: set[tuple[Path, Choice]] = set()
-        self._bytes = 0
+        self._protected_path = re.compile(rf"""(?:{longest_first})(?![\w-]|\.\w)(?P<rest>/[^\s"'`:;,]*)?""")
+        self._copied: set[tuple[Path, Choice]] = set()
+        self._copied_bytes = 0
 
     def is_guarded(self, path: Path) -> bool:
-        return any(known.is_relative_to(root) for known in (_located(path), real(path)) for root in self.roots)
+        return any(known.is_relative_to(root) for known in (_resolve_parent(path), real(path)) for root in self.roots)
 
     def place(self, path: Path) -> Path:
-        path = _located(path) if real(path) not in self.roots else real(path)
+        path = _resolve_parent(path) if real(path) not in self.roots else real(path)
         for root, target in ((self._state, self._home / ".openclaw"), (self._users_home, self._home)):
             if path.is_relative_to(root):
                 return target / path.relative_to(root)
         return self._home / "outside" / path.relative_to(path.anchor)
 
-    def redirected(self, text: str, found: Callable[[Path], object] = str) -> str:
-        """With each guarded path in it turned to the copy's. `found` is told of them."""
+    def redirected(self, text: str, on_path: Callable[[Path], object] = str) -> str:
+        """Return `text` with each protected path replaced by the copy's. Call `on_path` with each one."""
 
-        def moved(mention: re.Match[str]) -> str:
-            found(Path(mention[0]))
-            rest = mention["rest"] or ""
-            return str(self.place(Path(mention[0].removesuffix(rest)))) + rest
+        def replace_path(match: re.Match[str]) -> str:
+            on_path(Path(match[0]))
+            rest = match["rest"] or ""
+            return str(self.place(Path(match[0].removesuffix(rest)))) + rest
 
-        return self._mention.sub(moved, text)
+        return self._protected_path.sub(replace_path, text)
 
-    def bring(self, path: Path, choose: Choice = os.listdir, depth: int = 0) -> None:
-        """A file, or a folder with what is chosen in it. A link is made to lead to a copy of its target."""
-        path = _located(path)
-        if (path, choose) in self._done or depth > _MAX_DEPTH or not os.access(path, os.R_OK):
+    def bring(self, path: Path, select: Choice = os.listdir, depth: int = 0) -> None:
+        """Copy a file, or a folder with the entries that `select` lists. A link will point to a copy of its target."""
+        path = _resolve_parent(path)
+        if (path, select) in self._copied or depth > _MAX_DEPTH or not os.access(path, os.R_OK):
             return
-        self._done.add((path, choose))
+        self._copied.add((path, select))
         target, info = self.place(path), path.lstat()
-        self._bytes += info.st_size
-        if len(self._done) > MAX_FILES or self._bytes > MAX_MB << 20:
+        self._copied_bytes += info.st_size
+        if len(self._copied) > MAX_FILES or self._copied_bytes > MAX_MB << 20:
             raise BadInput("copy_too_large", path=path, files=f"{MAX_FILES:,}", size=f"{MAX_MB:,}")
         try:
-            names = sorted(choose(path)) if stat.S_ISDIR(info.st_mode) else []
+            names = sorted(select(path)) if stat.S_ISDIR(info.st_mode) else []
         except OSError as error:
             raise BadInput("file_unreadable", path=path, reason=os_reason(error)) from None
         with writing.writing_to(target):
             target.parent.mkdir(parents=True, exist_ok=True)
             if stat.S_ISLNK(info.st_mode):
-                self._link(path, target, choose, depth)
+                self._copy_link(path, target, select, depth)
             elif stat.S_ISDIR(info.st_mode):
                 target.mkdir(exist_ok=True)
             elif stat.S_ISREG(info.st_mode) and not os.path.lexists(target):
-                self._file(path, target, info)
+                self._copy_regular_file(path, target, info)
         for name in names:
-            self.bring(path / name, choose, depth + 1)
+            self.bring(path / name, select, depth + 1)
 
     def bring_file(self, path: Path) -> None:
-        """A setting's file, such as a key or a certificate. A folder of data, or a large file, starts empty."""
+        """Copy a file that a setting names, such as a key or a certificate. Skip folders of data and large files."""
         if os.path.isfile(path) and path.stat().st_size <= _MAX_TEXT_BYTES:
             self.bring(path)
 
-    def _link(self, path: Path, target: Path, choose: Choice, depth: int) -> None:
+    def _copy_link(self, path: Path, target: Path, select: Choice, depth: int) -> None:
         source = real(path)
-        if path.parts[-2:] == ("node_modules", "openclaw"):  # A plugin's way to the release that runs it.
-            leads_to = self._release
+        if path.parts[-2:] == ("node_modules", "openclaw"):  # A plugin's link to the release that runs it.
+            link_target = self._release_dir
         elif is_program(source) and not self.is_guarded(source):
-            leads_to = source
+            link_target = source
         else:
-            self.bring(source, choose, depth + 1)
-            leads_to = self.place(source)
-        if not os.path.lexists(target) and leads_to != target:
-            target.symlink_to(leads_to)
+            self.bring(source, select, depth + 1)
+            link_target = self.place(source)
+        if not os.path.lexists(target) and link_target != target:
+            target.symlink_to(link_target)
 
-    def _file(self, path: Path, target: Path, info: os.stat_result) -> None:
-        package = "node_modules" in path.parts
-        if not package and holds_login(path):
+    def _copy_regular_file(self, path: Path, target: Path, info: os.stat_result) -> None:
+        in_package = "node_modules" in path.parts
+        if not in_package and holds_login(path):
             return
-        if not package and path.suffix in (".md", ".json") and info.st_size <= _MAX_TEXT_BYTES:
+        if not in_package and path.suffix in (".md", ".json") and info.st_size <= _MAX_TEXT_BYTES:
             # A prompt that tells the agent where to keep its notes must not lead it to the real ones.
             target.write_bytes(os.fsencode(self.redirected(os.fsdecode(path.read_bytes()))))
         else:
@@ -139,6 +139,6 @@ class PathMapping:
         target.chmod(info.st_mode & 0o100 | 0o600)
 
 
-def _located(path: Path) -> Path:
-    """With every link resolved but the last."""
+def _resolve_parent(path: Path) -> Path:
+    """Resolve every link in `path` except its last component."""
     return real(path) if path.name == ".." else real(path.parent) / path.name

@@ -28,74 +28,78 @@ class PopulatedHome:
     env: dict[str, str] = field(repr=False)
 
 
-def _skill_files(folder: Path) -> list[str]:
-    """A skill's other files are read only when it is used, and no test uses one."""
+def _list_skill_files(folder: Path) -> list[str]:
+    """List what to copy from a skills folder. Of a skill, only SKILL.md is needed, as no test uses the skill itself."""
     if os.path.isfile(folder / "SKILL.md"):
         return ["SKILL.md"]
     return [e.name for e in os.scandir(folder) if e.name[0] != "." and e.name != "node_modules" and os.path.isdir(e)]
 
 
-def _bring_skills(original: SourceSetup, mirror: PathMapping) -> None:
-    where, workspace = original.user.where, original.workspace
-    roots = [workspace / "skills", workspace / ".agents" / "skills", where.state / "skills"]
-    roots.append(where.state / "agents" / original.agent / "agent" / "workshop-skills")
-    if where.state == where.home / ".openclaw":
-        roots.append(where.home / ".agents" / "skills")
-    roots += [real(where.expand(name)) for name in get_strings(original.user.data, "skills", "load", "extraDirs")]
+def _copy_skills(setup: SourceSetup, mapping: PathMapping) -> None:
+    locations, workspace = setup.user.where, setup.workspace
+    roots = [workspace / "skills", workspace / ".agents" / "skills", locations.state / "skills"]
+    roots.append(locations.state / "agents" / setup.agent / "agent" / "workshop-skills")
+    if locations.state == locations.home / ".openclaw":
+        roots.append(locations.home / ".agents" / "skills")
+    roots += [real(locations.expand(name)) for name in get_strings(setup.user.data, "skills", "load", "extraDirs")]
     for root in roots:
-        mirror.bring(root, _skill_files)
+        mapping.bring(root, _list_skill_files)
 
 
-def _bring_prompt_files(original: SourceSetup, mirror: PathMapping) -> None:
-    workspace, hook = real(original.workspace), get_dict(original.user.data, *config_filter.EXTRA_FILES)
+def _copy_prompt_files(setup: SourceSetup, mapping: PathMapping) -> None:
+    workspace, hook = real(setup.workspace), get_dict(setup.user.data, *config_filter.EXTRA_FILES)
     files = [workspace / name for name in _PROMPT_FILES]
     for pattern in (pattern for key in ("paths", "patterns", "files") for pattern in get_strings(hook, key)):
         with suppress(ValueError, NotImplementedError, OSError):  # OpenClaw skips such a pattern too.
             files += [file for file in islice(workspace.glob(pattern), _MAX_EXTRA_FILES) if file.name in _PROMPT_FILES]
     for file in files:
-        mirror.bring(file)
+        mapping.bring(file)
     if os.path.exists(workspace / ".git"):  # The prompt has two more lines in a repository.
-        with writing.writing_to(mirror.place(workspace)):
-            (mirror.place(workspace) / ".git").mkdir(parents=True, exist_ok=True)
+        with writing.writing_to(mapping.place(workspace)):
+            (mapping.place(workspace) / ".git").mkdir(parents=True, exist_ok=True)
 
 
-def furnish(original: SourceSetup, home: Path) -> PopulatedHome:
-    user, mirror, silenced = original.user, PathMapping(original, home), plugin_denylist.silenced(original)
-    if original.programs == "off":
-        silenced |= set(user_programs.plugins(original))
-    wanted = [one for one in installed_plugins.installed(original) if one.id not in silenced and not one.named]
-    _bring_prompt_files(original, mirror)
-    _bring_skills(original, mirror)
-    for extension in wanted:
-        mirror.bring(extension.project or extension.folder)
-    muted = config_filter.muted(original, silenced)
-    muted = ConfigPathRewriter(mirror, user.where)(
-        user_programs.left_out(muted) if original.programs == "off" else muted
-    )
-    workspace = mirror.place(real(original.workspace))
-    own = [Setting((*(original.own_key or ("agents", "defaults")), "workspace"), str(workspace))]
-    if os.path.exists(workspace / "AGENTS.md"):  # Or a new state would bring back the files of the first day.
-        own.append(Setting(("agents", "defaults", "skipBootstrap"), True))
-    for name, provider in get_dict(muted, "secrets", "providers").items():
-        if get_string(provider, "source") == "exec" and "HOME" in get_strings(
-            provider, "passEnv"
-        ):  # Its vault is there.
-            own.append(Setting(("secrets", "providers", name, "env", "HOME"), str(user.where.home)))
+def furnish(setup: SourceSetup, home: Path) -> PopulatedHome:
+    user_config, mapping = setup.user, PathMapping(setup, home)
+    denied_plugins = plugin_denylist.silenced(setup)
+    if setup.programs == "off":
+        denied_plugins |= set(user_programs.plugins(setup))
+    plugins = [
+        plugin for plugin in installed_plugins.installed(setup) if plugin.id not in denied_plugins and not plugin.named
+    ]
+    _copy_prompt_files(setup, mapping)
+    _copy_skills(setup, mapping)
+    for plugin in plugins:
+        mapping.bring(plugin.project or plugin.folder)
+    config = config_filter.muted(setup, denied_plugins)
+    if setup.programs == "off":
+        config = user_programs.left_out(config)
+    config = ConfigPathRewriter(mapping, user_config.where)(config)
+    workspace = mapping.place(real(setup.workspace))
+    overrides = [Setting((*(setup.own_key or ("agents", "defaults")), "workspace"), str(workspace))]
+    # Otherwise a new state folder would make OpenClaw recreate its first-run files.
+    if os.path.exists(workspace / "AGENTS.md"):
+        overrides.append(Setting(("agents", "defaults", "skipBootstrap"), True))
+    for name, provider in get_dict(config, "secrets", "providers").items():
+        if get_string(provider, "source") == "exec" and "HOME" in get_strings(provider, "passEnv"):
+            # The command needs the user's real home, where its vault is.
+            overrides.append(Setting(("secrets", "providers", name, "env", "HOME"), str(user_config.where.home)))
             passed = [variable for variable in get_strings(provider, "passEnv") if variable != "HOME"]
-            own.append(Setting(("secrets", "providers", name, "passEnv"), passed))
-    stored, variables = api_keys.lent(original)
-    settings = config_file.merged(edits.applied(muted, own), stored)
-    if loaded := [str(mirror.place(one.folder)) for one in wanted if one.project]:
-        settings = config_file.merged(settings, {"plugins": {"load": {"paths": loaded}}})
-    env = plugin_denylist.harmless(user.env, silenced)
-    if original.programs == "off":
+            overrides.append(Setting(("secrets", "providers", name, "passEnv"), passed))
+    key_settings, key_env = api_keys.lent(setup)
+    settings = config_file.merged(edits.applied(config, overrides), key_settings)
+    if load_paths := [str(mapping.place(plugin.folder)) for plugin in plugins if plugin.project]:
+        settings = config_file.merged(settings, {"plugins": {"load": {"paths": load_paths}}})
+    env = plugin_denylist.harmless(user_config.env, denied_plugins)
+    if setup.programs == "off":
         env = {name: value for name, value in env.items() if name not in user_programs.STARTING_VARIABLES}
-    for path in map(Path, env.values()):  # Within a longer text, a path ends at its first space.
-        if path.is_absolute() and os.path.isfile(path) and mirror.is_guarded(path):
-            mirror.bring_file(path)
+    # Check whole values first: `rewrite_paths` ends a path at its first space.
+    for path in map(Path, env.values()):
+        if path.is_absolute() and os.path.isfile(path) and mapping.is_guarded(path):
+            mapping.bring_file(path)
     env = {
-        name: value if name == "PATH" else mirror.redirected(value, mirror.bring_file) for name, value in env.items()
+        name: value if name == "PATH" else mapping.redirected(value, mapping.bring_file) for name, value in env.items()
     }
-    if os.path.isfile(user.where.home / ".npmrc"):  # An MCP server that npx starts needs the user's registry.
-        env.setdefault("NPM_CONFIG_USERCONFIG", str(user.where.home / ".npmrc"))
-    return PopulatedHome(edits.without(settings, original.rejected), env | variables)
+    if os.path.isfile(user_config.where.home / ".npmrc"):  # An MCP server that npx starts needs the user's registry.
+        env.setdefault("NPM_CONFIG_USERCONFIG", str(user_config.where.home / ".npmrc"))
+    return PopulatedHome(edits.without(settings, setup.rejected), env | key_env)

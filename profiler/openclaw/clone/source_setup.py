@@ -1,4 +1,4 @@
-"""A set-up that a copy can be made of: the user's own, or one that differs from it."""
+"""The set-up from which a copy is made: the user's own, or a variant of it."""
 
 import os
 from collections.abc import Iterable
@@ -15,16 +15,16 @@ from ..gateway.provision import Installation
 from ..releases import Release
 
 
-def agent_of(user: Config, wanted: str | None) -> str:
-    """Also refuses a config that is not a gateway's own."""
-    if not user.exists:
-        raise BadInput("copy_no_config", path=user.where.config)
-    if get_string(user.data, "gateway", "mode") == "remote":
-        raise BadInput("copy_remote", path=user.where.config)
-    known = list(agent_settings.declared(user.data)) or ["main"]
+def agent_of(user_config: Config, wanted: str | None) -> str:
+    """Return the id of the wanted or default agent. Reject a config that is missing or points to a remote gateway."""
+    if not user_config.exists:
+        raise BadInput("copy_no_config", path=user_config.where.config)
+    if get_string(user_config.data, "gateway", "mode") == "remote":
+        raise BadInput("copy_remote", path=user_config.where.config)
+    known = list(agent_settings.declared(user_config.data)) or ["main"]
     if wanted and wanted not in known:
         raise BadInput("unknown_agent", agent=wanted, known=", ".join(known))
-    return wanted or model_resolution.default_agent(user)[0]
+    return wanted or model_resolution.default_agent(user_config)[0]
 
 
 @dataclass(frozen=True)
@@ -46,24 +46,24 @@ class SourceSetup:
 
     @property
     def own_key(self) -> edits.Key | None:
-        """Where the agent's own settings are, if it is declared."""
+        """The key of the agent's own settings, or None if the agent is not declared."""
         if isinstance(dig(self.user.data, "agents", "entries", self.agent), dict):
             return ("agents", "entries", self.agent)
         listed = [row.get("id") for row in get_dicts(self.user.data, "agents", "list")]
         return ("agents", "list", str(listed.index(self.agent))) if self.agent in listed else None
 
     def keys_of(self, *setting: str) -> list[edits.Key]:
-        """Where the config gives the agent this setting. The first one holds."""
-        places = [(*layer, *setting) for layer in (self.own_key, ("agents", "defaults")) if layer]
-        return [key for key in places if edits.at(self.user.data, key) is not None]
+        """Return the keys at which the config gives the agent this setting. The first one takes effect."""
+        candidates = [(*layer, *setting) for layer in (self.own_key, ("agents", "defaults")) if layer]
+        return [key for key in candidates if edits.at(self.user.data, key) is not None]
 
     def key_for(self, *setting: str) -> edits.Key:
-        """Where a new value for it has to go."""
+        """Return the key at which a new value for this setting has to be written."""
         return next(iter(self.keys_of(*setting)), ("agents", "defaults", *setting))
 
     @property
     def models(self) -> list[str]:
-        """The agent's, and its subagents'."""
+        """The agent's model, followed by its subagents' model."""
         data = self.user.data
         named = [agent_settings.agent_setting(data, self.agent, *key) for key in (("model",), ("subagents", "model"))]
         own = config_file.primary(named[0]) or config_file.primary(dig(data, "agents", "defaults", "model"))
@@ -73,29 +73,28 @@ class SourceSetup:
 
     @property
     def workspace(self) -> Path:
-        return self._workspace_of(self.agent)
+        return self._find_workspace(self.agent)
 
     @property
     def workspaces(self) -> list[Path]:
-        return [
-            self._workspace_of(agent) for agent in dict.fromkeys([self.agent, *agent_settings.declared(self.user.data)])
-        ]
+        agents = dict.fromkeys([self.agent, *agent_settings.declared(self.user.data)])
+        return [self._find_workspace(agent) for agent in agents]
 
-    def _workspace_of(self, agent: str) -> Path:
-        """Releases differ in the default, so it is the first of theirs that exists."""
-        user, where = self.user, self.user.where
-        if own := get_string(agent_settings.agent_entry(user.data, agent), "workspace").strip():
-            return where.expand(own)
-        shared = get_string(user.data, "agents", "defaults", "workspace").strip()
-        apart = [*([where.expand(shared) / agent] if shared else []), where.state / f"workspace-{agent}"]
-        named = shared or user.env.get("OPENCLAW_WORKSPACE_DIR", "").strip()
-        older = where.home / ".openclaw" / "-".join(filter(None, ("workspace", where.profile)))
-        usual = [where.expand(named)] if named else [where.state / "workspace", older]
-        fleet = (
-            get_string(user.data, "agents", "ownership") == "explicit" and len(agent_settings.declared(user.data)) > 1
-        )
-        places = apart if fleet or agent != model_resolution.default_agent(user)[0] else usual
-        return next(filter(os.path.isdir, places), places[0])
+    def _find_workspace(self, agent: str) -> Path:
+        """Return the agent's workspace. Releases differ in the default, so take the first default that exists."""
+        user_config, locations = self.user, self.user.where
+        if own := get_string(agent_settings.agent_entry(user_config.data, agent), "workspace").strip():
+            return locations.expand(own)
+        shared = get_string(user_config.data, "agents", "defaults", "workspace").strip()
+        per_agent = [*([locations.expand(shared) / agent] if shared else []), locations.state / f"workspace-{agent}"]
+        named = shared or user_config.env.get("OPENCLAW_WORKSPACE_DIR", "").strip()
+        older = locations.home / ".openclaw" / "-".join(filter(None, ("workspace", locations.profile)))
+        defaults = [locations.expand(named)] if named else [locations.state / "workspace", older]
+        is_explicit = get_string(user_config.data, "agents", "ownership") == "explicit"
+        has_several = len(agent_settings.declared(user_config.data)) > 1
+        is_default = agent == model_resolution.default_agent(user_config)[0]
+        candidates = per_agent if (is_explicit and has_several) or not is_default else defaults
+        return next(filter(os.path.isdir, candidates), candidates[0])
 
     def provider(self, model: str) -> Json:
         return get_dict(self.user.data, "models", "providers", model.partition("/")[0])

@@ -1,10 +1,10 @@
-"""The agents that a config declares, and their settings."""
+"""Look up the agents that a config declares, and their settings."""
 
 from ...core.json_access import Json, dig, get_dict, get_dicts, get_string
 
 
 def declared(config: Json) -> dict[str, Json]:
-    """Each declared agent's settings. They are a list before 2026.8.1."""
+    """Return each declared agent's settings by its id. Before 2026.8.1, the config holds them as a list."""
     keyed = {name: entry for name, entry in get_dict(config, "agents", "entries").items() if isinstance(entry, dict)}
     return {get_string(row, "id"): row for row in get_dicts(config, "agents", "list")} | keyed
 
@@ -19,6 +19,6 @@ def agent_setting(config: Json, agent: str, *path: str) -> object:
 
 
 def agent_path(config: Json, agent: str) -> str:
-    """The key of the agent's own settings."""
+    """Return the dotted key of the agent's own settings."""
     listed = [get_string(row, "id") for row in get_dicts(config, "agents", "list")]
     return f"agents.list[{listed.index(agent)}]" if agent in listed else f"agents.entries.{agent}"

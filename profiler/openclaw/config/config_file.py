@@ -19,10 +19,10 @@ from ...llm.usage import TOKEN_KINDS, Prices
 
 _log = logging.getLogger(__name__)
 
-# Where they listen, unless the config says otherwise.
+# The addresses of local model servers, unless the config says otherwise.
 LOCAL_SERVERS = {"ollama": "http://127.0.0.1:11434", "lmstudio": "http://127.0.0.1:1234/v1"}
 _MAX_INCLUDE_DEPTH = 10
-_DEAREST = 1e6
+_MAX_PRICE = 1e6
 _OUR_VARIABLES = "(MODEL_API|SEARCH_API|CLAWPROF|PINCHBENCH)_"
 _UNTRUSTED = re.compile(rf"OPENCLAW_.*|(?!{_OUR_VARIABLES}).*_(API_KEY|TOKEN|BASE_URL|ENDPOINT|API_HOST)")
 _PLACEHOLDER = re.compile(r"(\$?)\$\{([A-Z_][A-Z0-9_]*)\}")
@@ -46,7 +46,7 @@ class Config:
     exists: bool
     data: Json = field(repr=False)
     env: dict[str, str] = field(repr=False)
-    # For a cluster, whose workers have their own: no key is looked up, and each is a variable's name.
+    # True for a cluster, whose workers have their own keys. No key is then looked up; each is a variable's name.
     keys_elsewhere: bool = False
     # `data`, before its variables were filled in.
     written: Json = field(default_factory=dict, repr=False)
@@ -56,11 +56,11 @@ class Config:
         return self.exists and "$include" in reading.read_text(self.where.config)
 
     def rewritten(self, written: Json) -> "Config":
-        return replace(self, data=_substituted(written, self.env), written=written)
+        return replace(self, data=_substitute(written, self.env), written=written)
 
     def spelled_out(self) -> Json:
-        """`data` as a file would hold it, in which `$${NAME}` is still not a variable."""
-        return get_dict(_substituted(self.written, self.env, escape="$"))
+        """Return `data` as a file would hold it, with `$${NAME}` still escaped."""
+        return get_dict(_substitute(self.written, self.env, escape="$"))
 
 
 def _expand(path: str, home: Path) -> Path:
@@ -68,37 +68,37 @@ def _expand(path: str, home: Path) -> Path:
 
 
 def locate(env: Mapping[str, str] = os.environ) -> Locations:
-    def setting(name: str) -> str:
+    def getenv(name: str) -> str:
         value = env.get(name, "").strip()
         return "" if value in ("undefined", "null") else value
 
-    home = _expand(setting("OPENCLAW_HOME") or "~", Path(setting("HOME") or Path.home()))
-    profile = "" if setting("OPENCLAW_PROFILE").lower() == "default" else setting("OPENCLAW_PROFILE")
-    state = _expand(setting("OPENCLAW_STATE_DIR") or (f"~/.openclaw-{profile}" if profile else "~/.openclaw"), home)
-    config = _expand(setting("OPENCLAW_CONFIG_PATH") or str(state / "openclaw.json"), home)
+    home = _expand(getenv("OPENCLAW_HOME") or "~", Path(getenv("HOME") or Path.home()))
+    profile = "" if getenv("OPENCLAW_PROFILE").lower() == "default" else getenv("OPENCLAW_PROFILE")
+    state = _expand(getenv("OPENCLAW_STATE_DIR") or (f"~/.openclaw-{profile}" if profile else "~/.openclaw"), home)
+    config = _expand(getenv("OPENCLAW_CONFIG_PATH") or str(state / "openclaw.json"), home)
     return Locations(home, state, config, profile)
 
 
 def load(env: Mapping[str, str] = os.environ) -> Config:
-    where = locate(env)
-    if not (exists := os.path.exists(where.config)):
-        _log.debug("There is no config at %s", where.config)
-    roots = [where.config.parent, where.config.resolve().parent]
-    roots += [where.expand(root) for root in env.get("OPENCLAW_INCLUDE_ROOTS", "").split(os.pathsep) if root]
-    data = _included(where.config, (), [root.resolve() for root in roots]) if exists else {}
+    locations = locate(env)
+    if not (exists := os.path.exists(locations.config)):
+        _log.debug("There is no config at %s", locations.config)
+    roots = [locations.config.parent, locations.config.resolve().parent]
+    roots += [locations.expand(root) for root in env.get("OPENCLAW_INCLUDE_ROOTS", "").split(os.pathsep) if root]
+    data = _read_with_includes(locations.config, (), [root.resolve() for root in roots]) if exists else {}
     if not isinstance(data, dict):
-        raise BadInput("config_not_object", path=where.config)
-    variables = _variables(where, data, env)
-    return Config(where, exists, _substituted(data, variables), variables, written=data)
+        raise BadInput("config_not_object", path=locations.config)
+    variables = _collect_variables(locations, data, env)
+    return Config(locations, exists, _substitute(data, variables), variables, written=data)
 
 
-def _variables(where: Locations, data: Json, env: Mapping[str, str]) -> dict[str, str]:
-    """The first source that sets a name wins."""
+def _collect_variables(locations: Locations, data: Json, env: Mapping[str, str]) -> dict[str, str]:
+    """Collect the variables from the environment, the .env files and the config. The first to set a name wins."""
     # A folder's own .env is less trusted: as in OpenClaw, it may give no address and no credentials.
-    local = {name: value for name, value in _dotenv(Path(".env")).items() if not _UNTRUSTED.fullmatch(name)}
-    sources: list[Mapping[str, Any]] = [env, local, _dotenv(where.state / ".env")]
-    if where.state == where.home / ".openclaw":
-        sources.append(_dotenv(where.home / ".config" / "openclaw" / "gateway.env"))
+    local = {name: value for name, value in _read_dotenv(Path(".env")).items() if not _UNTRUSTED.fullmatch(name)}
+    sources: list[Mapping[str, Any]] = [env, local, _read_dotenv(locations.state / ".env")]
+    if locations.state == locations.home / ".openclaw":
+        sources.append(_read_dotenv(locations.home / ".config" / "openclaw" / "gateway.env"))
     sources += [get_dict(data, "env", "vars"), get_dict(data, "env")]
     return {
         name: value
@@ -108,14 +108,14 @@ def _variables(where: Locations, data: Json, env: Mapping[str, str]) -> dict[str
     }
 
 
-def _dotenv(path: Path) -> Mapping[str, str | None]:
+def _read_dotenv(path: Path) -> Mapping[str, str | None]:
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return {}
     _log.debug("Reading variables from %s", path)
     return dotenv_values(stream=io.StringIO(reading.read_text(path)), interpolate=False)
 
 
-def _included(path: Path, chain: tuple[Path, ...], roots: list[Path]) -> Any:
+def _read_with_includes(path: Path, chain: tuple[Path, ...], roots: list[Path]) -> Any:
     _log.debug("Reading the config %s", path)
     real = path.resolve()
     if real in chain or len(chain) > _MAX_INCLUDE_DEPTH:
@@ -132,52 +132,52 @@ def _included(path: Path, chain: tuple[Path, ...], roots: list[Path]) -> Any:
         if "$include" not in value:
             return siblings
         names = value["$include"] if isinstance(value["$include"], list) else [value["$include"]]
-        whole: Any = {}
+        included: Any = {}
         for name in names:
             if not isinstance(name, str) or "\0" in name:
                 raise BadInput("config_include_name", path=path)
-            whole = merged(whole, _included(path.parent / name, (*chain, real), roots))
-        return merged(whole, siblings) if siblings else whole
+            included = merged(included, _read_with_includes(path.parent / name, (*chain, real), roots))
+        return merged(included, siblings) if siblings else included
 
     return resolve(reading.read_json(path))
 
 
-def merged(base: Any, over: Any) -> Any:
-    """Objects merge, lists join, and anything else is replaced."""
-    if isinstance(base, dict) and isinstance(over, dict):
-        return {**base, **{key: merged(base.get(key), value) for key, value in over.items()}}
-    return base + over if isinstance(base, list) and isinstance(over, list) else over
+def merged(base: Any, override: Any) -> Any:
+    """Merge two values: objects are merged, lists are joined, and anything else is replaced by `override`."""
+    if isinstance(base, dict) and isinstance(override, dict):
+        return {**base, **{key: merged(base.get(key), value) for key, value in override.items()}}
+    return base + override if isinstance(base, list) and isinstance(override, list) else override
 
 
 def as_text(data: Json) -> str:
-    """JSON5, so that whatever a user's config may hold can be written again: Infinity, or half a character."""
+    """Serialise as JSON5, which can hold whatever a user's config may, such as Infinity or a lone surrogate."""
     return json.dumps(data, indent=2)
 
 
 def filled(value: Any, env: Mapping[str, str], path: Path) -> Any:
-    """For a file of ours, in which every `${NAME}` has to be set."""
-    unset = [found[2] for found in _PLACEHOLDER.finditer(str(value)) if not found[1] and not env.get(found[2])]
+    """Substitute variables in one of clawprof's own files, in which every `${NAME}` has to be set."""
+    unset = [match[2] for match in _PLACEHOLDER.finditer(str(value)) if not match[1] and not env.get(match[2])]
     if unset:
         raise BadInput("unset_variable", path=path, names=", ".join(dict.fromkeys(unset)))
-    return _substituted(value, env)
+    return _substitute(value, env)
 
 
-def _substituted(value: Any, env: Mapping[str, str], escape: str = "") -> Any:
-    """An unset name stays as written."""
+def _substitute(value: Any, env: Mapping[str, str], escape: str = "") -> Any:
+    """Replace each `${NAME}` with its value. An unset name stays as written."""
 
-    def replaced(found: re.Match[str]) -> str:
-        return escape + found[0][1:] if found[1] else env.get(found[2], found[0])
+    def replace_placeholder(match: re.Match[str]) -> str:
+        return escape + match[0][1:] if match[1] else env.get(match[2], match[0])
 
-    return with_strings(value, lambda text: _PLACEHOLDER.sub(replaced, text))
+    return with_strings(value, lambda text: _PLACEHOLDER.sub(replace_placeholder, text))
 
 
 def primary(model: object) -> str | None:
-    """A model setting is a name, or an object with fallbacks."""
+    """Return the primary model of a model setting, which is either a name or an object with fallbacks."""
     return get_string(model) or get_string(model, "primary") or None
 
 
 def listed_model(provider: Json, ref: str) -> Json:
-    """The row for `provider/model` in its provider's settings."""
+    """Return the entry for `provider/model` in its provider's settings."""
     return next((row for row in get_dicts(provider, "models") if row.get("id") == ref.partition("/")[2]), {})
 
 
@@ -186,9 +186,9 @@ def model_entry(data: Json, ref: str) -> Json:
 
 
 def price(model: Json, kind: str) -> float | None:
-    """Zero is OpenClaw's default for an unknown price, and a router may give a negative one."""
+    """Return a price, or None if it is unknown. OpenClaw writes zero for that, and a router may give a negative one."""
     stated = as_number(dig(model, "cost", kind))
-    return stated if stated and 0 < stated <= _DEAREST else None
+    return stated if stated and 0 < stated <= _MAX_PRICE else None
 
 
 def prices(model: Json) -> Prices | None:

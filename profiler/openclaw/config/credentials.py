@@ -1,4 +1,4 @@
-"""The secrets of the user's set-up: references in the config, and the profiles and approvals that OpenClaw stores."""
+"""Read the user's secrets: references in the config, and the profiles and approvals that OpenClaw stores."""
 
 import json
 import re
@@ -16,7 +16,7 @@ _UNRESOLVED = re.compile(r"\$\{([A-Z_][A-Z0-9_]*)\}")
 
 
 def resolve(value: Any, config: Config) -> tuple[str, str]:
-    """A literal or a secret reference: its value, or what is missing. A reference to a command is never run."""
+    """Return the value of a literal or a secret reference, and what is missing if it has none. Never run a command."""
     if isinstance(value, str):
         if re.fullmatch(r"\$[A-Z_][A-Z0-9_]*", value):
             return resolve({"source": "env", "id": value[1:]}, config)
@@ -27,7 +27,7 @@ def resolve(value: Any, config: Config) -> tuple[str, str]:
         return (config.env[name], "") if name in config.env else ("", f"${{{name}}}")
     if source == "store":
         query = "SELECT json_object(name, value) FROM secret_store_entries WHERE scope_kind = 'team'"
-        stored = _selected(config.where.state / "state" / "openclaw.sqlite", f"{query} AND deleted_at_ms IS NULL")
+        stored = _query_json(config.where.state / "state" / "openclaw.sqlite", f"{query} AND deleted_at_ms IS NULL")
         secret = next((get_string(entry, name) for entry in stored if name in entry), "")
         return secret, "" if secret else f"store: {name}"
     provider = get_dict(config.data, "secrets", "providers", get_string(value, "provider") or "default")
@@ -45,14 +45,14 @@ def resolve(value: Any, config: Config) -> tuple[str, str]:
 
 
 def profiles(config: Config, agent: str, provider: str) -> list[Json]:
-    """The provider's stored keys and logins, in the order in which the config wants them tried."""
+    """Return the provider's stored keys and logins, in the order in which the config wants them tried."""
     state, found = config.where.state, dict[str, Any]()
     shared = "SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.store'"
-    found |= _stored(state / "state" / "openclaw.sqlite", shared)
+    found |= _query_profiles(state / "state" / "openclaw.sqlite", shared)
     for folder in (state / "agents" / name / "agent" for name in dict.fromkeys(("main", agent))):
         with suppress(BadInput):
             found |= get_dict(reading.read_json(folder / "auth-profiles.json"), "profiles")
-        found |= _stored(folder / "openclaw-agent.sqlite", "SELECT store_json FROM auth_profile_store")
+        found |= _query_profiles(folder / "openclaw-agent.sqlite", "SELECT store_json FROM auth_profile_store")
     for name, declared in get_dict(config.data, "auth", "profiles").items():
         found.setdefault(name, {"provider": get_string(declared, "provider"), "type": get_string(declared, "mode")})
     order = [name for name in get_strings(config.data, "auth", "order", provider) if name in found] or list(found)
@@ -60,16 +60,16 @@ def profiles(config: Config, agent: str, provider: str) -> list[Json]:
 
 
 def exec_approvals(config: Config) -> list[Json]:
-    """Which commands an agent may run unasked. 2026.9.6 has moved the file into its database."""
+    """Return the rules for which commands need approval. 2026.9.6 moved them from a file into its database."""
     state = config.where.state
-    found = _selected(state / "state" / "openclaw.sqlite", "SELECT raw_json FROM exec_approvals_config")
+    found = _query_json(state / "state" / "openclaw.sqlite", "SELECT raw_json FROM exec_approvals_config")
     with suppress(BadInput):
         found.append(get_dict(reading.read_json(state / "exec-approvals.json")))
     return found
 
 
-def _selected(database: Path, query: str) -> list[Json]:
-    """The JSON objects that a query selects from one of OpenClaw's databases. No file of it is changed."""
+def _query_json(database: Path, query: str) -> list[Json]:
+    """Return the JSON objects that a query selects from one of OpenClaw's databases, without changing its files."""
     # Opened in the ordinary way, a database that nobody has open would gain two files, or have its index rebuilt.
     mode = "mode=ro&readonly_shm=1" if Path(f"{database}-shm").exists() else "immutable=1"
     with suppress(sqlite3.Error, ValueError, TypeError):
@@ -79,7 +79,7 @@ def _selected(database: Path, query: str) -> list[Json]:
     return []
 
 
-def _stored(database: Path, query: str) -> Json:
+def _query_profiles(database: Path, query: str) -> Json:
     return {
-        name: profile for store in _selected(database, query) for name, profile in get_dict(store, "profiles").items()
+        name: profile for store in _query_json(database, query) for name, profile in get_dict(store, "profiles").items()
     }

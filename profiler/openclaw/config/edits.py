@@ -1,4 +1,4 @@
-"""Changes to a config: as a user types them, and as `openclaw config patch` takes them."""
+"""Parse, apply and display changes to a config, and turn them into patches for `openclaw config patch`."""
 
 import copy
 import json
@@ -16,18 +16,18 @@ from .setting import Setting
 Key = tuple[str, ...]
 HIDDEN = "***"
 _STEP = re.compile(r"""(?:^|\.)([^.\[\]="'\s]+)|\[(?:"([^"]+)"|'([^']+)'|([^\]"']+))\]""")
-_PRIVATE = re.compile(r"(?i).*(key|token|secret|password|url|auth\w*|credentials?)|headers|env|args")
+_SENSITIVE_KEY = re.compile(r"(?i).*(key|token|secret|password|url|auth\w*|credentials?)|headers|env|args")
 _PLAIN_WORD = re.compile(r"[\w*:.-]{0,19}|[a-z][\w-]{0,19}/[\w.:/-]{1,60}")
 
 
 def parse(typed: str) -> Setting:
-    """`KEY=VALUE`, read as `openclaw config set` reads them: the value is JSON5, or else text."""
-    steps, at = [], 0
+    """Parse `KEY=VALUE` as `openclaw config set` does: the value is JSON5, or else text."""
+    steps, position = [], 0
     typed = typed.strip()
-    while step := _STEP.match(typed, at):
+    while step := _STEP.match(typed, position):
         steps.append(next(filter(None, step.groups())))
-        at = step.end()
-    before, equals, text = typed[at:].partition("=")
+        position = step.end()
+    before, equals, text = typed[position:].partition("=")
     if not 0 < len(steps) <= MAX_DEPTH or before.strip() or not equals:
         raise BadInput("set_syntax", key=spelled(tuple(steps)))
     try:
@@ -46,14 +46,14 @@ def spelled(key: Key) -> str:
 
 
 def shown(value: Any, key: Key) -> Any:
-    """Without whatever may be a secret, a path or the user's own words."""
+    """Return `value` with anything masked that may be a secret, a path or the user's own words."""
     if isinstance(value, dict):
         return {name: shown(item, (*key, name)) for name, item in value.items()}
     if isinstance(value, list):
         return [shown(item, key) for item in value]
     if value is None or isinstance(value, bool):
         return value
-    private = any(map(_PRIVATE.fullmatch, key))
+    private = any(map(_SENSITIVE_KEY.fullmatch, key))
     return HIDDEN if private or (isinstance(value, str) and not _PLAIN_WORD.fullmatch(value)) else value
 
 
@@ -71,7 +71,7 @@ def overlap(one: Key, other: Key) -> bool:
 
 
 def applied(config: Json, settings: Iterable[Setting]) -> Json:
-    """A copy. Each value replaces what was there, and None removes it."""
+    """Return a copy of `config` with the settings applied. Each value replaces the old one, and None removes it."""
     config = copy.deepcopy(config)
     for setting in settings:
         if setting.value is not None or at(config, setting.path) is not None:
@@ -79,22 +79,22 @@ def applied(config: Json, settings: Iterable[Setting]) -> Json:
     return config
 
 
-def _put(holder: Any, key: Key, setting: Setting) -> Any:
-    holder = holder if isinstance(holder, dict | list) else {}
-    if isinstance(holder, list) and at(holder, key[:1]) is None:
-        raise BadInput("set_no_item", key=spelled(setting.path), count=len(holder))
-    step: Any = int(key[0]) if isinstance(holder, list) else key[0]
+def _put(container: Any, key: Key, setting: Setting) -> Any:
+    container = container if isinstance(container, dict | list) else {}
+    if isinstance(container, list) and at(container, key[:1]) is None:
+        raise BadInput("set_no_item", key=spelled(setting.path), count=len(container))
+    step: Any = int(key[0]) if isinstance(container, list) else key[0]
     if key[1:]:
-        holder[step] = _put(at(holder, key[:1]), key[1:], setting)
+        container[step] = _put(at(container, key[:1]), key[1:], setting)
     elif setting.value is None:
-        del holder[step]
+        del container[step]
     else:
-        holder[step] = copy.deepcopy(setting.value)
-    return holder
+        container[step] = copy.deepcopy(setting.value)
+    return container
 
 
 def without(config: Json, keys: Iterable[Key]) -> Json:
-    """For a release that rejects `keys`. The agents are not lost with them, but listed in its own way."""
+    """Remove `keys` for a release that rejects them. Rejected agents are converted to the form that it accepts."""
     for key in keys:
         settings = [Setting(key, None)]
         if key == ("agents", "entries") and (keyed := get_dict(config, *key)):
@@ -107,7 +107,7 @@ def without(config: Json, keys: Iterable[Key]) -> Json:
 
 
 def patches(before: Json, settings: list[Setting]) -> tuple[Json, Json]:
-    """The JSON merge patches that make these settings and undo them. A list can only be replaced whole."""
+    """Return the JSON merge patches that apply these settings and undo them. A list can only be replaced whole."""
     after, do, undo = applied(before, settings), Json(), Json()
     for setting in settings:
         steps = (n for n in range(len(setting.path)) if isinstance(at(before, setting.path[:n]), list))
@@ -115,23 +115,25 @@ def patches(before: Json, settings: list[Setting]) -> tuple[Json, Json]:
         old, new = at(before, key), at(after, key)
         # OpenClaw refuses a write that halves the file, as removing a hundred switches could.
         old = True if old is None and key[-1] == "enabled" else old
-        for patch, value in ((do, _difference(old, new)), (undo, _difference(new, old))):
+        for patch, value in ((do, _diff(old, new)), (undo, _diff(new, old))):
             for step in key[:-1]:
                 patch = patch.setdefault(step, {})
             patch[key[-1]] = value
     return do, undo
 
 
-def _difference(old: Any, new: Any) -> Any:
+def _diff(old: Any, new: Any) -> Any:
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return new
-    return {name: _difference(old.get(name), new.get(name)) for name in old | new if old.get(name) != new.get(name)}
+    return {name: _diff(old.get(name), new.get(name)) for name in old | new if old.get(name) != new.get(name)}
 
 
 def holds_secret(value: Any, name: str = "") -> bool:
-    """One that is written out. A variable's name is none."""
+    """Return whether `value` contains a literal secret. A reference to a variable does not count."""
     if isinstance(value, dict):
-        return any(holds_secret(item, name if _PRIVATE.fullmatch(name) else key) for key, item in value.items())
+        return any(holds_secret(item, name if _SENSITIVE_KEY.fullmatch(name) else key) for key, item in value.items())
     if isinstance(value, list):
         return any(holds_secret(item, name) for item in value)
-    return isinstance(value, str) and bool(_PRIVATE.fullmatch(name)) and not re.fullmatch(r"(\w+ )?\$\{\w+\}", value)
+    return (
+        isinstance(value, str) and bool(_SENSITIVE_KEY.fullmatch(name)) and not re.fullmatch(r"(\w+ )?\$\{\w+\}", value)
+    )

@@ -1,4 +1,4 @@
-"""Keys for another machine, which gets only the names of the variables that hold them there."""
+"""Refer to API keys by variable name, so that another machine gets only the names and uses its own values."""
 
 import re
 from collections.abc import Mapping
@@ -9,13 +9,13 @@ from ...core.json_access import get_string
 
 # With `:-unused`, the variable may be left unset.
 _REFERENCE = re.compile(r"\$\{([A-Z_][A-Z0-9_]*)(:-unused)?\}")
-_WHOLE = re.compile(rf"(\w{{1,12}} )?{_REFERENCE.pattern}")
+_WHOLE_VALUE = re.compile(rf"(\w{{1,12}} )?{_REFERENCE.pattern}")
 _KEY_NAME = re.compile("KEY|TOKEN|SECRET")
-_SHORTEST_KEY = 8  # Anything shorter may equal some variable by chance.
+_MIN_KEY_LENGTH = 8  # Anything shorter may equal some variable by chance.
 
 
 def to(variable: str, *, optional: bool = False) -> str:
-    return f"${{{variable}{':-unused' * optional}}}"
+    return f"${{{variable}:-unused}}" if optional else f"${{{variable}}}"
 
 
 def names_in(text: str) -> list[str]:
@@ -23,22 +23,25 @@ def names_in(text: str) -> list[str]:
 
 
 def of(value: Any, env: Mapping[str, str]) -> str | None:
-    """The reference that a setting is, or was before its variable was filled in. None for a key that is written out."""
+    """Return the reference that a setting is, or was before substitution. Return None for a literal key."""
     if not isinstance(value, str):
         value = to(get_string(value, "id")) if get_string(value, "source") == "env" else ""
     if re.fullmatch(r"\$[A-Z_][A-Z0-9_]*", value) or (value.isupper() and value in env):
         value = to(value.lstrip("$"))
     scheme, _, key = value.strip().rpartition(" ")
-    holders = sorted(name for name in env if key and env[name].strip() == key)
-    if names := [name for name in holders if _KEY_NAME.search(name)] or holders * (len(key) >= _SHORTEST_KEY):
+    matching = sorted(name for name in env if key and env[name].strip() == key)
+    names = [name for name in matching if _KEY_NAME.search(name)]
+    if not names and len(key) >= _MIN_KEY_LENGTH:
+        names = matching
+    if names:
         value = f"{scheme} {to(names[0])}".lstrip()
-    return value if _WHOLE.fullmatch(value) else None
+    return value if _WHOLE_VALUE.fullmatch(value) else None
 
 
 def filled(text: str, env: Mapping[str, str]) -> str:
-    def value(found: re.Match[str]) -> str:
-        if not (key := env.get(found[1], "").strip()) and not found[2]:
-            raise Unavailable("worker_no_key", name=found[1])
+    def look_up(match: re.Match[str]) -> str:
+        if not (key := env.get(match[1], "").strip()) and not match[2]:
+            raise Unavailable("worker_no_key", name=match[1])
         return key or "unused"
 
-    return _REFERENCE.sub(value, text)
+    return _REFERENCE.sub(look_up, text)

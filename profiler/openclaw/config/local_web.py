@@ -11,12 +11,12 @@ SEARCH_PATH = "/api/experimental/web_search"
 
 
 def ollama_address(settings: Json) -> str:
-    """Where all but searches have to go on to, should the model be Ollama's."""
+    """Return the address to which requests other than searches must be forwarded, in case the model is Ollama's."""
     return get_string(settings, "models", "providers", "ollama", "baseUrl") or LOCAL_SERVERS["ollama"]
 
 
-def settings(others: Json, address: str, user_agent: str) -> Json:
-    provider = {} if get_dict(others, "models", "providers", "ollama") else {"api": "ollama", "models": []}
+def settings(other_settings: Json, address: str, user_agent: str) -> Json:
+    provider = {} if get_dict(other_settings, "models", "providers", "ollama") else {"api": "ollama", "models": []}
     fetch = {"useTrustedEnvProxy": True, "userAgent": user_agent}
     return {
         "models": {"providers": {"ollama": provider | {"baseUrl": address}}},

@@ -1,4 +1,4 @@
-"""What a private gateway borrows from the user's set-up: one model, one search provider, and their keys."""
+"""Extract what a private gateway needs from the user's set-up: one model, one search provider, and their keys."""
 
 import shutil
 from collections.abc import Callable
@@ -38,84 +38,90 @@ class ModelConfig:
         return PriceBook(self.settings, self.installation.script.parent).of(self.model)
 
 
-def users_release(user: Config) -> str | None:
-    """That of the `openclaw` on the PATH, else the one that last wrote the config."""
-    version = get_string(user.data, "meta", "lastTouchedVersion")
+def users_release(user_config: Config) -> str | None:
+    """Return the version of the `openclaw` on the PATH, or else the version that last wrote the config."""
+    version = get_string(user_config.data, "meta", "lastTouchedVersion")
     if found := shutil.which("openclaw"):
         package = reading.object_or_empty(Path(found).resolve().with_name("package.json"))
         version = get_string(package, "version") if get_string(package, "name") == "openclaw" else version
     return version or None
 
 
-def borrow(user: Config, wish: ModelSpec, install: Callable[[], Installation]) -> ModelConfig:
-    """`install` may be a long download, so what can be checked without it is checked first."""
-    model, entry = model_resolution.chosen(user, wish)
+def borrow(user_config: Config, spec: ModelSpec, install: Callable[[], Installation]) -> ModelConfig:
+    """Resolve the model and its keys. `install` may be a long download, so check what does not need it first."""
+    model, entry = model_resolution.chosen(user_config, spec)
     provider, installation = model.partition("/")[0], install()
     plugin = plugins.model_provider(installation, provider)
     if not entry and not plugin:
-        raise BadInput("provider_unknown", provider=provider, path=user.where.config)
-    tuned = {k: v for k, v in get_dict(user.data, "agents", "defaults", "models", model).items() if k == "params"}
-    if provider == "openai":  # Or Codex could run it, with tools of its own that nothing here confines.
-        tuned["agentRuntime"] = {"id": Release(installation.version).own_runtime}
-    thinking = get_string(default_agent(user)[1], "thinkingDefault") or get_string(
-        user.data, "agents", "defaults", "thinkingDefault"
+        raise BadInput("provider_unknown", provider=provider, path=user_config.where.config)
+    user_defaults = get_dict(user_config.data, "agents", "defaults")
+    model_settings = {k: v for k, v in get_dict(user_defaults, "models", model).items() if k == "params"}
+    if provider == "openai":  # Otherwise Codex could run it, with its own tools, which nothing here confines.
+        model_settings["agentRuntime"] = {"id": Release(installation.version).own_runtime}
+    agent_entry = default_agent(user_config)[1]
+    thinking = get_string(agent_entry, "thinkingDefault") or get_string(user_defaults, "thinkingDefault")
+    defaults: Json = {"model": {"primary": model}} | ({"models": {model: model_settings}} if model_settings else {})
+    model_config = ModelConfig(
+        installation, model, None if spec.model_config else thinking or None, {"agents": {"defaults": defaults}}
     )
-    defaults: Json = {"model": {"primary": model}} | ({"models": {model: tuned}} if tuned else {})
-    loan = ModelConfig(
-        installation, model, None if wish.model_config else thinking or None, {"agents": {"defaults": defaults}}
-    )
-    if loan.thinking:  # OpenClaw lowers a default to what the model can do. A level that is asked for, it refuses.
-        defaults["thinkingDefault"] = loan.thinking
+    # Set it as a default, which OpenClaw lowers to what the model supports. It refuses a requested level instead.
+    if model_config.thinking:
+        defaults["thinkingDefault"] = model_config.thinking
     if not model_resolution.has_key(entry):
         variables = plugin.variables if plugin else []
-        key = model_resolution.key_for(user, provider, entry, variables)
+        key = model_resolution.key_for(user_config, provider, entry, variables)
         if entry or not variables:
             entry["apiKey"] = key or KEYLESS.get(provider, "unused")
         else:
-            loan.env[variables[-1]] = key or ApiKey(KEYLESS[provider])
-    model_resolution.refuse_login(provider, entry, *loan.env.values())
+            model_config.env[variables[-1]] = key or ApiKey(KEYLESS[provider])
+    model_resolution.refuse_login(provider, entry, *model_config.env.values())
     for listed in get_dicts(entry, "models"):
-        if any(get_dict(listed, "cost").values()) and not config_file.prices(
-            listed
-        ):  # OpenClaw takes the other half for free.
-            del listed["cost"]
+        if any(get_dict(listed, "cost").values()) and not config_file.prices(listed):
+            del listed["cost"]  # Given only some prices, OpenClaw would treat the missing ones as zero.
     if entry:
-        loan.settings["models"] = {"providers": {provider: entry}}
+        model_config.settings["models"] = {"providers": {provider: entry}}
     if plugin and plugin.package:
-        loan.unbundled.append((plugin, bool(entry.get("baseUrl") and entry.get("models"))))
-    if wish.search:
-        _add_search(loan, user)
-    return loan
+        model_config.unbundled.append((plugin, bool(entry.get("baseUrl") and entry.get("models"))))
+    if spec.search:
+        _add_search(model_config, user_config)
+    return model_config
 
 
-def _add_search(loan: ModelConfig, user: Config) -> None:
-    settings, known = get_dict(user.data, "tools", "web", "search"), plugins.search_providers(loan.installation)
+def _add_search(model_config: ModelConfig, user_config: Config) -> None:
+    settings = get_dict(user_config.data, "tools", "web", "search")
+    known = plugins.search_providers(model_config.installation)
 
-    def own(provider: plugins.Provider) -> Json:
-        return get_dict(user.data, "plugins", "entries", provider.plugin, "config", "webSearch")
+    def get_search_config(provider: plugins.Provider) -> Json:
+        return get_dict(user_config.data, "plugins", "entries", provider.plugin, "config", "webSearch")
 
-    ranked = sorted(known.values(), key=lambda provider: provider.rank or 1000)
-    ready = (p for p in ranked if own(p).get("apiKey") or (p.rank and any(name in user.env for name in p.variables)))
+    def has_key(provider: plugins.Provider) -> bool:
+        in_env = provider.rank and any(name in user_config.env for name in provider.variables)
+        return bool(get_search_config(provider).get("apiKey") or in_env)
+
+    ready = filter(has_key, sorted(known.values(), key=lambda provider: provider.rank or 1000))
     provider = known.get(get_string(settings, "provider")) if settings.get("provider") else next(ready, None)
     if settings.get("enabled") is False or provider is None:
-        loan.settings = config_file.merged(loan.settings, {"tools": {"web": {"search": {"enabled": False}}}})
+        disabled = {"tools": {"web": {"search": {"enabled": False}}}}
+        model_config.settings = config_file.merged(model_config.settings, disabled)
         return
-    entry: Json = {"enabled": True} | ({"config": {"webSearch": own(provider)}} if own(provider) else {})
+    search_config = get_search_config(provider)
+    entry: Json = {"enabled": True} | ({"config": {"webSearch": search_config}} if search_config else {})
     kept = {key: settings[key] for key in ("maxResults", "timeoutSeconds") if key in settings}
     search: Json = {
         "tools": {"web": {"search": kept | {"provider": provider.name}}},
         "plugins": {"entries": {provider.plugin: entry}},
     }
     # Ollama searches through the server that its models are on.
-    host = get_dict(user.data, "models", "providers", provider.plugin)
-    if host.get("baseUrl") and not dig(loan.settings, "models", "providers", provider.plugin):
+    host = get_dict(user_config.data, "models", "providers", provider.plugin)
+    if host.get("baseUrl") and not dig(model_config.settings, "models", "providers", provider.plugin):
         address = {key: host[key] for key in ("baseUrl", "api", "apiKey") if key in host}
         search["models"] = {"providers": {provider.plugin: address | {"models": []}}}
-    loan.settings = config_file.merged(loan.settings, {k: with_keys(v, user, ("", k)) for k, v in search.items()})
-    found = (name for name in provider.variables if name in user.env)
-    loan.env = {
-        name: ApiKey(key_references.to(name) if user.keys_elsewhere else user.env[name]) for name in found
-    } | loan.env
-    loan.search = provider.name
+    search = {name: with_keys(section, user_config, ("", name)) for name, section in search.items()}
+    model_config.settings = config_file.merged(model_config.settings, search)
+    found = (name for name in provider.variables if name in user_config.env)
+    model_config.env = {
+        name: ApiKey(key_references.to(name) if user_config.keys_elsewhere else user_config.env[name]) for name in found
+    } | model_config.env
+    model_config.search = provider.name
     if provider.package:
-        loan.unbundled.append((provider, True))
+        model_config.unbundled.append((provider, True))

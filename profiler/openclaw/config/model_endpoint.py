@@ -1,4 +1,4 @@
-"""Where the user's vision model is, so that it can be asked without OpenClaw."""
+"""Resolve the user's vision model to an HTTP endpoint, so that it can be called without OpenClaw."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -14,7 +14,7 @@ from .pricing import PriceBook, root_on_path
 
 _ANTHROPIC, _OPENAI, _GOOGLE = "anthropic-messages", "openai-completions", "google-generative-ai"
 # Providers that a config need not describe: the address, the API and the variables with the key.
-_KNOWN = {
+_KNOWN_PROVIDERS = {
     "anthropic": ("https://api.anthropic.com", _ANTHROPIC, "ANTHROPIC_OAUTH_TOKEN ANTHROPIC_API_KEY"),
     "openai": ("https://api.openai.com/v1", _OPENAI, "OPENAI_API_KEY"),
     "google": ("https://generativelanguage.googleapis.com/v1beta", _GOOGLE, "GOOGLE_API_KEY GEMINI_API_KEY"),
@@ -30,8 +30,9 @@ _KNOWN = {
     "ollama": (LOCAL_SERVERS["ollama"], "ollama", "OLLAMA_API_KEY"),
     "lmstudio": (LOCAL_SERVERS["lmstudio"], _OPENAI, "LM_API_TOKEN"),
 }
-# What a base address may end in already, and the path of the call. Three of these have an OpenAI-compatible door.
-_PATHS = {
+# For each API: the suffix that a base URL may already have, and the path to call. The last three are called through
+# their OpenAI-compatible endpoints.
+_API_PATHS = {
     _ANTHROPIC: ("(/v1(/messages)?)?", "/v1/messages"),
     _OPENAI: ("(/chat/completions)?", "/chat/completions"),
     "openai-responses": ("", "/chat/completions"),
@@ -61,23 +62,23 @@ class ModelEndpoint:
         return self.ref.partition("/")[2]
 
 
-def _is_blind(ref: str, entry: Json) -> bool:
-    takes = get_strings(config_file.listed_model(entry, ref), "input")
-    return bool(takes) and "image" not in takes
+def _is_text_only(ref: str, entry: Json) -> bool:
+    input_types = get_strings(config_file.listed_model(entry, ref), "input")
+    return bool(input_types) and "image" not in input_types
 
 
-def _seeing(user: Config, wish: ModelSpec) -> tuple[str, Json]:
-    """As in OpenClaw, `imageModel` stands in for an agent's model that takes only text."""
-    ref, entry = model_resolution.chosen(user, wish)
-    other = config_file.primary(dig(user.data, "agents", "defaults", "imageModel"))
-    if _is_blind(ref, entry) and other and not (wish.model or wish.model_config):
-        ref, entry = model_resolution.chosen(user, replace(wish, model=other))
-    if _is_blind(ref, entry):
-        raise BadInput("model_text_only", model=ref, path=wish.model_config or user.where.config)
+def _resolve_vision_model(user_config: Config, spec: ModelSpec) -> tuple[str, Json]:
+    """Resolve the model. As in OpenClaw, `imageModel` replaces an agent's model that takes only text."""
+    ref, entry = model_resolution.chosen(user_config, spec)
+    image_model = config_file.primary(dig(user_config.data, "agents", "defaults", "imageModel"))
+    if _is_text_only(ref, entry) and image_model and not (spec.model or spec.model_config):
+        ref, entry = model_resolution.chosen(user_config, replace(spec, model=image_model))
+    if _is_text_only(ref, entry):
+        raise BadInput("model_text_only", model=ref, path=spec.model_config or user_config.where.config)
     return ref, entry
 
 
-def _headers(entry: Json, *, anthropic: bool) -> dict[str, str]:
+def _build_headers(entry: Json, *, anthropic: bool) -> dict[str, str]:
     auth, key = get_dict(entry, "request", "auth"), get_string(entry, "apiKey")
     headers = {"anthropic-version": "2023-06-01"} if anthropic else {}
     if auth.get("headerName"):
@@ -90,30 +91,31 @@ def _headers(entry: Json, *, anthropic: bool) -> dict[str, str]:
     return {name.lower(): str(value) for name, value in (headers | given).items()}
 
 
-def target(user: Config, wish: ModelSpec) -> ModelEndpoint:
-    ref, entry = _seeing(user, wish)
+def target(user_config: Config, spec: ModelSpec) -> ModelEndpoint:
+    ref, entry = _resolve_vision_model(user_config, spec)
     provider, model = ref.partition("/")[0], config_file.listed_model(entry, ref)
-    address, usual, variables = _KNOWN.get(provider, ("", _OPENAI, ""))
+    address, default_api, variables = _KNOWN_PROVIDERS.get(provider, ("", _OPENAI, ""))
     entry = {"baseUrl": address} | entry
     if not entry["baseUrl"]:
-        raise BadInput("provider_address", provider=provider, path=wish.model_config or user.where.config)
-    if (api := get_string(model, "api") or get_string(entry, "api") or usual) not in _PATHS:
+        raise BadInput("provider_address", provider=provider, path=spec.model_config or user_config.where.config)
+    if (api := get_string(model, "api") or get_string(entry, "api") or default_api) not in _API_PATHS:
         raise BadInput("provider_api", provider=provider, api=api)
     if not model_resolution.has_key(entry):
-        entry["apiKey"] = model_resolution.key_for(user, provider, entry, variables.split())
+        entry["apiKey"] = model_resolution.key_for(user_config, provider, entry, variables.split())
     model_resolution.refuse_login(provider, {}, entry.get("apiKey"))
-    base, mark, query = entry["baseUrl"].partition("?")
-    ending, path = _PATHS[api]
-    tuned = {} if wish.model_config else get_dict(user.data, "agents", "defaults", "models", ref, "params")
-    newer = "max_completion_tokens" if provider == "openai" else "max_tokens"
+    base, separator, query = entry["baseUrl"].partition("?")
+    suffix, path = _API_PATHS[api]
+    params = {} if spec.model_config else get_dict(user_config.data, "agents", "defaults", "models", ref, "params")
+    default_field = "max_completion_tokens" if provider == "openai" else "max_tokens"
+    max_tokens_field = get_string(model, "compat", "maxTokensField") or default_field
     return ModelEndpoint(
         ref=ref,
-        url=re.sub(rf"{ending}/*$", "", base, count=1) + path + mark + query,
+        url=re.sub(rf"{suffix}/*$", "", base, count=1) + path + separator + query,
         api=api,
-        headers=_headers(entry, anthropic=api == _ANTHROPIC),
+        headers=_build_headers(entry, anthropic=api == _ANTHROPIC),
         secrets=[*model_resolution.keys_in(entry), *secrets_in(entry["baseUrl"])],
-        max_tokens=next(filter(None, (get_count(as_number(one.get("maxTokens"))) for one in (tuned, model))), None),
-        max_tokens_field="max_tokens" if api == _ANTHROPIC else get_string(model, "compat", "maxTokensField") or newer,
-        temperature=get_number(as_number(tuned.get("temperature"))) or 0,
+        max_tokens=next(filter(None, (get_count(as_number(one.get("maxTokens"))) for one in (params, model))), None),
+        max_tokens_field="max_tokens" if api == _ANTHROPIC else max_tokens_field,
+        temperature=get_number(as_number(params.get("temperature"))) or 0,
         prices=PriceBook({"models": {"providers": {provider: entry}}}, root_on_path()).of(ref),
     )

@@ -1,6 +1,5 @@
-"""Which plugin serves a model, a search provider or a channel, and from which variables it takes its key."""
+"""Find the plugin that serves a model, a search provider or a channel, and the variables that hold its key."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +16,7 @@ class Provider:
     plugin: str
     variables: list[str]
     package: str = ""  # Its npm package, where the release does not bundle it.
-    # Search providers that OpenClaw picks by itself once their key is there have a rank.
+    # Only for a search provider that OpenClaw picks by itself once its key is set. The lowest rank wins.
     rank: float | None = None
 
 
@@ -26,7 +25,7 @@ def manifest(folder: Path) -> Json:
 
 
 def variables_of(declared: Json) -> dict[str, list[str]]:
-    """By provider, from a plugin's manifest."""
+    """Return the key variables of each provider in a plugin's manifest."""
     older = get_dict(declared, "providerAuthEnvVars")
     variables = {
         get_string(row, "id"): get_strings(row, "envVars") for row in get_dicts(declared, "setup", "providers")
@@ -34,14 +33,14 @@ def variables_of(declared: Json) -> dict[str, list[str]]:
     return variables | {name: get_strings(older, name) for name in older}
 
 
-def _bundled(installation: Installation) -> Iterator[tuple[Json, dict[str, list[str]]]]:
+def _read_bundled(installation: Installation) -> Iterator[tuple[Json, dict[str, list[str]]]]:
     for declared in map(
         reading.object_or_empty, sorted(installation.script.parent.glob("dist/extensions/*/openclaw.plugin.json"))
     ):
         yield declared, variables_of(declared)
 
 
-def _external(installation: Installation, kind: str) -> Iterator[Provider]:
+def _read_external(installation: Installation, kind: str) -> Iterator[Provider]:
     for path in sorted(installation.script.parent.glob("scripts/lib/official-external-*-catalog.json")):
         for entry in get_dicts(reading.object_or_empty(path), "entries"):
             plugin = get_string(entry, "openclaw", "plugin", "id")
@@ -53,17 +52,17 @@ def _external(installation: Installation, kind: str) -> Iterator[Provider]:
 
 
 def model_provider(installation: Installation, name: str) -> Provider | None:
-    for declared, variables in _bundled(installation):
+    for declared, variables in _read_bundled(installation):
         if name in get_strings(declared, "providers"):
             return Provider(name, get_string(declared, "id"), variables.get(name, []))
-    return next((found for found in _external(installation, "providers") if found.name == name), None)
+    return next((found for found in _read_external(installation, "providers") if found.name == name), None)
 
 
 def search_providers(installation: Installation) -> dict[str, Provider]:
     # 2026.5.22 ships neither Brave nor a catalogue that names it.
     found = [Provider("brave", "brave", ["BRAVE_API_KEY"], "@openclaw/brave-plugin", 10)]
-    found += _external(installation, "webSearchProviders")
-    for declared, variables in _bundled(installation):
+    found += _read_external(installation, "webSearchProviders")
+    for declared, variables in _read_bundled(installation):
         plugin = get_string(declared, "id")
         names = get_strings(declared, "contracts", "webSearchProviders")
         found += [Provider(name, plugin, variables.get(plugin, [])) for name in names]
@@ -71,8 +70,10 @@ def search_providers(installation: Installation) -> dict[str, Provider]:
 
 
 def channels(installation: Installation) -> set[str]:
-    """The ids of the chat channels that a release has or knows of, and of their plugins."""
-    found = {get_string(declared, "id") for declared, _ in _bundled(installation) if get_strings(declared, "channels")}
+    """Return the ids of the chat channels that a release bundles or knows of, and of their plugins."""
+    found = {
+        get_string(declared, "id") for declared, _ in _read_bundled(installation) if get_strings(declared, "channels")
+    }
     for entry in get_dicts(
         reading.object_or_empty(installation.script.parent / "scripts/lib/official-external-channel-catalog.json"),
         "entries",
@@ -82,8 +83,8 @@ def channels(installation: Installation) -> set[str]:
 
 
 def install(installation: Installation, provider: Provider, announce: Announce) -> Path:
-    """The folder of an unbundled plugin, in its newest version that is not ahead of the release."""
-    newest = re.split("-", installation.version)[0]
+    """Download the newest version of an unbundled plugin that is not ahead of the release, and return its folder."""
+    newest = installation.version.partition("-")[0]
     modules = provision.from_npm(
         f"plugin-{provider.plugin}-{newest}",
         installation.node,

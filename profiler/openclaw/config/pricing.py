@@ -1,4 +1,4 @@
-"""What a model costs: as OpenClaw recorded it, as the config or OpenClaw's catalogue states it, or by list price."""
+"""Look up a model's prices: from recorded costs, the config, OpenClaw's catalogue, or the list price."""
 
 import shutil
 from collections.abc import Iterable
@@ -19,10 +19,10 @@ def _is_bundled(skill: Json) -> bool:
     return skill.get("source") == "openclaw-bundled"
 
 
-def package_root(skills: Json, user: config_file.Config) -> Path | None:
-    """Where the gateway's release is installed, from the answer to `skills.status`, if that is on this machine."""
+def package_root(skills: Json, user_config: config_file.Config) -> Path | None:
+    """Return the folder of the gateway's release, from the answer to `skills.status`, if it is on this machine."""
     bundled = (get_string(skill, "filePath") for skill in get_dicts(skills, "skills") if _is_bundled(skill))
-    roots = [user.where.expand(path).parent.parent.parent for path in bundled]
+    roots = [user_config.where.expand(path).parent.parent.parent for path in bundled]
     return next((root for root in roots[:1] if (root / "dist" / "extensions").is_dir()), root_on_path())
 
 
@@ -32,7 +32,7 @@ def root_on_path() -> Path | None:
 
 
 class PriceBook:
-    """A price of zero is what onboarding writes when it knows none, so the next source is asked."""
+    """Looks up prices in one source after another. It skips a zero, which onboarding writes for an unknown price."""
 
     def __init__(self, settings: Json, root: Path | None, state: Path | None = None) -> None:
         self._settings, self._root, self._state = settings, root, state
@@ -54,7 +54,7 @@ class PriceBook:
 
     @cached_property
     def _catalogue(self) -> dict[str, Json]:
-        """Each plugin's manifest lists its provider's models."""
+        """The models that the plugins' manifests list, by `provider/model`."""
         manifests = [*self._root.glob(f"dist/extensions/*/{_MANIFEST}")] if self._root else []
         manifests += self._state.glob(f"npm/projects/*/node_modules/@openclaw/*/{_MANIFEST}") if self._state else []
         return {

@@ -1,4 +1,4 @@
-"""The config keys that a finding may suggest, and whether a release accepts it. An unknown key stops a gateway."""
+"""The settings that a finding may suggest, and which releases accept them. An unknown key stops a gateway."""
 
 from dataclasses import dataclass
 
@@ -35,9 +35,9 @@ KNOBS = {
 @dataclass(frozen=True)
 class SettingSuggester:
     release: Release
-    # For a release that has not been tested: the knobs that its gateway said it knows.
+    # For an untested release: the suggestions whose keys its gateway said it knows.
     confirmed: tuple[str, ...] = ()
 
-    def suggest(self, knob: str, name: str = "") -> list[Setting]:
-        known = self.release.tested or knob in self.confirmed
-        return [KNOBS[knob].setting(name)] if known and self.release.since(*KNOBS[knob].since) else []
+    def suggest(self, suggestion: str, name: str = "") -> list[Setting]:
+        known = self.release.tested or suggestion in self.confirmed
+        return [KNOBS[suggestion].setting(name)] if known and self.release.since(*KNOBS[suggestion].since) else []

@@ -1,4 +1,4 @@
-"""Which of the tools that the benchmark needs does the config withhold, and by which key?"""
+"""Work out which of the benchmark's tools a config withholds, and by which key."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,9 +16,9 @@ _GROUPS = {
     "sessions_spawn": ("group:sessions", "group:openclaw"),
 }
 NEEDED = tuple(_GROUPS)
-# Any other profile has them all.
+# Any other profile has all the tools.
 _PROFILES = {"minimal": [], "messaging": ["sessions_spawn"]}
-_IN_A_SANDBOX = ["exec", "read", "sessions_spawn"]
+_SANDBOX_DEFAULT_TOOLS = ["exec", "read", "sessions_spawn"]
 # Stands for a rule that the config does not show, such as one for a sender, a group chat or a session.
 UNNAMED = "tools.effective"
 
@@ -36,15 +36,15 @@ def _matches(tool: str, patterns: list[str]) -> bool:
     return any(fnmatchcase(tool, name) or name in _GROUPS[tool] for name in names)
 
 
-def _by_provider(layer: _Layer, model: str) -> _Layer:
-    """An entry for the model replaces that for its provider."""
+def _get_provider_layer(layer: _Layer, model: str) -> _Layer:
+    """Return the layer's `byProvider` rules. An entry for the model replaces the one for its provider."""
     entries = {key.lower(): key for key in get_dict(layer.rules, "byProvider")}
     key = entries.get(model.lower()) or entries.get(model.partition("/")[0].lower(), "")
     return _Layer(f"{layer.key}.byProvider.{key}", get_dict(layer.rules, "byProvider", key))
 
 
-def _profile(*layers: _Layer) -> Withheld:
-    """The first layer to set a key replaces the others' value."""
+def _check_profile(*layers: _Layer) -> Withheld:
+    """Yield the tools that the profile withholds. The first layer to set a key overrides the others."""
     chosen = next((layer for layer in layers if get_string(layer.rules, "profile")), None)
     if chosen:
         added = next((get_strings(layer.rules, "alsoAllow") for layer in layers if "alsoAllow" in layer.rules), [])
@@ -52,7 +52,7 @@ def _profile(*layers: _Layer) -> Withheld:
         yield from ((tool, f"{chosen.key}.profile") for tool in NEEDED if not _matches(tool, offered))
 
 
-def _lists(layer: _Layer) -> Withheld:
+def _check_lists(layer: _Layer) -> Withheld:
     allow = get_strings(layer.rules, "allow")
     for tool in NEEDED:
         if _matches(tool, get_strings(layer.rules, "deny")):
@@ -61,14 +61,14 @@ def _lists(layer: _Layer) -> Withheld:
             yield tool, f"{layer.key}.allow"
 
 
-def _sandbox(mode_key: str, *layers: _Layer) -> Withheld:
-    def setting(name: str) -> tuple[str, list[str]] | None:
+def _check_sandbox(mode_key: str, *layers: _Layer) -> Withheld:
+    def get_rule(name: str) -> tuple[str, list[str]] | None:
         keys = ((f"{layer.key}.sandbox.tools.{name}", get_dict(layer.rules, "sandbox", "tools")) for layer in layers)
         return next(((key, get_strings(rules, name)) for key, rules in keys if name in rules), None)
 
-    allow_key, allow = setting("allow") or (mode_key, _IN_A_SANDBOX)
-    deny_key, deny = setting("deny") or ("", [])
-    _, added = setting("alsoAllow") or ("", [])
+    allow_key, allow = get_rule("allow") or (mode_key, _SANDBOX_DEFAULT_TOOLS)
+    deny_key, deny = get_rule("deny") or ("", [])
+    _, added = get_rule("alsoAllow") or ("", [])
     for tool in NEEDED:
         if _matches(tool, deny):
             yield tool, deny_key
@@ -76,64 +76,66 @@ def _sandbox(mode_key: str, *layers: _Layer) -> Withheld:
             yield tool, allow_key
 
 
-def _key_of(config: Json, agent: str, *path: str) -> str:
+def _find_setting_key(config: Json, agent: str, *path: str) -> str:
     own = dig(agent_entry(config, agent), *path) is not None
     return ".".join([agent_path(config, agent) if own else "agents.defaults", *path])
 
 
-def _layers(config: Json, agent: str) -> tuple[_Layer, _Layer]:
+def _get_layers(config: Json, agent: str) -> tuple[_Layer, _Layer]:
     own = _Layer(f"{agent_path(config, agent)}.tools", get_dict(agent_entry(config, agent), "tools"))
     return own, _Layer("tools", get_dict(config, "tools"))
 
 
 def sandbox_key(config: Json, agent: str, *, subagent: bool) -> str | None:
-    """The key that puts the session in a sandbox. An ordinary session is taken to be the agent's main one."""
+    """Return the key that puts the session in a sandbox. An ordinary session is taken to be the agent's main one."""
     modes = ("non-main", "all") if subagent else ("all",)
     sandboxed = agent_setting(config, agent, "sandbox", "mode") in modes
-    return _key_of(config, agent, "sandbox", "mode") if sandboxed else None
+    return _find_setting_key(config, agent, "sandbox", "mode") if sandboxed else None
 
 
-def _exec_setting(config: Json, agent: str, name: str) -> tuple[str, str]:
-    found = ((f"{layer.key}.exec.{name}", get_string(layer.rules, "exec", name)) for layer in _layers(config, agent))
+def _get_exec_setting(config: Json, agent: str, name: str) -> tuple[str, str]:
+    found = (
+        (f"{layer.key}.exec.{name}", get_string(layer.rules, "exec", name)) for layer in _get_layers(config, agent)
+    )
     return next(((key, value) for key, value in found if value), ("", ""))
 
 
 def approval_key(config: Json, agent: str) -> str | None:
-    """The key by which some commands are refused, or wait for a person."""
-    settings = (_exec_setting(config, agent, name) for name in ("mode", "security", "ask"))
+    """Return the key by which some commands are refused or need approval."""
+    settings = (_get_exec_setting(config, agent, name) for name in ("mode", "security", "ask"))
     return next((key for key, value in settings if value not in ("", "full", "off")), None)
 
 
-def _all(config: Json, agent: str, model: str, subagent: bool) -> Withheld:
-    """In the order in which OpenClaw filters."""
-    own, shared = _layers(config, agent)
-    own_provider, shared_provider = _by_provider(own, model), _by_provider(shared, model)
+def _check_all_rules(config: Json, agent: str, model: str, subagent: bool) -> Withheld:
+    """Yield every withheld tool with its key, in the order in which OpenClaw filters."""
+    own, shared = _get_layers(config, agent)
+    own_provider, shared_provider = _get_provider_layer(own, model), _get_provider_layer(shared, model)
     if dig(config_file.model_entry(config, model), "compat", "supportsTools") is False:
         yield from ((tool, "compat.supportsTools") for tool in NEEDED)
-    yield from _profile(own, shared)
-    yield from _profile(own_provider, shared_provider)
+    yield from _check_profile(own, shared)
+    yield from _check_profile(own_provider, shared_provider)
     for layer in (shared, shared_provider, own, own_provider):
-        yield from _lists(layer)
+        yield from _check_lists(layer)
     if mode_key := sandbox_key(config, agent, subagent=subagent):
-        yield from _sandbox(mode_key, own, shared)
+        yield from _check_sandbox(mode_key, own, shared)
     if subagent:
-        yield from _lists(_Layer("tools.subagents.tools", get_dict(config, "tools", "subagents", "tools")))
+        yield from _check_lists(_Layer("tools.subagents.tools", get_dict(config, "tools", "subagents", "tools")))
     for kind in ("search", "fetch"):
         if dig(config, "tools", "web", kind, "enabled") is False:
             yield f"web_{kind}", f"tools.web.{kind}.enabled"
-    for key, value in (_exec_setting(config, agent, name) for name in ("mode", "security")):
+    for key, value in (_get_exec_setting(config, agent, name) for name in ("mode", "security")):
         if value == "deny":
             yield "exec", key
-    if (host := _exec_setting(config, agent, "host"))[1] == "node":  # `read` cannot see what a command wrote there.
+    if (host := _get_exec_setting(config, agent, "host"))[1] == "node":  # `read` cannot see what a command wrote there.
         yield "read", host[0]
 
 
 def withheld(config: Json, agent: str, model: str, *, subagent: bool) -> dict[str, str]:
-    """Each withheld tool, with the first key that withholds it."""
-    return dict(reversed([*_all(config, agent, model, subagent)]))
+    """Return each withheld tool, with the first key that withholds it."""
+    return dict(reversed([*_check_all_rules(config, agent, model, subagent)]))
 
 
 def confined_to_workspace(config: Json, agent: str) -> bool:
-    """Whether a subagent's `read` is barred from /tmp."""
-    workspace_only = any(dig(layer.rules, "fs", "workspaceOnly") for layer in _layers(config, agent))
+    """Return whether a subagent's `read` is limited to the workspace, and so barred from /tmp."""
+    workspace_only = any(dig(layer.rules, "fs", "workspaceOnly") for layer in _get_layers(config, agent))
     return workspace_only or sandbox_key(config, agent, subagent=True) is not None

@@ -1,1 +1,1 @@
-"""From gateway events and stored messages to turns, through one adapter for each runtime."""
+"""Build turns from gateway events and stored messages, through one adapter for each runtime."""

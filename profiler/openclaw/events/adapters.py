@@ -12,12 +12,12 @@ KNOWN_RUNTIMES = tuple(_ADAPTERS)
 
 
 def runtime_name(configured: str) -> str:
-    """It goes into the result file, so it is held to the rule for a tool's name."""
+    """Return the runtime's canonical name. It goes into the result file, so it is sanitised like a tool's name."""
     return OWN_RUNTIME if configured in ("", "auto", "pi") else tool_name(configured)
 
 
 def adapter_for(messages: list[Message], expected: str) -> Runtime:
-    """The messages outrank the config: a turn may have fallen back to a model on another runtime."""
+    """Choose the adapter by the messages before the config, as a turn may have fallen back to another runtime."""
     replies = [message for message in messages if message.kind == "model"]
     name = runtime_name(next((m.runtime for m in reversed(replies or messages) if m.runtime), "") or expected)
     if name in KNOWN_RUNTIMES and replies and not replies[-1].runtime:

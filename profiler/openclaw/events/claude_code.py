@@ -1,4 +1,7 @@
-"""Claude Code. OpenClaw stores one row a turn, with the last call's prompt and an output count that is not real."""
+"""The adapter for Claude Code.
+
+OpenClaw stores one row for each turn, with the last call's prompt and an output count that is not real.
+"""
 
 from dataclasses import replace
 
@@ -12,15 +15,15 @@ class ClaudeCode(Runtime):
         logged = [replace(call) for call in turn.log.calls if turn.began <= call.start <= turn.ended]
         answered = any(not message.failed for message in turn.replies)
         complete = logged and (logged[-1].failure is None) == answered and not logged[-1].requests
-        calls = logged if complete else self._without_log(turn)
-        asked = next((m.model for m in reversed(turn.replies) if m.model), None)
+        calls = logged if complete else self._infer_from_history(turn)
+        requested_model = next((m.model for m in reversed(turn.replies) if m.model), None)
         for call in calls:
-            name = (call.model or asked or "").partition("/")[2]
+            name = (call.model or requested_model or "").partition("/")[2]
             call.model = f"{_PROVIDER}/{name}" if name else None
         return calls
 
-    def _without_log(self, turn: TurnRecord) -> list[RuntimeCall]:
-        """The gateway's chat history has the calls that asked for a tool, each stamped at its end."""
+    def _infer_from_history(self, turn: TurnRecord) -> list[RuntimeCall]:
+        """Infer the calls from the chat history, which has those that asked for a tool, each stamped at its end."""
         calls: list[RuntimeCall] = []
         results = [tool.ended for tool in turn.trace.tools if tool.ended]
         for message in turn.replies:
@@ -29,7 +32,7 @@ class ClaudeCode(Runtime):
             if calls:
                 previous = calls[-1].end or 0
                 call.start, call.start_is = max([previous, *(at for at in results if at < end)]), "inferred"
-            if message.api == "cli":  # Its output is the count with which the reply opened.
+            if message.api == "cli":  # Its output count is only the one from the start of the reply.
                 call.usage = replace(message.usage, output=0, usd=None)
             call.text, call.requests = message.text, message.requests
             calls.append(call)

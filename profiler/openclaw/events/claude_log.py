@@ -1,4 +1,4 @@
-"""Claude Code's own log of a session. It has what OpenClaw lacks: each request's time, retries, and true counts."""
+"""Read Claude Code's own session log, which has what OpenClaw lacks: request times, retries and true counts."""
 
 import json
 import re
@@ -15,11 +15,11 @@ from .runtime import RuntimeCall, RuntimeLog
 from .tools import result_details, succeeded, text_of, tool_name
 from .trace import ToolUse
 
-_STAMPED_WITHIN_MS = 30_000
-_KEPT = re.compile(rb'"type": ?"(user|assistant|system|api-request)"')
+_MAX_STAMP_GAP_MS = 30_000
+_RELEVANT_LINE = re.compile(rb'"type": ?"(user|assistant|system|api-request)"')
 
 
-def _projects(env: Mapping[str, str]) -> Path:
+def _get_projects_dir(env: Mapping[str, str]) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home(), ".claude"), "projects")
 
 
@@ -33,52 +33,54 @@ class ClaudeLogIndex:
         self._replies: dict[int, list[tuple[float, str]]] = defaultdict(list)
 
     def find(self, workspace: str, messages: list[Message]) -> RuntimeLog:
-        """OpenClaw's row for a turn has the prompt size of its last call, and is stamped just after that call."""
-        self._add(workspace)
+        """Find the log by size and time: OpenClaw's row has the last call's prompt size, and follows that call."""
+        self._index_workspace(workspace)
         sessions = set()
         for message in (message for message in messages if message.usage.prompt):
             near = ((abs((message.at or 0) - at), name) for at, name in self._replies.get(message.usage.prompt, []))
-            distance_ms, name = min(near, default=(_STAMPED_WITHIN_MS, ""))
-            sessions |= {name} if distance_ms < _STAMPED_WITHIN_MS else set()
+            distance_ms, name = min(near, default=(_MAX_STAMP_GAP_MS, ""))
+            if distance_ms < _MAX_STAMP_GAP_MS:
+                sessions.add(name)
         return read(sessions, self._env)
 
-    def _add(self, workspace: str) -> None:
+    def _index_workspace(self, workspace: str) -> None:
         if not workspace or workspace in self._workspaces:
             return
         self._workspaces.add(workspace)
-        for path in (_projects(self._env) / re.sub(r"[^A-Za-z0-9]", "-", workspace)).glob("*.jsonl"):
+        for path in (_get_projects_dir(self._env) / re.sub(r"[^A-Za-z0-9]", "-", workspace)).glob("*.jsonl"):
             with suppress(OSError):
-                for call in parse(_entries(path)).calls if path.stat().st_mtime * 1000 >= self._since_ms else []:
+                if path.stat().st_mtime * 1000 < self._since_ms:
+                    continue
+                for call in parse(_entries(path)).calls:
                     self._replies[call.usage.prompt].append((call.end or 0, path.stem))
 
 
 def read(sessions: set[str], env: Mapping[str, str]) -> RuntimeLog:
-    """Without calls where the log is on another machine, or gone. Claude Code's own subagents log beside it."""
+    """Read the sessions' logs, and their subagents' beside them. A log that is gone or remote gives no calls."""
     log = RuntimeLog(sessions={name for name in sessions if re.fullmatch(r"[\w-]{8,64}", name, re.ASCII)})
-    folder = _projects(env)
+    folder = _get_projects_dir(env)
     for path in (path for name in sorted(log.sessions) for path in folder.glob(f"*/{name}.jsonl")):
         with suppress(OSError):
             own = parse(_entries(path))
             log.calls.extend(own.calls)
             log.tools.extend(own.tools)
-            for side in sorted(path.with_suffix("").glob("subagents/*.jsonl")):
-                log.side_calls.extend(parse(_entries(side)).calls)
+            for subagent_path in sorted(path.with_suffix("").glob("subagents/*.jsonl")):
+                log.side_calls.extend(parse(_entries(subagent_path)).calls)
     log.calls.sort(key=lambda call: call.start)
     return log
 
 
 def _entries(path: Path) -> Iterator[Json]:
     with path.open("rb") as file:
-        for line in filter(_KEPT.search, file):
+        for line in filter(_RELEVANT_LINE.search, file):
             with suppress(ValueError):  # The last line may be half written.
                 yield get_dict(json.loads(line))
 
 
 def parse(entries: Iterable[Json]) -> RuntimeLog:
     log = RuntimeLog()
-    replies: dict[
-        str, RuntimeCall
-    ] = {}  # A reply is logged once for each of its blocks, each time with its whole usage.
+    # A reply is logged once for each of its blocks, each time with its whole usage.
+    replies: dict[str, RuntimeCall] = {}
     tools: dict[str, ToolUse] = {}
     pending: RuntimeCall | None = None
     for entry in entries:
@@ -93,25 +95,27 @@ def parse(entries: Iterable[Json]) -> RuntimeLog:
             pending = RuntimeCall(at, None, "inferred")
             _add_results(tools, message, at)
         elif entry.get("subtype") == "api_error" or entry.get("isApiErrorMessage"):
-            said = get_string(entry, "error", "message") or text_of(message)
+            error_text = get_string(entry, "error", "message") or text_of(message)
             call = pending or RuntimeCall(at, None, "inferred")
-            call.end, call.failure = at, classify(said, get_count(entry, "error", "status") or None)
+            call.end, call.failure = at, classify(error_text, get_count(entry, "error", "status") or None)
             log.calls.append(call)
             pending = RuntimeCall(at + (get_number(entry, "retryInMs") or 0), None, "inferred")
         elif kind == "assistant" and message.get("model") != "<synthetic>":
-            if (identity := get_string(message, "id")) not in replies:
-                replies[identity] = pending or RuntimeCall(at, None, "unknown")
-                log.calls.append(replies[identity])
+            if (message_id := get_string(message, "id")) not in replies:
+                replies[message_id] = pending or RuntimeCall(at, None, "unknown")
+                log.calls.append(replies[message_id])
                 pending = None
-            _add_block(replies[identity], entry, at, tools)
+            _add_block(replies[message_id], entry, at, tools)
     log.tools.extend(tools.values())
     return log
 
 
 def _add_block(call: RuntimeCall, entry: Json, at: float, tools: dict[str, ToolUse]) -> None:
     message = get_dict(entry, "message")
-    named, asked = (f"anthropic/{name}" for name in (get_string(message, "model"), get_string(entry, "requestedModel")))
-    call.model = asked if entry.get("requestedModel") else named
+    named, requested = (
+        f"anthropic/{name}" for name in (get_string(message, "model"), get_string(entry, "requestedModel"))
+    )
+    call.model = requested if entry.get("requestedModel") else named
     call.end, call.answered_by = at, other_model(call.model, named)
     names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
     fresh, read, written, output = (get_count(message, "usage", name) for name in names)

@@ -1,4 +1,4 @@
-"""Codex. It stores a turn as rows without usage for its tools, then the answer with the sum of all its calls."""
+"""The adapter for Codex, which stores a turn as tool rows without usage, then the answer with the total usage."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ class Codex(Runtime):
     def calls(self, turn: TurnRecord) -> list[RuntimeCall]:
         replies = turn.replies
         answer = next((m for m in reversed(replies) if m.usage.total or m.text or m.failed), None)
-        calls = _from_events(turn, answer) or _from_rows(turn, answer)
+        calls = _build_calls_from_events(turn, answer) or _build_calls_from_rows(turn, answer)
         model = next((m.model for m in replies), None) or next((e.model for e in turn.trace.of(ResponseBegan)), None)
         if answer and calls and not answer.failed:
             calls[-1].text, calls[-1].wholly_seen = answer.text, len(calls) == 1 or bool(turn.trace.of(CallUsage))
@@ -28,8 +28,11 @@ class Codex(Runtime):
         return calls
 
 
-def _first_request(turn: TurnRecord) -> RuntimeCall:
-    """Codex reports the user's message within 0.1 s of its request. The attempt starts up to a second earlier."""
+def _estimate_first_request(turn: TurnRecord) -> RuntimeCall:
+    """Estimate the first request.
+
+    Codex reports the user's message within 0.1 s of it; the attempt starts up to 1 s earlier.
+    """
     if sent := turn.trace.of(RequestSent):
         return RuntimeCall(sent[0].at, None, "inferred", wholly_seen=False)
     return RuntimeCall(
@@ -37,8 +40,8 @@ def _first_request(turn: TurnRecord) -> RuntimeCall:
     )
 
 
-def _from_events(turn: TurnRecord, answer: Message | None) -> list[RuntimeCall]:
-    """Empty unless the events account for all the output that the turn stored."""
+def _build_calls_from_events(turn: TurnRecord, answer: Message | None) -> list[RuntimeCall]:
+    """Build the calls from usage events. Return none unless those account for all the output that the turn stored."""
     trace = turn.trace
     ends, counts = trace.of(CallEnded), trace.of(CallUsage)
     seen = sum(event.usage.output for event in counts)
@@ -46,7 +49,9 @@ def _from_events(turn: TurnRecord, answer: Message | None) -> list[RuntimeCall]:
         return []
     calls: list[RuntimeCall] = []
     for event, previous in zip(counts, [None, *counts], strict=False):
-        call = RuntimeCall(previous.at, None, "inferred", wholly_seen=False) if previous else _first_request(turn)
+        call = (
+            RuntimeCall(previous.at, None, "inferred", wholly_seen=False) if previous else _estimate_first_request(turn)
+        )
         call.end = next((end.at for end in ends if call.start < end.at <= event.at), None)
         call.end = call.end or min(
             [event.at, *(t.started for t in trace.tools if t.started and t.started > call.start)]
@@ -57,9 +62,12 @@ def _from_events(turn: TurnRecord, answer: Message | None) -> list[RuntimeCall]:
     return calls
 
 
-def _from_rows(turn: TurnRecord, answer: Message | None) -> list[RuntimeCall]:
-    """The model is at work whenever no tool is. Only the last call's prompt is known."""
-    calls, pending, open_tools = [], _first_request(turn), 0
+def _build_calls_from_rows(turn: TurnRecord, answer: Message | None) -> list[RuntimeCall]:
+    """Build the calls from stored rows, assuming the model works whenever no tool does.
+
+    Only the last prompt is known.
+    """
+    calls, pending, open_tools = [], _estimate_first_request(turn), 0
     for message in turn.messages:
         if message.kind == "model" and message.requests:
             if not open_tools:
@@ -69,12 +77,12 @@ def _from_rows(turn: TurnRecord, answer: Message | None) -> list[RuntimeCall]:
             open_tools = max(open_tools - 1, 0)
             pending = RuntimeCall(message.at, None, "inferred", wholly_seen=False)
     if answer:
-        calls.append(replace(pending, end=answer.at, usage=_last_call(answer) if calls else answer.usage))
+        calls.append(replace(pending, end=answer.at, usage=_estimate_last_usage(answer) if calls else answer.usage))
     return calls
 
 
-def _last_call(answer: Message) -> TokenUsage:
-    """The last prompt, with the cache's share of the whole turn, and the output of the whole turn."""
-    prompt, whole = answer.last_prompt_tokens, answer.usage
-    cached = round(prompt * whole.cache_read / whole.prompt) if whole.prompt else 0
-    return TokenUsage(prompt - cached, cached, 0, whole.output, whole.reasoning)
+def _estimate_last_usage(answer: Message) -> TokenUsage:
+    """Estimate the last call's usage: its prompt, cached in the same share as the turn's, and the turn's output."""
+    prompt, total = answer.last_prompt_tokens, answer.usage
+    cached = round(prompt * total.cache_read / total.prompt) if total.prompt else 0
+    return TokenUsage(prompt - cached, cached, 0, total.output, total.reasoning)

@@ -1,4 +1,4 @@
-"""What a turn that is still running has been billed, as far as its events show."""
+"""Estimate from its events how many tokens a running turn has used so far."""
 
 from dataclasses import dataclass
 
@@ -15,18 +15,18 @@ class LiveUsage:
 
 
 def live_usage(trace: Trace, first_prompt_tokens: int) -> LiveUsage:
-    """The provider's counts, unless they are missing or under half of what the tool calls imply."""
+    """Use the provider's counts, unless they are missing or under half of what the tool calls imply."""
     reports = [event.usage for event in trace.of(CallUsage)] or [event.usage for event in trace.of(ReplyStored)]
-    prompt, implied, open_tools, unread = first_prompt_tokens, 0, set[str](), 0
+    prompt, implied, open_tools, last_result_tokens = first_prompt_tokens, 0, set[str](), 0
     for event in (event for event in trace.of(ToolEvent) if not event.nested):
         if isinstance(event, ToolEnded):
             open_tools.discard(event.call_id)
-            unread = by_bytes(event.output)
-            prompt += unread
+            last_result_tokens = by_bytes(event.output)
+            prompt += last_result_tokens
         else:
             implied += 0 if open_tools else prompt
             open_tools.add(event.call_id)
     reported = sum(usage.total for usage in reports)
     if reports and 2 * reported >= implied:
-        return LiveUsage(reported, reports[-1].total + unread, is_estimate=False)
+        return LiveUsage(reported, reports[-1].total + last_result_tokens, is_estimate=False)
     return LiveUsage(implied, prompt, is_estimate=True)

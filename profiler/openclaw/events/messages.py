@@ -1,4 +1,4 @@
-"""A session's stored messages, decoded once."""
+"""Decode a session's stored messages into typed ones."""
 
 import re
 from contextlib import suppress
@@ -13,7 +13,7 @@ from .tools import NESTED_TOOL, result_details, succeeded, text_of
 
 OWN_RUNTIME, CODEX, CLAUDE_CODE = "openclaw", "codex", "claude-cli"
 Kind = Literal["user", "model", "tool_result", "nested_tool", "compaction", "reset", "run_failed", "other"]
-_LATEST_MS = 1e14
+_MAX_TIMESTAMP_MS = 1e14
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class ToolResult:
     call_id: str
     name: str
     ok: bool
-    # Of a nested call: the call that made it, and its own times.
+    # For a nested call: the call that made it, and its own times.
     parent_call_id: str = ""
     started: float | None = None
     ended: float | None = None
-    # Of a wrapper: whether the tool inside it succeeded, and how many tools its script has called in this turn.
+    # For a wrapper: whether the tool inside it succeeded, and how many tools its script has called in this turn.
     inner_ok: bool = True
     script_calls: int = 0
 
@@ -50,17 +50,17 @@ class Message:
     requests: tuple[ToolRequest, ...] = ()
     result: ToolResult | None = None
     model: str | None = None
-    answered_by: str | None = None  # Where the provider names another model than the one that was asked.
+    answered_by: str | None = None  # Set if the provider names a different model than the requested one.
     api: str = ""
     runtime: str = ""  # Empty unless the message shows that another runtime made it.
     runtime_session: str = ""
     usage: TokenUsage = field(default_factory=TokenUsage)
-    prices: Prices = field(default_factory=dict)  # As they follow from the recorded cost.
+    prices: Prices = field(default_factory=dict)  # Derived from the recorded cost.
     last_prompt_tokens: int = 0  # Differs from `usage` where that is the sum of several calls.
     stop_reason: str = ""
     error: str = field(default="", repr=False)
     text_held: bool = False  # OpenClaw kept the text back until the reply had ended.
-    kept_from: str = ""  # Of a compaction: the id of the first message that it left as it was.
+    kept_from: str = ""  # For a compaction: the id of the first message that it left unchanged.
 
     @property
     def failed(self) -> bool:
@@ -69,7 +69,7 @@ class Message:
 
 def moment(row: Json, *path: str) -> float | None:
     at = get_number(row, *(path or ("timestamp",)))
-    return at if at is not None and 0 < at < _LATEST_MS else None
+    return at if at is not None and 0 < at < _MAX_TIMESTAMP_MS else None
 
 
 def iso_moment(row: Json, key: str) -> float | None:
@@ -79,7 +79,7 @@ def iso_moment(row: Json, key: str) -> float | None:
 
 
 def model_ref(source: Json, key: str = "model") -> str | None:
-    """`provider/model`. A local server may name its model by a path, of which only the file's name is kept."""
+    """Return `provider/model`. If a local server names its model by a path, keep only the file's name."""
     provider, model = get_string(source, "provider"), get_string(source, key)
     if re.match(r"[/~\\]|[A-Za-z]:[/\\]", model):
         model = re.split(r"[/\\]", model.rstrip("/\\"))[-1]
@@ -91,18 +91,18 @@ def public_name(ref: str) -> str:
     return model_ref({"provider": provider, "model": name}) or ref
 
 
-def other_model(asked: str | None, named: str | None) -> str | None:
-    """`named`, unless it is the asked model under its dated or its full name."""
+def other_model(requested: str | None, reported: str | None) -> str | None:
+    """Return `reported`, unless it is the requested model under its dated or its full name."""
 
-    def bare(ref: str) -> str:
+    def normalize(ref: str) -> str:
         name = re.sub(r"[-@:](latest|\d{8}|\d{4}-\d\d-\d\d|\d{3,4})$|\.gguf$", "", ref.rpartition("/")[2].lower())
         return re.sub(r"[^a-z0-9]", "", name)
 
-    return named if named and asked and bare(named) != bare(asked) else None
+    return reported if reported and requested and normalize(reported) != normalize(requested) else None
 
 
 def decode_usage(usage: Json, usd: float | None = None) -> TokenUsage:
-    """OpenClaw stores zeros where the provider sent no counts, and where it knows no price."""
+    """Decode token counts and cost. OpenClaw stores zeros for counts that it did not get and prices that it lacks."""
     counts = (get_count(usage, key) for key in ("input", "cacheRead", "cacheWrite", "output", "reasoningTokens"))
     fresh, read, written, output, reasoning = counts
     usd = usd or get_number(usage, "cost", "total")
@@ -114,56 +114,58 @@ def decode_messages(stored: list[Json]) -> list[Message]:
 
 
 def decode_message(row: Json) -> Message:
-    own, parts, kind = get_dict(row, "__openclaw"), get_dicts(row, "content"), _kind(row)
-    asked = (part for part in parts if part.get("type") in ("toolCall", "toolcall"))
+    metadata, parts, kind = get_dict(row, "__openclaw"), get_dicts(row, "content"), _decode_kind(row)
+    tool_calls = (part for part in parts if part.get("type") in ("toolCall", "toolcall"))
     has_thinking = any(part.get("type") in ("thinking", "redacted_thinking") for part in parts)
-    said = [get_string(row, key) for key in ("errorMessage", "errorCode", "errorType")] + [
-        get_string(row, "details", "error")
-    ]
+    errors = [get_string(row, key) for key in ("errorMessage", "errorCode", "errorType")]
+    errors.append(get_string(row, "details", "error"))
     return Message(
         kind=kind,
         at=moment(row),
-        written_at=moment(own, "recordTimestampMs"),
-        id=get_string(own, "id"),
-        position=get_count(own, "seq"),
+        written_at=moment(metadata, "recordTimestampMs"),
+        id=get_string(metadata, "id"),
+        position=get_count(metadata, "seq"),
         text=text_of(row) or "".join(get_string(part, "text") for part in parts if part.get("type") == "toolResult"),
         only_text=all(part.get("type") == "text" for part in parts),
         thinking=text_of(row, "thinking") if has_thinking else None,
         requests=tuple(
-            ToolRequest(get_string(p, "id"), get_string(p, "name"), get_dict(p, "arguments")) for p in asked
+            ToolRequest(get_string(p, "id"), get_string(p, "name"), get_dict(p, "arguments")) for p in tool_calls
         ),
-        result=_result(row, kind),
+        result=_decode_result(row, kind),
         model=model_ref(row),
         answered_by=other_model(model_ref(row), model_ref(row, "responseModel")),
         api=get_string(row, "api"),
-        runtime=_runtime(row),
-        runtime_session=get_string(own, "cliSessionId"),
-        usage=_whole_output(decode_usage(get_dict(row, "usage")), row),
-        prices=_prices(get_dict(row, "usage")),
+        runtime=_decode_runtime(row),
+        runtime_session=get_string(metadata, "cliSessionId"),
+        usage=_include_reasoning(decode_usage(get_dict(row, "usage")), row),
+        prices=_derive_prices(get_dict(row, "usage")),
         last_prompt_tokens=get_count(row, "usage", "contextUsage", "promptTokens"),
         stop_reason=get_string(row, "stopReason"),
-        error="\n".join(filter(None, said)) if kind in ("model", "run_failed") else "",
+        error="\n".join(filter(None, errors)) if kind in ("model", "run_failed") else "",
         text_held=get_dict(row, "openclawDelivery").get("textPhaseRequiresTerminal") is True,
-        kept_from=get_string(own, "keptFrom"),
+        kept_from=get_string(metadata, "keptFrom"),
     )
 
 
-def _whole_output(usage: TokenUsage, row: Json) -> TokenUsage:
-    """xAI counts reasoning beside the output, and OpenClaw drops the total that shows it. The text still does."""
+def _include_reasoning(usage: TokenUsage, row: Json) -> TokenUsage:
+    """Add the reasoning to an output count that the text shows to exclude it.
+
+    xAI counts reasoning beside the output, and OpenClaw drops the total that would reveal this.
+    """
     if not usage.reasoning or usage.output - usage.reasoning >= max(token_range(text_of(row), "")[0], 1):
         return usage
-    price = _prices(get_dict(row, "usage")).get("output", 0)
+    price = _derive_prices(get_dict(row, "usage")).get("output", 0)
     usd = usage.usd and usage.usd + usage.reasoning * price / 1e6
     cut_short = usage.output == usage.reasoning and row.get("stopReason") != "toolUse" and not text_of(row)
     return usage if cut_short else replace(usage, output=usage.output + usage.reasoning, usd=usd)
 
 
-def _prices(usage: Json) -> Prices:
+def _derive_prices(usage: Json) -> Prices:
     costs = {kind: get_number(usage, "cost", kind) or 0 for kind in TOKEN_KINDS if get_count(usage, kind)}
     return {kind: round(usd / get_count(usage, kind) * 1e6, 6) for kind, usd in costs.items() if 0 < usd < 1e6}
 
 
-def _kind(row: Json) -> Kind:
+def _decode_kind(row: Json) -> Kind:
     special: dict[str, Kind] = {
         "compaction": "compaction",
         "reset": "reset",
@@ -172,25 +174,25 @@ def _kind(row: Json) -> Kind:
     }
     if kind := special.get(get_string(row, "__openclaw", "kind")) or special.get(get_string(row, "customType")):
         return kind
-    if row.get("role") == "assistant":  # OpenClaw also stores rows of its own, such as `delivery-mirror`, so.
+    if row.get("role") == "assistant":  # OpenClaw also gives this role to its own rows, such as `delivery-mirror`.
         return "other" if row.get("provider") == "openclaw" else "model"
     roles: dict[str, Kind] = {"user": "user", "toolResult": "tool_result"}
     return roles.get(get_string(row, "role"), "other")
 
 
-def _runtime(row: Json) -> str:
+def _decode_runtime(row: Json) -> str:
     if origin := get_string(row, "__openclaw", "mirrorOrigin") or get_string(row, "__openclaw", "importedFrom"):
         return origin.removesuffix("-app-server")
     return get_string(row, "provider") if row.get("api") == "cli" else ""
 
 
-def _result(row: Json, kind: Kind) -> ToolResult | None:
+def _decode_result(row: Json, kind: Kind) -> ToolResult | None:
     details = get_dict(row, "details")
     if kind == "nested_tool":
         return ToolResult(
             get_string(details, "toolCallId"),
             get_string(details, "toolName"),
-            _inner_ok(details),
+            _is_inner_ok(details),
             parent_call_id=get_string(details, "parentToolCallId"),
             started=moment(details, "startedAt"),
             ended=moment(details),
@@ -201,10 +203,10 @@ def _result(row: Json, kind: Kind) -> ToolResult | None:
         get_string(row, "toolCallId"),
         get_string(row, "toolName"),
         succeeded(row.get("isError"), details),
-        inner_ok=_inner_ok(details),
+        inner_ok=_is_inner_ok(details),
         script_calls=get_count(details, "telemetry", "callCount"),
     )
 
 
-def _inner_ok(details: Json) -> bool:
+def _is_inner_ok(details: Json) -> bool:
     return succeeded(details.get("isError"), result_details(get_dict(details, "result")))

@@ -1,4 +1,4 @@
-"""OpenClaw's own runtime, which stores each model call as a message."""
+"""The adapter for OpenClaw's own runtime, which stores each model call as a message."""
 
 import math
 
@@ -16,37 +16,39 @@ class OwnRuntime(Runtime):
     def calls(self, turn: TurnRecord) -> list[RuntimeCall]:
         replies = turn.replies
         stamps = [message.at or 0 for message in replies]
-        calls = [_stored(m, turn, previous) for m, previous in zip(replies, [turn.began, *stamps], strict=False)]
+        calls = [_build_call(m, turn, previous) for m, previous in zip(replies, [turn.began, *stamps], strict=False)]
         for call, message, limit in zip(calls, replies, [*(c.start for c in calls[1:]), turn.ended], strict=False):
-            _finish(call, message, turn, limit)
-        dropped = _dropped(turn, calls) if turn.trace.attempt_starts else _dropped_by_stamps(turn, calls)
+            _complete_call(call, message, turn, limit)
+        dropped = _find_dropped_calls(turn, calls) if turn.trace.attempt_starts else _infer_dropped_calls(turn, calls)
         return sorted(calls + dropped, key=lambda call: call.start)
 
     def bill(self, turn: TurnRecord, calls: list[RuntimeCall]) -> list[RuntimeCall]:
         return calls
 
 
-def _stamped_at_end(message: Message) -> bool:
+def _is_stamped_at_end(message: Message) -> bool:
     return message.api == "ollama"
 
 
-def _stored(message: Message, turn: TurnRecord, previous: float) -> RuntimeCall:
-    """A reply is usually stamped as it is requested. Where not, the last thing that happened before it stands in."""
+def _build_call(message: Message, turn: TurnRecord, previous: float) -> RuntimeCall:
+    """Build a call from its reply, which is usually stamped at the request. If not, start it at the event before."""
     stamp, trace = message.at or 0, turn.trace
-    signs = [*trace.attempt_starts, *(tool.ended for tool in trace.tools if tool.ended)]
-    signs += [at for m in turn.messages if m.kind in ("user", "tool_result") and (at := m.written_at)]
-    sign = max((at for at in signs if previous < at < stamp), default=previous)
-    streamed_before = sum(sign < chunk.at < stamp for chunk in trace.of(Chunk)) > 1 and sign > previous
+    event_times = [*trace.attempt_starts, *(tool.ended for tool in trace.tools if tool.ended)]
+    event_times += [at for m in turn.messages if m.kind in ("user", "tool_result") and (at := m.written_at)]
+    last_event_at = max((at for at in event_times if previous < at < stamp), default=previous)
+    streamed_before = (
+        sum(last_event_at < chunk.at < stamp for chunk in trace.of(Chunk)) > 1 and last_event_at > previous
+    )
     call = RuntimeCall(stamp, None, "known", message.model, message.answered_by, usage=message.usage)
-    if _stamped_at_end(message) or streamed_before:
-        call.start, call.end = sign, stamp
-        call.start_is = "inferred" if sign > turn.began else "unknown"
+    if _is_stamped_at_end(message) or streamed_before:
+        call.start, call.end = last_event_at, stamp
+        call.start_is = "inferred" if last_event_at > turn.began else "unknown"
     call.text, call.thinking, call.requests = message.text, message.thinking, message.requests
     call.held_back = message.text_held or turn.release.holds_replies(message.api, message.model or "")
     return call
 
 
-def _finish(call: RuntimeCall, message: Message, turn: TurnRecord, limit: float) -> None:
+def _complete_call(call: RuntimeCall, message: Message, turn: TurnRecord, limit: float) -> None:
     trace = turn.trace
     reports = [report for report in trace.phases("finishing", "end", "error") if call.start < report.at <= limit]
     ends = [event.at for event in (*trace.of(CallEnded), *trace.of(ToolStarted), *reports)]
@@ -54,12 +56,13 @@ def _finish(call: RuntimeCall, message: Message, turn: TurnRecord, limit: float)
     call.end = min((at for at in ends if call.start < at <= limit), default=None)
     if message.failed:
         call.failure = failure_of(reports, message.error) if message.stop_reason == "error" else Failure("aborted")
-    if message.api == "anthropic-messages" and not call.held_back:  # On other wires, headers come before any token.
+    # With other APIs, the headers come before any token.
+    if message.api == "anthropic-messages" and not call.held_back:
         call.generating_at = next((e.at for e in trace.of(ResponseBegan) if call.start < e.at <= limit), None)
 
 
-def _dropped(turn: TurnRecord, stored: list[RuntimeCall]) -> list[RuntimeCall]:
-    """2026.9.6 drops a failed call from the transcript when it retries, and a hanging call is not there yet."""
+def _find_dropped_calls(turn: TurnRecord, stored: list[RuntimeCall]) -> list[RuntimeCall]:
+    """Find the calls that were not stored: a hanging call, or a failed one that 2026.9.6 dropped when it retried."""
     trace, dropped = turn.trace, []
     starts = [at for at in trace.attempt_starts if at <= turn.ended]
     for start, following in zip(starts, [*starts[1:], math.inf], strict=False):
@@ -71,33 +74,32 @@ def _dropped(turn: TurnRecord, stored: list[RuntimeCall]) -> list[RuntimeCall]:
             continue
         end = reports[0].at if reports else min(following, turn.ended)
         results = [tool.ended for tool in trace.tools] + [m.at for m in turn.messages if m.kind == "tool_result"]
-        asked = max(at for at in (start, *results, *(call.end for call in kept)) if at and at <= end)
-        named = [report.model for report in reports] + [
-            e.model for e in trace.of(ResponseBegan) if start <= e.at <= end
-        ]
-        model = next(filter(None, named), None)
-        usage = _unstored_usage(reports, kept)
+        requested_at = max(at for at in (start, *results, *(call.end for call in kept)) if at and at <= end)
+        models = [report.model for report in reports]
+        models += [event.model for event in trace.of(ResponseBegan) if start <= event.at <= end]
+        model = next(filter(None, models), None)
+        usage = _compute_unstored_usage(reports, kept)
         # OpenClaw also runs turns of its own that it does not store, such as one to save memories.
         succeeded = usage.total and not any(report.error or report.aborted for report in reports)
-        dropped.append(RuntimeCall(asked, end, "known", model, None, None if succeeded else failure_of(reports), usage))
+        failure = None if succeeded else failure_of(reports)
+        dropped.append(RuntimeCall(requested_at, end, "known", model, None, failure, usage))
     return dropped
 
 
-def _unstored_usage(reports: list[Lifecycle], kept: list[RuntimeCall]) -> TokenUsage:
-    """What an attempt was billed beyond its stored calls."""
-    whole = next((report.usage for report in reports if report.usage), TokenUsage())
+def _compute_unstored_usage(reports: list[Lifecycle], kept: list[RuntimeCall]) -> TokenUsage:
+    """Return what an attempt was billed beyond its stored calls."""
+    total = next((report.usage for report in reports if report.usage), TokenUsage())
 
-    def rest(name: str) -> int:
-        return int(max(getattr(whole, name) - sum(getattr(call.usage, name) for call in kept), 0))
+    def remainder(name: str) -> int:
+        return int(max(getattr(total, name) - sum(getattr(call.usage, name) for call in kept), 0))
 
-    usd = (whole.usd or 0) - sum(call.usage.usd or 0 for call in kept)
-    return TokenUsage(
-        rest("input"), rest("cache_read"), rest("cache_write"), rest("output"), 0, usd if usd > 0 else None
-    )
+    usd = (total.usd or 0) - sum(call.usage.usd or 0 for call in kept)
+    fresh, read, written, output = map(remainder, ("input", "cache_read", "cache_write", "output"))
+    return TokenUsage(fresh, read, written, output, 0, usd if usd > 0 else None)
 
 
-def _dropped_by_stamps(turn: TurnRecord, stored: list[RuntimeCall]) -> list[RuntimeCall]:
-    """Without the attempts, a first request long after the message was stored shows that earlier ones failed."""
+def _infer_dropped_calls(turn: TurnRecord, stored: list[RuntimeCall]) -> list[RuntimeCall]:
+    """Infer a failed call, where no attempts are known, from a first request long after the message was stored."""
     if not (stored and turn.release.drops_failed_calls) or stored[0].start_is != "known":
         return []
     compacted = any(message.kind == "compaction" for message in turn.messages)

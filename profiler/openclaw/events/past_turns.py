@@ -28,7 +28,7 @@ SCRIPT = "(script)"
 
 _SKILL_READ = re.compile(r"""skills\.read\(\s*['"`]([^'"`]{1,100})""")  # In Code Mode.
 _SKILL_FILE = re.compile(r"([^/\\\"']{1,100})[/\\]+SKILL\.md")
-_OPENINGS: tuple[tuple[Origin, str], ...] = (
+_ORIGIN_PATTERNS: tuple[tuple[Origin, str], ...] = (
     ("heartbeat", r"\[OpenClaw heartbeat poll\]|Read HEARTBEAT\.md"),
     ("cron", r"\[cron:|\[OpenClaw cron"),
     ("subagent", r"\[Subagent (Context|Task)\]"),
@@ -37,7 +37,7 @@ _OPENINGS: tuple[tuple[Origin, str], ...] = (
 
 @dataclass(frozen=True)
 class CallSpending:
-    """What one model call took."""
+    """The tokens and cost of one model call."""
 
     at: float
     origin: Origin
@@ -73,7 +73,7 @@ def origin_of(key: str, opening: str = "") -> Origin:
         if f":{origin}:" in f":{key.split(':', 2)[-1]}:":
             return origin
     text = re.sub(r"^\[\w{3} \d{4}-[^\]]*\] ", "", opening[:200])  # 2026.5.22 puts the time first.
-    return next((origin for origin, pattern in _OPENINGS if re.match(pattern, text)), "chat")
+    return next((origin for origin, pattern in _ORIGIN_PATTERNS if re.match(pattern, text)), "chat")
 
 
 def past_turns(key: str, transcript: Transcript, attempts: Sequence[TurnAttempt] = ()) -> list[PastTurn]:
@@ -96,16 +96,16 @@ def past_turns(key: str, transcript: Transcript, attempts: Sequence[TurnAttempt]
             traces[index - 1].add(Lifecycle(attempt.began, "start"))
             traces[index - 1].add(attempt.ended)
     windows = zip(limits, [*limits[1:], math.inf], strict=False)
-    turns = (_past_turn(key, *each, transcript) for each in zip(groups, traces, windows, strict=False))
+    turns = (_build_past_turn(key, *each, transcript) for each in zip(groups, traces, windows, strict=False))
     return [past for past in turns if past]
 
 
-def _past_turn(
+def _build_past_turn(
     key: str, messages: list[Message], trace: Trace, window: tuple[float, float], transcript: Transcript
 ) -> PastTurn | None:
-    asked, began = messages[0].kind == "user", messages[0].at or 0
-    marks = [at for m in messages if m.kind not in ("compaction", "reset") for at in (m.at, m.written_at) if at]
-    ended = max([began, *marks, trace.latest or 0])
+    has_user_message, began = messages[0].kind == "user", messages[0].at or 0
+    timestamps = [at for m in messages if m.kind not in ("compaction", "reset") for at in (m.at, m.written_at) if at]
+    ended = max([began, *timestamps, trace.latest or 0])
     log = transcript.log.between(*window)
     record = TurnRecord(
         began, max([ended, *(call.end or 0 for call in log.calls)]), messages, trace, transcript.release, log
@@ -114,14 +114,14 @@ def _past_turn(
     calls = runtime.calls(record) or runtime.failed_run(record)
     if not calls:
         return None
-    origin = origin_of(key, messages[0].text if asked else "")
+    origin = origin_of(key, messages[0].text if has_user_message else "")
     turn = Turn(
         outcome="error" if calls[-1].failure else "ok",
         error=calls[-1].failure.kind if calls[-1].failure else None,
         runtime=runtime.name,
         end_ms=0,
         calls=[model_call(call, began, call.end or call.start) for call in calls],
-        tools=[tool_call(tool, began, ended) for tool in log.tools or _tools(messages, calls)],
+        tools=[tool_call(tool, began, ended) for tool in log.tools or _list_tool_uses(messages, calls)],
     )
     turn.end_ms = max([call.end_ms for call in turn.calls] + [tool.end_ms for tool in turn.tools])
     billed = runtime.bill(record, calls)
@@ -129,23 +129,23 @@ def _past_turn(
         began,
         origin,
         turn,
-        timed=asked and all(call.end is not None for call in calls),
-        prep_known=asked and transcript.release.stamps_arrival and calls[0].start_is != "unknown",
-        spends=[_spend(call, origin, runtime.name) for call in billed if call.usage.total],
-        skills_read={name for call in calls for name in _skills_read(call)},
+        timed=has_user_message and all(call.end is not None for call in calls),
+        prep_known=has_user_message and transcript.release.stamps_arrival and calls[0].start_is != "unknown",
+        spends=[_build_spending(call, origin, runtime.name) for call in billed if call.usage.total],
+        skills_read={name for call in calls for name in _find_skills_read(call)},
     )
 
 
-def _spend(call: RuntimeCall, origin: Origin, runtime: str) -> CallSpending:
-    usage, guessed = call.usage, runtime == CLAUDE_CODE and not call.usage.output and not call.failure
-    if guessed:
+def _build_spending(call: RuntimeCall, origin: Origin, runtime: str) -> CallSpending:
+    usage, is_estimate = call.usage, runtime == CLAUDE_CODE and not call.usage.output and not call.failure
+    if is_estimate:
         output = tokenizer.by_bytes(call.text)
         usage = TokenUsage(usage.input, usage.cache_read, usage.cache_write, output)
-    return CallSpending(call.start, origin, usage, call.model, "failed_call" if call.failure else "reply", guessed)
+    return CallSpending(call.start, origin, usage, call.model, "failed_call" if call.failure else "reply", is_estimate)
 
 
-def _tools(messages: list[Message], calls: list[RuntimeCall]) -> list[ToolUse]:
-    """A tool without a record of its own is taken to run from the end of the call that asked for it."""
+def _list_tool_uses(messages: list[Message], calls: list[RuntimeCall]) -> list[ToolUse]:
+    """List the tool uses. One without a record of its own is taken to start when the call that asked for it ended."""
     results = [(message, message.result) for message in messages if message.result]
     wrappers = {result.parent_call_id for _, result in results} - {""}
     arguments = {request.id: request.arguments for message in messages for request in message.requests}
@@ -166,7 +166,7 @@ def _tools(messages: list[Message], calls: list[RuntimeCall]) -> list[ToolUse]:
     return tools
 
 
-def _skills_read(call: RuntimeCall) -> set[str]:
+def _find_skills_read(call: RuntimeCall) -> set[str]:
     named: list[str] = []
     for request in call.requests:
         named += _SKILL_FILE.findall(json.dumps(request.arguments, ensure_ascii=False)[:4000])

@@ -1,4 +1,4 @@
-"""What an adapter is given and what it returns, and the adapter for a runtime that we do not know."""
+"""The types that adapters take and return, and the base adapter, which serves any unknown runtime."""
 
 import json
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from .messages import Message, ToolRequest
 from .stream import Lifecycle
 from .trace import ToolUse, Trace
 
-# OpenClaw's own verdict, for an error whose words it has replaced.
+# OpenClaw's own classification, for an error whose message it has replaced.
 _REASONS: dict[str, Kind] = {
     "auth": "auth",
     "auth_permanent": "auth",
@@ -45,7 +45,7 @@ class RuntimeCall:
     requests: tuple[ToolRequest, ...] = ()
     # False where the model wrote more than `text` and `requests`, such as the script around a tool call.
     wholly_seen: bool = True
-    held_back: bool = False  # By OpenClaw.
+    held_back: bool = False  # OpenClaw held the reply back until it had ended.
 
     @property
     def tool_text(self) -> str:
@@ -54,12 +54,12 @@ class RuntimeCall:
 
 @dataclass(frozen=True)
 class RuntimeLog:
-    """What a runtime keeps by itself, where it could be read."""
+    """The log that a runtime keeps by itself, as far as it could be read."""
 
     sessions: set[str] = field(default_factory=set)  # The runtime's own ids for the session.
     calls: list[RuntimeCall] = field(default_factory=list)
     tools: list[ToolUse] = field(default_factory=list)
-    side_calls: list[RuntimeCall] = field(default_factory=list)  # Of the runtime's own subagents.
+    side_calls: list[RuntimeCall] = field(default_factory=list)  # The calls of the runtime's own subagents.
 
     def between(self, since: float, until: float) -> "RuntimeLog":
         return RuntimeLog(
@@ -76,7 +76,7 @@ class TurnRecord:
 
     began: float
     ended: float
-    messages: list[Message]  # From the user's on.
+    messages: list[Message]  # Starting with the user's message.
     trace: Trace
     release: Release
     log: RuntimeLog = field(default_factory=RuntimeLog)
@@ -92,23 +92,23 @@ class TurnRecord:
         """The last moment that is certainly before the first request."""
         stored = [m.written_at for m in self.messages[:1] if m.kind == "user" and m.written_at]
         first_reply = min((m.at for m in self.replies if m.at), default=self.ended)
-        signs = [at for at in (*stored, *self.trace.attempt_starts[:1]) if at <= first_reply]
-        return max([self.began, *signs])
+        event_times = [at for at in (*stored, *self.trace.attempt_starts[:1]) if at <= first_reply]
+        return max([self.began, *event_times])
 
 
-def failure_of(reports: Iterable[Lifecycle], *said: str) -> Failure:
-    """`said` are the provider's own words, where they were stored. They outrank OpenClaw's retelling."""
+def failure_of(reports: Iterable[Lifecycle], *provider_errors: str) -> Failure:
+    """Classify a failure. The provider's own messages, where they were stored, take precedence over OpenClaw's."""
     reports = list(reports)
     status = next((report.status for report in reversed(reports) if report.status), None)
-    found = classify("\n".join([*said, *(report.error for report in reports)]), status)
+    found = classify("\n".join([*provider_errors, *(report.error for report in reports)]), status)
     reason = next((_REASONS[r.reason] for r in reversed(reports) if r.reason in _REASONS), None)
-    if reason and (found.kind == "other" or (reason in ("billing", "rate_limit") and not any(said))):
+    if reason and (found.kind == "other" or (reason in ("billing", "rate_limit") and not any(provider_errors))):
         return Failure(reason, found.status)
     return Failure("aborted") if found.kind == "other" and any(report.aborted for report in reports) else found
 
 
 class Runtime:
-    """Takes a turn as one call that began at an unknown time, which is true of any runtime."""
+    """Treats a turn as one call that began at an unknown time, which is true of any runtime."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -126,14 +126,14 @@ class Runtime:
         return [call]
 
     def failed_run(self, turn: TurnRecord) -> list[RuntimeCall]:
-        said = [message for message in turn.messages if message.kind == "run_failed"]
+        failures = [message for message in turn.messages if message.kind == "run_failed"]
         reports = [report for report in turn.trace.of(Lifecycle) if report.error]
-        if not (said or reports):
+        if not (failures or reports):
             return []
-        end = max([report.at for report in reports] or [message.at or 0 for message in said])
-        failure = failure_of(reports, *(message.error for message in said))
+        end = max([report.at for report in reports] or [message.at or 0 for message in failures])
+        failure = failure_of(reports, *(message.error for message in failures))
         return [RuntimeCall(min(turn.handed_over, end), end, "unknown", failure=failure)]
 
     def bill(self, turn: TurnRecord, calls: list[RuntimeCall]) -> list[RuntimeCall]:
-        """The calls whose usage adds up to what the turn was billed."""
+        """Return the calls whose usage adds up to what the turn was billed."""
         return [RuntimeCall(m.at or 0, m.at, model=m.model, usage=m.usage) for m in turn.replies if m.usage.total]

@@ -1,4 +1,4 @@
-"""The gateway's live events, decoded once. Every time is the gateway's own, in Unix milliseconds."""
+"""Decode the gateway's live events into typed ones. Every time is the gateway's own, in Unix milliseconds."""
 
 from dataclasses import dataclass, field
 
@@ -10,7 +10,7 @@ from .tools import result_details, result_text, succeeded, text_of, tool_name
 
 @dataclass(frozen=True, order=True)
 class Event:
-    """By itself, only a sign that the session is alive."""
+    """The base of all events. A plain `Event` only shows that the session is alive."""
 
     at: float
 
@@ -22,28 +22,28 @@ class TaskAccepted(Event):
 
 @dataclass(frozen=True, order=True)
 class Chunk(Event):
-    """OpenClaw merges tokens into chunks after the first, so a chunk is not a token."""
+    """A piece of streamed text. After the first token OpenClaw merges tokens, so a chunk is not a token."""
 
     is_reasoning: bool
     chars: int
-    # Its stream had said something before it. True of a call's first chunk, the real first one was lost.
+    # The stream had text before this chunk. If so for a call's first chunk, the real first one was lost.
     continues: bool = False
 
 
 @dataclass(frozen=True)
 class Lifecycle(Event):
-    """A retry or a fallback starts a new attempt within the same run."""
+    """The start or end of a run or an attempt. A retry or a fallback starts a new attempt within the same run."""
 
     phase: str  # "start" and "finishing" of an attempt; "end" or "error" of the run.
     run_id: str = ""
     error: str = ""
     reason: str = ""  # OpenClaw's own name for the kind of error.
     status: int | None = None
-    model: str | None = None  # The one that failed.
+    model: str | None = None  # The model that failed.
     aborted: bool = False
     timed_out: bool = False
     settled: bool = False
-    usage: TokenUsage | None = None  # Of the whole attempt. Only a stored trajectory gives it.
+    usage: TokenUsage | None = None  # The whole attempt's usage. Only a stored trajectory gives it.
 
 
 @dataclass(frozen=True)
@@ -63,19 +63,19 @@ class ReasoningBegan(Event):
 
 @dataclass(frozen=True)
 class CallEnded(Event):
-    output_so_far: int  # Of the whole run.
+    output_so_far: int  # Output tokens of the whole run.
 
 
 @dataclass(frozen=True)
 class CallUsage(Event):
-    """Codex sends it for each model call, once the call's tools have run."""
+    """One model call's usage, which Codex sends once the call's tools have run."""
 
     usage: TokenUsage
 
 
 @dataclass(frozen=True)
 class ReplyStored(Event):
-    """OpenClaw's own runtime stores each model call with its counts. Another stores one sum, at the turn's end."""
+    """A reply was stored. OpenClaw's own runtime stores each call's counts; others store one sum at the end."""
 
     usage: TokenUsage
 
@@ -96,7 +96,7 @@ class ToolStarted(ToolEvent):
 class ToolEnded(ToolEvent):
     ok: bool
     output: str = field(repr=False)
-    child_session: str  # Of a spawn.
+    child_session: str  # The session that a spawn created.
 
 
 @dataclass(frozen=True)
@@ -126,33 +126,33 @@ def decode(name: str, payload: Json) -> SessionEvent:
         if name == "sessions.changed" and payload.get("reason") in ("create", "send"):
             event = TaskAccepted(at, payload["reason"] == "create")
         else:
-            event = _agent_event(at, stream, get_dict(payload, "data"), get_string(payload, "runId")) or Event(at)
+            event = _decode_stream(at, stream, get_dict(payload, "data"), get_string(payload, "runId")) or Event(at)
     label = get_string(payload, "label") or get_string(payload, "session", "label")
     return SessionEvent(get_string(payload, "sessionKey"), event, bool(stream), label, text_of(payload.get("message")))
 
 
-def _agent_event(at: float, stream: str, data: Json, run_id: str) -> Event | None:
+def _decode_stream(at: float, stream: str, data: Json, run_id: str) -> Event | None:
     phase = get_string(data, "phase")
     if stream in ("thinking", "assistant"):
-        return _chunk(at, stream == "thinking", data)
+        return _decode_chunk(at, stream == "thinking", data)
     if stream == "usage":
-        return _usage(at, data)
+        return _decode_usage(at, data)
     if stream == "tool" and phase in ("start", "result"):
-        return _tool(at, phase, data)
+        return _decode_tool(at, phase, data)
     if stream == "compaction":
         return CompactionEvent(at, phase != "start")
     if stream == "lifecycle" and phase == "model":
         return ResponseBegan(at, model) if (model := model_ref(data)) else None
     if stream == "lifecycle" and phase in ("start", "finishing", "end", "error"):
-        return _lifecycle(at, phase, data, run_id)
+        return _decode_lifecycle(at, phase, data, run_id)
     if stream == "codex_app_server.item" and phase == "started":
         kind = {"userMessage": RequestSent, "reasoning": ReasoningBegan}.get(get_string(data, "type"))
         return kind(at) if kind else None
     return None
 
 
-def _chunk(at: float, is_reasoning: bool, data: Json) -> Chunk | None:
-    """An event that replaces the text brings no token. Codex sends one after the reply, and a retry before it."""
+def _decode_chunk(at: float, is_reasoning: bool, data: Json) -> Chunk | None:
+    """Decode a chunk. Skip an event that only replaces the text: Codex sends one after a reply, a retry before it."""
     text, delta = get_string(data, "text"), get_string(data, "delta")
     if not (delta or text) or (data.get("replace") and not delta):
         return None
@@ -160,7 +160,7 @@ def _chunk(at: float, is_reasoning: bool, data: Json) -> Chunk | None:
     return Chunk(at, is_reasoning, len(delta or text), bool(earlier and delta))
 
 
-def _usage(at: float, data: Json) -> Event:
+def _decode_usage(at: float, data: Json) -> Event:
     if "inputTokens" not in data:
         return CallEnded(at, get_count(data, "outputTokens"))
     prompt, read, written = (
@@ -171,7 +171,7 @@ def _usage(at: float, data: Json) -> Event:
     return CallUsage(at, TokenUsage(fresh, read, written, output, get_count(data, "reasoningOutputTokens")))
 
 
-def _tool(at: float, phase: str, data: Json) -> ToolEvent:
+def _decode_tool(at: float, phase: str, data: Json) -> ToolEvent:
     call_id, arguments = get_string(data, "toolCallId"), get_dict(data, "args")
     # Only 2026.9.6 names the parent.
     nested = bool(data.get("parentToolCallId")) or call_id.startswith("tool_search_code:")
@@ -183,7 +183,7 @@ def _tool(at: float, phase: str, data: Json) -> ToolEvent:
     return ToolEnded(at, call_id, name, nested, ok, result_text(data.get("result")), child)
 
 
-def _lifecycle(at: float, phase: str, data: Json, run_id: str) -> Lifecycle:
+def _decode_lifecycle(at: float, phase: str, data: Json, run_id: str) -> Lifecycle:
     observed, aborted = get_dict(data, "errorObservation"), bool(data.get("aborted"))
     return Lifecycle(
         at,

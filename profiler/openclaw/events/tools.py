@@ -1,4 +1,4 @@
-"""A tool's name and its result, in the same terms on every runtime."""
+"""Normalise a tool's name and its result, so that they are the same on every runtime."""
 
 import json
 import re
@@ -11,11 +11,11 @@ from ...core.turn import CODE_MODE
 # The stored record of a call that was made inside another.
 NESTED_TOOL = "openclaw.nested-tool.v1"
 _TOOL_NAME = re.compile(r"[\w.:-]{1,64}", re.ASCII)
-_UNFINISHED = {"error", "failed", "forbidden", "timeout", "running", "approval-pending", "approval-unavailable"}
+_NOT_OK = {"error", "failed", "forbidden", "timeout", "running", "approval-pending", "approval-unavailable"}
 # Claude Code reaches OpenClaw's tools as those of an MCP server.
 _MCP_PREFIX = "mcp__openclaw__"
 # The tools of Claude Code and Codex that do the job of one of OpenClaw's.
-_NATIVE = {
+_NATIVE_TOOL_NAMES = {
     "Bash": "exec",
     "bash": "exec",
     "Read": "read",
@@ -36,25 +36,25 @@ def text_of(message: Any, kind: str = "text") -> str:
 
 
 def tool_name(name: str, arguments: Json | None = None) -> str:
-    """OpenClaw's name for the tool. A model can invent one, and it goes into the result file."""
+    """Return OpenClaw's name for the tool, sanitised: a model can invent a name, and it goes into the result file."""
     if name == "exec" and get_string(arguments, "code") and not get_string(arguments, "command"):
         return CODE_MODE
-    name = _NATIVE.get(name, name.removeprefix(_MCP_PREFIX))
+    name = _NATIVE_TOOL_NAMES.get(name, name.removeprefix(_MCP_PREFIX))
     return name if _TOOL_NAME.fullmatch(name) else "?"
 
 
 def wrapped_name(name: str, arguments: Json) -> str:
-    """The tool that a `tool_call` asks for, by its name or by an id such as `openclaw:core:web_search`. Else empty."""
+    """Return the tool that a `tool_call` names, perhaps by an id such as `openclaw:core:web_search`, else nothing."""
     return get_string(arguments, "id").rpartition(":")[2] if name == "tool_call" else ""
 
 
 def result_text(result: Any) -> str:
-    """Claude Code gives a string or a list of blocks where OpenClaw gives a message."""
+    """Return a result's text. Claude Code gives a string or a list of blocks where OpenClaw gives a message."""
     return text_of(result if isinstance(result, dict) else {"content": result})
 
 
 def result_details(result: Any) -> Json:
-    """Through another runtime, the details of an OpenClaw tool's result arrive only as its text."""
+    """Return a result's details. Through another runtime, those of an OpenClaw tool arrive only as its text."""
     if isinstance(result, dict) and ("details" in result or "content" not in result):
         return get_dict(result.get("details", result))
     text = result_text(result)
@@ -64,6 +64,6 @@ def result_details(result: Any) -> Json:
 
 
 def succeeded(is_error: object, details: Json) -> bool:
-    """`isError` is not enough: a failed command, and a search without its key, both come back without it."""
-    refused = is_error or details.get("error") or get_string(details, "status") in _UNFINISHED
+    """Return whether a tool succeeded. A failed command, and a search without its key, do not set `isError`."""
+    refused = is_error or details.get("error") or get_string(details, "status") in _NOT_OK
     return not refused and not details.get("exitCode")

@@ -1,4 +1,4 @@
-"""The events of one watched session. Repeats and reordering do no harm."""
+"""Collect the events of one watched session. Repeated and reordered events do no harm."""
 
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -36,7 +36,7 @@ class Trace:
                 self._events.setdefault(type(event), set()).add(event)
 
     def of(self, kind: type[Kind]) -> list[Kind]:
-        """In the order of their times."""
+        """Return the events of this type, in order of time."""
         found = (event for events in self._events.values() for event in events if isinstance(event, kind))
         return sorted(found, key=lambda event: (event.at, isinstance(event, ToolEnded), repr(event)))
 
@@ -61,7 +61,7 @@ class Trace:
 
     @property
     def tools(self) -> list[ToolUse]:
-        """Each start with the result that follows it. Either may be missing, and a provider may repeat an id."""
+        """The tool uses, pairing each start with the next result. Either may be missing, and an id may repeat."""
         uses: list[ToolUse] = []
         waiting: dict[str, ToolUse] = {}
         for event in self.of(ToolEvent):
@@ -88,6 +88,6 @@ class Trace:
 
     @property
     def may_fall_back(self) -> bool:
-        """2026.5.22 reports a failed attempt and a failed run alike; later releases call the first `finishing`."""
+        """Whether the error may be only an attempt's. Later releases call that `finishing`; 2026.5.22 does not."""
         ending = self.ending
         return ending is not None and ending.phase == "error" and not ending.settled and not self.phases("finishing")

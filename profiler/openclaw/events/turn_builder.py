@@ -22,7 +22,7 @@ class Transcript:
 
     rows: list[Json] = field(repr=False)
     release: Release
-    runtime: str = OWN_RUNTIME  # The one that the config gives the session.
+    runtime: str = OWN_RUNTIME  # The runtime that the config gives the session.
     log: RuntimeLog = field(default_factory=RuntimeLog)
 
 
@@ -49,12 +49,12 @@ def build_turn(
     gave_up_after_ms: float | None = None,
     failure: str = "",
 ) -> Observation:
-    """`gave_up_after_ms` and `failure` say how a run ended that sent no event to say so."""
+    """Build the turn. `gave_up_after_ms` and `failure` say how a run ended if it sent no event to say so."""
     messages = [m for m in decode_messages(transcript.rows) if (m.at or math.inf) > trace.since]
     task = next((message for message in messages if message.kind == "user"), None)
     # 2026.9.6 can announce a session a second after it took the task, so the earlier of the two is the spawn.
-    first_signs = [trace.spawned, task.at if task else None, *trace.attempt_starts]
-    spawned = min((at for at in first_signs if at is not None), default=trace.latest or 0)
+    first_times = [trace.spawned, task.at if task else None, *trace.attempt_starts]
+    spawned = min((at for at in first_times if at is not None), default=trace.latest or 0)
     ending, ended = trace.ending, max(trace.latest or 0, spawned + (gave_up_after_ms or 0))
     if not ending and gave_up_after_ms is None and not failure and (at := missing_events.answered_at(trace, messages)):
         ending = Lifecycle(max(ended, at), "end")
@@ -69,26 +69,28 @@ def build_turn(
     for tool in tools:
         tool.output = tool.output or outputs.get(tool.call_id, "")
     turn = Turn(
-        outcome=_outcome(ending, record.replies, gave_up_after_ms is not None),
+        outcome=_decide_outcome(ending, record.replies, gave_up_after_ms is not None),
         runtime=runtime.name,
         end_ms=round(ended - spawned),
-        calls=[_watched(call, record, limit, count_tokens) for call, limit in zip(calls, limits, strict=False)],
+        calls=[_measure_call(call, record, limit, count_tokens) for call, limit in zip(calls, limits, strict=False)],
         tools=[tool_call(tool, spawned, ended) for tool in tools],
     )
-    turn.marks = _marks(turn, calls)
+    turn.marks = _find_marks(turn, calls)
     if turn.outcome == "ok":
         turn.marks += missing_events.marks(trace, task, record.replies, calls)
     if turn.outcome == "error":
         last = calls[-1].failure if calls else None
-        why = last if last and last.kind != "other" else failure_of(trace.of(Lifecycle), failure)
-        turn.error, turn.http_status = why.kind, why.status
+        cause = last if last and last.kind != "other" else failure_of(trace.of(Lifecycle), failure)
+        turn.error, turn.http_status = cause.kind, cause.status
     reply = record.replies[-1].text if turn.outcome == "ok" else ""
-    said = failure or (ending.error if ending else "")
-    asked = task.text if task else ""
-    return Observation(turn, reply, asked, tools, spawned, trace.key, trace.run_id, transcript.rows, said)
+    error_text = failure or (ending.error if ending else "")
+    task_text = task.text if task else ""
+    return Observation(turn, reply, task_text, tools, spawned, trace.key, trace.run_id, transcript.rows, error_text)
 
 
-def _outcome(ending: Lifecycle | None, replies: list[Message], gave_up: bool) -> Literal["ok", "error", "timeout"]:
+def _decide_outcome(
+    ending: Lifecycle | None, replies: list[Message], gave_up: bool
+) -> Literal["ok", "error", "timeout"]:
     if gave_up or (ending and ending.timed_out):
         return "timeout"
     finished = ending is not None and ending.phase == "end" and not ending.aborted
@@ -96,7 +98,7 @@ def _outcome(ending: Lifecycle | None, replies: list[Message], gave_up: bool) ->
 
 
 def model_call(call: RuntimeCall, began: float, end: float) -> ModelCall:
-    """With its times since `began`, and its counts as the provider gave them."""
+    """Convert a call, with its times relative to `began` and its counts as the provider gave them."""
     usage, failure = call.usage, call.failure
     return ModelCall(
         model=call.model,
@@ -114,30 +116,30 @@ def model_call(call: RuntimeCall, began: float, end: float) -> ModelCall:
     )
 
 
-def _watched(call: RuntimeCall, record: TurnRecord, limit: float, count_tokens: Callable[[str], int]) -> ModelCall:
+def _measure_call(call: RuntimeCall, record: TurnRecord, limit: float, count_tokens: Callable[[str], int]) -> ModelCall:
     all_chunks, began = record.trace.of(Chunk), record.began
     chunks = [chunk for chunk in all_chunks if call.start < chunk.at <= limit]
-    made = model_call(call, began, max([call.end or limit, *(chunk.at for chunk in chunks)]))
+    result = model_call(call, began, max([call.end or limit, *(chunk.at for chunk in chunks)]))
     # A gateway drops events for a client that is slow. A later call's text may go on from an earlier one's.
     if chunks and chunks[0].continues and chunks[0] == all_chunks[0]:
         chunks = []
     if chunks:
-        made.first_token_ms, made.last_token_ms = round(chunks[0].at - began), round(chunks[-1].at - began)
-        made.first_text_ms = next((round(chunk.at - began) for chunk in chunks if not chunk.is_reasoning), None)
+        result.first_token_ms, result.last_token_ms = round(chunks[0].at - began), round(chunks[-1].at - began)
+        result.first_text_ms = next((round(chunk.at - began) for chunk in chunks if not chunk.is_reasoning), None)
     if call.failure:
-        return made
-    made.generating_ms = None if call.generating_at is None else round(call.generating_at - began)
-    if call.wholly_seen or not made.output_tokens:
-        made.shown = own_count.count_shown(call, chunks, count_tokens)
-        own_count.raise_low_count(made)
-    # A release that was expected to hold the reply back, and streamed it after all, is believed.
-    made.held_back = call.held_back and not (
-        made.shown and made.shown.stream_ms and not made.shown.stream_has_reasoning
+        return result
+    result.generating_ms = None if call.generating_at is None else round(call.generating_at - began)
+    if call.wholly_seen or not result.output_tokens:
+        result.shown = own_count.count_shown(call, chunks, count_tokens)
+        own_count.raise_low_count(result)
+    # If the reply was streamed although the release was expected to hold it back, trust the stream.
+    result.held_back = call.held_back and not (
+        result.shown and result.shown.stream_ms and not result.shown.stream_has_reasoning
     )
-    thoughts = [chunk.at for chunk in chunks if chunk.is_reasoning]
-    if made.held_back and thoughts and thoughts[-1] - thoughts[0] >= own_count.LUMP_MS:
-        made.reasoning_end_ms = round(thoughts[-1] - began)
-    return made
+    reasoning_times = [chunk.at for chunk in chunks if chunk.is_reasoning]
+    if result.held_back and reasoning_times and reasoning_times[-1] - reasoning_times[0] >= own_count.LUMP_MS:
+        result.reasoning_end_ms = round(reasoning_times[-1] - began)
+    return result
 
 
 def tool_call(tool: ToolUse, began: float, ended: float) -> ToolCall:
@@ -145,7 +147,7 @@ def tool_call(tool: ToolUse, began: float, ended: float) -> ToolCall:
     return ToolCall(name=tool.name, start_ms=round(min(start, end)), end_ms=round(end), ok=tool.ok)
 
 
-def _marks(turn: Turn, calls: list[RuntimeCall]) -> list[str]:
+def _find_marks(turn: Turn, calls: list[RuntimeCall]) -> list[str]:
     answered = turn.answered
     # An attempt whose model is not named was at the one that answered in the end.
     failed_models = {call.model or answered[-1].model for call in turn.calls if call.failed} if answered else set()
@@ -156,4 +158,4 @@ def _marks(turn: Turn, calls: list[RuntimeCall]) -> list[str]:
         "request_inferred": any(call.start_is == "inferred" for call in calls),
         "request_unknown": any(call.start_is == "unknown" for call in calls),
     }
-    return [mark for mark, holds in conditions.items() if holds]
+    return [mark for mark, applies in conditions.items() if applies]

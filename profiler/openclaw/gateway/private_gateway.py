@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 PROCESS_FILE = "gateway.json"
 _START_TIMEOUT_S = 240
-_QUIET = (
+_DISABLING_VARIABLES = (
     "OPENCLAW_DISABLE_BONJOUR",
     "OPENCLAW_NO_AUTO_UPDATE",
     "OPENCLAW_NO_RESPAWN",
@@ -40,7 +40,7 @@ _QUIET = (
 
 
 def loopback_settings(release: Release, base_url: str, model_ref: str) -> Json:
-    """Settings under which the model and both web tools are one OpenAI-compatible server at `base_url`."""
+    """Return settings under which the model and both web tools use one OpenAI-compatible server at `base_url`."""
     provider, _, name = model_ref.partition("/")
     model = {"id": name, "name": name, "contextWindow": 200_000, "maxTokens": 4096}
     web: Json = {"search": {"provider": "ollama"}}
@@ -71,7 +71,7 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _end_leftover(home: Path) -> None:
+def _kill_leftover(home: Path) -> None:
     """Kill a gateway whose supervisor has died and so cannot stop it."""
     if process := processes.running(reading.object_or_empty(home / PROCESS_FILE)):
         _log.debug("Ending the leftover gateway %d", process.pid)
@@ -79,11 +79,11 @@ def _end_leftover(home: Path) -> None:
 
 
 def temporary_home(prefix: str = "clawprof-gateway-", parent: Path | None = None) -> AbstractContextManager[Path]:
-    return folders.temporary(prefix, parent, _end_leftover)
+    return folders.temporary(prefix, parent, _kill_leftover)
 
 
-def _unknown_keys(complaint: str) -> list[edits.Key]:
-    sections = re.findall(r'([\w.<>-]+): Unrecognized keys?: ((?:"[^"]+",? ?)+)', complaint)
+def _parse_unknown_keys(output: str) -> list[edits.Key]:
+    sections = re.findall(r'([\w.<>-]+): Unrecognized keys?: ((?:"[^"]+",? ?)+)', output)
     return [
         (*(() if section == "<root>" else section.split(".")), name)
         for section, names in sections
@@ -92,10 +92,10 @@ def _unknown_keys(complaint: str) -> list[edits.Key]:
 
 
 class PrivateGateway:
-    """Use as a context manager, and call `start` once its home has been populated."""
+    """A gateway process. Use it as a context manager, and call `start` once its home has been populated."""
 
     def __init__(self, installation: Installation, settings: Json, home: Path, own: Json | None = None) -> None:
-        """`own` are settings of clawprof's choosing. An untested release goes without those that it does not know."""
+        """Write the config. `own` adds clawprof's own settings; an untested release drops those that it rejects."""
         self._installation, self.home = installation, home
         self.port = free_port()
         self.process: psutil.Process | None = None
@@ -105,7 +105,7 @@ class PrivateGateway:
             "HOME": str(self.home),
             "TMPDIR": str(self.home / "tmp"),
             "PATH": os.pathsep.join([str(installation.node.parent), str(Path(sys.executable).parent), os.defpath]),
-            **dict.fromkeys(_QUIET, "1"),
+            **dict.fromkeys(_DISABLING_VARIABLES, "1"),
         }
         auth = {"mode": "token", "token": secrets.token_hex(16)}
         release = Release(installation.version)
@@ -121,11 +121,11 @@ class PrivateGateway:
             base["skills"] = {"workshop": {"autonomous": {"mode": "off"}}}
         with writing.writing_to(self.home):
             (self.home / "tmp").mkdir(exist_ok=True)
-        self._own, self._given = config_file.merged(base, own or {}), settings
-        self._configure()
+        self._own_settings, self._given_settings = config_file.merged(base, own or {}), settings
+        self._write_config()
 
-    def _configure(self) -> None:
-        content = config_file.as_text(config_file.merged(self._own, self._given))
+    def _write_config(self) -> None:
+        content = config_file.as_text(config_file.merged(self._own_settings, self._given_settings))
         writing.replace(config_file.locate(self.env).config, content, private=True)
 
     def __enter__(self) -> "PrivateGateway":
@@ -142,7 +142,7 @@ class PrivateGateway:
         return [str(self._installation.node), str(self._installation.script), *arguments]
 
     def start(self, command: list[str] | None = None, env: dict[str, str] | None = None) -> None:
-        """`command` and `env` stand in for the usual ones, where a sandbox has the files in other places."""
+        """Launch the gateway and wait for it. Pass `command` and `env` if a sandbox has the files in other places."""
         self.launch(command, env)
         self.wait()
 
@@ -158,7 +158,7 @@ class PrivateGateway:
                 stderr=output,
                 env=env or self.env,
                 cwd=self.home,
-                start_new_session=True,  # Ctrl-C is for us: the gateway must last until the run has been saved.
+                start_new_session=True,  # Keep Ctrl-C from the gateway, which must last until the run is saved.
             )
         assert self._supervisor.stdout is not None
         self.process = None
@@ -176,20 +176,20 @@ class PrivateGateway:
                 _log.debug("The gateway on port %d is ready", self.port)
                 return
             time.sleep(0.25)
-        said = " ".join(self.output.read_text(encoding="utf-8", errors="replace").split())
-        version, known = self._installation.version, edits.without(self._own, _unknown_keys(said))
-        if known != self._own and not Release(version).tested:
+        output = " ".join(self.output.read_text(encoding="utf-8", errors="replace").split())
+        version, known = self._installation.version, edits.without(self._own_settings, _parse_unknown_keys(output))
+        if known != self._own_settings and not Release(version).tested:
             self.stop()
-            self._own = known
-            self._configure()
+            self._own_settings = known
+            self._write_config()
             self.start(*self._launched_with)
             return
         # Its advice, to run `openclaw doctor`, is left out: that would act on the user's own config.
-        if rejected := re.findall(r'Invalid config at .*?openclaw\.json\S* (.*?) Run "', said):
+        if rejected := re.findall(r'Invalid config at .*?openclaw\.json\S* (.*?) Run "', output):
             raise ConfigRejected(
                 "config_rejected", version=version, keys=re.sub(r"openclaw.json:\d+ — ", "", rejected[-1])
             )
-        raise GatewayStartFailed("private_gateway", version=version, output=said[-400:])
+        raise GatewayStartFailed("private_gateway", version=version, output=output[-400:])
 
     def _is_ready(self) -> bool:
         try:

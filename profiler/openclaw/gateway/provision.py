@@ -19,7 +19,7 @@ from ..errors import VersionNotPublished
 
 _log = logging.getLogger(__name__)
 
-# The one line of Node that runs every tested release.
+# The only major version of Node that runs every tested release.
 _NODE_SPEC = "nodejs >=24.16,<25"
 _INSTALL_TIMEOUT_S = 1200
 _RELEASE_MB = 650
@@ -35,7 +35,7 @@ class Installation:
     script: Path
 
 
-def _suits(node: Path) -> bool:
+def _is_suitable_node(node: Path) -> bool:
     try:
         printed = subprocess.run([node, "--version"], capture_output=True, text=True, timeout=20, check=True).stdout
     except (OSError, subprocess.SubprocessError):
@@ -47,8 +47,8 @@ def _suits(node: Path) -> bool:
 
 
 @contextmanager
-def _once(folder: Path) -> Iterator[bool]:
-    """Yields whether `folder` has yet to be filled. One left half-filled by an interruption is emptied first."""
+def _lock_for_install(folder: Path) -> Iterator[bool]:
+    """Lock `folder` and yield whether it needs filling. One that an interruption left half-filled is emptied."""
     done, begun = folder / ".complete", folder / ".begun"
     writing.check_writable(folder.parent)
     with FileLock(folder.with_name(f"{folder.name}.lock")):
@@ -68,25 +68,25 @@ def _once(folder: Path) -> Iterator[bool]:
 
 
 def node(announce: Announce) -> Path:
-    if (found := shutil.which("node")) and _suits(Path(found)):
+    if (found := shutil.which("node")) and _is_suitable_node(Path(found)):
         # A version manager's shim would not work under the private gateway's own HOME.
         return Path(os.fsdecode(subprocess.run([found, "-p", "process.execPath"], capture_output=True).stdout.strip()))
     return own_node(announce)
 
 
 def own_node(announce: Announce) -> Path:
-    """In a folder that holds nothing of the user's, and works wherever a sandbox puts it."""
+    """Install Node in a folder that holds nothing of the user's, and that works wherever a sandbox mounts it."""
     return from_conda("node", _NODE_SPEC, lambda: announce("Node.js 24")) / "bin" / "node"
 
 
 def from_conda(name: str, spec: str, announce: Callable[[], object]) -> Path:
     folder = paths.cache() / name
-    with _once(folder) as needed:
+    with _lock_for_install(folder) as needed:
         if needed:
             announce()
             _log.debug("Downloading %s from conda-forge into %s", spec, folder)
             try:
-                asyncio.run(_install(folder, spec))
+                asyncio.run(_install_conda_package(folder, spec))
             except Exception as error:  # rattler's errors share no narrower base.
                 reason = " ".join(str(error).split())[:200]
                 raise Unavailable(
@@ -95,7 +95,7 @@ def from_conda(name: str, spec: str, announce: Callable[[], object]) -> Path:
     return folder
 
 
-async def _install(folder: Path, spec: str) -> None:
+async def _install_conda_package(folder: Path, spec: str) -> None:
     import rattler
 
     downloads = paths.cache() / "conda"
@@ -119,7 +119,7 @@ def npm(node_path: Path, *arguments: str, cwd: Path) -> subprocess.CompletedProc
     command += ["--no-update-notifier", "--loglevel=error"]
     _log.debug("Running npm %s in %s", " ".join(arguments), cwd)
     try:
-        done = subprocess.run(
+        result = subprocess.run(
             command,
             cwd=cwd,
             env=env,
@@ -130,47 +130,49 @@ def npm(node_path: Path, *arguments: str, cwd: Path) -> subprocess.CompletedProc
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Unavailable("fetch_npm", package=arguments[-1], reason=type(error).__name__) from error
-    _log.debug("npm exited with %d", done.returncode)
-    return done
+    _log.debug("npm exited with %d", result.returncode)
+    return result
 
 
-def _tagged(tag: str, announce: Announce) -> str:
+def _resolve_tag(tag: str, announce: Announce) -> str:
     writing.check_writable(paths.cache())
-    return _output(npm(node(announce), "view", f"openclaw@{tag}", "version", cwd=paths.cache()), f"openclaw@{tag}")
+    return _check_npm_output(
+        npm(node(announce), "view", f"openclaw@{tag}", "version", cwd=paths.cache()), f"openclaw@{tag}"
+    )
 
 
-def _output(done: subprocess.CompletedProcess[str], package: str) -> str:
-    if done.returncode:
-        lines = re.findall(r"npm error (.*)", done.stderr)[:2] or [done.stderr]
-        said = " ".join(re.sub(r"(- GET )?\S+://\S+", "", ": ".join(lines)).split())
-        if "ENOSPC" in said:
+def _check_npm_output(result: subprocess.CompletedProcess[str], package: str) -> str:
+    if result.returncode:
+        lines = re.findall(r"npm error (.*)", result.stderr)[:2] or [result.stderr]
+        reason = " ".join(re.sub(r"(- GET )?\S+://\S+", "", ": ".join(lines)).split())
+        if "ENOSPC" in reason:
             raise WriteFailed("disk_full", path=paths.cache(), reason=package)
-        error_class = VersionNotPublished if "ETARGET" in said else Unavailable
-        raise error_class("fetch_npm", package=package, reason=said[:200])
-    return done.stdout.strip()
+        error_class = VersionNotPublished if "ETARGET" in reason else Unavailable
+        raise error_class("fetch_npm", package=package, reason=reason[:200])
+    return result.stdout.strip()
 
 
 def openclaw(version: str, announce: Announce = lambda _: None) -> Installation:
-    def begin() -> None:
+    def before_download() -> None:
         writing.check_room(paths.cache(), _RELEASE_MB)
         announce(f"OpenClaw {version} ({_RELEASE_MB} MB)")
 
-    version = _tagged(version, announce) if version in TAGS else version
+    version = _resolve_tag(version, announce) if version in TAGS else version
     if not re.fullmatch(r"\d{4}\.\d+\.\d+(-[\w.]+)?", version, re.ASCII):
         raise BadInput("unknown_release", version=version)
     node_path = node(announce)
     try:
-        modules = from_npm(f"openclaw-{version}", node_path, begin, f"openclaw@{version}")
+        modules = from_npm(f"openclaw-{version}", node_path, before_download, f"openclaw@{version}")
     except VersionNotPublished:
         raise BadInput("unknown_release", version=version) from None
     return Installation(version, node_path, modules / "openclaw" / "openclaw.mjs")
 
 
 def from_npm(name: str, node_path: Path, announce: Callable[[], object], *arguments: str) -> Path:
-    """The last argument is the package. Returns the `node_modules` that holds it."""
+    """Install the package that the last argument names, unless it is cached. Return the `node_modules` that has it."""
     folder = paths.cache() / name
-    with _once(folder) as needed:
+    with _lock_for_install(folder) as needed:
         if needed:
             announce()
-            _output(npm(node_path, "install", "--prefix", str(folder), *arguments, cwd=folder), arguments[-1])
+            _check_npm_output(npm(node_path, "install", "--prefix", str(folder), *arguments, cwd=folder), arguments[-1])
     return folder / "node_modules"

@@ -1,4 +1,4 @@
-"""How one gateway can serve many attempts and carry nothing from one to the next."""
+"""Let one gateway serve many attempts without carrying state from one to the next."""
 
 import os
 from collections.abc import Iterable
@@ -13,13 +13,13 @@ from ..releases import Release
 
 # Tools that leave nothing behind but files, processes and their own session. Any other may have changed the gateway:
 # its cron jobs, its memory index, its config, other sessions.
-_STATELESS = WRAPPER_TOOLS | {
+_STATELESS_TOOLS = WRAPPER_TOOLS | {
     *("read", "write", "edit", "apply_patch", "ls", "exec", "process"),
     *("web_search", "web_fetch", "image", "view_image", "pdf", "session_status", "update_plan"),
 }
 # In a workspace or a home, OpenClaw reads these once and remembers them.
-_REMEMBERED = ("skills", ".agents", "hooks")
-_NO_CONTENT = {".DS_Store", ".openclaw", "openclaw-workspace-state.json", "skills"}
+_CACHED_FOLDERS = ("skills", ".agents", "hooks")
+_NOT_COUNTED_AS_CONTENT = {".DS_Store", ".openclaw", "openclaw-workspace-state.json", "skills"}
 PLACEHOLDER = ".openclaw-keep"
 
 # A shell's snapshot would be kept in the gateway's state, where commands cannot see it.
@@ -50,23 +50,25 @@ def settings(release: Release, workspace: str) -> Json:
 
 
 def may_remember(tools: Iterable[str], folders: Iterable[Path]) -> bool:
-    """Whether an attempt that used `tools`, and left `folders` as they are, may have changed the gateway itself."""
-    return not _STATELESS.issuperset(tools) or any(os.path.lexists(f / name) for f in folders for name in _REMEMBERED)
+    """Return whether an attempt that used `tools`, and left `folders` as they are, may have changed the gateway."""
+    return not _STATELESS_TOOLS.issuperset(tools) or any(
+        os.path.lexists(f / name) for f in folders for name in _CACHED_FOLDERS
+    )
 
 
 def read_at_start(files: Iterable[str]) -> bool:
-    """Whether a gateway that is already running would overlook some of a workspace's files."""
-    return any(name.partition("/")[0] in _REMEMBERED for name in files)
+    """Return whether some of a workspace's files are read only at start, so that a running gateway would miss them."""
+    return any(name.partition("/")[0] in _CACHED_FOLDERS for name in files)
 
 
 def keep_occupied(workspace: Path) -> None:
-    """A gateway that has seen files in its workspace refuses any turn in which that is empty."""
+    """Put a placeholder in an empty workspace. A gateway that has seen files there refuses turns once it is empty."""
     with suppress(OSError):
-        if _NO_CONTENT.issuperset(path.name for path in workspace.iterdir()):
+        if _NOT_COUNTED_AS_CONTENT.issuperset(path.name for path in workspace.iterdir()):
             (workspace / PLACEHOLDER).touch(exist_ok=False)
 
 
 def erase_transcripts(state: Path) -> None:
-    """Releases that keep them in files leave those behind a deleted session."""
+    """Delete the transcript files that some releases leave behind when a session is deleted."""
     for path in state.glob("agents/*/sessions/*.jsonl*"):
         path.unlink(missing_ok=True)

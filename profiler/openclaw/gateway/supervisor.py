@@ -21,10 +21,10 @@ import psutil
 
 def end(root: psutil.Process) -> None:
     with suppress(psutil.Error):
-        family = [root, *root.children(recursive=True)]
+        tree = [root, *root.children(recursive=True)]
         root.terminate()
         psutil.wait_procs([root], timeout=5)
-        for process in family:
+        for process in tree:
             with suppress(psutil.Error):
                 process.kill()
 
@@ -33,12 +33,12 @@ def main(folder: str, command: list[str]) -> None:
     child = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr)
     with suppress(BrokenPipeError):  # The owner may be dead already.
         os.write(1, b"%d\n" % child.pid)
-    threading.Thread(target=child.wait, daemon=True).start()  # Reaped at once, so that its death shows.
+    threading.Thread(target=child.wait, daemon=True).start()  # Reap it at once, so that its death is visible.
     owner_is_alive = os.read(0, 1)
     end(child)
     if not owner_is_alive:
         shutil.rmtree(folder, ignore_errors=True)
-    if hasattr(os, "killpg"):  # What a gateway that died first had started is no longer its child.
+    if hasattr(os, "killpg"):  # If the gateway died first, its children are orphans, so kill the whole group.
         os.killpg(os.getpid(), signal.SIGKILL)
 
 

@@ -1,4 +1,4 @@
-"""A session's compactions. OpenClaw records no usage for them, so their tokens are worked out from the text."""
+"""Find a session's compactions. OpenClaw records no usage for them, so their tokens are estimated from the text."""
 
 import json
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _RESULT_CHARS = 2000
 @dataclass(frozen=True)
 class PastCompaction:
     at: float
-    # Since the message before it, which is as long as it can have taken. None after a pause, as before /compact.
+    # Time since the previous message, an upper bound on its duration. None after a pause, as before /compact.
     gap_ms: float | None
     usage: TokenUsage
     model: str | None
@@ -24,27 +24,31 @@ class PastCompaction:
 
 def compactions(messages: list[Message]) -> list[PastCompaction]:
     found: list[PastCompaction] = []
-    live: list[Message] = []
+    context: list[Message] = []
     previous, model, summary = 0.0, None, ""
     for message in messages:
         if message.at is None:
             continue
         if message.kind == "compaction":
-            kept = next((index for index, m in enumerate(live) if m.id and m.id == message.kept_from), len(live))
-            read = _INSTRUCTION_TOKENS + tokenizer.by_bytes(summary) + sum(map(_sent_tokens, live[:kept]))
-            gap_ms, usage = message.at - previous, TokenUsage(read, output=tokenizer.by_bytes(message.text))
+            kept = next((index for index, m in enumerate(context) if m.id and m.id == message.kept_from), len(context))
+            input_tokens = (
+                _INSTRUCTION_TOKENS + tokenizer.by_bytes(summary) + sum(map(_estimate_sent_tokens, context[:kept]))
+            )
+            gap_ms, usage = message.at - previous, TokenUsage(input_tokens, output=tokenizer.by_bytes(message.text))
             found.append(PastCompaction(message.at, gap_ms if 0 <= gap_ms < _PAUSE_MS else None, usage, model))
-            live, summary = live[kept:], message.text
+            context, summary = context[kept:], message.text
         elif message.kind == "reset":
-            live, summary = [], ""
+            context, summary = [], ""
         elif message.kind in ("user", "model", "tool_result"):
-            live.append(message)
+            context.append(message)
             model = message.model or model
         previous = message.written_at or message.at
     return found
 
 
-def _sent_tokens(message: Message) -> int:
+def _estimate_sent_tokens(message: Message) -> int:
     text = message.text[:_RESULT_CHARS] if message.kind == "tool_result" else message.text
-    asked = "".join(request.name + json.dumps(request.arguments, ensure_ascii=False) for request in message.requests)
-    return tokenizer.by_bytes(f"[Assistant]: {text}{message.thinking or ''}{asked}")
+    tool_text = "".join(
+        request.name + json.dumps(request.arguments, ensure_ascii=False) for request in message.requests
+    )
+    return tokenizer.by_bytes(f"[Assistant]: {text}{message.thinking or ''}{tool_text}")

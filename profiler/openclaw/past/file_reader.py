@@ -21,9 +21,9 @@ from ..events.stream import Lifecycle
 from .stored_session import StoredSession
 
 _DATABASE = Path("agent", "openclaw-agent.sqlite")
-# Before 2026.8.1. A reset or a deletion renames the file, and a checkpoint is a copy of another.
+# A transcript file before 2026.8.1. A reset or a deletion renames it. A checkpoint is a copy, and does not match.
 _TRANSCRIPT = re.compile(r"(?P<id>[\w-]+?)(-topic-[\w-]+)?\.jsonl(\.(reset|deleted)\.[\w.-]+)?")
-_UNREADABLE = (OSError, ValueError, sqlite3.Error, zstandard.ZstdError)
+_READ_ERRORS = (OSError, ValueError, sqlite3.Error, zstandard.ZstdError)
 
 
 def _connect(agent_folder: Path) -> sqlite3.Connection:
@@ -31,12 +31,12 @@ def _connect(agent_folder: Path) -> sqlite3.Connection:
 
 
 def holds(agent_folder: Path, session_ids: set[str], *, in_sqlite: bool) -> bool:
-    """Whether this folder is the gateway's own and in a form that we know: it has a session that the gateway lists."""
+    """Return whether the folder is this gateway's, in a known format: it has a session that the gateway lists."""
     if not in_sqlite:
         listed = reading.object_or_empty(agent_folder / "sessions" / "sessions.json")
         known = {get_string(entry, "sessionId") for entry in listed.values()}
         return bool(known & session_ids) or (not session_ids and (agent_folder / "sessions").is_dir())
-    with suppress(*_UNREADABLE), closing(_connect(agent_folder)) as database:
+    with suppress(*_READ_ERRORS), closing(_connect(agent_folder)) as database:
         database.execute("SELECT event_json, event_zstd FROM transcript_events LIMIT 0")
         database.execute("SELECT archive_blob, encoding FROM session_transcript_archives LIMIT 0")
         known = {row[0] for row in database.execute("SELECT session_id FROM session_windows")}
@@ -45,7 +45,7 @@ def holds(agent_folder: Path, session_ids: set[str], *, in_sqlite: bool) -> bool
 
 
 def from_sqlite(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
-    """The oldest first, so that a fork comes after the session that it copied."""
+    """Yield the sessions, oldest first, so that a fork comes after the session that it copied."""
     listing = """
         SELECT session_key, session_id, NULL, created_at FROM session_windows
             WHERE max(updated_at, coalesce(transcript_updated_at, 0)) >= :since
@@ -56,30 +56,30 @@ def from_sqlite(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
         for key, session_id, archive, _ in database.execute(listing, {"since": since_ms}).fetchall():
             session = StoredSession(key, session_id)
             try:
-                _fill(session, _archived(database, archive) if archive else _events(database, session_id))
-                session.attempts = _attempts(database, session_id)
-            except _UNREADABLE:
+                _add_rows(session, _read_archive(database, archive) if archive else _read_events(database, session_id))
+                session.attempts = _read_attempts(database, session_id)
+            except _READ_ERRORS:
                 session.damaged = True
             yield session
 
 
-def _unpacked(blob: bytes) -> io.BufferedReader:
+def _decompress(blob: bytes) -> io.BufferedReader:
     return io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(blob, read_across_frames=True))
 
 
-def _events(database: sqlite3.Connection, session_id: str) -> Iterator[bytes]:
+def _read_events(database: sqlite3.Connection, session_id: str) -> Iterator[bytes]:
     query = "SELECT CAST(event_json AS BLOB), event_zstd FROM transcript_events WHERE session_id = ? ORDER BY seq"
-    return (plain or _unpacked(packed).read() for plain, packed in database.execute(query, (session_id,)))
+    return (plain or _decompress(packed).read() for plain, packed in database.execute(query, (session_id,)))
 
 
-def _archived(database: sqlite3.Connection, row: int) -> Iterable[bytes]:
+def _read_archive(database: sqlite3.Connection, row: int) -> Iterable[bytes]:
     query = "SELECT archive_blob, encoding FROM session_transcript_archives WHERE rowid = ?"
     blob, encoding = database.execute(query, (row,)).fetchone() or (b"", "")
-    return _unpacked(blob) if encoding == "zstd" else io.BytesIO(blob)
+    return _decompress(blob) if encoding == "zstd" else io.BytesIO(blob)
 
 
-def _attempts(database: sqlite3.Connection, session_id: str) -> list[TurnAttempt]:
-    """From the trajectory, which the user may have turned off."""
+def _read_attempts(database: sqlite3.Connection, session_id: str) -> list[TurnAttempt]:
+    """Read the attempts from the trajectory, which the user may have turned off."""
     query = """
         SELECT json_remove(event_json, '$.data.messagesSnapshot', '$.data.messages', '$.data.systemPrompt')
         FROM trajectory_runtime_events WHERE session_id = ?
@@ -105,7 +105,7 @@ def _attempts(database: sqlite3.Connection, session_id: str) -> list[TurnAttempt
 
 
 def from_jsonl(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
-    """The oldest first, as far as the files say."""
+    """Yield the sessions, oldest first as far as the files say."""
     folder = agent_folder / "sessions"
     listed = {
         Path(get_string(entry, "sessionFile")).name or f"{get_string(entry, 'sessionId')}.jsonl": (key, get_dict(entry))
@@ -123,7 +123,7 @@ def from_jsonl(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
         session = StoredSession(key, get_string(entry, "sessionId") or session_id, label=get_string(entry, "label"))
         try:
             with path.open("rb") as file:
-                _fill(session, file)
+                _add_rows(session, file)
         except OSError:
             session.damaged = True
         yield session
@@ -132,8 +132,8 @@ def from_jsonl(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
             yield StoredSession(key, get_string(entry, "sessionId"), damaged=True)
 
 
-def _fill(session: StoredSession, lines: Iterable[bytes]) -> None:
-    """A line that is not JSON is passed over, as OpenClaw does. A session with nothing else is damaged."""
+def _add_rows(session: StoredSession, lines: Iterable[bytes]) -> None:
+    """Add the transcript's rows, skipping lines that are not JSON as OpenClaw does. With only those, it is damaged."""
     unreadable = False
     for line in filter(bytes.strip, lines):
         try:
@@ -142,21 +142,21 @@ def _fill(session: StoredSession, lines: Iterable[bytes]) -> None:
             unreadable = True
             continue
         session.workspace = get_string(entry, "cwd") or session.workspace
-        if row := _row(entry):
+        if row := _convert_entry(entry):
             session.rows.append(row)
     session.damaged = unreadable and not session.rows
 
 
-def _row(entry: Json) -> Json | None:
-    """A transcript's entry as `sessions.get` would give it."""
+def _convert_entry(entry: Json) -> Json | None:
+    """Convert a transcript's entry to the form that `sessions.get` gives."""
     kind, at = entry.get("type"), iso_moment(entry, "timestamp")
-    own = {"id": entry.get("id"), "recordTimestampMs": at}
+    metadata = {"id": entry.get("id"), "recordTimestampMs": at}
     if kind == "message":
         message = get_dict(entry, "message")
-        return {"timestamp": at, **message, "__openclaw": get_dict(message, "__openclaw") | own}
+        return {"timestamp": at, **message, "__openclaw": get_dict(message, "__openclaw") | metadata}
     if kind == "custom_message":
-        return entry | {"role": "custom", "timestamp": at, "__openclaw": own}
+        return entry | {"role": "custom", "timestamp": at, "__openclaw": metadata}
     if kind in ("compaction", "reset"):
-        own |= {"kind": kind, "keptFrom": entry.get("firstKeptEntryId")}
-        return {"role": "system", "content": get_string(entry, "summary"), "timestamp": at, "__openclaw": own}
+        metadata |= {"kind": kind, "keptFrom": entry.get("firstKeptEntryId")}
+        return {"role": "system", "content": get_string(entry, "summary"), "timestamp": at, "__openclaw": metadata}
     return None

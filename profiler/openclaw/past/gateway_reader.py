@@ -1,4 +1,4 @@
-"""Read past sessions and totals through the gateway, one call at a time and with a rest after each."""
+"""Read past sessions and totals through the gateway, one call at a time and with a pause after each."""
 
 import asyncio
 import time
@@ -15,12 +15,12 @@ from ..events.tools import text_of
 from ..rpc.client import Connection, RpcError
 from .stored_session import StoredSession
 
-_PAGE = 100
-# The second is asked for only where the first does not reach back far enough.
+_PAGE_SIZE = 100
+# The second limit is used only if the first does not reach back far enough.
 _MESSAGE_LIMITS = (200, 1500)
 _MAX_USAGE_ROWS = 500
 _MAX_CRON_RUNS = 20_000
-_REST_SHARE = 0.25
+_PAUSE_SHARE = 0.25
 # The gateway adds its totals up in the background, and answers with the old ones meanwhile.
 _TOTALS_WAIT_S = 10
 
@@ -35,7 +35,7 @@ class GatewayReader:
         try:
             return await self._connection.call(method, params)
         finally:
-            await asyncio.sleep((time.monotonic() - began) * _REST_SHARE)
+            await asyncio.sleep((time.monotonic() - began) * _PAUSE_SHARE)
 
     @property
     def _dates(self) -> Json:
@@ -43,14 +43,14 @@ class GatewayReader:
         return {"startDate": f"{start:%Y-%m-%d}", "endDate": f"{datetime.now(timezone.utc) + timedelta(1):%Y-%m-%d}"}
 
     async def listed(self, agent: str) -> list[Json]:
-        """A fork comes after the session that it copied."""
+        """Fetch the agent's sessions, ordered so that a fork comes after the session that it copied."""
         minutes = int((time.time() * 1000 - self._since_ms) / 60_000) + 1
-        wanted = {"agentId": agent, "activeMinutes": minutes, "includeGlobal": True, "includeUnknown": True}
-        wanted_too = {"archived": "all"} if self._connection.release.stores_in_sqlite else {}
+        filters = {"agentId": agent, "activeMinutes": minutes, "includeGlobal": True, "includeUnknown": True}
+        archive_filter = {"archived": "all"} if self._connection.release.stores_in_sqlite else {}
         found: dict[str, Json] = {}
         offset = 0
         while True:
-            page = await self._call("sessions.list", wanted | wanted_too | {"limit": _PAGE, "offset": offset})
+            page = await self._call("sessions.list", filters | archive_filter | {"limit": _PAGE_SIZE, "offset": offset})
             for row in get_dicts(page, "sessions"):
                 kept = ("key", "sessionId", "label", "totalTokens", "agentRuntime", "createdAt", "spawnedBy")
                 found[get_string(row, "key")] = {name: row.get(name) for name in kept}
@@ -59,7 +59,7 @@ class GatewayReader:
             offset = get_count(page, "nextOffset")
 
     async def unlisted(self, agent: str, listed: list[Json]) -> list[Json]:
-        """Sessions that were reset or deleted, which only the usage call still lists."""
+        """Fetch the sessions that were reset or deleted, which only the usage call still lists."""
         try:
             usage = await self._call("sessions.usage", {"agentId": agent, "limit": _MAX_USAGE_ROWS} | self._dates)
         except RpcError:
@@ -73,20 +73,20 @@ class GatewayReader:
         key, runtime = get_string(row, "key"), runtime_name(get_string(row, "agentRuntime", "id"))
         session = StoredSession(key, get_string(row, "sessionId"), label=get_string(row, "label"), runtime=runtime)
         try:
-            await self._fill(session, has_spent=get_count(row, "totalTokens") > 0)
+            await self._fetch_rows(session, has_spent=get_count(row, "totalTokens") > 0)
         except RpcError:
             session.damaged = True
         return session
 
     async def read_unlisted(self, row: Json) -> StoredSession:
-        """Without an id where nothing of it can be read, so that the scheduler's log may still account for it."""
+        """Fetch a session's usage. If that fails, leave its id empty so that the scheduler's log can account for it."""
         session = StoredSession(get_string(row, "key"), "")
         with suppress(RpcError):
-            await self._add_earlier(session, float("inf"))
+            await self._fetch_earlier_calls(session, float("inf"))
             session.id = get_string(row, "sessionId")
         return session
 
-    async def _fill(self, session: StoredSession, *, has_spent: bool) -> None:
+    async def _fetch_rows(self, session: StoredSession, *, has_spent: bool) -> None:
         for limit in _MESSAGE_LIMITS:
             stored = get_dicts(await self._call("sessions.get", {"key": session.key, "limit": limit}), "messages")
             session.rows = [row for row in stored if moment(row)]
@@ -98,34 +98,38 @@ class GatewayReader:
         messages = [decode_message(row) for row in session.rows]
         if any(message.kind == "model" and not message.written_at for message in messages):
             with suppress(RpcError):  # Its turns then count as untimed.
-                _add_end_times(session.rows, await self._series(session.key))
+                _add_end_times(session.rows, await self._fetch_usage_series(session.key))
         first = messages[0]
         if (first.kind == "reset" or first.position > 1) and (first.at or 0) > self._since_ms:
-            await self._add_earlier(session, first.at or 0)
+            await self._fetch_earlier_calls(session, first.at or 0)
 
-    async def _series(self, key: str) -> list[Json]:
+    async def _fetch_usage_series(self, key: str) -> list[Json]:
         return get_dicts(await self._call("sessions.usage.timeseries", {"key": key}), "points")
 
-    async def _add_earlier(self, session: StoredSession, before_ms: float) -> None:
-        """Each call is put down to whatever opened the turn that it lies in."""
+    async def _fetch_earlier_calls(self, session: StoredSession, before_ms: float) -> None:
+        """Add the calls from before `before_ms`, each attributed to whatever started its turn."""
         key = session.key
-        points = [point for point in await self._series(key) if self._since_ms <= (moment(point) or 0) < before_ms]
+        points = [
+            point for point in await self._fetch_usage_series(key) if self._since_ms <= (moment(point) or 0) < before_ms
+        ]
         if not points:
             return
         log = get_dicts(await self._call("sessions.usage.logs", {"key": key, "limit": 1000}), "logs")
-        asked = [row for row in log if row.get("role") == "user" and moment(row)]
-        times = [row["timestamp"] for row in asked]
-        origins = [origin_of(key), *(origin_of(key, text_of(row)) for row in asked)]
-        session.earlier_opening = text_of(asked[0]) if 0 < len(asked) <= 2 else ""
+        user_rows = [row for row in log if row.get("role") == "user" and moment(row)]
+        times = [row["timestamp"] for row in user_rows]
+        origins = [origin_of(key), *(origin_of(key, text_of(row)) for row in user_rows)]
+        session.earlier_opening = text_of(user_rows[0]) if 0 < len(user_rows) <= 2 else ""
         session.earlier = [
             CallSpending(
-                p["timestamp"], origins[bisect_right(times, p["timestamp"])], decode_usage(p, get_number(p, "cost"))
+                point["timestamp"],
+                origins[bisect_right(times, point["timestamp"])],
+                decode_usage(point, get_number(point, "cost")),
             )
-            for p in points
+            for point in points
         ]
 
     async def cron_runs(self, agents: list[str]) -> dict[str, CallSpending]:
-        """By the id of each run's session, from the scheduler's own log."""
+        """Fetch each scheduled run's usage from the scheduler's log, by the id of the run's session."""
         runs: dict[str, CallSpending] = {}
         for offset in range(0, _MAX_CRON_RUNS, 200):
             page = await self._connection.ask("cron.runs", {"scope": "all", "limit": 200, "offset": offset})
@@ -135,7 +139,7 @@ class GatewayReader:
                 if (
                     at >= self._since_ms
                     and set(agent) <= set(agents)
-                    and (usage := _run_usage(get_dict(entry, "usage"))).total
+                    and (usage := _decode_run_usage(get_dict(entry, "usage"))).total
                 ):
                     runs[get_string(entry, "sessionId") or f"{at}"] = CallSpending(at, "cron", usage, model_ref(entry))
             if not page.get("hasMore") or not entries or (moment(entries[-1], "ts") or 0) < self._since_ms:
@@ -143,7 +147,7 @@ class GatewayReader:
         return runs
 
     async def total_tokens(self, agent: str) -> int | None:
-        """What the gateway itself says that the agent's transcripts hold, by whole UTC days. None if it cannot say."""
+        """Fetch the gateway's own token total for the agent, by whole UTC days. Return None if it cannot say."""
         deadline = time.monotonic() + _TOTALS_WAIT_S
         with suppress(RpcError):
             while time.monotonic() < deadline:
@@ -154,14 +158,14 @@ class GatewayReader:
         return None
 
 
-def _run_usage(usage: Json) -> TokenUsage:
+def _decode_run_usage(usage: Json) -> TokenUsage:
     names = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
     fresh, read, written, output = (get_count(usage, name) for name in names)
     return TokenUsage(max(fresh, get_count(usage, "total_tokens") - read - written - output), read, written, output)
 
 
 def _add_end_times(stored: list[Json], points: list[Json]) -> None:
-    """2026.5.22 gives a model call's end only in its usage series, and only for a session of up to 200 calls."""
+    """Add the calls' end times, which 2026.5.22 gives only in its usage series, for sessions of up to 200 calls."""
     ends = sorted((point["timestamp"], get_count(point, "totalTokens")) for point in points if moment(point))
     for row in (row for row in stored if row.get("role") == "assistant"):
         index = bisect_right(ends, (row["timestamp"], -1))

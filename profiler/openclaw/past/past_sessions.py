@@ -1,4 +1,4 @@
-"""Every past session once: from the gateway's files where they are at hand, else through its RPC."""
+"""Read every past session once: from the gateway's files where they are available, else through its RPC."""
 
 import re
 import time
@@ -30,7 +30,7 @@ _NAMED_BY_ID = re.compile(r"(agent:[^:]+:[0-9a-f-]{36})?")
 
 @dataclass(frozen=True)
 class Inventory:
-    """What the gateway has now."""
+    """The gateway's current heartbeat, skills and prices, and the settings that it accepts."""
 
     knobs: SettingSuggester
     heartbeat: Heartbeat | None
@@ -69,7 +69,7 @@ class PastSessionReader:
     def __init__(
         self, connection: Connection, agent: str | None, since_ms: float, is_test: Callable[[str], bool]
     ) -> None:
-        """`is_test` knows the benchmark's own prompts."""
+        """`is_test` returns whether a text is one of the benchmark's own prompts."""
         self._connection, self._agent, self._since_ms, self._is_test = connection, agent, since_ms, is_test
         # The gateway's totals are by UTC day, so reading starts with the day in which the period does.
         self._read_from_ms = since_ms - since_ms % _DAY_MS
@@ -87,15 +87,15 @@ class PastSessionReader:
         return self._gateway.incomplete
 
     async def sessions(self) -> AsyncIterator[PastSession]:
-        roster = get_dicts(await self._connection.call("agents.list"), "agents")
-        self._agents = [self._agent] if self._agent else [get_string(row, "id") for row in roster]
-        runtimes = {get_string(row, "id"): get_string(row, "agentRuntime", "id") for row in roster}
+        agent_list = get_dicts(await self._connection.call("agents.list"), "agents")
+        self._agents = [self._agent] if self._agent else [get_string(row, "id") for row in agent_list]
+        runtimes = {get_string(row, "id"): get_string(row, "agentRuntime", "id") for row in agent_list}
         listings = {agent: await self._gateway.listed(agent) for agent in self._agents}
         self.total = sum(map(len, listings.values()))
         for agent, listed in listings.items():
-            async for stored in self._stored(agent, listed, runtimes.get(agent, OWN_RUNTIME)):
+            async for stored in self._read_stored(agent, listed, runtimes.get(agent, OWN_RUNTIME)):
                 try:
-                    yield await self._session(stored)
+                    yield await self._build_session(stored)
                 except ValidationError:
                     yield PastSession(damaged=True)
         runs = await self._gateway.cron_runs(self._agents)
@@ -104,11 +104,11 @@ class PastSessionReader:
             yield PastSession(earlier=[spend] if spend.at >= self._since_ms else [])
 
     async def remainder_tokens(self) -> int | None:
-        """What the gateway's own totals hold beyond all that was read. None where it gave none."""
+        """Return how far the gateway's token totals exceed what was read, or None if it gave no totals."""
         totals = [await self._gateway.total_tokens(agent) for agent in self._agents]
         return None if None in totals else max(sum(filter(None, totals)) - self._stored_tokens, 0)
 
-    async def _stored(self, agent: str, listed: list[Json], runtime: str) -> AsyncIterator[StoredSession]:
+    async def _read_stored(self, agent: str, listed: list[Json], runtime: str) -> AsyncIterator[StoredSession]:
         endpoint, in_sqlite = self._connection.endpoint, self._connection.release.stores_in_sqlite
         folder, by_id = endpoint.config.where.state / "agents" / agent, {get_string(r, "sessionId"): r for r in listed}
         if endpoint.config_is_its_own and file_reader.holds(folder, set(by_id), in_sqlite=in_sqlite):
@@ -126,22 +126,22 @@ class PastSessionReader:
         for row in await self._gateway.unlisted(agent, listed):
             yield await self._gateway.read_unlisted(row)
 
-    async def _session(self, stored: StoredSession) -> PastSession:
+    async def _build_session(self, stored: StoredSession) -> PastSession:
         if stored.damaged:
             return PastSession(damaged=True)
         self._read_ids.add(stored.id)
         messages = decode_messages(stored.rows)
         self._stored_tokens += sum(m.usage.total for m in messages if (m.at or 0) >= self._read_from_ms)
         self._stored_tokens += sum(spend.usage.total for spend in stored.earlier)
-        turns = past_turns(stored.key, await self._transcript(stored, messages), stored.attempts)
+        turns = past_turns(stored.key, await self._load_transcript(stored, messages), stored.attempts)
         own_compactions = [] if any(message.runtime for message in messages) else compactions(messages)
         # A fork holds a copy of all that came before it.
         calls = (spend for past in turns for spend in past.spends)
         earlier = [spend for spend in stored.earlier if self._is_new(spend.at, spend.usage.total)]
         self._seen.update(hash((spend.at, spend.usage.total)) for spend in calls)
         return PastSession(
-            [past for past in turns if self._is_new(past.at, _first_reply(past))],
-            [done for done in own_compactions if self._is_new(done.at, -1)],
+            [past for past in turns if self._is_new(past.at, _fingerprint_turn(past))],
+            [compaction for compaction in own_compactions if self._is_new(compaction.at, -1)],
             earlier,
             is_benchmark=self._is_benchmark(stored, messages),
         )
@@ -151,7 +151,7 @@ class PastSessionReader:
         self._seen.add(hash((at, detail)))
         return len(self._seen) > known and at >= self._since_ms
 
-    async def _transcript(self, stored: StoredSession, messages: list[Message]) -> Transcript:
+    async def _load_transcript(self, stored: StoredSession, messages: list[Message]) -> Transcript:
         transcript = Transcript(stored.rows, self._connection.release, stored.runtime)
         if not any(message.runtime == CLAUDE_CODE for message in messages):
             return transcript
@@ -161,14 +161,14 @@ class PastSessionReader:
         return await transcripts.complete(self._connection, stored.key, stored.rows, stored.runtime)
 
     def _is_benchmark(self, stored: StoredSession, messages: list[Message]) -> bool:
-        """By its label. Where that is lost, a subagent with one of our prompts as its only task. Never a chat."""
+        """Recognise the benchmark by its label, or else as a subagent (never a chat) whose only task is ours."""
         if OWN_LABEL.search(f"{stored.label} {stored.key}"):
             return True
-        asked = [message.text for message in messages if message.kind == "user"] or [stored.earlier_opening]
-        may_be = origin_of(stored.key) == "subagent" or _NAMED_BY_ID.fullmatch(stored.key)
-        return bool(may_be) and len(asked) <= 2 and all(map(self._is_test, asked))
+        prompts = [message.text for message in messages if message.kind == "user"] or [stored.earlier_opening]
+        may_be_subagent = origin_of(stored.key) == "subagent" or _NAMED_BY_ID.fullmatch(stored.key)
+        return bool(may_be_subagent) and len(prompts) <= 2 and all(map(self._is_test, prompts))
 
 
-def _first_reply(past: PastTurn) -> float:
-    """What tells two turns of one millisecond apart. A fork's copy lacks the attempts that failed."""
+def _fingerprint_turn(past: PastTurn) -> float:
+    """Return a value that tells two turns of one millisecond apart. It ignores failed attempts, which a fork lacks."""
     return -2 - next((call.start_ms for call in past.turn.answered if call.output_tokens), 0)

@@ -16,7 +16,7 @@ class StoredSession:
     runtime: str = OWN_RUNTIME
     workspace: str = field(default="", repr=False)
     attempts: list[TurnAttempt] = field(default_factory=list)
-    # From before the first of `rows`: the gateway's RPC gives only the tokens and the cost of these.
+    # Calls from before the first of `rows`. The gateway's RPC gives only their tokens and cost.
     earlier: list[CallSpending] = field(default_factory=list)
     earlier_opening: str = field(default="", repr=False)
     damaged: bool = False

@@ -1,4 +1,4 @@
-"""From the config to the gateway's address and the secrets that may open it."""
+"""Work out the gateway's address, and the secrets to try, from the config."""
 
 import ipaddress
 import socket
@@ -35,7 +35,7 @@ class Endpoint:
     tls_fingerprint: str = ""
     # Whether `config` is this gateway's own, and not merely a pointer to it.
     config_is_its_own: bool = True
-    # One that clawprof started itself.
+    # Whether clawprof started this gateway itself.
     private: bool = False
 
     @property
@@ -54,31 +54,35 @@ def find(config: Config, *, private: bool = False) -> Endpoint:
     override = config.env.get("OPENCLAW_GATEWAY_URL", "").strip()
     if remote and not override and not get_string(gateway, "remote", "url"):
         raise BadInput("gateway_no_remote_url", path=config.where.config)
-    url = _checked(
-        override or (get_string(gateway, "remote", "url") if remote else _local_url(config, gateway)), config
+    url = _validate_url(
+        override or (get_string(gateway, "remote", "url") if remote else _build_local_url(config, gateway)), config
     )
     # As in OpenClaw, an address from the environment is never given the config's secrets.
     sections = () if override else ("remote", "auth") if remote else ("auth", "remote")
-    secrets, unresolved = _secrets(config, gateway, sections)
-    own = config.exists and not (remote or override)
-    return Endpoint(url, config, secrets, unresolved, get_string(gateway, "remote", "tlsFingerprint"), own, private)
+    secrets, unresolved = _collect_secrets(config, gateway, sections)
+    has_own_config = config.exists and not (remote or override)
+    fingerprint = get_string(gateway, "remote", "tlsFingerprint")
+    return Endpoint(url, config, secrets, unresolved, fingerprint, has_own_config, private)
 
 
-def _local_url(config: Config, gateway: Json) -> str:
+def _build_local_url(config: Config, gateway: Json) -> str:
     port = config.env.get("OPENCLAW_GATEWAY_PORT", "").strip().rpartition(":")[2] or gateway.get("port")
     if isinstance(port, float) and port.is_integer():  # JavaScript has one kind of number.
         port = int(port)
-    port = port or _profile_port(config.where.profile)
+    port = port or _compute_default_port(config.where.profile)
     scheme = "wss" if dig(gateway, "tls", "enabled") is True else "ws"
-    return f"{scheme}://{_local_host(gateway, port)}:{port}"
+    return f"{scheme}://{_choose_local_host(gateway, port)}:{port}"
 
 
-def _local_host(gateway: Json, port: object) -> str:
-    """Loopback, where a new device needs no approval. Before 2026.9.6, a gateway bound elsewhere is not there too."""
+def _choose_local_host(gateway: Json, port: object) -> str:
+    """Prefer loopback, where a new device needs no approval.
+
+    Before 2026.9.6, a gateway bound elsewhere is not on it.
+    """
     bind = get_string(gateway, "bind")
-    bound = (
-        get_string(gateway, "customBindHost") if bind == "custom" else _tailnet_address() if bind == "tailnet" else ""
-    )
+    bound = get_string(gateway, "customBindHost") if bind == "custom" else ""
+    if bind == "tailnet":
+        bound = _find_tailnet_address()
     if bound in ("", "0.0.0.0"):
         return _LOOPBACK
     with suppress(OSError, ValueError, OverflowError), socket.create_connection((_LOOPBACK, int(str(port))), 1):
@@ -86,20 +90,21 @@ def _local_host(gateway: Json, port: object) -> str:
     return bound
 
 
-def _tailnet_address() -> str:
-    own = (found.address for card in psutil.net_if_addrs().values() for found in card if found.family == socket.AF_INET)
-    return next((address for address in own if ipaddress.ip_address(address) in _TAILNET), "")
+def _find_tailnet_address() -> str:
+    interfaces = psutil.net_if_addrs().values()
+    addresses = (entry.address for entries in interfaces for entry in entries if entry.family == socket.AF_INET)
+    return next((address for address in addresses if ipaddress.ip_address(address) in _TAILNET), "")
 
 
-def _profile_port(profile: str) -> int:
-    """A named profile without a port gets one from the FNV-1a hash of its name."""
+def _compute_default_port(profile: str) -> int:
+    """Return the default port, which for a named profile comes from the FNV-1a hash of its name."""
     digest = 0x811C9DC5
     for byte in profile.encode():
         digest = (digest ^ byte) * 0x01000193 % 2**32
     return 20_000 + digest % 40_000 if profile else DEFAULT_PORT
 
 
-def _checked(url: str, config: Config) -> str:
+def _validate_url(url: str, config: Config) -> str:
     if not is_address(url, ("ws", "wss", "http", "https")):
         raise BadInput("gateway_bad_address", path=config.where.config)
     parts = urlsplit(url)
@@ -109,8 +114,11 @@ def _checked(url: str, config: Config) -> str:
     return url
 
 
-def _secrets(config: Config, gateway: Json, sections: tuple[str, ...]) -> tuple[tuple[Secret, ...], str]:
-    """Releases disagree on whether the file or the environment comes first, so both are offered in turn."""
+def _collect_secrets(config: Config, gateway: Json, sections: tuple[str, ...]) -> tuple[tuple[Secret, ...], str]:
+    """Return the secrets to try, and any that could not be read.
+
+    Releases disagree on whether the file or the environment comes first, so both are offered in turn.
+    """
     mode = get_string(gateway, "auth", "mode") if sections[:1] == ("auth",) else ""
     found: dict[tuple[str, str], Secret] = {}
     unresolved = ""

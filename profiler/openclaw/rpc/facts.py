@@ -39,7 +39,7 @@ class GatewayFacts:
     release: Release
     uptime_s: float | None
     agent: str
-    runtime: str  # That of the agent's own model.
+    runtime: str  # The runtime of the agent's own model.
     workspace: str
     model: str
     thinking: str | None
@@ -83,7 +83,7 @@ class GatewayFacts:
         return withheld.get("sessions_spawn") or withheld.get("exec") or sandbox
 
     def withheld(self, model: str, *, subagent: bool = True) -> dict[str, str]:
-        """Each tool that a session on that model does not get, with the key that withholds it."""
+        """Return each tool that a session on this model does not get, with the key that withholds it."""
         found = dict.fromkeys(self.chat_lacks, tool_policy.UNNAMED)
         found |= tool_policy.withheld(self.config, self.agent, model, subagent=subagent)
         if self.runtime_of(model) == CLAUDE_CODE:  # Only the rules for commands reach its own shell and files.
@@ -91,22 +91,20 @@ class GatewayFacts:
         return found
 
     def runtime_of(self, ref: str) -> str:
-        listed = get_string(self._listed(ref), "agentRuntime", "id")
-        return (
-            self.runtime
-            if ref == self.model
-            else runtime_name(listed or (CLAUDE_CODE if ref.startswith(f"{CLAUDE_CODE}/") else ""))
-        )
+        if ref == self.model:
+            return self.runtime
+        listed = get_string(self._find_in_catalog(ref), "agentRuntime", "id")
+        return runtime_name(listed or (CLAUDE_CODE if ref.startswith(f"{CLAUDE_CODE}/") else ""))
 
     def fallbacks(self) -> list[str]:
-        """Of the model that subagents ask for."""
+        """Return the fallbacks of the model that subagents use."""
         paths = (("subagents", "model"), ("model",))
-        chosen = next(
+        model = next(
             filter(None, (agent_settings.agent_setting(self.config, self.agent, *path) for path in paths)), None
         )
-        return [self.resolve_alias(name) for name in get_strings(chosen, "fallbacks")]
+        return [self.resolve_alias(name) for name in get_strings(model, "fallbacks")]
 
-    def _listed(self, ref: str) -> Json:
+    def _find_in_catalog(self, ref: str) -> Json:
         provider, _, name = ref.partition("/")
         return next((row for row in self.catalog if (row.get("provider"), row.get("id")) == (provider, name)), {})
 
@@ -116,7 +114,7 @@ class GatewayFacts:
     def describe_model(self, ref: str) -> ModelFacts:
         provider = ref.partition("/")[0]
         settings = get_dict(self.config, "models", "providers", provider)
-        entry, prices = self._listed(ref) | listed_model(settings, ref), self.prices.of(ref) or {}
+        entry, prices = self._find_in_catalog(ref) | listed_model(settings, ref), self.prices.of(ref) or {}
         try:
             url = urlsplit(get_string(settings, "baseUrl") or LOCAL_SERVERS.get(provider, ""))
             host, port = url.hostname or "", url.port
@@ -136,10 +134,10 @@ def is_chat(key: str) -> bool:
 
 
 async def find_agent(connection: Connection, agent: str | None) -> tuple[str, Json]:
-    """The one named, else the gateway's default: its id and its row."""
-    roster = await connection.call("agents.list")
-    agents = {get_string(row, "id"): row for row in get_dicts(roster, "agents")}
-    agent = agent or get_string(roster, "defaultId")
+    """Return the id and the entry of the named agent, or else of the gateway's default one."""
+    agent_list = await connection.call("agents.list")
+    agents = {get_string(row, "id"): row for row in get_dicts(agent_list, "agents")}
+    agent = agent or get_string(agent_list, "defaultId")
     if agent not in agents:
         raise BadInput("unknown_agent", agent=agent, known=", ".join(agents))
     return agent, agents[agent]
@@ -161,10 +159,10 @@ async def gather(connection: Connection, agent: str | None) -> GatewayFacts:
     chats = [key for row in get_dicts(listing, "sessions") if is_chat(key := get_string(row, "key"))]
     # A group chat can have narrower tools than the user's own.
     chat = next((key for key in chats if not re.search(":(group|channel):", key)), "")
-    lacks, latest, (measured_chat, measured), beats, confirmed = await asyncio.gather(
+    missing_tools, latest, (measured_chat, measured), heartbeat_usage, confirmed = await asyncio.gather(
         tools_missing(connection, chat),
         connection.ask("sessions.get", {"key": chat, "limit": 6}) if chat else asyncio.sleep(0, {}),
-        _prompt_size(connection, chats[:3]),
+        _fetch_prompt_size(connection, chats[:3]),
         heartbeat.recent(connection, agent, config, status, get_dicts(listing, "sessions"), time.time() * 1000),
         confirmed_settings(connection),
     )
@@ -172,13 +170,15 @@ async def gather(connection: Connection, agent: str | None) -> GatewayFacts:
     file_limit = get_count(agent_settings.agent_setting(config, agent, "bootstrapMaxChars"))
     defaults, uptime_ms = get_dict(listing, "defaults"), get_number(connection.hello, "snapshot", "uptimeMs")
     model = primary(entry.get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}"
-    by_config = tool_policy.withheld(config, agent, model, subagent=False)
-    search_provider = None if "web_search" in by_config else _search_provider(config, search)
-    lately = time.time() * 1000 - _ACTIVE_MS
+    withheld_by_config = tool_policy.withheld(config, agent, model, subagent=False)
+    search_provider = None if "web_search" in withheld_by_config else _detect_search_provider(config, search)
+    if search_provider in (None, "auto", "native"):
+        missing_tools.discard("web_search")
+    active_since = time.time() * 1000 - _ACTIVE_MS
     active = [
         row
         for row in get_dicts(listing, "sessions")
-        if row.get("key") in chats and get_count(row, "updatedAt") > lately
+        if row.get("key") in chats and get_count(row, "updatedAt") > active_since
     ]
     prices = price_book(connection, config, skill_status)
     prices.learn(decode_messages(get_dicts(latest, "messages")))
@@ -194,11 +194,11 @@ async def gather(connection: Connection, agent: str | None) -> GatewayFacts:
         subagent_thinking=get_string(agent_settings.agent_setting(config, agent, "subagents", "thinking")) or None,
         skills=sorted(skills),
         skills_known=bool(skill_status),
-        plugins=_enabled(get_dict(config, "plugins", "entries")),
-        mcp_servers=_enabled(get_dict(config, "mcp", "servers")),
-        compaction=_compaction(get_dict(agent_settings.agent_setting(config, agent, "compaction"))),
+        plugins=_list_enabled(get_dict(config, "plugins", "entries")),
+        mcp_servers=_list_enabled(get_dict(config, "mcp", "servers")),
+        compaction=_get_compaction_mode(get_dict(agent_settings.agent_setting(config, agent, "compaction"))),
         search_provider=search_provider,
-        chat_lacks=lacks - set(by_config) - ({"web_search"} if search_provider in (None, "auto", "native") else set()),
+        chat_lacks=missing_tools - set(withheld_by_config),
         last_turn_ended_at=max(
             (get_number(row, "endedAt") or 0 for row in get_dicts(listing, "sessions")), default=None
         ),
@@ -206,7 +206,7 @@ async def gather(connection: Connection, agent: str | None) -> GatewayFacts:
         confined=tool_policy.confined_to_workspace(config, agent),
         prompt=measured or prompt_size.without_session(connection.release, file_limit, texts, skills),
         prompt_session=measured_chat,
-        heartbeat=beats,
+        heartbeat=heartbeat_usage,
         confirmed_settings=confirmed,
         event_loop_delay_ms=get_number(status, "eventLoop", "delayP99Ms"),
         heap_mb=get_count(status, "processMemory", "heapUsedBytes") >> 20 or None,
@@ -224,12 +224,12 @@ def visible_skills(status: Json) -> list[Json]:
 
 
 async def confirmed_settings(connection: Connection) -> list[str]:
-    """A tested release is not asked: the first lookup blocks a gateway for up to two seconds."""
+    """Ask an untested release which settings it knows. Skip a tested one: the first lookup blocks for up to 2 s."""
     return [] if connection.release.tested else await known_settings(connection)
 
 
 async def known_settings(connection: Connection) -> list[str]:
-    paths = {name: ".".join(knob.setting("x").path) for name, knob in KNOBS.items()}
+    paths = {name: ".".join(suggestion.setting("x").path) for name, suggestion in KNOBS.items()}
     return [name for name, path in paths.items() if await connection.ask("config.schema.lookup", {"path": path})]
 
 
@@ -241,29 +241,29 @@ async def configuration(connection: Connection) -> Json:
 
 
 def price_book(connection: Connection, config: Json, skill_status: Json) -> PriceBook:
-    user = connection.endpoint.config
-    return PriceBook(config, package_root(skill_status, user), user.where.state)
+    user_config = connection.endpoint.config
+    return PriceBook(config, package_root(skill_status, user_config), user_config.where.state)
 
 
 async def tools_missing(connection: Connection, session: str) -> set[str]:
-    """Those of the benchmark's tools that the gateway says the session does not have."""
+    """Return the benchmark's tools that the gateway says the session does not have."""
     effective = await connection.ask("tools.effective", {"sessionKey": session}) if session else {}
     names = {get_string(tool, "id") for group in get_dicts(effective, "groups") for tool in get_dicts(group, "tools")}
     return set(tool_policy.NEEDED) - names if names else set()
 
 
-async def _prompt_size(connection: Connection, chats: list[str]) -> tuple[str, prompt_size.PromptSize | None]:
+async def _fetch_prompt_size(connection: Connection, chats: list[str]) -> tuple[str, prompt_size.PromptSize | None]:
     for key in chats:
         if found := await prompt_size.of_session(connection, key):
             return key, found
     return "", None
 
 
-def _enabled(entries: Json) -> list[str]:
+def _list_enabled(entries: Json) -> list[str]:
     return sorted(name for name, entry in entries.items() if dig(entry, "enabled") is not False)
 
 
-def _search_provider(config: Json, status: Json) -> str | None:
+def _detect_search_provider(config: Json, status: Json) -> str | None:
     if not status:
         return get_string(config, "tools", "web", "search", "provider") or "auto"
     route = get_string(status, "route", "kind")
@@ -277,7 +277,7 @@ def _search_provider(config: Json, status: Json) -> str | None:
     return "native" if route == "native" else get_string(status, "route", "provider") or "auto"
 
 
-def _compaction(settings: Json) -> str | None:
+def _get_compaction_mode(settings: Json) -> str | None:
     if not settings:
         return None
     return "off" if settings.get("enabled") is False else get_string(settings, "mode") or "default"

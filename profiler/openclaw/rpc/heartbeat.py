@@ -1,4 +1,4 @@
-"""What the agent's heartbeat has spent in the last day, and whether it is still running."""
+"""Fetch what the agent's heartbeat has spent in the last day, and whether it is still running."""
 
 from ...core.json_access import Json, get_dict, get_dicts, get_number, get_string
 from ..config import agent_settings
@@ -9,10 +9,10 @@ from . import transcripts
 from .client import Connection
 
 _DAY_MS = 86_400_000
-_MESSAGES = 200
+_MAX_MESSAGES = 200
 
 
-def _schedule(agent: str, config: Json, status: Json) -> Heartbeat | None:
+def _parse_schedule(agent: str, config: Json, status: Json) -> Heartbeat | None:
     row = next((row for row in get_dicts(status, "heartbeat", "agents") if row.get("agentId") == agent), {})
     if not row.get("enabled") or (every_ms := get_number(row, "everyMs") or 0) <= 0:
         return None
@@ -26,24 +26,24 @@ def _schedule(agent: str, config: Json, status: Json) -> Heartbeat | None:
 async def recent(
     connection: Connection, agent: str, config: Json, status: Json, sessions: list[Json], now_ms: float
 ) -> Heartbeat | None:
-    """None where it is off. It runs in the main session, or in one of its own."""
-    if (beat := _schedule(agent, config, status)) is None:
+    """Return the heartbeat's usage, from the main session and from its own session. Return None if it is off."""
+    if (heartbeat := _parse_schedule(agent, config, status)) is None:
         return None
     main = f"agent:{agent}:{get_string(config, 'session', 'mainKey') or 'main'}"
-    own = [key for row in sessions if (key := get_string(row, "key")).endswith(":heartbeat")]
-    beats: list[PastTurn] = []
-    for key in (main, *own[:1]):
-        stored = get_dicts(await connection.ask("sessions.get", {"key": key, "limit": _MESSAGES}), "messages")
+    own_sessions = [key for row in sessions if (key := get_string(row, "key")).endswith(":heartbeat")]
+    heartbeat_turns: list[PastTurn] = []
+    for key in (main, *own_sessions[:1]):
+        stored = get_dicts(await connection.ask("sessions.get", {"key": key, "limit": _MAX_MESSAGES}), "messages")
         turns = past_turns(key, await transcripts.complete(connection, key, stored, OWN_RUNTIME))
-        beats += [past for past in turns if past.origin == "heartbeat" and now_ms - past.at < _DAY_MS]
+        heartbeat_turns += [past for past in turns if past.origin == "heartbeat" and now_ms - past.at < _DAY_MS]
     if connection.release.schedules_heartbeats:
-        beat.running = (await connection.ask("cron.status")).get("enabled") is not False
-    spends = [spend.usage for past in beats for spend in past.spends]
-    prices = [usage.usd for usage in spends if usage.usd is not None]
-    beat.turns, beat.tokens = len(beats), sum(usage.total for usage in spends)
-    beat.usd = round(sum(prices), 6) if prices else None
-    if beats:
+        heartbeat.running = (await connection.ask("cron.status")).get("enabled") is not False
+    spends = [spend.usage for past in heartbeat_turns for spend in past.spends]
+    costs = [usage.usd for usage in spends if usage.usd is not None]
+    heartbeat.turns, heartbeat.tokens = len(heartbeat_turns), sum(usage.total for usage in spends)
+    heartbeat.usd = round(sum(costs), 6) if costs else None
+    if heartbeat_turns:
         # Active hours, an empty checklist or a pause make it run less often than its interval says.
-        since_first_s = (now_ms - min(past.at for past in beats)) / 1000
-        beat.observed_every_s = round(max(since_first_s / len(beats), beat.every_s), 3)
-    return beat
+        since_first_s = (now_ms - min(past.at for past in heartbeat_turns)) / 1000
+        heartbeat.observed_every_s = round(max(since_first_s / len(heartbeat_turns), heartbeat.every_s), 3)
+    return heartbeat

@@ -23,7 +23,7 @@ class Role:
 
 # A key cannot gain scopes later without the user's approval, so each role has a key of its own.
 READER = Role("reader", ("operator.read",))
-# For the skill, which starts no turn, and only where one of its tests has to be aborted.
+# The skill starts no turn, and uses this role only to abort one of its tests.
 STOPPER = Role("stopper", ("operator.read", "operator.write"))
 DRIVER = Role("driver", ("operator.admin", "operator.read", "operator.write"))
 
@@ -32,26 +32,26 @@ def _base64url(data: bytes) -> str:
     return base64.urlsafe_b64encode(data).decode().rstrip("=")
 
 
-def _folder(endpoint: Endpoint) -> Path:
+def _get_devices_dir(endpoint: Endpoint) -> Path:
     return (endpoint.config.where.home if endpoint.private else paths.state()) / "devices"
 
 
-def _token_path(role: Role, endpoint: Endpoint) -> Path:
-    return _folder(endpoint) / f"{role.name}-{hashlib.sha256(endpoint.url.encode()).hexdigest()[:12]}.token"
+def _get_token_path(role: Role, endpoint: Endpoint) -> Path:
+    return _get_devices_dir(endpoint) / f"{role.name}-{hashlib.sha256(endpoint.url.encode()).hexdigest()[:12]}.token"
 
 
 def is_paired(role: Role, endpoint: Endpoint) -> bool:
-    return _token_path(role, endpoint).is_file()
+    return _get_token_path(role, endpoint).is_file()
 
 
 class Identity:
     def __init__(self, role: Role, endpoint: Endpoint) -> None:
         self._role = role
-        self._key = _load_key(_folder(endpoint) / f"{role.name}.key")
-        self._token_path = _token_path(role, endpoint)
+        self._key = _load_or_create_key(_get_devices_dir(endpoint) / f"{role.name}.key")
+        self._token_path = _get_token_path(role, endpoint)
 
     def device_token(self) -> Secret | None:
-        """From an earlier pairing with this gateway. It stands in where the shared secret cannot be read."""
+        """Return the token from an earlier pairing with this gateway, for when the shared secret cannot be read."""
         if not self._token_path.is_file():
             return None
         return Secret("token", str(self._token_path), reading.read_text(self._token_path).strip())
@@ -90,7 +90,7 @@ class Identity:
         }
 
 
-def _load_key(path: Path) -> Ed25519PrivateKey:
+def _load_or_create_key(path: Path) -> Ed25519PrivateKey:
     if not path.exists():
         writing.create(path, Ed25519PrivateKey.generate().private_bytes_raw().hex(), private=True)
     try:

@@ -1,4 +1,4 @@
-"""The stage timings that OpenClaw logs for a slow preparation: past about 5 s a stage, or 10 s in all."""
+"""Read the stage timings that OpenClaw logs for a slow preparation: over about 5 s a stage, or 10 s in all."""
 
 import re
 
@@ -11,7 +11,7 @@ _STAGE = re.compile(r"([a-z][\w.-]{0,40}):(\d{1,9})ms@(\d{1,9})ms", re.ASCII)
 
 
 async def slowest(connection: Connection) -> dict[str, Stage]:
-    """By run id. Nothing else of the log is kept."""
+    """Return each run's slowest stage, by run id. Nothing else from the log is kept."""
     return from_lines(get_strings(await connection.ask("logs.tail", {"limit": 5000, "maxBytes": 1_000_000}), "lines"))
 
 

@@ -36,38 +36,38 @@ class PromptSize:
     reported_at: float | None = None
 
     def with_files(self, texts: dict[str, str]) -> "PromptSize":
-        """As it would be with the files as they are now."""
-        files, room = {}, self.all_files_limit_chars
+        """Return the sizes as they would be with these file contents."""
+        files, remaining = {}, self.all_files_limit_chars
         for name, text in texts.items():
-            kept = min(length(text), self.file_limit_chars, room)
-            files[name], room = PromptFile(length(text), kept), room - kept
+            kept = min(length(text), self.file_limit_chars, remaining)
+            files[name], remaining = PromptFile(length(text), kept), remaining - kept
         return replace(self, files=files)
 
 
 def length(text: str) -> int:
-    """As OpenClaw counts a file: in UTF-16 units, without the white space at its end."""
+    """Count characters as OpenClaw does for a file: in UTF-16 units, without trailing white space."""
     return len(text.rstrip().encode("utf-16-le", errors="replace")) // 2
 
 
-def _safe(server: str) -> str:
+def _sanitize(server: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "-", server)
 
 
 def mcp_tools(server: str) -> str:
-    """A pattern for all of them."""
-    return f"{_safe(server)}__*"
+    """Return a pattern that matches all tools of an MCP server."""
+    return f"{_sanitize(server)}__*"
 
 
 def mcp_server(tool: str, servers: list[str]) -> str | None:
-    """OpenClaw names an MCP tool `server__tool`, with the server's name made safe and perhaps shortened."""
+    """Return a tool's MCP server. OpenClaw names it `server__tool`, with the server sanitised and perhaps shortened."""
     prefix, found, _ = tool.partition("__")
-    safe = {_safe(name): name for name in servers}
+    safe = {_sanitize(name): name for name in servers}
     shortened = (name for key, name in safe.items() if key.startswith(prefix))
     return safe.get(prefix) or next(shortened, prefix) if found and prefix else None
 
 
 async def of_session(connection: Connection, key: str) -> PromptSize | None:
-    """None until the session has finished a turn. Never call this while a test is being timed."""
+    """Fetch the sizes, or None until the session has finished a turn. Never call this while a test is being timed."""
     usage = await connection.ask("sessions.usage", {"key": key, "includeContextWeight": True})
     return from_report(
         next((get_dict(row, "contextWeight") for row in get_dicts(usage, "sessions")), {}), connection.release
@@ -77,19 +77,19 @@ async def of_session(connection: Connection, key: str) -> PromptSize | None:
 def from_report(report: Json, release: Release) -> PromptSize | None:
     if not get_count(report, "systemPrompt", "chars"):
         return None
-    whole: Counter[str] = Counter()
+    raw: Counter[str] = Counter()
     kept: Counter[str] = Counter()
     for file in get_dicts(report, "injectedWorkspaceFiles"):
         if not file.get("missing"):  # A hook can add a second file of the same name.
             name = re.split(r"[/\\]", get_string(file, "name"))[-1]
-            whole[name] += get_count(file, "rawChars")
+            raw[name] += get_count(file, "rawChars")
             # Codex loads some files itself, and OpenClaw then cannot say how much of them it sent.
             kept[name] += get_count(file, "rawChars" if get_number(file, "injectedChars") is None else "injectedChars")
     skills = {
         get_string(skill, "name"): get_count(skill, "blockChars") for skill in get_dicts(report, "skills", "entries")
     }
     return PromptSize(
-        files={name: PromptFile(whole[name], kept[name]) for name in whole},
+        files={name: PromptFile(raw[name], kept[name]) for name in raw},
         skills=skills,
         builtin_chars=max(get_count(report, "systemPrompt", "chars") - sum(kept.values()) - sum(skills.values()), 0),
         file_limit_chars=get_count(report, "bootstrapMaxChars") or release.file_limit_chars,
@@ -109,14 +109,14 @@ def from_report(report: Json, release: Release) -> PromptSize | None:
 
 
 def skill_text(skill: Json) -> str:
-    """What the prompt's list of skills says of one, without the XML."""
+    """Return a skill's entry in the prompt's list of skills, without the XML."""
     return " ".join(get_string(skill, key) for key in ("name", "description", "filePath"))
 
 
 def without_session(
     release: Release, file_limit_chars: int, texts: dict[str, str], skills: dict[str, str]
 ) -> PromptSize:
-    """A rougher figure, for a gateway on which nobody has chatted yet."""
+    """Estimate the sizes for a gateway on which nobody has chatted yet."""
     return PromptSize(
         files={},
         skills={name: _SKILL_FRAME_CHARS + len(text) for name, text in skills.items()},

@@ -16,7 +16,7 @@ from .client import Connection
 
 # How long 2026.5.22 may take to begin a fallback attempt after it reported an error.
 _FALLBACK_GRACE_S = 15.0
-# After so long without an event, the transcript is asked whether the turn is over.
+# After this long without an event, the transcript is checked to see whether the turn is over.
 _SILENCE_S = 15.0
 
 
@@ -26,12 +26,12 @@ class Recorder:
         self._count_tokens = count_tokens
         self._traces: dict[str, Trace] = {}
         self._changed: asyncio.Future[None] | None = None
-        self._disturbed = False
-        self._problem: ClawprofError | None = None
+        self._saw_other_activity = False
+        self._error: ClawprofError | None = None
         # Sessions that belong to the benchmark although they are not being timed.
         self.own_sessions: set[str] = set()
         self.runtime_sessions: set[str] = set()  # Another runtime's ids for the watched sessions.
-        # Each hears of an event before the traces do, so that the event which identifies a child reaches its trace.
+        # Listeners get an event before the traces do, so that the event which identifies a child reaches its trace.
         self.listeners: list[Callable[[SessionEvent], None]] = []
 
     async def subscribe(self) -> None:
@@ -41,27 +41,27 @@ class Recorder:
     def watch(self, trace: Trace) -> Trace:
         self._traces[trace.key] = trace
         self.own_sessions.add(trace.key)
-        self._disturbed, self._problem = False, None
+        self._saw_other_activity, self._error = False, None
         return trace
 
     def watched(self, key: str) -> Trace | None:
         return self._traces.get(key)
 
-    def give_up(self, problem: ClawprofError) -> None:
-        """Ends the wait for the watched turn with this error."""
-        self._problem = problem
+    def give_up(self, error: ClawprofError) -> None:
+        """End the wait for the watched turn with this error."""
+        self._error = error
         self.wake()
 
     def _on_event(self, event: str, payload: Json) -> None:
-        notice = decode(event, payload)
+        session_event = decode(event, payload)
         for listener in self.listeners:
-            listener(notice)
-        if trace := self._traces.get(notice.session):
-            trace.add(notice.event)
-            if isinstance(notice.event, Lifecycle):
+            listener(session_event)
+        if trace := self._traces.get(session_event.session):
+            trace.add(session_event.event)
+            if isinstance(session_event.event, Lifecycle):
                 self.wake()
-        elif notice.session and notice.is_work and notice.session not in self.own_sessions:
-            self._disturbed = True
+        elif session_event.session and session_event.is_work and session_event.session not in self.own_sessions:
+            self._saw_other_activity = True
 
     def wake(self) -> None:
         if self._changed and not self._changed.done():
@@ -71,34 +71,37 @@ class Recorder:
         """Wait for the end of a watched run. `failure` reports one that was refused without any event."""
         began = time.monotonic()
         try:
-            ended = await self._ends(trace, began + timeout_s, failure)
+            ended = await self._wait_for_end(trace, began + timeout_s, failure)
         finally:
             del self._traces[trace.key]
         gave_up_after_ms = None if ended else (time.monotonic() - began) * 1000
-        finished, disturbed = trace.ending is not None and trace.ending.phase == "end", self._disturbed
+        finished = trace.ending is not None and trace.ending.phase == "end"
+        saw_other_activity = self._saw_other_activity
         stored = await transcripts.stored_rows(self.connection, trace.key, needed=finished)
         transcript = await transcripts.complete(self.connection, trace.key, stored, self._runtime)
         self.runtime_sessions |= transcript.log.sessions
-        seen = build_turn(trace, transcript, self._count_tokens, gave_up_after_ms=gave_up_after_ms, failure=failure())
-        if disturbed:
-            seen.turn.marks.append("other_activity")
-        return seen
+        observation = build_turn(
+            trace, transcript, self._count_tokens, gave_up_after_ms=gave_up_after_ms, failure=failure()
+        )
+        if saw_other_activity:
+            observation.turn.marks.append("other_activity")
+        return observation
 
-    async def _ends(self, trace: Trace, deadline: float, failure: Callable[[], str]) -> bool:
+    async def _wait_for_end(self, trace: Trace, deadline: float, failure: Callable[[], str]) -> bool:
         was_answered = False
         while not failure() and (trace.ending is None or trace.may_fall_back):
-            if self._problem:
-                raise self._problem
+            if self._error:
+                raise self._error
             self._changed = asyncio.get_running_loop().create_future()
-            heard = trace.latest
+            latest_before = trace.latest
             wait_s = _FALLBACK_GRACE_S if trace.may_fall_back else min(deadline - time.monotonic(), _SILENCE_S)
             if await self.connection.until(self._changed, wait_s):
                 continue
             if trace.ending or time.monotonic() >= deadline:
                 return trace.ending is not None
-            stored = await transcripts.stored_rows(self.connection, trace.key) if trace.latest == heard else []
+            stored = await transcripts.stored_rows(self.connection, trace.key) if trace.latest == latest_before else []
             answered = answered_at(trace, decode_messages(stored))
-            if answered and was_answered:  # Its last event is not going to come.
+            if answered and was_answered:  # The final event was lost.
                 break
             was_answered = bool(answered)
         return True

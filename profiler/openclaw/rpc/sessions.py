@@ -15,7 +15,7 @@ from .client import Connection, RpcError
 from .recorder import Recorder
 from .turn_request import LABEL_PREFIX, OWN_LABEL, TurnRequest
 
-_BAD_CHOICE = re.compile(r"thinking level|unknown model|model override", re.IGNORECASE)
+_BAD_OVERRIDE = re.compile(r"thinking level|unknown model|model override", re.IGNORECASE)
 # After its last event, a turn still writes to its transcript and stores its session.
 _SETTLE_S = 10
 
@@ -30,23 +30,23 @@ class Sessions:
         self._keys: set[str] = set()
         self._last_chat = Trace("")
 
-    async def run(self, assignment: TurnRequest) -> Observation:
-        name = assignment.label if assignment.ordinary else f"subagent:{uuid.uuid4()}"
+    async def run(self, request: TurnRequest) -> Observation:
+        name = request.label if request.ordinary else f"subagent:{uuid.uuid4()}"
         trace = Trace(f"agent:{self._agent}:{name}")
-        if assignment.bare and self._connection.release.hides_bare_runs:
-            return await self._run_unseen(assignment, trace.key)
-        if assignment.follows:
+        if request.bare and self._connection.release.hides_bare_runs:
+            return await self._run_without_events(request, trace.key)
+        if request.follows:
             await self._connection.settle(_SETTLE_S)
             trace = Trace(self._last_chat.key, since=self._last_chat.latest or 0)
-        if assignment.ordinary:
+        if request.ordinary:
             self._last_chat = trace
-        return await self._run_watched(assignment, self._recorder.watch(trace))
+        return await self._run_watched(request, self._recorder.watch(trace))
 
-    async def _run_unseen(self, assignment: TurnRequest, key: str) -> Observation:
-        """Only its start and end are known, so the model's call includes some of OpenClaw's own time."""
-        run_id, timeout_s = str(uuid.uuid4()), assignment.timeout_s
+    async def _run_without_events(self, request: TurnRequest, key: str) -> Observation:
+        """Run a turn that sends no events. Only its start and end are known, so the call includes OpenClaw's time."""
+        run_id, timeout_s = str(uuid.uuid4()), request.timeout_s
         answer: Json = {}
-        await self._connection.call("agent", assignment.agent_params() | {"sessionKey": key, "idempotencyKey": run_id})
+        await self._connection.call("agent", request.agent_params() | {"sessionKey": key, "idempotencyKey": run_id})
         try:
             wait = {"runId": run_id, "timeoutMs": round(timeout_s * 1000)}
             answer = await self._connection.call("agent.wait", wait, timeout_s + 60)
@@ -64,24 +64,22 @@ class Sessions:
         )
         return Observation(Turn(outcome="ok", end_ms=call.end_ms, calls=[call], marks=["unsplit"]))
 
-    async def _run_watched(self, assignment: TurnRequest, trace: Trace) -> Observation:
+    async def _run_watched(self, request: TurnRequest, trace: Trace) -> Observation:
         key, run_id = trace.key, str(uuid.uuid4())
         self._keys.add(key)
         failures: list[str] = []
-        watcher, chose = None, assignment.model or assignment.thinking
+        watcher, has_override = None, request.model or request.thinking
         try:
-            await self._connection.call(
-                "agent", assignment.agent_params() | {"sessionKey": key, "idempotencyKey": run_id}
-            )
-            watcher = asyncio.create_task(self._watch_for_failure(run_id, assignment.timeout_s, failures))
-            seen = await self._recorder.finish(trace, assignment.timeout_s, lambda: "".join(failures))
+            await self._connection.call("agent", request.agent_params() | {"sessionKey": key, "idempotencyKey": run_id})
+            watcher = asyncio.create_task(self._watch_for_failure(run_id, request.timeout_s, failures))
+            observation = await self._recorder.finish(trace, request.timeout_s, lambda: "".join(failures))
             # OpenClaw accepts any model or level, and refuses a wrong one only as the run begins.
-            said = "".join(failures) or (trace.ending.error if trace.ending else "")
-            if chose and not seen.turn.calls and _BAD_CHOICE.search(said):
-                raise BadInput("turn_refused", reason=said[:300])
-            return seen
+            error_text = "".join(failures) or (trace.ending.error if trace.ending else "")
+            if has_override and not observation.turn.calls and _BAD_OVERRIDE.search(error_text):
+                raise BadInput("turn_refused", reason=error_text[:300])
+            return observation
         except RpcError as refusal:
-            if refusal.code == "INVALID_REQUEST" and chose:
+            if refusal.code == "INVALID_REQUEST" and has_override:
                 raise BadInput("turn_refused", reason=refusal.reason[:300]) from None
             raise
         finally:
@@ -92,7 +90,7 @@ class Sessions:
                     await abort(self._connection, key)
 
     async def _watch_for_failure(self, run_id: str, timeout_s: float, failures: list[str]) -> None:
-        """A run that fails before its first model call may send no event at all."""
+        """Record a run's failure, since a run that fails before its first model call may send no event at all."""
         with suppress(ClawprofError):
             params = {"runId": run_id, "timeoutMs": round(timeout_s * 1000)}
             answer = await self._connection.call("agent.wait", params, timeout_s + 60)
@@ -101,13 +99,13 @@ class Sessions:
                 self._recorder.wake()
 
     async def remove_all(self) -> bool:
-        """Remove this run's sessions and any that earlier runs left. False if some remain."""
+        """Remove this run's sessions and any that earlier runs left. Return False if some remain."""
         # Archiving takes 2026.9.6 a second for each session, and only moves the transcript into a file.
         archive = not self._connection.release.stores_in_sqlite
         try:
-            await self._connection.settle(_SETTLE_S)  # Or the last turn would bring its deleted session back.
+            await self._connection.settle(_SETTLE_S)  # Otherwise the last turn would recreate its deleted session.
             listed = await self._connection.call("sessions.list", {"search": LABEL_PREFIX, "limit": 200}, 20)
-            own = {
+            own_keys = {
                 get_string(row, "key")
                 for row in get_dicts(listed, "sessions")
                 if OWN_LABEL.fullmatch(get_string(row, "label"))
@@ -115,7 +113,7 @@ class Sessions:
             outcomes = await asyncio.gather(
                 *(
                     self._connection.call("sessions.delete", {"key": key, "deleteTranscript": archive})
-                    for key in own | self._keys
+                    for key in own_keys | self._keys
                 ),
                 return_exceptions=True,
             )

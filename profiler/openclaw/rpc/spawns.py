@@ -9,10 +9,10 @@ from ..events.trace import Trace
 from .recorder import Recorder
 
 _MAX_CANDIDATES = 50
-_SHORTEST_CALL_MS = 30  # A shorter gap is OpenClaw going from one tool of a batch to the next.
+_MIN_CALL_MS = 30  # A shorter gap is OpenClaw going from one tool of a batch to the next.
 
 
-def _squeezed(text: str) -> str:
+def _strip_whitespace(text: str) -> str:
     return "".join(text.split())
 
 
@@ -31,11 +31,11 @@ class Spawn:
     candidates: dict[str, Trace] = field(default_factory=dict)
 
     def altered(self, stored_task: str) -> list[str]:
-        """The arguments that differ in a way that would change the measurement."""
+        """Return the arguments that the agent changed in a way that would affect the measurement."""
         if self.given is None:
-            return [] if _squeezed(self.wanted["task"]) in _squeezed(stored_task) else ["task"]
+            return [] if _strip_whitespace(self.wanted["task"]) in _strip_whitespace(stored_task) else ["task"]
         same = {
-            "task": _squeezed(get_string(self.given, "task")) == _squeezed(self.wanted["task"]),
+            "task": _strip_whitespace(get_string(self.given, "task")) == _strip_whitespace(self.wanted["task"]),
             "context": self.given.get("context") != "fork",
             "runtime": self.given.get("runtime") != "acp",
             "attachments": not self.given.get("attachments"),
@@ -43,7 +43,7 @@ class Spawn:
         # Some models fill every optional argument with an empty value.
         same |= {k: (self.given.get(k) or None) == self.wanted.get(k) for k in ("lightContext", "model", "thinking")}
         same["agentId"] = "agentId" not in self.wanted or self.given.get("agentId") == self.wanted["agentId"]
-        return [name for name, holds in same.items() if not holds]
+        return [name for name, matches in same.items() if not matches]
 
 
 class SpawnTracker:
@@ -55,7 +55,7 @@ class SpawnTracker:
         self._open_tools: set[str] = set()
         self._calling_since: float | None = None
         self._calls: list[tuple[float, float]] = []
-        recorder.listeners.append(self._on_notice)
+        recorder.listeners.append(self._on_session_event)
 
     def expect(self, arguments: Json) -> Spawn:
         loop = asyncio.get_running_loop()
@@ -64,14 +64,14 @@ class SpawnTracker:
         return self._spawn
 
     def model_calls(self, now: float) -> list[tuple[float, float]]:
-        """When the parent was waiting for its own model, since the last `expect`."""
+        """Return the periods in which the parent waited for its own model, since the last `expect`."""
         return self._calls + ([(self._calling_since, now)] if self._calling_since else [])
 
-    def _on_notice(self, notice: SessionEvent) -> None:
-        key, event, spawn = notice.session, notice.event, self._spawn
+    def _on_session_event(self, session_event: SessionEvent) -> None:
+        key, event, spawn = session_event.session, session_event.event, self._spawn
         if isinstance(event, ToolEnded) and not self.key and event.name == "exec":
             if self._run_label in event.output:  # This session has just been shown our output.
-                self._adopt(key)
+                self._set_parent(key)
         elif isinstance(event, ToolEvent) and spawn and event.name == "sessions_spawn":
             self._on_spawn_tool(spawn, key, event)
         if key and key == self.key:
@@ -79,26 +79,27 @@ class SpawnTracker:
                 self.trace.add(event)
                 self._time_call(event)
         elif spawn and not spawn.settled.done() and ":subagent:" in key and key not in self._recorder.own_sessions:
-            self._on_subagent(spawn, notice)
+            self._on_subagent(spawn, session_event)
 
-    def _adopt(self, key: str) -> None:
+    def _set_parent(self, key: str) -> None:
         self.key = key
         self._recorder.own_sessions.add(key)
 
     def _on_spawn_tool(self, spawn: Spawn, key: str, event: ToolEvent) -> None:
         if isinstance(event, ToolStarted) and spawn.given is None:
             if key == self.key or event.arguments.get("label") == spawn.wanted["label"]:
-                self._adopt(key)
+                self._set_parent(key)
                 spawn.given, spawn.call_id = event.arguments, event.call_id
                 _resolve(spawn.attempted)
         elif isinstance(event, ToolEnded) and event.call_id == spawn.call_id and not spawn.settled.done():
             self._settle(spawn, event.child_session if event.ok else "")
 
-    def _on_subagent(self, spawn: Spawn, notice: SessionEvent) -> None:
-        if notice.label == spawn.wanted["label"] or _squeezed(spawn.wanted["task"]) in _squeezed(notice.message):
-            self._settle(spawn, notice.session)
+    def _on_subagent(self, spawn: Spawn, session_event: SessionEvent) -> None:
+        has_task = _strip_whitespace(spawn.wanted["task"]) in _strip_whitespace(session_event.message)
+        if session_event.label == spawn.wanted["label"] or has_task:
+            self._settle(spawn, session_event.session)
         elif len(spawn.candidates) < _MAX_CANDIDATES:
-            spawn.candidates.setdefault(notice.session, Trace(notice.session)).add(notice.event)
+            spawn.candidates.setdefault(session_event.session, Trace(session_event.session)).add(session_event.event)
 
     def _settle(self, spawn: Spawn, child: str) -> None:
         if child:
@@ -108,7 +109,7 @@ class SpawnTracker:
         _resolve(spawn.settled)
 
     def _time_call(self, event: Event) -> None:
-        """The parent waits for its model whenever it is running and has no tool open."""
+        """Track the parent's model calls: it waits for its model whenever it is running and has no tool open."""
         starts = isinstance(event, Lifecycle) and event.phase == "start"
         if isinstance(event, ToolStarted):
             self._open_tools.add(event.call_id)
@@ -119,7 +120,7 @@ class SpawnTracker:
         if (starts or isinstance(event, ToolEnded)) and not self._open_tools:
             self._calling_since = event.at
         elif isinstance(event, ToolStarted | CallEnded | Lifecycle):
-            if self._calling_since is not None and event.at - self._calling_since >= _SHORTEST_CALL_MS:
+            if self._calling_since is not None and event.at - self._calling_since >= _MIN_CALL_MS:
                 self._calls.append((self._calling_since, event.at))
             self._calling_since = None
 

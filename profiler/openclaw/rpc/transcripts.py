@@ -12,13 +12,19 @@ _MAX_HISTORY_MESSAGES = 1000
 
 
 async def stored_rows(connection: Connection, key: str, *, needed: bool = False) -> list[Json]:
-    """A turn that failed early may have no session. For one that did not, a refusal is no fault of the model's."""
+    """Fetch a session's messages. A turn that failed early may have none, so a refusal raises only if `needed`.
+
+    For a turn that finished, a refusal is not the model's fault, and must not look like an empty reply.
+    """
     request = connection.call if needed else connection.ask
     return get_dicts(await request("sessions.get", {"key": key, "limit": _MAX_MESSAGES}), "messages")
 
 
 async def complete(connection: Connection, key: str, stored: list[Json], runtime: str) -> Transcript:
-    """Only the chat history names Claude Code's session. It also has the tool calls, where the log is out of reach."""
+    """Build the transcript, adding Claude Code's log where it ran the turn.
+
+    Only the chat history names Claude Code's session. It also has the tool calls, in case the log cannot be read.
+    """
     if adapter_for(decode_messages(stored), runtime).name != CLAUDE_CODE:
         return Transcript(stored, connection.release, runtime)
     history = get_dicts(

@@ -9,19 +9,19 @@ from ..events.stream import SessionEvent, ToolEnded, ToolEvent
 from ..events.trace import Trace
 from .recorder import Recorder
 
-# The next request races the abort, so the turn is stopped while there is room for this many.
-_REQUESTS_IN_HAND = 2
+# The next request races the abort, so the turn is stopped while the allowance still covers this many requests.
+_RESERVED_REQUESTS = 2
 
 
 class Stopper(Protocol):
     def get_ready(self) -> None:
-        """A turn may soon have to be stopped."""
+        """Prepare to stop a turn soon."""
 
     async def stop_turn(self, key: str) -> None: ...
 
 
 class TurnGuard:
-    """For the one turn that the recorder watches, with the subagents that it spawns. Use as a context manager."""
+    """Limits the tokens of the turn that the recorder watches, and of its subagents. Use it as a context manager."""
 
     def __init__(self, recorder: Recorder, stopper: Stopper, allowance: float, first_prompt_tokens: int) -> None:
         self._recorder, self._stopper = recorder, stopper
@@ -31,12 +31,12 @@ class TurnGuard:
         self.tripped = False
 
     async def __aenter__(self) -> "TurnGuard":
-        self._recorder.listeners.append(self._on_notice)
+        self._recorder.listeners.append(self._on_session_event)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        """Nothing that the turn began goes on after it, however the wait for it ended."""
-        self._recorder.listeners.remove(self._on_notice)
+        """Stop all that the turn started, however the wait for it ended."""
+        self._recorder.listeners.remove(self._on_session_event)
         self._stop_all()
         await asyncio.gather(*self._stops.values(), return_exceptions=True)
 
@@ -44,21 +44,21 @@ class TurnGuard:
     def tokens(self) -> int:
         return sum(live_usage(trace, self._first_prompt_tokens).tokens for trace in self._traces.values())
 
-    def _on_notice(self, notice: SessionEvent) -> None:
-        if not (trace := self._recorder.watched(notice.session) or self._traces.get(notice.session)):
+    def _on_session_event(self, session_event: SessionEvent) -> None:
+        if not (trace := self._recorder.watched(session_event.session) or self._traces.get(session_event.session)):
             return
         self._traces[trace.key] = trace
-        trace.add(event := notice.event)
+        trace.add(event := session_event.event)
         if isinstance(event, ToolEnded) and event.child_session:
             self._traces.setdefault(event.child_session, Trace(event.child_session))
         if isinstance(event, ToolEvent):
             self._check(trace)
 
     def _check(self, trace: Trace) -> None:
-        foreseen = self.tokens + _REQUESTS_IN_HAND * live_usage(trace, self._first_prompt_tokens).next_prompt_tokens
-        if foreseen > self._allowance * 0.6:
+        projected = self.tokens + _RESERVED_REQUESTS * live_usage(trace, self._first_prompt_tokens).next_prompt_tokens
+        if projected > self._allowance * 0.6:
             self._stopper.get_ready()
-        if foreseen > self._allowance:
+        if projected > self._allowance:
             self.tripped = True
             self._stop_all()
 
@@ -70,5 +70,5 @@ class TurnGuard:
     async def _stop(self, key: str) -> None:
         try:
             await self._stopper.stop_turn(key)
-        except ClawprofError as problem:
-            self._recorder.give_up(problem)
+        except ClawprofError as error:
+            self._recorder.give_up(error)

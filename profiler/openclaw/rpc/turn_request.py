@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...core.json_access import Json
 from ..releases import Release
 
-# The label of every session that the benchmark makes: by this, and only this, its leftovers are known.
+# Every session that the benchmark makes has this label. It is the only way to recognise leftover ones.
 LABEL_PREFIX = "clawprof-"
 OWN_LABEL = re.compile(rf"{LABEL_PREFIX}[0-9a-f]{{8}}-r\d+-[a-z0-9-]+")
 
@@ -23,14 +23,14 @@ class TurnRequest:
     timeout_s: float
     light: bool = False
     ordinary: bool = False  # Not a subagent. Only a terminal can open such a session.
-    follows: bool = False  # Goes on in the last ordinary session.
-    bare: bool = False  # With no prompt and no tools.
+    follows: bool = False  # Continues the last ordinary session.
+    bare: bool = False  # Runs with no system prompt and no tools.
     agent: str | None = None
     model: str | None = None
     thinking: str | None = None
 
     def spawn_arguments(self, release: Release) -> Json:
-        """For the `sessions_spawn` tool."""
+        """Return the arguments for the `sessions_spawn` tool."""
         optional = {"lightContext": self.light, "agentId": self.agent, "model": self.model, "thinking": self.thinking}
         arguments: Json = {"task": self.task, "label": self.label} | {k: v for k, v in optional.items() if v}
         if release.spawn_has_timeout:
@@ -41,7 +41,7 @@ class TurnRequest:
         return arguments
 
     def agent_params(self) -> Json:
-        """For the gateway's `agent` call."""
+        """Return the parameters for the gateway's `agent` call."""
         optional = {
             "lane": None if self.ordinary else "subagent",
             "bootstrapContextMode": "lightweight" if self.light else None,

@@ -1,1 +1,1 @@
-"""One module for each protocol that a model is reached by."""
+"""The wire protocols of model APIs, one module for each."""

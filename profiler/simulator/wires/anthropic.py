@@ -18,8 +18,8 @@ _ERROR_TYPES = {
 }
 
 
-def _messages(message: Json) -> list[Json]:
-    """A user's message may carry tool results, which are messages of their own in chat completions."""
+def _convert_message(message: Json) -> list[Json]:
+    """Convert a message to chat completions, in which each tool result that it carries is a message of its own."""
     if isinstance(message.get("content"), str):
         return [message]
     results: list[Json] = []
@@ -44,7 +44,7 @@ class Anthropic(Wire):
         system = [{"role": "system", "content": body["system"]}] if body.get("system") else []
         tools = [chat_tool(t["name"], t.get("description"), dig(t, "input_schema")) for t in get_dicts(body, "tools")]
         return {
-            "messages": system + [m for sent in get_dicts(body, "messages") for m in _messages(sent)],
+            "messages": system + [m for sent in get_dicts(body, "messages") for m in _convert_message(sent)],
             "tools": tools,
         }
 
@@ -56,9 +56,9 @@ class Anthropic(Wire):
     def whole(self, reply: Reply, usage: SimulatedUsage) -> Json:
         calls = [{"type": "tool_use", "name": name, "input": arguments} for name, arguments in reply.calls]
         counts = {"input_tokens": usage.prompt, "output_tokens": usage.output}
-        return self._message([{"type": "text", "text": reply.text}, *calls], counts) | {"stop_reason": "end_turn"}
+        return self._build_message([{"type": "text", "text": reply.text}, *calls], counts) | {"stop_reason": "end_turn"}
 
-    def _message(self, blocks: list[Json], counts: Json) -> Json:
+    def _build_message(self, blocks: list[Json], counts: Json) -> Json:
         identity = {"id": new_id("msg"), "type": "message", "role": "assistant", "model": self.model}
         return identity | {"content": blocks, "stop_reason": None, "stop_sequence": None, "usage": counts}
 
@@ -67,7 +67,7 @@ class Anthropic(Wire):
         if usage:
             cache = {"cache_read_input_tokens": usage.cached, "cache_creation_input_tokens": 0}
             counts = {"input_tokens": usage.prompt - usage.cached, "output_tokens": 1, **cache}
-        return named_event("message_start", message=self._message([], counts))
+        return named_event("message_start", message=self._build_message([], counts))
 
     def open_block(self, first: Token) -> bytes:
         block: Json = {"type": "text", "text": ""}

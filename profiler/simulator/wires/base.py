@@ -1,4 +1,4 @@
-"""What every wire does: read a request, and write a reply token by token."""
+"""The base of every wire protocol: parse a request, and write a reply token by token."""
 
 import json
 import secrets
@@ -13,10 +13,10 @@ BROKE_OFF = "The server had an error while processing your request."
 
 
 class Wire(ABC):
-    """An instance writes one reply."""
+    """One API's wire protocol. An instance writes one reply."""
 
     content_type = "text/event-stream"
-    # Whether the response's headers leave before the model has read the prompt.
+    # Whether the response's headers are sent before the model has read the prompt.
     answers_at_once = False
 
     def __init__(self, model: str, behaviour: Behaviour) -> None:
@@ -28,22 +28,22 @@ class Wire(ABC):
     @staticmethod
     @abstractmethod
     def read(body: Json) -> Json:
-        """The request's messages and tools, in the form of chat completions."""
+        """Return the request's messages and tools, in the form of chat completions."""
 
     @staticmethod
     @abstractmethod
     def error(reply: Reply) -> Json:
-        """The body of a response that is not a 200."""
+        """Return the body of a response that is not a 200."""
 
     def whole(self, reply: Reply, usage: SimulatedUsage) -> Json | None:
-        """The body for a request that does not ask for a stream, where the wire is simulated without one."""
+        """Return the body for a request that does not ask for a stream, or None if this API only streams here."""
         return None
 
     def opening(self, usage: SimulatedUsage | None) -> bytes:
         return b""
 
     def write(self, token: Token) -> bytes:
-        """A block is a run of reasoning, a run of text, or one tool call."""
+        """Encode a token, opening a new block if needed. A block is a run of reasoning or text, or one tool call."""
         frames = b""
         if not self._block or (token.kind, token.tool) != (self._block[0].kind, self._block[0].tool):
             frames = self.flush() + self.open_block(token)

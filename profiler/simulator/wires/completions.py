@@ -48,13 +48,13 @@ class Completions(Wire):
         return self._delta(content=token.text) if token.kind == "text" else self._delta(reasoning_content=token.text)
 
     def ending(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes:
-        counts = self._chunk(choices=[], usage=self._counts(usage)) if usage else b""
+        counts = self._chunk(choices=[], usage=self._format_usage(usage)) if usage else b""
         if broke_off:
             return counts + data_event(self.error(Reply(BROKE_OFF, status=500)))
         finish = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if self.tools_called else "stop"}
         return self._chunk(choices=[finish]) + counts + b"data: [DONE]\n\n"
 
-    def _counts(self, usage: SimulatedUsage) -> Json:
+    def _format_usage(self, usage: SimulatedUsage) -> Json:
         counted = self.behaviour.reasoning_counted
         counts: Json = {
             "prompt_tokens": usage.prompt,

@@ -19,14 +19,14 @@ _STATUSES = {
 }
 
 
-def _messages(turn: Json, role: str) -> list[Json]:
+def _convert_turn(turn: Json, role: str) -> list[Json]:
     parts = get_dicts(turn, "parts")
     answers = [get_dict(part, "functionResponse", "response") for part in parts if "functionResponse" in part]
     results = [{"role": "tool", "content": get_string(answer, "output") or json.dumps(answer)} for answer in answers]
-    asked = [part["functionCall"] for part in parts if "functionCall" in part]
+    function_calls = [part["functionCall"] for part in parts if "functionCall" in part]
     calls = [
         chat_tool_call(GeneratedToolCall(call["name"], get_dict(call, "args"), get_string(call, "id")))
-        for call in asked
+        for call in function_calls
     ]
     text = "".join(get_string(part, "text") for part in parts if not part.get("thought"))
     return results + ([{"role": role, "content": text, "tool_calls": calls}] if text or calls else [])
@@ -35,9 +35,9 @@ def _messages(turn: Json, role: str) -> list[Json]:
 class Gemini(Wire):
     @staticmethod
     def read(body: Json) -> Json:
-        messages = _messages(get_dict(body, "systemInstruction"), "system")
+        messages = _convert_turn(get_dict(body, "systemInstruction"), "system")
         for turn in get_dicts(body, "contents"):
-            messages += _messages(turn, "assistant" if turn.get("role") == "model" else "user")
+            messages += _convert_turn(turn, "assistant" if turn.get("role") == "model" else "user")
         declared = [tool for group in get_dicts(body, "tools") for tool in get_dicts(group, "functionDeclarations")]
         schemas = (tool.get("parametersJsonSchema") or tool.get("parameters") for tool in declared)
         tools = [chat_tool(t["name"], t.get("description"), s) for t, s in zip(declared, schemas, strict=True)]

@@ -9,7 +9,7 @@ from ..generation import Token
 from .base import BROKE_OFF, Wire
 
 
-def _line(payload: Json) -> bytes:
+def _encode_line(payload: Json) -> bytes:
     return f"{json.dumps(payload)}\n".encode()
 
 
@@ -26,7 +26,7 @@ class Ollama(Wire):
 
     def _chunk(self, message: Json, **more: object) -> bytes:
         message = {"role": "assistant", "content": "", **message}
-        return _line({"model": self.model, "message": message, "done": False} | more)
+        return _encode_line({"model": self.model, "message": message, "done": False} | more)
 
     def delta(self, token: Token) -> bytes:
         return b"" if token.tool else self._chunk({"content" if token.kind == "text" else "thinking": token.text})
@@ -38,6 +38,6 @@ class Ollama(Wire):
 
     def ending(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes:
         if broke_off:
-            return _line(self.error(Reply(BROKE_OFF)))
+            return _encode_line(self.error(Reply(BROKE_OFF)))
         counts = {"prompt_eval_count": usage.prompt, "eval_count": usage.output} if usage else {}
         return self._chunk({}, done=True, done_reason="stop", **counts)

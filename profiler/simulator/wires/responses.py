@@ -10,7 +10,7 @@ from .base import BROKE_OFF, Wire, chat_tool, chat_tool_call, named_event, new_i
 from .completions import Completions
 
 
-def _message(item: Json) -> Json | None:
+def _convert_item(item: Json) -> Json | None:
     kind = item.get("type", "message")
     if kind in ("function_call", "custom_tool_call"):
         tool = GeneratedToolCall(
@@ -22,9 +22,9 @@ def _message(item: Json) -> Json | None:
     return {"role": item["role"], "content": content(item)} if kind == "message" else None
 
 
-def _tools(holder: Json) -> list[Json]:
-    """A namespace holds more tools."""
-    return [one for tool in get_dicts(holder, "tools") for one in _tools(tool) or [tool]]
+def _flatten_tools(container: Json) -> list[Json]:
+    """List the tools, with each namespace replaced by the tools that it holds."""
+    return [inner for tool in get_dicts(container, "tools") for inner in _flatten_tools(tool) or [tool]]
 
 
 class Responses(Wire):
@@ -34,16 +34,16 @@ class Responses(Wire):
         super().__init__(model, behaviour)
         self._head = {"id": new_id("resp"), "object": "response", "created_at": int(time.time()), "model": model}
         self._items: list[Json] = []
-        self._events = 0
+        self._sequence_number = 0
         self._summary_begun = False
 
     @staticmethod
     def read(body: Json) -> Json:
         items = get_dicts(body, "input") or [{"role": "user", "content": get_string(body, "input")}]
-        tools = [tool for holder in (body, *items) for tool in _tools(holder)]
+        tools = [tool for container in (body, *items) for tool in _flatten_tools(container)]
         system = [{"role": "system", "content": body["instructions"]}] if body.get("instructions") else []
         return {
-            "messages": system + [message for item in items if (message := _message(item))],
+            "messages": system + [message for item in items if (message := _convert_item(item))],
             "tools": [chat_tool(get_string(t, "name"), t.get("description"), t.get("parameters")) for t in tools],
             "free_form_exec": any((tool.get("type"), tool.get("name")) == ("custom", "exec") for tool in tools),
         }
@@ -53,8 +53,8 @@ class Responses(Wire):
         return Completions.error(reply)
 
     def _event(self, name: str, **payload: object) -> bytes:
-        self._events += 1
-        return named_event(f"response.{name}", sequence_number=self._events, **payload)
+        self._sequence_number += 1
+        return named_event(f"response.{name}", sequence_number=self._sequence_number, **payload)
 
     def _item_event(self, name: str, **payload: object) -> bytes:
         return self._event(name, item_id=self._items[-1]["id"], output_index=self.blocks_closed, **payload)
@@ -111,13 +111,13 @@ class Responses(Wire):
         return frames + self._event("output_item.done", output_index=self.blocks_closed, item=item)
 
     def ending(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes:
-        response = self._head | {"output": self._items, "usage": self._counts(usage) if usage else None}
+        response = self._head | {"output": self._items, "usage": self._format_usage(usage) if usage else None}
         if broke_off:
             failure = {"code": "server_error", "message": BROKE_OFF}
             return self._event("failed", response=response | {"status": "failed", "error": failure})
         return self._event("completed", response=response | {"status": "completed"})
 
-    def _counts(self, usage: SimulatedUsage) -> Json:
+    def _format_usage(self, usage: SimulatedUsage) -> Json:
         counted = self.behaviour.reasoning_counted
         return {
             "input_tokens": usage.prompt,
