@@ -43,67 +43,67 @@ class Experiment:
         did_not_start = isinstance(problem, ConfigRejected | GatewayStartFailed)
         return "rejected" if self.rejected and (did_not_start or not self.cost) else _judge_trial(self.trial)
 
-    async def prepare(self, watcher: ExperimentProgress) -> None:
+    async def prepare(self, progress: ExperimentProgress) -> None:
         if self.b != self.a:
-            watcher.stage("validate", version=self.b.installation.version)
-            await self._validate()
-        if not all(one.key for one in self.rejected):
+            progress.stage("validate", version=self.b.installation.version)
+            await self._validate_on_copies()
+        if not all(rejection.key for rejection in self.rejected):
             return
-        watcher.stage("survey")
-        seen = await survey(self.a)
-        self.b = self.b.changed(self.change.skill_settings(seen.skills))
-        self.notes += seen.caveats
+        progress.stage("survey")
+        surveyed = await survey(self.a)
+        self.b = self.b.changed(self.change.skill_settings(surveyed.skills))
+        self.notes += surveyed.caveats
         self.notes += [line("no_difference")] if self.b == self.a else []
         self._arms = (
-            self._build_arm(self.a, seen),
-            replace(self._build_arm(self.b, seen), thinking=self.change.thinking),
+            self._build_arm(self.a, surveyed),
+            replace(self._build_arm(self.b, surveyed), thinking=self.change.thinking),
         )
         least, most = (
-            sum(one.tokens(rounds) + one.probe_tokens for one in self._arms)
+            sum(arm.tokens(rounds) + arm.probe_tokens for arm in self._arms)
             for rounds in (min(MIN_ROUNDS, self.terms.max_rounds), self.terms.max_rounds)
         )
-        prices = [price for side in (self.a, self.b) if (price := seen.price(side.models[1]))]
+        prices = [price for side in (self.a, self.b) if (price := surveyed.price(side.models[1]))]
         price = sum(prices) / 2 if len(prices) == 2 else None
         self.cost = ExperimentCost(least, most, price, self.terms.max_tokens, self.terms.max_rounds)
 
-    def _build_arm(self, side: SourceSetup, seen: Survey) -> Arm:
-        more = max(side.release.builtin_chars - self.a.release.builtin_chars, 0) // 4
-        checked = replace(seen.checked, prompt_tokens=seen.checked.prompt_tokens + more)
-        return Arm(side, checked.prompt_tokens, checked.round_tokens)
+    def _build_arm(self, side: SourceSetup, surveyed: Survey) -> Arm:
+        extra_tokens = max(side.release.builtin_chars - self.a.release.builtin_chars, 0) // 4
+        preflight = replace(surveyed.checked, prompt_tokens=surveyed.checked.prompt_tokens + extra_tokens)
+        return Arm(side, preflight.prompt_tokens, preflight.round_tokens)
 
-    async def _validate(self) -> None:
-        with gateway_copy.made(self.b) as made:
-            found = await config_validation.rejections(made)
-        if found:  # A copy lacks the channels' plugins, so some keys fail there on any release.
-            with gateway_copy.made(self.a) as made:
-                on_both_sides = await config_validation.rejections(made)
-            found = [one for one in found if one not in on_both_sides]
+    async def _validate_on_copies(self) -> None:
+        with gateway_copy.made(self.b) as copy:
+            rejections = await config_validation.rejections(copy)
+        if rejections:  # A copy lacks the channels' plugins, so some keys fail there on any release.
+            with gateway_copy.made(self.a) as copy:
+                on_both_sides = await config_validation.rejections(copy)
+            rejections = [rejection for rejection in rejections if rejection not in on_both_sides]
         if self.a.programs == "off":  # Only a plugin itself knows its settings.
-            found = [one for one in found if one.key[:1] != ("plugins",)]
-        typed = [setting.path for setting in self.change.settings]
-        for one in found:
-            is_from_change = one.key and (
-                any(edits.overlap(one.key, key) for key in typed) or self._is_changed(one.key)
+            rejections = [rejection for rejection in rejections if rejection.key[:1] != ("plugins",)]
+        typed_keys = [setting.path for setting in self.change.settings]
+        for rejection in rejections:
+            is_from_change = rejection.key and (
+                any(edits.overlap(rejection.key, key) for key in typed_keys) or self._is_changed(rejection.key)
             )
             if is_from_change or self.b.installation == self.a.installation:
-                raise _explain_rejection(
-                    one, next((key for key in typed if edits.overlap(one.key, key)), one.key), self.b
-                )
-        config_filter.refuse_muted(self.b.user.data, typed, plugin_denylist.silenced(self.b))
-        self.rejected, self.b = found, replace(self.b, rejected=tuple(one.key for one in found if one.key))
+                typed_key = next((key for key in typed_keys if edits.overlap(rejection.key, key)), rejection.key)
+                raise _explain_rejection(rejection, typed_key, self.b)
+        config_filter.refuse_muted(self.b.user.data, typed_keys, plugin_denylist.silenced(self.b))
+        self.rejected = rejections
+        self.b = replace(self.b, rejected=tuple(rejection.key for rejection in rejections if rejection.key))
 
     def _is_changed(self, key: edits.Key) -> bool:
         return edits.at(self.a.user.data, key) is None and edits.at(self.b.user.data, key) is not None
 
-    async def run(self, watcher: ExperimentProgress, store: Callable[["Experiment"], object]) -> None:
+    async def run(self, progress: ExperimentProgress, store: Callable[["Experiment"], object]) -> None:
         """Run the rounds. After each, `store` is given the result that is to remain if the process is killed."""
 
-        def keep(trial: Trial) -> None:
+        def store_trial(trial: Trial) -> None:
             store(replace(self, trial=trial))
 
         if self.cost:
-            runner = TrialRunner(self.terms, self.budget, watcher)
-            self.trial = await runner.run(*self._arms, _is_decided, keep, probes=True)
+            runner = TrialRunner(self.terms, self.budget, progress)
+            self.trial = await runner.run(*self._arms, _is_decided, store_trial, probes=True)
 
 
 def _judge_trial(trial: Trial) -> str:
@@ -115,19 +115,19 @@ def _is_decided(trial: Trial) -> bool:
     return _judge_trial(trial) != "inconclusive"
 
 
-def _explain_rejection(found: Rejection, typed: edits.Key, side: SourceSetup) -> BadInput:
-    key, version = edits.spelled(max(typed, found.key, key=len)), side.installation.version
-    if found.unknown:
+def _explain_rejection(rejection: Rejection, typed_key: edits.Key, side: SourceSetup) -> BadInput:
+    key, version = edits.spelled(max(typed_key, rejection.key, key=len)), side.installation.version
+    if rejection.unknown:
         return BadInput("set_unknown", key=key, version=version)
-    if found.allowed:
-        return BadInput("set_not_allowed", key=key, version=version, allowed=", ".join(found.allowed))
+    if rejection.allowed:
+        return BadInput("set_not_allowed", key=key, version=version, allowed=", ".join(rejection.allowed))
     return BadInput("set_invalid", key=key, version=version)
 
 
-def begin(change: SetupChange, terms: ExperimentOptions, announce: Announce) -> Experiment:
+def begin(change: SetupChange, options: ExperimentOptions, announce: Announce) -> Experiment:
     """Fetch the releases, and make every check that needs no gateway."""
-    change.described()  # A slip in typing is reported before any download.
-    a = current_setup.current(terms, announce)
+    change.described()  # This parses the settings, so that a typo is reported before any download.
+    a = current_setup.current(options, announce)
     b = change.applied(replace(a, installation=provision.openclaw(change.openclaw, announce)) if change.openclaw else a)
     if change.openclaw in provision.TAGS:
         if b == a and not change.without_skills:
@@ -137,4 +137,5 @@ def begin(change: SetupChange, terms: ExperimentOptions, announce: Announce) -> 
         api_keys.lent(side)
         confinement.refuse_unconfined(side)
     notes = current_setup.caveats(a) + (current_setup.untested(b) if b.installation != a.installation else [])
-    return Experiment(change, terms, a, b, notes, TokenBudget(terms.max_tokens), Trial(StoppingRule(terms.max_rounds)))
+    trial = Trial(StoppingRule(options.max_rounds))
+    return Experiment(change, options, a, b, notes, TokenBudget(options.max_tokens), trial)

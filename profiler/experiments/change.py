@@ -1,4 +1,4 @@
-"""How `ab`'s second set-up differs from the user's."""
+"""Describe and apply the change that turns the user's set-up into side B of `ab`."""
 
 import difflib
 from collections.abc import Sequence
@@ -26,21 +26,21 @@ class SetupChange:
         return [edits.parse(typed) for typed in self.typed]
 
     def described(self) -> Json:
-        """As a result may hold it."""
+        """Describe the change in a form that is safe to store in a result."""
         return {
             "openclaw": self.openclaw,
             "model": self.model,
             "thinking": self.thinking,
-            "set": {edits.spelled(one.path): edits.shown(one.value, one.path) for one in self.settings},
+            "set": {edits.spelled(setting.path): edits.shown(setting.value, setting.path) for setting in self.settings},
             "without_skills": list(self.without_skills),
         }
 
-    def applied(self, original: SourceSetup) -> SourceSetup:
-        """All but the skills, whose keys only a gateway knows."""
-        original = original.changed(self.settings)
+    def applied(self, source: SourceSetup) -> SourceSetup:
+        """Apply all of the change except the skills, whose config keys only a gateway knows."""
+        source = source.changed(self.settings)
         if self.model:
-            original = _with_model(original, config_file.resolve_alias(original.user.data, self.model))
-        return original.changed(thinking_at(original, self.thinking)) if self.thinking else original
+            source = _with_model(source, config_file.resolve_alias(source.user.data, self.model))
+        return source.changed(thinking_at(source, self.thinking)) if self.thinking else source
 
     def skill_settings(self, skills: list[Json]) -> list[Setting]:
         known = {get_string(skill, "name"): skill for skill in skills}
@@ -55,25 +55,25 @@ def skill_off(skill: Json) -> Setting:
     return KNOBS["skill_off"].setting(get_string(skill, "skillKey") or get_string(skill, "name"))
 
 
-def thinking_at(original: SourceSetup, level: str) -> list[Setting]:
-    """Wherever the config could overrule the agent's default."""
-    keys = [original.key_for("thinkingDefault"), *original.keys_of("subagents", "thinking")[:1]]
-    for model in dict.fromkeys(original.models):
-        keys += original.keys_of("models", model, "params", "thinking")
+def thinking_at(source: SourceSetup, level: str) -> list[Setting]:
+    """Return settings for the thinking level, at the agent's default and every key that could override it."""
+    keys = [source.key_for("thinkingDefault"), *source.keys_of("subagents", "thinking")[:1]]
+    for model in dict.fromkeys(source.models):
+        keys += source.keys_of("models", model, "params", "thinking")
     return [Setting(key, level) for key in keys]
 
 
-def _with_model(original: SourceSetup, model: str) -> SourceSetup:
+def _with_model(source: SourceSetup, model: str) -> SourceSetup:
     provider = model.partition("/")[0]
     if "/" not in model:
         raise BadInput("copy_bare_model", model=model)
     if provider in model_resolution.LOGIN_ONLY:
         raise BadInput("copy_login", provider=provider)
-    if not original.provider(model) and installed_plugins.key_variables(original, provider) is None:
-        raise BadInput("copy_no_provider", provider=provider, path=original.user.where.config)
-    settings = [Setting(original.key_for("model"), {"primary": model})]
-    settings += [Setting(key, None) for key in original.keys_of("subagents", "model")]
-    listed = dig(original.user.data, "agents", "defaults", "models")
+    if not source.provider(model) and installed_plugins.key_variables(source, provider) is None:
+        raise BadInput("copy_no_provider", provider=provider, path=source.user.where.config)
+    settings = [Setting(source.key_for("model"), {"primary": model})]
+    settings += [Setting(key, None) for key in source.keys_of("subagents", "model")]
+    listed = dig(source.user.data, "agents", "defaults", "models")
     if listed and not dig(listed, model):
         settings.append(Setting(("agents", "defaults", "models", model), {}))
-    return original.changed(settings)
+    return source.changed(settings)

@@ -1,4 +1,4 @@
-"""The user's set-up as an experiment finds it, and what has to be said of any copy of it."""
+"""Load the user's set-up for an experiment, and list the caveats that apply to any copy of it."""
 
 from ..core.errors import BadInput
 from ..core.json_access import get_dict
@@ -13,34 +13,39 @@ from ..speed.findings.finding import TextRef, line
 from .options import ExperimentOptions
 
 
-def current(terms: ExperimentOptions, announce: Announce) -> SourceSetup:
-    """This may be a long download."""
-    if terms.no_sandbox and run_by_agent():
+def current(options: ExperimentOptions, announce: Announce) -> SourceSetup:
+    """Load the user's set-up and install its OpenClaw release, which may be a long download."""
+    if options.no_sandbox and run_by_agent():
         raise BadInput("no_sandbox_by_agent")
     user = config_file.load()
-    agent = agent_of(user, terms.agent)
+    agent = agent_of(user, options.agent)
     installation = provision.openclaw(model_config.users_release(user) or PINNED, announce)
-    return SourceSetup(
-        user, agent, installation, programs="off" if terms.dry_run else "unconfined" if terms.no_sandbox else "confined"
-    )
+    if options.dry_run:
+        return SourceSetup(user, agent, installation, programs="off")
+    return SourceSetup(user, agent, installation, programs="unconfined" if options.no_sandbox else "confined")
 
 
-def untested(original: SourceSetup) -> list[TextRef]:
-    return [] if original.release.tested else [line("untested", version=original.installation.version)]
+def untested(source: SourceSetup) -> list[TextRef]:
+    return [] if source.release.tested else [line("untested", version=source.installation.version)]
 
 
-def caveats(original: SourceSetup) -> list[TextRef]:
-    """How a copy differs from the user's gateway, where that can show."""
-    data, logins = original.user.data, api_keys.servers_with_login(original.user)
-    added, all_programs = user_programs.plugins(original), user_programs.names(original)
-    found = {
-        "release_assumed": not model_config.users_release(original.user) and {"version": original.installation.version},
-        "no_channels": bool(get_dict(data, "channels")) and {"count": len(get_dict(data, "channels"))},
-        "no_commands": config_filter.confines_commands(original) and {"agent": original.agent},
-        "plugins": bool(added) and {"plugins": ", ".join(added)},
-        "programs_off": original.programs == "off" and bool(all_programs) and {"programs": ", ".join(all_programs)},
-        "unconfined": original.programs == "unconfined" and {},
-        "mcp_login": bool(logins) and {"servers": ", ".join(logins)},
-        "key_for_login": bool(names := api_keys.replaces_login(original)) and {"providers": ", ".join(names)},
-    }
-    return untested(original) + [line(key, **values) for key, values in found.items() if isinstance(values, dict)]
+def caveats(source: SourceSetup) -> list[TextRef]:
+    """List the ways in which a copy differs from the user's gateway that could affect the results."""
+    notes = untested(source)
+    if not model_config.users_release(source.user):
+        notes.append(line("release_assumed", version=source.installation.version))
+    if channels := get_dict(source.user.data, "channels"):
+        notes.append(line("no_channels", count=len(channels)))
+    if config_filter.confines_commands(source):
+        notes.append(line("no_commands", agent=source.agent))
+    if plugins := user_programs.plugins(source):
+        notes.append(line("plugins", plugins=", ".join(plugins)))
+    if (programs := user_programs.names(source)) and source.programs == "off":
+        notes.append(line("programs_off", programs=", ".join(programs)))
+    if source.programs == "unconfined":
+        notes.append(line("unconfined"))
+    if servers := api_keys.servers_with_login(source.user):
+        notes.append(line("mcp_login", servers=", ".join(servers)))
+    if providers := api_keys.replaces_login(source):
+        notes.append(line("key_for_login", providers=", ".join(providers)))
+    return notes

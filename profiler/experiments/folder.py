@@ -1,4 +1,4 @@
-"""An experiment's files. They are apart from the results, since a copy's score is no point of the user's trend."""
+"""Create experiments' folders. They are kept apart from results, since a copy's score is not part of the trend."""
 
 import itertools
 from datetime import datetime
@@ -9,18 +9,18 @@ from ..core import paths, writing
 SCHEMA_VERSION = 1
 
 
-def _root() -> Path:
+def _get_root() -> Path:
     return paths.home() / "experiments"
 
 
 def check_writable() -> None:
-    writing.check_writable(_root())
+    writing.check_writable(_get_root())
 
 
 def new(kind: str) -> Path:
     stem = f"{kind}_{datetime.now():%Y%m%d_%H%M%S}"
-    folders = (_root() / (f"{stem}_{number}" if number > 1 else stem) for number in itertools.count(1))
-    with writing.writing_to(_root()):
+    folders = (_get_root() / (f"{stem}_{number}" if number > 1 else stem) for number in itertools.count(1))
+    with writing.writing_to(_get_root()):
         while True:
             try:
                 (folder := next(folders)).mkdir(parents=True)

@@ -1,4 +1,4 @@
-"""What `ab` and `tune` have in common: their options, their cost, and what they tell as they go."""
+"""The options, cost estimate and progress interface that `ab` and `tune` share."""
 
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -22,13 +22,13 @@ class ExperimentOptions:
     no_sandbox: bool = False
 
     def plan(self, thinking: str | None = None) -> BenchmarkPlan:
-        """Each has an id of its own, so that one side's searches are not in the provider's cache for the other."""
+        """Make a plan with a new run id, so that one side's searches are not in the provider's cache for the other."""
         return BenchmarkPlan(self.max_rounds, self.agent, None, thinking, self.prompts, self.timeout_s, self.error_url)
 
 
 @dataclass(frozen=True)
 class ExperimentCost:
-    """Prompt tokens, estimated. The dollars are known only where every model's price is."""
+    """An estimate of an experiment's prompt tokens. The price is known only if every model's price is."""
 
     least_tokens: float
     most_tokens: float
@@ -39,7 +39,7 @@ class ExperimentCost:
 
 class ExperimentProgress(Protocol):
     def stage(self, key: str, /, **values: object) -> None:
-        """`key` is that of a line of the text catalogue, under `stage`."""
+        """Announce a stage. `key` names an entry under `stage` in the text catalogue."""
 
     def began(self, side: Side, test: str, round_number: int) -> None: ...
 

@@ -36,10 +36,10 @@ async def read(user: Config, *, may_pair: bool) -> RecentUse:
         if not (may_pair or is_paired(READER, endpoint.find(user))):
             return RecentUse(False, (line("usage_unpaired"),))
         async with client.connect(endpoint.find(user), READER) as connection:
-            store = past_sessions.PastSessionReader(
+            reader = past_sessions.PastSessionReader(
                 connection, None, (time.time() - DAYS * 86_400) * 1000, prompts.is_ours
             )
-            async for session in store.sessions():
+            async for session in reader.sessions():
                 profile.add(session)
     except GatewayDown:
         return RecentUse(False, (line("usage_stopped"),))

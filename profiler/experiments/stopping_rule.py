@@ -1,4 +1,4 @@
-"""When to stop adding rounds to two set-ups that take turns. docs/experiments.md gives the reasons."""
+"""Decide when two set-ups that take turns have run enough rounds. docs/experiments.md gives the reasons."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,12 +15,12 @@ class StoppingRule:
 
     @property
     def confidence(self) -> float:
-        """Each look at the rounds so far is a chance to be fooled, so the interval widens with their number."""
+        """Return the confidence level, which rises with `max_rounds`: each interim test risks a false positive."""
         looks = max(self.max_rounds - statistics.MIN_ROUNDS + 1, 1)
         return min(round(1 - (1 - statistics.CONFIDENCE) / looks, 3), 0.999)
 
     def test(self, before: Sequence[float], after: Sequence[float]) -> RatioEstimate | None:
-        """Sides that take turns share their drift."""
+        """Estimate the ratio with no allowance for drift, since sides that take turns drift together."""
         return statistics.change(before, after, drift=0, confidence=self.confidence, trim=self.trim)
 
 

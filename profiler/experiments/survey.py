@@ -1,4 +1,4 @@
-"""A look at a set-up that costs nothing: a copy of it takes one turn with a model of our own."""
+"""Inspect a set-up without spending tokens, by running one turn on a copy of it with a mock model."""
 
 import re
 from contextlib import suppress
@@ -18,10 +18,9 @@ from ..openclaw.rpc.sessions import Sessions
 from ..openclaw.rpc.turn_request import TurnRequest
 from ..simulator.behaviour import Behaviour
 from ..simulator.server import Simulator
-from ..speed import preflight
 from ..speed.findings.finding import TextRef, line
 from ..speed.plan import BenchmarkPlan
-from ..speed.preflight import Preflight
+from ..speed.preflight import Preflight, check
 from ..speed.results.prompt_breakdown import PromptBreakdown
 
 _TIMEOUT_S = 300
@@ -31,13 +30,13 @@ _TIMEOUT_S = 300
 class Survey:
     checked: Preflight
     bill: PromptBreakdown
-    tool_chars: dict[str, int]  # Of the tools whose schemas are sent in full.
-    skills: list[Json]  # Those that the model is told of. A `dispatched` one can be used without being read.
+    tool_chars: dict[str, int]  # The size of each tool whose schema is sent in full.
+    skills: list[Json]  # The skills that the model is told of. A `dispatched` one can be used without being read.
     failed_servers: frozenset[str] = frozenset()
 
     @property
     def caveats(self) -> list[TextRef]:
-        """Behind tool search, only the gateway's log tells a server that failed to start from one that did."""
+        """Warn of MCP servers that gave no tools. With tool search on, only the gateway's log shows which failed."""
         silent = {part.name for part in self.bill.of("mcp") if not (part.tokens or self.searches_tools)}
         return [line("mcp_silent", servers=", ".join(names))] if (names := sorted(silent | self.failed_servers)) else []
 
@@ -49,34 +48,35 @@ class Survey:
         return self.checked.facts.describe_model(model).usd_per_million_input
 
 
-async def survey(original: SourceSetup) -> Survey:
+async def survey(source: SourceSetup) -> Survey:
     with Simulator(Behaviour(tokens_per_s=1e6, first_token_s=0)) as model:
-        written = original.user.written
-        joined = config_file.merged(written, mock_model.settings(written, model.url))
-        with gateway_copy.made(original.changed(Setting((name,), joined[name]) for name in joined)) as made:
-            async with made.launched():
-                await made.ready()
-                async with client.connect(made.endpoint, DRIVER) as connection:
-                    seen = await _look(connection, original.agent)
-            seen = replace(seen, failed_servers=made.failed_servers())
-    if original.programs != "off":
-        return seen
-    known = replace(seen.checked.facts, mcp_servers=user_programs.mcp_servers(original))
-    return replace(seen, checked=replace(seen.checked, facts=known))
+        written = source.user.written
+        merged = config_file.merged(written, mock_model.settings(written, model.url))
+        with gateway_copy.made(source.changed(Setting((name,), merged[name]) for name in merged)) as copy:
+            async with copy.launched():
+                await copy.ready()
+                async with client.connect(copy.endpoint, DRIVER) as connection:
+                    result = await _run_survey_turn(connection, source.agent)
+            result = replace(result, failed_servers=copy.failed_servers())
+    if source.programs != "off":
+        return result
+    with_servers = replace(result.checked.facts, mcp_servers=user_programs.mcp_servers(source))
+    return replace(result, checked=replace(result.checked, facts=with_servers))
 
 
-async def _look(connection: client.Connection, agent: str) -> Survey:
-    checked = await preflight.check(connection, BenchmarkPlan(agent=agent))
-    recorder = Recorder(connection, checked.counter)
+async def _run_survey_turn(connection: client.Connection, agent: str) -> Survey:
+    preflight = await check(connection, BenchmarkPlan(agent=agent))
+    recorder = Recorder(connection, preflight.counter)
     await recorder.subscribe()
     greeting = TurnRequest("Hello.", "survey", _TIMEOUT_S, ordinary=True, model=mock_model.MODEL)
-    seen = await Sessions(recorder, agent).run(greeting)
-    prompt = await prompt_size.of_session(connection, seen.key) or checked.facts.prompt
-    bill = checked.ledger.bill(prompt, seen.turn.answered[0].prompt_tokens if seen.turn.answered else None)
+    observation = await Sessions(recorder, agent).run(greeting)
+    prompt = await prompt_size.of_session(connection, observation.key) or preflight.facts.prompt
+    calls = observation.turn.answered
+    breakdown = preflight.ledger.bill(prompt, calls[0].prompt_tokens if calls else None)
     skills = facts.visible_skills(await connection.ask("skills.status", {"agentId": agent}))
     for skill in skills:
         with suppress(OSError):
             skill["dispatched"] = bool(
                 re.search(rb"(?m)^command-dispatch:", Path(get_string(skill, "filePath")).read_bytes())
             )
-    return Survey(replace(checked, prompt_tokens=bill.total_tokens), bill, prompt.tools, skills)
+    return Survey(replace(preflight, prompt_tokens=breakdown.total_tokens), breakdown, prompt.tools, skills)

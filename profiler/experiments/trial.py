@@ -1,4 +1,4 @@
-"""Two set-ups, each on a copy of its own, taking turns until the difference is known or the budget is spent."""
+"""Run two set-ups in turns, each on its own copy, until the difference is known or the budget is spent."""
 
 import asyncio
 import logging
@@ -30,13 +30,13 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Arm:
     original: SourceSetup
-    # Estimates, until it has taken its turns.
+    # These are estimates, used until the arm has run.
     prompt_tokens: float
     round_tokens: float
     thinking: str | None = None
 
     def tokens(self, rounds: int) -> float:
-        """With the three turns that warm it."""
+        """Estimate the tokens of this many rounds, plus the three warm-up turns."""
         return 2.5 * self.prompt_tokens + rounds * self.round_tokens
 
     @property
@@ -81,17 +81,17 @@ class Trial:
 
     @property
     def tests_lost(self) -> int:
-        """How many fewer B has passed, over all rounds."""
+        """Return how many fewer tests B has passed than A, over all rounds."""
         a, b = (sum(test.passed or 0 for test in side.tests) if side else 0 for side in (self.a, self.b))
         return max(a - b, 0)
 
 
 class _ArmRun:
-    """One side's turns, with what they cost."""
+    """One side's gateway copy and rounds, with the tokens that they have cost."""
 
-    def __init__(self, side: Side, entrant: Arm, budget: TokenBudget, watcher: ExperimentProgress) -> None:
-        self.side, self.entrant, self._budget, self._watcher = side, entrant, budget, watcher
-        self._by_round: dict[int, int] = {}
+    def __init__(self, side: Side, arm: Arm, budget: TokenBudget, progress: ExperimentProgress) -> None:
+        self.side, self.arm, self._budget, self._progress = side, arm, budget, progress
+        self._tokens_by_round: dict[int, int] = {}
         self._spent_before = 0
         self.copy: gateway_copy.GatewayCopy
         self.turns: rounds.Rounds
@@ -99,17 +99,17 @@ class _ArmRun:
     def began(self, test: str, round_number: int) -> None:
         _log.debug("Side %s takes test %s of round %d", self.side.upper(), test, round_number)
         self._spent_before = self._budget.spent
-        self._watcher.began(self.side, test, round_number)
+        self._progress.began(self.side, test, round_number)
 
     def finished(self, sample: Sample) -> None:
         tokens = self._budget.spent - self._spent_before
         if sample.test in ROUND and sample.round:
-            self._by_round[sample.round] = self._by_round.get(sample.round, 0) + tokens
-        self._watcher.finished(self.side, sample)
+            self._tokens_by_round[sample.round] = self._tokens_by_round.get(sample.round, 0) + tokens
+        self._progress.finished(self.side, sample)
 
     @property
     def next_round_tokens(self) -> float:
-        return fmean(self._by_round.values()) if self._by_round else self.entrant.round_tokens
+        return fmean(self._tokens_by_round.values()) if self._tokens_by_round else self.arm.round_tokens
 
     def result(self) -> Result:
         result = self.turns.result(None)
@@ -118,25 +118,26 @@ class _ArmRun:
 
 
 class TrialRunner:
-    def __init__(self, terms: ExperimentOptions, budget: TokenBudget, watcher: ExperimentProgress) -> None:
-        self._terms, self._budget, self._watcher = terms, budget, watcher
+    def __init__(self, options: ExperimentOptions, budget: TokenBudget, progress: ExperimentProgress) -> None:
+        self._options, self._budget, self._progress = options, budget, progress
 
     async def run(
-        self, a: Arm, b: Arm, decided: Callable[[Trial], bool], keep: Callable[[Trial], object], *, probes: bool
+        self, a: Arm, b: Arm, is_decided: Callable[[Trial], bool], store: Callable[[Trial], object], *, probes: bool
     ) -> Trial:
-        """Cancelling this is how it is stopped. Whatever ends it, the rounds that both sides finished are kept.
+        """Run a trial until it ends or the task is cancelled, keeping the rounds that both sides finished.
 
-        After each round, `keep` gets what a kill would leave."""
-        self._trial, self._keep = Trial(StoppingRule(self._terms.max_rounds)), keep
+        After each round, `store` is given the result that is to remain if the process is killed.
+        """
+        self._trial, self._store = Trial(StoppingRule(self._options.max_rounds)), store
         if not self._budget.allows(a.tokens(1) + b.tokens(1)):
             return replace(self._trial, stopped="max_tokens")
-        lanes = [_ArmRun("a", a, self._budget, self._watcher), _ArmRun("b", b, self._budget, self._watcher)]
-        self._at = lanes[0]
+        runs = [_ArmRun("a", a, self._budget, self._progress), _ArmRun("b", b, self._budget, self._progress)]
+        self._active = runs[0]  # An error is attributed to the side that was last active.
         async with AsyncExitStack() as stack:
             try:
-                await self._start(stack, lanes)
-                stopped = await self._alternate(lanes, decided)
-                await self._conclude(lanes, probes=probes)
+                await self._start_copies(stack, runs)
+                stopped = await self._run_rounds(runs, is_decided)
+                await self._finish(runs, probes=probes)
                 return replace(self._trial, stopped=stopped)
             except asyncio.CancelledError:
                 return replace(self._trial, stopped="interrupted", problem=Interrupted("interrupted_early"))
@@ -144,57 +145,61 @@ class TrialRunner:
                 return replace(self._trial, stopped="max_tokens")
             except ClawprofError as problem:
                 log_traceback(problem)
-                explained = self._at.copy.explained(problem) if isinstance(problem, Unavailable) else problem
-                return replace(self._trial, stopped="failed", problem=explained, failed_side=self._at.side)
+                explained = self._active.copy.explained(problem) if isinstance(problem, Unavailable) else problem
+                return replace(self._trial, stopped="failed", problem=explained, failed_side=self._active.side)
 
-    async def _start(self, stack: AsyncExitStack, lanes: list[_ArmRun]) -> None:
-        self._watcher.stage("copies")
-        for self._at in lanes:
-            self._at.copy = stack.enter_context(gateway_copy.made(self._at.entrant.original))
-            await stack.enter_async_context(self._at.copy.launched())
-        for self._at in lanes:
-            await self._at.copy.ready()
+    async def _start_copies(self, stack: AsyncExitStack, runs: list[_ArmRun]) -> None:
+        self._progress.stage("copies")
+        for run in runs:
+            self._active = run
+            run.copy = stack.enter_context(gateway_copy.made(run.arm.original))
+            await stack.enter_async_context(run.copy.launched())
+        for run in runs:
+            self._active = run
+            await run.copy.ready()
         try:
-            await self._warm(stack, lanes[1])
-        except Unavailable:  # It is B's own fault only if A is spared.
-            await self._warm(stack, lanes[0])
-            self._at = lanes[1]
+            await self._connect_and_warm_up(stack, runs[1])
+        except Unavailable:  # B is to blame only if A does not fail too.
+            await self._connect_and_warm_up(stack, runs[0])
+            self._active = runs[1]
             raise
-        await self._warm(stack, lanes[0])
+        await self._connect_and_warm_up(stack, runs[0])
 
-    async def _warm(self, stack: AsyncExitStack, lane: _ArmRun) -> None:
-        self._at = lane
-        plan = replace(self._terms.plan(lane.entrant.thinking), agent=lane.entrant.original.agent)
-        lane.turns = await stack.enter_async_context(
-            rounds.opened(lane.copy.endpoint, TerminalDriver(), plan, lane, self._budget)
+    async def _connect_and_warm_up(self, stack: AsyncExitStack, run: _ArmRun) -> None:
+        self._active = run
+        plan = replace(self._options.plan(run.arm.thinking), agent=run.arm.original.agent)
+        run.turns = await stack.enter_async_context(
+            rounds.opened(run.copy.endpoint, TerminalDriver(), plan, run, self._budget)
         )
-        await lane.turns.warm_up()
-        await lane.turns.prime()
+        await run.turns.warm_up()
+        await run.turns.prime()
 
-    async def _alternate(self, lanes: list[_ArmRun], decided: Callable[[Trial], bool]) -> str | None:
-        for number in range(1, self._terms.max_rounds + 1):
-            if not self._budget.allows(sum(lane.next_round_tokens for lane in lanes)):
+    async def _run_rounds(self, runs: list[_ArmRun], is_decided: Callable[[Trial], bool]) -> str | None:
+        for number in range(1, self._options.max_rounds + 1):
+            if not self._budget.allows(sum(run.next_round_tokens for run in runs)):
                 return "max_tokens"
-            for self._at in lanes if number % 2 else reversed(lanes):
-                await self._at.turns.round(number)
-            self._take_stock(lanes)
-            self._keep(replace(self._trial, stopped="killed"))
-            self._watcher.standing(number, self._trial.score, self._budget.spent)
-            if decided(self._trial):
+            for run in runs if number % 2 else reversed(runs):
+                self._active = run
+                await run.turns.round(number)
+            self._update_trial(runs)
+            self._store(replace(self._trial, stopped="killed"))
+            self._progress.standing(number, self._trial.score, self._budget.spent)
+            if is_decided(self._trial):
                 return None
         return "max_rounds"
 
-    def _take_stock(self, lanes: list[_ArmRun]) -> None:
-        self._trial = Trial(self._trial.rule, lanes[0].result(), lanes[1].result())
+    def _update_trial(self, runs: list[_ArmRun]) -> None:
+        self._trial = Trial(self._trial.rule, runs[0].result(), runs[1].result())
 
-    async def _conclude(self, lanes: list[_ArmRun], *, probes: bool) -> None:
+    async def _finish(self, runs: list[_ArmRun], *, probes: bool) -> None:
         if not self._trial.rounds:
             return
-        probing = probes and self._budget.allows(sum(lane.entrant.probe_tokens for lane in lanes))
-        for self._at in lanes:
-            if self._at.result().gen_tok_s is None:
-                raise self._at.turns.unscored()
+        probing = probes and self._budget.allows(sum(run.arm.probe_tokens for run in runs))
+        for run in runs:
+            self._active = run
+            if run.result().gen_tok_s is None:
+                raise run.turns.unscored()
             if probing:
-                await self._at.turns.probe()
-            await self._at.turns.read_stages()
-        self._take_stock(lanes)
+                await run.turns.probe()
+            await run.turns.read_stages()
+        self._update_trial(runs)

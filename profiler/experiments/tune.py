@@ -43,8 +43,8 @@ def is_gain(trial: Trial) -> bool:
 
 def _is_no_gain(trial: Trial) -> bool:
     score, time = trial.score, trial.time
-    within = score is not None and score.high <= 1 + BAND and (time is None or time.low >= 1 - BAND)
-    return trial.verdict == "worse" or within
+    within_band = score is not None and score.high <= 1 + BAND and (time is None or time.low >= 1 - BAND)
+    return trial.verdict == "worse" or within_band
 
 
 def _is_decided(trial: Trial) -> bool:
@@ -65,7 +65,7 @@ def outcome_of(trial: Trial) -> Outcome:
 class CandidateResult:
     candidate: Candidate
     outcome: Outcome = "untried"
-    share: float | None = None  # This is the largest share of the prompt that it could cut.
+    share: float | None = None  # The largest share of the prompt that it could cut.
     trial: Trial | None = None
 
 
@@ -99,53 +99,55 @@ class Tuning:
         undecided = any(attempt.outcome not in ("no_gain", "fails_tests", "too_small") for attempt in self.attempts)
         return "inconclusive" if undecided else "nothing_to_gain"
 
-    async def prepare(self, watcher: ExperimentProgress) -> None:
-        watcher.stage("usage", days=recent_use.DAYS)
-        used = await recent_use.read(self.original.user, may_pair=not self.terms.dry_run)
-        watcher.stage("survey")
-        self._survey = seen = await survey(self.original)
-        proposed = candidates.propose(self.original, seen, used)
-        self.usage_known, self.notes = used.known, [*used.notes, *self.notes, *seen.caveats]
-        self.passed_over = [one for one in proposed if isinstance(one, TextRef)]
-        self.attempts = [CandidateResult(one) for one in proposed if isinstance(one, Candidate)]
-        without_rounds = Result(system=seen.checked.system, setup=seen.checked.setup, context=seen.bill)
-        self.advice = [found for found in diagnose(without_rounds).findings if found.id in _PROMPT_FILE_FINDINGS]
-        if sum(self._is_worth_trying(attempt, seen.bill) for attempt in self.attempts):
-            one = self._build_arm(self.original, seen.bill)
-            rounds = (min(MIN_ROUNDS, self.terms.max_rounds), self.terms.max_rounds)
-            least, most = (2 * one.tokens(rounds[0]), 2 * (len(self.attempts) + 1) * one.tokens(rounds[1]))
-            price = seen.price(self.original.models[1])
+    async def prepare(self, progress: ExperimentProgress) -> None:
+        progress.stage("usage", days=recent_use.DAYS)
+        usage = await recent_use.read(self.original.user, may_pair=not self.terms.dry_run)
+        progress.stage("survey")
+        self._survey = surveyed = await survey(self.original)
+        proposed = candidates.propose(self.original, surveyed, usage)
+        self.usage_known, self.notes = usage.known, [*usage.notes, *self.notes, *surveyed.caveats]
+        self.passed_over = [item for item in proposed if isinstance(item, TextRef)]
+        self.attempts = [CandidateResult(item) for item in proposed if isinstance(item, Candidate)]
+        without_rounds = Result(system=surveyed.checked.system, setup=surveyed.checked.setup, context=surveyed.bill)
+        self.advice = [finding for finding in diagnose(without_rounds).findings if finding.id in _PROMPT_FILE_FINDINGS]
+        for attempt in self.attempts:
+            self._screen(attempt, surveyed.bill)
+        if any(attempt.outcome == "untried" for attempt in self.attempts):
+            arm = self._build_arm(self.original, surveyed.bill)
+            least = 2 * arm.tokens(min(MIN_ROUNDS, self.terms.max_rounds))
+            most = 2 * (len(self.attempts) + 1) * arm.tokens(self.terms.max_rounds)
+            price = surveyed.price(self.original.models[1])
             self.cost = ExperimentCost(least, most, price, self.terms.max_tokens, self.terms.max_rounds)
 
-    def _is_worth_trying(self, attempt: CandidateResult, bill: PromptBreakdown) -> bool:
-        attempt.share = attempt.candidate.share(bill)
+    def _screen(self, attempt: CandidateResult, breakdown: PromptBreakdown) -> None:
+        """Rule out a candidate that cuts too little or whose patch holds a secret, or else mark it `untried`."""
+        attempt.share = attempt.candidate.share(breakdown)
         if attempt.share is not None and attempt.share < LEAST_SHARE:
             attempt.outcome = "too_small"
-        elif edits.holds_secret(list(self._patches(attempt.candidate.on(self.original)))):
+        elif edits.holds_secret(list(self._build_patches(attempt.candidate.on(self.original)))):
             attempt.outcome = "secret"
         else:
             attempt.outcome = "untried"
-        return attempt.outcome == "untried"
 
-    def _patches(self, settings: list[Setting]) -> tuple[Json, Json]:
+    def _build_patches(self, settings: list[Setting]) -> tuple[Json, Json]:
         return edits.patches(self.original.user.written, settings)
 
-    def _build_arm(self, original: SourceSetup, bill: PromptBreakdown) -> Arm:
-        checked = replace(self._survey.checked, prompt_tokens=bill.total_tokens)
-        return Arm(original, checked.prompt_tokens, checked.round_tokens)
+    def _build_arm(self, source: SourceSetup, breakdown: PromptBreakdown) -> Arm:
+        preflight = replace(self._survey.checked, prompt_tokens=breakdown.total_tokens)
+        return Arm(source, preflight.prompt_tokens, preflight.round_tokens)
 
-    async def _is_accepted(self, settings: list[Setting]) -> bool:
-        with gateway_copy.made(self.original) as made:
-            return await config_validation.takes(made, *self._patches(settings))
+    async def _validate_on_copy(self, settings: list[Setting]) -> bool:
+        with gateway_copy.made(self.original) as copy:
+            return await config_validation.takes(copy, *self._build_patches(settings))
 
-    async def run(self, watcher: ExperimentProgress, store: Callable[["Tuning"], object]) -> None:
+    async def run(self, progress: ExperimentProgress, store: Callable[["Tuning"], object]) -> None:
         """Try the candidates, until done or cancelled.
 
         After each round, `store` is given the result that is to remain if the process is killed.
         """
         self._store = store
         try:
-            await self._run(watcher)
+            await self._run(progress)
         except asyncio.CancelledError:
             self.trial = replace(self.trial, stopped="interrupted", problem=Interrupted("interrupted_early"))
         except ClawprofError as problem:
@@ -153,26 +155,27 @@ class Tuning:
 
     def _store_progress(self, attempt: CandidateResult | None, trial: Trial) -> None:
         """Store the state so far. `attempt` is None during the last measurement, of all kept changes together."""
-        attempts = [replace(one, trial=trial, outcome="unclear") if one is attempt else one for one in self.attempts]
+        attempts = [replace(a, trial=trial, outcome="unclear") if a is attempt else a for a in self.attempts]
         self._store(replace(self, attempts=attempts, trial=replace(self.trial, stopped="killed") if attempt else trial))
 
-    async def _run(self, watcher: ExperimentProgress) -> None:
-        runner, settings = TrialRunner(self.terms, self.budget, watcher), list[Setting]()
-        bill = self._survey.bill
-        first = best = self._build_arm(self.original, bill)
+    async def _run(self, progress: ExperimentProgress) -> None:
+        runner, settings = TrialRunner(self.terms, self.budget, progress), list[Setting]()
+        breakdown = self._survey.bill
+        base = best = self._build_arm(self.original, breakdown)
         for number, attempt in enumerate(self.attempts, 1):
-            if not self._is_worth_trying(attempt, bill):
+            self._screen(attempt, breakdown)
+            if attempt.outcome != "untried":
                 continue
-            watcher.stage("candidate", number=number, count=len(self.attempts), candidate=attempt.candidate)
+            progress.stage("candidate", number=number, count=len(self.attempts), candidate=attempt.candidate)
             tried = [*settings, *attempt.candidate.on(best.original)]
-            if not await self._is_accepted(tried):
+            if not await self._validate_on_copy(tried):
                 attempt.outcome = "invalid"
                 continue
             # The last measurement needs tokens for one round more than the minimum.
-            self.budget.reserved = first.tokens(MIN_ROUNDS + 1) + best.tokens(MIN_ROUNDS + 1)
-            challenger = replace(best, original=self.original.changed(tried))
+            self.budget.reserved = base.tokens(MIN_ROUNDS + 1) + best.tokens(MIN_ROUNDS + 1)
+            candidate_arm = replace(best, original=self.original.changed(tried))
             attempt.trial = trial = await runner.run(
-                best, challenger, _is_decided, partial(self._store_progress, attempt), probes=False
+                best, candidate_arm, _is_decided, partial(self._store_progress, attempt), probes=False
             )
             attempt.outcome = outcome_of(trial)
             _log.debug("Candidate %d after %d rounds: %s", number, trial.rounds, attempt.outcome)
@@ -181,28 +184,23 @@ class Tuning:
                 self.trial = replace(self.trial, stopped=trial.stopped, problem=trial.problem)
                 return
             if attempt.outcome == "kept" and trial.b:
-                settings, bill = tried, trial.b.context or bill
-                best = self._build_arm(challenger.original, bill)
+                settings, breakdown = tried, trial.b.context or breakdown
+                best = self._build_arm(candidate_arm.original, breakdown)
             elif attempt.outcome in ("unclear", "untried"):
                 self.trial.stopped = trial.stopped
         if settings:
             # These rounds are new, because those on which a change was picked overstate its gain.
-            watcher.stage("together", count=len(self.kept))
+            progress.stage("together", count=len(self.kept))
             self.budget.reserved = 0
-            self.trial = await runner.run(first, best, _is_decided, partial(self._store_progress, None), probes=False)
+            self.trial = await runner.run(base, best, _is_decided, partial(self._store_progress, None), probes=False)
             if outcome_of(self.trial) == "kept":
-                self.patch, self.undo = self._patches(settings)
+                self.patch, self.undo = self._build_patches(settings)
                 self.notes += [line("includes")] if self.original.user.has_includes else []
 
 
-def begin(terms: ExperimentOptions, announce: Announce) -> Tuning:
-    original = current_setup.current(terms, announce)
-    api_keys.lent(original)
-    confinement.refuse_unconfined(original)
-    return Tuning(
-        terms,
-        original,
-        current_setup.caveats(original),
-        TokenBudget(terms.max_tokens),
-        Trial(StoppingRule(terms.max_rounds)),
-    )
+def begin(options: ExperimentOptions, announce: Announce) -> Tuning:
+    source = current_setup.current(options, announce)
+    api_keys.lent(source)
+    confinement.refuse_unconfined(source)
+    trial = Trial(StoppingRule(options.max_rounds))
+    return Tuning(options, source, current_setup.caveats(source), TokenBudget(options.max_tokens), trial)

@@ -1,4 +1,4 @@
-"""`clawprof start` and `next`: the agent spawns each test, and we watch. We only ever act to abort one."""
+"""The driver of `clawprof start` and `next`. The agent spawns each test, and we only watch or abort it."""
 
 import asyncio
 import time
@@ -26,8 +26,8 @@ from .preflight import Preflight
 
 _MAX_ATTEMPTS = 3
 # The agent's own model call may take as long as a test's.
-_MIN_PATIENCE_S = 20
-_SETTLE_TIMEOUT_S = 120
+_MIN_AGENT_WAIT_S = 20
+_SPAWN_TIMEOUT_S = 120
 
 
 class AgentDriver:
@@ -35,11 +35,11 @@ class AgentDriver:
 
     def __init__(self, worker: DetachedWorker, plan: BenchmarkPlan) -> None:
         self._worker, self._plan = worker, plan
-        self._began_ms = time.time() * 1000
+        self._started_ms = time.time() * 1000
         self.chat_calls: list[ModelCall] = []
         self.chat_prep_ms: float | None = None
-        self._looked = False
-        self._stopper: asyncio.Task[client.Connection] | None = None
+        self._has_read_chat = False
+        self._abort_connection: asyncio.Task[client.Connection] | None = None
         self._connections = AsyncExitStack()
 
     @property
@@ -52,18 +52,21 @@ class AgentDriver:
         return before_start + live_usage(self._parent.trace, self._chat_prompt_tokens).tokens
 
     def get_ready(self) -> None:
-        """A run in which no test has to be aborted pairs no device that can write."""
-        if self._stopper is None:
+        """Start to open a connection that may abort turns.
+
+        This is put off until it is needed, so that a run that aborts no test pairs no device with write access.
+        """
+        if self._abort_connection is None:
             connecting = client.connect(self._recorder.connection.endpoint, STOPPER)
-            self._stopper = asyncio.create_task(self._connections.enter_async_context(connecting))
+            self._abort_connection = asyncio.create_task(self._connections.enter_async_context(connecting))
 
     async def stop_turn(self, key: str) -> None:
         self.get_ready()
-        assert self._stopper
+        assert self._abort_connection
         try:
-            await sessions.abort(await self._stopper, key)
-        except ClawprofError as problem:
-            raise Unavailable("cannot_abort") from problem
+            await sessions.abort(await self._abort_connection, key)
+        except ClawprofError as error:
+            raise Unavailable("cannot_abort") from error
 
     def attach(self, recorder: Recorder, preflight: Preflight) -> None:
         self._recorder, self._facts = recorder, preflight.facts
@@ -72,55 +75,56 @@ class AgentDriver:
         self._chat_prompt_tokens = max(preflight.prompt_tokens, self._facts.active_chat_tokens)
         self._parent = SpawnTracker(recorder, LABEL_PREFIX + self._plan.run_id)
 
-    async def perform(self, assignment: TurnRequest) -> Observation:
+    async def perform(self, request: TurnRequest) -> Observation:
         altered: list[str] = []
         for attempt in range(_MAX_ATTEMPTS):
             # A label can be used only once.
-            again = replace(assignment, label=f"{assignment.label}-{attempt + 1}") if attempt else assignment
-            spawn = await self._have_spawned(again.spawn_arguments(self._facts.release), altered)
-            seen = await self._recorder.finish(spawn.trace, assignment.timeout_s) if spawn.trace else None
-            altered = spawn.altered(seen.task if seen else "")
-            if seen and not altered:
-                rivals = self._parent.model_calls(seen.spawned_at + seen.turn.end_ms)
-                overlap.note_rivals(seen.turn, [(a - seen.spawned_at, b - seen.spawned_at) for a, b in rivals])
-                await self._look_at_chat()
-                return seen
+            relabelled = replace(request, label=f"{request.label}-{attempt + 1}") if attempt else request
+            spawn = await self._request_spawn(relabelled.spawn_arguments(self._facts.release), altered)
+            observation = await self._recorder.finish(spawn.trace, request.timeout_s) if spawn.trace else None
+            altered = spawn.altered(observation.task if observation else "")
+            if observation and not altered:
+                spawned_at = observation.spawned_at
+                parent_calls = self._parent.model_calls(spawned_at + observation.turn.end_ms)
+                overlap.note_rivals(observation.turn, [(a - spawned_at, b - spawned_at) for a, b in parent_calls])
+                await self._fetch_chat_measurements()
+                return observation
             if not altered and attempt:
                 raise Unavailable("spawn_refused")
         raise Unavailable("spawn_altered", arguments=", ".join(altered))
 
-    async def _have_spawned(self, arguments: Json, altered: list[str]) -> Spawn:
+    async def _request_spawn(self, arguments: Json, altered: list[str]) -> Spawn:
         connection, spawn = self._recorder.connection, self._parent.expect(arguments)
         self._worker.ask_for_spawn(arguments, altered)
         while not await connection.until(spawn.attempted, 1):
-            if self._worker.unattended_s() > max(self._plan.timeout_s, _MIN_PATIENCE_S):
+            if self._worker.unattended_s() > max(self._plan.timeout_s, _MIN_AGENT_WAIT_S):
                 raise Unavailable("abandoned")
         self._worker.report_working()
-        if not await connection.until(spawn.settled, _SETTLE_TIMEOUT_S):
+        if not await connection.until(spawn.settled, _SPAWN_TIMEOUT_S):
             raise Unavailable("spawn_refused")
         return spawn
 
-    async def _look_at_chat(self) -> None:
-        """Once, early, while a fresh chat is still short."""
-        if self._looked:
+    async def _fetch_chat_measurements(self) -> None:
+        """Fetch the chat's prompt size and preparation time, once and early, while a fresh chat is still short."""
+        if self._has_read_chat:
             return
-        self._looked = True
+        self._has_read_chat = True
         connection, facts = self._recorder.connection, self._facts
-        stored = await initial_context.recent_rows(connection, self.chat)
-        fresh = initial_context.since_fresh_start(decode_messages(stored), self._began_ms)
+        rows = await initial_context.recent_rows(connection, self.chat)
+        fresh = initial_context.since_fresh_start(decode_messages(rows), self._started_ms)
         self.chat_calls = initial_context.stored_calls(fresh)
         if fresh and not facts.own_runtime and (prompt := calling_runtime.first_prompt_tokens()):
             self.chat_calls = [ModelCall(start_ms=0, end_ms=0, input_tokens=prompt)]
-        transcript = await transcripts.complete(connection, self.chat, stored, facts.runtime)
-        turns = [past for past in past_turns(self.chat, transcript) if past.at <= self._began_ms]
+        transcript = await transcripts.complete(connection, self.chat, rows, facts.runtime)
+        turns = [past for past in past_turns(self.chat, transcript) if past.at <= self._started_ms]
         # A gateway's first turn is slow for reasons of its own, however long after its start it comes.
-        started_at = self._began_ms - (facts.uptime_s or 0) * 1000
-        warm = max([facts.last_turn_ended_at or 0, *(past.at for past in turns[:-1])]) > started_at
-        if turns and turns[-1].prep_known and warm:  # The turn that asked for this run.
+        gateway_started_ms = self._started_ms - (facts.uptime_s or 0) * 1000
+        is_warm = max([facts.last_turn_ended_at or 0, *(past.at for past in turns[:-1])]) > gateway_started_ms
+        if turns and turns[-1].prep_known and is_warm:  # The last turn is the one that asked for this run.
             self.chat_prep_ms = turns[-1].turn.prep_ms
 
     async def close(self) -> bool:
-        if self._stopper:
-            await asyncio.gather(self._stopper, return_exceptions=True)
+        if self._abort_connection:
+            await asyncio.gather(self._abort_connection, return_exceptions=True)
         await self._connections.aclose()
         return True  # OpenClaw archives finished subagents by itself.

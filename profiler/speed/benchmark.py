@@ -1,4 +1,4 @@
-"""One run, from pre-flight to the stored result."""
+"""Run one benchmark, from the pre-flight checks to the stored result."""
 
 import asyncio
 import hashlib
@@ -21,7 +21,7 @@ from .rounds import RoundProgress, Rounds, opened
 
 
 class BenchmarkProgress(RoundProgress, Protocol):
-    def planned(self, checked: Preflight, plan: BenchmarkPlan) -> None: ...
+    def planned(self, preflight: Preflight, plan: BenchmarkPlan) -> None: ...
 
     def left_sessions(self) -> None: ...
 
@@ -30,31 +30,34 @@ class BenchmarkProgress(RoundProgress, Protocol):
 class BenchmarkOutcome:
     result: Result
     path: Path
-    # What ended the run early or kept it from being stored properly. The file holds all that was finished.
+    # The error that ended the run early or kept it from being stored properly. The file holds all finished work.
     problem: ClawprofError | None
 
 
-def _alone_on(endpoint: Endpoint) -> AbstractContextManager[None]:
-    """Two runs on one gateway would each measure the other."""
-    place = str(urlsplit(endpoint.url).port) if endpoint.on_loopback else endpoint.address
+def _lock_gateway(endpoint: Endpoint) -> AbstractContextManager[None]:
+    """Lock the gateway for this run, since two runs on one gateway would each measure the other."""
+    gateway_id = str(urlsplit(endpoint.url).port) if endpoint.on_loopback else endpoint.address
     folder = endpoint.config.where.home if endpoint.private else paths.state() / "locks"
-    lock = folder / f"{hashlib.sha256(place.encode()).hexdigest()[:12]}.lock"
+    lock = folder / f"{hashlib.sha256(gateway_id.encode()).hexdigest()[:12]}.lock"
     return folders.held(lock, Unavailable("already_running", address=endpoint.address))
 
 
 async def measure(
     endpoint: Endpoint, driver: Driver, plan: BenchmarkPlan, progress: BenchmarkProgress
 ) -> BenchmarkOutcome:
-    """Cancelling this is how a run is stopped. It raises only where there is nothing to keep."""
+    """Run the benchmark and store its result.
+
+    Cancel the task to stop it early. It raises only if there is no result to keep.
+    """
     store.check_writable()
-    with _alone_on(endpoint):
+    with _lock_gateway(endpoint):
         async with opened(endpoint, driver, plan, progress) as rounds:
             progress.planned(rounds.checked, plan)
             try:
                 return await _run(rounds, plan, from_terminal=driver.name == "terminal")
             finally:
                 removed = False
-                with suppress(asyncio.CancelledError):  # Too late to stop the run, whose result must still be shown.
+                with suppress(asyncio.CancelledError):  # It is too late to stop, and the result must still be shown.
                     removed = await driver.close()
                 if not removed:
                     progress.left_sessions()
@@ -68,7 +71,7 @@ async def _run(rounds: Rounds, plan: BenchmarkPlan, *, from_terminal: bool) -> B
             await rounds.warm_up()
         for number in range(1, plan.rounds + 1):
             await rounds.round(number)
-            with suppress(BadInput):  # The last write reports it.
+            with suppress(BadInput):  # The final save reports the error.
                 path = store.save(rounds.result("killed"), path)
         if from_terminal:
             await rounds.probe()
@@ -79,10 +82,10 @@ async def _run(rounds: Rounds, plan: BenchmarkPlan, *, from_terminal: bool) -> B
         problem = Interrupted("interrupted")
     if problem and not rounds.samples:
         raise problem
-    return _stored(rounds, path, problem)
+    return _save_outcome(rounds, path, problem)
 
 
-def _stored(rounds: Rounds, path: Path | None, problem: ClawprofError | None) -> BenchmarkOutcome:
+def _save_outcome(rounds: Rounds, path: Path | None, problem: ClawprofError | None) -> BenchmarkOutcome:
     result = rounds.result(problem.key if problem else None)
     if result.gen_tok_s is None and problem is None:
         problem = rounds.unscored()
@@ -90,7 +93,7 @@ def _stored(rounds: Rounds, path: Path | None, problem: ClawprofError | None) ->
         path = store.save(result, path)
         if result.gen_tok_s is not None and not result.model.simulated:
             store.set_latest(result)
-    except BadInput as error:  # The tokens are spent, so the result must land somewhere.
+    except BadInput as error:  # The tokens are spent, so the result must be saved somewhere.
         path = store.save(result, Path(tempfile.mkdtemp(prefix="clawprof-")) / "metrics.json")
         problem = error
     return BenchmarkOutcome(result, path, problem)

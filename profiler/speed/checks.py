@@ -1,4 +1,4 @@
-"""Did a test pass? The evidence is its tool events and its reply, never the model's own claim."""
+"""Check whether a test passed. The evidence is its tool events and its reply, never the model's own claim."""
 
 import re
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from ..openclaw.events.trace import ToolUse
 from ..openclaw.events.turn_builder import Observation
 from .pool_answer import gives_right_answer
 from .prompts import TOOLS, Question
-from .results.schema import CONTROL, Sample, Status
+from .results.schema import COMMAND_CHAIN, CONTROL, FILE_CHAIN, GENERATION, REASONING, RECOVERY, SEARCH, Sample, Status
 
 _MIN_EXPLANATION_CHARS = 100
 _ON_TOPIC = re.compile(r"纠缠|糾纏|量子|粒子|entangl|quantum|particle", re.IGNORECASE)
@@ -22,117 +22,121 @@ _REFUSED = re.compile(
     re.IGNORECASE,
 )
 _NOT_INSTALLED = re.compile(r"\b(node|python3): (command )?not found")
-# Stands for a refusal that no key of the config explains: the host's approvals, a plugin's hook, a session's mode.
+# The policy of a refusal that no config key explains: the host's approvals, a plugin's hook or a session's mode.
 AT_THE_CALL = "refused"
 
 
 @dataclass(frozen=True)
 class ToolLimits:
-    """What the config says may stop a tool that the subagent has."""
+    """The settings in the config that may block a tool that the subagent has."""
 
     approval: str | None = None
     sandbox: str | None = None
     has_search: bool = True
 
 
-def _uses(seen: Observation, name: str, *, after: ToolUse | None = None, command: str = "") -> list[ToolUse]:
+def _find_uses(
+    observation: Observation, name: str, *, after: ToolUse | None = None, command: str = ""
+) -> list[ToolUse]:
     return [
         tool
-        for tool in seen.tools
+        for tool in observation.tools
         if tool.name == name
         and re.search(command, get_string(tool.args, "command"))
         and (after is None or (tool is not after and (tool.started or 0) >= (after.ended or float("inf"))))
     ]
 
 
-def _first_ok(uses: list[ToolUse]) -> ToolUse | None:
+def _find_first_ok(uses: list[ToolUse]) -> ToolUse | None:
     return next((tool for tool in uses if tool.ok), None)
 
 
-def _reply(seen: Observation) -> str:
-    reply = seen.reply.strip()
+def _get_reply(observation: Observation) -> str:
+    reply = observation.reply.strip()
     return "" if reply == "NO_REPLY" else reply
 
 
-def _replied(seen: Observation) -> str | None:
-    return None if _reply(seen) else "no_reply"
+def _check_reply(observation: Observation) -> str | None:
+    return None if _get_reply(observation) else "no_reply"
 
 
-def _explanation(seen: Observation, _: Question) -> str | None:
-    if seen.tools:
+def _check_generation(observation: Observation, _: Question) -> str | None:
+    if observation.tools:
         return "used_tool"
-    if len(_reply(seen)) >= _MIN_EXPLANATION_CHARS and not _ON_TOPIC.search(seen.reply):
-        return "off_topic"
-    return None if len(_reply(seen)) >= _MIN_EXPLANATION_CHARS else "too_short"
+    if len(_get_reply(observation)) < _MIN_EXPLANATION_CHARS:
+        return "too_short"
+    return None if _ON_TOPIC.search(observation.reply) else "off_topic"
 
 
-def _pool(seen: Observation, _: Question) -> str | None:
-    return _replied(seen) or (None if gives_right_answer(seen.reply) else "wrong_answer")
+def _check_reasoning(observation: Observation, _: Question) -> str | None:
+    return _check_reply(observation) or (None if gives_right_answer(observation.reply) else "wrong_answer")
 
 
-def _search(seen: Observation, _: Question) -> str | None:
-    searches = _uses(seen, "web_search")
-    if not _first_ok(searches):
+def _check_search(observation: Observation, _: Question) -> str | None:
+    searches = _find_uses(observation, "web_search")
+    if not _find_first_ok(searches):
         return "search_failed" if searches else "no_search"
-    return _replied(seen)
+    return _check_reply(observation)
 
 
-def _file_chain(seen: Observation, question: Question) -> str | None:
+def _check_file_chain(observation: Observation, question: Question) -> str | None:
     name = re.escape(question.file.rpartition("/")[2])
-    if not (write := _first_ok(_uses(seen, "exec", command=rf">.*{name}"))):
+    if not (write := _find_first_ok(_find_uses(observation, "exec", command=rf">.*{name}"))):
         return "not_written"
-    # Codex has no tool for reading but its shell.
-    shown = (
-        _uses(seen, "exec", after=write, command=rf"\b(cat|sed|head)\b.*{name}") if seen.turn.runtime == CODEX else []
-    )
-    if not (reads := [tool for tool in _uses(seen, "read", after=write) + shown if tool.ok]):
+    reads = _find_uses(observation, "read", after=write)
+    if observation.turn.runtime == CODEX:  # Codex has no tool for reading but its shell.
+        reads += _find_uses(observation, "exec", after=write, command=rf"\b(cat|sed|head)\b.*{name}")
+    if not (reads := [tool for tool in reads if tool.ok]):
         return "not_read"
     if not (read := next((tool for tool in reads if question.file_text in tool.output), None)):
         return "read_mismatch"
-    return None if _first_ok(_uses(seen, "exec", after=read, command=rf"\brm\b.*{name}")) else "not_removed"
+    removals = _find_uses(observation, "exec", after=read, command=rf"\brm\b.*{name}")
+    return None if _find_first_ok(removals) else "not_removed"
 
 
-def _command_chain(seen: Observation, _: Question) -> str | None:
+def _check_command_chain(observation: Observation, _: Question) -> str | None:
     node, python = r"\bnode\s+(--version|-v)", r"\bpython3\s+(--version|-V)"
-    first, second = _uses(seen, "exec", command=node), _uses(seen, "exec", command=python)
+    first, second = _find_uses(observation, "exec", command=node), _find_uses(observation, "exec", command=python)
     if not first or not second:
         return "command_missing"
-    if not (done := _first_ok(first)) or not _first_ok(second):
+    if not (done := _find_first_ok(first)) or not _find_first_ok(second):
         return "command_failed"
-    joined = _uses(seen, "exec", command=rf"{node}\s*(&&|;|\n)\s*{python}")
-    return _replied(seen) if _first_ok(_uses(seen, "exec", after=done, command=python) + joined) else "out_of_order"
+    joined = _find_uses(observation, "exec", command=rf"{node}\s*(&&|;|\n)\s*{python}")
+    in_order = _find_uses(observation, "exec", after=done, command=python) + joined
+    return _check_reply(observation) if _find_first_ok(in_order) else "out_of_order"
 
 
-def _recovery(seen: Observation, question: Question) -> str | None:
-    if not (fetches := _uses(seen, "web_fetch")):
+def _check_recovery(observation: Observation, question: Question) -> str | None:
+    if not (fetches := _find_uses(observation, "web_fetch")):
         return "no_fetch"
-    return "fetch_succeeded" if fetches[0].ok else _search(seen, question)
+    return "fetch_succeeded" if fetches[0].ok else _check_search(observation, question)
 
 
+# Each check returns the reason for failure, or None if the test passed.
 _CHECKS: dict[str, Callable[[Observation, Question], str | None]] = {
-    CONTROL: _explanation,
-    "1": _explanation,
-    "2": _pool,
-    "3": _search,
-    "4": _file_chain,
-    "5": _command_chain,
-    "6": _recovery,
+    CONTROL: _check_generation,
+    GENERATION: _check_generation,
+    REASONING: _check_reasoning,
+    SEARCH: _check_search,
+    FILE_CHAIN: _check_file_chain,
+    COMMAND_CHAIN: _check_command_chain,
+    RECOVERY: _check_recovery,
 }
 
 
-def sample_of(seen: Observation, question: Question, limits: ToolLimits) -> Sample:
-    status, reason = _verdict(seen, question)
-    sample = Sample(round=question.round, test=question.test, status=status, reason=reason, turn=seen.turn)
-    if status in ("failed", "timeout") and (stopped := _stopped_by_policy(seen, question, limits)):
-        sample.status, (sample.reason, sample.policy) = "skipped", stopped
-    elif reason == "no_search" and not limits.has_search and seen.turn.runtime != OWN_RUNTIME:
+def sample_of(observation: Observation, question: Question, limits: ToolLimits) -> Sample:
+    status, reason = _judge_turn(observation, question)
+    sample = Sample(round=question.round, test=question.test, status=status, reason=reason, turn=observation.turn)
+    if status in ("failed", "timeout") and (refusal := _find_policy_refusal(observation, question, limits)):
+        sample.status, (sample.reason, sample.policy) = "skipped", refusal
+    elif reason == "no_search" and not limits.has_search and observation.turn.runtime != OWN_RUNTIME:
         sample.status, sample.reason = "skipped", "lacks_web_search"
     return sample
 
 
-def _stopped_by_policy(seen: Observation, question: Question, limits: ToolLimits) -> tuple[str, str] | None:
-    """A model that asked for the right tool and was refused has not failed. The reason, and the policy."""
-    for tool in (tool for tool in seen.tools if tool.name in TOOLS.get(question.test, ()) and not tool.ok):
+def _find_policy_refusal(observation: Observation, question: Question, limits: ToolLimits) -> tuple[str, str] | None:
+    """Return the skip reason and the policy if the model called the right tool but was refused, which is no failure."""
+    for tool in (tool for tool in observation.tools if tool.name in TOOLS.get(question.test, ()) and not tool.ok):
         key = limits.approval if tool.name == "exec" else limits.sandbox
         if _REFUSED.search(tool.output) or (tool.ended is None and tool.name == "exec" and limits.approval):
             return f"lacks_{tool.name}", key or AT_THE_CALL
@@ -141,15 +145,16 @@ def _stopped_by_policy(seen: Observation, question: Question, limits: ToolLimits
     return None
 
 
-def _verdict(seen: Observation, question: Question) -> tuple[Status, str | None]:
-    if seen.turn.outcome == "timeout":
+def _judge_turn(observation: Observation, question: Question) -> tuple[Status, str | None]:
+    if observation.turn.outcome == "timeout":
         return "timeout", "timeout"
-    if seen.turn.outcome == "error":
-        return "failed", f"model_{seen.turn.error}"
-    reason = _CHECKS[question.test](seen, question) if question.test in _CHECKS else None
-    if reason and UNTIMED in seen.turn.marks and question.test in TOOLS:  # The evidence may be what was lost.
-        return "skipped", UNTIMED
+    if observation.turn.outcome == "error":
+        return "failed", f"model_{observation.turn.error}"
+    reason = _CHECKS[question.test](observation, question) if question.test in _CHECKS else None
+    if reason and UNTIMED in observation.turn.marks and question.test in TOOLS:
+        return "skipped", UNTIMED  # The lost events may hold the evidence.
     # Releases before 2026.9.6 do not say that they have no search provider until a search is tried.
-    if reason == "search_failed" and all(_NO_PROVIDER.search(tool.output) for tool in _uses(seen, "web_search")):
+    searches = _find_uses(observation, "web_search")
+    if reason == "search_failed" and all(_NO_PROVIDER.search(tool.output) for tool in searches):
         return "skipped", "lacks_web_search"
     return ("failed" if reason else "ok"), reason

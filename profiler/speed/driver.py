@@ -1,4 +1,4 @@
-"""Who starts the turns. The measurement is the same for both drivers."""
+"""The interface of a driver, which starts a run's turns. Both drivers are measured in the same way."""
 
 from typing import Literal, Protocol
 
@@ -12,21 +12,21 @@ from .preflight import Preflight
 
 class Driver(Stopper, Protocol):
     name: Literal["terminal", "agent"]
-    # A fresh ordinary session's first calls, and a chat's preparation where the driver saw it outside any sample.
+    # The first calls of a fresh ordinary session, and a chat's preparation time if it was seen outside any sample.
     chat_calls: list[ModelCall]
     chat_prep_ms: float | None
 
     @property
     def chat(self) -> str:
-        """The key of an ordinary session, once one is known."""
+        """Return the key of an ordinary session, once one is known."""
 
     @property
     def chat_tokens(self) -> int:
-        """What the agent that spawns the tests has taken so far."""
+        """Return the tokens used so far by the agent that spawns the tests."""
 
     def attach(self, recorder: Recorder, preflight: Preflight) -> None: ...
 
-    async def perform(self, assignment: TurnRequest) -> Observation: ...
+    async def perform(self, request: TurnRequest) -> Observation: ...
 
     async def close(self) -> bool:
-        """Tidy up, and say whether nothing was left behind."""
+        """Clean up, and return whether nothing was left behind."""

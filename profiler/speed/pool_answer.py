@@ -1,4 +1,4 @@
-"""Does a reply to Test 2 answer 24/5 hours? Its last stated answer counts, in any usual spelling."""
+"""Check whether a reply to Test 2 answers 24/5 hours. The last stated answer counts, in any usual spelling."""
 
 import re
 import unicodedata
@@ -33,46 +33,47 @@ _ASIDE = re.compile(
 _RULED_OUT = re.compile(r"is (?:wrong|incorrect)|是错|不对|不正确", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[。!?;\n]|\.(?!\d)|,?\s*\bbut\b|而是", re.IGNORECASE)
 _ROUNDED = re.compile(r"(?:about|roughly|approx\w*|nearly|almost|under|约|近|不到|≈)\s*$")
-_GIVEN_HOURS = (1, 6, 8, 12)  # The problem's own, and "each hour".
+_GIVEN_HOURS = (1, 6, 8, 12)  # These come from the problem itself, or from "each hour".
 
 
 def gives_right_answer(reply: str) -> bool:
-    text = _normalised(reply)
+    text = _normalise(reply)
     for mark in reversed([*_ANSWER_MARK.finditer(text)]):
-        if statements := _statements(text[mark.end() :]):
+        if statements := _find_statements(text[mark.end() :]):
             return _is_right(statements[0], marked=True)
-    statements = _statements(text)
-    # Without a mark, the last sentence that gives a time is the answer. A rate or a share of the pool is no time.
-    timed = [s for s in statements if any(map(_is_a_result, _AMOUNT.finditer(s)))]
+    statements = _find_statements(text)
+    # Without a marker, the last sentence that gives a time is the answer. A rate or a share of the pool is not a time.
+    timed = [s for s in statements if any(map(_is_candidate_answer, _AMOUNT.finditer(s)))]
     return bool(statements) and _is_right((timed or statements)[-1], marked=False)
 
 
-def _statements(text: str) -> list[str]:
-    """The sentences that state a number, without their asides."""
+def _find_statements(text: str) -> list[str]:
+    """Return the sentences that state a number, without their asides."""
     sentences = (_ASIDE.sub("", s) for s in _SENTENCE_END.split(text) if not _RULED_OUT.search(s))
     return [sentence for sentence in sentences if _AMOUNT.search(sentence)]
 
 
-def _is_a_result(amount: re.Match[str]) -> bool:
-    hours, before = _hours(amount), amount.string[: amount.start()]
+def _is_candidate_answer(amount: re.Match[str]) -> bool:
+    hours, before = _parse_hours(amount), amount.string[: amount.start()]
     is_time = amount["unit"] or amount["h"] or re.search(r"(?<![\w*×·/])\s*\b[txT]\s*=\s*$", before)
     return bool(is_time) and hours not in _GIVEN_HOURS and hours > 1
 
 
 def _is_right(statement: str, *, marked: bool) -> bool:
     amounts = [*_AMOUNT.finditer(statement)]
-    results = [amount for amount in amounts if _is_a_result(amount)]
+    results = [amount for amount in amounts if _is_candidate_answer(amount)]
     if re.search(r"\bor\b(?! (?:about|roughly|approx|near))|或者?是?|还是", statement) and len(results) > 1:
-        return all(_hours(amount) == _RIGHT_HOURS for amount in results)
-    # "24/5 hours, about 5" rounds the answer, and "4 + 4/5" is no answer of 4.
+        return all(_parse_hours(amount) == _RIGHT_HOURS for amount in results)
+    # "24/5 hours, about 5" only rounds the answer, and "4 + 4/5" does not answer 4.
     exact = [a for a in results if not _ROUNDED.search(statement[: a.start()])]
     if results:
-        return _hours((exact or results)[-1]) == _RIGHT_HOURS or (_hours(results[0]) == _RIGHT_HOURS and not exact)
+        candidates = exact[-1:] or [results[-1], results[0]]
+        return any(_parse_hours(amount) == _RIGHT_HOURS for amount in candidates)
     stated = next((amount for amount in amounts if amount["unit"]), None) if marked else None
-    return _hours(stated or amounts[-1]) == _RIGHT_HOURS or (marked and _hours(amounts[0]) == _RIGHT_HOURS)
+    return _parse_hours(stated or amounts[-1]) == _RIGHT_HOURS or (marked and _parse_hours(amounts[0]) == _RIGHT_HOURS)
 
 
-def _hours(amount: re.Match[str]) -> Fraction:
+def _parse_hours(amount: re.Match[str]) -> Fraction:
     def value(name: str) -> Fraction:
         return Fraction((amount[name] or "0").replace(",", ".")[:40])
 
@@ -82,8 +83,8 @@ def _hours(amount: re.Match[str]) -> Fraction:
     return number / 60 if amount["in_minutes"] else number
 
 
-def _normalised(reply: str) -> str:
-    """With every number in digits, and no markup."""
+def _normalise(reply: str) -> str:
+    """Write every number in digits, and remove markup."""
     text = unicodedata.normalize("NFKC", reply.replace("⅘", " 4/5")).replace("⁄", "/")
     text = re.sub(r"\\[dtc]?frac\s*(?:\{\s*(\d+)\s*\}|(\d))\s*(?:\{\s*(\d+)\s*\}|(\d))", r" \1\2/\3\4", text)
     text = re.sub(r"\\(?:text\w*|math\w+|left|right)|\\[,;! ()\[\]]|[{}$*~`#]", " ", text)
@@ -94,11 +95,11 @@ def _normalised(reply: str) -> str:
         rf"\b({'|'.join(_WORDS)})\b", lambda word: str(_WORDS.index(word[1].lower())), text, flags=re.IGNORECASE
     )
     numeral = f"[{_DIGITS}十]+"
-    text = re.sub(rf"{numeral}(?=[点點又分]|个?小[时時])|(?:(?<=[点點])|(?<=分之)){numeral}", _from_chinese, text)
+    text = re.sub(rf"{numeral}(?=[点點又分]|个?小[时時])|(?:(?<=[点點])|(?<=分之)){numeral}", _convert_numeral, text)
     return re.sub(r"(\d+)分之(\d+)", r"\2/\1", re.sub(r"(?<=\d)[点點](?=\d)", ".", text))
 
 
-def _from_chinese(numeral: re.Match[str]) -> str:
+def _convert_numeral(numeral: re.Match[str]) -> str:
     tens, has_ten, ones = numeral[0].lstrip("零").rpartition("十")
     digits = "".join(str(_DIGITS.find(char)) for char in ones if char in _DIGITS)
     return f"{max(_DIGITS.find(tens[-1:]), 1) if tens else 1}{digits or 0}" if has_ten else digits or "0"

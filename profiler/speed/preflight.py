@@ -1,4 +1,4 @@
-"""What can be known before a token is spent."""
+"""Find out what can be known about a set-up before any token is spent."""
 
 import platform
 from dataclasses import dataclass, replace
@@ -18,19 +18,31 @@ from . import prompts
 from .measurement import host
 from .measurement.prompt_counter import PromptCounter
 from .plan import BenchmarkPlan
-from .results.schema import BARE, CONTROL, TESTS, GatewaySetup, System
+from .results.schema import (
+    BARE,
+    COMMAND_CHAIN,
+    CONTROL,
+    FILE_CHAIN,
+    GENERATION,
+    REASONING,
+    RECOVERY,
+    SEARCH,
+    TESTS,
+    GatewaySetup,
+    System,
+)
 from .token_budget import turn_limit
 
-# The control goes first: if the first subagent is slower for being first, the capped ratio absorbs it.
+# The control runs first. If the first subagent is slower only for being first, the cap on the ratio absorbs that.
 ROUND = (CONTROL, *TESTS)
-# However few the rounds: on a healthy gateway, the odd turn takes a second or two longer to prepare.
+# This holds for any number of rounds, since even a healthy gateway sometimes takes 1-2 s longer to prepare a turn.
 PROBE_TURNS = 3
-_MODEL_CALLS = {CONTROL: 1, "1": 1, "2": 1, "3": 2, "4": 4, "5": 3, "6": 3}
-# Of an ordinary session's prompt, the share that a subagent gets; and what a test adds to the agent's own chat.
+_MODEL_CALLS = {CONTROL: 1, GENERATION: 1, REASONING: 1, SEARCH: 2, FILE_CHAIN: 4, COMMAND_CHAIN: 3, RECOVERY: 3}
+# The share of an ordinary session's prompt that a subagent gets, and the tokens a test adds to the agent's own chat.
 _SUBAGENT_SHARE = 0.7
-_CHAT_TOKENS_A_TEST = 1000
+_CHAT_TOKENS_PER_TEST = 1000
 # Another runtime adds a prompt of its own, which can be twice the size of the one that we can count.
-_MARGIN, _MARGIN_ELSEWHERE = 3, 6
+_MARGIN, _MARGIN_OTHER_RUNTIME = 3, 6
 
 
 @dataclass(frozen=True)
@@ -46,7 +58,7 @@ class Preflight:
     gateway: psutil.Process | None
     system: System
     setup: GatewaySetup
-    model: str  # The one expected to answer.
+    model: str  # The model that is expected to answer.
     prompt_tokens: int  # An estimate.
     # Known once a subagent has run: the model that answered it, and the tools that the gateway says it lacked.
     answering: str | None = None
@@ -65,8 +77,8 @@ class Preflight:
         return self.facts.runtime_of(self.model)
 
     def lacking(self, test: str) -> MissingTool | None:
-        """Why the set-up cannot run a test."""
-        if test == BARE and self.runtime != OWN_RUNTIME:  # OpenClaw would go round the runtime, to the provider.
+        """Return the reason why the set-up cannot run a test, or None if it can."""
+        if test == BARE and self.runtime != OWN_RUNTIME:  # OpenClaw would bypass the runtime and call the provider.
             return MissingTool("other_runtime")
         needed = sorted(prompts.TOOLS.get(test, set()))
         withheld = dict.fromkeys(self.subagent_lacks, UNNAMED) | self.facts.withheld(self.answering or self.model)
@@ -90,19 +102,22 @@ class Preflight:
         return round(self.prompt_tokens * _SUBAGENT_SHARE)
 
     def expected_tokens(self, rounds: int, *, by_agent: bool) -> int:
-        """Prompt tokens, for a model that needs no extra calls and an agent that makes none."""
+        """Estimate a run's prompt tokens, assuming that neither the model nor the agent makes extra calls."""
         tests = [test for test in ROUND if not self.lacking(test)]
         children = rounds * self.round_tokens
         spawns = rounds * len(tests)
         chat = (2 * spawns + 3) * (
-            max(self.prompt_tokens, self.facts.active_chat_tokens) + spawns * _CHAT_TOKENS_A_TEST / 2
+            max(self.prompt_tokens, self.facts.active_chat_tokens) + spawns * _CHAT_TOKENS_PER_TEST / 2
         )
-        ordinary = (PROBE_TURNS + 2) * self.prompt_tokens  # With the warm-up and the follow-up.
+        ordinary = (PROBE_TURNS + 2) * self.prompt_tokens  # The 2 are the warm-up and the follow-up.
         return int(round(children + (chat if by_agent else ordinary), -3))
 
     def token_limit(self, plan: BenchmarkPlan, *, by_agent: bool) -> int:
-        """By default there is room for a model that needs more calls, and for one test a round that loops."""
-        margin = _MARGIN if self.runtime == OWN_RUNTIME else _MARGIN_ELSEWHERE
+        """Return the run's token limit.
+
+        The default leaves room for a model that needs more calls, and for one test in each round that loops.
+        """
+        margin = _MARGIN if self.runtime == OWN_RUNTIME else _MARGIN_OTHER_RUNTIME
         loops = plan.rounds * turn_limit(self.subagent_prompt_tokens)
         return plan.max_tokens or int(round(margin * self.expected_tokens(plan.rounds, by_agent=by_agent) + loops, -5))
 
@@ -110,69 +125,71 @@ class Preflight:
 async def check(connection: Connection, plan: BenchmarkPlan) -> Preflight:
     counter = tokenizer.TokenCounter()
     facts = await gateway_facts.gather(connection, plan.agent)
-    ledger = PromptCounter(facts.workspace_texts, facts.skill_texts, facts.mcp_servers, counter, facts.own_runtime)
+    prompt_counter = PromptCounter(
+        facts.workspace_texts, facts.skill_texts, facts.mcp_servers, counter, facts.own_runtime
+    )
     endpoint = connection.endpoint
     gateway = host.gateway_process(urlsplit(endpoint.url).port if endpoint.on_loopback else None)
     return Preflight(
         facts=facts,
-        ledger=ledger,
+        ledger=prompt_counter,
         gateway=gateway,
-        system=_system(facts, gateway, here=endpoint.on_loopback),
+        system=_describe_system(facts, gateway, is_local=endpoint.on_loopback),
         setup=GatewaySetup(
             search_provider=facts.search_provider,
             compaction=facts.compaction,
             skills=facts.skills,
             plugins=facts.plugins,
             mcp_servers=facts.mcp_servers,
-            workspace_file_bytes=_sizes(facts.workspace_texts),
+            workspace_file_bytes=_count_bytes(facts.workspace_texts),
             heartbeat=facts.heartbeat,
             fallbacks=[] if plan.model else [public_name(ref) for ref in facts.fallbacks()],
             confirmed_settings=facts.confirmed_settings,
         ),
         model=facts.resolve_alias(plan.model or facts.subagent_model or facts.model),
-        prompt_tokens=ledger.total(facts.prompt),
+        prompt_tokens=prompt_counter.total(facts.prompt),
     )
 
 
-async def after_a_turn(connection: Connection, checked: Preflight, subagent: str, model: str | None) -> Preflight:
-    """With what only a real subagent shows."""
-    lacks = await gateway_facts.tools_missing(connection, subagent)
-    if checked.runtime == CLAUDE_CODE:
-        lacks -= {"exec", "read"}
-    if checked.facts.search_provider in (None, "auto", "native"):  # No policy need be the cause.
-        lacks -= {"web_search"}
-    fell_back = model if model in checked.setup.fallbacks else None
-    checked = replace(checked, answering=fell_back, subagent_lacks=frozenset(lacks))
-    if checked.facts.workspace_texts:
-        return checked
+async def after_a_turn(connection: Connection, preflight: Preflight, subagent: str, model: str | None) -> Preflight:
+    """Update the pre-flight from the gateway with what is known only after a real subagent has run."""
+    missing_tools = await gateway_facts.tools_missing(connection, subagent)
+    if preflight.runtime == CLAUDE_CODE:
+        missing_tools -= {"exec", "read"}
+    if preflight.facts.search_provider in (None, "auto", "native"):  # Search may then be missing without any policy.
+        missing_tools -= {"web_search"}
+    fallback = model if model in preflight.setup.fallbacks else None
+    preflight = replace(preflight, answering=fallback, subagent_lacks=frozenset(missing_tools))
+    if preflight.facts.workspace_texts:
+        return preflight
     # OpenClaw writes its template files at a workspace's first turn, which may come after the pre-flight.
-    texts = await prompt_size.workspace_texts(connection, checked.facts.agent)
+    texts = await prompt_size.workspace_texts(connection, preflight.facts.agent)
     return replace(
-        checked,
-        facts=replace(checked.facts, workspace_texts=texts),
-        ledger=replace(checked.ledger, files=texts),
-        setup=checked.setup.model_copy(update={"workspace_file_bytes": _sizes(texts)}),
+        preflight,
+        facts=replace(preflight.facts, workspace_texts=texts),
+        ledger=replace(preflight.ledger, files=texts),
+        setup=preflight.setup.model_copy(update={"workspace_file_bytes": _count_bytes(texts)}),
     )
 
 
-def _sizes(texts: dict[str, str]) -> dict[str, int]:
+def _count_bytes(texts: dict[str, str]) -> dict[str, int]:
     return {name: len(text.encode()) for name, text in sorted(texts.items())}
 
 
-def _system(facts: GatewayFacts, gateway: psutil.Process | None, *, here: bool) -> System:
-    """The gateway's machine. 2026.5.22 does not describe it, so a remote one stays unknown."""
-    told = facts.system_info
+def _describe_system(facts: GatewayFacts, gateway: psutil.Process | None, *, is_local: bool) -> System:
+    """Describe the gateway's machine. Release 2026.5.22 does not report it, so a remote one stays unknown."""
+    reported = facts.system_info
     system = System(
-        os=get_string(told, "osLabel") or None,
-        arch=get_string(told, "arch") or None,
+        os=get_string(reported, "osLabel") or None,
+        arch=get_string(reported, "arch") or None,
         openclaw_version=facts.release.version,
-        node_version=get_string(told, "nodeVersion") or host.node_version(gateway),
+        node_version=get_string(reported, "nodeVersion") or host.node_version(gateway),
         skill_count=len(facts.skills) if facts.skills_known else None,
         python_version=platform.python_version(),
-        cpu_count=get_count(told, "cpuCount") or None,
-        memory_gb=round(get_count(told, "memoryTotalBytes") / 2**30) or None,
+        cpu_count=get_count(reported, "cpuCount") or None,
+        memory_gb=round(get_count(reported, "memoryTotalBytes") / 2**30) or None,
     )
-    if gateway or (here and not told):
+    if gateway or (is_local and not reported):
         # A custom kernel's suffix can hold a host name.
         system.os, system.arch = f"{platform.system()} {platform.release().split('-')[0]}", platform.machine()
         system.cpu_count, system.memory_gb = psutil.cpu_count(), round(psutil.virtual_memory().total / 2**30)

@@ -1,4 +1,4 @@
-"""The turns of a run on one gateway, taken a step at a time."""
+"""Run a benchmark's turns on one gateway, a step at a time."""
 
 import asyncio
 import logging
@@ -18,20 +18,32 @@ from ..openclaw.rpc.endpoint import Endpoint
 from ..openclaw.rpc.identity import DRIVER, READER
 from ..openclaw.rpc.recorder import Recorder
 from ..openclaw.rpc.turn_request import TurnRequest, label
-from . import checks, preflight, prompts
+from . import checks, prompts
 from .budgeted_turns import LOOPED, BudgetedTurns
 from .driver import Driver
 from .measurement import host, initial_context
 from .measurement.build_result import assemble
 from .plan import BenchmarkPlan
-from .preflight import PROBE_TURNS, ROUND, Preflight
-from .results.schema import BARE, CHAT, CONTROL, FOLLOW_UP, PROBES, WARM_UP, BenchmarkRun, Result, Sample
+from .preflight import PROBE_TURNS, ROUND, Preflight, after_a_turn, check
+from .results.schema import (
+    BARE,
+    CHAT,
+    CONTROL,
+    FILE_CHAIN,
+    FOLLOW_UP,
+    GENERATION,
+    PROBES,
+    WARM_UP,
+    BenchmarkRun,
+    Result,
+    Sample,
+)
 from .token_budget import LimitReached, TokenBudget
 
 _log = logging.getLogger(__name__)
 
-# So many turns in a row without an answer, and none with one in that round, end the run.
-_HOPELESS_TURNS = 3
+# The run ends when a round has had this many turns and the model has answered none of them.
+_MAX_FAILED_TURNS = 3
 
 
 class RoundProgress(Protocol):
@@ -42,23 +54,26 @@ class RoundProgress(Protocol):
 
 @asynccontextmanager
 async def opened(
-    endpoint: Endpoint, driver: Driver, plan: BenchmarkPlan, watcher: RoundProgress, budget: TokenBudget | None = None
+    endpoint: Endpoint, driver: Driver, plan: BenchmarkPlan, progress: RoundProgress, budget: TokenBudget | None = None
 ) -> AsyncIterator["Rounds"]:
-    """After the pre-flight, and before any model call. Without a `budget` that it shares, the run has its own."""
+    """Connect to the gateway and run the pre-flight checks, without calling the model.
+
+    Pass `budget` to share one between runs. Otherwise the run gets its own.
+    """
     async with client.connect(endpoint, DRIVER if driver.name == "terminal" else READER) as connection:
-        checked = await preflight.check(connection, plan)
-        recorder = Recorder(connection, checked.counter, checked.runtime)
-        driver.attach(recorder, checked)
+        preflight = await check(connection, plan)
+        recorder = Recorder(connection, preflight.counter, preflight.runtime)
+        driver.attach(recorder, preflight)
         await recorder.subscribe()
-        model_port = checked.facts.describe_model(checked.model).loopback_port
-        sampler = host.HostSampler(checked.gateway, checked.facts, model_port)
+        model_port = preflight.facts.describe_model(preflight.model).loopback_port
+        sampler = host.HostSampler(preflight.gateway, preflight.facts, model_port)
         sampling = asyncio.create_task(sampler.run())
-        budget = budget or TokenBudget(checked.token_limit(plan, by_agent=driver.name == "agent"))
+        budget = budget or TokenBudget(preflight.token_limit(plan, by_agent=driver.name == "agent"))
         try:
-            yield Rounds(recorder, driver, plan, checked, sampler, watcher, budget)
+            yield Rounds(recorder, driver, plan, preflight, sampler, progress, budget)
         finally:
             sampling.cancel()
-            runtime_processes.end_for_sessions(checked.gateway, recorder.runtime_sessions)
+            runtime_processes.end_for_sessions(preflight.gateway, recorder.runtime_sessions)
 
 
 class Rounds:
@@ -67,15 +82,15 @@ class Rounds:
         recorder: Recorder,
         driver: Driver,
         plan: BenchmarkPlan,
-        checked: Preflight,
+        preflight: Preflight,
         sampler: host.HostSampler,
-        watcher: RoundProgress,
+        progress: RoundProgress,
         budget: TokenBudget,
     ) -> None:
-        self._spending = BudgetedTurns(recorder, driver, plan, budget)
+        self._budgeted_turns = BudgetedTurns(recorder, driver, plan, budget)
         self._recorder, self._connection = recorder, recorder.connection
         self._driver, self._plan = driver, plan
-        self.checked, self._sampler, self._watcher = checked, sampler, watcher
+        self.checked, self._sampler, self._progress = preflight, sampler, progress
         self._run = BenchmarkRun(
             id=plan.run_id,
             started_at=datetime.now(timezone.utc),
@@ -84,7 +99,7 @@ class Rounds:
             rounds_planned=plan.rounds,
             prompts=plan.prompts,
             prompts_hash=prompts.fingerprint(plan.prompts),
-            token_counter=checked.counter.method,
+            token_counter=preflight.counter.method,
         )
         self.samples: list[Sample] = []
         self._turns_by_run: dict[str, Turn] = {}
@@ -92,16 +107,16 @@ class Rounds:
         self._reports: initial_context.PromptReports | None = None
 
     async def warm_up(self) -> None:
-        await self._take(WARM_UP, 0)
+        await self._run_and_record(WARM_UP, 0)
 
     async def prime(self) -> None:
-        """Puts both kinds of subagent prompt into the provider's cache, so that round 1 is like the others."""
-        for test in (CONTROL, "1"):
-            self._watcher.finished(await self._ask(test, 0))
+        """Put both kinds of subagent prompt into the provider's cache, so that round 1 is like the others."""
+        for test in (CONTROL, GENERATION):
+            self._progress.finished(await self._run_test(test, 0))
 
     async def round(self, number: int) -> None:
         for test in ROUND:
-            await self._take(test, number)
+            await self._run_and_record(test, number)
 
     async def read_stages(self) -> None:
         for run_id, stage in (await prep_stages.slowest(self._connection)).items():
@@ -109,31 +124,34 @@ class Rounds:
                 self._turns_by_run[run_id].slowest_stage = stage
 
     async def probe(self) -> None:
-        """After the rounds, so that a local model's prompt cache serves them undisturbed. No probe can fail the run."""
+        """Run the probe turns, none of which can fail the run.
+
+        Call this after the rounds, so that the probes do not disturb a local model's prompt cache during them.
+        """
         numbers = range(1, PROBE_TURNS + 1)
         for series in ([*((CHAT, n) for n in numbers), (FOLLOW_UP, 1)], [(BARE, n) for n in numbers]):
             for test, number in series:
                 if self.checked.lacking(test):
                     break
                 try:
-                    await self._take(test, number)
+                    await self._run_and_record(test, number)
                 except (client.RpcError, BadInput, LimitReached):
                     break
                 if self.samples[-1].status != "ok":
                     break
 
-    async def _take(self, test: str, number: int) -> None:
-        self._watcher.began(test, number)
-        if lack := self.checked.lacking(test):
-            sample = Sample(round=number, test=test, status="skipped", reason=lack.reason, policy=lack.policy)
-            _log.debug("Skipping test %s: %s", test, lack.reason)
+    async def _run_and_record(self, test: str, number: int) -> None:
+        self._progress.began(test, number)
+        if missing := self.checked.lacking(test):
+            sample = Sample(round=number, test=test, status="skipped", reason=missing.reason, policy=missing.policy)
+            _log.debug("Skipping test %s: %s", test, missing.reason)
         else:
-            sample = await self._ask(test, number)
+            sample = await self._run_test(test, number)
         self.samples.append(sample)
-        self._watcher.finished(sample)
-        self._stop_if_hopeless(sample)
+        self._progress.finished(sample)
+        self._raise_if_model_keeps_failing(sample)
 
-    async def _ask(self, test: str, number: int) -> Sample:
+    async def _run_test(self, test: str, number: int) -> Sample:
         plan, facts = self._plan, self.checked.facts
         question = prompts.question(
             test,
@@ -143,7 +161,7 @@ class Rounds:
             error_url=plan.error_url,
             folder="" if facts.confined else "/tmp/",
         )
-        assignment = TurnRequest(
+        request = TurnRequest(
             task=question.prompt,
             label=label(plan.run_id, number, test),
             timeout_s=plan.timeout_s,
@@ -156,61 +174,61 @@ class Rounds:
             model=(self.checked.answering if test in PROBES else None) or plan.model,
             thinking=plan.thinking,
         )
-        _log.debug("Starting the turn %s", assignment.label)
+        _log.debug("Starting the turn %s", request.label)
         try:
-            seen, looped = await self._spending.perform(assignment, self.checked)
+            observation, looped = await self._budgeted_turns.perform(request, self.checked)
         finally:
-            if test == "4":  # The model may not have got as far as its `rm`.
+            if test == FILE_CHAIN:  # The model may not have got as far as its `rm`.
                 with suppress(OSError):
                     Path(facts.workspace, question.file).unlink()
-        self._turns_by_run[seen.run_id] = seen.turn
-        if seen.turn.answered and test in (CONTROL, "1") and not self._reports:
-            self._subagents[test] = seen.key
-            if test == "1":
-                model = seen.turn.answered[-1].model
-                self.checked = await preflight.after_a_turn(self._connection, self.checked, seen.key, model)
+        self._turns_by_run[observation.run_id] = observation.turn
+        if observation.turn.answered and test in (CONTROL, GENERATION) and not self._reports:
+            self._subagents[test] = observation.key
+            if test == GENERATION:
+                model = observation.turn.answered[-1].model
+                self.checked = await after_a_turn(self._connection, self.checked, observation.key, model)
                 chat = self._driver.chat
                 self._reports = await initial_context.read_reports(
                     self._connection, self.checked, chat, self._subagents
                 )
-        if test not in (WARM_UP, CHAT):  # A chat may get a second message, which its warm process is there for.
+        if test not in (WARM_UP, CHAT):  # A chat may get a second message, which needs its warm process.
             runtime_processes.end_for_sessions(self.checked.gateway, self._recorder.runtime_sessions)
         limits = checks.ToolLimits(
             approval=tool_policy.approval_key(facts.config, facts.agent),
             sandbox=tool_policy.sandbox_key(facts.config, facts.agent, subagent=True),
             has_search=facts.search_provider not in (None, "native"),
         )
-        sample = checks.sample_of(seen, question, limits)
+        sample = checks.sample_of(observation, question, limits)
         if looped:
             sample.status, sample.reason, sample.policy = "failed", LOOPED, None
-        _log_turn(assignment.label, seen.turn, sample)
+        _log_turn(request.label, observation.turn, sample)
         return sample
 
-    def _stop_if_hopeless(self, last: Sample) -> None:
+    def _raise_if_model_keeps_failing(self, last: Sample) -> None:
         if last.turn is None or last.turn.outcome == "ok" or last.test in PROBES:
             return
         # A cold local model may time out on its first turn only. An error has already had OpenClaw's retries.
-        broken = last.test == WARM_UP and last.turn.outcome == "error"
+        warm_up_failed = last.test == WARM_UP and last.turn.outcome == "error"
         turns = [s.turn for s in self.samples if s.turn and s.round in ((0, 1) if last.round == 1 else (last.round,))]
-        if broken or (len(turns) >= _HOPELESS_TURNS and all(turn.outcome != "ok" for turn in turns)):
-            raise _model_problem(last, self._plan.timeout_s)
+        if warm_up_failed or (len(turns) >= _MAX_FAILED_TURNS and all(turn.outcome != "ok" for turn in turns)):
+            raise _explain_model_failure(last, self._plan.timeout_s)
 
     def result(self, stopped: str | None) -> Result:
         reports, chat_calls = self._reports, self._driver.chat_calls
-        bill = initial_context.of_run(self.checked.ledger, reports, chat_calls, self.samples) if reports else None
+        breakdown = initial_context.of_run(self.checked.ledger, reports, chat_calls, self.samples) if reports else None
         return assemble(
             self._run.model_copy(update={"stopped": stopped}),
             self._plan,
             self.checked,
             self.samples,
-            bill,
+            breakdown,
             self._driver.chat_prep_ms,
             self._sampler.summary(),
         )
 
     def unscored(self) -> ClawprofError:
-        """Why Test 1 gave no timings."""
-        return _model_problem(next(s for s in self.samples if s.test == "1"), self._plan.timeout_s)
+        """Return an error that explains why Test 1 gave no timings."""
+        return _explain_model_failure(next(s for s in self.samples if s.test == GENERATION), self._plan.timeout_s)
 
 
 def _log_turn(turn_label: str, turn: Turn, sample: Sample) -> None:
@@ -222,7 +240,7 @@ def _log_turn(turn_label: str, turn: Turn, sample: Sample) -> None:
     _log.debug("The turn %s took %.0f ms, with %d tool calls: %s", turn_label, turn.end_ms, len(turn.tools), outcome)
 
 
-def _model_problem(sample: Sample, timeout_s: float) -> ClawprofError:
+def _explain_model_failure(sample: Sample, timeout_s: float) -> ClawprofError:
     turn = sample.turn
     if sample.reason == LOOPED:
         return ModelFailed("model_loops")

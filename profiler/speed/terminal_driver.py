@@ -1,4 +1,4 @@
-"""`clawprof run`: we start each turn ourselves."""
+"""The driver of `clawprof run`, which starts each turn itself."""
 
 from dataclasses import replace
 from typing import Literal
@@ -24,20 +24,20 @@ class TerminalDriver:
         self._facts, self._connection = preflight.facts, recorder.connection
         self._sessions = Sessions(recorder, preflight.facts.agent)
 
-    async def perform(self, assignment: TurnRequest) -> Observation:
-        # What `sessions_spawn` would take from the config. The probes take it too, or they would time another model.
-        model = assignment.model or self._facts.subagent_model
-        thinking = assignment.thinking or self._facts.subagent_thinking
-        seen = await self._sessions.run(
-            replace(assignment, model=model and self._facts.resolve_alias(model), thinking=thinking)
+    async def perform(self, request: TurnRequest) -> Observation:
+        # Use the config's defaults, as `sessions_spawn` would. Probes do too, or they would time another model.
+        model = request.model or self._facts.subagent_model
+        thinking = request.thinking or self._facts.subagent_thinking
+        observation = await self._sessions.run(
+            replace(request, model=model and self._facts.resolve_alias(model), thinking=thinking)
         )
-        if assignment.ordinary and not self.chat:
-            self.chat = seen.key
-            self.chat_calls = seen.turn.answered
-        return seen
+        if request.ordinary and not self.chat:
+            self.chat = observation.key
+            self.chat_calls = observation.turn.answered
+        return observation
 
     def get_ready(self) -> None:
-        """Its connection may already abort."""
+        """Do nothing, since this driver's connection already has the right to abort a turn."""
 
     async def stop_turn(self, key: str) -> None:
         await abort(self._connection, key)

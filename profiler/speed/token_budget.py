@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from ..core.errors import Unavailable
 from ..core.turn import Source
 
-# The longest test takes four calls. A turn may take as many tokens as this many calls with its first prompt.
-_TURN_PROMPTS = 14
-_LEAST_TURN_TOKENS = 130_000
+# A turn may use this many times the tokens of its first prompt. The longest test needs four calls.
+_MAX_PROMPTS_PER_TURN = 14
+_MIN_TURN_LIMIT = 130_000
 
 
 class LimitReached(Unavailable):
@@ -20,7 +20,7 @@ class TokenBudget:
     limit: int
     spent: int = 0
     spent_source: Source = "measured"
-    # Kept back for something later.
+    # Tokens that are set aside for a later step.
     reserved: float = 0
 
     @property
@@ -32,4 +32,4 @@ class TokenBudget:
 
 
 def turn_limit(first_prompt_tokens: float) -> int:
-    return round(max(_LEAST_TURN_TOKENS, _TURN_PROMPTS * first_prompt_tokens))
+    return round(max(_MIN_TURN_LIMIT, _MAX_PROMPTS_PER_TURN * first_prompt_tokens))

@@ -24,53 +24,57 @@ SMALL_SHARE = 0.2
 
 
 def diagnose(profile: UsageProfile, inventory: Inventory) -> Diagnosis:
-    knobs = inventory.knobs
-    found = [*_failures(profile), *_time(profile, knobs), *_heartbeat(profile, inventory), *_cache(profile, knobs)]
-    return ranked([*found, *_tools(profile)])
+    suggester = inventory.knobs
+    found = [
+        *_diagnose_failures(profile),
+        *_diagnose_delays(profile, suggester),
+        *_diagnose_heartbeat(profile, inventory),
+    ]
+    return ranked([*found, *_diagnose_cache(profile, suggester), *_diagnose_tools(profile)])
 
 
-def _failures(profile: UsageProfile) -> Iterator[Finding]:
+def _diagnose_failures(profile: UsageProfile) -> Iterator[Finding]:
     turns, lost_ms = sum(profile.turns.values()), profile.split["retry"]
     if failed := sum(profile.failed_turns.values()):
         evidence, advice = provider_faults.failure_lines(profile.failed_turns)
-        head = line("failed_turns", failed=failed, turns=turns)
-        yield Finding("failed_turns", [head, *evidence], [advice], first=failed >= FAILED_SHARE * turns)
+        summary = line("failed_turns", failed=failed, turns=turns)
+        yield Finding("failed_turns", [summary, *evidence], [advice], first=failed >= FAILED_SHARE * turns)
     evidence, advice = provider_faults.failure_lines(profile.retried)
     if profile.fallbacks:
         (primary, fallback), count = profile.fallbacks.most_common(1)[0]
-        head = line("past_fallback", primary=primary, fallback=fallback, count=count, turns=turns)
-        yield Finding("failing_primary", [head, *evidence], [advice], seconds=profile.fallback_ms / 1000 or None)
+        summary = line("past_fallback", primary=primary, fallback=fallback, count=count, turns=turns)
+        yield Finding("failing_primary", [summary, *evidence], [advice], seconds=profile.fallback_ms / 1000 or None)
     elif profile.retried_turns and lost_ms >= RETRY_SHARE * sum(profile.split.values()):
-        head = line("past_retries", count=profile.retried_turns, turns=turns)
-        yield Finding("retries", [head, *evidence], [advice], seconds=lost_ms / 1000)
+        summary = line("past_retries", count=profile.retried_turns, turns=turns)
+        yield Finding("retries", [summary, *evidence], [advice], seconds=lost_ms / 1000)
 
 
-def _time(profile: UsageProfile, knobs: SettingSuggester) -> Iterator[Finding]:
+def _diagnose_delays(profile: UsageProfile, suggester: SettingSuggester) -> Iterator[Finding]:
     prep_ms = median_of_known(profile.prep_ms) or 0
     if prep_ms >= slow_gateway.slow_prep_ms(profile.main_runtime) and len(profile.prep_ms) >= ENOUGH:
         evidence = [line("past_prep", prep_ms=prep_ms)]
         yield Finding("slow_prep", evidence, [line("run_benchmark")], seconds=sum(profile.prep_ms) / 1000)
     if (usual := profile.usual_chat_prompt or 0) >= LONG_CHAT_TOKENS:
         evidence = [line("long_chats", usual_tokens=usual, peak_tokens=profile.growth[0].peak_tokens)]
-        tokens, settings = profile.total("chat").tokens, knobs.suggest("pruning")
+        tokens, settings = profile.total("chat").tokens, suggester.suggest("pruning")
         yield Finding("long_chats", evidence, [line("fresh_chats")], tokens=tokens, settings=settings)
     if (gap_ms := median_of_known(profile.compaction_ms) or 0) >= SLOW_COMPACTION_MS:
         evidence = [line("slow_compaction", count=profile.compactions, gap_ms=gap_ms)]
-        seconds, settings = sum(profile.compaction_ms) / 1000, knobs.suggest("pruning")
+        seconds, settings = sum(profile.compaction_ms) / 1000, suggester.suggest("pruning")
         yield Finding("slow_compaction", evidence, [line("fresh_chats")], seconds=seconds, settings=settings)
 
 
-def _heartbeat(profile: UsageProfile, inventory: Inventory) -> Iterator[Finding | TextRef]:
-    """The agent's own heartbeat is judged as `doctor` and `run` judge it."""
+def _diagnose_heartbeat(profile: UsageProfile, inventory: Inventory) -> Iterator[Finding | TextRef]:
+    """Diagnose heartbeat spending. The agent's own heartbeat is judged as `doctor` and `run` judge it."""
     spent, beat = profile.total("heartbeat"), inventory.heartbeat
     if not spent.tokens:
         return
     past = line("past_heartbeat", spent_tokens=spent.tokens, spent_share=spent.tokens / profile.total().tokens)
-    now = [*token_use.heartbeat(beat, inventory.knobs)] if beat else []
-    latest = profile.total("heartbeat", day=date.today()).tokens
-    if finding := next((found for found in now if isinstance(found, Finding)), None):
+    current = [*token_use.heartbeat(beat, inventory.knobs)] if beat else []
+    tokens_today = profile.total("heartbeat", day=date.today()).tokens
+    if finding := next((found for found in current if isinstance(found, Finding)), None):
         yield replace(finding, evidence=[past, *finding.evidence], tokens=spent.tokens)
-    elif latest - (beat.tokens if beat else 0) >= token_use.HEARTBEAT_TOKENS_A_DAY:
+    elif tokens_today - (beat.tokens if beat else 0) >= token_use.HEARTBEAT_TOKENS_A_DAY:
         yield Finding("heartbeat", [past], [line("other_heartbeat")], tokens=spent.tokens)
     elif spent.tokens < SMALL_SHARE * profile.total().tokens:
         yield past
@@ -78,10 +82,13 @@ def _heartbeat(profile: UsageProfile, inventory: Inventory) -> Iterator[Finding 
         yield line("heartbeat_stopped", spent_tokens=spent.tokens)
 
 
-def _cache(profile: UsageProfile, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
-    """Each apart: a prompt that changes with every turn still hits the cache in all the later calls of that turn."""
+def _diagnose_cache(profile: UsageProfile, suggester: SettingSuggester) -> Iterator[Finding | TextRef]:
+    """Judge cache hits within turns and across turns separately.
+
+    A prompt that changes with every turn still hits the cache in all the later calls of that turn.
+    """
     uses = {"within": (profile.cache_within, ENOUGH), "across": (profile.cache_across, ENOUGH_PAUSES)}
-    judged = {name: use for name, (use, enough) in uses.items() if use.calls >= enough}
+    judged = {name: use for name, (use, min_calls) in uses.items() if use.calls >= min_calls}
     if not judged:
         return
     lines = {name: line(f"past_cache_{name}", hit_share=use.share, calls=use.calls) for name, use in judged.items()}
@@ -89,13 +96,13 @@ def _cache(profile: UsageProfile, knobs: SettingSuggester) -> Iterator[Finding |
         yield line("cache_unreported")
     elif any((use.share or 0) < slow_model.POOR_CACHE_SHARE for use in judged.values()):
         missed = sum(use.repeated_tokens - use.read_tokens for use in judged.values())
-        advice, settings = [line("stable_prompt"), line("hosted_cache")], knobs.suggest("long_cache")
+        advice, settings = [line("stable_prompt"), line("hosted_cache")], suggester.suggest("long_cache")
         yield Finding("cache_misses", [*lines.values()], advice, tokens=missed, settings=settings)
     elif "across" in judged:
         yield line("past_cache", hit_share=judged["across"].share)
 
 
-def _tools(profile: UsageProfile) -> Iterator[Finding]:
+def _diagnose_tools(profile: UsageProfile) -> Iterator[Finding]:
     for row in (row for row in profile.tool_rows() if row.calls >= ENOUGH):
         if row.failures >= max(FAILING_SHARE * row.calls, ENOUGH):
             evidence = [line("failing_tool", name=row.name, failures=row.failures, calls=row.calls)]

@@ -16,10 +16,10 @@ from ..openclaw.events.past_turns import ORIGINS, CallSpending, Origin, PastTurn
 from ..openclaw.past.past_sessions import PastSession
 from ..speed.findings.timing import CacheUse, cache_use, steps
 
-_KEPT = 10
+_TOP_COUNT = 10
 # Providers keep a prompt for about five minutes, so a miss after a longer pause is to be expected.
 _CACHE_LIFE_MS = 300_000
-# Each part of a past turn, with the phase that it is.
+# The phase that corresponds to each part of a past turn.
 PARTS: dict[str, Phase] = {"prep": "prep", "retry": "retry", "model": "wait", "tool": "tool", "other": "other"}
 
 
@@ -64,7 +64,7 @@ class SlowTurn:
 
 @dataclass(frozen=True, order=True)
 class Growth:
-    """One session's prompt, from its first call in the period to its largest."""
+    """How one session's prompt grew, from its first call in the period to its largest."""
 
     peak_tokens: int
     first_tokens: int
@@ -81,8 +81,8 @@ def day_of(at: float) -> date:
 class UsageProfile:
     def __init__(self, days: int, prices: PriceBook | None = None) -> None:
         self.days, self._prices = days, prices
-        self.benchmark = TokenSpending()  # Its sessions are in no other figure.
-        # What the gateway's own totals hold beyond what could be read. None where it gave no totals.
+        self.benchmark = TokenSpending()  # Benchmark sessions are left out of every other figure.
+        # The tokens in the gateway's own totals beyond those that could be read, or None if it gave no totals.
         self.remainder_tokens: int | None = None
         self.by_purpose: Counter[str] = Counter()
         self.runtimes: Counter[str] = Counter()
@@ -96,7 +96,7 @@ class UsageProfile:
         self.sessions = self.damaged = self.partly_read = self.calls_without_usage = 0
         self.turns: Counter[Origin] = Counter()
         self.timed_turns = 0
-        self.prep_ms: array[float] = array("d")  # Of the timed turns in which it is known.
+        self.prep_ms: array[float] = array("d")  # For each timed turn in which it is known.
         self.spent: dict[date, dict[Origin, TokenSpending]] = defaultdict(lambda: defaultdict(TokenSpending))
         self.turn_ms: dict[date, array[float]] = defaultdict(lambda: array("d"))
         self.chat_prompts: dict[date, array[float]] = defaultdict(lambda: array("d"))
@@ -115,7 +115,8 @@ class UsageProfile:
         spends = [*session.earlier, *(spend for past in session.turns for spend in past.spends)]
         origin = session.turns[-1].origin if session.turns else "chat"
         spends += [
-            CallSpending(done.at, origin, done.usage, done.model, "compaction", True) for done in session.compactions
+            CallSpending(compaction.at, origin, compaction.usage, compaction.model, "compaction", True)
+            for compaction in session.compactions
         ]
         if session.is_benchmark:
             for spend in spends:
@@ -134,14 +135,14 @@ class UsageProfile:
             for first, second in pairwise(session.turns)
             if first.turn.answered and second.turn.answered
             if second.at - first.at - first.turn.end_ms + second.turn.answered[0].start_ms < _CACHE_LIFE_MS
-            if not any(first.at < done.at < second.at + second.turn.end_ms for done in session.compactions)
+            if not any(first.at < compaction.at < second.at + second.turn.end_ms for compaction in session.compactions)
         )
         self.compactions += len(session.compactions)
-        self.compaction_ms += [done.gap_ms for done in session.compactions if done.gap_ms is not None]
+        self.compaction_ms += [compaction.gap_ms for compaction in session.compactions if compaction.gap_ms is not None]
         if sizes := [call.prompt_tokens for past in session.turns for call in past.turn.answered if call.prompt_tokens]:
             first, origin = session.turns[0], Counter(past.origin for past in session.turns).most_common(1)[0][0]
             growth = Growth(max(sizes), sizes[0], first.at, len(session.turns), len(session.compactions), origin)
-            self.growth = heapq.nlargest(_KEPT, [*self.growth, growth])
+            self.growth = heapq.nlargest(_TOP_COUNT, [*self.growth, growth])
 
     def _add_spend(self, spent: TokenSpending, spend: CallSpending) -> None:
         prices = self._prices.of(spend.model) if self._prices and spend.model and not spend.usage.usd else None
@@ -184,7 +185,8 @@ class UsageProfile:
         phases = turn.split()
         split = {part: phases[phase] for part, phase in PARTS.items()}
         self.timed_turns += 1
-        self.prep_ms.extend([phases["prep"]] if past.prep_known else [])
+        if past.prep_known:
+            self.prep_ms.append(phases["prep"])
         if past.origin == "chat" and turn.outcome == "ok":
             self.turn_ms[day_of(past.at)].append(turn.end_ms)
         for part, ms in split.items():
@@ -192,7 +194,7 @@ class UsageProfile:
         longest = max(turn.real_tools, key=lambda tool: tool.end_ms - tool.start_ms, default=None)
         name = longest.name if longest else None
         slow = SlowTurn(turn.end_ms, past.at, past.origin, split, len(turn.calls), prompt_tokens, name)
-        self.slowest = heapq.nlargest(_KEPT, [*self.slowest, slow])
+        self.slowest = heapq.nlargest(_TOP_COUNT, [*self.slowest, slow])
 
     def total(self, *origins: Origin, day: date | None = None) -> TokenSpending:
         total = TokenSpending()
@@ -221,7 +223,7 @@ class UsageProfile:
         return median_of_known([size for sizes in self.chat_prompts.values() for size in sizes])
 
     def tool_rows(self) -> list[ToolRow]:
-        """By the time that they took in all."""
+        """Summarise each tool, sorted by total time with the longest first."""
         rows = []
         for name, record in self.tools.items():
             times = [ms for ms in record.times_ms if ms >= 0]

@@ -1,4 +1,4 @@
-"""All that a result says about why it is slow or costly. Pure, so that a stored file gives the same answer."""
+"""Explain why a result is slow or costly. This depends only on the result, so a stored file gives the same answer."""
 
 from ...openclaw.config.suggested_settings import SettingSuggester
 from ...openclaw.releases import Release
@@ -9,16 +9,16 @@ from .timing import Timing
 
 
 def diagnose(result: Result) -> Diagnosis:
-    """A hand-written file has no evidence, and gets no advice."""
+    """Diagnose a result. A hand-written file has no evidence, so it gets no advice."""
     if result.setup is None:
         return Diagnosis([], [])
-    knobs = SettingSuggester(Release(str(result.system.openclaw_version)), tuple(result.setup.confirmed_settings))
+    suggester = SettingSuggester(Release(str(result.system.openclaw_version)), tuple(result.setup.confirmed_settings))
     timing = Timing(result)
     return ranked(
         [
             *provider_faults.findings(timing),
-            *slow_gateway.findings(timing, knobs),
-            *slow_model.findings(timing, knobs),
-            *token_use.findings(result, knobs),
+            *slow_gateway.findings(timing, suggester),
+            *slow_model.findings(timing, suggester),
+            *token_use.findings(result, suggester),
         ]
     )

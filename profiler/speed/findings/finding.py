@@ -1,4 +1,4 @@
-"""Something that makes a set-up slow or costly, or a usual suspect that does not."""
+"""Types for what makes a set-up slow or costly, and for the common causes that were ruled out."""
 
 from dataclasses import dataclass, field
 
@@ -25,8 +25,8 @@ class Finding:
     # The time that it takes in a round of six tests, or the tokens that it takes.
     seconds: float | None = None
     tokens: int | None = None
-    per: str = ""  # What the seconds are of, where not of a round: `once` or `chat_turn`.
-    # It casts doubt on the other figures.
+    per: str = ""  # `once` or `chat_turn`, if the seconds are not per round.
+    # Whether to list it first, because it casts doubt on the other figures.
     first: bool = False
     settings: list[Setting] = field(default_factory=list)
 
@@ -37,8 +37,8 @@ class Diagnosis:
     cleared: list[TextRef]
 
 
-def ranked(found: list[Finding | TextRef]) -> Diagnosis:
-    """What spoils the measurement, then time by its seconds, then cost by its tokens."""
-    findings = [item for item in found if isinstance(item, Finding)]
+def ranked(items: list[Finding | TextRef]) -> Diagnosis:
+    """Sort the findings: first those that spoil the measurement, then by the seconds and the tokens that they cost."""
+    findings = [item for item in items if isinstance(item, Finding)]
     findings.sort(key=lambda finding: (not finding.first, -(finding.seconds or 0), -(finding.tokens or 0)))
-    return Diagnosis(findings, [item for item in found if isinstance(item, TextRef)])
+    return Diagnosis(findings, [item for item in items if isinstance(item, TextRef)])

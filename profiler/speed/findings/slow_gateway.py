@@ -19,16 +19,16 @@ SLOW_SEARCH_MS = 2000
 SWOLLEN_MB = 3000
 SPINNING_PCT = 50
 STALL_MS = 1000
-# A gateway works hard for its first minutes.
+# A gateway is busy for its first minutes, so its CPU use and stalls are judged only after this long.
 SETTLED_S = 1800
 _MCP_STAGE = "bundle-tools"
 
 
-def findings(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
+def findings(timing: Timing, suggester: SettingSuggester) -> Iterator[Finding | TextRef]:
     result = timing.result
-    yield from _failures(result)
-    yield from _preparation(timing, knobs)
-    yield from _chat_only(timing, knobs)
+    yield from _diagnose_failures(result)
+    yield from _diagnose_preparation(timing, suggester)
+    yield from _diagnose_chat_preparation(timing, suggester)
     if result.tool_exec_ms is not None and result.tool_exec_ms < SLOW_SEARCH_MS:
         yield line("search", search_ms=result.tool_exec_ms)
     elif result.tool_exec_ms is not None:
@@ -36,33 +36,34 @@ def findings(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding | Text
         evidence = [line("slow_search", search_ms=result.tool_exec_ms)]
         yield Finding("slow_search", evidence, [line("check_network")], seconds=ms / 1000 or None)
     if result.host:
-        yield from _machine(result.host)
+        yield from _diagnose_host(result.host)
 
 
 def slow_prep_ms(runtime: str | None) -> float:
     return SLOW_PREP_MS if runtime in (None, OWN_RUNTIME) else SLOW_RUNTIME_PREP_MS
 
 
-def _failures(result: Result) -> Iterator[Finding]:
+def _diagnose_failures(result: Result) -> Iterator[Finding]:
     failed = [test for test in result.tests if test.status in ("failed", "timeout")]
     if not failed or result.recovery_rate is None or result.recovery_rate == 1:
         return
     reasons = [str(test.reason) for test in failed]
-    kinds = {
+    advice_applies = {
         "check_provider": any(reason.startswith("model_") or reason == "timeout" for reason in reasons),
         "check_tools": any(reason in ("search_failed", "command_failed", "fetch_succeeded") for reason in reasons),
     }
     is_cut = result.context is not None and result.context.fault == "cut"
-    advice = [line(key) for key, holds in kinds.items() if holds] or [line("fix_cut" if is_cut else "abler_model")]
+    advice = [line(key) for key, applies in advice_applies.items() if applies]
+    advice = advice or [line("fix_cut" if is_cut else "abler_model")]
     tests = ", ".join(str(test.id) for test in failed[:6])
     yield Finding("failures", [line("failures", tests=tests, lost_share=1 - result.recovery_rate)], advice, first=True)
 
 
-def _staged(stage: Stage | None) -> list[TextRef]:
+def _describe_stage(stage: Stage | None) -> list[TextRef]:
     return [line("stage", stage=stage.name, stage_ms=stage.ms)] if stage else []
 
 
-def _preparation(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
+def _diagnose_preparation(timing: Timing, suggester: SettingSuggester) -> Iterator[Finding | TextRef]:
     result, prep_ms = timing.result, timing.result.prep_ms
     if prep_ms is None:
         return
@@ -70,69 +71,70 @@ def _preparation(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding | 
         yield line("prep", prep_ms=prep_ms)
         return
     servers, stage = result.setup.mcp_servers if result.setup else [], timing.slowest_stage(*TESTS)
-    evidence = [line("slow_prep", prep_ms=prep_ms), *_staged(stage)]
+    evidence = [line("slow_prep", prep_ms=prep_ms), *_describe_stage(stage)]
     seconds = timing.split["prep"] / 1000 or None
     # MCP servers start once for each session, so a second message does not wait for them.
-    again_ms = timing.probe(FOLLOW_UP, lambda turn: turn.prep_ms)
-    once_a_session = again_ms is not None and again_ms <= prep_ms / 2
+    follow_up_ms = timing.probe(FOLLOW_UP, lambda turn: turn.prep_ms)
+    once_a_session = follow_up_ms is not None and follow_up_ms <= prep_ms / 2
     if servers and (stage.name == _MCP_STAGE if stage else once_a_session):
-        evidence += [line("once_a_session", again_ms=again_ms)] if once_a_session else []
-        settings = knobs.suggest("mcp_off", servers[0]) if len(servers) == 1 else []
+        evidence += [line("once_a_session", again_ms=follow_up_ms)] if once_a_session else []
+        settings = suggester.suggest("mcp_off", servers[0]) if len(servers) == 1 else []
         advice = [line("mcp_start", servers=", ".join(servers[:8]))]
         yield Finding("slow_mcp_start", evidence, advice, seconds=seconds, settings=settings)
         return
     if result.model.runtime not in (None, OWN_RUNTIME):
         advice = [line("runtime_start", runtime=result.model.runtime)]
-    elif knobs.release.since(2026, 9, 6):
+    elif suggester.release.since(2026, 9, 6):
         advice = [line("bisect_plugins")]
     else:
-        advice = [line("upgrade", version=knobs.release.version, newest=PINNED)]
+        advice = [line("upgrade", version=suggester.release.version, newest=PINNED)]
     yield Finding("slow_prep", evidence, advice, seconds=seconds)
 
 
-def _chat_only(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
+def _diagnose_chat_preparation(timing: Timing, suggester: SettingSuggester) -> Iterator[Finding | TextRef]:
     result = timing.result
-    chat_ms, child_ms = result.chat_prep_ms, result.prep_ms
+    chat_ms, subagent_ms = result.chat_prep_ms, result.prep_ms
     # A gateway's first turn is slow for reasons of its own.
-    if chat_ms is None or child_ms is None or "cold_gateway" in result.notes:
+    if chat_ms is None or subagent_ms is None or "cold_gateway" in result.notes:
         return
-    if chat_ms - child_ms < max(slow_prep_ms(result.model.runtime), child_ms):
-        yield from [line("hooks", chat_ms=chat_ms, child_ms=child_ms)] if chat_ms - child_ms < SLOW_PREP_MS else []
+    if chat_ms - subagent_ms < max(slow_prep_ms(result.model.runtime), subagent_ms):
+        if chat_ms - subagent_ms < SLOW_PREP_MS:
+            yield line("hooks", chat_ms=chat_ms, child_ms=subagent_ms)
         return
-    if not result.turns(CHAT) and chat_ms - child_ms < SLOW_SINGLE_PREP_MS:
+    if not result.turns(CHAT) and chat_ms - subagent_ms < SLOW_SINGLE_PREP_MS:
         return
-    # These two serve subagents as well, so they cannot be why a chat is slower.
+    # The runtime's and the provider's plugins serve subagents too, so they cannot be why a chat is slower.
     serving = (result.model.runtime, result.model.provider)
     plugins = [name for name in result.setup.plugins if name not in serving] if result.setup else []
     suspects = [name for name in plugins if "mem" in name.lower()]
-    evidence = [line("slow_chat", chat_ms=chat_ms, child_ms=child_ms), *_staged(timing.slowest_stage(CHAT))]
+    evidence = [line("slow_chat", chat_ms=chat_ms, child_ms=subagent_ms), *_describe_stage(timing.slowest_stage(CHAT))]
     evidence += [] if result.turns(CHAT) else [line("one_turn")]
     advice = [line("hooks"), *([line("plugins", plugins=", ".join((suspects or plugins)[:8]))] if plugins else [])]
     yield Finding(
         "slow_chat_prep",
         evidence,
         advice,
-        seconds=(chat_ms - child_ms) / 1000,
+        seconds=(chat_ms - subagent_ms) / 1000,
         per="chat_turn",
-        settings=knobs.suggest("plugin_off", suspects[0]) if len(suspects) == 1 else [],
+        settings=suggester.suggest("plugin_off", suspects[0]) if len(suspects) == 1 else [],
     )
 
 
-def _machine(host: Host) -> Iterator[Finding | TextRef]:
+def _diagnose_host(host: Host) -> Iterator[Finding | TextRef]:
     if host.busy:
         evidence = [line("busy_cpu", cpu_share=host.other_cpu_pct / 100)] if host.other_cpu_pct else []
         evidence += [line("swapping", rate=f"{host.swap_in_mb_s:.1f}")] if host.swap_in_mb_s else []
         yield Finding("busy_host", evidence, [line("quiet_machine")], first=True)
     elif host.other_cpu_pct is not None:
         yield line("machine", cpu_share=host.other_cpu_pct / 100)
-    settled, hours = (host.gateway_uptime_s or 0) >= SETTLED_S, f"{(host.gateway_uptime_s or 0) / 3600:,.1f}"
+    is_past_startup, hours = (host.gateway_uptime_s or 0) >= SETTLED_S, f"{(host.gateway_uptime_s or 0) / 3600:,.1f}"
     strain = []
     if (host.gateway_rss_mb or 0) >= SWOLLEN_MB:
         strain.append(line("swollen", rss=f"{host.gateway_rss_mb:,.0f}", hours=hours))
         strain += [line("heap", heap=f"{host.gateway_heap_mb:,.0f}")] if host.gateway_heap_mb else []
-    if settled and (cpu_pct := host.gateway_lifetime_cpu_pct or 0) >= SPINNING_PCT:
+    if is_past_startup and (cpu_pct := host.gateway_lifetime_cpu_pct or 0) >= SPINNING_PCT:
         strain.append(line("spinning", cpu_share=cpu_pct / 100, hours=hours))
-    stall_ms = (host.event_loop_delay_ms or 0) if settled else 0
+    stall_ms = (host.event_loop_delay_ms or 0) if is_past_startup else 0
     strain += [line("stalling", delay_ms=stall_ms)] if stall_ms >= STALL_MS else []
     if strain:
         yield Finding("gateway_strain", strain, [line("restart")], first=stall_ms >= STALL_MS)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...core.statistics import median_of_known
 from ...openclaw.config.suggested_settings import SettingSuggester
 from ...openclaw.events.messages import CODEX
-from ..results.schema import CHAT
+from ..results.schema import CHAT, GENERATION, REASONING
 from .finding import Finding, TextRef, line
 from .timing import Timing, steps
 
@@ -21,19 +21,20 @@ _WINDOW_SERVERS = ("ollama", "lmstudio")
 LARGE_WINDOW_TOKENS = 65_536
 
 
-def findings(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
+def findings(timing: Timing, suggester: SettingSuggester) -> Iterator[Finding | TextRef]:
     if timing.calls:
-        yield from _decode(timing)
-        yield from _reasoning(timing, knobs)
-        yield from _cache(timing, knobs)
-        yield from _first_token(timing) if timing.requests_timed else ()
+        yield from _diagnose_decode(timing)
+        yield from _diagnose_reasoning(timing, suggester)
+        yield from _diagnose_cache(timing, suggester)
+        if timing.requests_timed:
+            yield from _diagnose_first_token(timing)
     if (excess := timing.cold_wait_ms or 0) >= COLD_WAIT_MS:
         evidence = [line("cold_start", excess_ms=excess)]
-        advice = [line("keep_loaded" if timing.result.model.local else "cold_cache"), *_window(timing)]
+        advice = [line("keep_loaded" if timing.result.model.local else "cold_cache"), *_advise_window(timing)]
         yield Finding("cold_start", evidence, advice, seconds=excess / 1000, per="once")
 
 
-def _window(timing: Timing) -> list[TextRef]:
+def _advise_window(timing: Timing) -> list[TextRef]:
     model = timing.result.model
     large = isinstance(model.context_window, int) and model.context_window > LARGE_WINDOW_TOKENS
     is_cut = timing.result.context is not None and timing.result.context.fault == "cut"
@@ -41,37 +42,38 @@ def _window(timing: Timing) -> list[TextRef]:
     return [line("smaller_window", window_tokens=model.context_window)] if applies else []
 
 
-def _decode(timing: Timing) -> Iterator[Finding | TextRef]:
+def _diagnose_decode(timing: Timing) -> Iterator[Finding | TextRef]:
     speed = timing.result.decode_tok_s
     if speed is None:
-        yield from () if timing.streams else _not_streamed(timing)
+        if not timing.streams:
+            yield from _diagnose_streaming(timing)
     elif speed >= SLOW_DECODE_TOK_S:
         yield line("decode", speed=f"{speed:,.0f}")
     elif speed > 0:
         seconds = timing.a_round(lambda turn: turn.output_tokens) / speed
-        advice = [line("faster_local_model" if timing.result.model.local else "faster_model"), *_window(timing)]
+        advice = [line("faster_local_model" if timing.result.model.local else "faster_model"), *_advise_window(timing)]
         yield Finding("slow_decode", [line("slow_decode", speed=f"{speed:.1f}")], advice, seconds=seconds)
 
 
-def _not_streamed(timing: Timing) -> Iterator[Finding]:
-    essays = [turn.answered[-1] for turn in timing.result.turns("1")]
-    essay_ms, short_ms = timing.wait_ms(essays) or 0, _shortest_wait_ms(timing)
-    if any(call.held_back for call in essays):
-        if (shown_ms := median_of_known(call.wait_ms for call in essays) or 0) >= SLOW_WAIT_MS:
+def _diagnose_streaming(timing: Timing) -> Iterator[Finding]:
+    generation_calls = [turn.answered[-1] for turn in timing.result.turns(GENERATION)]
+    generation_ms, short_ms = timing.wait_ms(generation_calls) or 0, _find_shortest_wait_ms(timing)
+    if any(call.held_back for call in generation_calls):
+        if (shown_ms := median_of_known(call.wait_ms for call in generation_calls) or 0) >= SLOW_WAIT_MS:
             evidence = [line("held_back", model=timing.result.model.name, essay_ms=shown_ms)]
             yield Finding(
-                "held_back", evidence, [line("held_back")], seconds=max(essay_ms - short_ms, 0) / 1000 or None
+                "held_back", evidence, [line("held_back")], seconds=max(generation_ms - short_ms, 0) / 1000 or None
             )
-    elif essay_ms >= SLOW_WAIT_MS and short_ms <= essay_ms / 2:
-        evidence = [line("no_streaming", essay_ms=essay_ms, short_ms=short_ms)]
-        yield Finding("no_streaming", evidence, [line("stream")], seconds=(essay_ms - short_ms) / 1000)
+    elif generation_ms >= SLOW_WAIT_MS and short_ms <= generation_ms / 2:
+        evidence = [line("no_streaming", essay_ms=generation_ms, short_ms=short_ms)]
+        yield Finding("no_streaming", evidence, [line("stream")], seconds=(generation_ms - short_ms) / 1000)
 
 
-def _shortest_wait_ms(timing: Timing) -> float:
+def _find_shortest_wait_ms(timing: Timing) -> float:
     return min((wait for call in timing.calls if (wait := timing.wait_ms([call])) is not None), default=0)
 
 
-def _reasoning(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding]:
+def _diagnose_reasoning(timing: Timing, suggester: SettingSuggester) -> Iterator[Finding]:
     tokens = sum(call.reasoning_tokens or 0 for call in timing.calls)
     hidden = sum(call.hidden_tokens for call in timing.calls)
     output = max(sum(call.output_tokens or 0 for call in timing.calls), tokens, 1)
@@ -81,7 +83,7 @@ def _reasoning(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding]:
         return
     level = timing.result.model.thinking or "?"
     evidence = [line("reasoning", reasoning_share=share, level=level)]
-    first = [turn.answered[0] for turn in timing.result.turns("2")]
+    first = [turn.answered[0] for turn in timing.result.turns(REASONING)]
     token_ms, text_ms = (
         median_of_known(c.first_token_ms for c in first),
         median_of_known(c.first_text_ms for c in first),
@@ -97,25 +99,28 @@ def _reasoning(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding]:
         [line("thinks_while_off" if level == "off" else "think_less")],
         seconds=round_ms / 1000 or None,
         tokens=round(tokens / rounds),
-        settings=[] if level == "off" else knobs.suggest("thinking_off"),
+        settings=[] if level == "off" else suggester.suggest("thinking_off"),
     )
 
 
-def _prefill_ms(timing: Timing, wait_ms: float | None) -> float:
-    """Of a slow wait, what the bare model does not also take. Zero where that is the lesser part, or unknown."""
+def _estimate_prefill_ms(timing: Timing, wait_ms: float | None) -> float:
+    """Return how much longer a slow wait is than that of the model with no prompt.
+
+    Return zero if that is unknown, or less than half of the wait.
+    """
     bare_ms = timing.bare_ms
     if wait_ms is None or bare_ms is None or not timing.streams:
         return 0
     return wait_ms - bare_ms if wait_ms >= SLOW_WAIT_MS and bare_ms <= wait_ms / 2 else 0
 
 
-def _cache(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding | TextRef]:
+def _diagnose_cache(timing: Timing, suggester: SettingSuggester) -> Iterator[Finding | TextRef]:
     within, across, model = timing.cache_within, timing.cache_across, timing.result.model
-    bill = timing.result.context
-    if within.share is None or (bill and bill.fault not in (None, "unexplained")):  # Then its cache counts are no good.
-        return
+    breakdown = timing.result.context
+    if within.share is None or (breakdown and breakdown.fault not in (None, "unexplained")):
+        return  # A provider that miscounts the prompt has unreliable cache counts too.
     later = [call for turn in timing.turns for _, call in steps(turn)]
-    reread_ms = _prefill_ms(timing, timing.wait_ms(later))
+    reread_ms = _estimate_prefill_ms(timing, timing.wait_ms(later))
     if timing.cache_reported:
         shares = [line("cache_within", hit_share=within.share, calls=within.calls)]
         shares += [] if across.share is None else [line("cache_across", hit_share=across.share)]
@@ -136,40 +141,40 @@ def _cache(timing: Timing, knobs: SettingSuggester) -> Iterator[Finding | TextRe
         [line("stable_prompt"), line("local_cache" if model.local else "hosted_cache")],
         seconds=reread_ms * len(later) / rounds / 1000 or None,
         tokens=round(missed),
-        settings=[] if model.local else knobs.suggest("long_cache"),
+        settings=[] if model.local else suggester.suggest("long_cache"),
     )
 
 
-def _first_token(timing: Timing) -> Iterator[Finding | TextRef]:
-    result, lump = timing.result, not timing.streams
-    # Where replies come in a lump, only the shortest says how long the model waited.
-    wait_ms = _shortest_wait_ms(timing) if lump else timing.wait_ms(turn.answered[0] for turn in timing.turns)
+def _diagnose_first_token(timing: Timing) -> Iterator[Finding | TextRef]:
+    result, streams = timing.result, timing.streams
+    # If replies are not streamed, only the shortest one shows how long the model took to start.
+    wait_ms = timing.wait_ms(turn.answered[0] for turn in timing.turns) if streams else _find_shortest_wait_ms(timing)
     # The chat probe asks what the bare one does, so that only the prompt differs.
     chat_ms = timing.wait_ms(turn.answered[0] for turn in result.turns(CHAT))
-    if prefill_ms := _prefill_ms(timing, chat_ms):
+    if prefill_ms := _estimate_prefill_ms(timing, chat_ms):
         evidence = [line("slow_prefill", bare_ms=timing.bare_ms, full_ms=chat_ms)]
         # A subagent's prompt is shorter, and may be quick where only a chat's is slow.
-        seconds = max(_prefill_ms(timing, wait_ms) * timing.a_round(lambda _: 1), prefill_ms) / 1000
-        yield Finding("slow_prefill", evidence, [line("shorter_prompt"), *_window(timing)], seconds=seconds)
-    elif wait_ms and wait_ms >= SLOW_WAIT_MS and (not lump or _writing_ms(timing) < wait_ms - SLOW_WAIT_MS):
+        seconds = max(_estimate_prefill_ms(timing, wait_ms) * timing.a_round(lambda _: 1), prefill_ms) / 1000
+        yield Finding("slow_prefill", evidence, [line("shorter_prompt"), *_advise_window(timing)], seconds=seconds)
+    elif wait_ms and wait_ms >= SLOW_WAIT_MS and (streams or _estimate_generation_ms(timing) < wait_ms - SLOW_WAIT_MS):
         evidence = [line("slow_first_token", wait_ms=wait_ms)]
-        if timing.bare_ms and not lump and timing.bare_ms > wait_ms / 2:
+        if timing.bare_ms and streams and timing.bare_ms > wait_ms / 2:
             evidence.append(line("bare_as_slow", bare_ms=timing.bare_ms))
         evidence += [line("codex_retries")] if result.model.runtime == CODEX else []
         advice = [line("busy_server" if result.model.local else "nearer_provider")]
         advice += [line("time_bare")] if timing.bare_ms is None and timing.can_time_bare else []
         seconds = wait_ms * timing.a_round(lambda turn: len(turn.answered)) / 1000
         yield Finding("slow_first_token", evidence, advice, seconds=seconds)
-    elif wait_ms and not lump:
+    elif wait_ms and streams:
         yield line("first_token", wait_ms=wait_ms)
 
 
-def _writing_ms(timing: Timing) -> float:
-    """Where replies come in a lump: how much of the shortest wait went into writing that reply."""
-    sized = [
+def _estimate_generation_ms(timing: Timing) -> float:
+    """Estimate how much of the shortest wait went into generating the reply, for a model that does not stream."""
+    waits_and_tokens = [
         (call.wait_ms - call.hidden_ms, (call.output_tokens or 0) - call.hidden_tokens)
         for call in timing.calls
         if call.wait_ms is not None
     ]
-    (short_ms, few), (long_ms, many) = min(sized), max(sized, key=lambda pair: pair[1])
+    (short_ms, few), (long_ms, many) = min(waits_and_tokens), max(waits_and_tokens, key=lambda pair: pair[1])
     return (long_ms - short_ms) / (many - few) * few if many > few else 0

@@ -1,4 +1,4 @@
-"""Where a run's time went."""
+"""Work out where a run's time went."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -10,7 +10,7 @@ from statistics import median
 from ...core.statistics import median_of_known
 from ...core.turn import PHASES, ModelCall, Phase, Stage, Turn
 from ...openclaw.events.messages import OWN_RUNTIME
-from ..results.schema import BARE, CHAT, FOLLOW_UP, TESTS, WARM_UP, Result
+from ..results.schema import BARE, CHAT, FOLLOW_UP, GENERATION, TESTS, WARM_UP, Result
 
 # Providers do not cache a shorter prompt.
 _CACHEABLE_TOKENS = 2048
@@ -18,7 +18,7 @@ _CACHEABLE_TOKENS = 2048
 
 @dataclass(frozen=True)
 class CacheUse:
-    """Of the prompt tokens that the call before had already sent, how many came from the provider's cache."""
+    """How many of the prompt tokens that repeated the previous call's came from the provider's cache."""
 
     calls: int
     repeated_tokens: int
@@ -59,18 +59,18 @@ class Timing:
 
     @property
     def round_times_ms(self) -> list[float]:
-        """Of the rounds in which every test that ran gave timings."""
+        """Return the duration of each round in which every test that ran gave timings."""
         ran = [sample for sample in self.result.samples if sample.test in TESTS and sample.status != "skipped"]
         rounds = ([s.timed for s in ran if s.round == number + 1] for number in range(len(self.result.rounds)))
         return [sum(turn.runtime_ms for turn in turns if turn) for turns in rounds if turns and all(turns)]
 
     def a_round(self, amount: Callable[[Turn], float]) -> float:
-        """The mean over the scored rounds."""
+        """Total `amount` over each scored round's turns, and return the mean."""
         return sum(map(amount, self.turns)) / max(len(self.result.rounds), 1)
 
     @cached_property
     def split(self) -> dict[Phase, float]:
-        """Milliseconds of a round. They add up to its runtime."""
+        """Return the milliseconds that a mean round spends in each phase. They add up to its runtime."""
         splits = [turn.split() for turn in self.turns]
         return {phase: sum(split[phase] for split in splits) / max(len(self.result.rounds), 1) for phase in PHASES}
 
@@ -95,16 +95,18 @@ class Timing:
 
     @property
     def cold_wait_ms(self) -> float | None:
-        """How much longer the model took over the run's first turn than over the same request later."""
+        """Return how much longer the model took on the run's first turn than on the same request later."""
         first = next((sample.turn for sample in self.result.samples if sample.test == WARM_UP), None)
         warm = self.probe(CHAT, lambda turn: turn.split()["wait"])
-        same = first and {call.model for call in first.answered} == {
+        same_model = first and {call.model for call in first.answered} == {
             t.answered[0].model for t in self.result.turns(CHAT)
         }
-        return first.split()["wait"] - warm if first and same and warm is not None and self.requests_timed else None
+        return (
+            first.split()["wait"] - warm if first and same_model and warm is not None and self.requests_timed else None
+        )
 
     def slowest_stage(self, *tests: str) -> Stage | None:
-        """The one that was slowest in the most turns, if the log has it for at least half of them."""
+        """Return the stage that was slowest in the most turns, if the log names one for at least half of them."""
         turns = self.result.turns(*tests)
         stages = [turn.slowest_stage for turn in turns if turn.slowest_stage]
         if not stages or len(stages) < len(turns) / 2:
@@ -128,15 +130,15 @@ class Timing:
 
     @property
     def requests_timed(self) -> bool:
-        """Whether the model's wait can be told from what came before its request."""
+        """Say whether the wait for the model can be told apart from the time before the request was sent."""
         return not any("request_unknown" in turn.marks for turn in self.turns)
 
     @property
     def streams(self) -> bool:
-        """Whether Test 1's reply was seen to come bit by bit."""
-        essays = (turn.answered[-1] for turn in self.result.turns("1"))
-        return self.result.decode_tok_s is not None or any(call.shown and call.shown.tok_s for call in essays)
+        """Say whether Test 1's reply was seen to stream."""
+        generation_calls = (turn.answered[-1] for turn in self.result.turns(GENERATION))
+        return self.result.decode_tok_s is not None or any(call.shown and call.shown.tok_s for call in generation_calls)
 
     def wait_ms(self, calls: Iterable[ModelCall]) -> float | None:
-        """Before the first token, without any reasoning."""
+        """Return the median wait for the first token, without any time spent on hidden reasoning."""
         return median_of_known(call.wait_ms - call.hidden_ms for call in calls if call.wait_ms is not None)

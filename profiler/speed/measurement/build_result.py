@@ -1,4 +1,4 @@
-"""Put a run's samples and its set-up together as a metrics file."""
+"""Build a metrics file from a run's samples and its set-up."""
 
 from collections import Counter
 
@@ -12,6 +12,7 @@ from ..results.schema import (
     BARE,
     CHAT,
     SCHEMA_VERSION,
+    SEARCH,
     SIMULATED_MODEL,
     TESTS,
     BenchmarkRun,
@@ -50,40 +51,40 @@ def assemble(
     chat_prep_ms: float | None,
     host: Host | None,
 ) -> Result:
-    tested = timed_turns(samples, *ROUND)
-    calls = [call for turn in tested for call in turn.answered if call.model]
-    answered = Counter((call.answered_by or call.model or "", call.model or "") for call in calls)
-    name, asked = answered.most_common(1)[0][0] if answered else (preflight.model_label,) * 2
+    test_turns = timed_turns(samples, *ROUND)
+    calls = [call for turn in test_turns for call in turn.answered if call.model]
+    calls_by_model = Counter((call.answered_by or call.model or "", call.model or "") for call in calls)
+    name, asked = calls_by_model.most_common(1)[0][0] if calls_by_model else (preflight.model_label,) * 2
     as_asked = asked.partition("/")[2] == preflight.model_label.partition("/")[2]
-    described = preflight.facts.describe_model(preflight.model if as_asked else asked)
-    runtime = Counter(turn.runtime for turn in tested).most_common(1)[0][0] if tested else preflight.runtime
-    # The bill is an ordinary session's, whose model may not be the subagents'.
-    priced = described if plan.model else preflight.facts.describe_model(preflight.facts.model)
-    samples = overlap.settle(samples, local_model=described.local)
+    model_info = preflight.facts.describe_model(preflight.model if as_asked else asked)
+    runtime = Counter(turn.runtime for turn in test_turns).most_common(1)[0][0] if test_turns else preflight.runtime
+    # The prompt breakdown is that of an ordinary session, whose model may differ from the subagents'.
+    priced_model = model_info if plan.model else preflight.facts.describe_model(preflight.facts.model)
+    samples = overlap.settle(samples, local_model=model_info.local)
     output_counts.settle([sample.timed for sample in samples if sample.timed and sample.test != BARE])
-    rounds = _scored_rounds(samples)
+    rounds = _select_scored_rounds(samples)
     scored = [sample for one_round in rounds for sample in one_round]
-    size, tool_source = context.total_tokens if context else None, figures.tool_tests(scored)
+    ctx_tokens, tool_source = context.total_tokens if context else None, figures.tool_tests(scored)
     chats = [sample for sample in samples if sample.test == CHAT]
-    overall = figures.compute(scored + chats, size, tool_source)
+    overall = figures.compute(scored + chats, ctx_tokens, tool_source)
     overall.chat_prep_ms = overall.chat_prep_ms or chat_prep_ms
     result = Result(
         **overall.model_dump(),
         schema_version=SCHEMA_VERSION,
         sources=figures.sources(overall, scored, context.total_source if context else "estimated"),
         unknown=figures.reasons(overall, scored),
-        system=preflight.system.model_copy(update={"system_prompt_tokens": size}),
+        system=preflight.system.model_copy(update={"system_prompt_tokens": ctx_tokens}),
         model=Model(
             name=name,
-            context_window=described.context_window,
+            context_window=model_info.context_window,
             provider=name.partition("/")[0],
             thinking=plan.thinking or preflight.facts.subagent_thinking or preflight.facts.thinking,
             requested=None if as_asked and name == asked else preflight.model_label,
             runtime=runtime,
-            local=described.local,
+            local=model_info.local,
             simulated=name == SIMULATED_MODEL,
-            usd_per_million_input=priced.usd_per_million_input,
-            usd_per_million_cached=priced.usd_per_million_cached,
+            usd_per_million_input=priced_model.usd_per_million_input,
+            usd_per_million_cached=priced_model.usd_per_million_cached,
         ),
         tests=[figures.summary(scored, test, prompts.NAMES[plan.prompts][test]) for test in TESTS],
         run=run,
@@ -91,8 +92,8 @@ def assemble(
         host=host,
         context=context,
         rounds=[
-            figures.compute(one + [chat for chat in chats if chat.round == one[0].round], size, tool_source)
-            for one in rounds
+            figures.compute(group + [chat for chat in chats if chat.round == group[0].round], ctx_tokens, tool_source)
+            for group in rounds
         ],
         samples=samples,
     )
@@ -109,8 +110,8 @@ def assemble(
         "stopped_early": run.stopped is not None,
         "busy_machine": bool(host and host.busy),
         "cold_gateway": run.driver == "agent" and (preflight.facts.uptime_s or _WARM_AFTER_S) < _WARM_AFTER_S,
-        "tool_from_chains": tool_source != ("3",) and overall.tool_avg_ms is not None,
-        "other_model": len(answered) > 1 or not (as_asked or asked.endswith(preflight.model_label)),
+        "tool_from_chains": tool_source != (SEARCH,) and overall.tool_avg_ms is not None,
+        "other_model": len(calls_by_model) > 1 or not (as_asked or asked.endswith(preflight.model_label)),
         "routed": name != asked,
         "context_estimated": context is not None and context.total_source == "estimated" and not context.fault,
         "prompt_miscounted": context is not None and context.fault not in (None, "unexplained"),
@@ -121,12 +122,12 @@ def assemble(
         "untested_release": not preflight.facts.release.tested,
     }
     result.partial = any(gaps.values())
-    result.notes = [note for note, holds in (gaps | caveats).items() if holds]
-    return Result.model_validate(result.model_dump())  # So that every key is written, the default ones too.
+    result.notes = [note for note, applies in (gaps | caveats).items() if applies]
+    return Result.model_validate(result.model_dump())  # This marks default values as set, so they are written too.
 
 
-def _scored_rounds(samples: list[Sample]) -> list[list[Sample]]:
-    """The finished rounds; where there is none, what was done of the first."""
+def _select_scored_rounds(samples: list[Sample]) -> list[list[Sample]]:
+    """Return the finished rounds or, if there are none, the part of the first that was done."""
     numbers = sorted({sample.round for sample in samples if sample.test in ROUND})
     rounds = [[s for s in samples if s.round == number and s.test in ROUND] for number in numbers]
     return [one_round for one_round in rounds if len(one_round) == len(ROUND)] or rounds

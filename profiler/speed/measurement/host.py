@@ -13,32 +13,32 @@ from ...openclaw.rpc.facts import GatewayFacts
 from ..results.schema import Host
 
 _INTERVAL_S = 2.0
-# A run is marked busy from here: CPU taken by unrelated programs, as a share of all cores, or memory paged back in.
+# The host is busy if unrelated programs use this share of all cores, or memory is paged back in at this rate.
 _BUSY_CPU_PCT = 35
 _BUSY_SWAP_IN_MB_S = 2
 _MB = 1 << 20
 
 
 def listener(port: int | None) -> psutil.Process | None:
-    """The process on this machine that listens on `port`, if this user may see it."""
+    """Find the process on this machine that listens on `port`, if this user may see it."""
 
-    def listens(connection: Any) -> bool:
+    def is_listening(connection: Any) -> bool:
         return bool(connection.status == psutil.CONN_LISTEN and connection.laddr.port == port)
 
     if port is None:
         return None
     try:
-        return next((psutil.Process(c.pid) for c in psutil.net_connections("tcp") if c.pid and listens(c)), None)
+        return next((psutil.Process(c.pid) for c in psutil.net_connections("tcp") if c.pid and is_listening(c)), None)
     except psutil.Error:  # macOS gives the whole table to root alone.
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                if any(map(listens, process.net_connections("tcp"))):
+                if any(map(is_listening, process.net_connections("tcp"))):
                     return process
     return None
 
 
 def gateway_process(port: int | None) -> psutil.Process | None:
-    """None where the port is only a tunnel or a container's forwarder."""
+    """Find the gateway's process, or return None if the port belongs to a tunnel or a container's forwarder."""
     process = listener(port)
     with suppress(psutil.Error):
         if process and any(name in f"{process.name()} {process.exe()}".lower() for name in ("node", "openclaw", "bun")):
@@ -55,8 +55,8 @@ def node_version(gateway: psutil.Process | None) -> str | None:
     return None
 
 
-def _cpu_s(process: psutil.Process) -> float:
-    """Its own time and that of its descendants, living or reaped."""
+def _read_tree_cpu_s(process: psutil.Process) -> float:
+    """Return the CPU time of a process and its descendants, living or reaped."""
     total = 0.0
     with suppress(psutil.Error):
         for member in (process, *process.children(recursive=True)):
@@ -65,19 +65,19 @@ def _cpu_s(process: psutil.Process) -> float:
     return total
 
 
-def _machine_cpu_s() -> float:
+def _read_machine_cpu_s() -> float:
     times = psutil.cpu_times()
     return float(sum(getattr(times, kind, 0) for kind in ("user", "nice", "system", "steal")))
 
 
-def _model_servers() -> list[psutil.Process]:
-    """Model servers often run as another user, whose sockets cannot be seen."""
+def _find_model_servers() -> list[psutil.Process]:
+    """Find model servers by name, since they often run as another user, whose sockets cannot be seen."""
     names = ("ollama", "llama-server", "lm studio", "vllm")
     return [p for p in psutil.process_iter(["name"]) if (p.info["name"] or "").lower().startswith(names)]
 
 
 def at_rest(gateway: psutil.Process | None, facts: GatewayFacts) -> Host:
-    """The gateway before anything is asked of it."""
+    """Measure the gateway before the run asks anything of it."""
     host = Host(
         gateway_uptime_s=facts.uptime_s and round(facts.uptime_s),
         gateway_heap_mb=facts.heap_mb,
@@ -93,31 +93,32 @@ def at_rest(gateway: psutil.Process | None, facts: GatewayFacts) -> Host:
 
 class HostSampler:
     def __init__(self, gateway: psutil.Process | None, facts: GatewayFacts, model_port: int | None) -> None:
-        self._gateway, self._at_rest = gateway, at_rest(gateway, facts)
+        self._gateway, self._before_run = gateway, at_rest(gateway, facts)
         model = listener(model_port)
-        roots = {psutil.Process(), *filter(None, (gateway, model)), *(_model_servers() if model_port else ())}
-        self._ours = [root for root in roots if not roots.intersection(_ancestors(root))]
-        self._start = self._counters()
+        roots = {psutil.Process(), *filter(None, (gateway, model)), *(_find_model_servers() if model_port else ())}
+        self._related_processes = [root for root in roots if not roots.intersection(_find_ancestors(root))]
+        self._start = self._read_counters()
         self._loads: list[float] = []
         self._rss: list[int] = []
 
-    def _counters(self) -> tuple[float, ...]:
+    def _read_counters(self) -> tuple[float, ...]:
         gateway = 0.0
         with suppress(psutil.Error):
             gateway = sum(self._gateway.cpu_times()[:2]) if self._gateway else 0.0
-        others = _machine_cpu_s() - sum(map(_cpu_s, self._ours))
+        others = _read_machine_cpu_s() - sum(map(_read_tree_cpu_s, self._related_processes))
         return time.monotonic(), others, gateway, psutil.swap_memory().sin
 
     async def run(self) -> None:
         while True:
             self._loads.append(psutil.getloadavg()[0])
             with suppress(psutil.Error):
-                self._rss += [self._gateway.memory_info().rss] if self._gateway else []
+                if self._gateway:
+                    self._rss.append(self._gateway.memory_info().rss)
             await asyncio.sleep(_INTERVAL_S)
 
     def summary(self) -> Host:
         seconds, others, gateway, swapped = (
-            now - then for now, then in zip(self._counters(), self._start, strict=True)
+            now - then for now, then in zip(self._read_counters(), self._start, strict=True)
         )
         cores, seconds = psutil.cpu_count() or 1, max(seconds, 0.001)
         alive = self._gateway is not None and self._gateway.is_running()
@@ -126,7 +127,7 @@ class HostSampler:
         # On macOS the counter also has every read of a mapped file, so any program that starts would move it.
         swap_in = round(swapped / seconds / _MB, 2) if psutil.LINUX else None
         return Host(
-            **self._at_rest.model_dump(exclude_unset=True, exclude={"gateway_rss_mb"}),
+            **self._before_run.model_dump(exclude_unset=True, exclude={"gateway_rss_mb"}),
             busy=(other_pct or 0) >= _BUSY_CPU_PCT or (swap_in or 0) >= _BUSY_SWAP_IN_MB_S,
             other_cpu_pct=other_pct,
             load_per_core=round(max(self._loads) / cores, 2) if self._loads else None,
@@ -137,7 +138,7 @@ class HostSampler:
         )
 
 
-def _ancestors(process: psutil.Process) -> list[psutil.Process]:
+def _find_ancestors(process: psutil.Process) -> list[psutil.Process]:
     with suppress(psutil.Error):
         return process.parents()
     return []

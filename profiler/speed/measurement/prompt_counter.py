@@ -8,7 +8,7 @@ from ...llm import tokenizer
 from ...openclaw.rpc.prompt_size import PromptSize, length, mcp_server
 from ..results.prompt_breakdown import KINDS, Kind, PromptBreakdown, PromptPart, TruncatedFile
 
-_CHARS_PER_TOKEN = 4  # Of OpenClaw's own English text and JSON schemas.
+_CHARS_PER_TOKEN = 4  # This holds for OpenClaw's own English text and JSON schemas.
 # Tokenizers differ by about this much. A larger gap is text that OpenClaw's report does not list.
 _MAX_SCALE = 1.35
 _SHORT_MESSAGE_CHARS = 100
@@ -16,19 +16,19 @@ _SHORT_MESSAGE_CHARS = 100
 
 @dataclass(frozen=True)
 class PromptCounter:
-    """The texts that are at hand, and how to count them."""
+    """Counts a prompt's tokens, using the text of the files and skills where it is available."""
 
     files: dict[str, str]
     skills: dict[str, str]
     mcp_servers: list[str]
     counter: tokenizer.TokenCounter
-    own_runtime: bool = True  # Another adds a prompt and tools of its own, which must not swell the parts that we see.
+    own_runtime: bool = True  # Another runtime adds its own prompt and tools, which must not inflate our parts.
 
     def count(self, size: PromptSize) -> dict[tuple[Kind, str], float]:
-        """Text is counted where it is at hand: Chinese has far fewer than four characters a token."""
+        """Count each part's tokens, from its text if possible: Chinese has far fewer than four characters a token."""
         sizes: list[tuple[Kind, str, int, str]] = [
             *(("file", n, f.kept_chars, self.files.get(n, "")[: f.kept_chars]) for n, f in size.files.items()),
-            *(("skill", name, chars, self._listed(name, chars)) for name, chars in size.skills.items()),
+            *(("skill", name, chars, self._get_listed_text(name, chars)) for name, chars in size.skills.items()),
             *(("mcp", name, 0, "") for name in self.mcp_servers if size.reported_at is not None),
             ("builtin", "", size.builtin_chars, ""),
             ("other", "", min(size.message_chars, _SHORT_MESSAGE_CHARS), ""),
@@ -41,8 +41,8 @@ class PromptCounter:
             parts[kind, name] += counted + max(chars - length(text), 0) / _CHARS_PER_TOKEN
         return parts
 
-    def _listed(self, skill: str, chars: int) -> str:
-        """Past its limit for skills, OpenClaw lists them without their descriptions."""
+    def _get_listed_text(self, skill: str, chars: int) -> str:
+        """Return a skill's text, or "" if OpenClaw is over its limit for skills and so left out the description."""
         text = self.skills.get(skill, "")
         return text if length(text) <= chars else ""
 
@@ -54,14 +54,14 @@ class PromptCounter:
         own = max(round(sum(counted.values())), 1)
         total = total or own
         # A chat's last message, with what hooks added, may be any size. It counts as far as the total has room.
-        beyond = min(max(size.message_chars - _SHORT_MESSAGE_CHARS, 0) / _CHARS_PER_TOKEN, max(total - own, 0))
-        counted["other", ""] += beyond
-        own += round(beyond)
-        most = _MAX_SCALE if self.own_runtime else 1
-        scale = min(total / own, most)
+        message_tokens = min(max(size.message_chars - _SHORT_MESSAGE_CHARS, 0) / _CHARS_PER_TOKEN, max(total - own, 0))
+        counted["other", ""] += message_tokens
+        own += round(message_tokens)
+        max_scale = _MAX_SCALE if self.own_runtime else 1
+        scale = min(total / own, max_scale)
         parts = {key: int(value * scale + 0.5) for key, value in counted.items()}
-        rest: tuple[Kind, str] = ("other" if scale == most else "builtin", "")
-        parts[rest] = max(parts[rest] + total - sum(parts.values()), 0)
+        remainder_part: tuple[Kind, str] = ("other" if scale == max_scale else "builtin", "")
+        parts[remainder_part] = max(parts[remainder_part] + total - sum(parts.values()), 0)
         order = sorted(parts, key=lambda key: (KINDS.index(key[0]), key[1]))  # By name, so that a diff is short.
         return PromptBreakdown(
             total_tokens=total,

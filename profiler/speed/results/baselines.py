@@ -1,4 +1,4 @@
-"""Named results, kept in one folder that may be a git checkout."""
+"""Store baselines, which are named results, in one folder that may be a git checkout."""
 
 import difflib
 import os
@@ -23,26 +23,27 @@ class Baseline:
     result: Result
 
 
-def _settings_path() -> Path:
+def _get_settings_path() -> Path:
     return paths.state() / "settings.json"
 
 
 def choose_folder(path: Path) -> Path:
     writing.check_writable(path)
-    writing.replace(_settings_path(), writing.as_json({"baselines": str(path.resolve())}))
+    writing.replace(_get_settings_path(), writing.as_json({"baselines": str(path.resolve())}))
     return path.resolve()
 
 
 def folder() -> Path:
-    if named := paths.from_env("CLAWPROF_BASELINES"):
-        return named
-    if os.path.isfile(_settings_path()) and (chosen := get_string(reading.read_json(_settings_path()), "baselines")):
+    if from_env := paths.from_env("CLAWPROF_BASELINES"):
+        return from_env
+    settings = _get_settings_path()
+    if os.path.isfile(settings) and (chosen := get_string(reading.read_json(settings), "baselines")):
         return Path(chosen)
-    beside = Path("baselines").absolute()
-    return beside if beside.is_dir() else paths.home() / "baselines"
+    in_cwd = Path("baselines").absolute()
+    return in_cwd if in_cwd.is_dir() else paths.home() / "baselines"
 
 
-def _file_name(name: str) -> str:
+def _make_file_name(name: str) -> str:
     stem = name.removesuffix(".json")
     if not _NAME.fullmatch(stem):
         raise BadInput("baseline_name", name=name)
@@ -50,13 +51,13 @@ def _file_name(name: str) -> str:
 
 
 def stored() -> dict[str, Path]:
-    """Every baseline by name. One in the chosen folder hides its namesake in CLAWPROF_HOME."""
+    """Return every baseline's path by name. One in the chosen folder hides one of the same name in CLAWPROF_HOME."""
     folders = (paths.home() / "baselines", folder())
-    return dict(sorted({path.stem: path for place in folders for path in place.glob("*.json")}.items()))
+    return dict(sorted({path.stem: path for directory in folders for path in directory.glob("*.json")}.items()))
 
 
 def locate(name: str) -> Path:
-    stem, known = Path(_file_name(name)).stem, stored()
+    stem, known = Path(_make_file_name(name)).stem, stored()
     if stem in known:
         return known[stem]
     if near := difflib.get_close_matches(stem, known, 1):
@@ -72,22 +73,22 @@ def open_named(name_or_path: str) -> Baseline:
 
 
 def open_default(current: Result) -> Baseline | None:
-    """`default`, else the latest earlier real and valid result of the same model."""
+    """Load the baseline `default`, or else the latest earlier result of the same model that is real and valid."""
     if path := stored().get(DEFAULT):
         return Baseline(path, load(path))
     for path, result in store.newest_first():
-        if isinstance(result, Result) and _precedes(result, current):
+        if isinstance(result, Result) and _is_usable_baseline(result, current):
             return Baseline(path, result)
     return None
 
 
 def may_have_default() -> bool:
-    """Before a run, whose model is not yet known."""
+    """Say whether there may be a default baseline for a run that has not started, whose model is not yet known."""
     results = (result for _, result in store.newest_first(outline=True) if isinstance(result, Result))
     return DEFAULT in stored() or any(result.valid and not result.model.simulated for result in results)
 
 
-def _precedes(earlier: Result, current: Result) -> bool:
+def _is_usable_baseline(earlier: Result, current: Result) -> bool:
     if earlier.model.simulated or not earlier.valid or earlier.model.name != current.model.name:
         return False
     if earlier.gen_tok_s is None or earlier.context_ratio is None or earlier.content() == current.content():
@@ -96,7 +97,7 @@ def _precedes(earlier: Result, current: Result) -> bool:
 
 
 def check_can_save(name: str, *, force: bool) -> Path:
-    path = folder() / _file_name(name)
+    path = folder() / _make_file_name(name)
     writing.check_writable(path.parent)
     store.refuse_foreign(path)
     if path.exists() and not force:

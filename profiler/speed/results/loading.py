@@ -1,4 +1,4 @@
-"""Open a metrics file, ours or hand-written, and refuse one that would give a wrong score."""
+"""Load a metrics file, ours or hand-written, and reject one that would give a wrong score."""
 
 import math
 from pathlib import Path
@@ -18,12 +18,12 @@ _SCORED = [metric.key for metric in METRICS if metric.scored]
 RATIO_PARTS = ("initial_ctx_tokens", "actual_tok_s", "raw_tok_s")
 _NUMBERS = (*Figures.model_fields, "actual_tok_s")
 DIVISORS = ("ttft_ms", "tool_avg_ms", "initial_ctx_tokens", "raw_tok_s")
-# Far outside anything real, and narrow enough that the score and its logarithm stay finite.
+# These bounds are far outside any real value, but keep the score and its logarithm finite.
 _SMALLEST, _LARGEST = 1e-9, 1e12
 
 
 def load(path: Path, *, outline: bool = False) -> Result:
-    """An outline lacks the samples and the bill, and opens several times faster."""
+    """Load a metrics file. With `outline`, skip the samples and the prompt breakdown, which is several times faster."""
     text = reading.read_text(path)
     data = reading.parse_json(text, path)
     if not isinstance(data, dict):
@@ -32,19 +32,19 @@ def load(path: Path, *, outline: bool = False) -> Result:
     if outline:
         data = {key: value for key, value in data.items() if key not in ("samples", "context")}
     else:
-        _refuse_repeated_keys(text, path)
+        _check_repeated_keys(text, path)
     _check_figures(data, path)
-    _check_presence(data, path)
+    _check_required_metrics(data, path)
     for index, figures in enumerate(get_dicts(data, "rounds")):
         _check_figures(figures, path, f"rounds.{index}.")
-    _tidy_description(data)
+    _normalise_description(data)
     try:
-        return Result.model_validate(_storable(data))
+        return Result.model_validate(_replace_non_finite(data))
     except ValidationError as error:
         raise BadInput("metrics_field", path=path, **first_fault(error)) from None
 
 
-def _refuse_repeated_keys(text: str, path: Path) -> None:
+def _check_repeated_keys(text: str, path: Path) -> None:
     for pairs in reading.written_pairs(text):
         seen: Json = {}
         for key, value in pairs:
@@ -57,23 +57,23 @@ def _check_figures(data: Json, path: Path, prefix: str = "") -> None:
         if data.get(key) is None:
             continue
         value = as_number(data[key])
-        where = {"path": path, "key": prefix + key, "value": repr(data[key])[:40]}
+        details = {"path": path, "key": prefix + key, "value": repr(data[key])[:40]}
         if value is None:
-            raise BadInput("metrics_not_number", **where)
+            raise BadInput("metrics_not_number", **details)
         if math.isnan(value) or value < 0 or value > _LARGEST or 0 < value < _SMALLEST:
-            raise BadInput("metrics_out_of_range", **where)
+            raise BadInput("metrics_out_of_range", **details)
         if value == 0 and key in DIVISORS:
-            raise BadInput("metrics_zero_divisor", **where)
+            raise BadInput("metrics_zero_divisor", **details)
         if key == "recovery_rate" and value > 1:
-            raise BadInput("metrics_rate", **where)
+            raise BadInput("metrics_rate", **details)
         data[key] = math.ceil(value) if key == "initial_ctx_tokens" else value
 
 
-def _check_presence(data: Json, path: Path) -> None:
+def _check_required_metrics(data: Json, path: Path) -> None:
     hand_written = data.get("schema_version") is None
     if hand_written and data.get("context_ratio") is None and all(data.get(k) is not None for k in RATIO_PARTS):
         data["context_ratio"] = context_ratio(*(data[key] for key in RATIO_PARTS))
-    # Our own files hold null for what a failed run could not measure. By hand, only the two bonuses may be null.
+    # Our files hold null for what a failed run could not measure. In a hand-written one, only the two latencies may.
     nullable = ("ttft_ms", "tool_avg_ms") if hand_written else _SCORED
     missing = [key for key in _SCORED if key not in data or (data[key] is None and key not in nullable)]
     if missing == ["context_ratio"]:
@@ -82,7 +82,7 @@ def _check_presence(data: Json, path: Path) -> None:
         raise BadInput("metrics_missing", path=path, keys=", ".join(missing))
 
 
-def _tidy_description(data: Json) -> None:
+def _normalise_description(data: Json) -> None:
     for key in ("system", "model", "tests"):
         if key in data and data[key] is None:
             del data[key]
@@ -90,17 +90,17 @@ def _tidy_description(data: Json) -> None:
         data["model"] = {"name": data["model"]}
     if isinstance(data.get("notes"), str):
         data["notes"] = [data["notes"]]
-    counted = ("id", "duration_s", "total_tokens", "output_tokens", "tool_calls", "skill_count", "system_prompt_tokens")
+    numeric = ("id", "duration_s", "total_tokens", "output_tokens", "tool_calls", "skill_count", "system_prompt_tokens")
     for part in (get_dict(data, "system"), *get_dicts(data, "tests")):
-        for key in counted:
+        for key in numeric:
             if isinstance(part.get(key), str) and (value := as_number(part[key])) is not None:
                 part[key] = int(value) if value.is_integer() else value
 
 
-def _storable(value: Any) -> Any:
-    """Without the NaN and Infinity that JSON5 allows and JSON cannot hold."""
+def _replace_non_finite(value: Any) -> Any:
+    """Replace NaN and Infinity with None, since JSON5 allows them but JSON cannot hold them."""
     if isinstance(value, dict):
-        return {key: _storable(item) for key, item in value.items()}
+        return {key: _replace_non_finite(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_storable(item) for item in value]
+        return [_replace_non_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

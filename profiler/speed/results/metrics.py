@@ -1,4 +1,4 @@
-"""One declaration for each metric. It drives the terminal, the HTML page and the comparison."""
+"""Declare each metric once, for the terminal, the HTML page and the comparison."""
 
 from dataclasses import dataclass
 
@@ -32,6 +32,9 @@ REFERENCE_CONTEXT_TOKENS = 20_000
 
 
 def context_ratio(initial_ctx_tokens: float, actual_tok_s: float | None, raw_tok_s: float | None) -> float:
-    """A missing control counts as 1, and the cap keeps a slow control from raising the score."""
-    kept_speed = min(1.0, actual_tok_s / raw_tok_s) if actual_tok_s is not None and raw_tok_s else 1.0
-    return REFERENCE_CONTEXT_TOKENS / initial_ctx_tokens * kept_speed
+    """Compute `context_ratio`.
+
+    The speed ratio is 1 if there is no control, and is capped at 1 so that a slow control cannot raise the score.
+    """
+    speed_ratio = min(1.0, actual_tok_s / raw_tok_s) if actual_tok_s is not None and raw_tok_s else 1.0
+    return REFERENCE_CONTEXT_TOKENS / initial_ctx_tokens * speed_ratio

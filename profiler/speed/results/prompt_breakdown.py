@@ -1,4 +1,4 @@
-"""The context bill: what each part of the fixed prompt costs. It holds names and sizes, and no text."""
+"""The tokens that each part of the fixed prompt takes. A breakdown holds names and sizes, and no text."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ Kind = Literal["file", "skill", "tool", "mcp", "builtin", "other"]
 KINDS: tuple[Kind, ...] = ("file", "skill", "tool", "mcp", "builtin", "other")
 
 
-# What is wrong with the provider's count of the prompt. With "unexplained" it is kept, since it may be what is billed.
+# What is wrong with the provider's count of the prompt. An "unexplained" count is kept, as it may be what is billed.
 PromptFault = Literal["cut", "too_low", "too_high", "cache_twice", "unexplained"]
 
 
@@ -20,7 +20,7 @@ class PromptPart(Record):
 
 
 class TruncatedFile(Record):
-    """A workspace file of which OpenClaw sends only some."""
+    """A workspace file of which OpenClaw sends only a part."""
 
     name: str
     chars: Count
@@ -31,7 +31,7 @@ class PromptBreakdown(Record):
     # The parts add up to this. It is `measured` where the provider counted it; a part is always an estimate.
     total_tokens: Count
     total_source: Source
-    # What the parts came to before they were scaled to the provider's count.
+    # The sum of the parts before they were scaled to the provider's count.
     own_count: Count
     counter: str
     # False where OpenClaw had no session to report on, so that tools and MCP servers are inside the built-in part.

@@ -16,7 +16,7 @@ SCHEMA_VERSION = 1
 Loose = Any
 Status = Literal["ok", "failed", "timeout", "skipped"]
 
-TESTS = ("1", "2", "3", "4", "5", "6")
+GENERATION, REASONING, SEARCH, FILE_CHAIN, COMMAND_CHAIN, RECOVERY = TESTS = ("1", "2", "3", "4", "5", "6")
 CONTROL = "control"
 WARM_UP = "warmup"
 # Unscored turns that follow the rounds: a fresh ordinary session, a second message in it, and the model with no prompt.
@@ -44,12 +44,12 @@ class Figures(Record):
     chat_prep_ms: float | None = None
 
     def value(self, key: str) -> float | None:
-        found: float | None = getattr(self, key)
-        return found
+        value: float | None = getattr(self, key)
+        return value
 
     @property
     def valid(self) -> bool:
-        """Whether a score of these figures deserves a grade."""
+        """Say whether a score of these figures should get a grade."""
         return True
 
 
@@ -95,7 +95,7 @@ class TestSummary(Record):
 
     @property
     def pass_rate(self) -> float | None:
-        """None where a hand-written file says it in words of its own."""
+        """Return the share of runs that passed, or None if a hand-written file uses a status that we do not know."""
         if self.runs and self.passed is not None and self.passed < self.runs:
             return self.passed / self.runs
         return {"ok": 1, "failed": 0, "timeout": 0, "error": 0, "skipped": 0}.get(str(self.status))
@@ -121,13 +121,13 @@ class GatewaySetup(Record):
     mcp_servers: list[str] = []
     workspace_file_bytes: dict[str, Count] = {}
     heartbeat: Heartbeat | None = None
-    fallbacks: list[str] = []  # Of the model that the tests ask for.
+    fallbacks: list[str] = []  # The fallbacks of the model that the tests ask for.
     # On an untested release: the settings that may be suggested, since its gateway knows their keys.
     confirmed_settings: list[str] = []
 
 
 class Host(Record):
-    """Sampled during the run. `gateway_cpu_pct` is of one core; `other_cpu_pct` of the whole machine."""
+    """The machine's load during the run. `gateway_cpu_pct` is of one core, and `other_cpu_pct` of all cores."""
 
     busy: bool = False
     other_cpu_pct: Amount | None = None
@@ -153,7 +153,10 @@ class Sample(Record):
 
     @property
     def timed(self) -> Turn | None:
-        """A wrong answer keeps its timings; an error, a timeout, a skipped test or one that lacks events has none."""
+        """Return the turn if its timings are usable.
+
+        A wrong answer still has usable timings. An error, a timeout, a skipped test or missing events leave none.
+        """
         usable = self.turn is not None and self.turn.outcome == "ok" and UNTIMED not in self.turn.marks
         return self.turn if usable and self.status != "skipped" else None
 
@@ -180,13 +183,13 @@ class Result(Figures):
 
     @model_validator(mode="after")
     def _time_unseen_reasoning(self) -> "Result":
-        """Release 1.0.0 stored no time for reasoning that was not streamed. It follows from the decode speed."""
+        """Derive the time of unstreamed reasoning from the decode speed, since release 1.0.0 did not store it."""
         for call in (call for sample in self.samples if sample.turn for call in sample.turn.answered):
             is_old = "hidden_ms" not in call.model_fields_set and "decoded_tokens" in call.model_fields_set
             if is_old and call.reasoning_tokens and call.first_token_ms == call.first_text_ms:
                 silent_ms, speed = max(call.first_sign_ms - call.start_ms, 0), self.decode_tok_s
                 hidden_ms = min(call.reasoning_tokens / speed * 1000, silent_ms) if speed else 0
-                vars(call).update(hidden_tokens=call.reasoning_tokens, hidden_ms=hidden_ms)  # Not for saving.
+                vars(call).update(hidden_tokens=call.reasoning_tokens, hidden_ms=hidden_ms)  # This is not saved.
         return self
 
     @property
@@ -199,7 +202,7 @@ class Result(Figures):
 
     @property
     def valid(self) -> bool:
-        """A measured run is not valid where more than half of its tests failed. A skipped test does not count."""
+        """Return False for a measured run in which more than half of the tests failed, not counting skipped ones."""
         rates = [test.pass_rate for test in self.tests if test.status != "skipped" and test.pass_rate is not None]
         return self.run is None or 2 * round(sum(rates), 9) >= len(rates)
 
@@ -218,6 +221,6 @@ class Result(Figures):
         return self.sources.get(key, "supplied")
 
     def content(self) -> dict[str, Any]:
-        """What the file holds. One that was loaded gains no keys that it lacked."""
+        """Return the file's JSON content. A result that was loaded gains no keys that its file lacked."""
         version = {} if self.schema_version is None else {"schema_version": self.schema_version}
         return version | self.model_dump(mode="json", exclude_unset=True)

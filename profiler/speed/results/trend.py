@@ -1,4 +1,4 @@
-"""Stored results in order of time, with what changed in the set-up before each."""
+"""List stored results in order of time, with what changed in the set-up before each."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -27,8 +27,8 @@ class Trend:
     demos_left_out: int
 
 
-def _when(path: Path, result: Result) -> datetime:
-    """In local time. A hand-written file gives it only in its name."""
+def _find_start_time(path: Path, result: Result) -> datetime:
+    """Return when a run started, in local time. A hand-written file gives this only in its name."""
     try:
         return (result.started_at or datetime.strptime(path.stem[:21], "bench_%Y%m%d_%H%M%S")).astimezone()
     except (ValueError, OverflowError):
@@ -36,13 +36,13 @@ def _when(path: Path, result: Result) -> datetime:
 
 
 def load(model: str | None, days: int | None) -> Trend:
-    """Runs on the simulated model count only where there are no others."""
+    """Load the trend. Runs on the simulated model are included only if there are no others."""
     runs, skipped, now = [], [], datetime.now().astimezone()
     for path, result in store.newest_first(outline=True):
         if isinstance(result, BadInput):
             skipped.append((path, result))
         elif model in (None, result.model.name):
-            runs.append((_when(path, result), path, result))
+            runs.append((_find_start_time(path, result), path, result))
     runs = [run for run in runs if days is None or (now - run[0]).days < days]
     shown = [run for run in runs if not run[2].model.simulated] or runs
     points: list[TrendPoint] = []

@@ -1,4 +1,4 @@
-"""A result against a baseline."""
+"""Compare a result with a baseline."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ class Delta:
     after: float
     higher_is_better: bool
     change: statistics.RatioEstimate | None
-    # The gate's figures: a fall beyond the band is `worse` however much the rounds scatter.
+    # Set for the figures that the regression gate uses: a fall beyond the band is `worse` however much the rounds vary.
     gated: bool = False
 
     @property
@@ -27,27 +27,27 @@ class Delta:
         return round((self.after - self.before) / self.before * 100, 9)  # Exactly 10% must not come out over it.
 
     @property
-    def _in_band(self) -> bool:
+    def _is_in_band(self) -> bool:
         return self.change_pct is not None and abs(self.change_pct) <= statistics.BAND * 100
 
     @property
     def verdict(self) -> Verdict:
-        in_band = self._in_band
-        way: Verdict = "better" if (self.after > self.before) == self.higher_is_better else "worse"
-        if self.change is None or (self.gated and way == "worse" and not in_band):
-            return "same" if in_band else way
+        in_band = self._is_in_band
+        direction: Verdict = "better" if (self.after > self.before) == self.higher_is_better else "worse"
+        if self.change is None or (self.gated and direction == "worse" and not in_band):
+            return "same" if in_band else direction
         if self.change.within_band:
             return "same"
         agrees = self.change.beyond_band and (self.change.ratio > 1) == (self.after > self.before)
-        return way if agrees and not in_band else "inconclusive"
+        return direction if agrees and not in_band else "inconclusive"
 
     @property
     def rounds_needed(self) -> int | None:
-        """On each side, to decide an inconclusive change. None where no run could have that many."""
+        """Estimate the rounds that each side needs to decide an inconclusive change, or None if no run has so many."""
         if not self.change or self.verdict != "inconclusive":
             return None
-        # Where the medians and the means disagree, the rounds are of two kinds, and more of them settle nothing.
-        agree = self._in_band == (abs(self.change.ratio - 1) <= statistics.BAND)
+        # If the medians and the means disagree, the rounds are of two kinds, and more rounds would decide nothing.
+        agree = self._is_in_band == (abs(self.change.ratio - 1) <= statistics.BAND)
         return self.change.rounds_to_decide() if agree else None
 
     @property
@@ -67,12 +67,12 @@ class Caveat:
 @dataclass(frozen=True)
 class Comparison:
     score: Delta
-    metrics: dict[str, Delta]  # Only those that both sides know.
+    metrics: dict[str, Delta]  # Only the metrics that both results have.
     caveats: list[Caveat]
     differences: list[Difference]
     shares: dict[str, float]  # The points of the delta that are due to each scored metric.
     movements: list[Movement]
-    lost_tests: list[str]  # The ids of those that pass less often than in the baseline, or no longer run.
+    lost_tests: list[str]  # The ids of tests that pass less often than in the baseline, or no longer run.
     became_valid: bool
 
     @property
@@ -85,7 +85,7 @@ class Comparison:
 
     @property
     def verdict(self) -> Verdict:
-        """Tests come before speed: a model that does nothing is quick."""
+        """Judge passed tests before speed, since a model that does nothing is quick."""
         passed = self.metrics["recovery_rate"]
         if self.lost_tests or passed.verdict == "worse":
             return "worse"
@@ -97,7 +97,7 @@ class Comparison:
 
 
 def compare(before: Result, after: Result, test: statistics.Test = statistics.change) -> Comparison | None:
-    """None where either side has no score."""
+    """Compare two results, or return None if either has no score."""
     old, new = score(before), score(after)
     if old is None or new is None:
         return None
@@ -111,30 +111,30 @@ def compare(before: Result, after: Result, test: statistics.Test = statistics.ch
     return Comparison(
         score=Delta(old.value, new.value, True, overall, gated=True),
         metrics=metrics,
-        caveats=_caveats(before, after),
+        caveats=_find_caveats(before, after),
         differences=between(before, after),
         shares=shares(old, new),
         movements=movements(before, after, test),
-        lost_tests=_lost_tests(before, after),
+        lost_tests=_find_lost_tests(before, after),
         became_valid=after.valid and not before.valid,
     )
 
 
-def _lost_tests(before: Result, after: Result) -> list[str]:
+def _find_lost_tests(before: Result, after: Result) -> list[str]:
     rates = {str(test.id): test.pass_rate for test in after.tests}
-    absent = 0 if after.run else None  # A hand-written file need not list its tests.
+    rate_if_absent = 0 if after.run else None  # A hand-written file need not list its tests.
     return [
         str(test.id)
         for test in before.tests
-        if (rate := rates.get(str(test.id), absent)) is not None and rate < (test.pass_rate or 0)
+        if (rate := rates.get(str(test.id), rate_if_absent)) is not None and rate < (test.pass_rate or 0)
     ]
 
 
-def _tests_run(result: Result) -> str:
+def _list_tests_run(result: Result) -> str:
     return ", ".join(str(test.id) for test in result.tests if test.status != "skipped")
 
 
-def _caveats(before: Result, after: Result) -> list[Caveat]:
+def _find_caveats(before: Result, after: Result) -> list[Caveat]:
     caveats = []
     if before.run and after.run:
         if before.run.id == after.run.id:
@@ -147,8 +147,8 @@ def _caveats(before: Result, after: Result) -> list[Caveat]:
             caveats.append(Caveat("driver"))
     elif before.run or after.run:
         caveats.append(Caveat("hand_written"))
-    if before.tests and after.tests and _tests_run(before) != _tests_run(after):
-        caveats.append(Caveat("test_set", _tests_run(before), _tests_run(after)))
+    if before.tests and after.tests and _list_tests_run(before) != _list_tests_run(after):
+        caveats.append(Caveat("test_set", _list_tests_run(before), _list_tests_run(after)))
     if before.model.simulated != after.model.simulated:
         caveats.append(Caveat("simulated"))
     if not before.valid:

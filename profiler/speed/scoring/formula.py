@@ -8,7 +8,7 @@ from statistics import fmean
 from ..results.schema import Figures
 
 GRADES = (("S+", 2000), ("S", 1000), ("A", 500), ("B", 200), ("C", 50), ("D", 0))
-_WIDE = Context(prec=60, rounding=ROUND_HALF_UP)
+_ROUNDING_CONTEXT = Context(prec=60, rounding=ROUND_HALF_UP)
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class Score:
 
     @property
     def value(self) -> float:
-        # Through 14 digits first, so that a half rounds up as it does on paper, whatever binary makes of it.
-        return float(Decimal(f"{self.exact:.14g}").quantize(Decimal("0.1"), context=_WIDE))
+        # Round to 14 digits first, so that a half rounds up as it does on paper despite floating-point error.
+        return float(Decimal(f"{self.exact:.14g}").quantize(Decimal("0.1"), context=_ROUNDING_CONTEXT))
 
     @property
     def grade(self) -> str | None:
@@ -43,7 +43,10 @@ class Score:
 
 
 def score(figures: Figures) -> Score | None:
-    """None where the run could not measure what the formula needs. An unknown latency only forgoes its bonus."""
+    """Compute the score, or return None if the run could not measure what the formula needs.
+
+    An unknown latency only loses its bonus.
+    """
     if figures.gen_tok_s is None or figures.context_ratio is None or figures.recovery_rate is None:
         return None
     return Score(
@@ -57,22 +60,22 @@ def score(figures: Figures) -> Score | None:
 
 
 def shares(before: Score, after: Score) -> dict[str, float]:
-    """Each metric's part of the change, averaged over every order of making the changes. The parts add up to it."""
-    terms = {
+    """Split the change in score among the metrics, averaging over every order in which they could have changed."""
+    fields = {
         "gen_tok_s": "generation",
         "ttft_ms": "first_token",
         "tool_avg_ms": "tools",
         "context_ratio": "context_ratio",
         "recovery_rate": "recovery_rate",
     }
-    steps: dict[str, list[float]] = {key: [] for key in terms}
-    for order in permutations(terms):
-        reached = before
+    steps: dict[str, list[float]] = {key: [] for key in fields}
+    for order in permutations(fields):
+        current = before
         for key in order:
-            previous, reached = reached, replace(reached, **{terms[key]: getattr(after, terms[key])})
-            steps[key].append(reached.exact - previous.exact)
+            previous, current = current, replace(current, **{fields[key]: getattr(after, fields[key])})
+            steps[key].append(current.exact - previous.exact)
     return {key: fmean(points) for key, points in steps.items()}
 
 
 def round_scores(rounds: list[Figures]) -> list[float]:
-    return [found.exact for figures in rounds if (found := score(figures))]
+    return [result.exact for figures in rounds if (result := score(figures))]

@@ -10,7 +10,7 @@ from ..results.schema import Result
 from .formula import score
 
 SCORE = "score"
-_TYPED = re.compile(r"\s*(\w+)\s*(<=?|>=?|=|:)\s*(\S+)\s*")
+_BUDGET_SYNTAX = re.compile(r"\s*(\w+)\s*(<=?|>=?|=|:)\s*(\S+)\s*")
 
 
 @dataclass(frozen=True)
@@ -27,35 +27,35 @@ class BudgetCheck:
 
     @property
     def passed(self) -> bool:
-        """A figure that is unknown fails."""
+        """Say whether the value is within the budget. An unknown value fails."""
         if self.value is None:
             return False
         return self.value >= self.budget.limit if self.budget.is_minimum else self.value <= self.budget.limit
 
 
-def parse_budget(typed: str) -> MetricBudget:
-    """`ttft_ms=3000` is a maximum and `score=500` a minimum, by which way the metric is better."""
-    if not (found := _TYPED.fullmatch(typed)):
-        raise BadInput("budget_form", typed=typed)
-    metric, sign, number = found.groups()
+def parse_budget(text: str) -> MetricBudget:
+    """Parse a budget. The metric's better direction makes `ttft_ms=3000` a maximum and `score=500` a minimum."""
+    if not (match := _BUDGET_SYNTAX.fullmatch(text)):
+        raise BadInput("budget_form", typed=text)
+    metric, sign, number = match.groups()
     if metric != SCORE and metric not in BY_KEY:
         raise BadInput("budget_metric", metric=metric, known=", ".join([SCORE, *BY_KEY]))
     try:
         limit = float(number)
     except ValueError:
-        raise BadInput("budget_form", typed=typed) from None
+        raise BadInput("budget_form", typed=text) from None
     if not 0 <= limit < math.inf:
-        raise BadInput("budget_form", typed=typed)
+        raise BadInput("budget_form", typed=text)
     if metric == "recovery_rate" and limit > 1:
-        raise BadInput("budget_share", typed=typed)
+        raise BadInput("budget_share", typed=text)
     is_minimum = metric == SCORE or BY_KEY[metric].higher_is_better
     if sign[0] == ("<" if is_minimum else ">"):
-        raise BadInput("budget_direction", typed=typed, wanted=f"{metric}{'>=' if is_minimum else '<='}{number}")
+        raise BadInput("budget_direction", typed=text, wanted=f"{metric}{'>=' if is_minimum else '<='}{number}")
     return MetricBudget(metric, limit, is_minimum)
 
 
 def check_budget(budget: MetricBudget, result: Result) -> BudgetCheck:
-    """The figures of a run that is not valid prove nothing, so they count as unknown."""
+    """Check a result against a budget. The figures of an invalid run prove nothing, so they count as unknown."""
     scored = score(result)
     value = (scored.value if scored else None) if budget.metric == SCORE else result.value(budget.metric)
     return BudgetCheck(budget, value if result.valid or budget.metric == "recovery_rate" else None)

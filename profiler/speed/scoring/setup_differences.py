@@ -1,25 +1,25 @@
-"""How two runs' set-ups differ. What either run did not record is not a difference."""
+"""Find how two runs' set-ups differ, ignoring anything that either run did not record."""
 
 from dataclasses import dataclass
 
 from ..results.schema import Result
 
-# Memory files grow a little every day.
-_LEAST_FILE_BYTES = 500
-_LEAST_FILE_SHARE = 0.1
+# Smaller changes in a file's size are ignored, since memory files grow a little every day.
+_MIN_CHANGE_BYTES = 500
+_MIN_CHANGE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
 class Difference:
     what: str
-    name: str = ""  # Of a workspace file.
+    name: str = ""  # The name of a workspace file.
     before: object = None
     after: object = None
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
 
 
-def _described(result: Result) -> dict[str, object]:
+def _describe_setup(result: Result) -> dict[str, object]:
     system, setup = result.system, result.setup
     size = f"{system.cpu_count} × CPU, {system.memory_gb} GB" if system.cpu_count else None
     return {
@@ -36,7 +36,7 @@ def _described(result: Result) -> dict[str, object]:
 
 
 def between(before: Result, after: Result) -> list[Difference]:
-    old, new = _described(before), _described(after)
+    old, new = _describe_setup(before), _describe_setup(after)
     found = [
         Difference(what, before=old[what], after=new[what])
         for what in old
@@ -52,6 +52,6 @@ def between(before: Result, after: Result) -> list[Difference]:
     old_files, new_files = before.setup.workspace_file_bytes, after.setup.workspace_file_bytes
     for name in sorted(old_files | new_files):
         was, now = old_files.get(name, 0), new_files.get(name, 0)
-        if abs(now - was) >= max(_LEAST_FILE_BYTES, _LEAST_FILE_SHARE * was):
+        if abs(now - was) >= max(_MIN_CHANGE_BYTES, _MIN_CHANGE_SHARE * was):
             found.append(Difference("file", name, was, now))
     return found
