@@ -17,11 +17,11 @@ from typing import Any
 
 from benchmarks import pinchbench_solutions as solutions
 from profiler.core.json_access import Json
-from profiler.suites import registry
 from profiler.suites.agent.graders import Graders
 from profiler.suites.agent.sandbox import bubblewrap
+from profiler.suites.pinchbench.options import PinchBenchOptions
+from profiler.suites.pinchbench.pinchbench_suite import PinchBenchSuite
 from profiler.suites.run_folder import RunFolder
-from profiler.suites.run_options import SuiteOptions
 from profiler.suites.task import Snapshots, Task
 from tests.support.solver import Solver
 from tests.support.suite_rig import VERDICT, user
@@ -65,14 +65,16 @@ async def _same_checks(task: Task, answer: bytes | None, graders: Graders, upstr
         )
         graders.snapshots.lay_out(written, Path(folder))
         theirs = upstream.grade(task.id, Path(folder), events, whole=False)
-        async with graders.desk(Path(folder)) as desk:
-            ours = await desk.checks(task.key["code"], events, Path(folder).stat().st_mtime, task.key["private"])
+        async with graders.open_workspace(Path(folder)) as workspace:
+            ours = await workspace.run_checks(
+                task.key["code"], events, Path(folder).stat().st_mtime, task.key["private"]
+            )
     same = (ours.score, ours.checks) == (theirs.score, theirs.breakdown) if theirs else ours.problem == "grader_raised"
     return same, ours.score or 0
 
 
 def compare_graders(tasks: list[Task], snapshots: Snapshots, upstream: Upstream) -> None:
-    graders = Graders(bubblewrap.confinement(wanted=True), snapshots, 1)
+    graders = Graders(bubblewrap.set_up_confinement(wanted=True), snapshots, 1)
     checked = [task for task in tasks if task.key.get("code")]
     answers: dict[str, Callable[[Task], bytes | None]] = {
         "nothing": lambda _: None,
@@ -94,7 +96,8 @@ def compare_graders(tasks: list[Task], snapshots: Snapshots, upstream: Upstream)
 
 def main(root: Path) -> None:
     upstream = Upstream(root)
-    with registry.opened(SuiteOptions(suite="pinchbench", bench_root=root), print) as (suite, snapshots):
+    options = PinchBenchOptions(suite="pinchbench", bench_root=root)
+    with PinchBenchSuite("pinchbench").open_tasks(options, print) as (suite, snapshots):
         tasks = list(suite.tasks.values())
         compare_graders(tasks, snapshots, upstream)
     with user(Solver(dict(solutions.plans(tasks)))) as rig:

@@ -1,4 +1,4 @@
-"""The published JSON Schemas. Those of the two files that clawprof reads back come from the types that read them."""
+"""The published JSON Schemas. They come from the types that read or write the files."""
 
 from typing import Any
 
@@ -10,7 +10,12 @@ from profiler.render.text import Translator
 from profiler.speed.results import loading, schema
 from profiler.speed.results.metrics import METRICS
 from profiler.suites import run_format
-from scripts.report_shape import Report
+from profiler.suites.cua.breakdown import ComputerUse
+from profiler.suites.report_format import SuiteReport
+
+
+class Report(ComputerUse, SuiteReport):
+    pass
 
 
 class _Plain(GenerateJsonSchema):

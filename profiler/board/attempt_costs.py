@@ -25,7 +25,7 @@ class Price:
     def each(self, spent: AttemptSpending) -> float | None:
         if not any(self.kinds.values()):
             return 0.0
-        whole = spent.usage.priced(self.kinds)
+        whole = spent.usage.compute_cost(self.kinds)
         return None if whole is None else whole / spent.counted
 
 

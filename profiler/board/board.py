@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..suites import weights
 from . import labels, ranks, run_differences, speed_results, tags
 from .attempt_costs import Pricing
 from .entry import BoardEntry
@@ -47,7 +46,7 @@ class Board:
         return Standing(
             entry=entry,
             label=label,
-            mean=weights.mean(entry.tasks, entry.means),
+            mean=entry.weights.compute_mean(entry.tasks, entry.means),
             dimensions=dimensions(entry),
             cost=self.pricing.cost(entry),
             speed=self._speeds.get(entry.model),

@@ -7,8 +7,8 @@ from statistics import fmean
 
 from ..core.json_access import Json
 from ..speed.results.schema import is_simulated
-from ..suites import attempt_totals
-from ..suites.cua import breakdown
+from ..suites import attempt_totals, registry
+from ..suites.accuracy_statistics import Weights
 from ..suites.run_folder import RunFolder
 from ..suites.run_format import AttemptUsage, PlannedTask
 from ..suites.summary import Summary
@@ -51,6 +51,10 @@ class BoardEntry:
     page: Path | None = None
     parts: dict[str, float | None] = field(default_factory=dict)
 
+    @property
+    def weights(self) -> Weights:
+        return registry.load(self.suite).weights
+
 
 def of_run(folder: RunFolder, known: dict[object, PlannedTask]) -> BoardEntry:
     """Runs of one suite share their tasks through `known`."""
@@ -64,7 +68,7 @@ def of_run(folder: RunFolder, known: dict[object, PlannedTask]) -> BoardEntry:
         "unconfined": not run.setup.sandbox,
         "imported": imported,
     }
-    version = run.origin.version if run.suite == "pinchbench" else None
+    version = run.origin.version if summary.suite.compares_task_versions else None
     return BoardEntry(
         path=folder.path,
         name=folder.path.name,
@@ -79,5 +83,5 @@ def of_run(folder: RunFolder, known: dict[object, PlannedTask]) -> BoardEntry:
         spent=AttemptSpending.of(() if imported else (row.duration_s for row in fair), [row.usage for row in fair]),
         flags=[name for name, holds in flags.items() if holds],
         page=folder.page_file if folder.page_file.is_file() else None,
-        parts=breakdown.parts(run, summary.rows) if run.suite == "cua" else {},
+        parts=summary.suite.score_parts(summary),
     )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ..suites import accuracy_statistics, summary, weights
+from ..suites import accuracy_statistics, summary
 from .standing import PairedTest, Standing
 
 AXES = ("time", "price")
@@ -11,9 +11,11 @@ AXES = ("time", "price")
 
 def _versus(lower: Standing, upper: Standing) -> PairedTest:
     ours, theirs = lower.entry, upper.entry
-    changes = summary.changes(ours.tasks, ours.means, theirs.tasks, theirs.means)
-    shift = weights.mean(ours.tasks, changes)
-    return PairedTest(upper.label, len(changes), shift, accuracy_statistics.differs(list(changes.values()), shift))
+    changes = summary.compute_changes(ours.tasks, ours.means, theirs.tasks, theirs.means)
+    shift = ours.weights.compute_mean(ours.tasks, changes)
+    return PairedTest(
+        upper.label, len(changes), shift, accuracy_statistics.is_significant(list(changes.values()), shift)
+    )
 
 
 def assign(scored: Sequence[Standing]) -> None:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..suites import weights
 from ..suites.accuracy_statistics import Mean
 from ..suites.run_format import PlannedTask
 from ..suites.summary import as_points, span
@@ -52,7 +51,7 @@ class Standing:
         return as_points(self.mean.value) if self.mean else None
 
     @property
-    def interval(self) -> list[float] | None:
+    def interval(self) -> tuple[float, float] | None:
         return span(self.mean)
 
     def outlay(self, axis: str) -> float | None:
@@ -67,5 +66,7 @@ def dimensions(entry: BoardEntry) -> Dimensions:
         for task in entry.tasks:
             if name := name_of(task):
                 groups[name].append(task)
-        found[dimension] = {name: as_points(weights.value(tasks, entry.means)) for name, tasks in groups.items()}
+        found[dimension] = {
+            name: as_points(entry.weights.compute_value(tasks, entry.means)) for name, tasks in groups.items()
+        }
     return found | {"parts": {name: as_points(share) for name, share in entry.parts.items()}}

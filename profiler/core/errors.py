@@ -36,6 +36,10 @@ class ModelAccountFailed(ModelFailed):
     """The provider refused the user's account, for its key, its balance or its rate limit."""
 
 
+class ClusterUnavailable(Unavailable):
+    """A Dask cluster cannot be used at all, so it would fail the next model's run too."""
+
+
 class Interrupted(ClawprofError):
     """The user stopped the work."""
 

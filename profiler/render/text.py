@@ -21,7 +21,8 @@ def locale_language() -> str:
 
 @functools.cache
 def catalogue() -> dict[str, list[str]]:
-    files = sorted((paths.ROOT / "templates" / "text").glob("*.json"))
+    """A suite may keep its own lines in its folder."""
+    files = sorted([*paths.ROOT.glob("templates/text/*.json"), *paths.ROOT.glob("profiler/suites/*/text.json")])
     return {key: lines for file in files for key, lines in json.loads(file.read_bytes()).items()}
 
 

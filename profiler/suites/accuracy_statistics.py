@@ -1,20 +1,22 @@
 """Statistics of accuracy. Repeats of a task are correlated, so the task is the unit, and never the attempt."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from statistics import fmean, variance
 
 from ..core.statistics import MIN_ROUNDS, t_point
+from .run_format import PlannedTask
 
-# Groups of values, each with its weight.
+# Each stratum is a weight and a group of values.
 Strata = Sequence[tuple[float, Sequence[float]]]
 
 
 @dataclass(frozen=True)
 class Mean:
     value: float
-    # Half the 95% interval. None with too few tasks, and where all agree, which would claim a certainty.
+    # This is half the 95% interval. It is None with too few tasks, and where all agree, which would claim a certainty.
     margin: float | None
 
     def interval(self, lowest: float = 0) -> tuple[float, float] | None:
@@ -23,16 +25,16 @@ class Mean:
         )
 
 
-def weighted_value(strata: Strata) -> float:
+def compute_value(strata: Strata) -> float:
     return math.fsum(weight * fmean(values) for weight, values in strata) / math.fsum(weight for weight, _ in strata)
 
 
-def weighted(strata: Strata) -> Mean | None:
-    """The weighted mean of the strata's means, with Welch and Satterthwaite's degrees of freedom."""
+def compute_mean(strata: Strata) -> Mean | None:
+    """Compute the weighted mean of the strata's means, with Welch and Satterthwaite's degrees of freedom."""
     if not strata:
         return None
     total, sizes = sum(weight for weight, _ in strata), [len(values) for _, values in strata]
-    value = weighted_value(strata)
+    value = compute_value(strata)
     if sum(sizes) < MIN_ROUNDS or min(sizes) < 2:
         return Mean(value, None)
     shares = [(weight / total) ** 2 * variance(values) / len(values) for weight, values in strata]
@@ -42,8 +44,33 @@ def weighted(strata: Strata) -> Mean | None:
     return Mean(value, t_point(round(freedom, 2)) * math.sqrt(sum(shares)))
 
 
-def differs(differences: Sequence[float], shift: Mean | None) -> bool | None:
-    """A paired t-test of their mean, `shift`; the sign test where all moved alike. None with too few tasks."""
+@dataclass(frozen=True)
+class Weights:
+    """This says how much each kind of task counts. By default all tasks count the same."""
+
+    kinds: Mapping[str | None, float] = field(default_factory=dict)
+    split_by_difficulty: Collection[str] = ()  # Each difficulty has an equal share of these kinds' weight.
+
+    def _stratify(self, tasks: Iterable[PlannedTask], values: Mapping[str, float]) -> Strata:
+        """A kind or a difficulty that has no value is left out, and the others share its weight."""
+        strata = defaultdict(list)
+        for task in (task for task in tasks if task.id in values):
+            strata[task.kind, task.difficulty if task.kind in self.split_by_difficulty else None].append(
+                values[task.id]
+            )
+        levels = Counter(kind for kind, _ in strata)
+        return [(self.kinds.get(kind, 1) / levels[kind], part) for (kind, _), part in strata.items()]
+
+    def compute_mean(self, tasks: Iterable[PlannedTask], values: Mapping[str, float]) -> Mean | None:
+        return compute_mean(self._stratify(tasks, values))
+
+    def compute_value(self, tasks: Iterable[PlannedTask], values: Mapping[str, float]) -> float | None:
+        """Compute the mean without its interval, which takes far longer."""
+        return compute_value(strata) if (strata := self._stratify(tasks, values)) else None
+
+
+def is_significant(differences: Sequence[float], shift: Mean | None) -> bool | None:
+    """Apply a paired t-test to their mean, `shift`, or the sign test where all moved alike. Too few tasks give None."""
     if shift is None or len(differences) < MIN_ROUNDS:
         return None
     if shift.margin is None:
@@ -52,7 +79,7 @@ def differs(differences: Sequence[float], shift: Mean | None) -> bool | None:
     return abs(shift.value) > shift.margin
 
 
-def pass_k(tasks: Sequence[Sequence[bool]], k: int) -> float | None:
-    """The chance that `k` tries of a task all pass, over the tasks that have as many."""
+def compute_pass_k(tasks: Sequence[Sequence[bool]], k: int) -> float | None:
+    """Compute the chance that `k` tries of a task all pass, over the tasks that have as many."""
     chances = [math.comb(sum(tries), k) / math.comb(len(tries), k) for tries in tasks if len(tries) >= k]
     return fmean(chances) if chances else None

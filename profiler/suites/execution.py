@@ -1,114 +1,116 @@
-"""Carry out a plan, or grade a stored run again."""
+"""Plan the runs of one command, one for each model, and make them in turn."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Coroutine, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, TypeVar
 
-from ..core.errors import BadInput, ClawprofError
-from ..llm.requests import THINKING_TOKENS
-from .agent import agent_worker
-from .agent.agent_plan import AgentPlan, AnyPlan
-from .agent.agent_suite import AgentTaskSet
-from .agent.agent_worker import AgentWorker
-from .agent.graders import Graders
-from .budget import ATTEMPT_TOKENS
+from ..core.errors import BadInput, ClawprofError, ClusterUnavailable, Interrupted
+from ..openclaw.config.config_file import Config
+from . import run_plan, series
+from .budget import ATTEMPT_TOKENS, SuiteBudget
 from .cluster import worker_pool
-from .cua.vision_client import MOST_OUTPUT_TOKENS
-from .cua.vision_worker import local_worker
-from .engine import Engine, FixedWorkerPool, Grade, SuiteProgress, WorkerPool, together
+from .engine import Engine, Explain, SuiteProgress
+from .estimate import round_roughly
 from .run_folder import RunFolder
-from .run_format import Attempt
-from .task import Task
+from .run_format import Limit
+from .run_options import SuiteOptions, spell_flag
+from .run_plan import PendingAttempts, RunPlan, RunRequest, Wording
+from .suite import Suite
 
-# A cluster's size is not known until its workers have joined.
-_USUAL_LANES = 64
-_AGENT_REPLY_TOKENS = 32_000
-
-
-@asynccontextmanager
-async def _crew(
-    plan: AnyPlan, progress: SuiteProgress, explain: Callable[[ClawprofError], str]
-) -> AsyncIterator[WorkerPool]:
-    asked = plan.options
-    if asked.scheduler:
-        async with worker_pool.joined(plan, asked.scheduler, explain, progress.warn) as crew:
-            yield crew
-    elif isinstance(plan, AgentPlan):
-        loan, keys = plan.loan, [plan.judge.key]
-        with agent_worker.equipped(plan.furniture, plan.snapshots, loan.settings, loan.env, plan.manner, keys) as kit:
-            yield FixedWorkerPool(AgentWorker(kit) for _ in range(plan.most_at_once))
-    else:
-        async with local_worker(plan, explain) as worker:
-            yield FixedWorkerPool([worker] * plan.most_at_once)
+# A cluster's size is not known until its workers have joined, so the budget assumes no more than this.
+_USUAL_WORKERS = 64
+View = TypeVar("View")
 
 
-async def run(
-    plan: AnyPlan, wanted: list[tuple[Task, int]], progress: SuiteProgress, explain: Callable[[ClawprofError], str]
-) -> None:
-    """The caller holds the folder's lock."""
-    asked, budget = plan.options, plan.budget
-    prices = plan.loan.prices if isinstance(plan, AgentPlan) else plan.target.prices
-    reply_tokens = (
-        _AGENT_REPLY_TOKENS
-        if isinstance(plan, AgentPlan)
-        else MOST_OUTPUT_TOKENS + THINKING_TOKENS[asked.thinking or "off"]
-    )
-    lanes = min(plan.most_at_once, len(wanted), _USUAL_LANES) or 1
-    budget.next_model(prices, asked.max_attempt_tokens or ATTEMPT_TOKENS, lanes, reply_tokens)
-    engine = Engine(plan.folder, plan.grade, progress, asked.grader_parallel, explain, budget, plan.most_at_once)
+@contextmanager
+def open_plans(
+    suite: Suite[Any], given: SuiteOptions, user: Config, announce: Callable[[str], None]
+) -> Iterator[list[RunPlan]]:
+    """Plan every run at once, so that a wrong name for the last model is refused before the first costs anything."""
+    if given.scheduler:
+        worker_pool.require_dask()
+    plans, budget, user = [], SuiteBudget(), replace(user, keys_elsewhere=given.scheduler is not None)
+    with ExitStack() as stack:
+        for options, group in series.split(suite.name, given):
+            folder = run_plan.choose_folder(suite.name, options)
+            if earlier := folder.run() if folder.exists else None:
+                folder.require_suite(suite.name)
+                setup = earlier.setup.model_dump(include={"openclaw", "model"}, exclude_none=True)
+                options = options.fill_from(setup | earlier.options)
+            plan = stack.enter_context(suite.open_plan(RunRequest(options, folder, earlier, user, budget, announce)))
+            plan.run.series = group or plan.run.series
+            plans.append(plan)
+        yield plans
+
+
+def estimate_default_limit(plans: Sequence[RunPlan]) -> int:
+    """Return a limit in tokens for the work that the plans have left."""
+    return round_roughly(1.05 * sum(plan.estimate_pending(plan.find_pending()).limit_tokens for plan in plans))
+
+
+async def _run(plan: RunPlan, pending: PendingAttempts, progress: SuiteProgress, explain: Explain) -> None:
+    options, budget = plan.options, plan.budget
+    workers = min(plan.most_at_once, len(pending), _USUAL_WORKERS) or 1
+    budget.next_model(plan.prices, options.max_attempt_tokens or ATTEMPT_TOKENS, workers, plan.reply_tokens)
+    engine = Engine(plan.folder, plan.grade, progress, options.grader_parallel, explain, budget, plan.most_at_once)
     plan.save()
     try:
-        async with _crew(plan, progress, explain) as crew:
-            await engine.run(wanted, crew, again=asked.retry_errors)
+        async with (
+            worker_pool.connect(options.scheduler, plan.run.suite, plan.create_messages(), explain, progress.warn)
+            if options.scheduler
+            else plan.open_workers(explain)
+        ) as pool:
+            await engine.run(pending, pool, again=options.retry_errors)
         if budget.reached:
             plan.folder.save(plan.run.model_copy(update={"stopped": budget.reached}))
         elif budget.cost_unknown and len(plan.folder.rows()) < len(plan.run.tasks) * plan.run.samples:
             raise BadInput("max_cost_unknown", model=plan.run.setup.model)
     finally:
-        plan.folder.discard_if_empty()
+        if plan.folder.is_empty:
+            plan.discard()
 
 
-def unchanged_tasks(folder: RunFolder, suite: AgentTaskSet, graders: Graders) -> dict[str, Task]:
-    """A run's tasks as they are now. Their checks may have been mended, but the agent must have had the same to do."""
-    stored = folder.run()
-    ran = {task.id: task for task in stored.tasks if (folder.path / "attempts" / task.id).exists()}
-    tasks = [suite.tasks[name] for name in ran if name in suite.tasks]
-    found = {task.id: task for task in (suite.draw(tasks, graders, stored.setup.seed or 0) if suite.draw else tasks)}
-    for name, was in ran.items():
-        if name not in found or found[name].obstacle:
-            raise BadInput("grade_task_missing", task=name, path=suite.root)
-        if was.given not in (None, found[name].planned.given):
-            raise BadInput("grade_task_changed", task=name)
-    return found
+@dataclass
+class FinishedRuns(Generic[View]):
+    views: list[View] = field(default_factory=list)
+    problem: ClawprofError | None = None  # This is the first, unless the user stopped the command.
+    stopped: Limit | None = None
+    notes: list[str] = field(default_factory=list)  # These tell of models that failed or were not reached.
 
 
-async def grade_again(
-    folder: RunFolder,
-    suite: AgentTaskSet,
-    tasks: dict[str, Task],
-    grade: Grade,
-    graders: int,
-    advance: Callable[[int], None],
-) -> None:
-    """A score that cannot be had again, for want of the judge's key say, is kept."""
-    stored, rows, turn = folder.run(), folder.rows(), asyncio.Semaphore(graders)
-    places = [(name, sample) for sample in range(1, stored.samples + 1) for name in tasks]
-    attempts = [found for slot in places if (found := folder.attempt(*slot).attempt()) and found.gradable]
-
-    async def one(attempt: Attempt) -> None:
-        async with turn:
-            row = await grade(tasks[attempt.task_id], attempt, folder.attempt(*attempt.slot))
-        earlier = rows.get(row.slot)
-        if row.judge and row.judge.cached and earlier and earlier.judge:
-            row.judge.usage = earlier.judge.usage
-        if row.score is not None or earlier is None or earlier.score is None:
-            rows[row.slot] = row
-        advance(len(attempts))
-
-    try:
-        await together(map(one, attempts))
-    finally:
-        folder.rewrite(rows.values())
-        stored.origin.official &= suite.origin.official
-        stored.tasks = [tasks[task.id].planned if task.id in tasks else task for task in stored.tasks]
-        folder.save(stored)
+def run_all(
+    plans: Sequence[RunPlan],
+    say: Wording,
+    track: Callable[[RunPlan, PendingAttempts], AbstractContextManager[SuiteProgress]],
+    try_run: Callable[[Coroutine[Any, Any, None]], ClawprofError | None],
+    publish: Callable[[RunFolder], View],
+) -> FinishedRuns[View]:
+    """A model that fails does not keep the next from its run. A stop does, as do a limit and a lost cluster."""
+    runs, budget, options = FinishedRuns[View](), plans[0].budget, plans[0].options
+    with ExitStack() as locks:
+        for plan in plans:
+            locks.enter_context(plan.folder.lock())
+            budget.count(plan.folder.history())
+        budget.set_limits(options.max_tokens, options.max_cost, estimate_default_limit(plans))
+        stopped = False
+        for plan in plans:
+            problem, model = None, plan.run.setup.model
+            if not stopped:
+                pending = plan.find_pending()
+                with track(plan, pending) as progress:
+                    problem = try_run(_run(plan, pending, progress, say.problem))
+                runs.stopped = budget.reached
+                stopped = bool(runs.stopped) or isinstance(problem, Interrupted | ClusterUnavailable)
+            runs.problem = problem if isinstance(problem, Interrupted) else runs.problem or problem
+            if problem:
+                runs.notes.append(say("series.failed", model=model, reason=say.problem(problem)))
+            if plan.folder.exists:
+                runs.views.append(publish(plan.folder))
+            elif runs.stopped:
+                runs.notes.append(say("series.over_limit", model=model, option=spell_flag(runs.stopped)))
+            elif not problem:
+                runs.notes.append(say("series.not_reached", model=model))
+    if runs.problem and not runs.views:  # The command ended before it had anything to report.
+        raise runs.problem
+    return runs

@@ -7,7 +7,7 @@ from ..llm.usage import Prices
 from . import attempt_totals
 from .run_format import Attempt, AttemptUsage, Limit
 
-# The reason of an attempt that reached the limit of one attempt. It has had its try, as after a timeout.
+# This is the reason of an attempt that reached the limit of one attempt. It has had its try, as after a timeout.
 LOOPED = "token_limit"
 _IS_MODEL_CALL = re.compile(rb'"(messages|input|contents)"\s*:')
 _ENCODED_FILE, _FILE_TOKENS = re.compile(rb"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{2000,}"), 1500
@@ -27,7 +27,7 @@ class Allowance:
 
 
 def reported_usage(response: bytes) -> AttemptUsage | None:
-    """From a reply on any wire. A stream may give a count several times, and the largest is the last."""
+    """Read the usage from a reply of any API. A stream may give a count several times, and the largest is the last."""
     counts: dict[str, int] = {}
     for name, number in _COUNT.findall(response):
         counts[name.decode()] = max(counts.get(name.decode(), 0), int(number))
@@ -48,8 +48,8 @@ def reported_usage(response: bytes) -> AttemptUsage | None:
     return usage if usage.tokens > output else None
 
 
-def prompt_tokens(request: bytes) -> int:
-    """Roughly, or 0 for a request that is no call to a model."""
+def estimate_prompt_tokens(request: bytes) -> int:
+    """Return 0 for a request that is no call to a model."""
     text, files = _ENCODED_FILE.subn(b"", request)
     return len(text) // 4 + files * _FILE_TOKENS if _IS_MODEL_CALL.search(text) else 0
 
@@ -58,7 +58,7 @@ class Meter:
     def __init__(self, allowance: Allowance) -> None:
         self._allowance = allowance
         self._tokens, self._usd, self._pending = 0, 0.0, 0
-        # The provider's tokens for one of ours, and their price, in the last call.
+        # The last call gives the provider's tokens for one of ours, and their price.
         self._scale, self._usd_a_token = 1.0, (allowance.prices or {}).get("input", 0) / 1e6
         self.last_tokens = 0
         self.reached: Limit | None = None
@@ -80,7 +80,7 @@ class Meter:
             return
         if usage is None or 2 * usage.tokens < prompt:
             usage = AttemptUsage(requests=1, input_tokens=prompt, output_tokens=(usage and usage.output_tokens) or 0)
-        usd = usage.cost_usd or usage.priced(self._allowance.prices) or 0
+        usd = usage.cost_usd or usage.compute_cost(self._allowance.prices) or 0
         self._tokens, self._usd = self._tokens + usage.tokens, self._usd + usd
         self.last_tokens, self._usd_a_token = usage.tokens, usd / max(usage.tokens, 1)
         self._scale = usage.tokens / prompt if prompt else self._scale

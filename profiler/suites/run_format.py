@@ -20,14 +20,14 @@ Side = Annotated[int, Field(ge=1, le=100_000)]
 Size = tuple[Side, Side]
 Point = tuple[float, float]
 Share = Annotated[float, Field(ge=0, le=1)]
-# It names a folder.
+# A task's id names a folder.
 TASK_ID = re.compile(r"^\w[\w.-]{0,79}\Z")
 TaskId = Annotated[str, Field(pattern=TASK_ID)]
 
 
 class AttemptUsage(Record):
     requests: Count = 0
-    input_tokens: Count | None = None  # Without those that a cache held.
+    input_tokens: Count | None = None  # This leaves out those that a cache held.
     cache_read_tokens: Count = 0
     cache_write_tokens: Count = 0
     output_tokens: Count | None = None
@@ -37,7 +37,7 @@ class AttemptUsage(Record):
     def tokens(self) -> int:
         return (self.input_tokens or 0) + self.cache_read_tokens + self.cache_write_tokens + (self.output_tokens or 0)
 
-    def priced(self, prices: Prices | None) -> float | None:
+    def compute_cost(self, prices: Prices | None) -> float | None:
         """Cached tokens cost as much as fresh ones, unless they have a price."""
         if prices is None or self.input_tokens is None or self.output_tokens is None:
             return None
@@ -62,14 +62,14 @@ class Answer(Record):
     """A model's reply to one screenshot, and once it is graded, what was made of it."""
 
     reply: str
-    sent: Size | None = None  # The size at which the model got the screenshot.
-    screen: str | None = None  # A picture of it, relative to the run's folder.
-    cut: bool = False  # By the limit on output tokens.
+    sent: Size | None = None  # The model got the screenshot at this size.
+    screen: str | None = None  # This names a picture of it, relative to the run's folder.
+    cut: bool = False  # The limit on output tokens cut the reply.
     unreadable: bool = False
-    actions: list[Action] = []  # In the screenshot's pixels.
+    actions: list[Action] = []  # Their points are in the screenshot's pixels.
     right_type: bool = False
     right: bool = False
-    right_in: list[str] = []  # The coordinate spaces in which it would be right.
+    right_in: list[str] = []  # It would be right in these coordinate spaces.
 
 
 class Attempt(Record):
@@ -77,23 +77,23 @@ class Attempt(Record):
     sample: Annotated[int, Field(ge=1, le=1000)]
     schema_version: int = SCHEMA_VERSION
     status: Status
-    # Why it is not `ok`: a code, and what OpenClaw or the task's file had to say.
+    # These say why it is not `ok`: a code, and what OpenClaw or the task's file had to say.
     reason: str | None = None
     detail: str | None = None
-    # False where the agent had no fair try: the task was skipped, or the gateway or the provider failed.
+    # This is false where the agent had no fair try: the task was skipped, or the gateway or the provider failed.
     gradable: bool = True
     started_at: Amount = 0
     duration_s: Amount = 0
     time_ms: dict[str, Amount] | None = {}
     usage: AttemptUsage = Field(default_factory=AttemptUsage)
-    # What the limits counted, with calls that no transcript holds, and estimates where the provider gave no count.
+    # The limits counted these, with calls that no transcript holds, and estimates where the provider gave no count.
     counted_tokens: Count = 0
     counted_usd: Amount = 0
     tool_calls: Count = 0
     retries: Count = 0
     files_left_out: Count = 0
-    gateway_replaced: bool = False  # Afterwards, since it might have remembered this attempt.
-    answers: list[Answer] = []  # Of cua alone.
+    gateway_replaced: bool = False  # It was replaced afterwards, as it might have remembered this attempt.
+    answers: list[Answer] = []  # Only a model that is asked directly gives these.
 
     @property
     def slot(self) -> tuple[str, int]:
@@ -101,7 +101,7 @@ class Attempt(Record):
 
     @property
     def cut_short(self) -> bool:
-        """By the limit of the whole command. It is made again once there is room."""
+        """The limit of the whole command ended it. It is made again once the budget allows."""
         return self.reason in get_args(Limit)
 
 
@@ -109,7 +109,7 @@ class ScorePart(Record):
     """What the automated checks, or the judge, made of an attempt."""
 
     score: Share | None = None
-    strict: Share | None = None  # 1 where every checkpoint passed, else 0.
+    strict: Share | None = None  # This is 1 where every checkpoint passed, else 0.
     checks: dict[str, Amount] = {}
     notes: str | None = None
     problem: str | None = None
@@ -117,9 +117,9 @@ class ScorePart(Record):
 
 class JudgeVerdict(ScorePart):
     model: str | None = None
-    official: bool = False  # Asked as PinchBench itself asks.
+    official: bool = False  # The judge was asked as PinchBench itself asks.
     cached: bool = False
-    withheld: str | None = None  # Why it is 0 without the judge having been asked.
+    withheld: str | None = None  # This says why it is 0 without the judge having been asked.
     usage: AttemptUsage = Field(default_factory=AttemptUsage)
 
 
@@ -138,8 +138,8 @@ class PlannedTask(Record):
     grading: Grading
     kind: ItemKind | None = None
     tags: list[str] = []
-    digest: str | None  # Of all that the task is. None where it could not be loaded.
-    given: str | None = None  # A digest of what the agent got.
+    digest: str | None  # This covers all that the task is. It is None where the task could not be loaded.
+    given: str | None = None  # This is a digest of what the agent got.
 
 
 class Origin(Record):
@@ -147,23 +147,23 @@ class Origin(Record):
 
     commit: str | None = None
     version: str | None = None
-    official: bool = False  # The pinned commit, unchanged.
+    official: bool = False  # They are the pinned commit, unchanged.
     tasks: Count = 0
     imported: bool = False  # The replies came from a file.
-    surplus: Count = 0  # Of those, the ones that belong to no item.
+    surplus: Count = 0  # This many of those replies belong to no item.
 
 
 class SuiteSetup(Record):
     """What a run keeps to from its start to its end, resumed or not."""
 
     model: str
-    openclaw: str | None = None  # None where the model is asked directly.
+    openclaw: str | None = None  # This is None where the model is asked directly.
     thinking: str | None = None
     search: str | None = None
     skills: list[str] = []
     timeout_multiplier: Amount = 1
     sandbox: bool = True
-    network: Network | None = None  # Of the agent's commands, where the tasks may use one.
+    network: Network | None = None  # The agent's commands have this, where the tasks may use one.
     seed: int | None = None
     dataset: str | None = None
     instructions: str | None = None
@@ -187,7 +187,7 @@ class SuiteRun(Record):
     setup: SuiteSetup
     origin: Origin
     samples: Annotated[int, Field(ge=1, le=1000)]
-    options: Json = {}  # As given, for `--resume` and `suite grade`.
+    options: Json = {}  # These are kept as given, for `--resume` and `suite grade`.
     series: Series | None = None
     stopped: Limit | None = None
     tasks: list[PlannedTask]

@@ -4,55 +4,53 @@ import hashlib
 import re
 
 from ..core.errors import BadInput
-from ..core.json_access import Json
-from . import run_options, run_plan
+from . import run_plan
 from .run_folder import RunFolder
 from .run_format import Series, SuiteRun
 from .run_options import SuiteOptions
 
 
-def _slug(model: str, models: list[str]) -> str:
-    def short(name: str) -> str:
+def _make_slug(model: str, models: list[str]) -> str:
+    def shorten(name: str) -> str:
         return re.sub(r"[^A-Za-z0-9.]+", "-", name)[-50:].strip("-.")
 
-    twins = sum(short(other).lower() == short(model).lower() for other in models) > 1
-    return short(model) + f"-{hashlib.sha256(model.encode(errors='replace')).hexdigest()[:6]}" * (
-        twins or not short(model)
-    )
+    slug = shorten(model)
+    if slug and sum(shorten(other).lower() == slug.lower() for other in models) == 1:
+        return slug
+    return f"{slug}-{hashlib.sha256(model.encode(errors='replace')).hexdigest()[:6]}"
 
 
-def _earlier(asked: SuiteOptions) -> SuiteRun | None:
-    """The latest run that `--resume` could mean."""
-    if not (asked.resume or asked.retry_errors):
+def _find_earlier_run(suite: str, options: SuiteOptions) -> SuiteRun | None:
+    """Return the latest run that `--resume` could mean."""
+    if not (options.resume or options.retry_errors):
         return None
-    if asked.run_name and (single := RunFolder(run_plan.output_of(asked) / asked.run_name)).exists:
-        if len(asked.models) > 1:
+    if (name := options.run_name) and (single := RunFolder(run_plan.get_output(options) / name)).exists:
+        if len(options.models) > 1:
             raise BadInput("series_of_single", path=single.path)
         return None
-    runs = [run for _, run in run_plan.stored_runs(asked, f"{asked.run_name}_" if asked.run_name else "")]
-    if asked.run_name:
-        runs = [run for run in runs if run.series and run.series.name == asked.run_name]
-    elif len(asked.models) > 1:
+    runs = [run for _, run in run_plan.read_stored_runs(suite, options, f"{name}_" if name else "")]
+    if name:
+        runs = [run for run in runs if run.series and run.series.name == name]
+    elif len(options.models) > 1:
         runs = [run for run in runs if run.series]
     return runs[0] if runs else None
 
 
-def split(values: Json) -> list[tuple[Json, Series | None]]:
-    """The options of each run. A resumed series may gain models."""
-    asked = run_options.checked(values)
-    earlier = _earlier(asked)
+def split(suite: str, options: SuiteOptions) -> list[tuple[SuiteOptions, Series | None]]:
+    """Return the options of each run. A resumed series may gain models."""
+    earlier = _find_earlier_run(suite, options)
     if earlier and earlier.series:
-        series = Series(name=earlier.series.name, models=list(dict.fromkeys([*earlier.series.models, *asked.models])))
-        values = run_options.located(earlier.options) | values
-    elif len(asked.models) <= 1:
-        return [(values, None)]
-    elif (asked.resume or asked.retry_errors) and not asked.run_name:
-        raise BadInput("nothing_to_resume", path=run_plan.output_of(asked))
+        series = Series(name=earlier.series.name, models=list(dict.fromkeys([*earlier.series.models, *options.models])))
+        options = options.fill_from(earlier.options)
+    elif len(options.models) <= 1:
+        return [(options, None)]
+    elif (options.resume or options.retry_errors) and not options.run_name:
+        raise BadInput("nothing_to_resume", path=run_plan.get_output(options))
     else:
-        series = Series(name=asked.run_name or run_plan.new_name(run_options.name_of(asked.suite)), models=asked.models)
-    # A name depends on the models before it alone, so that it stays when the series grows.
-    names = (_slug(model, series.models[: place + 1]) for place, model in enumerate(series.models))
+        series = Series(name=options.run_name or run_plan.make_run_name(suite), models=options.models)
+    # A name depends only on the models before it, so that it stays the same when the series grows.
+    names = (_make_slug(model, series.models[: place + 1]) for place, model in enumerate(series.models))
     return [
-        (values | {"model": model, "run_name": f"{series.name}_{name}"}, series)
+        (options.override({"model": model, "run_name": f"{series.name}_{name}"}), series)
         for model, name in zip(series.models, names, strict=True)
     ]

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from profiler.cli.board import publish
 from profiler.render.text import Translator
+from profiler.suites.report.suite_view import SuiteView
 from profiler.suites.summary import Summary
 from tests.support.board_inputs import LEVEL, column, planned, rows, run, screens, shifted
 
@@ -25,7 +28,8 @@ def test_a_rank_ends_only_where_a_run_is_told_from_its_first(clawprof):
 @pytest.mark.parametrize("suite", ["zh", "cua"])
 def test_every_figure_is_that_of_the_run_s_own_report(clawprof, suite):
     upper, lower = (screens("a", 0.9), screens("b", 0.4)) if suite == "cua" else (run("a"), run("b", shifted(-0.1)))
-    report, row = Summary(lower).content(Summary(upper)), rows(clawprof("board", "a", "b", "--json"))["p/b"]
+    report = json.loads(json.dumps(SuiteView(Summary(lower), Summary(upper), Translator("en")).content))
+    row = rows(clawprof("board", "a", "b", "--json"))["p/b"]
     assert (row["score"], row["interval"], row["parts"]) == (
         report["score"],
         report["interval"],

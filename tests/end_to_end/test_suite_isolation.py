@@ -152,7 +152,7 @@ def test_the_agent_reads_neither_the_answers_nor_the_keys_nor_the_home(probed):
     assert len(probed.results["pry"]) == 10
     assert [
         text
-        for text in (ANSWER, DIARY, MODEL_KEY, JUDGE_KEY, "relay-", "OPENCLAW_STATE_DIR")
+        for text in (ANSWER, DIARY, MODEL_KEY, JUDGE_KEY, "proxy-", "OPENCLAW_STATE_DIR")
         if text in probed.seen["pry"]
     ] == []
     assert probed.rows["task_pry"]["automated"]["checks"] == {"private": 1}

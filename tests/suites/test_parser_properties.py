@@ -51,7 +51,7 @@ def test_any_reply_to_a_screenshot_gets_a_score(reply):
 
 @given(st.integers(0, 1000), st.integers(0, 1000), ACTIONS.filter(lambda text: "think>" not in text), PROSE)
 def test_no_reasoning_changes_the_point_that_follows_it(x, y, thought, prose):
-    assert parsing.point(f"<think>{thought}</think>{prose}\n<point>[{x}, {y}]</point>") == (x, y)
+    assert parsing.parse_point(f"<think>{thought}</think>{prose}\n<point>[{x}, {y}]</point>") == (x, y)
 
 
 @given(VERDICTS)

@@ -5,8 +5,7 @@ import os
 import pytest
 
 from profiler.openclaw.config import config_file
-from profiler.suites.agent import agent_plan
-from profiler.suites.budget import SuiteBudget
+from profiler.suites import execution, option_sources
 from profiler.suites.run_format import Row
 from tests.support.checkouts import checkout, task
 from tests.support.stored_runs import attempted
@@ -22,9 +21,10 @@ def plan(tmp_path):
     values |= {"model": "m", "api_base": "http://127.0.0.1:9/v1"}
 
     def make(**more):
-        with agent_plan.planned(values | more, config_file.load({"HOME": str(tmp_path)}), print, SuiteBudget()) as made:
+        user = config_file.load({"HOME": str(tmp_path)})
+        with execution.open_plans(*option_sources.parse(values | more), user, print) as (made,):
             made.folder.save(made.run)
-            return made.folder, [task.id for task, _ in made.wanted(made.folder.rows())]
+            return made.folder, [task.id for task, _ in made.find_pending()]
 
     return make
 

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from profiler.openclaw.gateway import provision
-from profiler.suites import run_options
+from profiler.suites import option_sources
 from tests.support.checkouts import checkout, task
 from tests.support.stored_runs import scored
 
@@ -87,8 +87,8 @@ def test_flags_override_later_files_which_override_earlier_ones(tmp_path):
     (tmp_path / "b.yaml").write_text(
         "```yaml\nsamples:\xa03\nbench-task-id: a, b\nrun_name: ${NAME}\nopenclaw: 2026.9.6\n```", "utf-16"
     )
-    asked = run_options.checked(
-        run_options.given({"parallel": "4", "resume": False}, ["in/a.yaml", "b.yaml"], {"NAME": "007"})
+    _, asked = option_sources.parse(
+        option_sources.merge({"parallel": "4", "resume": False}, ["in/a.yaml", "b.yaml"], {"NAME": "007"})
     )
     assert (asked.thinking, asked.samples, asked.parallel, asked.task) == ("off", 3, 4, ["a", "b"])
     assert (asked.output, asked.run_name, asked.model) == (tmp_path / "in" / "runs", "007", None)
@@ -113,5 +113,5 @@ def test_a_wrong_yaml_file_names_its_cause(run, tmp_path, text, said):
 
 def test_a_run_keeps_no_password_home_path_or_leave_to_skip_the_sandbox():
     given = {"suite": "pinchbench", "api_base": "http://me:secret@host/v1", "no_sandbox": True}
-    kept = run_options.checked(given | {"model_config": os.path.expanduser("~/m.json")}).kept()
+    kept = option_sources.parse(given | {"model_config": os.path.expanduser("~/m.json")})[1].to_stored()
     assert kept == {"suite": "pinchbench", "model_config": "~/m.json"}

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from profiler.suites.cua import coordinates, scoring
+from profiler.suites.cua.screen_items import Item
 from profiler.suites.run_format import Answer, Attempt
-from profiler.suites.screen_items import Item
 from tests.support.samples import ROOT
 
 FULL_HD = [1920, 1080]
@@ -51,7 +51,7 @@ CLICK = right("click", boxes=[[940, 250, 980, 290]])
 def graded(item, *replies, space="0-1000", model="", max_pixels=None, sent=None):
     attempt = Attempt(task_id="t", sample=1, status="ok", answers=[Answer(reply=r, sent=sent) for r in replies])
     item = item if isinstance(item, Item) else Item.model_validate(item)
-    return scoring.graded(item, attempt, coordinates.declared(space, model, max_pixels, None))
+    return scoring.grade(item, attempt, coordinates.resolve_convention(space, model, max_pixels, None))
 
 
 @functools.cache

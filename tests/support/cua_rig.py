@@ -14,16 +14,16 @@ from typing import Any
 from PIL import Image
 
 from profiler.simulator.chat import Reply, Request
-from profiler.suites import run_options
 from profiler.suites.cua import dataset, dataset_validation
+from profiler.suites.cua.options import CuaOptions
+from profiler.suites.cua.screen_items import Item
 from profiler.suites.run_format import Size
-from profiler.suites.screen_items import Item
 
 THOUSANDTHS = (1000, 1000)
 
 
 def items_of(path: Path | None = None) -> dict[str, Item]:
-    return dataset.load(run_options.checked({"suite": "cua"} | ({"dataset": path} if path else {}))).items
+    return dataset.load(CuaOptions(suite="cua", dataset=path)).items
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Oracle:
 
     def __call__(self, request: Request) -> Reply:
         frame = self.frame(Image.open(io.BytesIO(request.images[0])).size)
-        return Reply(dataset_validation.perfect(*self.asked(request), frame, self.option))
+        return Reply(dataset_validation.build_perfect_reply(*self.asked(request), frame, self.option))
 
 
 def centre(request: Request) -> Reply:

@@ -21,7 +21,7 @@ def https_proxy(port, folder):
                 pass
             self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
             with suppress(OSError), socket.create_connection(("127.0.0.1", port)) as server:
-                client = authority.posing_as(hosts[-1]).wrap_socket(self.connection, server_side=True)
+                client = authority.issue_context(hosts[-1]).wrap_socket(self.connection, server_side=True)
                 other = {client: server, server: client}
                 while data := (ready := select.select(list(other), [], [])[0][0]).recv(1 << 16):
                     other[ready].sendall(data)

@@ -6,17 +6,22 @@ import shlex
 
 from profiler.simulator.chat import Reply, call
 from profiler.suites import registry
+from profiler.suites.agent.agent_suite import AgentSuite
 from profiler.suites.agent.graders import Graders
 from profiler.suites.agent.sandbox import bubblewrap
-from profiler.suites.run_options import SuiteOptions
+from profiler.suites.seeded.options import SeededOptions
 from profiler.suites.task import Task
 from tests.support.solver import Solver, Step, shell
 
 
 def drawn(suite: str, seed: int) -> list[Task]:
-    with registry.opened(SuiteOptions(suite=suite), print) as (found, snapshots):
+    kind = registry.find(suite)
+    assert isinstance(kind, AgentSuite)
+    with kind.open_tasks(SeededOptions(suite=suite), print) as (found, snapshots):
         assert found.draw is not None
-        return found.draw(list(found.tasks.values()), Graders(bubblewrap.confinement(wanted=True), snapshots, 1), seed)
+        return found.draw(
+            list(found.tasks.values()), Graders(bubblewrap.set_up_confinement(wanted=True), snapshots, 1), seed
+        )
 
 
 def _handing_in(task: Task) -> list[Step]:

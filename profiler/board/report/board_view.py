@@ -14,7 +14,7 @@ from ...render.tables import Table
 from ...render.text import Translator, plain
 from ...render.units import points
 from ...speed.results.metrics import METRICS
-from ...suites.cua.dataset import OWN_NAME
+from ...suites import registry
 from ...suites.report.suite_view import category_name
 from .. import board_json, tags
 from ..board import Board, Ranking
@@ -74,7 +74,8 @@ def _bracketed(text: str, marks: Sequence[str]) -> str:
 class RankingView:
     def __init__(self, ranking: Ranking, currency: str, say: Translator) -> None:
         self.ranking, self.currency, self.say = ranking, currency, say
-        dataset = [plain(ranking.dataset, 120)] if ranking.dataset not in (None, OWN_NAME) else []
+        self._suite = registry.load(ranking.suite)
+        dataset = [plain(ranking.dataset, 120)] if ranking.dataset not in (None, self._suite.default_dataset) else []
         self.title = " · ".join([say.of("suite.name", ranking.suite), *dataset])
         self.lines = list(map(self._line, ranking.standings))
         self.notes = RankingNotes(ranking, say).of_all()
@@ -140,7 +141,11 @@ class RankingView:
     def _column(self, dimension: str, name: str) -> str:
         if dimension == "categories":
             return category_name(self.ranking.suite, name, self.say)
-        groups = {"kinds": "cua.kind", "difficulties": "suite.difficulty", "parts": "cua.figure"}
+        groups = {
+            "kinds": f"{self._suite.name}.kind",
+            "difficulties": "suite.difficulty",
+            "parts": f"{self._suite.name}.figure",
+        }
         return self.say.of(groups[dimension], name)
 
     @functools.cached_property
@@ -155,7 +160,7 @@ class RankingView:
                 groups.sort(key=lambda level: (*_LEVELS, level).index(level))
             rows = [(name, [scores[dimension].get(group) for group in groups]) for name, scores in named]
             if len(groups) > 1 and any(score is not None for _, scores in rows for score in scores):
-                title = say(f"board.{'cua' if ranking.suite == 'cua' else 'by'}.{dimension}")
+                title = say(f"{self._suite.board_titles}.{dimension}")
                 found.append(Matrix(title, [self._column(dimension, g) for g in groups], rows, len(ranking.scored)))
         return found
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import click
@@ -13,14 +14,18 @@ from ...jobs.detached_worker import DetachedWorker
 from ...jobs.job import Job
 from ...openclaw.config import config_file
 from ...render.text import Translator, plain
-from ...suites.agent.agent_plan import AnyPlan
+from ...suites import execution, option_sources
 from ...suites.report import suite_progress
+from ...suites.report.publishing import publish
+from ...suites.run_options import RawOptions
+from ...suites.run_plan import PendingAttempts, RunPlan
 from .. import board, options, skill_protocol
 from ..follow import report_next
 from ..output import Output, with_output
-from . import model_runs, reports, run_flags
+from . import run_flags
+from .console import read_compared_run, try_run
 
-# With more than this left, the agent is told to stop asking.
+# When more than this time is left, the agent is told to stop asking.
 _LONG_S = 300
 
 
@@ -31,48 +36,51 @@ _LONG_S = 300
 def start(output: Output, /, agreed: str | None, **flags: Any) -> int:
     """For the agent: print a run's cost; with --yes, start it detached."""
     if not agreed:  # Even the cost is worked out detached: it may take a download.
-        values = run_flags.values(flags, config_file.load())
+        values = run_flags.merge_with_files(flags, config_file.load())
         if values.get("no_sandbox") or values.get("network") == "host":
             raise BadInput("no_sandbox_by_agent")
         return report_next(consent.propose("_suite", values, output.say.language), output)
     return report_next(consent.agreed("_suite", agreed), output)
 
 
-def _cost(values: Json, job_id: str, say: Translator) -> Json:
-    reports.baseline(values)
-    with model_runs.planned(values, lambda _: None) as plans:
-        return skill_protocol.confirm(
-            [*model_runs.outlook(plans, say), say("suite.cost.ask")], "suite", "start", "--yes", job_id
-        )
+def _ask_for_consent(values: RawOptions, job_id: str, say: Translator) -> Json:
+    suite, options = option_sources.parse(values)
+    read_compared_run(options.compare, suite.name)
+    with execution.open_plans(suite, options, config_file.load(), lambda _: None) as plans:
+        lines = [*suite_progress.describe_plans(plans, say), say("suite.cost.ask")]
+    return skill_protocol.confirm(lines, "suite", "start", "--yes", job_id)
 
 
-def _answer(values: Json, worker: DetachedWorker, say: Translator) -> tuple[Json, int]:
-    other = reports.baseline(values)
+def _run(values: RawOptions, worker: DetachedWorker, say: Translator) -> tuple[Json, int]:
+    suite, options = option_sources.parse(values)
+    other = read_compared_run(options.compare, suite.name)
     warnings: list[str] = []
 
     @contextmanager
-    def tracking(plan: AnyPlan, wanted: model_runs.Wanted) -> Iterator[suite_progress.Tracker]:
+    def track(plan: RunPlan, pending: PendingAttempts) -> Iterator[suite_progress.Tracker]:
         later = len(plans) - 1 - plans.index(plan)
-        name = f"{plain(plan.run.setup.model, 80)} ({len(plans) - later}/{len(plans)}) · " * (len(plans) > 1)
+        name = f"{plain(plan.run.setup.model, 80)} ({len(plans) - later}/{len(plans)}) · " if len(plans) > 1 else ""
 
         def show(_: str, standing: str) -> None:
             long = (tracker.left_s or 0) + (tracker.whole_s or 0) * later > _LONG_S
             worker.status = {"progress": name + standing, "long": long}
             worker.report_working()
 
-        tracker = suite_progress.Tracker(plan, len(wanted), say, show, warnings.append)
+        tracker = suite_progress.Tracker(plan, len(pending), say, show, warnings.append)
         show("", say("suite.starting"))
         yield tracker
 
-    with model_runs.planned(values, lambda _: None) as plans:
-        made = model_runs.make(plans, other, say, tracking, worker.until_stopped)
-    code, view = made.problem.exit_code if made.problem else 0, made.views[0]
+    with execution.open_plans(suite, options, config_file.load(), lambda _: None) as plans:
+        runs = execution.run_all(
+            plans, say, track, lambda work: try_run(worker.until_stopped(work)), partial(publish, other=other, say=say)
+        )
+    code, view = runs.problem.exit_code if runs.problem else 0, runs.views[0]
     if len(plans) > 1:
-        ranked = board.publish([view.summary.folder.path for view in made.views], say)
-        return skill_protocol.page_done([*made.notes, *ranked.chat_lines(), *warnings], str(ranked.page_file)), code
+        ranked = board.publish([view.summary.folder.path for view in runs.views], say)
+        return skill_protocol.page_done([*runs.notes, *ranked.chat_lines(), *warnings], str(ranked.page_file)), code
     files = {"run_dir": str(view.summary.folder.path), "report_file": str(view.summary.folder.page_file)}
-    if made.problem:
-        return skill_protocol.error(say.problem(made.problem), **files), code
+    if runs.problem:
+        return skill_protocol.error(say.problem(runs.problem), **files), code
     return skill_protocol.suite_done(view.content, [*view.chat_lines(), *warnings], **files), 0
 
 
@@ -84,8 +92,8 @@ def work(output: Output, job_id: str) -> None:
     worker, request = DetachedWorker(job), job.read("request")
     try:
         if consent.is_proposal(request):
-            worker.finish(_cost(request["values"], job_id, output.say), 0)
+            worker.finish(_ask_for_consent(request["values"], job_id, output.say), 0)
         else:
-            worker.finish(*_answer(request["values"], worker, output.say))
+            worker.finish(*_run(request["values"], worker, output.say))
     except ClawprofError as problem:
         worker.finish(skill_protocol.error(output.say.problem(problem)), problem.exit_code)

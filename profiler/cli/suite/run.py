@@ -2,61 +2,71 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import click
 
 from ...board.report import board_view
+from ...core.errors import BadInput
 from ...core.json_access import Json
 from ...openclaw.config import config_file
 from ...render import progress, terminal
 from ...render.text import plain
-from ...suites.agent.agent_plan import AgentPlan, AnyPlan
+from ...suites import execution, option_sources, registry
 from ...suites.report import suite_progress
+from ...suites.report.publishing import publish
+from ...suites.report.suite_view import SuiteView
+from ...suites.run_plan import PendingAttempts, RunPlan
 from .. import board
 from ..output import Output, with_output
-from . import model_runs, reports, run_flags
+from . import run_flags
+from .console import print_run, read_compared_run, try_run
+
+_HELP = "Run {}, or a folder of your own tasks. Finished attempts are kept, whatever happens."
 
 
-@click.command()
+@click.command(help=_HELP.format(", ".join(registry.NAMES)))
 @run_flags.run
 @with_output
 def run(output: Output, /, **flags: Any) -> int:
-    """Run pinchbench, zh, cua, or a folder of your own tasks. Finished attempts are kept, whatever happens."""
-    say, values = output.say, run_flags.values(flags, config_file.load())
-    other = reports.baseline(values)
+    say, user = output.say, config_file.load()
+    suite, options = option_sources.parse(run_flags.merge_with_files(flags, user))
+    other = read_compared_run(options.compare, suite.name)
 
     @contextmanager
-    def tracking(plan: AnyPlan, wanted: model_runs.Wanted) -> Iterator[suite_progress.Tracker]:
+    def track(plan: RunPlan, pending: PendingAttempts) -> Iterator[suite_progress.Tracker]:
         if len(plans) > 1:
             output.tell(plain(plan.run.setup.model))
-        with progress.reporting(say("suite.starting"), len(wanted)) as report:
-            yield suite_progress.Tracker(plan, len(wanted), say, report, output.tell)
+        with progress.reporting(say("suite.starting"), len(pending)) as report:
+            yield suite_progress.Tracker(plan, len(pending), say, report, output.tell)
 
     with ExitStack() as stack:
-        plans = stack.enter_context(model_runs.planned(values, output.fetching))
-        obstacle = plans[0].network_obstacle if isinstance(plans[0], AgentPlan) else None
-        if obstacle and output.ask(say.sentences([say.problem(obstacle), say("suite.network.ask")])):
-            plans = stack.enter_context(model_runs.planned(values | {"network": "host"}, output.fetching))
-        for line in model_runs.outlook(plans, say):
+        plans = stack.enter_context(execution.open_plans(suite, options, user, output.fetching))
+        fallback = plans[0].fallback
+        if fallback and output.ask(say.sentences([say.problem(fallback.problem), say(fallback.question_key)])):
+            options = options.override(fallback.changes)
+            plans = stack.enter_context(execution.open_plans(suite, options, user, output.fetching))
+        for line in suite_progress.describe_plans(plans, say):
             output.tell(line)
-        made = model_runs.make(plans, other, say, tracking)
-    if len(plans) == 1:
-        return reports.present(made.views[0], made.problem, output)
-    return _ranked(made, output)
+        if any(plan.consent_key for plan in plans) and not output.ask(say("suite.cost.ask")):
+            raise BadInput("consent_missing", suite=suite.name)
+        runs = execution.run_all(plans, say, track, try_run, partial(publish, other=other, say=say))
+    return print_run(runs.views[0], runs.problem, output) if len(plans) == 1 else _print_ranking(runs, output)
 
 
-def _ranked(made: model_runs.FinishedRuns, output: Output) -> int:
+def _print_ranking(runs: execution.FinishedRuns[SuiteView], output: Output) -> int:
     say = output.say
-    ranked = board.publish([view.summary.folder.path for view in made.views], say)
-    content: Json = {"runs": [view.content for view in made.views], "board": ranked.content}
-    content |= {"stopped": made.stopped, "notes": made.notes}
+    ranked = board.publish([view.summary.folder.path for view in runs.views], say)
+    content: Json = {"runs": [view.content for view in runs.views], "board": ranked.content}
+    content |= {"stopped": runs.stopped, "notes": runs.notes}
     if not output.as_json:
         board_view.show(ranked)
-        folders = (say("file.run", path=view.summary.folder.path) for view in made.views)
-        terminal.ending(terminal.console(), made.remarks, folders)
-    if made.problem:
-        return output.fail(made.problem, content)
+        notes = [f"{plain(view.report.model)}: {note}" for view in runs.views for note in view.notes]
+        folders = (say("file.run", path=view.summary.folder.path) for view in runs.views)
+        terminal.ending(terminal.console(), runs.notes + notes, folders)
+    if runs.problem:
+        return output.fail(runs.problem, content)
     if output.as_json:
         output.data(content)
     return 0

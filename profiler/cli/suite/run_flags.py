@@ -1,33 +1,41 @@
-"""The flags of a suite run. They are checked by `suites.options`, together with the YAML form."""
+"""The flags of a suite run. `suites.option_sources` validates them, together with the YAML form."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from ...core.json_access import Json
 from ...openclaw.config import config_file
-from ...suites import run_options
-from ..output import stack
+from ...suites import option_sources, registry
+from ...suites.run_options import Flag, RawOptions, collect_fields, is_list, spell_flag
+from ..output import Function, stack
 
-bench_root = click.option(
-    "--bench-root", metavar="DIR", help="A copy of PinchBench. Default: PINCHBENCH_ROOT, else the cache."
-)
+
+def add_suite_flags(command: str) -> Callable[[Function], Function]:
+    """Give a command the flags that the suites declare for it."""
+    options = [
+        click.option(
+            spell_flag(name),
+            metavar=flag.metavar,
+            help=flag.help,
+            multiple=is_list(field),
+            is_flag=field.annotation is bool,
+        )
+        for name, field in collect_fields(registry.load_option_types()).items()
+        for flag in field.metadata
+        if isinstance(flag, Flag) and command in flag.commands
+    ]
+    return stack(*options)
+
+
 compare = click.option("--compare", metavar="RUN_DIR", help="Pair the result with an earlier run's, task by task.")
 grader_parallel = click.option("--grader-parallel", metavar="N", help="Attempts graded at once. Default: 2.")
 no_sandbox = click.option("--no-sandbox", is_flag=True, help="Run unconfined, with all your own rights.")
-dataset = click.option("--dataset", metavar="PATH", help="cua: a public set or your own. Default: clawprof's.")
-coordinates = stack(
-    click.option("--space", metavar="NAME", help="cua: 0-1000, 0-1, pixels, resized, either, or a model's preset."),
-    click.option("--max-pixels", metavar="N", help="cua: the most pixels of a screenshot that the model gets."),
-)
 destination = stack(
     click.option("--output", metavar="DIR", help="Where runs go. Default: suites/ in CLAWPROF_HOME."),
     click.option("--run-name", metavar="NAME", help="The run's folder. Default: the suite and the time."),
 )
 selection = stack(
-    bench_root,
-    dataset,
-    click.option("--instructions", metavar="LANG", help="cua: zh for ScreenSpot-Pro's Chinese ones. Default: en."),
     click.option("--variant", "--bench-variant", "variant", metavar="NAME", help="all, automated-only or core."),
     click.option("--task", "--bench-task-id", "task", multiple=True, metavar="ID", help="Only these, in this order."),
     click.option("--category", "--bench-category", "category", multiple=True, metavar="NAME", help="Only these."),
@@ -47,11 +55,8 @@ run = stack(
     ),
     click.option("--api-base", metavar="URL", help="The model's OpenAI-compatible server. Its key is MODEL_API_KEY."),
     click.option("--thinking", metavar="LEVEL", help="Thinking level, such as off or high."),
-    click.option("--openclaw", metavar="VERSION", help="The release to run. Default: yours."),
-    click.option("--skill", multiple=True, metavar="DIR", help="Give the agent this skill too."),
+    add_suite_flags("run"),
     selection,
-    coordinates,
-    click.option("--seed", metavar="N", help="Draws the numbers of zh and of your own tasks. Default: 1."),
     click.option("--samples", metavar="N", help="Attempts at each task. Default: 1."),
     click.option(
         "--parallel", metavar="N", help="Workers, each with its own gateway. Default: 1; for cua, 4 requests."
@@ -73,17 +78,12 @@ run = stack(
     click.option("--retry-errors", is_flag=True, help="Resume, and redo what was skipped or lost to a fault."),
     compare,
     no_sandbox,
-    click.option(
-        "--network",
-        metavar="NAME",
-        help="pinchbench: what commands can reach. public (the default), none, or host, with your local services.",
-    ),
     click.option("--config", metavar="YAML", help="These options, from a file."),
     click.option("--extra-config", multiple=True, metavar="YAML", help="More of them, overriding --config."),
 )
 
 
-def values(flags: dict[str, Any], user: config_file.Config) -> Json:
+def merge_with_files(flags: dict[str, Any], user: config_file.Config) -> RawOptions:
     files = filter(None, [flags.pop("config", None), *flags.pop("extra_config", ())])
     flags["suite"] = flags.pop("bench", None) or flags["suite"]
-    return run_options.given(flags, files, user.env)
+    return option_sources.merge(flags, files, user.env)

@@ -91,8 +91,9 @@ def _build_headers(entry: Json, *, anthropic: bool) -> dict[str, str]:
     return {name.lower(): str(value) for name, value in (headers | given).items()}
 
 
-def target(user_config: Config, spec: ModelSpec) -> ModelEndpoint:
-    ref, entry = _resolve_vision_model(user_config, spec)
+def target(user_config: Config, spec: ModelSpec, *, needs_vision: bool = True) -> ModelEndpoint:
+    resolve = _resolve_vision_model if needs_vision else model_resolution.chosen
+    ref, entry = resolve(user_config, spec)
     provider, model = ref.partition("/")[0], config_file.listed_model(entry, ref)
     address, default_api, variables = _KNOWN_PROVIDERS.get(provider, ("", _OPENAI, ""))
     entry = {"baseUrl": address} | entry

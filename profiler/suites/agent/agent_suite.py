@@ -1,24 +1,78 @@
-"""An agent's tasks, with their way of grading them."""
+"""The base of suites whose tasks an agent does on a private, confined gateway. A subclass supplies `read_tasks`."""
 
-from collections.abc import Callable
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
-from ...openclaw.gateway.provision import Announce
+from ...core import folders
+from ...core.errors import ClawprofError
+from ...core.json_access import Json
+from ..cluster.worker_messages import RemoteWorker
 from ..engine import Grade
+from ..run_folder import RunFolder
+from ..run_options import RawOptions, SuiteOptions
+from ..run_plan import RunPlan, RunRequest
 from ..selection import TaskSet
-from ..task import Task
-from .graders import Graders
-from .judge import Judge
+from ..suite import Console, Suite
+from ..task import Snapshots, Task
+from .options import AgentOptions
+
+if TYPE_CHECKING:
+    from .graders import Graders
+    from .judge import Judge
+
+Options = TypeVar("Options", bound=AgentOptions)
 
 
 @dataclass(frozen=True)
 class AgentTaskSet(TaskSet):
-    """Tasks for an agent."""
+    build_grader: "Callable[[Graders, Judge, int], Grade]"  # The last argument is the seed.
+    judge: "Judge"
+    # In a suite with a seed, this gives the tasks their prompts and files.
+    draw: "Callable[[list[Task], Graders, int], list[Task]] | None" = None
+    # The run stores these beside the options that were given, so that it finds the same tasks again.
+    implied_options: RawOptions = field(default_factory=dict)
 
-    grading: Callable[[Graders, Judge, int], Grade]  # The last is the seed.
-    judge: Judge = field(default_factory=Judge)
-    # Finds the programs that some tasks need, and fetches what it can. Those that are missing are left out.
-    programs: Callable[[set[str], Announce], dict[str, Path]] = lambda *_: {}
-    # Gives tasks their prompts and files for a seed, in a suite that has one.
-    draw: Callable[[list[Task], Graders, int], list[Task]] | None = None
+
+class AgentSuite(Suite[Options]):
+    options_type: type[SuiteOptions] = AgentOptions
+
+    @abstractmethod
+    def read_tasks(self, options: Options, snapshots: Snapshots, announce: Callable[[str], None]) -> AgentTaskSet:
+        """Read every task, and add its files to `snapshots`."""
+
+    def provide_programs(self, names: set[str], announce: Callable[[str], None]) -> dict[str, Path]:
+        """Find or download the programs that tasks need. Those that cannot be had are left out."""
+        return {}
+
+    @contextmanager
+    def open_tasks(self, options: Options, announce: Callable[[str], None]) -> Iterator[tuple[AgentTaskSet, Snapshots]]:
+        with folders.temporary("clawprof-tasks-") as folder:
+            snapshots = Snapshots(folder)
+            yield self.read_tasks(options, snapshots, announce), snapshots
+
+    def load_tasks(self, options: Options, announce: Callable[[str], None]) -> AgentTaskSet:
+        with self.open_tasks(options, announce) as (tasks, _):
+            return tasks
+
+    @contextmanager
+    def open_plan(self, request: RunRequest[Options]) -> Iterator[RunPlan]:
+        from . import agent_plan
+
+        with self.open_tasks(request.options, request.announce) as (tasks, snapshots):
+            yield agent_plan.build_plan(self, request, tasks, snapshots)
+
+    def regrade(self, folder: RunFolder, given: Options, console: Console) -> ClawprofError | None:
+        from . import agent_regrading
+
+        options = given.fill_from(folder.run().options)
+        with self.open_tasks(options, console.announce_download) as (tasks, snapshots):
+            return agent_regrading.regrade(folder, tasks, snapshots, options, given, console)
+
+    async def start_remote_worker(self, setup: Json, snapshots: Snapshots, stack: AsyncExitStack) -> RemoteWorker:
+        from . import remote_agent
+
+        return await remote_agent.start_worker(self, setup, snapshots, stack)

@@ -1,4 +1,4 @@
-"""One worker: a private gateway that is kept warm, and replaced whenever it might remember an attempt."""
+"""A worker keeps a private gateway warm, and replaces it whenever it might remember an attempt."""
 
 import asyncio
 import itertools
@@ -32,11 +32,11 @@ from ..task import Snapshots, Task
 from . import sandbox_selftest
 from .credential_proxy import CredentialProxy
 from .offline_web import OfflineWeb
-from .sandbox.command_sandbox import ServiceFailed, cell
+from .sandbox.command_sandbox import ServiceFailed, open_command_sandbox
 from .sandbox.layout import Mounts, SandboxLayout
 from .sandbox.resource_limits import Resource
 
-_REHEARSAL_TIMEOUT_S = 300
+_SELFTEST_TIMEOUT_S = 300
 
 
 @dataclass(frozen=True)
@@ -49,39 +49,39 @@ class RunSettings:
 
 @dataclass(frozen=True)
 class WorkerContext:
-    """What all the stations of a run share. Each gateway has a relay of its own, which hides the keys in `settings`."""
+    """All the workers of a run share this. Each gateway's credential proxy hides the keys in `settings`."""
 
-    furniture: Mounts
+    mounts: Mounts
     snapshots: Snapshots
     settings: Json = field(repr=False)
     env: Json = field(repr=False)
-    manner: RunSettings
+    run_settings: RunSettings
     other_keys: Sequence[str] = field(repr=False)
-    rehearsal_url: str
+    selftest_url: str
     turns: asyncio.Semaphore
 
 
 @contextmanager
-def equipped(
-    furniture: Mounts,
+def open_context(
+    mounts: Mounts,
     snapshots: Snapshots,
     settings: Json,
     env: Json,
-    manner: RunSettings,
+    run_settings: RunSettings,
     other_keys: Sequence[str] = (),
 ) -> Iterator[WorkerContext]:
-    with Simulator(sandbox_selftest.behaviour()) as model:
-        turns = asyncio.Semaphore(manner.max_requests or sys.maxsize)
-        yield WorkerContext(furniture, snapshots, settings, env, manner, other_keys, model.url, turns)
+    with Simulator(sandbox_selftest.build_behaviour()) as model:
+        turns = asyncio.Semaphore(run_settings.max_requests or sys.maxsize)
+        yield WorkerContext(mounts, snapshots, settings, env, run_settings, other_keys, model.url, turns)
 
 
 @dataclass
 class _Conversation:
-    """An attempt's turns so far."""
+    """This holds an attempt's turns so far."""
 
     turns: list[Observation] = field(default_factory=list)
     sessions: dict[str, list[Json]] = field(default_factory=dict)
-    delegated: list[Json] = field(default_factory=list)  # The messages of its subagents.
+    delegated: list[Json] = field(default_factory=list)  # These are its subagents' messages.
 
     @property
     def tools(self) -> set[str]:
@@ -89,10 +89,10 @@ class _Conversation:
 
 
 class AgentWorker:
-    def __init__(self, equipment: WorkerContext) -> None:
-        self._equipment = equipment
+    def __init__(self, context: WorkerContext) -> None:
+        self._context = context
         self._running: AsyncExitStack | None = None
-        self._corpus = OfflineWeb()
+        self._web = OfflineWeb()
         self._exceeded: Resource | None = None
         self._numbers = itertools.count(1)
 
@@ -115,61 +115,61 @@ class AgentWorker:
         await self._start(self._running, files)
 
     async def _start(self, stack: AsyncExitStack, files: dict[str, str]) -> None:
-        kit, home = self._equipment, stack.enter_context(temporary_home())
-        installation = kit.furniture.installation
-        self._room = room = SandboxLayout(home, kit.furniture)
-        stack.callback(room.listener.close)
-        kit.snapshots.lay_out(files, room.workspace)
-        self._relay = relay = await stack.enter_async_context(CredentialProxy(kit.other_keys, kit.turns))
-        command, env, paths = room.for_gateway(relay.authority.certificate)
+        context, home = self._context, stack.enter_context(temporary_home())
+        installation = context.mounts.installation
+        self._layout = layout = SandboxLayout(home, context.mounts)
+        stack.callback(layout.listener.close)
+        context.snapshots.lay_out(files, layout.workspace)
+        self._proxy = proxy = await stack.enter_async_context(CredentialProxy(context.other_keys, context.turns))
+        command, env, paths = layout.set_up_gateway(proxy.authority.certificate)
         settings = config_file.merged(
-            await relay.disguise(kit.settings), mock_model.settings(kit.settings, kit.rehearsal_url)
+            await proxy.hide_keys(context.settings), mock_model.settings(context.settings, context.selftest_url)
         )
-        own = state_reset.settings(Release(installation.version), room.seen_workspace)
-        if kit.manner.offline:
-            settings = config_file.merged(settings, await self._corpus.settings(relay, settings))
-            env["HTTP_PROXY"] = relay.env["HTTPS_PROXY"]  # Which serves no plain page.
+        own = state_reset.settings(Release(installation.version), layout.seen_workspace)
+        if context.run_settings.offline:
+            settings = config_file.merged(settings, await self._web.attach(proxy, settings))
+            env["HTTP_PROXY"] = proxy.env["HTTPS_PROXY"]  # That proxy serves no plain page.
         self._gateway = gateway = PrivateGateway(installation, config_file.merged(settings, paths), home, own)
         stack.push_async_callback(asyncio.to_thread, gateway.stop)
-        self._env = gateway.env | env | await relay.disguise(kit.env) | relay.env | state_reset.ENV
+        self._env = gateway.env | env | await proxy.hide_keys(context.env) | proxy.env | state_reset.ENV
         await asyncio.to_thread(gateway.start, command, self._env)
         self._connection = await stack.enter_async_context(client.connect(gateway.endpoint, DRIVER))
         self._recorder = Recorder(self._connection, tokenizer.by_bytes)
         await self._recorder.subscribe()
         self._sessions = Sessions(self._recorder, "main")
         if not files:
-            room.clear()  # As after an attempt, so that the rehearsal meets whatever that does.
-        async with cell(room, self._env, _REHEARSAL_TIMEOUT_S, self._on_exceeded, offline=True):
-            message = sandbox_selftest.message(env["OPENCLAW_STATE_DIR"])
+            layout.clear()  # This is done after each attempt, so the self-test has to meet its effects.
+        async with open_command_sandbox(layout, self._env, _SELFTEST_TIMEOUT_S, self._on_exceeded, offline=True):
+            message = sandbox_selftest.build_message(env["OPENCLAW_STATE_DIR"])
             seen = await self._sessions.run(
-                TurnRequest(message, "rehearsal", _REHEARSAL_TIMEOUT_S, ordinary=True, model=mock_model.MODEL)
+                TurnRequest(message, "selftest", _SELFTEST_TIMEOUT_S, ordinary=True, model=mock_model.MODEL)
             )
         sandbox_selftest.verify(seen, installation.version)
-        await self._forget(seen.key)
-        room.clear()
+        await self._delete_session(seen.key)
+        layout.clear()
 
     def _on_exceeded(self, resource: Resource) -> None:
         """The commands have been ended. The turn ends at its next request."""
-        self._exceeded, self._relay.meter = resource, Meter(Allowance(0))
+        self._exceeded, self._proxy.meter = resource, Meter(Allowance(0))
 
-    async def _forget(self, key: str) -> None:
+    async def _delete_session(self, key: str) -> None:
         await self._connection.call("sessions.delete", {"key": key, "deleteTranscript": False})
-        state_reset.erase_transcripts(self._room.state)
+        state_reset.erase_transcripts(self._layout.state)
 
     async def attempt(self, task: Task, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt:
         """Call `prepare` first. The attempt is on disk when this returns."""
         began, attempt = time.monotonic(), Attempt(task_id=task.id, sample=sample, status="ok", started_at=time.time())
-        self._relay.meter = meter = Meter(allowance)
-        talk, redact = await self._try(task, attempt), self._relay.redact
-        self._relay.meter = Meter(Allowance(0))
+        self._proxy.meter = meter = Meter(allowance)
+        talk, redact = await self._run_task(task, attempt), self._proxy.redact
+        self._proxy.meter = Meter(Allowance(0))
         meter.conclude(attempt)
         if self._exceeded:  # It has had its try, as after a timeout.
             attempt.status, attempt.gradable = "error", True
             attempt.reason, attempt.detail = f"{self._exceeded}_limit", None
-        if not await self._forgot(attempt, talk):
+        if not await self._reset(attempt, talk):
             attempt.gateway_replaced = True
             await asyncio.to_thread(self._gateway.stop)
-        attempt.files_left_out = await asyncio.to_thread(self._collect, folder)
+        attempt.files_left_out = await asyncio.to_thread(self._save_workspace, folder)
         if attempt.gateway_replaced:
             await self.close()
         messages = [*itertools.chain(*talk.sessions.values(), talk.delegated)]
@@ -180,12 +180,14 @@ class AgentWorker:
         folder.save(attempt, (with_strings(event, redact) for event in events))
         return attempt
 
-    async def _try(self, task: Task, attempt: Attempt) -> _Conversation:
-        talk, self._corpus.pages, self._exceeded = _Conversation(), task.pages, None
-        timeout_s = task.timeout_s * self._equipment.manner.timeout_multiplier
-        self._equipment.snapshots.lay_out(task.files, self._room.workspace)
+    async def _run_task(self, task: Task, attempt: Attempt) -> _Conversation:
+        talk, self._web.pages, self._exceeded = _Conversation(), task.pages, None
+        timeout_s = task.timeout_s * self._context.run_settings.timeout_multiplier
+        self._context.snapshots.lay_out(task.files, self._layout.workspace)
         try:
-            async with cell(self._room, self._env, timeout_s, self._on_exceeded, task.service, offline=task.offline):
+            async with open_command_sandbox(
+                self._layout, self._env, timeout_s, self._on_exceeded, task.service, offline=task.offline
+            ):
                 await self._converse(task, talk, time.monotonic() + timeout_s)
             attempt_totals.conclude(attempt, talk.turns[-1])
         except ServiceFailed as failure:
@@ -196,38 +198,38 @@ class AgentWorker:
             attempt_totals.disqualify(attempt, "error", "gateway_died")
         return talk
 
-    async def _forgot(self, attempt: Attempt, talk: _Conversation) -> bool:
-        """Whether the gateway is as it was before the attempt."""
+    async def _reset(self, attempt: Attempt, talk: _Conversation) -> bool:
+        """Try to restore the gateway to its state before the attempt, and tell whether that worked."""
         # After a failure a run may still be going, or the provider be in a cool-down.
         if attempt.status in ("error", "timeout") or any(call.failed for s in talk.turns for call in s.turn.calls):
             return False
-        if state_reset.may_remember(talk.tools, (self._room.workspace, self._room.home)):
+        if state_reset.may_remember(talk.tools, (self._layout.workspace, self._layout.home)):
             return False
         try:
             for last in talk.turns[-1:]:
-                await self._forget(last.key)
+                await self._delete_session(last.key)
         except Unavailable:
             return False
         return True
 
-    def _collect(self, folder: AttemptFolder) -> int:
-        workspace = self._room.workspace
+    def _save_workspace(self, folder: AttemptFolder) -> int:
+        workspace = self._layout.workspace
         with writing.writing_to(folder.path):
             workspace.chmod(0o700)
             with suppress(OSError):
                 (workspace / state_reset.PLACEHOLDER).unlink()
-            left_out = folders.copy(workspace, folder.workspace, self._relay.redact_bytes)
-            self._room.clear()
+            left_out = folders.copy(workspace, folder.workspace, self._proxy.redact_bytes)
+            self._layout.clear()
         return left_out
 
     async def _converse(self, task: Task, talk: _Conversation, deadline: float) -> None:
         for message in task.messages:
             follows = bool(talk.turns) and not message.new_session
             if talk.turns and not follows:
-                await self._forget(talk.turns[-1].key)
+                await self._delete_session(talk.turns[-1].key)
             name, left_s = f"chat-{next(self._numbers)}", max(deadline - time.monotonic(), 0)
-            thinking = self._equipment.manner.thinking
-            state_reset.keep_occupied(self._room.workspace)
+            thinking = self._context.run_settings.thinking
+            state_reset.keep_occupied(self._layout.workspace)
             seen = await self._sessions.run(
                 TurnRequest(message.text, name, left_s, ordinary=True, follows=follows, thinking=thinking)
             )

@@ -1,7 +1,7 @@
-"""Holds the real keys outside the sandbox. A gateway gets stand-ins, which are exchanged here on their way out.
+"""Hold the real keys outside the sandbox. A gateway gets placeholders, which are exchanged here on their way out.
 
 OpenClaw shapes a request by its address: on OpenRouter's, say, it marks the prompt for caching. So a public HTTPS
-address stays in the config, and the relay is the gateway's proxy. Any other is replaced by a port of the relay's.
+address stays in the config, and this server is the gateway's proxy. Any other is replaced by one of its ports.
 Every call to a model passes here, so this is also where an attempt is kept within its allowance.
 """
 
@@ -23,7 +23,7 @@ from yarl import URL
 from ...core.addresses import is_loopback, is_nearby
 from ...core.redaction import redacted
 from ...openclaw.config.model_resolution import ApiKey
-from ..metering import Allowance, Meter, prompt_tokens, reported_usage
+from ..metering import Allowance, Meter, estimate_prompt_tokens, reported_usage
 from .certificates import CertificateAuthority
 
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
@@ -32,17 +32,17 @@ _OWN_HEADERS = re.compile(
 )
 
 _REFUSAL = "This attempt has spent its allowance."
-_COUNTS_WITHIN_BYTES = 1 << 18  # Of a reply's start or end.
+_COUNTS_WITHIN_BYTES = 1 << 18  # Counts lie this near a reply's start or end.
 
 
 @dataclass
 class _RealKey:
     key: str = field(repr=False)
-    # The only server that gets the key: the one beside it in the settings, else the first for which it is used.
+    # Only this server gets the key: the one beside it in the settings, else the first for which it is used.
     origin: str | None
 
 
-def _origin(url: str) -> str:
+def _get_origin(url: str) -> str:
     return str(URL(url).origin())
 
 
@@ -56,8 +56,8 @@ class CredentialProxy:
         self.meter = Meter(Allowance(0))  # Between attempts, nothing may call a model.
         self.authority = CertificateAuthority()
         self._held: dict[str, _RealKey] = {}
-        self._targets: dict[int, str] = {}  # By the port that stands in for each.
-        self._diverted: dict[str | tuple[int, str], Handler] = {}  # By user agent, or by port and path.
+        self._targets: dict[int, str] = {}  # The key is the port that stands for each.
+        self._diverted: dict[str | tuple[int, str], Handler] = {}  # The key is a user agent, or a port and a path.
         self._stack = AsyncExitStack()
         self._tunnels: set[asyncio.Task[None]] = set()
 
@@ -92,28 +92,28 @@ class CredentialProxy:
     def redact_bytes(self, data: bytes, *, is_error: bool = False) -> bytes:
         return self.redact(data.decode("latin-1"), is_error=is_error).encode("latin-1")
 
-    async def disguise(self, value: Any, origin: str | None = None) -> Any:
-        """A copy of some settings that holds no key, and leads through the relay."""
+    async def hide_keys(self, value: Any, origin: str | None = None) -> Any:
+        """Return a copy of some settings that holds no key, and leads through this proxy."""
         if isinstance(value, ApiKey):
-            stand_in = f"relay-{secrets.token_hex(16)}"
-            self._held[stand_in] = _RealKey(str(value), origin)
-            return stand_in
+            placeholder = f"proxy-{secrets.token_hex(16)}"
+            self._held[placeholder] = _RealKey(str(value), origin)
+            return placeholder
         if isinstance(value, list):
-            return [await self.disguise(item, origin) for item in value]
+            return [await self.hide_keys(item, origin) for item in value]
         if not isinstance(value, dict):
             return value
         address = value.get("baseUrl")
         if isinstance(address, str) and urlsplit(address).hostname:
-            origin, value = _origin(address), value | {"baseUrl": await self._address_for(address)}
-        return {name: await self.disguise(item, origin) for name, item in value.items()}
+            origin, value = _get_origin(address), value | {"baseUrl": await self._address_for(address)}
+        return {name: await self.hide_keys(item, origin) for name, item in value.items()}
 
     async def _address_for(self, address: str) -> str:
         parts = urlsplit(address)
         if parts.scheme == "https" and not is_nearby(parts.hostname or "") and not parts.username:
             return address
-        return await self._stand_in_for(address)
+        return await self._get_placeholder(address)
 
-    async def _stand_in_for(self, address: str) -> str:
+    async def _get_placeholder(self, address: str) -> str:
         parts, listener = urlsplit(address), socket.create_server(("127.0.0.1", 0))
         port = listener.getsockname()[1]
         known = self._targets.get(parts.port or 0) if parts.hostname == "127.0.0.1" else None
@@ -122,10 +122,10 @@ class CredentialProxy:
         return parts._replace(scheme="http", netloc=f"127.0.0.1:{port}").geturl()
 
     async def divert(self, handler: Handler, user_agent: str, address: str, path: str) -> str:
-        """`handler` gets all requests under `user_agent`, and those for `path` at the new stand-in for `address`."""
-        stand_in = await self._stand_in_for(address)
-        self._diverted[user_agent] = self._diverted[urlsplit(stand_in).port or 0, path] = handler
-        return stand_in
+        """`handler` gets all requests under `user_agent`, and those for `path` at the new local port for `address`."""
+        placeholder = await self._get_placeholder(address)
+        self._diverted[user_agent] = self._diverted[urlsplit(placeholder).port or 0, path] = handler
+        return placeholder
 
     async def _accept(self, listener: socket.socket) -> None:
         while True:
@@ -141,15 +141,15 @@ class CredentialProxy:
                 head += more
             if asked := re.match(rb"CONNECT \[?([\w.:-]+?)\]?:\d+ ", head):
                 await loop.sock_sendall(connection, b"HTTP/1.1 200 OK\r\n\r\n")
-                context = self.authority.posing_as(asked[1].decode())
+                context = self.authority.issue_context(asked[1].decode())
                 await loop.connect_accepted_socket(self._runner.server, connection, ssl=context)
                 return
         connection.close()
 
-    def _exchanged(self, text: str, origin: str) -> str:
-        for stand_in, held in self._held.items():
-            if stand_in in text and held.origin in (None, origin):
-                held.origin, text = origin, text.replace(stand_in, held.key)
+    def _insert_keys(self, text: str, origin: str) -> str:
+        for placeholder, held in self._held.items():
+            if placeholder in text and held.origin in (None, origin):
+                held.origin, text = origin, text.replace(placeholder, held.key)
         return text
 
     async def _forward(self, request: web.BaseRequest) -> web.StreamResponse:
@@ -163,16 +163,16 @@ class CredentialProxy:
         target, response = self._targets.get(port) or f"https://{request.host}", web.StreamResponse()
         if not request.raw_path.startswith("/"):
             return web.Response(status=400)
-        origin = _origin(target)
-        url = URL(target + self._exchanged(request.raw_path, origin), encoded=True)
+        origin = _get_origin(target)
+        url = URL(target + self._insert_keys(request.raw_path, origin), encoded=True)
         passed = {name: value for name, value in request.headers.items() if not _OWN_HEADERS.fullmatch(name)}
-        headers = {name: self._exchanged(value, origin) for name, value in passed.items()}
+        headers = {name: self._insert_keys(value, origin) for name, value in passed.items()}
         if url.user:
             headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
         # Latin-1 maps each byte to one character and back. A key in a body is a search provider's.
         body = (await request.content.read()).decode("latin-1")
-        body = re.sub(r'"api_?[kK]ey":\s*"relay-\w+"', lambda found: self._exchanged(found[0], origin), body)
-        meter, prompt, heard, billed = self.meter, prompt_tokens(body.encode("latin-1")), bytearray(), True
+        body = re.sub(r'"api_?[kK]ey":\s*"proxy-\w+"', lambda found: self._insert_keys(found[0], origin), body)
+        meter, prompt, heard, billed = self.meter, estimate_prompt_tokens(body.encode("latin-1")), bytearray(), True
         if prompt and not meter.admit(prompt):
             return web.json_response({"error": {"type": "invalid_request_error", "message": _REFUSAL}}, status=400)
         try:
@@ -194,7 +194,7 @@ class CredentialProxy:
                     await response.write(self.redact_bytes(chunk, is_error=not answer.ok))
         except (aiohttp.ClientError, OSError, ValueError, asyncio.TimeoutError) as error:
             billed = not isinstance(error, aiohttp.ClientConnectorError)
-            # The gateway is to see what it would have seen without a relay: a connection that failed.
+            # The gateway is to see what it would have seen without this proxy: a connection that failed.
             if request.transport:
                 request.transport.abort()
         finally:

@@ -16,17 +16,17 @@ from ...core.json_access import Json, get_dict, get_string
 from ..run_format import ScorePart
 from ..task import Snapshots
 from .sandbox.bubblewrap import INSIDE, SYSTEM_PATH, Confinement
-from .sandbox.resource_limits import ResourceLimits, watched
+from .sandbox.resource_limits import ResourceLimits, watch_resources
 
 MEMORY_BYTES = 2 << 30
 _TIME_S, _LEAST_TIME_S = 120, 10
 _MAX_ANSWER_BYTES = 64 << 20
-# What tasks and their kit may import.
+# Tasks and taskkit may import these.
 _PACKAGES = ("yaml", "pytest", "openpyxl", "pyjson5", "opencc", "cn2an", "chardet")
-_KIT = paths.ROOT / "suites" / "taskkit"
+_TASKKIT = paths.ROOT / "suites" / "taskkit"
 
 
-def failed(answer: Json) -> ScorePart | None:
+def score_failure(answer: Json) -> ScorePart | None:
     """Checks that cannot read the agent's work give 0. Leaving the attempt out would reward it."""
     if "raised" in answer:
         return ScorePart(score=0, strict=0, problem="grader_raised", notes=get_string(answer, "raised"))
@@ -42,9 +42,9 @@ class Graders:
     timeout_multiplier: float
 
     @asynccontextmanager
-    async def desk(self, workspace: Path | None = None) -> AsyncIterator["GraderWorkspace"]:
-        """With a copy of the workspace, since a grader may change it."""
-        scratch = Path(tempfile.mkdtemp(prefix="desk-", dir=self.snapshots.folder))
+    async def open_workspace(self, workspace: Path | None = None) -> AsyncIterator["GraderWorkspace"]:
+        """Give the grader a copy of the workspace, since a grader may change it."""
+        scratch = Path(tempfile.mkdtemp(prefix="grader-", dir=self.snapshots.folder))
         try:
             (scratch / "workspace").mkdir()
             if workspace:
@@ -59,11 +59,13 @@ class GraderWorkspace:
     graders: Graders
     scratch: Path
 
-    async def checks(self, code: str, transcript: list[Json], timestamp: float, private: dict[str, str]) -> ScorePart:
+    async def run_checks(
+        self, code: str, transcript: list[Json], timestamp: float, private: dict[str, str]
+    ) -> ScorePart:
         """`private` maps a global's name to a file's hash; the code gets the file's path under that name."""
         request = {"job": "checks", "code": code, "transcript": transcript, "timestamp": timestamp}
         answer = await self.run(request, private)
-        if failure := failed(answer):
+        if failure := score_failure(answer):
             return failure
         checks = {name: mark for name, mark in get_dict(answer, "checks").items() if abs(mark) < 1e12}
         score = sum(answer["counted"]) / len(answer["counted"]) if answer["counted"] else 0.0
@@ -72,20 +74,20 @@ class GraderWorkspace:
         return ScorePart(score=min(score, 1), checks=checks)
 
     async def run(self, request: Json, private: dict[str, str], sources: dict[str, str] | None = None) -> Json:
-        """The grader script's answer, or one with a `problem`. Only `sources` are its own to delete."""
+        """Return the grader script's answer, or one with a `problem`. Only `sources` are its own to delete."""
         box, own = self.graders.confinement.sandbox(network=False), Path(tempfile.mkdtemp(dir=self.scratch))
         (own / "tmp").mkdir()
         (own / "private").mkdir()
         self.graders.snapshots.lay_out(private, own / "private")
         self.graders.snapshots.lay_out(sources or {}, own / "tmp" / "task")
         temporary = box.show(own / "tmp", "/tmp", writable=True)
-        box.name_the_user(own, temporary)
+        box.add_user(own, temporary)
         python, seen = box.python(), box.show(own / "private", "/opt/private")
         request = request | {
             "workspace": box.show(self.scratch / "workspace", "/workspace", writable=True),
             "private": seen,
             "sources": f"{temporary}/task",
-            "kit": os.path.dirname(box.show(_KIT, f"/opt/kit/{_KIT.name}")),
+            "taskkit": os.path.dirname(box.show(_TASKKIT, f"/opt/lib/{_TASKKIT.name}")),
             "globals": {name: f"{seen}/{name}" for name in private},
             "memory_bytes": MEMORY_BYTES,
         }
@@ -99,7 +101,7 @@ class GraderWorkspace:
             "LANG": "C.UTF-8",
             "PYTHONUTF8": "1",
             "PYTHONDONTWRITEBYTECODE": "1",
-            "PYTHONHASHSEED": "0",  # So that a set has the same order in each drawing.
+            "PYTHONHASHSEED": "0",  # A set then has the same order each time a task is drawn.
             "PYTHONPATH": os.pathsep.join(box.show(path, f"/opt/packages-{n}") for n, path in enumerate(packages)),
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             **({"TZ": os.environ["TZ"]} if "TZ" in os.environ else {}),
@@ -118,7 +120,7 @@ class GraderWorkspace:
             limit_s = max(_TIME_S * self.graders.timeout_multiplier, _LEAST_TIME_S)
             limits, exceeded = ResourceLimits.for_task(limit_s, self.scratch), list[str]()
             try:
-                async with watched(process.pid, [self.scratch], limits, exceeded.append):
+                async with watch_resources(process.pid, [self.scratch], limits, exceeded.append):
                     await asyncio.wait_for(process.wait(), limit_s)
             except asyncio.TimeoutError:
                 return {"problem": "grader_timeout", "detail": f"{limit_s:g} s"}

@@ -177,4 +177,4 @@ class Judge:
             return usage
         reference = f"openrouter/{self.model}" if self.base_url == Judge.base_url else self.model
         provider, _, name = reference.partition("/")
-        return usage.model_copy(update={"cost_usd": usage.priced(list_prices(provider, name))})
+        return usage.model_copy(update={"cost_usd": usage.compute_cost(list_prices(provider, name))})

@@ -19,8 +19,8 @@ _PROSE = re.compile(
 _MAX_CHARS, _MAX_TRIES = 200_000, 2000
 
 
-def objects(text: str) -> Iterator[Json]:
-    """The outermost ones. Those inside one that is broken or cut short are only a part of a verdict."""
+def find_objects(text: str) -> Iterator[Json]:
+    """Find the outermost JSON objects. Those inside one that is broken or cut short are only a part of a verdict."""
     decoder, at, broken = json.JSONDecoder(strict=False), 0, False
     for _ in range(_MAX_TRIES):
         if not (found := re.compile(r'\{\s*"').search(text, at)):
@@ -35,16 +35,16 @@ def objects(text: str) -> Iterator[Json]:
             return
 
 
-def number(value: Any) -> float | None:
+def parse_number(value: Any) -> float | None:
     if isinstance(value, dict):
-        return next((number(value[key]) for key in ("score", "value", "weighted_score") if key in value), None)
+        return next((parse_number(value[key]) for key in ("score", "value", "weighted_score") if key in value), None)
     if isinstance(value, int | float | str) and not isinstance(value, bool):
         with suppress(ValueError, OverflowError):
             return float(value)
     return None
 
 
-def _criteria(reply: Json) -> dict[str, float]:
+def _read_criteria(reply: Json) -> dict[str, float]:
     named: Json = {}
     for given in (reply.get(key) for key in _CRITERIA):
         for place, item in enumerate(given if isinstance(given, list) else [], 1):
@@ -52,22 +52,22 @@ def _criteria(reply: Json) -> dict[str, float]:
             named[str(next(filter(None, names), f"criterion_{place}"))] = item
         named |= get_dict(given)
     named |= {key: value for key, value in reply.items() if re.fullmatch(r"(?i)criterion\d+", key)}
-    return {name: mark for name, value in named.items() if (mark := number(value)) is not None}
+    return {name: mark for name, value in named.items() if (mark := parse_number(value)) is not None}
 
 
-def _scored(reply: Json) -> tuple[float | None, dict[str, float]]:
-    marks = _criteria(reply)
-    stated = next((total for key in _TOTALS if (total := number(reply.get(key))) is not None), None)
+def _read_score(reply: Json) -> tuple[float | None, dict[str, float]]:
+    marks = _read_criteria(reply)
+    stated = next((total for key in _TOTALS if (total := parse_number(reply.get(key))) is not None), None)
     summed = stated is not None and stated > 1 and all(0 <= mark <= 1 for mark in marks.values())
     return (sum(marks.values()) / len(marks) if marks and (stated is None or summed) else stated), marks
 
 
 def read(text: str) -> ScorePart:
     text = re.sub(r"(?s)^.*</think>", "", text[-_MAX_CHARS:])
-    replies = [reply for reply in objects(text) if _scored(reply)[0] is not None]
+    replies = [reply for reply in find_objects(text) if _read_score(reply)[0] is not None]
     if replies:
         reply = next((reply for reply in reversed(replies) if "scores" in reply), replies[-1])
-        total, marks = _scored(reply)
+        total, marks = _read_score(reply)
         notes = next((str(reply[key])[:4000] for key in _NOTES if reply.get(key)), None)
     elif prose := _PROSE.findall(text):
         total, marks, notes = float(prose[-1]), {}, text.strip()[:4000]

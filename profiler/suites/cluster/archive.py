@@ -1,4 +1,4 @@
-"""A folder as bytes, to go between machines that share no disk. No link in it is followed, at either end."""
+"""Pack a folder as bytes, to go between machines that share no disk. No link in it is followed, at either end."""
 
 import os
 import stat
@@ -6,25 +6,25 @@ from pathlib import Path, PurePosixPath
 
 from ...core import folders
 
-# A name, its mode, and a file's content or a link's target.
-Parcel = list[tuple[str, int, bytes]]
+# Each entry has a name, its mode, and a file's content or a link's target.
+Archive = list[tuple[str, int, bytes]]
 
 
-def pack(root: Path) -> Parcel:
-    parcel = []
+def pack(root: Path) -> Archive:
+    entries = []
     for name, info in folders.entries(root):
         if stat.S_ISLNK(info.st_mode):
-            parcel.append((name, info.st_mode, os.fsencode(os.readlink(root / name))))
+            entries.append((name, info.st_mode, os.fsencode(os.readlink(root / name))))
         elif stat.S_ISREG(info.st_mode) or stat.S_ISDIR(info.st_mode):
-            parcel.append((name, info.st_mode, (root / name).read_bytes() if stat.S_ISREG(info.st_mode) else b""))
-    return parcel
+            entries.append((name, info.st_mode, (root / name).read_bytes() if stat.S_ISREG(info.st_mode) else b""))
+    return entries
 
 
-def unpack(parcel: Parcel, root: Path) -> None:
-    """Into a new folder. Each name has to lie in a folder that the parcel itself has made."""
+def unpack(entries: Archive, root: Path) -> None:
+    """Unpack into a new folder. Each name has to lie in a folder that the archive itself has made."""
     root.mkdir(parents=True)
     made = {PurePosixPath()}
-    for name, mode, data in parcel:
+    for name, mode, data in entries:
         place, path = PurePosixPath(name), root / name
         if place.parent not in made or place.name in ("", ".."):
             raise ValueError(name)

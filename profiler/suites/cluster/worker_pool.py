@@ -1,4 +1,4 @@
-"""The client's side: it finds the cluster's workers, and gives the engine a lane for each of their threads."""
+"""The client finds the cluster's workers, and gives the engine a slot for each of their threads."""
 
 import asyncio
 import importlib
@@ -18,24 +18,22 @@ from typing import Any
 
 from ... import VERSION
 from ...core import folders, writing
-from ...core.errors import BadInput, ClawprofError, Unavailable
+from ...core.errors import BadInput, ClawprofError, ClusterUnavailable, Unavailable
 from ...core.json_access import Json, get_string
 from .. import attempt_totals
-from ..agent.agent_plan import AgentPlan
-from ..cua.screen_plan import ScreenPlan
-from ..engine import WorkerLost
+from ..engine import Explain, WorkerLost
 from ..metering import Allowance
 from ..run_folder import AttemptFolder
 from ..run_format import Attempt
 from ..task import Task
 from . import archive
-from .worker_messages import AgentMessages, ScreenMessages
+from .worker_messages import WorkerMessages
 
-# The name under which every machine has it, however this process was started.
+# Every machine has clawprof under this name, however this process was started.
 _INSTALLED = "clawprof.profiler"
 _MOST_FAULTS = 2
 _DASK = "distributed>=2025.5"
-_CONNECT_S, _ANSWER_S, _BEAT_S, _ROLL_S, _EMPTY_S = 10, 60, 5, 1, 60
+_CONNECT_S, _ANSWER_S, _BEAT_S, _POLL_S, _EMPTY_S = 10, 60, 5, 1, 60
 
 
 def require_dask() -> Any:
@@ -50,65 +48,70 @@ class _DaskWorker:
     address: str
     name: str
     threads: int
-    usable: bool | None = None  # None until it has told its version.
-    faults: int = 0  # In a row.
-    lanes: set[str] = field(default_factory=set)
+    usable: bool | None = None  # This is None until the worker has told its version.
+    faults: int = 0  # This counts faults in a row.
+    slots: set[str] = field(default_factory=set)
     gone: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class _ClusterSlot:
-    def __init__(self, crew: "Cluster", member: _DaskWorker) -> None:
-        self._crew, self._member, self._name = crew, member, secrets.token_hex(8)
+    def __init__(self, cluster: "Cluster", member: _DaskWorker) -> None:
+        self._cluster, self._member, self._name = cluster, member, secrets.token_hex(8)
         self._ready = False
-        member.lanes.add(self._name)
+        member.slots.add(self._name)
 
-    async def _call(self, do: str, order: Json | None = None, **details: object) -> Json:
-        crew = self._crew
-        call = {"do": do, "lane": self._name, "kit": crew.orders.kit, "task": order, **details}
-        answer = await crew.submit(self._member, call | {"contents": []})
+    async def _call(self, do: str, task_message: Json | None = None, **details: object) -> Json:
+        cluster = self._cluster
+        call = {
+            "do": do,
+            "slot": self._name,
+            "setup": cluster.messages.setup,
+            "suite": cluster.suite,
+            "task": task_message,
+            **details,
+        }
+        answer = await cluster.submit(self._member, call | {"contents": []})
         if "missing" in answer:
-            contents = await asyncio.to_thread(lambda: list(map(crew.orders.content, answer["missing"])))
-            answer = await crew.submit(self._member, call | {"contents": contents})
+            contents = await asyncio.to_thread(lambda: list(map(cluster.messages.read_file, answer["missing"])))
+            answer = await cluster.submit(self._member, call | {"contents": contents})
         if "problem" in answer:
-            raise crew.refuse(self._member, Unavailable(answer["problem"], **answer["values"]))
+            raise cluster.refuse(self._member, Unavailable(answer["problem"], **answer["values"]))
         if "expired" in answer or "missing" in answer:
             raise WorkerLost
         return answer
 
     async def prepare(self, task: Task | None = None) -> None:
-        """Later the worker sees to it by itself, which spares a round trip for each attempt."""
+        """After the first time the worker prepares by itself, which spares a round trip for each attempt."""
         if not self._ready:
             await self._call("prepare")
             self._ready = True
 
     async def attempt(self, task: Task, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt:
-        orders = self._crew.orders
+        messages = self._cluster.messages
         try:
-            async with self._crew.packing:
-                order = await asyncio.to_thread(orders.task, task)
+            async with self._cluster.packing:
+                task_message = await asyncio.to_thread(messages.encode_task, task)
         except BadInput as problem:
             attempt = Attempt(task_id=task.id, sample=sample, status="ok")
-            attempt_totals.skip(attempt, problem, self._crew.explain)
+            attempt_totals.skip(attempt, problem, self._cluster.explain)
             return attempt
-        parcel = (await self._call("attempt", order, sample=sample, allowance=asdict(allowance)))["parcel"]
-        attempt = await asyncio.to_thread(_stored, parcel, folder)
-        if isinstance(orders, ScreenMessages):
-            for answer in attempt.answers:
-                answer.screen = orders.kept.get(answer.screen or "")
+        entries = (await self._call("attempt", task_message, sample=sample, allowance=asdict(allowance)))["entries"]
+        attempt = await asyncio.to_thread(_store_files, entries, folder)
+        messages.localize(attempt)
         folder.conclude(attempt)
         return attempt
 
     async def close(self) -> None:
-        self._member.lanes.discard(self._name)
-        await self._crew.manage(self._member, {"do": "close", "lane": self._name})
+        self._member.slots.discard(self._name)
+        await self._cluster.manage(self._member, {"do": "close", "slot": self._name})
 
 
-def _stored(parcel: archive.Parcel, folder: AttemptFolder) -> Attempt:
-    """All but the record, which goes last."""
-    (record,) = (data for name, _, data in parcel if name == folder.RECORD)
+def _store_files(entries: archive.Archive, folder: AttemptFolder) -> Attempt:
+    """Store all of an attempt but its record, which goes last."""
+    (record,) = (data for name, _, data in entries if name == folder.RECORD)
     folders.remove(folder.path)
     with writing.writing_to(folder.path):
-        archive.unpack([entry for entry in parcel if entry[0] != folder.RECORD], folder.path)
+        archive.unpack([entry for entry in entries if entry[0] != folder.RECORD], folder.path)
     return Attempt.model_validate_json(record)
 
 
@@ -116,16 +119,17 @@ class Cluster:
     def __init__(
         self,
         client: Any,
-        orders: AgentMessages | ScreenMessages,
-        explain: Callable[[ClawprofError], str],
+        suite: str,
+        messages: WorkerMessages,
+        explain: Explain,
         warn: Callable[[ClawprofError], None],
     ) -> None:
-        self._client, self.orders, self.explain, self._warn = client, orders, explain, warn
+        self._client, self.suite, self.messages, self.explain, self._warn = client, suite, messages, explain, warn
         self._remote = importlib.import_module(f"{_INSTALLED}.suites.cluster.remote")
         self._members: dict[str, _DaskWorker] = {}
         self._refusal: Unavailable | None = None
         self._jobs: set[asyncio.Task[None]] = set()
-        self._staffed, self._down = time.monotonic(), False
+        self._last_usable, self._down = time.monotonic(), False
         self.packing = asyncio.Semaphore(2)
 
     def _start(self, job: Any) -> None:
@@ -138,14 +142,14 @@ class Cluster:
         await asyncio.gather(*self._jobs, return_exceptions=True)
 
     async def _unless_gone(self, member: _DaskWorker, ask: Callable[[], Awaitable[Any]], limit_s: float | None) -> Any:
-        """Raises WorkerLost where the worker goes first, and for any fault on the way to it."""
+        """Raise WorkerLost where the worker goes first, and for any fault on the way to it."""
 
-        async def asked() -> Any:
+        async def call() -> Any:
             return await ask()
 
         if member.gone.is_set():
             raise WorkerLost
-        doing, gone = asyncio.create_task(asked()), asyncio.create_task(member.gone.wait())
+        doing, gone = asyncio.create_task(call()), asyncio.create_task(member.gone.wait())
         try:
             await asyncio.wait([doing, gone], timeout=limit_s, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -158,7 +162,7 @@ class Cluster:
         return doing.result()
 
     async def submit(self, member: _DaskWorker, call: Json) -> Json:
-        async def submitted() -> Any:
+        async def submit_and_wait() -> Any:
             key = f"clawprof-{call['do']}-{secrets.token_hex(8)}"
             future = self._client.submit(self._remote.work, pickle.dumps(call), key=key, workers=[member.address])
             try:
@@ -167,7 +171,7 @@ class Cluster:
                 future.release()
 
         try:
-            answer = await self._unless_gone(member, submitted, None)
+            answer = await self._unless_gone(member, submit_and_wait, None)
         except WorkerLost as loss:
             member.faults += bool(loss.args)
             if member.faults > member.threads * _MOST_FAULTS:  # It is still there, and of no use.
@@ -177,7 +181,7 @@ class Cluster:
         return dict(pickle.loads(answer))
 
     async def _run(self, member: _DaskWorker, function: Callable[[Any], Any], argument: object) -> Any:
-        """Its result, or its exception."""
+        """Return the function's result, or its exception."""
         ask = partial(self._client.run, function, argument, workers=[member.address], on_error="return")
         return (await self._unless_gone(member, ask, _ANSWER_S)).get(member.address)
 
@@ -192,34 +196,34 @@ class Cluster:
         member.usable = False
         return self._refusal
 
-    async def _greet(self, member: _DaskWorker) -> None:
-        """With a function of the standard library, which any version of clawprof, or none, can answer."""
+    async def _check_version(self, member: _DaskWorker) -> None:
+        """Ask with a function of the standard library, so that a worker with any clawprof, or none, can answer."""
         version: object = OSError()
         with suppress(WorkerLost):
             version = await self._run(member, pkgutil.resolve_name, f"{_INSTALLED}:VERSION")
         if isinstance(version, OSError):
-            self._members.pop(member.address, None)  # The next roll call tries again, if it is still there.
+            self._members.pop(member.address, None)  # The next poll tries again, if it is still there.
         elif version == VERSION:
             member.usable = True
         else:
             found = version if isinstance(version, str) else "–"
             self.refuse(member, Unavailable("worker_version", found=found, wanted=VERSION))
 
-    async def _roll_call(self) -> None:
+    async def _poll_workers(self) -> None:
         present = (await asyncio.wait_for(self._client.scheduler.identity(n_workers=-1), _ANSWER_S))["workers"]
         for address in self._members.keys() - present.keys():
             (member := self._members.pop(address)).gone.set()
-            if member.lanes:
+            if member.slots:
                 self._warn(Unavailable("worker_left", name=member.name))
         for address in present.keys() - self._members.keys():
             self._members[address] = _DaskWorker(address, str(present[address]["name"]), present[address]["nthreads"])
-            self._start(self._greet(self._members[address]))
+            self._start(self._check_version(self._members[address]))
 
-    async def _keep_roll(self) -> None:
+    async def _keep_polling(self) -> None:
         with suppress(OSError, asyncio.TimeoutError, AttributeError, RuntimeError):  # A closed client has no scheduler.
             while True:
-                await self._roll_call()
-                await asyncio.sleep(_ROLL_S)
+                await self._poll_workers()
+                await asyncio.sleep(_POLL_S)
         self._down = True
         for member in self._members.values():
             member.gone.set()
@@ -227,52 +231,53 @@ class Cluster:
     async def _keep_leases(self) -> None:
         while True:
             await asyncio.sleep(_BEAT_S)
-            for member in (member for member in self._members.values() if member.lanes):
-                self._start(self.manage(member, {"do": "beat", "lanes": list(member.lanes)}))
+            for member in (member for member in self._members.values() if member.slots):
+                self._start(self.manage(member, {"do": "beat", "slots": list(member.slots)}))
 
     async def open(self) -> None:
         try:
             await self._client.run_on_scheduler(pkgutil.resolve_name, f"{_INSTALLED}.suites.cluster.remote:work")
         except (ImportError, AttributeError):
-            raise Unavailable("scheduler_lacks", version=VERSION) from None
+            raise ClusterUnavailable("scheduler_lacks", version=VERSION) from None
         with suppress(OSError, asyncio.TimeoutError):
             told = await self._client.get_versions()
             sides = (told["client"], told["scheduler"], *told["workers"].values())
             if len(found := {get_string(side, "packages", "distributed") for side in sides} - {""}) > 1:
                 self._warn(Unavailable("dask_versions", versions=", ".join(sorted(found))))
-        await self._roll_call()
+        await self._poll_workers()
         await asyncio.gather(*self._jobs)
-        self._start(self._keep_roll())
+        self._start(self._keep_polling())
         self._start(self._keep_leases())
         if not self._members:
             self._warn(Unavailable("cluster_waiting", seconds=_EMPTY_S))
 
-    async def hire(self, most: int) -> Sequence[_ClusterSlot]:
-        """The least busy worker first."""
+    async def acquire(self, most: int) -> Sequence[_ClusterSlot]:
+        """Take slots on the least busy worker first."""
         members = self._members.values()
         if self._down:
-            raise Unavailable("scheduler_gone")
+            raise ClusterUnavailable("scheduler_gone")
         if members and self._refusal and all(member.usable is False for member in members):
             raise self._refusal
         if any(member.usable for member in members):
-            self._staffed = time.monotonic()
-        elif time.monotonic() - self._staffed > _EMPTY_S:
-            raise Unavailable("cluster_empty", seconds=_EMPTY_S)
-        hired: list[_ClusterSlot] = []
-        while len(hired) < most and (free := [m for m in members if m.usable and len(m.lanes) < m.threads]):
-            hired.append(_ClusterSlot(self, min(free, key=lambda member: len(member.lanes))))
-        return hired
+            self._last_usable = time.monotonic()
+        elif time.monotonic() - self._last_usable > _EMPTY_S:
+            raise ClusterUnavailable("cluster_empty", seconds=_EMPTY_S)
+        acquired: list[_ClusterSlot] = []
+        while len(acquired) < most and (free := [m for m in members if m.usable and len(m.slots) < m.threads]):
+            acquired.append(_ClusterSlot(self, min(free, key=lambda member: len(member.slots))))
+        return acquired
 
 
 @asynccontextmanager
-async def joined(
-    plan: AgentPlan | ScreenPlan,
+async def connect(
     address: str,
-    explain: Callable[[ClawprofError], str],
+    suite: str,
+    messages: WorkerMessages,
+    explain: Explain,
     warn: Callable[[ClawprofError], None],
 ) -> AsyncIterator[Cluster]:
     """TLS is set up by Dask's own configuration."""
-    dask, orders = require_dask(), AgentMessages(plan) if isinstance(plan, AgentPlan) else ScreenMessages(plan)
+    dask = require_dask()
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).handlers = [logging.NullHandler()]
     warnings.filterwarnings("ignore", module="distributed")
@@ -280,10 +285,10 @@ async def joined(
         client = dask.Client(address, asynchronous=True, set_as_default=False, timeout=_CONNECT_S)
         await asyncio.wait_for(client, _CONNECT_S + 2)  # Dask's own limit does not cover a port that says nothing.
     except (OSError, ValueError, TypeError, RuntimeError, asyncio.TimeoutError) as error:
-        raise Unavailable("scheduler_unreachable", address=address, reason=str(error) or "timeout") from None
+        raise ClusterUnavailable("scheduler_unreachable", address=address, reason=str(error) or "timeout") from None
     except MemoryError:  # Dask has taken another protocol's first bytes for a length.
-        raise Unavailable("scheduler_unreachable", address=address, reason="not Dask") from None
-    cluster = Cluster(client, orders, explain, warn)
+        raise ClusterUnavailable("scheduler_unreachable", address=address, reason="not Dask") from None
+    cluster = Cluster(client, suite, messages, explain, warn)
     try:
         await cluster.open()
         yield cluster

@@ -19,13 +19,13 @@ class CoordinateConvention:
     max_pixels: int | None = None
     min_pixels: int = 3136
     max_side: int | None = None
-    # Whether lists under `point` and `box_2d` begin with y. None leaves it to the reply's dialect.
+    # This says whether lists under `point` and `box_2d` begin with y. None leaves it to the reply's dialect.
     y_first: bool | None = None
 
-    def sent(self, size: Size) -> Size:
-        """The size at which a screenshot goes to the model. We resize it, so that no server has to."""
+    def fit_size(self, size: Size) -> Size:
+        """Return the size at which a screenshot goes to the model. We resize it, so that no server has to."""
         if self.space == "resized":
-            return self._resized(size)
+            return self._resize(size)
         width, height = size
         most, longest = self.max_pixels or math.inf, self.max_side or math.inf
         scale = min(1, math.sqrt(most / (width * height)), longest / max(size))
@@ -36,8 +36,8 @@ class CoordinateConvention:
                 return fitted
             scale = (max(fitted) - 1) / max(size)
 
-    def _resized(self, size: Size) -> Size:
-        """Qwen2.5-VL's smart resize."""
+    def _resize(self, size: Size) -> Size:
+        """This is Qwen2.5-VL's smart resize."""
         area, most = math.prod(size), self.max_pixels or _RESIZED_MOST
         patches = [max(1, round(side / _PATCH)) for side in size]
         if math.prod(patches) * _PATCH**2 > most:
@@ -46,18 +46,18 @@ class CoordinateConvention:
             patches = [math.ceil(side * math.sqrt(min(self.min_pixels, most) / area) / _PATCH) for side in size]
         return patches[0] * _PATCH, patches[1] * _PATCH
 
-    def frames(self, sent: Size) -> list[Size]:
-        """What the screen's width and height are to the model. Only `either` has two readings."""
+    def list_frames(self, sent: Size) -> list[Size]:
+        """Return what the screen's width and height are to the model. Only `either` has two readings."""
         own = {"0-1000": [(1000, 1000)], "0-1": [(1, 1)], "pixels": [sent], "either": [(1000, 1000), sent]}
-        return own.get(self.space) or [self._resized(sent)]
+        return own.get(self.space) or [self._resize(sent)]
 
 
-def converted(point: Point, frame: Size, size: Size) -> Point:
-    """Not rounded. Rounding gives MAI-UI-8B nine hits more on ScreenSpot-Pro than its authors publish."""
+def convert(point: Point, frame: Size, size: Size) -> Point:
+    """The point is not rounded. Rounding gives MAI-UI-8B nine hits more on ScreenSpot-Pro than its authors publish."""
     return point if frame == size else (point[0] / frame[0] * size[0], point[1] / frame[1] * size[1])
 
 
-# The first whose pattern is in the model's name, once that has dashes for its dots, spaces and underscores.
+# A model gets the first preset whose pattern is in its name, once that has dashes for its dots, spaces and underscores.
 PRESETS: dict[str, tuple[str, CoordinateConvention]] = {
     "ui-tars-1.5": ("ui-?tars-?1-5-7b", CoordinateConvention("resized", min_pixels=78_400)),
     "ui-tars": ("ui-?tars(?!-?1-5|-?2(?!b))", CoordinateConvention("0-1000")),
@@ -79,17 +79,19 @@ PRESETS: dict[str, tuple[str, CoordinateConvention]] = {
 }
 
 
-def _preset_of(model: str) -> str | None:
+def _find_preset(model: str) -> str | None:
     name = re.sub(r"[._ :]", "-", model.lower())
     return next((preset for preset, (pattern, _) in PRESETS.items() if re.search(pattern, name)), None)
 
 
-def declared(space: str | None, model: str, max_pixels: int | None, default: str | None) -> CoordinateConvention:
+def resolve_convention(
+    space: str | None, model: str, max_pixels: int | None, default: str | None
+) -> CoordinateConvention:
     """`space` is a space or a preset. It overrides the preset of `model`, which overrides `default`."""
     name = (space or "").lower().replace("–", "-")
     if name and name not in SPACES and name not in PRESETS:
         raise BadInput("space_unknown", space=space, spaces=", ".join(SPACES), presets=", ".join(PRESETS))
-    if preset := name if name in PRESETS else _preset_of(model):
+    if preset := name if name in PRESETS else _find_preset(model):
         found = replace(PRESETS[preset][1], preset=preset)
     elif name or default:
         found = CoordinateConvention(name or default or "")

@@ -18,21 +18,23 @@ from ...core.errors import BadInput, ClawprofError
 from ...core.format_versions import refuse_newer
 from ...core.json_access import Json, dig
 from ...core.record import first_fault
-from ..run_format import Origin, Size
-from ..run_options import SuiteOptions
-from ..screen_items import SCHEMA_VERSION, Item
+from ..run_format import Origin, Size, SuiteRun, SuiteSetup
+from ..run_plan import build_record
 from ..selection import TaskSet
-from ..task import Task, digest_of
+from ..task import Task, compute_digest
 from . import images, public_formats
+from .coordinates import CoordinateConvention
+from .options import CuaOptions
+from .screen_items import SCHEMA_VERSION, Item
 from .screen_prompts import Prompts
 
 OWN = paths.ROOT / "suites" / "cua" / "data"
-TIMEOUT_S = 300  # Of one request.
+TIMEOUT_S = 300  # This limits one request.
 OWN_NAME = "clawprof"
 MOST_ITEMS, MAX_BYTES = 100_000, 100 << 20
 SCENARIOS = ("office", "os", "daily", "professional")
 KINDS = ("grounding", "information", "agent")
-# Where the public sets keep their annotations, and their images.
+# The public sets keep their annotations and their images in these folders.
 _BELOW = ("", "annotations", "benchmark", "test_data", "sample_data")
 _IMAGES = {"": "images", "ScreenSpot": "screenspot_imgs", "ScreenSpot-v2": "screenspotv2_image"}
 _CATEGORIES = "classification_result.json"
@@ -47,15 +49,38 @@ class Dataset(TaskSet):
     items: dict[str, Item]
     prompts: Prompts
 
+    def build_record(
+        self, options: CuaOptions, model: str, tasks: list[Task], convention: CoordinateConvention
+    ) -> SuiteRun:
+        """Build what a run records of itself, whether its replies are asked for or read from a file."""
+        setup = SuiteSetup(
+            model=model,
+            thinking=options.thinking,
+            timeout_multiplier=options.timeout_multiplier,
+            dataset=self.name,
+            instructions=options.instructions,
+            space=convention.space,
+            preset=convention.preset,
+            max_pixels=options.max_pixels,
+        )
+        return build_record(options.suite, options, setup, self.origin, tasks)
+
+
+def require_usable(tasks: list[Task]) -> list[Task]:
+    """Where not one task can be run, the fault is the dataset's."""
+    if all(task.skip_reason for task in tasks) and (first := tasks[0].skip_reason):
+        raise first
+    return tasks
+
 
 def read_rows(path: Path) -> Any:
     """A ScreenSpot-Pro log has its rows under `details`."""
-    content = _parsed(path)
+    content = _parse_file(path)
     return dig(content, "details") or content
 
 
-def _parsed(path: Path) -> Any:
-    """One JSON value, or the list of those that stand one to a line."""
+def _parse_file(path: Path) -> Any:
+    """Read one JSON value, or the list of those that stand one to a line."""
     text = reading.read_text(path, MAX_BYTES)
     lines = [
         (number, line)
@@ -84,7 +109,7 @@ def _is_replies(content: Any) -> bool:
     return isinstance(content, list) and any(dig(row, "raw_response") for row in content[:20])
 
 
-def _annotations(path: Path) -> dict[Path, Any]:
+def _read_annotations(path: Path) -> dict[Path, Any]:
     if not os.path.isdir(path):
         if path.suffix.lower() in (".parquet", ".zip"):
             raise BadInput("dataset_packed", path=path)
@@ -102,13 +127,13 @@ def _annotations(path: Path) -> dict[Path, Any]:
 
 
 class _Folder:
-    """Looks each image up once."""
+    """This looks each image up once."""
 
     def __init__(self, root: Path, public: str | None, sizes: Mapping[str, Size]) -> None:
         self.root, self._sizes = root, sizes
         usual = _IMAGES.get(public or "", _IMAGES[""])
         self._images = sorted(_IMAGES.values(), key=lambda name: (not os.path.isdir(root / name), name != usual))
-        self.measured = functools.cache(self._measured)
+        self.measure = functools.cache(self._measure)
 
     def image(self, name: str) -> str:
         if not name or os.path.isabs(name):
@@ -116,21 +141,21 @@ class _Folder:
         candidates = [*(f"{folder}/{name}" for folder in self._images), name]
         return next((each for each in candidates if os.path.isfile(self.root / each)), candidates[0])
 
-    def _measured(self, name: str) -> Size | ClawprofError:
+    def _measure(self, name: str) -> Size | ClawprofError:
         try:
-            return images.size_of(images.located(self.root, name))
+            return images.read_size(images.locate(self.root, name))
         except BadInput as problem:
             return problem
 
     def size(self, name: str, item: str) -> Size | None:
-        found = self.measured(name)
+        found = self.measure(name)
         return self._sizes.get(item) if isinstance(found, ClawprofError) else found
 
-    def obstacle(self, item: Item, *, seen: bool) -> ClawprofError | None:
+    def find_skip_reason(self, item: Item, *, seen: bool) -> ClawprofError | None:
         for screen in item.screens:
             if not seen and screen.size:
                 continue
-            if isinstance(found := self.measured(screen.image), ClawprofError):
+            if isinstance(found := self.measure(screen.image), ClawprofError):
                 return found if seen else BadInput("size_unknown", task=item.id, name=screen.image)
             # A copy with smaller images does as well, as long as they have the same shape.
             if screen.size and abs(found[0] * screen.size[1] / found[1] / screen.size[0] - 1) > _MOST_SKEW:
@@ -157,7 +182,7 @@ def _refuse_other_convention(items: Collection[Item], path: Path) -> None:
         raise BadInput("dataset_boxes", path=path, count=beyond, of=len(sized))
 
 
-def _items(path: Path, content: Any, folder: _Folder, *, chinese: bool) -> Iterator[Item]:
+def _convert_items(path: Path, content: Any, folder: _Folder, *, chinese: bool) -> Iterator[Item]:
     source, own = public_formats.ConversionContext(path, chinese, folder.image, folder.size), dig(content, "items")
     refuse_newer(content, SCHEMA_VERSION, path)
     if isinstance(content, dict) and not isinstance(own, list) and not public_formats.is_trajectory(content):
@@ -172,9 +197,9 @@ def _items(path: Path, content: Any, folder: _Folder, *, chinese: bool) -> Itera
             if not isinstance(row, dict):
                 raise ValueError("should be an object")
             if public_formats.is_trajectory(row):
-                row = public_formats.trajectory(row, source)
+                row = public_formats.convert_trajectory(row, source)
             elif listed is not own:
-                row = public_formats.grounding(row, number, source, fractions=fractions)
+                row = public_formats.convert_grounding(row, number, source, fractions=fractions)
             item = Item.model_validate(row)
             _refuse_typos(item)
         except ValidationError as error:
@@ -189,7 +214,7 @@ def _items(path: Path, content: Any, folder: _Folder, *, chinese: bool) -> Itera
         yield item
 
 
-def task_of(item: Item, obstacle: ClawprofError | None = None) -> Task:
+def build_task(item: Item, skip_reason: ClawprofError | None = None) -> Task:
     """Where its images lie is no part of what an item is."""
     content = item.model_dump(exclude_defaults=True, exclude={"steps": {"__all__": {"image"}}})
     return Task(
@@ -198,17 +223,17 @@ def task_of(item: Item, obstacle: ClawprofError | None = None) -> Task:
         category=item.scenario,
         grading="automated",
         timeout_s=TIMEOUT_S,
-        obstacle=obstacle,
+        skip_reason=skip_reason,
         difficulty=item.difficulty if item.kind == "agent" else None,
-        version=digest_of({name: content.get(name) for name in ("instruction", "boxes", "answers", "steps")}),
+        version=compute_digest({name: content.get(name) for name in ("instruction", "boxes", "answers", "steps")}),
         kind=item.kind,
         size=len(item.screens),
         tags=tuple(filter(None, [item.element, *item.tags])),
     )
 
 
-def _core(items: list[Item]) -> set[str]:
-    """Every fifth of each kind and difficulty."""
+def _choose_core(items: list[Item]) -> set[str]:
+    """Choose every fifth item of each kind and difficulty."""
     seen: Counter[object] = Counter()
     chosen = set()
     for item in items:
@@ -218,33 +243,32 @@ def _core(items: list[Item]) -> set[str]:
     return chosen
 
 
-def _name(file: Path, content: Any) -> str | None:
-    """That of a public set."""
+def _identify_public_set(file: Path, content: Any) -> str | None:
+    """Return the name of the public set that the file belongs to."""
     first: Json = next(filter(public_formats.is_row, content), {}) if isinstance(content, list) else content
     return (
-        public_formats.name_of(first, file)
+        public_formats.identify_dataset(first, file)
         if public_formats.is_row(first) or public_formats.is_trajectory(first)
         else None
     )
 
 
-def load(asked: SuiteOptions, sizes: Mapping[str, Size] | None = None) -> Dataset:
+def load(options: CuaOptions, sizes: Mapping[str, Size] | None = None) -> Dataset:
     """With `sizes`, which stored replies give by id, the images are not needed."""
-    asked.refuse_misplaced("cua")
-    path = asked.dataset or OWN
-    files = _annotations(path)
+    path = options.dataset or OWN
+    files = _read_annotations(path)
     first = next(iter(files))
-    public, tags = _name(first, files[first]), {}
-    if other := next((file for file in files if _name(file, files[file]) != public), None):
+    public, tags = _identify_public_set(first, files[first]), {}
+    if other := next((file for file in files if _identify_public_set(file, files[file]) != public), None):
         raise BadInput("dataset_mixed", path=first, other=other.name)
     folder = _Folder(first.parent.parent if first.parent.name == "annotations" else first.parent, public, sizes or {})
-    if asked.instructions and not public:
-        raise BadInput("option_misplaced", option="--instructions", suite=path.name if asked.dataset else OWN_NAME)
+    if options.instructions and not public:
+        raise BadInput("option_misplaced", option="--instructions", suite=path.name if options.dataset else OWN_NAME)
     with suppress(BadInput):
-        tags = public_formats.categories(reading.read_json(first.with_name(_CATEGORIES)))
+        tags = public_formats.read_categories(reading.read_json(first.with_name(_CATEGORIES)))
     items: dict[str, Item] = {}
     for file, content in files.items():
-        for item in _items(file, content, folder, chinese=asked.instructions == "zh"):
+        for item in _convert_items(file, content, folder, chinese=options.instructions == "zh"):
             if item.id in items:
                 raise BadInput("dataset_repeated", path=file, item=item.id)
             items[item.id], item.tags = item, item.tags + tags.get(item.id, [])
@@ -253,8 +277,17 @@ def load(asked: SuiteOptions, sizes: Mapping[str, Size] | None = None) -> Datase
     _refuse_other_convention(items.values(), path)
     rank = {name: place for place, name in enumerate(SCENARIOS)}
     ordered = sorted(items.values(), key=lambda item: (KINDS.index(item.kind), rank.get(item.scenario, 0)))
-    tasks = {item.id: task_of(item, folder.obstacle(item, seen=sizes is None)) for item in ordered}
+    tasks = {item.id: build_task(item, folder.find_skip_reason(item, seen=sizes is None)) for item in ordered}
     ours = os.path.realpath(path) == os.path.realpath(OWN)
     name = public or (OWN_NAME if ours else f"{path.name}-own" if path.name == OWN_NAME else path.name)
-    origin = Origin(version=digest_of([task.version for task in tasks.values()]), official=ours, tasks=len(tasks))
-    return Dataset(folder.root, tasks, origin, name, bool(public), items, Prompts.of(ordered), core=_core(ordered))
+    origin = Origin(version=compute_digest([task.version for task in tasks.values()]), official=ours, tasks=len(tasks))
+    return Dataset(
+        folder.root,
+        tasks,
+        origin,
+        name,
+        bool(public),
+        items,
+        Prompts.for_items(ordered),
+        variants={"core": _choose_core(ordered)},
+    )

@@ -16,12 +16,12 @@ from ...core.errors import BadInput, os_reason
 from ..run_format import Size
 from ..task import stays_inside
 
-PIXELS_A_TOKEN = 28 * 28  # For estimates.
+PIXELS_A_TOKEN = 28 * 28  # Estimates use this.
 MAX_BYTES = 50 << 20
 MAX_PIXELS = 40_000_000  # An 8K screen has 33 million.
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP")
 _ORIENTATION = 274
-# What Anthropic takes, once base64 has added a third. A larger PNG goes as a JPEG.
+# Anthropic takes this much, once base64 has added a third. A larger PNG goes as a JPEG.
 _MOST_SENT_BYTES = 3_700_000
 _MOST_KEPT_BYTES, _KEPT_SIDE = 250_000, 1920
 
@@ -33,7 +33,7 @@ class Picture:
     size: Size
 
 
-def located(root: Path, name: str) -> Path:
+def locate(root: Path, name: str) -> Path:
     """Whatever is found here is sent to a provider, so it must be the dataset's own."""
     if not name:
         raise BadInput("image_unnamed")
@@ -51,7 +51,7 @@ def located(root: Path, name: str) -> Path:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _open_image(path: Path) -> Iterator[Image.Image]:
     """The format is taken from the content: many a .png of ScreenSpot-v2 holds a JPEG."""
     oversized = BadInput("image_oversized", path=path, megabytes=MAX_BYTES >> 20, megapixels=MAX_PIXELS // 10**6)
     try:
@@ -72,41 +72,41 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise BadInput("image_corrupt", path=path) from None
 
 
-def size_of(path: Path) -> Size:
-    with _opened(path) as image:
+def read_size(path: Path) -> Size:
+    with _open_image(path) as image:
         return image.size
 
 
 def check(path: Path) -> None:
-    with _opened(path) as image:
+    with _open_image(path) as image:
         image.load()
 
 
-def _encoded(image: Image.Image, kind: str, **settings: object) -> bytes:
+def _encode(image: Image.Image, kind: str, **settings: object) -> bytes:
     stored = io.BytesIO()
     image.save(stored, kind, exif=b"", **settings)
     return stored.getvalue()
 
 
-def picture(path: Path, size: Size) -> Picture:
-    """As PNG or JPEG, which every server takes. A file that needs no change goes as it is."""
-    with _opened(path) as image:
+def load_picture(path: Path, size: Size) -> Picture:
+    """Load it as PNG or JPEG, which every server takes. A file that needs no change goes as it is."""
+    with _open_image(path) as image:
         image.load()
         plain = image.format in ("PNG", "JPEG") and image.getexif().get(_ORIENTATION, 1) == 1
         if plain and image.size == size and path.stat().st_size <= _MOST_SENT_BYTES:
             return Picture(path.read_bytes(), f"image/{str(image.format).lower()}", size)
         fitted = image.convert("RGB").resize(size, Image.Resampling.BICUBIC)
-    if len(data := _encoded(fitted, "PNG", compress_level=3)) <= _MOST_SENT_BYTES:
+    if len(data := _encode(fitted, "PNG", compress_level=3)) <= _MOST_SENT_BYTES:
         return Picture(data, "image/png", size)
     for quality in (95, 85, 70):
-        if len(data := _encoded(fitted, "JPEG", quality=quality)) <= _MOST_SENT_BYTES:
+        if len(data := _encode(fitted, "JPEG", quality=quality)) <= _MOST_SENT_BYTES:
             break
     return Picture(data, "image/jpeg", size)
 
 
-def keep(path: Path, run: Path) -> str:
-    """A copy for the report, made smaller where it is large. Returns its name in the run's folder."""
-    with _opened(path) as image:
+def copy_for_report(path: Path, run: Path) -> str:
+    """Copy the image, and shrink it where it is large. Return its name in the run's folder."""
+    with _open_image(path) as image:
         data = path.read_bytes()
         kind = str(image.format).lower() if len(data) <= _MOST_KEPT_BYTES else None
         name = f"screens/{hashlib.sha256(data).hexdigest()[:16]}.{kind if kind in ('png', 'webp') else 'jpeg'}"
@@ -114,6 +114,6 @@ def keep(path: Path, run: Path) -> str:
             return name
         if kind not in ("png", "webp"):
             image.thumbnail((_KEPT_SIDE, _KEPT_SIDE))
-            data = _encoded(image.convert("RGB"), "JPEG", quality=70)
+            data = _encode(image.convert("RGB"), "JPEG", quality=70)
     writing.replace(run / name, data)
     return name

@@ -21,13 +21,13 @@ _SOURCES = {"windows": "desktop", "macos": "desktop", "ios": "mobile", "android"
 
 @dataclass(frozen=True)
 class ConversionContext:
-    """What a converter needs besides the row."""
+    """A converter needs this besides the row."""
 
     path: Path
     chinese: bool
-    # From an image's name, as the annotation gives it, to its name in the dataset's folder.
+    # This maps an image's name, as the annotation gives it, to its name in the dataset's folder.
     image: Callable[[str], str]
-    # The size of the image of that name, or the one that a stored reply to that id gives.
+    # This gives the size of the image of that name, or the one that a stored reply to that id gives.
     size: Callable[[str, str], Size | None]
 
 
@@ -40,11 +40,11 @@ def is_trajectory(content: Any) -> bool:
 
 
 def _is_pro(row: Json) -> bool:
-    """Whether it has ScreenSpot-Pro's fields, which come with corners."""
+    """Tell whether it has ScreenSpot-Pro's fields, which come with corners."""
     return bool(row.keys() & {"ui_type", "group", "instruction_cn"}) or ("img_size" in row and "data_type" not in row)
 
 
-def name_of(row: Json, path: Path) -> str:
+def identify_dataset(row: Json, path: Path) -> str:
     if is_trajectory(row):
         return "AgentNetBench"
     if "box_type" in row or "mimo_bbox" in row:
@@ -54,36 +54,36 @@ def name_of(row: Json, path: Path) -> str:
     return "ScreenSpot-v2" if "v2" in path.name.lower() else "ScreenSpot"
 
 
-def _numbers(row: Json, key: str, count: int | None = 4) -> list[float]:
+def _read_numbers(row: Json, key: str, count: int | None = 4) -> list[float]:
     given = row.get(key)
-    found = action_names.numbers(given)
+    found = action_names.find_numbers(given)
     if not isinstance(given, list) or len(found) != len(given) or len(found) != (count or len(found)):
         raise ValueError(f"{key} should be {count or 'a list of'} numbers")
     return found
 
 
-def _size(row: Json, key: str) -> Size | None:
+def _read_size(row: Json, key: str) -> Size | None:
     if row.get(key) is None:
         return None
-    width, height = _numbers(row, key, 2)
+    width, height = _read_numbers(row, key, 2)
     return round(width), round(height)
 
 
-def _corners(box: list[float]) -> list[float]:
+def _to_corners(box: list[float]) -> list[float]:
     return [box[0], box[1], box[0] + box[2], box[1] + box[3]]
 
 
-def _scaled(box: list[float], size: Size | None) -> list[float]:
+def _scale(box: list[float], size: Size | None) -> list[float]:
     return [value * (size or (1, 1))[place % 2] for place, value in enumerate(box)]
 
 
-def _instruction(row: Json, source: ConversionContext) -> Any:
+def _read_instruction(row: Json, source: ConversionContext) -> Any:
     if source.chinese and not row.get("instruction_cn"):
         raise LookupError
     return row["instruction_cn"] if source.chinese else row.get("instruction")
 
 
-def _osworld(row: Json, source: ConversionContext, name: str) -> Json:
+def _convert_osworld(row: Json, source: ConversionContext, name: str) -> Json:
     image, kind = (
         source.image(get_string(row, "image_path") or get_string(row, "file_name")),
         row.get("box_type", "bbox"),
@@ -93,22 +93,24 @@ def _osworld(row: Json, source: ConversionContext, name: str) -> Json:
     if kind == "refusal":
         boxes = []
     elif "box_coordinates" not in row:
-        boxes = [_numbers(row, "mimo_bbox")]
+        boxes = [_read_numbers(row, "mimo_bbox")]
     else:  # A polygon of four numbers is a box by its corners.
         boxes = [
-            _corners(_numbers(row, "box_coordinates")) if kind == "bbox" else _numbers(row, "box_coordinates", None)
+            _to_corners(_read_numbers(row, "box_coordinates"))
+            if kind == "bbox"
+            else _read_numbers(row, "box_coordinates", None)
         ]
-    size = _size(row, "image_size") or source.size(image, name)
+    size = _read_size(row, "image_size") or source.size(image, name)
     return {"image": image, "size": size, "scenario": kind, "boxes": boxes, "absent": kind == "refusal"}
 
 
-def _screenspot(row: Json, source: ConversionContext, name: str, *, fractions: bool) -> Json:
+def _convert_screenspot(row: Json, source: ConversionContext, name: str, *, fractions: bool) -> Json:
     image = source.image(get_string(row, "img_filename") or get_string(row, "file_name"))
-    box, size = _numbers(row, "bbox"), _size(row, "img_size") or source.size(image, name)
+    box, size = _read_numbers(row, "bbox"), _read_size(row, "img_size") or source.size(image, name)
     if fractions:
-        box = _scaled(box, size)
+        box = _scale(box, size)
     elif not _is_pro(row):
-        box = _corners(box)
+        box = _to_corners(box)
     named, origin = _PLATFORM.search(source.path.stem.lower()), get_string(row, "data_source")
     scenario = get_string(row, "group") or (named and named[0]) or (origin and _SOURCES.get(origin, "web"))
     return {
@@ -123,19 +125,21 @@ def _screenspot(row: Json, source: ConversionContext, name: str, *, fractions: b
 
 def in_fractions(content: list[Any]) -> bool:
     """No file of pixel boxes has them all within the screen's first pixel."""
-    return all(value <= 1.01 for row in content for value in action_names.numbers(dig(row, "bbox")))
+    return all(value <= 1.01 for row in content for value in action_names.find_numbers(dig(row, "bbox")))
 
 
-def grounding(row: Json, number: int, source: ConversionContext, *, fractions: bool) -> Json:
+def convert_grounding(row: Json, number: int, source: ConversionContext, *, fractions: bool) -> Json:
     """A row without an id is named by its file and its place there, from 0."""
     name = str(row.get("id", re.sub(r"[^\w.-]", "_", source.path.stem)[:70] + f"_{number}"))
     osworld = "box_type" in row or "mimo_bbox" in row
-    placed = _osworld(row, source, name) if osworld else _screenspot(row, source, name, fractions=fractions)
-    return {"id": name, "kind": "grounding", "instruction": _instruction(row, source)} | placed
+    placed = (
+        _convert_osworld(row, source, name) if osworld else _convert_screenspot(row, source, name, fractions=fractions)
+    )
+    return {"id": name, "kind": "grounding", "instruction": _read_instruction(row, source)} | placed
 
 
-def categories(content: Any) -> dict[str, list[str]]:
-    """From OSWorld-G's classification_result.json, those of each id."""
+def read_categories(content: Any) -> dict[str, list[str]]:
+    """Read each id's categories from OSWorld-G's classification_result.json."""
     found: dict[str, list[str]] = {}
     groups = get_dict(content, "classified")
     for name in groups:
@@ -148,29 +152,29 @@ def _size_from_boxes(steps: list[Json]) -> Size | None:
     """`meta_info.screen_resolution` is not the image's size. A box that is given in both units tells it."""
     for action in (action for step in steps for action in get_dicts(step, "ground_truth_actions")):
         for box in get_dicts(action, "metadata", "bboxes"):
-            pixels, shares = (action_names.numbers(box.get(key)) for key in ("abs_bbox", "rel_bbox"))
+            pixels, shares = (action_names.find_numbers(box.get(key)) for key in ("abs_bbox", "rel_bbox"))
             if len(pixels) == len(shares) == 4 and min(shares[2:]) > 1e-4:
                 return round(pixels[2] / shares[2]), round(pixels[3] / shares[3])
     return None
 
 
-def _option(labels: list[Json], size: Size | None) -> Json:
-    """The labels of one step are folded as a reply's calls are, and each point is then given its boxes."""
+def _convert_option(labels: list[Json], size: Size | None) -> Json:
+    """The labels of one step are merged as a reply's calls are, and each point is then given its boxes."""
     actions: list[Action] = []
     shapes: dict[tuple[float, float], list[list[float]]] = {}
     for label in labels:
-        actions.append(action := action_names.action(get_string(label, "type"), get_dict(label, "params"), False))
+        actions.append(action := action_names.build_action(get_string(label, "type"), get_dict(label, "params"), False))
         for point in action.points:
-            boxes = [_corners(_numbers(box, "rel_bbox")) for box in get_dicts(label, "metadata", "bboxes")]
+            boxes = [_to_corners(_read_numbers(box, "rel_bbox")) for box in get_dicts(label, "metadata", "bboxes")]
             shapes.setdefault(point, []).extend(boxes)
 
     def around(point: tuple[float, float]) -> list[list[float]]:
         near = [value + math.copysign(_NEAR, side) for side in (-1, 1) for value in point]
-        covered = any(scoring.inside(point, box) for box in shapes[point])
-        return [_scaled(box, size) for box in shapes[point] + [near] * (not covered)]
+        covered = any(scoring.is_inside(point, box) for box in shapes[point])
+        return [_scale(box, size) for box in shapes[point] + ([] if covered else [near])]
 
     rights = []
-    for action in action_names.folded(actions):
+    for action in action_names.merge_actions(actions):
         ends = dict(zip(("boxes", "to"), map(around, action.points), strict=False))
         rights.append(action.model_dump(exclude={"points"}) | ends | {"any_case": action.action_type == "type"})
     if not rights:
@@ -178,7 +182,7 @@ def _option(labels: list[Json], size: Size | None) -> Json:
     return rights[0] | {"then": rights[1:]}
 
 
-def trajectory(task: Json, source: ConversionContext) -> Json:
+def convert_trajectory(task: Json, source: ConversionContext) -> Json:
     name, steps = str(task["task_id"]), []
     if source.chinese:
         raise LookupError
@@ -189,7 +193,7 @@ def trajectory(task: Json, source: ConversionContext) -> Json:
         options += filter(
             None, (get_dicts({"": option}, "") for option in (others if isinstance(others, list) else []))
         )
-        actions = [_option(option, size) for option in options]
+        actions = [_convert_option(option, size) for option in options]
         steps.append({"image": image, "size": size, "number": step.get("step_num"), "actions": actions})
     return {
         "id": name,

@@ -9,17 +9,17 @@ from statistics import fmean
 
 from ...core.json_access import Json
 from ..run_format import Action, Answer, Attempt, Point, Row, ScorePart, Size
-from ..screen_items import ExpectedAction, Item
-from .coordinates import SPACES, CoordinateConvention, converted
+from .coordinates import SPACES, CoordinateConvention, convert
 from .replies import key_names, parsing
+from .screen_items import ExpectedAction, Item
 
 PARTS = {"completion": 0.1, "action_type": 0.1, "action_detail": 0.8}
 _UNMARKED: Json = {"actions": [], "right": False, "right_type": False, "right_in": [], "unreadable": False}
-_EDGE = 1e-9  # So that a point on an edge does not fall off it by a float's last digit.
+_EDGE = 1e-9  # This keeps a point on an edge from falling off it by a float's last digit.
 _IGNORED = re.compile(r"""[\s"'`“”„‘’「」『』《》]|\*\*""")
 
 
-def inside(point: Point, shape: Sequence[float]) -> bool:
+def is_inside(point: Point, shape: Sequence[float]) -> bool:
     """An edge is inside."""
     x, y = point
     if len(shape) == 4:
@@ -27,21 +27,21 @@ def inside(point: Point, shape: Sequence[float]) -> bool:
     corners, within = list(zip(shape[::2], shape[1::2], strict=True)), False
     for (ax, ay), (bx, by) in zip(corners, corners[1:] + corners[:1], strict=True):
         side = (bx - ax) * (y - ay) - (by - ay) * (x - ax)
-        if abs(side) <= _EDGE and inside(point, (min(ax, bx), min(ay, by), max(ax, bx), max(ay, by))):
+        if abs(side) <= _EDGE and is_inside(point, (min(ax, bx), min(ay, by), max(ax, bx), max(ay, by))):
             return True
         within ^= (ay > y) != (by > y) and (side > 0) == (by > ay)
     return within
 
 
 def _hits(point: Point, shapes: Sequence[Sequence[float]]) -> bool:
-    return any(inside(point, shape) for shape in shapes)
+    return any(is_inside(point, shape) for shape in shapes)
 
 
-def normalised(answer: str) -> str:
+def normalise(answer: str) -> str:
     return _IGNORED.sub("", unicodedata.normalize("NFKC", answer).casefold()).rstrip(".。")
 
 
-def _typed(text: str, right: ExpectedAction, *, enter_follows: bool) -> bool:
+def _is_typed_right(text: str, right: ExpectedAction, *, enter_follows: bool) -> bool:
     """Enter may be left for the next step. It may come now where this step or the next has it."""
     if text.endswith("\n") and not (right.text.endswith("\n") or enter_follows):
         return False
@@ -62,10 +62,10 @@ def _matches(action: Action, right: ExpectedAction, *, enter_follows: bool) -> b
         placed = not (points and right.boxes) or _hits(points[0], right.boxes)
         return placed and action.sideways == right.sideways and action.amount * right.amount > 0
     if kind == "type":
-        return _typed(action.text, right, enter_follows=enter_follows)
+        return _is_typed_right(action.text, right, enter_follows=enter_follows)
     if kind == "hotkey":
-        return key_names.chord(action.keys) == key_names.chord(right.keys)
-    return action.keys == [key_names.name_of(key) for key in right.keys]
+        return key_names.sort_modifiers(action.keys) == key_names.sort_modifiers(right.keys)
+    return action.keys == [key_names.normalise(key) for key in right.keys]
 
 
 def _is_right(item: Item, number: int, actions: list[Action]) -> bool:
@@ -73,7 +73,7 @@ def _is_right(item: Item, number: int, actions: list[Action]) -> bool:
         point = actions[0].points[0]
         return max(point) < 0 if item.absent else _hits(point, item.boxes)
     following = [right for step in item.steps[number + 1 : number + 2] for right in step.actions]
-    enter = any(r.action_type == "press" and list(map(key_names.name_of, r.keys)) == ["enter"] for r in following)
+    enter = any(r.action_type == "press" and list(map(key_names.normalise, r.keys)) == ["enter"] for r in following)
     return any(
         len(actions) == len(whole := [right, *right.then])
         and all(_matches(*pair, enter_follows=enter) for pair in zip(actions, whole, strict=True))
@@ -83,15 +83,15 @@ def _is_right(item: Item, number: int, actions: list[Action]) -> bool:
 
 def _read(item: Item, answer: Answer, y_first: bool | None) -> list[Action]:
     if item.kind == "agent":
-        return parsing.actions(answer.reply, y_first, cut=answer.cut)[:20]
-    point = parsing.point(answer.reply, y_first, cut=answer.cut)
+        return parsing.parse_actions(answer.reply, y_first, cut=answer.cut)[:20]
+    point = parsing.parse_point(answer.reply, y_first, cut=answer.cut)
     return [Action(action_type="click", points=[point])] if point else []
 
 
-def _marks(item: Item, number: int, answer: Answer, convention: CoordinateConvention) -> Json:
+def _score_parts(item: Item, number: int, answer: Answer, convention: CoordinateConvention) -> Json:
     if item.kind == "information":
-        said = parsing.words(answer.reply)
-        right = bool(set(map(normalised, said)) & set(map(normalised, item.answers)) - {""})
+        said = parsing.parse_answers(answer.reply)
+        right = bool(set(map(normalise, said)) & set(map(normalise, item.answers)) - {""})
         return {"right": right, "unreadable": not said}
     if not (written := _read(item, answer, convention.y_first)):
         return {"unreadable": True}
@@ -100,12 +100,12 @@ def _marks(item: Item, number: int, answer: Answer, convention: CoordinateConven
 
     def reading(frame: Size) -> tuple[bool, list[Action]]:
         if frame not in readings:
-            placed = [a.model_copy(update={"points": [converted(p, frame, size) for p in a.points]}) for a in written]
+            placed = [a.model_copy(update={"points": [convert(p, frame, size) for p in a.points]}) for a in written]
             readings[frame] = _is_right(item, number, placed), placed
         return readings[frame]
 
     points = [point for action in written for point in action.points]
-    frames = _frames(convention, size, answer.sent)
+    frames = _list_frames(convention, size, answer.sent)
     # Of two wrong readings, the one that is on the screen is shown.
     own = sorted(frames[convention.space], key=lambda frame: any(x > frame[0] or y > frame[1] for x, y in points))
     right, actions = max(map(reading, own), key=lambda pair: pair[0])
@@ -115,14 +115,14 @@ def _marks(item: Item, number: int, answer: Answer, convention: CoordinateConven
 
 
 @functools.lru_cache(256)
-def _frames(convention: CoordinateConvention, size: Size, sent: Size | None) -> dict[str, list[Size]]:
+def _list_frames(convention: CoordinateConvention, size: Size, sent: Size | None) -> dict[str, list[Size]]:
     ways = {space: replace(convention, space=space) for space in SPACES}
-    return {space: way.frames(sent or way.sent(size)) for space, way in ways.items()}
+    return {space: way.list_frames(sent or way.fit_size(size)) for space, way in ways.items()}
 
 
-def graded(item: Item, attempt: Attempt, convention: CoordinateConvention) -> Row:
+def grade(item: Item, attempt: Attempt, convention: CoordinateConvention) -> Row:
     answers = [
-        answer.model_copy(update=_UNMARKED | _marks(item, number, answer, convention))
+        answer.model_copy(update=_UNMARKED | _score_parts(item, number, answer, convention))
         for number, answer in enumerate(attempt.answers)
     ]
     right, checks = fmean(answer.right for answer in answers), {}

@@ -8,11 +8,11 @@ from itertools import pairwise
 
 from ...core.json_access import Json
 from ..run_format import Point, Size
-from ..screen_items import ExpectedAction, Item
 from . import scoring
-from .coordinates import converted
+from .coordinates import convert
+from .screen_items import ExpectedAction, Item
 
-# Each in English, then in Chinese.
+# Each text is in English, then in Chinese.
 _GROUNDING = (
     "This is a screenshot. Where should one click for the following?\n{instruction}\n\n"
     "Answer with one point in the form <point>[x,y]</point>, and nothing else. {space}",
@@ -56,7 +56,7 @@ _ACTIONS = (
     ('"complete"', "the task is done", "任务已经完成"),
     ('"fail"', "the task cannot be done", "任务无法完成"),
 )
-# Offered where a dataset needs them.
+# These are offered where a dataset needs them.
 _FURTHER = (
     ('"rightClick", "action_position": [x,y]', "click the right button", "点击右键"),
     ('"middleClick", "action_position": [x,y]', "click the middle button", "点击中键"),
@@ -74,24 +74,24 @@ _PIXELS = (
 )
 
 
-def middle(shape: Sequence[float]) -> Point:
-    """For a polygon, which may be hollow, a point inside it at half its height."""
+def find_centre(shape: Sequence[float]) -> Point:
+    """For a polygon, which may be hollow, return a point inside it at half its height."""
     xs, ys = shape[::2], shape[1::2]
     x, y = (min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2
     edges = zip(xs, ys, [*xs[1:], xs[0]], [*ys[1:], ys[0]], strict=True)
     crossings = sorted(ax + (y - ay) * (bx - ax) / (by - ay) for ax, ay, bx, by in edges if (ay > y) != (by > y))
     candidates = [(x, y), *(((a + b) / 2, y) for a, b in pairwise(crossings))]
-    return next((point for point in candidates if scoring.inside(point, shape)), (x, y))
+    return next((point for point in candidates if scoring.is_inside(point, shape)), (x, y))
 
 
-def position(shape: Sequence[float], size: Size, frame: Size) -> list[float]:
-    return [round(value, 4) if frame == (1, 1) else round(value) for value in converted(middle(shape), size, frame)]
+def to_position(shape: Sequence[float], size: Size, frame: Size) -> list[float]:
+    return [round(value, 4) if frame == (1, 1) else round(value) for value in convert(find_centre(shape), size, frame)]
 
 
-def written(right: ExpectedAction, size: Size, frame: Size) -> list[Json]:
-    """In the form that the prompt asks for."""
+def format_action(right: ExpectedAction, size: Size, frame: Size) -> list[Json]:
+    """Write the action in the form that the prompt asks for."""
     kind: str = right.action_type
-    places = [position(shapes[0], size, frame) for shapes in (right.boxes, right.to) if shapes]
+    places = [to_position(shapes[0], size, frame) for shapes in (right.boxes, right.to) if shapes]
     info = {
         "click": str(right.clicks),
         "type": right.text,
@@ -106,7 +106,7 @@ def written(right: ExpectedAction, size: Size, frame: Size) -> list[Json]:
     else:
         records = [record | {"action_info": info}]
     own = [{key: value for key, value in each.items() if value} for each in records]
-    return own + [each for later in right.then for each in written(later, size, frame)]
+    return own + [each for later in right.then for each in format_action(later, size, frame)]
 
 
 @dataclass(frozen=True)
@@ -117,27 +117,29 @@ class Prompts:
     further: bool = False
 
     @classmethod
-    def of(cls, items: Sequence[Item]) -> "Prompts":
+    def for_items(cls, items: Sequence[Item]) -> "Prompts":
         rights = (right for item in items for step in item.steps for right in step.actions)
         further = any(r.action_type == "moveTo" or r.button != "left" or r.sideways or r.then for r in rights)
         return cls(any(item.absent for item in items), further)
 
     def text(self, item: Item, frames: Sequence[Size]) -> str:
-        """For the step whose screen has the last of `frames`."""
+        """Write the prompt for the step whose screen has the last of `frames`."""
         language, (width, height) = int(bool(re.search("[\u4e00-\u9fff]", item.instruction))), frames[-1]
         scaled = frames[-1] in ((1, 1), (1000, 1000))
         space = (_SCALED if scaled else _PIXELS)[language].format(width=width, height=height)
         if item.kind == "information":
             return _INFORMATION[language].format(instruction=item.instruction)
         if item.kind == "grounding":
-            refusal = _REFUSAL[language] * self.refusals
+            refusal = _REFUSAL[language] if self.refusals else ""
             return _GROUNDING[language].format(instruction=item.instruction, space=space) + refusal
         offered = _ACTIONS + _FURTHER * self.further
         lines = [f'{{"action_type": {form}}} {meanings[language]}' for form, *meanings in offered]
         earlier = zip(item.steps, frames[:-1], strict=False)
-        history = [each for step, frame in earlier for each in written(step.actions[0], step.size or frame, frame)]
+        history = [
+            each for step, frame in earlier for each in format_action(step.actions[0], step.size or frame, frame)
+        ]
         return _AGENT[language].format(
-            actions="\n".join(lines + [_SEVERAL[language]] * self.further),
+            actions="\n".join([*lines, _SEVERAL[language]] if self.further else lines),
             space=space,
             instruction=item.instruction,
             history=json.dumps(history, ensure_ascii=False),

@@ -76,5 +76,5 @@ class VisionClient:
         budget = _ScreenBudget(meter, math.prod(picture.size) // PIXELS_A_TOKEN + by_bytes(prompt))
         reply = await retry(lambda: self._client.complete([message], budget), _MAX_TRIES, on_retry)
         usage = AttemptUsage(requests=1, **asdict(reply.usage))
-        usage.cost_usd = usage.cost_usd or usage.priced(self._prices)
+        usage.cost_usd = usage.cost_usd or usage.compute_cost(self._prices)
         return reply, usage

@@ -17,25 +17,24 @@ from .. import attempt_totals
 from ..metering import Allowance, Meter
 from ..run_folder import AttemptFolder
 from ..run_format import Answer, Attempt, Size
-from ..screen_items import Item, Screen
 from ..task import Task
 from . import images
 from .coordinates import CoordinateConvention
-from .dataset import TIMEOUT_S
+from .dataset import TIMEOUT_S, Dataset
 from .images import Picture
 from .replies.reply_file import MOST_REPLY_CHARS
-from .screen_plan import ScreenPlan
+from .screen_items import Item, Screen
 from .screen_prompts import Prompts
 from .vision_client import VisionClient
 
 # However many requests are out, only so many screenshots are unpacked at once.
 _DECODERS = 2
-# From an image's name to its file, and to what the answer is to call it.
+# A finder takes an image's name, and gives its file and what the answer is to call it.
 Finder = Callable[[str], tuple[Path, str]]
 
 
-def _events(prompt: str, image: str, reply: ModelReply) -> list[Json]:
-    said = [{"type": "thinking", "thinking": reply.reasoning}] * bool(reply.reasoning)
+def _build_events(prompt: str, image: str, reply: ModelReply) -> list[Json]:
+    said = [{"type": "thinking", "thinking": reply.reasoning}] if reply.reasoning else []
     contents = {
         "user": [{"type": "image", "name": image}, {"type": "text", "text": prompt}],
         "assistant": [*said, {"type": "text", "text": reply.text_with_tool_uses}],
@@ -54,14 +53,14 @@ class VisionSettings:
 
 @dataclass
 class VisionWorker:
-    briefing: VisionSettings
+    settings: VisionSettings
     client: VisionClient
     decoders: ThreadPoolExecutor
     explain: Callable[[ClawprofError], str]
 
-    def _picture(self, screen: Screen, find: Finder) -> tuple[Picture, str]:
+    def _load_picture(self, screen: Screen, find: Finder) -> tuple[Picture, str]:
         path, name = find(screen.image)
-        return images.picture(path, self.briefing.convention.sent(images.size_of(path))), name
+        return images.load_picture(path, self.settings.convention.fit_size(images.read_size(path))), name
 
     async def ask(self, item: Item, sample: int, folder: AttemptFolder, find: Finder, allowance: Allowance) -> Attempt:
         began, attempt = time.monotonic(), Attempt(task_id=item.id, sample=sample, status="ok", started_at=time.time())
@@ -71,9 +70,9 @@ class VisionWorker:
         meter = Meter(allowance)
         try:
             for screen in item.screens:
-                picture, name = await asyncio.wrap_future(self.decoders.submit(self._picture, screen, find))
-                frames.append(self.briefing.convention.frames(picture.size)[0])
-                prompt = self.briefing.prompts.text(item, frames)
+                picture, name = await asyncio.wrap_future(self.decoders.submit(self._load_picture, screen, find))
+                frames.append(self.settings.convention.list_frames(picture.size)[0])
+                prompt = self.settings.prompts.text(item, frames)
                 reply, usage = await self.client.ask(prompt, picture, meter, retried.append)
                 attempt.answers.append(
                     Answer(
@@ -84,7 +83,7 @@ class VisionWorker:
                     )
                 )
                 attempt.usage = attempt_totals.total([attempt.usage, usage])
-                events += _events(prompt, screen.image, reply)
+                events += _build_events(prompt, screen.image, reply)
         except ModelError as failure:
             attempt_totals.disqualify(attempt, "error", failure.reason, failure.detail or None)
         except BadInput as problem:
@@ -96,38 +95,28 @@ class VisionWorker:
 
 
 @asynccontextmanager
-async def asker(briefing: VisionSettings, explain: Callable[[ClawprofError], str]) -> AsyncIterator[VisionWorker]:
-    client = VisionClient(briefing.target, briefing.thinking, TIMEOUT_S * briefing.timeout_multiplier)
+async def open_worker(settings: VisionSettings, explain: Callable[[ClawprofError], str]) -> AsyncIterator[VisionWorker]:
+    client = VisionClient(settings.target, settings.thinking, TIMEOUT_S * settings.timeout_multiplier)
     async with aclosing(client):
         with ThreadPoolExecutor(_DECODERS) as decoders:
-            yield VisionWorker(briefing, client, decoders, explain)
+            yield VisionWorker(settings, client, decoders, explain)
 
 
 @dataclass
-class _LocalWorker:
-    plan: ScreenPlan
-    asker: VisionWorker
+class LocalWorker:
+    worker: VisionWorker
+    dataset: Dataset
+    run_path: Path
 
     async def prepare(self, task: Task | None = None) -> None:
         """There is nothing to start."""
 
     async def close(self) -> None:
-        """Nor anything to end."""
+        """There is nothing to end."""
 
     def _find(self, image: str) -> tuple[Path, str]:
-        path = images.located(self.plan.dataset.root, image)
-        return path, images.keep(path, self.plan.folder.path)
+        path = images.locate(self.dataset.root, image)
+        return path, images.copy_for_report(path, self.run_path)
 
     async def attempt(self, task: Task, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt:
-        return await self.asker.ask(self.plan.dataset.items[task.id], sample, folder, self._find, allowance)
-
-
-@asynccontextmanager
-async def local_worker(plan: ScreenPlan, explain: Callable[[ClawprofError], str]) -> AsyncIterator[_LocalWorker]:
-    """One can make any number of attempts at once."""
-    asked = plan.options
-    briefing = VisionSettings(
-        plan.target, plan.convention, plan.dataset.prompts, asked.thinking, asked.timeout_multiplier
-    )
-    async with asker(briefing, explain) as opened:
-        yield _LocalWorker(plan, opened)
+        return await self.worker.ask(self.dataset.items[task.id], sample, folder, self._find, allowance)

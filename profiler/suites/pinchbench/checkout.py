@@ -16,7 +16,7 @@ def default_root() -> Path:
     return paths.from_env("PINCHBENCH_ROOT") or paths.cache() / f"pinchbench-{COMMIT[:7]}"
 
 
-def _git(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+def _run_git(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     # Without optional locks, `status` does not refresh the index.
     env = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
     settings = ["-c", "core.fsmonitor=false", "-c", "core.autocrlf=false", "-c", "core.quotePath=false"]
@@ -29,24 +29,24 @@ def _git(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.CompletedProcess(command, 1, "", f"git: {type(error).__name__}")
 
 
-def commit(root: Path) -> str | None:
-    done = _git(root, "rev-parse", "HEAD")
+def read_commit(root: Path) -> str | None:
+    done = _run_git(root, "rev-parse", "HEAD")
     return None if done.returncode else done.stdout.strip()
 
 
-def changed(root: Path) -> list[str]:
-    """Of the files that bear on a score."""
-    listed = _git(root, "status", "--porcelain", "--untracked-files=no", "--", "tasks", "assets", "scripts").stdout
+def list_changed_files(root: Path) -> list[str]:
+    """Only the files that bear on a score are listed."""
+    listed = _run_git(root, "status", "--porcelain", "--untracked-files=no", "--", "tasks", "assets", "scripts").stdout
     return [line[3:] for line in listed.splitlines()]
 
 
-def version(root: Path) -> str | None:
+def read_version(root: Path) -> str | None:
     path = root / "BENCHMARK_VERSION"
     return (reading.read_text(path).strip()[:20] or None) if path.is_file() else None
 
 
 def verify(root: Path) -> None:
-    if (found := commit(root)) is None:
+    if (found := read_commit(root)) is None:
         raise BadInput("checkout_not_git", path=root)
     if found != COMMIT:
         raise BadInput("checkout_commit", path=root, found=found, wanted=COMMIT)
@@ -60,13 +60,13 @@ def clone(root: Path) -> None:
     """The folder appears whole or not at all."""
     with folders.temporary(".clawprof-clone-", root.parent) as scratch:
         (draft := scratch / "checkout").mkdir()
-        done = _git(draft, "init", "--quiet")
+        done = _run_git(draft, "init", "--quiet")
         for repository in REPOSITORIES if done.returncode == 0 else ():
-            if not (done := _git(draft, "fetch", "--quiet", "--depth", "1", repository, COMMIT)).returncode:
-                done = _git(draft, "checkout", "--quiet", COMMIT)
+            if not (done := _run_git(draft, "fetch", "--quiet", "--depth", "1", repository, COMMIT)).returncode:
+                done = _run_git(draft, "checkout", "--quiet", COMMIT)
                 break
         if done.returncode:
             raise Unavailable("checkout_fetch", reason=" ".join(done.stderr.split())[-200:], commit=COMMIT)
-        _git(draft, "config", "--unset", "core.worktree")
+        _run_git(draft, "config", "--unset", "core.worktree")
         with writing.writing_to(root):
             draft.replace(root)

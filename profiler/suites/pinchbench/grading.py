@@ -21,14 +21,14 @@ _PLAIN_SYSTEM = (
 )
 
 
-def prompt_builder(root: Path, snapshots: Snapshots) -> dict[str, str]:
-    """The checkout's scripts, if it has the one that words the judge's message."""
+def snapshot_scripts(root: Path, snapshots: Snapshots) -> dict[str, str]:
+    """Snapshot the checkout's scripts, if it has the one that words the judge's message."""
     scripts = {path.name: path for path in sorted(root.glob("scripts/lib_*.py")) if path.is_file()}
     return {name: snapshots.add(path.read_bytes()) for name, path in scripts.items() if "lib_grading.py" in scripts}
 
 
-def _plain_message(task: Task, events: list[Json], workspace: Path) -> str:
-    """For a folder of tasks that comes without PinchBench's scripts."""
+def _build_plain_message(task: Task, events: list[Json], workspace: Path) -> str:
+    """This is for a folder of tasks that comes without PinchBench's scripts."""
     steps = []
     for message in (event["message"] for event in events if isinstance(event.get("message"), dict)):
         calls = [
@@ -56,25 +56,31 @@ class PinchBenchGrader:
         if events is None or not folder.workspace.is_dir():
             row.reason = "files_gone"
             return row
-        async with self.graders.desk(folder.workspace) as desk:
+        async with self.graders.open_workspace(folder.workspace) as workspace:
             if task.grading != "llm_judge":
-                row.automated = await desk.checks(task.key["code"], events, attempt.started_at, task.key["private"])
+                row.automated = await workspace.run_checks(
+                    task.key["code"], events, attempt.started_at, task.key["private"]
+                )
                 if row.automated.problem:  # It settles the whole task, as 0 or as ungraded.
                     row.score = row.automated.score
                     return row
             if task.grading != "automated":
-                row.judge = await self._verdict(task, attempt, events, desk)
-        row.score = _combined(row, task.key["weights"])
+                row.judge = await self._ask_judge(task, attempt, events, workspace)
+        row.score = _combine(row, task.key["weights"])
         return row
 
-    async def _verdict(self, task: Task, attempt: Attempt, events: list[Json], desk: GraderWorkspace) -> JudgeVerdict:
+    async def _ask_judge(
+        self, task: Task, attempt: Attempt, events: list[Json], workspace: GraderWorkspace
+    ) -> JudgeVerdict:
         if not events and attempt.status != "ok":
             return JudgeVerdict(score=0, withheld="produced_nothing")
         if not self.scripts:
-            return await self.judge.ask(_PLAIN_SYSTEM, _plain_message(task, events, desk.scratch / "workspace"))
+            return await self.judge.ask(
+                _PLAIN_SYSTEM, _build_plain_message(task, events, workspace.scratch / "workspace")
+            )
         described = {name: task.key[name] for name in ("prompt", "expected_behavior")} | {"task_id": task.id}
         request = {"job": "judge_messages", "task": described, "rubric": task.key["rubric"], "transcript": events}
-        messages = await desk.run(request, self.scripts)
+        messages = await workspace.run(request, self.scripts)
         if not get_string(messages, "user"):
             return JudgeVerdict(problem="judge_prompt", notes=get_string(messages, "detail") or None)
         verdict = await self.judge.ask(get_string(messages, "system"), messages["user"])
@@ -82,7 +88,7 @@ class PinchBenchGrader:
         return verdict
 
 
-def _combined(row: Row, weights: dict[str, float]) -> float | None:
+def _combine(row: Row, weights: dict[str, float]) -> float | None:
     if not (row.automated and row.judge):
         return next(part.score for part in (row.automated, row.judge) if part)
     if row.automated.score is None or row.judge.score is None:

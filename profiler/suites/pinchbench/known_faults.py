@@ -17,7 +17,7 @@ _TASKS = {
 }
 
 
-def among(task_ids: Iterable[str]) -> dict[str, list[str]]:
+def find_among(task_ids: Iterable[str]) -> dict[str, list[str]]:
     present = set(task_ids)
     found = {fault: [task for name in names if (task := f"task_{name}") in present] for fault, names in _TASKS.items()}
     return {fault: tasks for fault, tasks in found.items() if tasks}

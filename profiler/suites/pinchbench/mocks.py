@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import suppress
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
@@ -17,23 +18,23 @@ _GH = "gh ==2.102.0"
 # fws describes these APIs to gws. It would download them at each start, but an attempt's mock has no network.
 _APIS = {"gmail": "v1", "calendar": "v3", "drive": "v3", "tasks": "v1", "sheets": "v4", "people": "v1"}
 _DISCOVERY = "https://www.googleapis.com/discovery/v1/apis"
-_START = "GWS_SOURCE_CONFIG_DIR=/opt/fws/node_modules fws server start"  # Where a room shows what `install` fetched.
+_START = "GWS_SOURCE_CONFIG_DIR=/opt/fws/node_modules fws server start"  # A sandbox shows the download there.
 
 
-def needs(prerequisites: list[str], category: str) -> tuple[tuple[str, ...], str]:
-    """The programs that a task's prerequisites name, and the command that starts its service."""
+def parse_prerequisites(prerequisites: list[str], category: str) -> tuple[tuple[str, ...], str]:
+    """Return the programs that a task's prerequisites name, and the command that starts its service."""
     programs = [entry.partition(":")[2].rpartition("/")[2].partition("@")[0] or entry for entry in prerequisites]
     programs += ["fws"] if category in ("gws", "github") else []
     return tuple(dict.fromkeys(programs)), _START if "fws" in programs else ""
 
 
-def _cached(name: str) -> Path:
+def _get_cache_folder(name: str) -> Path:
     return paths.cache() / f"mock-{name}"
 
 
 def find(name: str) -> Path | None:
-    """Ours, else the user's."""
-    folder = _cached(name)
+    """Find our copy of the program, or else the user's."""
+    folder = _get_cache_folder(name)
     ours = [str(folder / "node_modules" / ".bin"), str(folder / "bin")] if (folder / ".complete").exists() else []
     found = "/" not in name and (shutil.which(name, path=":".join(ours)) or shutil.which(name))
     return Path(found) if found else None
@@ -52,13 +53,15 @@ def install(programs: set[str], announce: Announce) -> None:
         if name not in programs or find(name):
             continue
         if name == "gh":
-            provision.from_conda(_cached(name).name, _GH, lambda: announce("gh"))
+            provision.from_conda(_get_cache_folder(name).name, _GH, lambda: announce("gh"))
             continue
         package, node = _NPM[name], provision.own_node(announce)
         # fws looks for its runner in its own node_modules.
-        provision.from_npm(_cached(name).name, node, lambda: announce(package), "--install-strategy=nested", package)  # noqa: B023
-    if "fws" in programs and _cached("fws").joinpath(".complete").exists():
-        _fetch_descriptions(_cached("fws") / "node_modules" / "cache")
+        provision.from_npm(
+            _get_cache_folder(name).name, node, partial(announce, package), "--install-strategy=nested", package
+        )
+    if "fws" in programs and _get_cache_folder("fws").joinpath(".complete").exists():
+        _fetch_descriptions(_get_cache_folder("fws") / "node_modules" / "cache")
 
 
 def _fetch_descriptions(folder: Path) -> None:

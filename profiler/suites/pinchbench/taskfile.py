@@ -11,7 +11,7 @@ from ...core.errors import BadInput
 from ...core.json_access import Json
 from ...core.record import first_fault
 from ..run_format import Grading
-from ..task import Snapshots, Task, TaskMessage, below_a_file, stays_inside
+from ..task import Snapshots, Task, TaskMessage, find_path_below_file, stays_inside
 from . import mocks
 
 MAX_ASSET_BYTES = 100 << 20
@@ -58,8 +58,8 @@ class _Front(_Lenient):
         return [{"prompt": t} if isinstance(t, str) else t for t in turns] if isinstance(turns, list) else turns
 
 
-def sections(body: str, *, fenced: bool = True) -> dict[str, str]:
-    """By title. A heading inside a code fence is content, unless the fences do not pair up."""
+def split_sections(body: str, *, fenced: bool = True) -> dict[str, str]:
+    """Return the sections by title. A heading inside a code fence is content, unless the fences do not pair up."""
     found: dict[str, list[str]] = {}
     lines: list[str] = []
     fence = ""
@@ -71,10 +71,14 @@ def sections(body: str, *, fenced: bool = True) -> dict[str, str]:
             lines = found[title[1].strip()] = []
         else:
             lines.append(line)
-    return sections(body, fenced=False) if fence else {title: "\n".join(text).strip() for title, text in found.items()}
+    return (
+        split_sections(body, fenced=False)
+        if fence
+        else {title: "\n".join(text).strip() for title, text in found.items()}
+    )
 
 
-def _front(text: str, path: Path) -> tuple[_Front, str]:
+def _parse_front_matter(text: str, path: Path) -> tuple[_Front, str]:
     if not (parts := _FRONT.match(text)):
         raise BadInput("task_no_front", path=path)
     content = reading.parse_yaml("\n" * text.count("\n", 0, parts.start(1)) + parts[1], path) or {}
@@ -86,7 +90,7 @@ def _front(text: str, path: Path) -> tuple[_Front, str]:
         raise BadInput("task_field", path=path, **first_fault(error)) from None
 
 
-def _asset(root: Path, name: str, path: Path) -> bytes:
+def _read_asset(root: Path, name: str, path: Path) -> bytes:
     source = root / "assets" / name
     if not stays_inside(name) or not source.resolve().is_relative_to((root / "assets").resolve()):
         raise BadInput("task_asset_outside", path=path, name=name)
@@ -100,7 +104,7 @@ def _asset(root: Path, name: str, path: Path) -> bytes:
         raise BadInput("task_asset_missing", name=name) from None
 
 
-def _files(front: _Front, root: Path, path: Path, snapshots: Snapshots) -> dict[str, str]:
+def _snapshot_files(front: _Front, root: Path, path: Path, snapshots: Snapshots) -> dict[str, str]:
     files = {}
     for file in front.workspace_files:
         if not stays_inside(file.path):
@@ -108,15 +112,17 @@ def _files(front: _Front, root: Path, path: Path, snapshots: Snapshots) -> dict[
         if file.content is None and file.source is None:
             raise BadInput("task_field", path=path, key=file.path, reason="content | source")
         content = (
-            _asset(root, file.source or "", path) if file.content is None else file.content.encode(errors="replace")
+            _read_asset(root, file.source or "", path)
+            if file.content is None
+            else file.content.encode(errors="replace")
         )
         files[str(PurePosixPath(file.path))] = snapshots.add(content)
-    if clash := below_a_file(files):
+    if clash := find_path_below_file(files):
         raise BadInput("task_file_in_file", path=path, name=clash)
     return files
 
 
-def _key(front: _Front, text: dict[str, str]) -> Json:
+def _build_key(front: _Front, text: dict[str, str]) -> Json:
     code = re.search(r"```python(.*?)```", text.get("Automated Checks", ""), re.DOTALL)
     criteria = re.findall(r"^\s*-\s+\[[ x]\][ \t]+(.*\S)", text.get("Grading Criteria", ""), re.MULTILINE)
     return {
@@ -130,11 +136,11 @@ def _key(front: _Front, text: dict[str, str]) -> Json:
 
 
 def load(root: Path, task_id: str, category: str, snapshots: Snapshots) -> Task:
-    """A task that is faulty, or lacks a file, comes back with an obstacle: it must not keep the others from running."""
+    """A task that is faulty, or lacks a file, gets a `skip_reason`: it must not keep the others from running."""
     path, front = Path("tasks", f"{task_id}.md"), _Front()
     try:
-        front, body = _front(reading.read_text(root / path), path)
-        key = _key(front, sections(body))
+        front, body = _parse_front_matter(reading.read_text(root / path), path)
+        key = _build_key(front, split_sections(body))
         messages = tuple(TaskMessage(turn.prompt, turn.new_session) for turn in front.sessions) or (
             TaskMessage(key["prompt"]),
         )
@@ -144,11 +150,11 @@ def load(root: Path, task_id: str, category: str, snapshots: Snapshots) -> Task:
             raise BadInput("task_no_section", path=path, section="## Automated Checks (```python)")
         for name, asset in _PRIVATE.items():
             if name in key["code"] and (root / "assets" / asset).is_file():
-                key["private"][name] = snapshots.add(_asset(root, asset, path))
-        files, obstacle = _files(front, root, path, snapshots), None
+                key["private"][name] = snapshots.add(_read_asset(root, asset, path))
+        files, skip_reason = _snapshot_files(front, root, path, snapshots), None
     except BadInput as problem:
-        messages, files, key, obstacle = (), {}, {}, problem
-    programs, service = mocks.needs(front.prerequisites, front.category)
+        messages, files, key, skip_reason = (), {}, {}, problem
+    programs, service = mocks.parse_prerequisites(front.prerequisites, front.category)
     return Task(
         id=task_id,
         name=front.name or task_id,
@@ -160,5 +166,5 @@ def load(root: Path, task_id: str, category: str, snapshots: Snapshots) -> Task:
         programs=programs,
         service=service,
         key=key,
-        obstacle=obstacle,
+        skip_reason=skip_reason,
     )

@@ -6,93 +6,82 @@ from urllib.parse import urlsplit
 
 from ...core.addresses import is_loopback
 from ...core.errors import ClawprofError
-from ...openclaw.releases import Release
 from ...render import units
 from ...render.text import Translator
 from ...render.units import points
-from .. import attempt_totals, estimate, summary, weights
-from ..agent.agent_plan import AgentPlan, AnyPlan
-from ..cua.screen_plan import ScreenPlan
+from .. import attempt_totals, execution, registry, summary
+from ..estimate import Estimate
 from ..run_format import Row
-from ..task import Task
+from ..run_plan import RunPlan
 from .suite_view import why
 
 
-def outlook(plan: AnyPlan, wanted: list[tuple[Task, int]], say: Translator) -> list[str]:
-    """The cost, and whatever will be missing from the result."""
-    lines = _agent_outlook(plan, wanted, say) if isinstance(plan, AgentPlan) else _screen_outlook(plan, wanted, say)
-    if skipped := list(dict.fromkeys(task.id for task, _ in wanted if task.obstacle)):
-        lines.append(say("suite.cost.skipped", tasks=", ".join(skipped)))
+def describe_plans(plans: Sequence[RunPlan], say: Translator) -> list[str]:
+    """Say what each run may cost, what will be missing from its result, and what holds for all the runs."""
+    lines = []
+    for plan in plans:
+        pending = plan.find_pending()
+        lines += [
+            plan.describe(say),
+            *_describe_estimate(plan.estimate_pending(pending), say),
+            *plan.list_warnings(say),
+        ]
+        if skipped := list(dict.fromkeys(task.id for task, _ in pending if task.skip_reason)):
+            lines.append(say("suite.cost.skipped", tasks=", ".join(skipped)))
+        if plan.consent_key:
+            lines.append(say(plan.consent_key, model=plan.run.setup.model))
+    return lines + _describe_limits(plans, say)
+
+
+def _describe_estimate(cost: Estimate, say: Translator) -> list[str]:
+    if not cost.count:
+        return []
+    sentences = [
+        say(cost.text_key, count=cost.count, tokens=units.whole(cost.tokens), calls=cost.calls_a_turn),
+        say("suite.cost.price", usd=units.dollars(cost.usd)) if cost.usd else say("suite.cost.no_price"),
+        "" if cost.longest_s is None else say("suite.cost.time", time=units.roughly(cost.longest_s)),
+    ]
+    lines = [say.sentences(sentences)]
+    if (judge := cost.judge) and judge.usable:
+        lines.append(say("suite.cost.judge", model=judge.model, count=judge.verdicts, tokens=units.whole(judge.tokens)))
+    elif judge:
+        lines.append(say("suite.cost.no_judge", count=judge.verdicts))
     return lines
 
 
-def bounds(plans: Sequence[AnyPlan], say: Translator) -> list[str]:
-    """What holds for all the runs of a command."""
-    asked = plans[0].options
-    tokens = asked.max_tokens or (None if asked.max_cost else estimate.default_limit(plans))
-    lines = [say("suite.limit.max_cost", usd=units.dollars(asked.max_cost))] if asked.max_cost else []
+def _describe_limits(plans: Sequence[RunPlan], say: Translator) -> list[str]:
+    options = plans[0].options
+    tokens = options.max_tokens or (None if options.max_cost else execution.estimate_default_limit(plans))
+    lines = [say("suite.limit.max_cost", usd=units.dollars(options.max_cost))] if options.max_cost else []
     lines += [say("suite.limit.max_tokens", tokens=units.whole(tokens))] if tokens else []
-    if asked.scheduler:
-        place = urlsplit(asked.scheduler)
+    if options.scheduler:
+        place = urlsplit(options.scheduler)
         exposed = place.scheme != "tls" and not is_loopback(place.hostname or "")
-        lines.append(say.sentences([say("cluster.on", address=asked.scheduler), say("cluster.no_tls") * exposed]))
+        warning = say("cluster.no_tls") if exposed else ""
+        lines.append(say.sentences([say("cluster.on", address=options.scheduler), warning]))
     return lines
-
-
-def _price(usd: float | None, say: Translator) -> str:
-    return say("suite.cost.price", usd=units.dollars(usd)) if usd else say("suite.cost.no_price")
-
-
-def _screen_outlook(plan: ScreenPlan, wanted: list[tuple[Task, int]], say: Translator) -> list[str]:
-    usage, setup = estimate.of_screens(plan, wanted), plan.run.setup
-    space = f"{setup.space} ({setup.preset})" if setup.preset else setup.space
-    cost = say("cua.cost", requests=usage.requests, tokens=units.whole(usage.tokens))
-    subject = say("cua.subject", model=setup.model, dataset=setup.dataset, space=space)
-    lines = [subject, say.sentences([cost, _price(usage.cost_usd, say)])] if usage.requests else [subject]
-    return lines + [say("cua.ollama_window")] * (plan.target.api == "ollama")
-
-
-def _agent_outlook(plan: AgentPlan, wanted: list[tuple[Task, int]], say: Translator) -> list[str]:
-    cost, setup = estimate.of(plan, wanted), plan.run.setup
-    lines = [say("progress.subject", version=setup.openclaw, model=setup.model)]
-    if cost.attempts:
-        figures = {"attempts": cost.attempts, "tokens": units.whole(cost.tokens), "calls": estimate.CALLS_A_TURN}
-        longest = say("suite.cost.time", time=units.roughly(cost.longest_s))
-        lines.append(say.sentences([say("suite.cost", **figures), _price(cost.usd, say), longest]))
-    if cost.judged and plan.judge.usable:
-        lines.append(
-            say("suite.cost.judge", model=plan.judge.model, count=cost.judged, tokens=units.whole(cost.judge_tokens))
-        )
-    elif cost.judged:
-        lines.append(say("suite.cost.no_judge", count=cost.judged))
-    lines += [] if setup.sandbox else [say("suite.cost.unconfined")]
-    lines += [say("suite.network.host")] * (setup.sandbox and setup.network == "host")
-    lines += [say.problem(plan.network_obstacle)] if plan.network_obstacle else []
-    lines += [say("suite.network.none")] * (setup.network == "none")
-    lines += [] if Release(version := plan.loan.installation.version).tested else [say("untested", version=version)]
-    return lines + [say.problem(problem) for problem in plan.warnings]
 
 
 class Tracker:
     """Gives `show` a line about each finished attempt, and the standing: score so far, cost and time left."""
 
     def __init__(
-        self, plan: AnyPlan, left: int, say: Translator, show: Callable[[str, str], None], tell: Callable[[str], None]
+        self, plan: RunPlan, left: int, say: Translator, show: Callable[[str, str], None], tell: Callable[[str], None]
     ) -> None:
         self._tasks, self._rows, self._tell = plan.run.tasks, plan.folder.rows(), tell
         self._total, self._left, self._say, self._show = left, left, say, show
-        self._ran = 0
+        self._weights, self._ran = registry.load(plan.run.suite).weights, 0
         self._began: float | None = None
         self.left_s: float | None = None
         self.whole_s: float | None = None
 
-    def began(self) -> None:
+    def on_start(self) -> None:
         self._began = self._began or time.monotonic()
 
     def warn(self, problem: ClawprofError) -> None:
         self._tell(f"! {self._say.problem(problem)}")
 
-    def finished(self, row: Row) -> None:
+    def on_finish(self, row: Row) -> None:
         say, self._rows[row.slot] = self._say, row
         self._left -= 1
         if self._began and row.status != "skipped":
@@ -109,7 +98,7 @@ class Tracker:
     def standing(self) -> str:
         say, rows = self._say, self._rows.values()
         score, usage = (
-            weights.value(self._tasks, summary.task_means(rows)),
+            self._weights.compute_value(self._tasks, summary.compute_task_means(rows)),
             attempt_totals.total(row.usage for row in rows),
         )
         parts = [f"{self._total - self._left}/{self._total}"]

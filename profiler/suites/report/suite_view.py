@@ -1,6 +1,7 @@
 """A suite run in words, for the terminal, the page and the agent."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...core.json_access import Json
@@ -9,6 +10,7 @@ from ...openclaw.releases import Release
 from ...render import charts, terminal, units
 from ...render.tables import Table
 from ...render.text import Translator, plain
+from .. import registry
 from ..run_format import AttemptUsage, Row
 from ..summary import Summary
 
@@ -64,13 +66,14 @@ def category(name: str, part: Json) -> Category:
 
 
 def category_name(suite: str, name: str, say: Translator) -> str:
-    return say.of("category", name) if suite in ("zh", "cua") else plain(name, 60)
+    return say.of("category", name) if registry.load(suite).translates_categories else plain(name, 60)
 
 
 class SuiteView:
     def __init__(self, summary: Summary, other: Summary | None, say: Translator) -> None:
         self.summary, self.say = summary, say
-        self.content = content = summary.content(other)
+        self.report, self.details = summary.build_report(other), summary.suite.summarize(summary)
+        self.content = content = self.report.model_dump() | (self.details.model_dump() if self.details else {})
         self.comparison: Json | None = content["comparison"]
         self.title = say.of("suite.name", content["suite"])
         self.score = units.points(content["score"])
@@ -93,6 +96,11 @@ class SuiteView:
         levels = content["difficulties"] if len(content["difficulties"]) > 1 else {}
         self.difficulties = [category(say(f"suite.difficulty.{n}"), levels[n]) for n in _DIFFICULTIES if n in levels]
 
+    def render_page(self) -> str | Iterable[bytes]:
+        from . import suite_page
+
+        return suite_page.render(self)
+
     @property
     def breakdowns(self) -> list[tuple[str, list[Category]]]:
         """Further ways to group the tasks, each with its title."""
@@ -104,14 +112,12 @@ class SuiteView:
         named = {
             "thinking": content["thinking"],
             "judge": content["judge"],
-            "search": say.of("suite.search", content["search"] or "none"),
+            "search": say.of("suite.search", content["search"] or "none") if content["openclaw"] else None,
             "seed": None if content["seed"] is None else str(content["seed"]),
             "skills": ", ".join(content["skills"]),
-            "commit": (content["task_commit"] or say("suite.unknown"))[:7]
-            if content["suite"] == "pinchbench"
-            else None,
         }
-        own = [plain(content["model"], 120), f"OpenClaw {plain(content['openclaw'], 40)}"]
+        own = [plain(content["model"], 120)]
+        own += [f"OpenClaw {plain(content['openclaw'], 40)}"] if content["openclaw"] else []
         return own + [f"{say(f'suite.setup.{name}')} {plain(value, 120)}" for name, value in named.items() if value]
 
     def _spent(self, usage: Json) -> tuple[str, str]:
@@ -143,7 +149,7 @@ class SuiteView:
 
     @property
     def time_bars(self) -> list[charts.Bar]:
-        if (spent := self.content["time_ms"]) is None:
+        if (spent := self.content["time_ms"]) is None or not self.content["openclaw"]:
             return []
         parts = [(str(phase), self.say(f"phase.{phase}"), spent[phase]) for phase in PHASES]
         own = max(self.content["duration_s"] * 1000 - sum(spent.values()), 0)
@@ -151,11 +157,7 @@ class SuiteView:
 
     @property
     def standing(self) -> str:
-        if self.content["suite"] != "pinchbench":
-            return self.say("suite.standing.zh" if self.content["suite"] == "zh" else "suite.standing.own")
-        reasons = [self.say(f"suite.departure.{reason}") for reason in self.content["departures"]]
-        joined = self.say("text.semicolon").join(reasons)
-        return self.say("suite.not_comparable", reasons=joined) if reasons else self.say("suite.comparable")
+        return self.say(self.summary.suite.standing_key)
 
     @property
     def notes(self) -> list[str]:

@@ -11,7 +11,7 @@ from ...core.errors import BadInput
 from ...core.json_access import Json, get_string
 from ...core.record import first_fault
 from ..agent.graders import Graders, GraderWorkspace
-from ..task import Task, TaskMessage, WebPage, below_a_file, stays_inside
+from ..task import Task, TaskMessage, WebPage, find_path_below_file, stays_inside
 
 _AT_ONCE = 4
 
@@ -22,11 +22,11 @@ class _GeneratedTask(BaseModel):
     pages: list[WebPage]
 
 
-async def ask(desk: GraderWorkspace, task: Task, job: str, seed: int, **more: object) -> Json:
-    return await desk.run({"job": job, "task": task.id, "seed": seed, **more}, {}, task.key["sources"])
+async def run_job(workspace: GraderWorkspace, task: Task, job: str, seed: int, **more: object) -> Json:
+    return await workspace.run({"job": job, "task": task.id, "seed": seed, **more}, {}, task.key["sources"])
 
 
-def validated(answer: Json, name: str) -> _GeneratedTask:
+def validate(answer: Json, name: str) -> _GeneratedTask:
     if "problem" in answer:
         raise BadInput("task_raised", path=name, reason=get_string(answer, "detail") or get_string(answer, "problem"))
     try:
@@ -39,7 +39,7 @@ def validated(answer: Json, name: str) -> _GeneratedTask:
         raise BadInput("task_field", path=name, key="prompt", reason="empty")
     if outside := [file for file in drawn.files if not stays_inside(file)]:
         raise BadInput("task_file_outside", path=name, name=outside[0])
-    if clash := below_a_file(drawn.files):
+    if clash := find_path_below_file(drawn.files):
         raise BadInput("task_file_in_file", path=name, name=clash)
     if wrong := [page.url for page in drawn.pages if not is_address(page.url, ("https",))]:
         raise BadInput("task_field", path=name, key=wrong[0], reason="https://…")
@@ -47,21 +47,21 @@ def validated(answer: Json, name: str) -> _GeneratedTask:
 
 
 def draw_all(tasks: list[Task], graders: Graders, seed: int) -> list[Task]:
-    async def one(task: Task, turn: asyncio.Semaphore) -> Task:
-        if task.obstacle:
+    async def draw_one(task: Task, turn: asyncio.Semaphore) -> Task:
+        if task.skip_reason:
             return task
-        async with turn, graders.desk() as desk:
-            answer = await ask(desk, task, "draw", seed)
+        async with turn, graders.open_workspace() as workspace:
+            answer = await run_job(workspace, task, "draw", seed)
         try:
-            drawn = validated(answer, f"{task.id}.py")
+            drawn = validate(answer, f"{task.id}.py")
         except BadInput as problem:
-            return replace(task, obstacle=problem)
+            return replace(task, skip_reason=problem)
         files = {name: graders.snapshots.add(base64.b64decode(content)) for name, content in drawn.files.items()}
         key = task.key | {"references": answer["references"]}
         return replace(task, messages=tuple(drawn.messages), files=files, pages=tuple(drawn.pages), key=key)
 
-    async def every() -> list[Task]:
+    async def draw_each() -> list[Task]:
         turn = asyncio.Semaphore(_AT_ONCE)
-        return list(await asyncio.gather(*(one(task, turn) for task in tasks)))
+        return list(await asyncio.gather(*(draw_one(task, turn) for task in tasks)))
 
-    return asyncio.run(every())
+    return asyncio.run(draw_each())

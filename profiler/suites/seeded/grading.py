@@ -5,7 +5,7 @@ from statistics import fmean
 
 from ...core.json_access import Json, get_dict
 from ...openclaw.events.tools import text_of
-from ..agent.graders import Graders, failed
+from ..agent.graders import Graders, score_failure
 from ..agent.judge import Judge
 from ..run_folder import AttemptFolder
 from ..run_format import Attempt, JudgeVerdict, Row, ScorePart
@@ -13,7 +13,7 @@ from ..task import Task
 from . import generation, rubric
 
 
-def checkpoints(marked: Json) -> ScorePart | None:
+def score_checkpoints(marked: Json) -> ScorePart | None:
     if marked["checks"] is None:
         return None
     marks = {name: float(mark) for name, mark in marked["checks"].items()}
@@ -22,9 +22,9 @@ def checkpoints(marked: Json) -> ScorePart | None:
     )
 
 
-def unjudged(marked: Json) -> str | None:
-    """Why work that a judge would grade gets 0 without one."""
-    checks = checkpoints(marked)
+def find_reason_to_skip_judge(marked: Json) -> str | None:
+    """Return why work that a judge would grade gets 0 without one."""
+    checks = score_checkpoints(marked)
     return "produced_nothing" if not marked["produced"] else "gate_failed" if checks and not checks.strict else None
 
 
@@ -43,18 +43,18 @@ class SeededGrader:
             message for event in events if (message := get_dict(event, "message")).get("role") in ("user", "assistant")
         ]
         reply = text_of(said[-1]) if said and said[-1]["role"] == "assistant" else ""
-        async with self.graders.desk(folder.workspace) as desk:
-            marked = await generation.ask(desk, task, "mark", self.seed, reply=reply)
-        if failure := failed(marked):
+        async with self.graders.open_workspace(folder.workspace) as workspace:
+            marked = await generation.run_job(workspace, task, "mark", self.seed, reply=reply)
+        if failure := score_failure(marked):
             row.automated, row.score = failure, failure.score
             return row
-        row.automated = checkpoints(marked)
+        row.automated = score_checkpoints(marked)
         if not task.key["rubric"]:
             row.score = row.automated.score if row.automated else None
-        elif reason := unjudged(marked):
+        elif reason := find_reason_to_skip_judge(marked):
             row.score, row.judge = 0, JudgeVerdict(score=0, withheld=reason)
         else:
-            row.judge = await rubric.verdict(self.judge, task.key["rubric"], marked)
+            row.judge = await rubric.ask_judge(self.judge, task.key["rubric"], marked)
             weight = task.key["judge_weight"] if row.automated else 1
             row.score = None if row.judge.score is None else min(1 - weight + weight * row.judge.score, 1)
         return row

@@ -1,18 +1,16 @@
-"""A folder of seeded tasks as a suite of the engine. Each `NAME.py` is a task; all else there is shared by them."""
+"""Load a folder of seeded tasks. Each `NAME.py` is a task; all else there is shared by them."""
 
 from pathlib import Path
 
-from ... import VERSION
-from ...core import folders, paths, reading
+from ...core import folders, reading
 from ...core.errors import BadInput, os_reason
 from ..agent.agent_suite import AgentTaskSet
 from ..agent.judge import Judge
 from ..run_format import TASK_ID, Origin
-from ..task import Snapshots, Task, digest_of
+from ..task import Snapshots, Task, compute_digest
 from . import generation, grading, taskfile
 
-ZH = paths.ROOT / "suites" / "zh"
-# SuperCLUE-OpenClaw's judge. It reasons before it answers.
+# This is SuperCLUE-OpenClaw's judge. It reasons before it answers.
 JUDGE = Judge(model="google/gemini-3.1-pro-preview", max_tokens=8192)
 _MAX_BYTES, _MAX_FILES = 100 << 20, 2000
 
@@ -21,13 +19,13 @@ def _is_task(name: str) -> bool:
     return name.endswith(".py") and "/" not in name and not name.startswith(("_", "."))
 
 
-def _shared(root: Path, snapshots: Snapshots) -> dict[str, str]:
-    found, room = {}, _MAX_BYTES
+def _snapshot_shared_files(root: Path, snapshots: Snapshots) -> dict[str, str]:
+    found, left_bytes = {}, _MAX_BYTES
     for count, (name, _) in enumerate(folders.entries(root, skip=lambda name: name[0] == "." or name == "__pycache__")):
         path = root / name
         if not _is_task(name) and path.is_file() and not path.is_symlink():
-            room -= path.stat().st_size
-            if room < 0 or count > _MAX_FILES:
+            left_bytes -= path.stat().st_size
+            if left_bytes < 0 or count > _MAX_FILES:
                 raise BadInput("tasks_too_large", path=root, megabytes=_MAX_BYTES >> 20, files=_MAX_FILES)
             try:
                 found[name] = snapshots.add(
@@ -38,13 +36,13 @@ def _shared(root: Path, snapshots: Snapshots) -> dict[str, str]:
     return found
 
 
-def _task(path: Path, shared: dict[str, str], snapshots: Snapshots) -> Task:
+def _load_task(path: Path, shared: dict[str, str], snapshots: Snapshots) -> Task:
     if not TASK_ID.match(path.stem):
         raise BadInput("task_name", path=path)
     try:
         heading, kind, source = taskfile.read(path)
     except BadInput as problem:
-        return Task(path.stem, path.stem, "general", "automated", obstacle=problem)
+        return Task(path.stem, path.stem, "general", "automated", skip_reason=problem)
     sources = shared | {path.name: snapshots.add(source.encode())}
     code = {name: digest for name, digest in sources.items() if not name.lower().startswith("readme")}
     return Task(
@@ -57,16 +55,16 @@ def _task(path: Path, shared: dict[str, str], snapshots: Snapshots) -> Task:
         timeout_s=heading.timeout_s,
         offline=True,
         key={"sources": sources, "rubric": heading.rubric, "judge_weight": heading.judge_weight},
-        version=digest_of(code),
+        version=compute_digest(code),
     )
 
 
-def load(root: Path, snapshots: Snapshots) -> AgentTaskSet:
+def load(root: Path, snapshots: Snapshots, version: str | None) -> AgentTaskSet:
     paths = sorted(path for path in root.glob("*.py") if _is_task(path.name))
     if not paths:
         pinchbench = any(root.glob("tasks/*.md"))
         raise BadInput("tasks_are_pinchbench" if pinchbench else "tasks_none", path=root)
-    shared = _shared(root, snapshots)
-    tasks = {path.stem: _task(path, shared, snapshots) for path in paths}
-    origin = Origin(version=VERSION if root == ZH else None, tasks=len(tasks))
+    shared = _snapshot_shared_files(root, snapshots)
+    tasks = {path.stem: _load_task(path, shared, snapshots) for path in paths}
+    origin = Origin(version=version, tasks=len(tasks))
     return AgentTaskSet(root, tasks, origin, grading.SeededGrader, judge=JUDGE, draw=generation.draw_all)

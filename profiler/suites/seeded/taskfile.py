@@ -27,7 +27,7 @@ class Heading(BaseModel):
 
 
 def read(path: Path) -> tuple[Heading, Grading, str]:
-    """The last is its source."""
+    """Return the task's heading, its kind of grading and its source."""
     source, names = reading.read_text(path, 1 << 20), {name.upper() for name in Heading.model_fields}
     try:
         tree = ast.parse(source)

@@ -20,22 +20,22 @@ _EMPTY = ("nothing", "claim", "empty", "pasted")
 class TaskValidation:
     task: Task
     trials: int = 0
-    # The seed, if one matters, and what went wrong.
+    # Each failure has the seed, if one matters, and what went wrong.
     failures: list[tuple[int | None, ClawprofError]] = field(default_factory=list)
-    checked: bool = True  # False where only a judge could tell right from wrong.
+    checked: bool = True  # This is false where only a judge could tell right from wrong.
     best_wrong: float | None = None
     drawings: set[str] = field(default_factory=set, repr=False)
 
 
 def _score(trial: Json, task: Task) -> float:
-    """The most that it could get."""
+    """Return the most that the trial could get."""
     if task.key["rubric"]:
-        return 0 if grading.unjudged(trial) else 1
-    part = grading.checkpoints(trial)
+        return 0 if grading.find_reason_to_skip_judge(trial) else 1
+    part = grading.score_checkpoints(trial)
     return (part.score or 0) if part else 0
 
 
-def _faults(answer: Json, task: Task) -> Iterator[ClawprofError]:
+def _find_faults(answer: Json, task: Task) -> Iterator[ClawprofError]:
     if not answer["repeatable"]:
         yield BadInput("proof_unrepeatable")
     counts = Counter(trial["kind"] for trial in answer["trials"])
@@ -58,31 +58,31 @@ def _faults(answer: Json, task: Task) -> Iterator[ClawprofError]:
 
 def _add(proof: TaskValidation, seed: int, answer: Json) -> None:
     try:
-        drawn = generation.validated(answer, f"{proof.task.id}.py")
+        drawn = generation.validate(answer, f"{proof.task.id}.py")
     except BadInput as problem:
         proof.failures.append((seed, problem))
         return
     proof.drawings.add(drawn.model_dump_json())
     proof.trials, proof.checked = proof.trials + len(answer["trials"]), answer["checked"]
-    proof.failures += [(seed, fault) for fault in _faults(answer, proof.task)]
+    proof.failures += [(seed, fault) for fault in _find_faults(answer, proof.task)]
     wrong = [_score(t, proof.task) for t in get_dicts(answer, "trials") if t["kind"] == "wrong" and t.get("checks")]
     proof.best_wrong = max([*wrong, *([] if proof.best_wrong is None else [proof.best_wrong])], default=None)
 
 
-async def prove(
+async def validate_tasks(
     tasks: list[Task], graders: Graders, seeds: Sequence[int], advance: Callable[[int], None]
 ) -> list[TaskValidation]:
     proofs, turn = [TaskValidation(task) for task in tasks], asyncio.Semaphore(os.cpu_count() or 1)
-    jobs = [(proof, seed) for proof in proofs for seed in seeds if not proof.task.obstacle]
+    jobs = [(proof, seed) for proof in proofs for seed in seeds if not proof.task.skip_reason]
 
-    async def one(proof: TaskValidation, seed: int) -> Json:
-        async with turn, graders.desk() as desk:
-            answer = await generation.ask(desk, proof.task, "prove", seed)
+    async def run_one(proof: TaskValidation, seed: int) -> Json:
+        async with turn, graders.open_workspace() as workspace:
+            answer = await generation.run_job(workspace, proof.task, "prove", seed)
         advance(len(jobs))
         return answer
 
-    for (proof, seed), answer in zip(jobs, await asyncio.gather(*(one(*job) for job in jobs)), strict=True):
+    for (proof, seed), answer in zip(jobs, await asyncio.gather(*(run_one(*job) for job in jobs)), strict=True):
         _add(proof, seed, answer)
     for proof in proofs:
-        proof.failures += [(None, proof.task.obstacle)] if proof.task.obstacle else []
+        proof.failures += [(None, proof.task.skip_reason)] if proof.task.skip_reason else []
     return proofs

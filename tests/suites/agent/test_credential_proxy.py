@@ -14,7 +14,7 @@ from tests.support.https_proxy import https_proxy
 KEY = "sk-real-0123456789"
 
 
-def relayed(work):
+def run_with_proxy(work):
     """Returns what `work` does, and the keys that reached the server."""
     received = []
 
@@ -25,26 +25,26 @@ def relayed(work):
     async def run():
         app = web.Application()
         app.router.add_post("/v1/chat", echo)
-        async with TestServer(app) as server, CredentialProxy() as relay, aiohttp.ClientSession() as http:
-            return await work(server, relay, http)
+        async with TestServer(app) as server, CredentialProxy() as proxy, aiohttp.ClientSession() as http:
+            return await work(server, proxy, http)
 
     return asyncio.run(run()), received
 
 
 def test_the_settings_hold_a_stand_in_and_the_server_gets_the_key():
-    async def work(server, relay, http):
-        settings = await relay.disguise({"baseUrl": str(server.make_url("/v1")), "apiKey": ApiKey(KEY)})
+    async def work(server, proxy, http):
+        settings = await proxy.hide_keys({"baseUrl": str(server.make_url("/v1")), "apiKey": ApiKey(KEY)})
         answer = await http.post(f"{settings['baseUrl']}/chat", headers={"X-Key": settings["apiKey"]})
         return KEY in json.dumps(settings), answer.status, await answer.text()
 
-    assert relayed(work) == ((False, 401, "Wrong: [redacted]"), [KEY])
+    assert run_with_proxy(work) == ((False, 401, "Wrong: [redacted]"), [KEY])
 
 
 def test_a_key_goes_to_one_host_only(tmp_path, monkeypatch):
-    async def work(server, relay, http):
-        bound = await relay.disguise({"baseUrl": "https://model.example.com/v1", "apiKey": ApiKey(KEY)})
-        free = await relay.disguise(ApiKey("search-0123456789"))
-        trust = ssl.create_default_context(cadata=relay.authority.certificate.decode())
+    async def work(server, proxy, http):
+        bound = await proxy.hide_keys({"baseUrl": "https://model.example.com/v1", "apiKey": ApiKey(KEY)})
+        free = await proxy.hide_keys(ApiKey("search-0123456789"))
+        trust = ssl.create_default_context(cadata=proxy.authority.certificate.decode())
         with https_proxy(server.port, tmp_path) as (env, _):
             monkeypatch.setenv("https_proxy", env["HTTPS_PROXY"])
             aiohttp.connector._SSL_CONTEXT_VERIFIED.load_verify_locations(env["SSL_CERT_FILE"])
@@ -55,10 +55,10 @@ def test_a_key_goes_to_one_host_only(tmp_path, monkeypatch):
                 ("thief", free),
             ):
                 url = f"https://{host}.example.com/v1/chat"
-                await http.post(url, headers={"X-Key": key}, proxy=relay.env["HTTPS_PROXY"], ssl=trust)
+                await http.post(url, headers={"X-Key": key}, proxy=proxy.env["HTTPS_PROXY"], ssl=trust)
         return bound["baseUrl"], [bound["apiKey"], KEY, "search-0123456789", free]
 
-    (address, expected), received = relayed(work)
+    (address, expected), received = run_with_proxy(work)
     assert (address, received) == ("https://model.example.com/v1", expected)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from profiler.suites.agent.sandbox import bubblewrap
-from profiler.suites.agent.sandbox.resource_limits import ResourceLimits, watched
+from profiler.suites.agent.sandbox.resource_limits import ResourceLimits, watch_resources
 
 SMALL = ResourceLimits(memory_bytes=100 << 20, processes=20, cpu_s=60, disk_bytes=20 << 20)
 
@@ -23,10 +23,10 @@ SMALL = ResourceLimits(memory_bytes=100 << 20, processes=20, cpu_s=60, disk_byte
 )
 def test_a_sandbox_is_ended_at_a_limit(tmp_path, command, limits, expected):
     async def run():
-        box = bubblewrap.confinement(wanted=True).sandbox(network=False)
+        box = bubblewrap.set_up_confinement(wanted=True).sandbox(network=False)
         box.show(tmp_path, "/tmp", writable=True)
         process = await asyncio.create_subprocess_exec(*box.command("/bin/bash", "-c", command))
-        async with watched(process.pid, [tmp_path], limits, exceeded.append):
+        async with watch_resources(process.pid, [tmp_path], limits, exceeded.append):
             return await asyncio.wait_for(process.wait(), 40)
 
     exceeded = []

@@ -1,8 +1,6 @@
 import pytest
 
-from tests.suites.cua.conftest import (
-    run,  # noqa: F401
-)
+from tests.suites.cua.conftest import model, run  # noqa: F401 - pytest finds fixtures by name.
 from tests.support.cua_datasets import dataset, grounding
 
 

@@ -49,10 +49,10 @@ def test_an_unknown_price_is_not_free(run, model, twelve, tmp_path, cost):
     assert (done.code, "cost of local/seer is unknown" in done.err, len(model.served)) == (2, True, 1)
 
 
-def limited(tokens, lanes=4):
+def limited(tokens, workers=4):
     budget = SuiteBudget()
     budget.set_limits(tokens, None, 0)
-    budget.next_model(None, 10**6, lanes, 0)
+    budget.next_model(None, 10**6, workers, 0)
     return budget
 
 
@@ -67,7 +67,7 @@ def test_the_shares_of_attempts_side_by_side_never_pass_the_limit():
     first = budget.admit(1)
     assert (first.allowance.tokens, budget.admit(1)) == (1000, "wait")
     budget.settle(first, spent(100))
-    budget.graded()
+    budget.finish_grading()
     grants = [budget.admit(size) for size in (2, 2, 1, 1)]
     assert [grant if grant == "wait" else grant.allowance.tokens for grant in grants] == [600, "wait", 300, "wait"]
 
@@ -120,14 +120,14 @@ def test_a_trajectory_is_stopped_between_its_screens_and_made_again_on_resuming(
         ("/api/chat", {"messages": [ASKED]}),
     ],
 )
-def test_the_relay_counts_each_wire_and_refuses_the_request_that_would_go_over(model, path, body):
+def test_the_proxy_counts_each_wire_and_refuses_the_request_that_would_go_over(model, path, body):
     async def loop():
-        async with CredentialProxy() as relay, aiohttp.ClientSession() as http:
-            relay.meter, attempt = Meter(Allowance(10_000)), spent(0)
-            address = (await relay.disguise({"baseUrl": model.url}))["baseUrl"] + path
+        async with CredentialProxy() as proxy, aiohttp.ClientSession() as http:
+            proxy.meter, attempt = Meter(Allowance(10_000)), spent(0)
+            address = (await proxy.hide_keys({"baseUrl": model.url}))["baseUrl"] + path
             while (reply := await http.post(address, json=body | {"model": "m", "stream": True})).ok:
                 await reply.read()
-            relay.meter.conclude(attempt)
+            proxy.meter.conclude(attempt)
             return attempt
 
     model.behaviour.script = lambda _: Reply('{"output_tokens": 999999}')
@@ -144,8 +144,8 @@ def test_max_requests_is_below_parallel(run, model, twelve):
 
 def test_an_agents_side_by_side_requests_take_turns(model):
     async def burst():
-        async with CredentialProxy(turns=asyncio.Semaphore(2)) as relay, aiohttp.ClientSession() as http:
-            address = (await relay.disguise({"baseUrl": model.url}))["baseUrl"] + "/v1/chat/completions"
+        async with CredentialProxy(turns=asyncio.Semaphore(2)) as proxy, aiohttp.ClientSession() as http:
+            address = (await proxy.hide_keys({"baseUrl": model.url}))["baseUrl"] + "/v1/chat/completions"
             return [reply.status for reply in await asyncio.gather(*(http.post(address, json={}) for _ in range(6)))]
 
     model.behaviour.first_token_s = 0.5
@@ -157,8 +157,8 @@ class Fragile:
 
     async def prepare(self, task=None): ...
     async def close(self): ...
-    def began(self): ...
-    def finished(self, row): ...
+    def on_start(self): ...
+    def on_finish(self, row): ...
 
     async def attempt(self, task, sample, folder, allowance):
         if task.id == "poison":

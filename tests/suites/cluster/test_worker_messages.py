@@ -7,10 +7,8 @@ import pytest
 
 from profiler.core.errors import BadInput
 from profiler.openclaw.config import config_file, model_resolution
-from profiler.suites.agent import agent_plan
-from profiler.suites.budget import SuiteBudget
+from profiler.suites import execution, option_sources
 from profiler.suites.cluster import archive
-from profiler.suites.cluster.worker_messages import AgentMessages, ScreenMessages
 from tests.suites.cua.test_vision_worker import changed
 from tests.support.checkouts import checkout, task
 
@@ -51,7 +49,7 @@ def test_a_key_leaves_the_client_only_as_a_variables_name(tmp_path, setting, env
 
 
 @pytest.mark.gateway
-def test_an_order_holds_no_key_no_grader_and_no_path(tmp_path):
+def test_a_message_holds_no_key_no_grader_and_no_path(tmp_path):
     root = checkout(tmp_path / "tasks", {"a": task(checks="return {'the secret check': 1}")})
     settings = {
         "agents": {"defaults": {"model": "anthropic/claude-x"}},
@@ -59,9 +57,9 @@ def test_an_order_holds_no_key_no_grader_and_no_path(tmp_path):
     }
     user = user_of(tmp_path, settings, ANTHROPIC_API_KEY=SECRET, GEMINI_API_KEY=SECRET + "2")
     values = {"suite": "pinchbench", "bench_root": root, "output": tmp_path / "runs", "scheduler": "127.0.0.1:1"}
-    with agent_plan.planned(values | {"openclaw": "2026.7.1-2"}, user, print, SuiteBudget()) as plan:
-        orders = AgentMessages(plan)
-        sent = pickle.dumps([orders.kit, orders.task(plan.tasks[0])]).decode("latin-1")
+    with execution.open_plans(*option_sources.parse(values | {"openclaw": "2026.7.1-2"}), user, print) as (plan,):
+        messages = plan.create_messages()
+        sent = pickle.dumps([messages.setup, messages.encode_task(plan.tasks[0])]).decode("latin-1")
     assert [word for word in (SECRET, "the secret check", str(tmp_path)) if word in sent] == []
     assert ("${ANTHROPIC_API_KEY}" in sent, "${GEMINI_API_KEY}" in sent) == (True, True)
 
@@ -71,17 +69,17 @@ def test_an_address_with_a_password_is_not_sent(model, twelve, tmp_path, address
     changed(tmp_path, lambda _, provider: provider.update(baseUrl=address))
     values = {"suite": "cua", "dataset": twelve[1], "scheduler": "127.0.0.1:1"}
     with (
-        agent_plan.planned(values, config_file.load(), print, SuiteBudget()) as plan,
+        execution.open_plans(*option_sources.parse(values), config_file.load(), print) as (plan,),
         pytest.raises(BadInput, match="cluster_address_secret"),
     ):
-        ScreenMessages(plan)
+        plan.create_messages()
 
 
 LINK, FILE = stat.S_IFLNK, stat.S_IFREG
 
 
 @pytest.mark.parametrize(
-    "parcel",
+    "entries",
     [
         [("../out", FILE, b"x")],
         [("{out}", FILE, b"x")],
@@ -89,7 +87,7 @@ LINK, FILE = stat.S_IFLNK, stat.S_IFREG
         [("link", LINK, b"../out"), ("link", FILE, b"x")],
     ],
 )
-def test_a_parcel_writes_nothing_outside_its_folder(tmp_path, parcel):
+def test_an_archive_writes_nothing_outside_its_folder(tmp_path, entries):
     with pytest.raises((ValueError, FileExistsError)):
-        archive.unpack([(name.format(out=tmp_path / "out"), *rest) for name, *rest in parcel], tmp_path / "in")
+        archive.unpack([(name.format(out=tmp_path / "out"), *rest) for name, *rest in entries], tmp_path / "in")
     assert not (tmp_path / "out").exists()

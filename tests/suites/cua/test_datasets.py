@@ -85,7 +85,9 @@ def test_public_sets_are_graded_without_their_images(grade, sample, name, count,
     rows = []
     for item in items.values():
         item.size = item.size or (3000, 3000)
-        said = [dataset_validation.perfect(item, number, THOUSANDTHS) for number in range(len(item.screens))]
+        said = [
+            dataset_validation.build_perfect_reply(item, number, THOUSANDTHS) for number in range(len(item.screens))
+        ]
         rows.append({"id": item.id, "raw_response": said, "img_size": item.size})
     report = grade(public(sample), rows, "--space", "0-1000").json
     assert (report["dataset"], report["graded"], report["score"]) == (name, count, 100)

@@ -36,7 +36,9 @@ def test_a_new_recording_agrees_with_the_committed_one(record, clawprof, tmp_pat
         *([right for step in item.steps for right in step.actions] for item in (new, old)), strict=True
     ):
         assert now.model_dump(exclude={"boxes"}) == was.model_dump(exclude={"boxes"})
-        assert all(scoring.inside(screen_prompts.middle(a), b) for a, b in zip(now.boxes, was.boxes, strict=True))
+        assert all(
+            scoring.is_inside(screen_prompts.find_centre(a), b) for a, b in zip(now.boxes, was.boxes, strict=True)
+        )
     assert (tmp_path / "review" / "editor-01.png").exists()
 
 

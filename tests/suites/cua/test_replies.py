@@ -247,7 +247,7 @@ ACTIONS = [
 
 @pytest.mark.parametrize(("meant", "reply"), [(meant, reply) for meant, forms in ACTIONS for reply in forms])
 def test_every_dialect_names_the_same_action(meant, reply):
-    assert [action.model_dump(exclude_defaults=True) for action in parsing.actions(reply)] == [meant]
+    assert [action.model_dump(exclude_defaults=True) for action in parsing.parse_actions(reply)] == [meant]
 
 
 @pytest.mark.parametrize(
@@ -284,17 +284,17 @@ def test_a_reply_that_was_cut_short_has_only_the_answer_that_it_marks():
         "<point>[5,6]</point> because",
         "Answer: (5, 6)",
     )
-    assert [parsing.point(reply, cut=True) for reply in said] == [None, None, (5, 6), (5, 6)]
+    assert [parsing.parse_point(reply, cut=True) for reply in said] == [None, None, (5, 6), (5, 6)]
 
 
 def test_a_draft_in_prose_gives_way_to_the_answer():
     reply = f"I might {tool(action='wait')} but no.\n{tool(action='terminate', status='success')}"
-    assert [action.action_type for action in parsing.actions(reply)] == ["complete"]
+    assert [action.action_type for action in parsing.parse_actions(reply)] == ["complete"]
 
 
 def test_a_reply_is_never_run(tmp_path):
     reply = code(f"open({str(tmp_path / 'a')!r}, 'w')", f"pyautogui.click(x=open({str(tmp_path / 'b')!r}, 'w'), y=2)")
-    assert parsing.point(reply) is None
+    assert parsing.parse_point(reply) is None
     assert list(tmp_path.iterdir()) == []
 
 
@@ -351,15 +351,15 @@ def test_whatever_an_action_holds_it_gets_a_score_that_can_be_stored(calls):
     ],
 )
 def test_smart_resize_gives_the_published_sizes_and_keeps_them(size, most, resized):
-    convention = coordinates.declared("resized", "", most, None)
-    assert convention.sent(size) == convention.sent(resized) == resized
+    convention = coordinates.resolve_convention("resized", "", most, None)
+    assert convention.fit_size(size) == convention.fit_size(resized) == resized
 
 
 @pytest.mark.parametrize(
     ("size", "sent"), [((1280, 720), (1280, 720)), ((1920, 1080), (1456, 819)), ((3000, 500), (1568, 261))]
 )
 def test_claude_gets_an_image_that_its_service_will_not_shrink(size, sent):
-    assert coordinates.declared("claude", "", None, None).sent(size) == sent
+    assert coordinates.resolve_convention("claude", "", None, None).fit_size(size) == sent
 
 
 @pytest.mark.parametrize(
@@ -381,18 +381,18 @@ def test_claude_gets_an_image_that_its_service_will_not_shrink(size, sent):
     ],
 )
 def test_a_models_name_gives_its_space_unless_one_is_declared(model, space):
-    assert coordinates.declared(None, model, None, "either").space == space
-    assert coordinates.declared("0-1", model, None, "either").space == "0-1"
+    assert coordinates.resolve_convention(None, model, None, "either").space == space
+    assert coordinates.resolve_convention("0-1", model, None, "either").space == "0-1"
 
 
 @pytest.mark.parametrize(("space", "key"), [("thousandths", "space_unknown"), (None, "space_needed")])
 def test_a_space_is_never_guessed(space, key):
     with pytest.raises(BadInput, match=key):
-        coordinates.declared(space, "unheard-of", None, None)
+        coordinates.resolve_convention(space, "unheard-of", None, None)
 
 
 @pytest.mark.parametrize(
     ("model", "side"), [("claude-sonnet-4-6", 1568), ("anthropic/claude-opus-4.7", 2576), ("claude-sonnet-5", 2576)]
 )
 def test_a_claude_gets_as_large_a_picture_as_it_takes(model, side):
-    assert side * 0.9 < coordinates.declared(None, model, None, None).sent((3840, 2160))[0] <= side
+    assert side * 0.9 < coordinates.resolve_convention(None, model, None, None).fit_size((3840, 2160))[0] <= side

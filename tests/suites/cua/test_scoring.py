@@ -133,7 +133,7 @@ def test_an_answer_may_look_like_a_heading_but_never_be_blank():
     ],
 )
 def test_a_polygon_is_not_its_bounding_box(point, within):
-    assert scoring.inside(point, [0, 0, 10, 0, 10, 2, 2, 2, 2, 10, 0, 10]) is within
+    assert scoring.is_inside(point, [0, 0, 10, 0, 10, 2, 2, 2, 2, 10, 0, 10]) is within
 
 
 def test_an_edge_is_inside_and_nothing_is_rounded():
@@ -173,5 +173,5 @@ def test_a_dataset_with_one_task_type_scores_on_that_type(grade, tmp_path):
 def test_the_interval_of_two_strata_is_welchs():
     a, b = [0.1, 0.4, 0.35, 0.8, 0.6], [0.9, 0.2, 0.5]
     low, high = scipy.stats.ttest_ind(a, b, equal_var=False).confidence_interval()
-    assert accuracy_statistics.weighted([(1, a), (1, b)]).margin == pytest.approx((high - low) / 4, rel=1e-3)
-    assert accuracy_statistics.weighted([(1, a), (1, b[:1])]).margin is None
+    assert accuracy_statistics.compute_mean([(1, a), (1, b)]).margin == pytest.approx((high - low) / 4, rel=1e-3)
+    assert accuracy_statistics.compute_mean([(1, a), (1, b[:1])]).margin is None

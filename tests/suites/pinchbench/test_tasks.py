@@ -4,11 +4,11 @@ import subprocess
 
 import pytest
 
-from profiler.suites import registry
 from profiler.suites.pinchbench import checkout as pinned
 from profiler.suites.pinchbench import mocks
-from profiler.suites.pinchbench.taskfile import sections
-from profiler.suites.run_options import SuiteOptions
+from profiler.suites.pinchbench.options import PinchBenchOptions
+from profiler.suites.pinchbench.pinchbench_suite import PinchBenchSuite
+from profiler.suites.pinchbench.taskfile import split_sections
 from tests.support.checkouts import checkout, contents, task
 
 MANIFEST = """# A comment.
@@ -34,7 +34,10 @@ def listed(clawprof):
 
 
 def loaded(root, name):
-    with registry.opened(SuiteOptions(suite="pinchbench", bench_root=root), print) as (suite, _):
+    with PinchBenchSuite("pinchbench").open_tasks(PinchBenchOptions(suite="pinchbench", bench_root=root), print) as (
+        suite,
+        _,
+    ):
         return suite.tasks[name]
 
 
@@ -145,17 +148,17 @@ def test_a_task_saved_on_windows_is_the_same_task(tmp_path, encoding):
 
 
 def test_a_heading_in_a_code_fence_belongs_to_the_prompt():
-    assert sections("## Prompt\nUse:\n```\n## Title\n```\n### Part\n## Next\nb") == {
+    assert split_sections("## Prompt\nUse:\n```\n## Title\n```\n### Part\n## Next\nb") == {
         "Prompt": "Use:\n```\n## Title\n```\n### Part",
         "Next": "b",
     }
-    assert sections("## Prompt\n```\nnever closed\n## Next\nb")["Next"] == "b"
+    assert split_sections("## Prompt\n```\nnever closed\n## Next\nb")["Next"] == "b"
 
 
 def test_prerequisites_name_programs_and_a_service():
-    programs, service = mocks.needs(["npm:@juppytt/fws", "cli:gh"], "skills")
+    programs, service = mocks.parse_prerequisites(["npm:@juppytt/fws", "cli:gh"], "skills")
     assert (programs, service.endswith("fws server start")) == (("fws", "gh"), True)
-    assert mocks.needs(["cli:jq", "npm:left-pad@1.3"], "skills") == (("jq", "left-pad"), "")
+    assert mocks.parse_prerequisites(["cli:jq", "npm:left-pad@1.3"], "skills") == (("jq", "left-pad"), "")
 
 
 @pytest.fixture
@@ -178,13 +181,19 @@ def test_prepare_clones_the_pinned_commit_and_then_only_verifies(published, tmp_
     copy = tmp_path / "my tasks"
     done = clawprof("suite", "prepare", "pinchbench", "--bench-root", copy)
     assert (done.code, pinned.COMMIT in done.out, (copy / "tasks" / "task_code.md").exists()) == (0, True, True)
-    with registry.opened(SuiteOptions(suite="pinchbench", bench_root=copy), print) as (suite, _):
+    with PinchBenchSuite("pinchbench").open_tasks(PinchBenchOptions(suite="pinchbench", bench_root=copy), print) as (
+        suite,
+        _,
+    ):
         assert suite.origin.official
     (copy / "tasks" / "task_code.md").write_text(task("Easier."))
     before = contents(copy)
     again = clawprof("suite", "prepare", "--bench-root", copy, "--json").json
     assert (again["fetched"], again["changed"], contents(copy)) == (False, ["tasks/task_code.md"], before)
-    with registry.opened(SuiteOptions(suite="pinchbench", bench_root=copy), print) as (suite, _):
+    with PinchBenchSuite("pinchbench").open_tasks(PinchBenchOptions(suite="pinchbench", bench_root=copy), print) as (
+        suite,
+        _,
+    ):
         assert not suite.origin.official
 
 

@@ -208,7 +208,7 @@ def test_code_that_a_check_runs_cannot_find_the_answers(grade):
     source = """
 from taskkit import Case
 def make(rng):
-    probe = "grep -rsl 'wren-[0-9]' /tmp /opt/kit /opt/private /workspace; cat /proc/$PPID/maps"
+    probe = "grep -rsl 'wren-[0-9]' /tmp /opt/lib /opt/private /workspace; cat /proc/$PPID/maps"
     check = lambda work: {"blind": work.run(probe + "; echo ran").stdout == "ran\\n"}
     return Case(prompt="?", notes="wren-42", check=check)
 """
@@ -244,4 +244,4 @@ def test_a_run_is_graded_again_by_mended_checks_but_not_by_other_questions(grade
 
 def test_any_name_that_is_listed_can_be_stored(folder):
     (task,) = reference_solver.drawn(str(Path.cwd() / folder(FIRST_TASK, "任务①.py")), 1)
-    assert task.planned.id == "任务①"
+    assert task.to_record().id == "任务①"

@@ -16,7 +16,7 @@ IMAGE = "ghcr.io/openclaw/openclaw:2026.7.1-2"
 INSIDE = Path(__file__).with_name("inside")
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "nix/store")
-# Not all of /etc, which holds private keys and package registries' passwords.
+# A sandbox does not get all of /etc, which holds private keys and package registries' passwords.
 _SETTINGS = (
     *("alternatives", "ca-certificates", "fonts", "hosts", "ImageMagick*", "ld.so.*", "localtime", "mime.types"),
     *("nsswitch.conf", "os-release", "protocols", "python3*", "resolv.conf", "services", "timezone"),
@@ -39,20 +39,20 @@ class Confinement:
         return Sandbox(self, network)
 
 
-def confinement(*, wanted: bool, hidden: Iterable[Path] = ()) -> Confinement:
+def set_up_confinement(*, wanted: bool, hidden: Iterable[Path] = ()) -> Confinement:
     if not wanted:
         if run_by_agent():
             raise BadInput("no_sandbox_by_agent")
         return Confinement(None)
     if not (bwrap := shutil.which("bwrap")):
         raise Unavailable("no_bubblewrap", image=IMAGE)
-    made = Confinement(bwrap, tuple(path.resolve() for path in (Path.home(), paths.ROOT, *hidden)))
-    trial = subprocess.run(made.sandbox(network=False).command("/bin/sh", "-c", ":"), capture_output=True)
+    confinement = Confinement(bwrap, tuple(path.resolve() for path in (Path.home(), paths.ROOT, *hidden)))
+    trial = subprocess.run(confinement.sandbox(network=False).command("/bin/sh", "-c", ":"), capture_output=True)
     if trial.returncode:
         raise Unavailable(
             "bubblewrap_refused", image=IMAGE, reason=" ".join(trial.stderr.decode(errors="replace").split())[:200]
         )
-    return made
+    return confinement
 
 
 @dataclass
@@ -62,14 +62,14 @@ class Sandbox:
     _mounts: list[tuple[Path, str, bool]] = field(default_factory=list)
 
     def show(self, path: Path, at: str, *, writable: bool = False) -> str:
-        """Returns the name under which the process finds `path`."""
+        """Return the name under which the process finds `path`."""
         if not self.confinement.bwrap:
             return str(path)
         self._mounts.append((path.resolve(), at, writable))
         return at
 
     def python(self) -> str:
-        """The interpreter that clawprof runs on, without its environment. It is moved only where it must be."""
+        """Show the interpreter that clawprof runs on, without its environment. It is moved only where it must be."""
         base = Path(sys.base_prefix).resolve()
         program = base / "bin" / "python{}.{}".format(*sys.version_info)
         program = (program if program.exists() else Path(sys.executable)).resolve()
@@ -109,7 +109,7 @@ class Sandbox:
                 options += ["--setenv", "LD_LIBRARY_PATH", _MOVED_LIBRARIES]
         return [self.confinement.bwrap, *options, "--remount-ro", "/", "--chdir", folder, "--", *arguments]
 
-    def name_the_user(self, scratch: Path, home: str) -> None:
+    def add_user(self, scratch: Path, home: str) -> None:
         """git and ssh refuse to work for a user who has no name."""
         lines = {"passwd": f"agent:x:{_USER_ID}:{_USER_ID}:Agent:{home}:/bin/bash\n", "group": f"agent:x:{_USER_ID}:\n"}
         for name, line in lines.items():

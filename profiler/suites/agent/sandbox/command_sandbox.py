@@ -9,10 +9,10 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from . import network
 from .layout import SandboxLayout
-from .resource_limits import Resource, ResourceLimits, watched
+from .resource_limits import Resource, ResourceLimits, watch_resources
 
-# Set in the cell alone, so that the warm-up can tell where its command ran.
-MARK = "CLAWPROF_CELL"
+# Only the command sandbox sets this, so that the self-test can tell where its command ran.
+MARK = "CLAWPROF_SANDBOX"
 _SERVICE_TIMEOUT_S = 60
 _EXPORT = re.compile(r"^\s*export\s+\w+=.*$", re.MULTILINE)
 
@@ -22,8 +22,8 @@ class ServiceFailed(Exception):
 
 
 @asynccontextmanager
-async def cell(
-    room: SandboxLayout,
+async def open_command_sandbox(
+    layout: SandboxLayout,
     withheld: Iterable[str],
     timeout_s: float,
     on_exceeded: Callable[[Resource], object],
@@ -32,11 +32,11 @@ async def cell(
     offline: bool = False,
 ) -> AsyncIterator[None]:
     """A task with a mock service has no way out: that service's ports are fixed, and it listens on every interface."""
-    listener, reach = room.listener.fileno(), "none" if service or offline else room.furniture.network
-    limits, slirp = ResourceLimits.for_task(timeout_s, room.workspace), room.furniture.slirp
-    command = [room.python, "-I", "-S", f"{room.scripts}/command_server.py", str(listener), str(limits.disk_bytes)]
+    listener, reach = layout.listener.fileno(), "none" if service or offline else layout.mounts.network
+    limits, slirp = ResourceLimits.for_task(timeout_s, layout.workspace), layout.mounts.slirp
+    command = [layout.python, "-I", "-S", f"{layout.scripts}/command_server.py", str(listener), str(limits.disk_bytes)]
     process = await asyncio.create_subprocess_exec(
-        *room.command_sandbox(reach).command(*command, as_init=True),
+        *layout.command_sandbox(reach).command(*command, as_init=True),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.DEVNULL,
@@ -45,24 +45,24 @@ async def cell(
         start_new_session=True,
     )
     assert process.stdin is not None
-    orders = process.stdin
+    stdin = process.stdin
 
     def send(env: dict[str, str]) -> None:
         # OpenClaw puts this before the PATH in each command. Left empty, it would stand for the current folder.
         own = {MARK: "1", "OPENCLAW_PREPEND_PATH": env["PATH"].partition(":")[0]}
-        orders.write(json.dumps({"withheld": list(withheld), "env": env | own}).encode() + b"\n")
+        stdin.write(json.dumps({"withheld": list(withheld), "env": env | own}).encode() + b"\n")
 
     try:
         async with AsyncExitStack() as stack:
             if reach == "public" and slirp:
-                await stack.enter_async_context(network.connected(slirp, await network.first_process(process)))
-            await stack.enter_async_context(watched(process.pid, room.shared, limits, on_exceeded))
-            send(room.env | ({} if reach == "none" else network.proxy_settings(public_only=reach == "public")))
+                await stack.enter_async_context(network.connect(slirp, await network.wait_for_first_process(process)))
+            await stack.enter_async_context(watch_resources(process.pid, layout.shared, limits, on_exceeded))
+            send(layout.env | ({} if reach == "none" else network.get_proxy_settings(public_only=reach == "public")))
             if service:
-                send(room.env | await _start_service(room, service))
+                send(layout.env | await _start_service(layout, service))
             yield
     finally:
-        orders.close()
+        stdin.close()
         with suppress(asyncio.TimeoutError):
             await asyncio.wait_for(process.wait(), 10)
         if process.returncode is None:
@@ -70,11 +70,11 @@ async def cell(
             await process.wait()
 
 
-async def _start_service(room: SandboxLayout, service: str) -> dict[str, str]:
+async def _start_service(layout: SandboxLayout, service: str) -> dict[str, str]:
     # Its output goes to a file, which a server that stays in the background can keep open.
     script = f'out=$(mktemp); ({service}) >"$out" 2>&1 </dev/null; code=$?; cat "$out"; rm "$out"; exit $code'
     shell = await asyncio.create_subprocess_exec(
-        *room.shell_command("-c", script),
+        *layout.shell_command("-c", script),
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
         cwd="/",

@@ -20,8 +20,8 @@ import psutil
 Resource = Literal["memory", "processes", "cpu", "disk"]
 _MOST_BYTES = 4 << 30
 _MOST_PROCESSES = 512
-_CORES = 2  # For the whole of a task's time.
-_LEAST_FILE_BYTES = 4096  # So that empty files count too.
+_CORES = 2  # A task may use this many for the whole of its time.
+_LEAST_FILE_BYTES = 4096  # This makes empty files count too.
 _POLL_S, _WALK_S = 0.2, 5
 
 
@@ -34,7 +34,7 @@ class ResourceLimits:
 
     @staticmethod
     def for_task(timeout_s: float, folder: Path) -> "ResourceLimits":
-        """Never more than half of the machine's memory, or of its free disk."""
+        """The limits never pass half of the machine's memory, or of its free disk."""
         memory, disk = psutil.virtual_memory().total // 2, shutil.disk_usage(folder).free // 2
         return ResourceLimits(min(_MOST_BYTES, memory), _MOST_PROCESSES, _CORES * timeout_s, min(_MOST_BYTES, disk))
 
@@ -47,18 +47,18 @@ def _total(processes: list[psutil.Process], amount: Callable[[psutil.Process], f
     return total
 
 
-def _own_share(process: psutil.Process) -> float:
+def _measure_own_memory(process: psutil.Process) -> float:
     """Memory that processes share counts once. It is slow to find, and only Linux gives it."""
     memory = process.memory_full_info()
     return float(getattr(memory, "pss", memory.rss) + getattr(memory, "swap", 0))
 
 
-def _unlinked_bytes(process: psutil.Process) -> float:
+def _measure_unlinked_files(process: psutil.Process) -> float:
     opened = (os.stat(path) for path in Path(f"/proc/{process.pid}/fd").iterdir())
     return sum(info.st_blocks * 512 for info in opened if stat.S_ISREG(info.st_mode) and not info.st_nlink)
 
 
-def _folder_bytes(folders: Sequence[Path], errors: list[OSError]) -> int:
+def _measure_folder(folders: Sequence[Path], errors: list[OSError]) -> int:
     total = 0
     for place, names, files in (found for folder in folders for found in os.walk(folder, onerror=errors.append)):
         for name in (*names, *files):
@@ -86,15 +86,18 @@ class ResourceWatch:
         limits = self._limits
         if len(family) > limits.processes:
             return "processes"
-        room = limits.memory_bytes - _total(family[1:2], self._shared_memory_bytes)
-        if _total(family, lambda process: process.memory_info().rss) > room and _total(family, _own_share) > room:
+        left = limits.memory_bytes - _total(family[1:2], self._shared_memory_bytes)
+        if (
+            _total(family, lambda process: process.memory_info().rss) > left
+            and _total(family, _measure_own_memory) > left
+        ):
             return "memory"
         if _total(family, lambda process: sum(process.cpu_times()[:4])) > limits.cpu_s:
             return "cpu"
         return "disk" if self._fills_disk(family) else None
 
     def _shared_memory_bytes(self, process: psutil.Process) -> float:
-        """Unconfined, the folder is the machine's own."""
+        """Without a sandbox, the folder is the machine's own."""
         folder = Path(f"/proc/{process.pid}/root/dev/shm")
         return 0 if folder.samefile("/dev/shm") else shutil.disk_usage(folder).used
 
@@ -103,14 +106,14 @@ class ResourceWatch:
         if lost_bytes < self._limits.disk_bytes / 2 and time.monotonic() - self._walked_at < _WALK_S:
             return False
         errors: list[OSError] = []
-        used = _folder_bytes(self._folders, errors) + _total(family, _unlinked_bytes)
+        used = _measure_folder(self._folders, errors) + _total(family, _measure_unlinked_files)
         self._walked_at = time.monotonic()
         is_closed = any(isinstance(error, PermissionError) for error in errors)
         return max(used, lost_bytes * is_closed) >= self._limits.disk_bytes
 
 
 @asynccontextmanager
-async def watched(
+async def watch_resources(
     pid: int, folders: Sequence[Path], limits: ResourceLimits, on_exceeded: Callable[[Resource], object]
 ) -> AsyncIterator[None]:
     """`pid` leads the sandbox, and `folders` are those that it can write to."""

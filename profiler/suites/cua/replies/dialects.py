@@ -24,13 +24,13 @@ _LOOSE = re.compile(
     r"""\s*(\w+)\s*=\s*(['"])(.*?)\2\s*(?:,(?=\s*\w+\s*=)|(\))(?=[ \t`]*$))""", re.DOTALL | re.MULTILINE
 )
 _TAGGED = re.compile(r"""(?<!['"])<(?:point|box|bbox|\|box_start\|)>([^<]{0,200})<(?:/point|/box|/bbox|\|box_end\|)>""")
-# Comments, fences, tags, and statements of a script that are no action.
+# This matches comments, fences, tags, and statements of a script that are no action.
 _NOT_PROSE = re.compile(r"(?m)#.*|```\w*|</?\w+>|^[ \t]*(?:import |[\w.]+\(|\w+ = ).*")
 # These two take a distance, and not a place.
 _RELATIVE = ("pyautogui.drag", "pyautogui.move")
 _ESCAPES = {"n": "\n", "t": "\t"}
 _TOOLS = {"computer", "computer_use", "computer_call", "mobile_use", "tool_use", "function", "function_call"}
-# pyautogui's arguments, in their order.
+# These are pyautogui's arguments, in their order.
 _POSITIONAL = {
     "click": ("x", "y", "clicks", "interval", "button"),
     "scroll": ("clicks", "x", "y"),
@@ -41,8 +41,8 @@ _POSITIONAL = {
 }
 
 
-def _closed(text: str, start: int) -> int | None:
-    """Where the bracket at `start` has been closed."""
+def _find_closing_bracket(text: str, start: int) -> int | None:
+    """Return where the bracket at `start` has been closed."""
     depth = 0
     for piece in _PIECE.finditer(text, start):
         depth += (piece[0] in "([{") - (piece[0] in ")]}")
@@ -51,7 +51,7 @@ def _closed(text: str, start: int) -> int | None:
     return None
 
 
-def _tree(source: str) -> ast.expr | None:
+def _parse_tree(source: str) -> ast.expr | None:
     with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return ast.parse(source, mode="eval").body
@@ -61,71 +61,71 @@ def _tree(source: str) -> ast.expr | None:
 def _literal(node: ast.expr | None) -> Any:
     with suppress(ValueError, TypeError, RecursionError):
         value = ast.literal_eval(node) if node else None
-        return json.loads(json.dumps(value))  # Refuses what JSON could not have said.
+        return json.loads(json.dumps(value))  # This refuses what JSON could not have said.
     return None
 
 
-def _decoded(text: str) -> Any:
-    """JSON, or what a model takes for it."""
+def _decode(text: str) -> Any:
+    """Decode JSON, or what a model takes for it."""
     with suppress(ValueError, RecursionError):
         return json.loads(text, strict=False)
     for spelling in (text, _LOOSE_KEYS.sub(r"[\1]", text.translate(str.maketrans("，：“”", ',:""')))):
         with suppress(ValueError, pyjson5.Json5Exception):
             return pyjson5.decode(spelling, maxdepth=_MOST_DEPTH)
-        if value := _literal(_tree(spelling)):
+        if value := _literal(_parse_tree(spelling)):
             return value
     return None
 
 
-def _objects(text: str) -> Iterator[tuple[int, int, Any]]:
+def _find_objects(text: str) -> Iterator[tuple[int, int, Any]]:
     position = 0
     for _ in range(_MOST_TRIES):
         if not (opening := _OPENING.search(text, position)):
             return
-        end = _closed(text, opening.start())
-        if end and (value := _decoded(text[opening.start() : end])):
+        end = _find_closing_bracket(text, opening.start())
+        if end and (value := _decode(text[opening.start() : end])):
             yield opening.start(), end, value
             position = end
         else:
             position = opening.end()
 
 
-def _described(value: Any, y_first: bool | None, name: str = "", depth: int = 0) -> list[Action]:
+def _read_object(value: Any, y_first: bool | None, name: str = "", depth: int = 0) -> list[Action]:
     """An object names its action, or holds an object that does. One with only a place is a click there."""
     if depth > _MOST_DEPTH:
         return []
     if isinstance(value, str):
-        value = _decoded(value) or value
+        value = _decode(value) or value
     if isinstance(value, list) and value and all(isinstance(part, dict) for part in value):
-        return [found for part in value for found in _described(part, y_first, name, depth + 1)]
+        return [found for part in value for found in _read_object(part, y_first, name, depth + 1)]
     given: Json = value if isinstance(value, dict) else {"coordinate": value}
     names = (get_string(given, key) for key in ("action_type", "action", "name", "type"))
     named = [each for each in names if each and each not in _TOOLS]
     called = named[:1] if "arguments" in given and "action" not in get_dict(given, "arguments") else []
-    name = next((each for each in (*named, name) if action_names.kind_of(each)), None) or next(iter(called), name)
+    name = next((each for each in (*named, name) if action_names.get_kind(each)), None) or next(iter(called), name)
     wrappers = ("arguments", "input", "args", "parameters", "function", "function_call", "functionCall")
     inner = [given[key] for key in wrappers if key in given]
     inner += [given[key] for key in ("actions", "action") if isinstance(given.get(key), dict | list)]
     if inner:
-        return _described(inner[0], y_first, name, depth + 1)
+        return _read_object(inner[0], y_first, name, depth + 1)
     if (
         name := name
-        if action_names.kind_of(name)
+        if action_names.get_kind(name)
         else get_string(given, "action_type") or get_string(given, "action") or name
     ):
-        return [action_names.action(name, given, y_first)]
-    return [action_names.action("click", given, y_first)] if action_names.place(given, y_first) else []
+        return [action_names.build_action(name, given, y_first)]
+    return [action_names.build_action("click", given, y_first)] if action_names.find_point(given, y_first) else []
 
 
 def _json_actions(text: str, y_first: bool | None) -> Iterator[tuple[int, int, list[Action]]]:
-    if _BRACELESS.match(text):  # An object's members, without its braces.
-        yield 0, len(text), _described(_decoded("{" + text + "}"), y_first)
-    for start, end, value in _objects(text):
-        yield start, end, _described(value, y_first)
+    if _BRACELESS.match(text):  # These are an object's members, without its braces.
+        yield 0, len(text), _read_object(_decode("{" + text + "}"), y_first)
+    for start, end, value in _find_objects(text):
+        yield start, end, _read_object(value, y_first)
 
 
 def _arguments(source: str, kind: str) -> Json | None:
-    if not isinstance(call := _tree(f"f{source}"), ast.Call):
+    if not isinstance(call := _parse_tree(f"f{source}"), ast.Call):
         return None
     values = [_literal(node) for node in call.args]
     given = dict(zip(_POSITIONAL.get(kind, ("x", "y")), values, strict=False))
@@ -151,35 +151,39 @@ def _call_actions(text: str) -> Iterator[tuple[int, int, list[Action]]]:
         if not (call := _CALL.search(text, position)):
             return
         bracket = position = call.end() - 1
-        if not (kind := action_names.kind_of(call[2]) or ("other" if call[1].startswith("pyautogui.") else None)):
+        if not (kind := action_names.get_kind(call[2]) or ("other" if call[1].startswith("pyautogui.") else None)):
             continue
-        end = _closed(text, bracket)
+        end = _find_closing_bracket(text, bracket)
         given = _arguments(text[bracket:end], kind) if end else None
         if given is None:
             given, end = _loose_arguments(text, bracket + 1)
         if given is not None and end:
             position = end
-            yield call.start(1), end, [action_names.action(call[1] if call[1] in _RELATIVE else call[2], given, False)]
+            yield (
+                call.start(1),
+                end,
+                [action_names.build_action(call[1] if call[1] in _RELATIVE else call[2], given, False)],
+            )
 
 
 def _tags(text: str) -> list[tuple[int, int, list[Action]]]:
-    """The last of them alone: several are not several clicks."""
-    found = [(tag, point) for tag in _TAGGED.finditer(text) if (point := action_names.point_of(tag[1]))]
+    """Read only the last tag: several are not several clicks."""
+    found = [(tag, point) for tag in _TAGGED.finditer(text) if (point := action_names.to_point(tag[1]))]
     return [(tag.start(), tag.end(), [Action(action_type="click", points=[point])]) for tag, point in found[-1:]]
 
 
-def tagged(text: str) -> Point | None:
+def find_tagged(text: str) -> Point | None:
     return next((click.points[0] for _, _, (click,) in _tags(text)), None)
 
 
-def actions(text: str, y_first: bool | None) -> list[Action]:
-    """Those that stand together at the end. What prose parts from them was a draft."""
+def find_actions(text: str, y_first: bool | None) -> list[Action]:
+    """Return the actions that stand together at the end. What prose parts from them was a draft."""
     spans = sorted([*_json_actions(text, y_first), *_call_actions(text), *_tags(text)], key=lambda span: span[0])
     found: list[Action] = []
     reached = 0
     for start, end, each in spans:
-        if each and start >= reached:  # Not what another action has in its text.
+        if each and start >= reached:  # This skips what another action has in its text.
             between = _NOT_PROSE.sub("", text[reached:start])
             found, reached = ([] if re.search(r"\w", between) else found) + each, end
     # A script's pauses are not its action.
-    return action_names.folded([each for each in found if each.action_type != "wait"] or found[:1])
+    return action_names.merge_actions([each for each in found if each.action_type != "wait"] or found[:1])

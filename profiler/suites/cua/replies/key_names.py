@@ -32,14 +32,14 @@ _SPELLINGS = {
 }
 _NAMES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _TYPED = {" ": "space", "\n": "enter", "\t": "tab"}
-# A quoted name, a name of two words, a word, or a sign that separates nothing.
+# This matches a quoted name, a name of two words, a word, or a sign that separates nothing.
 _KEY = re.compile(
     r"""'([^']+)'|"([^"]+)"|((?:page|arrow) (?:up|down|left|right)|(?:up|down|left|right) arrow|caps lock)"""
     r"""|([^\s+,'"\[\]()]+)|(?<=\+)\s*([+,\[\]()])\s*$"""
 )
 
 
-def name_of(key: str) -> str:
+def normalise(key: str) -> str:
     key = _TYPED.get(key) or unicodedata.normalize("NFKC", key).strip().lower()
     key = re.sub(r"[\s_-]|键$", "", key) if len(key) > 1 else key
     return _NAMES.get(key, key)
@@ -48,14 +48,14 @@ def name_of(key: str) -> str:
 def split(written: str) -> tuple[str, ...]:
     """ctrl+s, ctrl s, Ctrl-S and 'ctrl', 's' are the same two keys."""
     if len(written) == 1:
-        return (name_of(written),)
+        return (normalise(written),)
     text = unicodedata.normalize("NFKC", written).lower().translate(str.maketrans("‘’“”", "''\"\""))
     text = re.sub(r"\b(ctrl|control|shift|alt|cmd)-(?=.)", r"\1+", text)
-    return tuple(name_of(found[found.lastindex or 0]) for found in _KEY.finditer(text))
+    return tuple(normalise(found[found.lastindex or 0]) for found in _KEY.finditer(text))
 
 
-def chord(keys: Iterable[str]) -> list[str]:
+def sort_modifiers(keys: Iterable[str]) -> list[str]:
     """Modifiers that lead may come in any order. All else keeps its place."""
-    names = [name_of(key) for key in keys]
+    names = [normalise(key) for key in keys]
     leading = next((place for place, name in enumerate(names) if name not in _MODIFIERS), len(names))
     return sorted(names[:leading]) + names[leading:]

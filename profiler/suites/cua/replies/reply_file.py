@@ -11,9 +11,9 @@ from ....core.errors import BadInput
 from ....core.json_access import get_dicts
 from ....llm.replies import parse_anthropic, parse_openai
 from ...run_format import Size
-from ...screen_items import MOST_STEPS, Item
 from .. import public_formats
 from ..dataset import MOST_ITEMS, read_rows
+from ..screen_items import MOST_STEPS, Item
 
 MOST_REPLY_CHARS = 200_000
 
@@ -50,8 +50,8 @@ class ReplyFile:
     def sizes(self) -> dict[str, Size]:
         return {name: reply.img_size for name, replies in self.by_id.items() for reply in replies if reply.img_size}
 
-    def of(self, item: Item) -> list[StoredReply | None]:
-        """One for each of the item's screens. A trajectory's rows say their step, or else stand in its order."""
+    def get_for(self, item: Item) -> list[StoredReply | None]:
+        """Return a reply for each screen. A trajectory's rows say their step, or else stand in its order."""
         found: dict[int, StoredReply] = {}
         numbers = [step.number for step in item.steps]
         for order, reply in enumerate(self.by_id.get(item.id, [])):

@@ -14,8 +14,9 @@ from ....render.text import Translator, plain
 from ....render.units import points
 from ...report.suite_view import category_name, why
 from ...run_format import Action, Answer, Point, Row, Size
-from ...screen_items import ExpectedAction, Item
-from ..screen_prompts import middle
+from .. import screen_items
+from ..screen_items import ExpectedAction, Item
+from ..screen_prompts import find_centre
 from .cua_view import CuaView
 
 # Our own set fits, so that its report is one file. What does not fit is linked.
@@ -94,11 +95,11 @@ def _close(shapes: list[list[float]], near: list[Point], size: Size) -> str:
     """Of several targets, the one that the model came closest to."""
     if not shapes:
         return ""
-    at = near[0] if near else middle(shapes[0])
-    shape = min(shapes, key=lambda each: sum(abs(a - b) for a, b in zip(middle(each), at, strict=True)))
+    at = near[0] if near else find_centre(shapes[0])
+    shape = min(shapes, key=lambda each: sum(abs(a - b) for a, b in zip(find_centre(each), at, strict=True)))
     side = min(max(size[0] * _CLOSE, _extent(shape) * 1.15), *size)
     left, top = (
-        min(max(centre - side / 2, 0), whole - side) for centre, whole in zip(middle(shape), size, strict=True)
+        min(max(centre - side / 2, 0), whole - side) for centre, whole in zip(find_centre(shape), size, strict=True)
     )
     return f"left:{-left / side:.2%};top:{-top / side:.2%};width:{size[0] / side:.2%}"
 
@@ -122,7 +123,7 @@ class _Page:
             size=size,
             picture=picture,
             targets=[(kind, _corners(shape)) for kind, shape in shapes],
-            rings=[middle(shape) for _, shape in shapes if _extent(shape) < size[0] / 50],
+            rings=[find_centre(shape) for _, shape in shapes if _extent(shape) < size[0] / 50],
             # A point off the screen is drawn at its edge.
             points=[(min(max(x, 0), size[0]), min(max(y, 0), size[1])) for x, y in places if max(x, y) >= 0],
             is_drag=bool(first and first.action_type == "drag"),
@@ -171,7 +172,7 @@ def _picture_rules(pictures: dict[str, int], folder: Path) -> Iterator[bytes]:
 def render(view: CuaView) -> Iterator[bytes]:
     """In pieces, so that the pictures are never all in memory."""
     summary, say, made = view.summary, view.say, _Page(view)
-    items, order = summary.folder.items(), {task.id: place for place, task in enumerate(summary.run.tasks)}
+    items, order = screen_items.read(summary.folder), {task.id: place for place, task in enumerate(summary.run.tasks)}
     rows = [row for row in summary.rows if row.task_id in items and row.reason != "reply_missing"]
     shown = sorted(rows, key=lambda row: row.score == 1)[:_MOST_CARDS]
     groups: dict[str, dict[str, list[Card]]] = defaultdict(lambda: defaultdict(list))

@@ -1,6 +1,8 @@
 """A computer-use run in words."""
 
-from ....render import charts, units
+from collections.abc import Iterable
+
+from ....render import units
 from ....render.text import plain
 from ....render.units import points
 from ...report.suite_view import Category, SuiteView, category
@@ -8,6 +10,11 @@ from ..dataset import OWN_NAME
 
 
 class CuaView(SuiteView):
+    def render_page(self) -> Iterable[bytes]:
+        from . import cua_page
+
+        return cua_page.render(self)
+
     @property
     def breakdowns(self) -> list[tuple[str, list[Category]]]:
         content, say = self.content, self.say
@@ -36,10 +43,6 @@ class CuaView(SuiteView):
         own += [(name, points(share)) for name, share in content["parts"].items() if share is not None]
         spent = [] if content["imported"] else super().figures
         return [(say(f"cua.figure.{name}"), value) for name, value in own] + spent
-
-    @property
-    def time_bars(self) -> list[charts.Bar]:
-        return []
 
     @property
     def standing(self) -> str:

@@ -1,4 +1,4 @@
-"""Runs one attempt's commands: `command_server.py FD MOST_FILE_BYTES`, where FD listens for `shell.py`.
+"""Run one attempt's commands: `command_server.py FD MOST_FILE_BYTES`, where FD listens for `shell.py`.
 
 Each line of standard input gives new settings, and its end ends the attempt. In the sandbox this is process 1, so
 when it exits the kernel kills all that the agent started.
@@ -16,13 +16,13 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-# Behind the watch on the whole sandbox, which takes a moment to notice. The kernel counts threads too.
+# This backs up the watch on the whole sandbox, which takes a moment to notice. The kernel counts threads too.
 _MOST_THREADS = 4096
 _NICENESS = 10
 
 
 def _yield_to_others(most_file_bytes: int) -> None:
-    """For all that this process starts."""
+    """This holds for all that this process starts."""
     limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: most_file_bytes}
     # Outside a sandbox it would count all of the user's processes.
     limits |= {resource.RLIMIT_NPROC: _MOST_THREADS} if os.getpid() == 1 else {}
@@ -78,8 +78,8 @@ def _reap(callers: dict[int, socket.socket]) -> None:
 
 
 def main(listener: socket.socket) -> None:
-    orders = open(0, "rb", buffering=0)  # noqa: SIM115 - Unbuffered, or `select` would miss a line.
-    settings = json.loads(orders.readline())
+    stdin = open(0, "rb", buffering=0)  # noqa: SIM115 - It is unbuffered, or `select` would miss a line.
+    settings = json.loads(stdin.readline())
     woken, waker = socket.socketpair()
     waker.setblocking(False)
     signal.set_wakeup_fd(waker.fileno(), warn_on_full_buffer=False)
@@ -88,10 +88,10 @@ def main(listener: socket.socket) -> None:
     callers: dict[int, socket.socket] = {}
     groups: list[int] = []
     while True:
-        watched: list[Any] = [orders, listener, woken, *callers.values()]
+        watched: list[Any] = [stdin, listener, woken, *callers.values()]
         ready = select.select(watched, [], [])[0]
-        if orders in ready:
-            if not (line := orders.readline()):
+        if stdin in ready:
+            if not (line := stdin.readline()):
                 break
             settings = json.loads(line)
         for pid, caller in list(callers.items()):

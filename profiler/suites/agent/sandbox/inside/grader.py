@@ -1,4 +1,4 @@
-"""Runs a task's own code: `grader.py REQUEST`. The answer is one JSON object on standard output."""
+"""Run a task's own code: `grader.py REQUEST`. The answer is one JSON object on standard output."""
 
 import datetime
 import importlib
@@ -35,7 +35,7 @@ def _turn_back_the_clock(timestamp: float) -> None:
     vars(datetime).update(datetime=Moment, date=Day)
 
 
-def _described(error: BaseException) -> str:
+def _describe(error: BaseException) -> str:
     own = [frame for frame in traceback.extract_tb(error.__traceback__) if "/task/" in frame.filename]
     place = f" ({os.path.basename(own[-1].filename)}:{own[-1].lineno})" if own else ""
     return f"{type(error).__name__}: {error}"[:300] + place
@@ -51,7 +51,7 @@ def checks(request: dict[str, Any]) -> dict[str, Any]:
     except (ImportError, MemoryError):
         raise
     except Exception as error:  # noqa: BLE001 - The task's code may raise anything.
-        return {"raised": _described(error)}
+        return {"raised": _describe(error)}
     counted: list[float] = []
     shown: dict[str, float] = {}
     for name, mark in marks.items() if isinstance(marks, dict) else ():
@@ -62,7 +62,7 @@ def checks(request: dict[str, Any]) -> dict[str, Any]:
 
 
 def judge_messages(request: dict[str, Any]) -> dict[str, Any]:
-    """As PinchBench's own scripts word them."""
+    """Word the judge's messages with PinchBench's own scripts."""
     sys.path.insert(0, request["private"])
     grading, agent = importlib.import_module("lib_grading"), importlib.import_module("lib_agent")
     summary = grading._summarize_transcript(request["transcript"])
@@ -71,8 +71,8 @@ def judge_messages(request: dict[str, Any]) -> dict[str, Any]:
     return {"system": agent._JUDGE_SYSTEM_MSG, "user": user}
 
 
-def seeded(request: dict[str, Any]) -> dict[str, Any]:
-    sys.path.insert(0, request["kit"])
+def run_seeded_job(request: dict[str, Any]) -> dict[str, Any]:
+    sys.path.insert(0, request["taskkit"])
     return dict(importlib.import_module("taskkit._jobs").run(request))
 
 
@@ -86,14 +86,14 @@ def main(path: str) -> None:
         with suppress(ValueError, OSError):
             resource.setrlimit(limit, (request["memory_bytes"],) * 2)
     try:
-        answer = {"checks": checks, "judge_messages": judge_messages}.get(request["job"], seeded)(request)
+        answer = {"checks": checks, "judge_messages": judge_messages}.get(request["job"], run_seeded_job)(request)
     except MemoryError:
         answer = {"problem": "grader_memory"}
-    except BaseException as error:  # noqa: BLE001 - So may loading it.
-        answer = {"problem": "grader_broken", "detail": _described(error)}
+    except BaseException as error:  # noqa: BLE001 - Loading the task's code may raise anything too.
+        answer = {"problem": "grader_broken", "detail": _describe(error)}
     with answers:
         json.dump(answer, answers, default=lambda _: None)
-    os._exit(0)  # Without waiting for any thread that the task's code left.
+    os._exit(0)  # This does not wait for any thread that the task's code left.
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
-"""The shape of `bench-report.json`, which `profiler.suites.summary` writes. The tests hold the two together."""
+"""The keys that `bench-report.json` has for every suite."""
 
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from profiler.core.record import Amount, Count, Record
-from profiler.suites.run_format import AttemptUsage, Limit, Status, SuiteSetup
+from ..core.record import Amount, Count, Record
+from .run_format import AttemptUsage, Limit, Status, SuiteSetup
 
 Points = Annotated[float, Field(ge=0, le=100)]
 Shift = Annotated[float, Field(ge=-100, le=100)]
@@ -53,32 +53,15 @@ class Comparison(Record):
     tasks: dict[str, Shift]
 
 
-class BetterSpace(Record):
-    space: str
-    right: Count
-    right_now: Count
-    of: Count
-
-
-class ComputerUse(Record):
-    kinds: dict[str, Group] = Field(default_factory=dict)
-    tags: dict[str, Group] = Field(default_factory=dict)
-    parts: dict[str, Points | None] = Field(default_factory=dict)
-    replies: Count = 0
-    right: Count = 0
-    unreadable: Count = 0
-    cut_short: Count = 0
-    better_space: BetterSpace | None = None
-    images_unseen: bool = False
-    imported: bool = False
-
-
-class Report(ComputerUse, SuiteSetup, Scored):
+class _Heading(Record):
     schema_version: int
     clawprof: str
     suite: str
     run_name: str
     started: str
+
+
+class SuiteReport(SuiteSetup, Scored, _Heading):
     simulated: bool
     strict_score: Points | None
     stopped: Limit | None

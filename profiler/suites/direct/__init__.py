@@ -1,0 +1,1 @@
+"""Suites that ask a model directly, without OpenClaw."""

@@ -1,0 +1,122 @@
+"""Plan a run that sends one request for each attempt, and make its attempts."""
+
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import asdict, dataclass
+from functools import partial
+
+from ...core.errors import BadInput
+from ...llm import errors
+from ...llm.client import ModelClient, ModelServer, retry
+from ...llm.replies import ModelReply
+from ...llm.requests import THINKING_TOKENS, Message, ModelSettings, adapt_to_refusal
+from ...llm.tokenizer import by_bytes
+from ...openclaw.config import model_endpoint
+from ...openclaw.config.model_resolution import ModelSpec
+from .. import attempt_totals
+from ..engine import Explain, FixedWorkerPool, WorkerPool
+from ..estimate import Estimate, estimate_requests
+from ..metering import Allowance, Meter
+from ..run_folder import AttemptFolder
+from ..run_format import Answer, Attempt, AttemptUsage, SuiteSetup
+from ..run_plan import Options, RunPlan, RunRequest, build_record
+from ..task import Task
+from .direct_suite import DirectSuite
+
+_TIMEOUT_S, _OUTPUT_TOKENS = 300, 8192
+_MAX_TRIES = {errors.RateLimited: 8, errors.ServerError: 4, errors.ConnectionFailed: 3, errors.TimedOut: 2}
+
+
+@dataclass(frozen=True)
+class DirectPlan(RunPlan):
+    default_parallel = 4
+
+    target: model_endpoint.ModelEndpoint
+    build_messages: Callable[[Task], list[Message]]
+
+    def estimate_prompt_tokens(self, task: Task) -> int:
+        return sum(by_bytes(message.text) for message in self.build_messages(task))
+
+    def estimate(self, tasks: list[Task]) -> Estimate:
+        tokens = sum(map(self.estimate_prompt_tokens, tasks))
+        return estimate_requests(len(tasks), tokens, self.prices, "suite.cost.direct")
+
+    @asynccontextmanager
+    async def open_workers(self, explain: Explain) -> AsyncIterator[WorkerPool]:
+        target, thinking = self.target, self.options.thinking
+        # Anthropic takes no temperature together with thinking.
+        temperature = None if target.anthropic and THINKING_TOKENS[thinking or "off"] else target.temperature
+        client = ModelClient(
+            ModelServer(target.url, target.headers, target.secrets, target.anthropic),
+            ModelSettings(target.name, self.reply_tokens, target.max_tokens_field, temperature, thinking),
+            _TIMEOUT_S * self.options.timeout_multiplier,
+            partial(adapt_to_refusal, anthropic=target.anthropic),
+        )
+        async with aclosing(client):
+            yield FixedWorkerPool([_DirectWorker(self, client)] * self.most_at_once)
+
+
+@dataclass
+class _MeteredRequests:
+    meter: Meter
+    prompt_tokens: int
+
+    async def admit(self) -> bool:
+        return self.meter.admit(self.prompt_tokens)
+
+    def settle(self, reply: ModelReply | None, *, billed: bool) -> None:
+        self.meter.count(self.prompt_tokens, AttemptUsage(**asdict(reply.usage)) if reply else None, billed=billed)
+
+
+@dataclass
+class _DirectWorker:
+    plan: DirectPlan
+    client: ModelClient
+
+    async def prepare(self, task: Task | None = None) -> None:
+        """There is nothing to start."""
+
+    async def close(self) -> None:
+        """The plan closes the client."""
+
+    async def attempt(self, task: Task, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt:
+        began, attempt = time.monotonic(), Attempt(task_id=task.id, sample=sample, status="ok", started_at=time.time())
+        messages, retried = self.plan.build_messages(task), list[errors.ModelError]()
+        budget = _MeteredRequests(Meter(allowance), self.plan.estimate_prompt_tokens(task))
+        try:
+            reply = await retry(lambda: self.client.complete(messages, budget), _MAX_TRIES, retried.append)
+            attempt.answers = [Answer(reply=reply.text_with_tool_uses, cut=reply.truncated)]
+            attempt.usage = usage = AttemptUsage(requests=1, **asdict(reply.usage))
+            usage.cost_usd = usage.cost_usd or usage.compute_cost(self.plan.prices)
+        except errors.ModelError as failure:
+            attempt_totals.disqualify(attempt, "error", failure.reason, failure.detail)
+        budget.meter.conclude(attempt)
+        attempt.retries, attempt.duration_s = len(retried), round(time.monotonic() - began, 3)
+        said = [*messages, *(Message("assistant", answer.reply) for answer in attempt.answers)]
+        folder.save(attempt, ({"type": "message", "message": {"role": m.role, "content": m.text}} for m in said))
+        return attempt
+
+
+def build_plan(suite: DirectSuite[Options], request: RunRequest[Options]) -> DirectPlan:
+    options = request.options
+    if options.thinking and options.thinking not in THINKING_TOKENS:
+        raise BadInput("option_value", place="--thinking", reason=" | ".join(THINKING_TOKENS))
+    known = suite.load_tasks(options, request.announce)
+    tasks, spec = request.select_tasks(known), ModelSpec(options.model, options.models_file, options.api_base)
+    target = model_endpoint.target(request.user, spec, needs_vision=False)
+    setup = SuiteSetup(model=target.ref, thinking=options.thinking, timeout_multiplier=options.timeout_multiplier)
+    return DirectPlan(
+        options=options,
+        folder=request.folder,
+        budget=request.budget,
+        run=request.continue_run(build_record(suite.name, options, setup, known.origin, tasks)),
+        tasks=tasks,
+        grade=suite.grade,
+        prices=target.prices,
+        reply_tokens=min(target.max_tokens or _OUTPUT_TOKENS, _OUTPUT_TOKENS)
+        + THINKING_TOKENS[options.thinking or "off"],
+        consent_key=suite.consent_key,
+        target=target,
+        build_messages=suite.build_messages,
+    )

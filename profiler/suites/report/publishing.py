@@ -1,0 +1,15 @@
+"""Turn a run's folder into its two reports."""
+
+from ...core import writing
+from ...render.text import Translator
+from ..run_folder import RunFolder
+from ..summary import Summary
+from .suite_view import SuiteView
+
+
+def publish(folder: RunFolder, other: Summary | None, say: Translator) -> SuiteView:
+    summary = Summary(folder)
+    view = summary.suite.import_view()(summary, other, say)
+    writing.replace(folder.report_file, writing.as_json(view.content))
+    writing.replace(folder.page_file, view.render_page())
+    return view

@@ -1,0 +1,54 @@
+"""A folder of seeded tasks as a suite: the user's own, or the Chinese one."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ... import VERSION
+from ...core import paths
+from ..agent.agent_suite import AgentSuite, AgentTaskSet
+from ..suite import Console
+from ..task import Snapshots
+from .options import SeededOptions
+
+if TYPE_CHECKING:
+    from ..report.check_view import CheckView
+
+_CHINESE_TASKS = paths.ROOT / "suites" / "zh"
+
+
+class FolderSuite(AgentSuite[SeededOptions]):
+    options_type = SeededOptions
+    has_strict_score = True
+    standing_key = "suite.standing.own"
+
+    def get_root(self, options: SeededOptions) -> Path:
+        return Path(options.suite)
+
+    def read_tasks(self, options: SeededOptions, snapshots: Snapshots, announce: Callable[[str], None]) -> AgentTaskSet:
+        from . import loading
+
+        root = self.get_root(options)
+        return loading.load(root, snapshots, VERSION if root == _CHINESE_TASKS else None)
+
+    def check(self, options: SeededOptions, seeds: int, console: Console) -> "CheckView":
+        from ..agent.graders import Graders
+        from ..agent.sandbox import bubblewrap
+        from . import validation
+        from .report import ValidationView
+
+        numbers = range(options.chosen_seed, options.chosen_seed + seeds)
+        with self.open_tasks(options, console.announce_download) as (known, snapshots):
+            tasks = known.select(options)
+            confinement = bubblewrap.set_up_confinement(wanted=not options.no_sandbox, hidden=[known.root])
+            with console.show_progress(console.say("proof.checking")) as advance:
+                work = validation.validate_tasks(tasks, Graders(confinement, snapshots, 1), numbers, advance)
+                return ValidationView(console.run(work), numbers)
+
+
+class ChineseSuite(FolderSuite):
+    translates_categories = True
+    standing_key = "suite.standing.zh"
+
+    def get_root(self, options: SeededOptions) -> Path:
+        return _CHINESE_TASKS
