@@ -69,7 +69,7 @@ def _recorder() -> Iterator[Subject]:
             while True:
                 for process in psutil.process_iter():
                     with suppress(psutil.Error):
-                        if "_record" in process.cmdline() and process.environ()["HOME"] == str(rig.gateway.home):
+                        if "_job" in process.cmdline() and process.environ()["HOME"] == str(rig.gateway.home):
                             return process
                 time.sleep(0.1)
 

@@ -7,9 +7,11 @@ import click
 from ..core.errors import BadInput
 from ..core.json_access import Json
 from ..core.statistics import MIN_ROUNDS
-from ..render import terminal, units
+from ..render import units
+from ..render.report import Report, Section, Table
 from ..render.text import Translator, plain
-from ..speed.report import result_json, result_terminal
+from ..speed.report import result_json
+from ..speed.report.result_report import build_report
 from ..speed.report.result_view import ResultView, model_name
 from ..speed.results import baselines, store
 from ..speed.results.loading import load
@@ -62,13 +64,11 @@ def list_all(output: Output) -> None:
     """List the baselines."""
     say, folder = output.say, baselines.folder()
     entries = [_entry(name, path, say) for name, path in baselines.stored().items()]
-    if output.as_json:
-        output.data({"folder": str(folder), "baselines": [entry for entry, _ in entries]})
-        return
-    if entries:
-        headers = [*(say(f"column.{name}") for name in ("name", "score", "grade", "model", "date")), ""]
-        terminal.console().print(terminal.table(headers, [row for _, row in entries], right=(1,)))
-    print(say("baseline.folder" if entries else "baseline.none", path=folder))
+    headers = [*(say(f"column.{name}") for name in ("name", "score", "grade", "model", "date")), ""]
+    table = Table(headers, [row for _, row in entries], words=(0, 2, 3, 4, 5))
+    data = {"folder": str(folder), "baselines": [entry for entry, _ in entries]}
+    closing = say("baseline.folder" if entries else "baseline.none", path=folder)
+    output.show(Report(None, [Section("", [table])], data, files=[closing]))
 
 
 @baseline.command()
@@ -77,11 +77,7 @@ def list_all(output: Output) -> None:
 def show(output: Output, name: str) -> None:
     """Show a baseline's score and metrics."""
     found = baselines.open_named(name)
-    card = Scorecard(found.result, found.path)
-    if output.as_json:
-        output.data(result_json.as_json(ResultView(card, output.say)))
-    else:
-        result_terminal.show(ResultView(card, output.say))
+    output.show(build_report(ResultView(Scorecard(found.result, found.path), output.say)))
 
 
 @baseline.command()

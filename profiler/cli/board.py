@@ -11,10 +11,13 @@ import click
 from ..board import attempt_costs, sources, tags
 from ..board.attempt_costs import Pricing
 from ..board.board import Board
-from ..board.report import board_page, board_view, export
+from ..board.report import board_csv
+from ..board.report.board_report import build_report
 from ..board.report.board_view import BoardView
 from ..core import paths
 from ..core.errors import BadInput
+from ..render.html import render_page
+from ..render.report import Report
 from ..render.text import Translator
 from ..suites.run_folder import RunFolder
 from . import pages
@@ -35,15 +38,16 @@ def _page_file(name: str | None, inputs: Iterable[Path]) -> Path:
     return path
 
 
-def _written(built: Board, page_file: Path, say: Translator) -> BoardView:
+def _publish(built: Board, page_file: Path, say: Translator) -> tuple[BoardView, Report]:
     view = BoardView(built, page_file, say)
-    pages.write(page_file, board_page.render(view))
-    return view
+    report = build_report(view)
+    pages.write(page_file, render_page(report, say))
+    return view, report
 
 
-def publish(paths: Sequence[Path], say: Translator) -> BoardView:
-    """With the default options."""
-    return _written(Board(sources.read(paths), Pricing(None, None, None), {}), _page_file(None, ()), say)
+def publish(paths: Sequence[Path], say: Translator) -> tuple[BoardView, Report]:
+    """Rank these runs with the default options, and write the page."""
+    return _publish(Board(sources.read(paths), Pricing(None, None, None), {}), _page_file(None, ()), say)
 
 
 def _rate(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
@@ -96,17 +100,13 @@ def board(
     pricing = Pricing(attempt_costs.read(price_files[0]) if price_files else None, currency, rate)
     found = sources.read([Path(path) for path in paths])
     results = [speed.path for speed in found.speeds] + [each.path for each in found.entries if each.path.is_file()]
-    view = _written(Board(found, pricing, given), _page_file(page, results + price_files), say)
-    if output.as_json:
-        output.data(view.content)
-    elif form == "text":
-        board_view.show(view)
-    elif form == "markdown":
-        print(export.as_markdown(view))
-        output.tell(say("file.report", path=view.page_file))
-    else:
-        for line in view.content["notes"]:
-            output.tell(f"! {line}")
-        sys.stdout.buffer.write(export.as_csv(view))
-        sys.stdout.flush()
-        output.tell(say("file.report", path=view.page_file))
+    view, report = _publish(Board(found, pricing, given), _page_file(page, results + price_files), say)
+    if form != "csv":
+        output.as_markdown = form == "markdown"
+        output.show(report)
+        return
+    for line in view.content["notes"]:
+        output.tell(f"! {line}")
+    sys.stdout.buffer.write(board_csv.as_csv(view))
+    sys.stdout.flush()
+    output.tell(say("file.report", path=view.page_file))

@@ -10,6 +10,7 @@ from ..core.json_access import Json
 from ..openclaw.config import config_file
 from ..openclaw.rpc import client, endpoint
 from ..openclaw.rpc.identity import READER
+from ..render.report import Report
 from ..render.text import plain
 from ..speed import preflight
 from ..speed.findings.diagnose import diagnose
@@ -84,10 +85,5 @@ def doctor(output: Output, agent: str | None) -> int:
         "context": shown.as_json(),
         **advisor.as_json(),
     }
-    if not output.as_json:
-        doctor_view.show(checks, shown, advisor, say)
-    if problem:
-        return output.fail(problem, content)
-    if output.as_json:
-        output.data(content)
-    return 0
+    sections = [doctor_view.checks_section(checks, say), shown.section(parts_in_text=True), advisor.section()]
+    return output.show(Report(None, sections, content), problem)

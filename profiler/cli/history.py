@@ -8,18 +8,19 @@ from ..openclaw.config import config_file
 from ..openclaw.past import past_sessions
 from ..openclaw.rpc import client, endpoint
 from ..openclaw.rpc.identity import READER
-from ..render import html, progress, terminal
+from ..render.progress import show_progress
 from ..render.text import Translator
 from ..speed import prompts
 from ..usage.profile import UsageProfile
-from ..usage.report.history_view import HistoryView, show
+from ..usage.report.history_report import build_report
+from ..usage.report.history_view import HistoryView
 from . import options, signals
 from .output import Output, with_output
 from .pages import PageFile
 
 
 async def _read(gateway: endpoint.Endpoint, agent: str | None, days: int, say: Translator) -> HistoryView:
-    with progress.counting(say("history.reading")) as advance:
+    with show_progress(say("history.reading")) as progress:
         async with client.connect(gateway, READER) as connection:
             inventory = await past_sessions.inventory(connection, agent)
             profile = UsageProfile(days, inventory.prices)
@@ -28,7 +29,7 @@ async def _read(gateway: endpoint.Endpoint, agent: str | None, days: int, say: T
             )
             async for session in store.sessions():
                 profile.add(session)
-                advance(store.total)
+                progress.advance(store.total)
             profile.remainder_tokens = await store.remainder_tokens()
     return HistoryView(profile, inventory, say, incomplete=store.incomplete, from_files=store.from_files)
 
@@ -42,11 +43,4 @@ def history(output: Output, days: int, agent: str | None, out: str | None) -> No
     """Profile your real past sessions. Only reads, and calls no model."""
     say, file = output.say, PageFile(out, "history.html")
     view = signals.run(_read(endpoint.find(config_file.load()), agent, days, say))
-    written = file.write(html.render_template("history.html", say, view=view)) if view.profile.sessions else None
-    if output.as_json:
-        output.data(view.as_json() | {"report_file": written and str(written)})
-        return
-    if written:
-        show(view)
-    closing = say("file.report", path=written) if written else say("history.none", days=days)
-    terminal.ending(terminal.console(), view.notes, [closing])
+    output.show(file.publish(build_report(view), say, say("history.none", days=days)))

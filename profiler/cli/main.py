@@ -29,9 +29,7 @@ _COMMANDS = {
     "next": ("follow", "next_step"),
     "stop": ("follow", "stop"),
     "skill": ("skill", "skill"),
-    "_record": ("detached_recorder", "record"),
-    "_suite": ("suite.detached", "work"),
-    "_experiment": ("experiments.detached", "work"),
+    "_job": ("detached.runner", "run_detached"),
 }
 
 

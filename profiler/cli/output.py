@@ -5,7 +5,7 @@ import logging
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -18,6 +18,9 @@ from ..render.text import LANGUAGES, Translator, locale_language
 from . import skill_protocol, verbose_log
 
 _log = logging.getLogger(__name__)
+
+if TYPE_CHECKING:
+    from ..render.report import Report
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,6 +40,23 @@ class Output:
         except UnicodeEncodeError:
             text = json.dumps(content)
         print(text)
+
+    def show(self, report: "Report", problem: ClawprofError | None = None) -> int:
+        """Print a report in the chosen format, then the problem that cut its work short. Return the exit code."""
+        # Imported here, since `next` prints no report and has to start fast.
+        from ..render import markdown, terminal
+
+        if self.as_markdown:
+            print(markdown.render_markdown(report, self.say))
+            for line in report.files:
+                self.tell(line)
+        elif not self.as_json:
+            terminal.print_report(report, self.say)
+        if problem:
+            return self.fail(problem, report.data)
+        if self.as_json:
+            self.data(report.data)
+        return 0
 
     def result(self, content: Json, line: str) -> None:
         if self.as_json:

@@ -2,12 +2,16 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from ..core import paths, writing
 from ..core.errors import BadInput
+from ..render.html import render_page
+from ..render.report import Report
+from ..render.text import Translator
 
-# How templates/base.html has begun and ended in every release.
+# How templates/page.html has begun and ended in every release.
 _HEAD = re.compile(
     rb"<!doctype html>\s<html lang=.*content=\"default-src 'none'; style-src 'unsafe-inline';", re.DOTALL
 )
@@ -26,7 +30,7 @@ def refuse_foreign(path: Path) -> None:
             raise BadInput("not_our_report", path=path)
 
 
-def write(path: Path, content: str) -> Path:
+def write(path: Path, content: writing.Content) -> Path:
     refuse_foreign(path)  # Again, since a run may have taken an hour.
     writing.replace(path, content)
     return path
@@ -49,5 +53,9 @@ class PageFile:
     def __init__(self, out: str | None, name: str) -> None:
         self._path = checked(out or str(paths.home() / name))
 
-    def write(self, content: str) -> Path:
-        return write(self._path, content)
+    def publish(self, report: Report, say: Translator, otherwise: str) -> Report:
+        """Write the page and name it in the report. A report with no header has no page, and says `otherwise`."""
+        if report.header is None:
+            return replace(report, data=report.data | {"report_file": None}, files=[otherwise])
+        path = write(self._path, render_page(report, say))
+        return replace(report, data=report.data | {"report_file": str(path)}, files=[say("file.report", path=path)])

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.errors import BadInput, ClawprofError
+from ..render.html import render_page
 from ..render.text import Translator
-from ..speed.report import result_json, result_markdown, result_page, result_terminal
+from ..speed.report.result_report import build_report
 from ..speed.report.result_view import ResultView
 from ..speed.results import baselines, store
 from ..speed.results.schema import Result
@@ -74,23 +75,13 @@ class Publisher:
         return Published(view, problem, options.fail_on_regression and regressed)
 
     def _write_report(self, view: ResultView, path: Path | None) -> Path:
-        if path is None:
-            return store.add(result_page.render(view), ".html")
-        return pages.write(path, result_page.render(view))
+        page = render_page(build_report(view), self._say)
+        return store.add(b"".join(page), ".html") if path is None else pages.write(path, page)
 
 
 def show(published: Published, output: Output) -> int:
-    """Returns the exit code."""
-    if output.as_markdown:
-        print(result_markdown.render(published.view))
-        for line in published.view.files:
-            output.tell(line)
-    elif not output.as_json:
-        result_terminal.show(published.view)
-    if published.problem:
-        output.fail(published.problem, result_json.as_json(published.view))
-    elif output.as_json:
-        output.data(result_json.as_json(published.view))
+    """Print the result, and return the exit code."""
+    output.show(build_report(published.view), published.problem)
     if published.regressed and (comparison := published.view.card.comparison):
         only_slower = comparison.score.verdict == "worse" and not comparison.lost_tests
         output.tell(output.say("compare.gate_failed" if only_slower else "compare.gate_lost_tests"))

@@ -6,6 +6,7 @@ import click
 
 from ..openclaw.config import config_file
 from ..openclaw.rpc import client, endpoint
+from ..render.progress import show_progress
 from ..speed import benchmark
 from ..speed.plan import BenchmarkPlan
 from ..speed.report import run_progress
@@ -16,7 +17,8 @@ from .publishing import Publisher, show
 
 
 def measure(gateway: endpoint.Endpoint, plan: BenchmarkPlan, output: Output) -> benchmark.BenchmarkOutcome:
-    with run_progress.on_terminal(output.say) as shown:
+    with show_progress(output.say("progress.preflight")) as progress:
+        shown = run_progress.BenchmarkProgressText(progress, output.say)
         return signals.run(benchmark.measure(gateway, TerminalDriver(), plan, shown))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..jobs.job import Job
+from ..jobs.job import Job, JobRequest
 from . import options
 from .follow import report_next
 from .output import Output, with_output
@@ -19,5 +19,5 @@ def start(output: Output, **chosen: Any) -> int:
     """For the agent: start the recorder, and print the first test to spawn."""
     plan, scoring = options.split(chosen)
     job = Job(plan.run_id)
-    job.launch({"plan": asdict(plan), "scoring": asdict(scoring)}, "_record", job.id, "--lang", output.say.language)
+    job.launch(JobRequest("benchmark", {"plan": asdict(plan), "scoring": asdict(scoring)}, output.say.language))
     return report_next(job, output)

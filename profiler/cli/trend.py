@@ -2,8 +2,7 @@
 
 import click
 
-from ..render import html, terminal
-from ..speed.report.trend_view import TrendView, show
+from ..speed.report.trend_view import TrendView
 from ..speed.results import store
 from ..speed.results.trend import load
 from . import options
@@ -21,11 +20,5 @@ def trend(output: Output, model: str | None, days: int | None, last: int, out: s
     """Show the score and metrics over time, and where the set-up changed."""
     say, file = output.say, PageFile(out, "trend.html")
     view = TrendView(load(model, days), say)
-    written = file.write(html.render_template("trend.html", say, view=view)) if view.points else None
-    if output.as_json:
-        output.data(view.as_json() | {"report_file": written and str(written)})
-        return
-    if view.points:
-        show(view, last)
-    closing = say("file.report", path=written) if written else say("trend.none", path=store.folder())
-    terminal.ending(terminal.console(), view.notes, [closing])
+    report = view.build_report(last)
+    output.show(file.publish(report, say, say("trend.none", path=store.folder())))

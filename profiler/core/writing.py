@@ -69,7 +69,7 @@ def replace(path: Path, content: Content, *, private: bool = False) -> None:
             draft.replace(target)
 
 
-def create(path: Path, content: str, *, private: bool = False) -> bool:
+def create(path: Path, content: str | bytes, *, private: bool = False) -> bool:
     """Write `path` only if it is new, and say whether it was."""
     _log.debug("Creating %s", path)
     with writing_to(path), _write_draft(path, content, 0o600 if private else 0o666) as draft:

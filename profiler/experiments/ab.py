@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from ..core.cost_estimate import CostEstimate
 from ..core.errors import BadInput
 from ..core.statistics import MIN_ROUNDS
 from ..openclaw.clone import api_keys, config_filter, config_validation, confinement, gateway_copy, plugin_denylist
@@ -16,7 +17,7 @@ from ..speed.findings.finding import TextRef, line
 from ..speed.token_budget import TokenBudget
 from . import current_setup
 from .change import SetupChange
-from .options import ExperimentCost, ExperimentOptions, ExperimentProgress
+from .options import ExperimentOptions, ExperimentProgress
 from .stopping_rule import StoppingRule
 from .survey import Survey, survey
 from .trial import Arm, Trial, TrialRunner
@@ -35,7 +36,7 @@ class Experiment:
     trial: Trial
     # B's release does not accept these parts of the user's config, so B is measured without them.
     rejected: list[Rejection] = field(default_factory=list)
-    cost: ExperimentCost | None = None
+    cost: CostEstimate | None = None
 
     @property
     def verdict(self) -> str:
@@ -64,7 +65,7 @@ class Experiment:
         )
         prices = [price for side in (self.a, self.b) if (price := surveyed.price(side.models[1]))]
         price = sum(prices) / 2 if len(prices) == 2 else None
-        self.cost = ExperimentCost(least, most, price, self.terms.max_tokens, self.terms.max_rounds)
+        self.cost = CostEstimate(least, most, price)
 
     def _build_arm(self, side: SourceSetup, surveyed: Survey) -> Arm:
         extra_tokens = max(side.release.builtin_chars - self.a.release.builtin_chars, 0) // 4

@@ -26,17 +26,6 @@ class ExperimentOptions:
         return BenchmarkPlan(self.max_rounds, self.agent, None, thinking, self.prompts, self.timeout_s, self.error_url)
 
 
-@dataclass(frozen=True)
-class ExperimentCost:
-    """An estimate of an experiment's prompt tokens. The price is known only if every model's price is."""
-
-    least_tokens: float
-    most_tokens: float
-    usd_per_million: float | None
-    limit: int
-    max_rounds: int
-
-
 class ExperimentProgress(Protocol):
     def stage(self, key: str, /, **values: object) -> None:
         """Announce a stage. `key` names an entry under `stage` in the text catalogue."""

@@ -9,7 +9,7 @@ from functools import cached_property
 from statistics import fmean
 
 from ..core.error_log import log_traceback
-from ..core.errors import ClawprofError, Interrupted, Unavailable
+from ..core.errors import ClawprofError, Interrupted, Unavailable, WriteFailed
 from ..core.statistics import RatioEstimate, Verdict
 from ..openclaw.clone import gateway_copy
 from ..openclaw.clone.source_setup import SourceSetup
@@ -145,6 +145,8 @@ class TrialRunner:
                 return replace(self._trial, stopped="max_tokens")
             except ClawprofError as problem:
                 log_traceback(problem)
+                if isinstance(problem, WriteFailed):  # A full disk says nothing about either side.
+                    return replace(self._trial, stopped="failed", problem=problem)
                 explained = self._active.copy.explained(problem) if isinstance(problem, Unavailable) else problem
                 return replace(self._trial, stopped="failed", problem=explained, failed_side=self._active.side)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
+from ..core.cost_estimate import CostEstimate
 from ..core.errors import ClawprofError, Interrupted, ModelAccountFailed, WriteFailed
 from ..core.json_access import Json
 from ..core.statistics import BAND, MIN_ROUNDS
@@ -22,7 +23,7 @@ from ..speed.results.schema import Result
 from ..speed.token_budget import TokenBudget
 from . import candidates, current_setup, recent_use
 from .candidates import LEAST_SHARE, Candidate
-from .options import ExperimentCost, ExperimentOptions, ExperimentProgress
+from .options import ExperimentOptions, ExperimentProgress
 from .stopping_rule import StoppingRule
 from .survey import survey
 from .trial import Arm, Trial, TrialRunner
@@ -84,7 +85,7 @@ class Tuning:
     # Only an edit of a prompt file could fix these findings.
     advice: list[Finding] = field(default_factory=list)
     usage_known: bool = False
-    cost: ExperimentCost | None = None
+    cost: CostEstimate | None = None
     patch: Json | None = None
     undo: Json | None = None
 
@@ -117,7 +118,7 @@ class Tuning:
             least = 2 * arm.tokens(min(MIN_ROUNDS, self.terms.max_rounds))
             most = 2 * (len(self.attempts) + 1) * arm.tokens(self.terms.max_rounds)
             price = surveyed.price(self.original.models[1])
-            self.cost = ExperimentCost(least, most, price, self.terms.max_tokens, self.terms.max_rounds)
+            self.cost = CostEstimate(least, most, price)
 
     def _screen(self, attempt: CandidateResult, breakdown: PromptBreakdown) -> None:
         """Rule out a candidate that cuts too little or whose patch holds a secret, or else mark it `untried`."""

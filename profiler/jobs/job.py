@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..core import paths, processes, reading, writing
@@ -19,8 +20,18 @@ _KEEP_S = 7 * 24 * 3600
 _ID = re.compile(r"[0-9a-f]{8}")
 
 
-def is_verbose() -> bool:
+def _is_verbose() -> bool:
     return _log.isEnabledFor(logging.DEBUG)
+
+
+@dataclass(frozen=True)
+class JobRequest:
+    kind: str
+    values: Json  # The command's options.
+    language: str
+    verbose: bool = field(default_factory=_is_verbose)
+    # A job that has this only states the cost. The user's yes then starts the work as the job with this id.
+    agreed_job_id: str | None = None
 
 
 def _jobs_folder() -> Path:
@@ -48,14 +59,19 @@ class Job:
     def alive(self) -> bool:
         return processes.running(self.read("process")) is not None
 
-    def launch(self, request: Json, *arguments: str) -> None:
-        """Run `clawprof ARGUMENTS` so that it outlives the agent's `exec` call. It is verbose if this process is."""
-        if is_verbose():
-            arguments += ("--verbose",)
+    def read_request(self) -> JobRequest | None:
+        stored = self.read("request")
+        return JobRequest(**stored) if "kind" in stored else None
+
+    def launch(self, request: JobRequest) -> None:
+        """Start the process that does the job. It outlives the agent's `exec` call."""
+        arguments = ["_job", self.id, "--lang", request.language]
+        if request.verbose or _is_verbose():
+            arguments.append("--verbose")
         for old in _list_jobs():
             if old.age_s("request") > _KEEP_S and not old.alive:
                 shutil.rmtree(old.folder, ignore_errors=True)
-        self.write("request", request)
+        self.write("request", asdict(request))
         with writing.writing_to(self.log), self.log.open("wb") as log:
             child = subprocess.Popen(
                 [sys.executable, str(paths.ROOT / "bench.py"), *arguments],

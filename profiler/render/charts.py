@@ -17,6 +17,7 @@ class Bar:
     label: str
     value: str
     detail: str = ""
+    interval: tuple[float, float] | None = None
 
 
 def stacked(

@@ -1,74 +1,133 @@
-"""What terminal output is made of. Nothing printed here is read as markup."""
+"""Print a report on the terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
+import rich.table
+import rich.text
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text as Styled
 
-from .charts import Bar
+from .report import Block, Bullets, Cell, Heading, Items, Meter, Notes, Prose, Report, Section, Styled, Table, Tone
+from .text import Translator
+from .text_layout import TextBlock, reduce_blocks
 
-_BAR_WIDTH = 20
-Cell = str | Styled
-
-
-def console(*, stderr: bool = False) -> Console:
-    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
-    if not made.is_terminal:
-        made.width = 120
-    return made
-
-
-def table(headers: Sequence[str], rows: Iterable[Sequence[Cell]], right: Sequence[int] = ()) -> Table:
-    """A column with nothing in it is left out."""
-    rows = list(rows)
-    filled = [index for index in range(len(headers)) if any(row[index] for row in rows)]
-    grid = Table(box=None, pad_edge=False, header_style="dim", show_header=any(headers))
-    for index in filled:
-        grid.add_column(headers[index], justify="right" if index in right else "left", overflow="fold")
-    for row in rows:
-        grid.add_row(*(row[index] for index in filled))
-    return grid
+_METER_WIDTH = 20
+_PIPE_WIDTH = 120
+STYLES: dict[Tone, str] = {
+    "plain": "",
+    "muted": "dim",
+    "strong": "bold",
+    "good": "green",
+    "fair": "yellow",
+    "bad": "red",
+}
 
 
-def lines(out: Console, texts: Iterable[str], style: str = "", prefix: str = "") -> None:
-    """Unwrapped, so that a path can be copied."""
-    for text in texts:
-        out.print(prefix + text, style=style, soft_wrap=True)
+def open_console(*, stderr: bool = False) -> Console:
+    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = _PIPE_WIDTH
+    return console
 
 
-def prose(out: Console, texts: Iterable[str], style: str = "", bullet: str = "") -> None:
-    """Wrapped, and indented under its bullet."""
-    for text in filter(None, texts):
-        lead = f"{bullet} " if bullet else ""
-        # A pipe gets whole lines, which an agent can pass on and grep can find.
-        rows = Styled(text).wrap(out, max(out.width - len(lead), 20)) if out.is_terminal else [Styled(text)]
-        lines(out, [(" " * len(lead) if n else lead) + row.plain.rstrip() for n, row in enumerate(rows)], style)
+def print_lines(console: Console, lines: Iterable[str], style: str = "", prefix: str = "") -> None:
+    """Print lines without wrapping them, so that a path or a command can be copied."""
+    for line in lines:
+        console.print(prefix + line, style=style, soft_wrap=True)
 
 
-def headline(out: Console, text: str, badges: Iterable[str]) -> None:
-    out.print(Styled.assemble((text, "bold"), *((f"  [{badge}]", "bold yellow") for badge in badges)))
+def print_prose(console: Console, lines: Iterable[str], style: str = "", prefix: str = "") -> None:
+    """Wrap each line under its prefix. A pipe gets whole lines, which an agent can pass on and grep can find."""
+    for line in filter(None, lines):
+        text = rich.text.Text(line)
+        rows = text.wrap(console, max(console.width - len(prefix), 20)) if console.is_terminal else [text]
+        for number, row in enumerate(rows):
+            print_lines(console, [row.plain.rstrip()], style, " " * len(prefix) if number else prefix)
 
 
-def heading(out: Console, text: str) -> None:
-    out.print()
-    lines(out, [text], "bold")
+def _cell(cell: Cell) -> rich.text.Text:
+    match cell:
+        case Meter(fraction):
+            whole, half = divmod(round(min(max(fraction, 0), 1) * _METER_WIDTH * 2), 2)
+            return rich.text.Text("█" * whole + "▌" * half, "cyan")
+        case Styled(text, tone, detail):
+            return rich.text.Text.assemble((text, STYLES[tone]), (f"  {detail}" if detail else "", "dim"))
+    return rich.text.Text(cell)
 
 
-def ending(out: Console, notes: Sequence[str], files: Iterable[str]) -> None:
-    if notes:
-        out.print()
-        lines(out, notes, "yellow", "! ")
-    out.print()
-    lines(out, files)
+def _print_table(console: Console, table: Table) -> None:
+    columns = table.filled_columns
+    grid = rich.table.Table(box=None, pad_edge=False, header_style="dim", show_header=any(table.headers))
+    for index in columns:
+        grid.add_column(table.headers[index], justify="left" if index in table.words else "right", overflow="fold")
+    for row in table.rows:
+        grid.add_row(*(_cell(row[index]) for index in columns))
+    console.print(grid)
 
 
-def bar(fraction: float) -> Styled:
-    halves = round(min(max(fraction, 0), 1) * _BAR_WIDTH * 2)
-    return Styled("█" * (halves // 2) + "▌" * (halves % 2), "cyan")
+def _print_items(console: Console, block: Items) -> None:
+    for number, item in enumerate(block.items, 1):
+        marker = f"{number}. " if block.numbered else "- "
+        tone: Tone = item.status.tone if item.status else "fair" if block.numbered else "plain"
+        indent = " " * len(marker)
+        print_prose(console, [item.heading], f"bold {STYLES[tone]}", marker)
+        print_prose(console, item.lines, prefix=indent)
+        print_lines(console, item.commands, "cyan", f"{indent}$ ")
 
 
-def split(out: Console, title: str, bars: Sequence[Bar]) -> None:
-    if bars:
-        heading(out, title)
-        out.print(table([""] * 4, ([b.label, b.value, b.detail, bar(b.width / 100)] for b in bars), right=(1, 2)))
+def _print_block(console: Console, block: TextBlock) -> None:
+    match block:
+        case Heading(text):
+            console.print()
+            print_lines(console, [text], "bold")
+        case Prose(lines, tone):
+            print_prose(console, lines, STYLES[tone])
+        case Bullets(lines, tone):
+            print_prose(console, lines, STYLES[tone], "- ")
+        case Notes(lines):
+            print_prose(console, lines, "yellow", "! ")
+        case Table():
+            _print_table(console, block)
+        case Items():
+            _print_items(console, block)
+
+
+class _Printer:
+    """Puts one blank line between the parts of a report."""
+
+    def __init__(self, say: Translator) -> None:
+        self.console, self._say, self._begun = open_console(), say, False
+
+    def begin_part(self) -> None:
+        if self._begun:
+            self.console.print()
+        self._begun = True
+
+    def print_blocks(self, blocks: Iterable[Block]) -> None:
+        for block in reduce_blocks(blocks, self._say):
+            _print_block(self.console, block)
+
+    def print_section(self, section: Section, style: str = "bold") -> None:
+        if blocks := reduce_blocks(section.blocks, self._say):
+            self.begin_part()
+            print_prose(self.console, [section.title], style)
+            self.print_blocks(blocks)
+
+
+def print_report(report: Report, say: Translator) -> None:
+    printer = _Printer(say)
+    if report.alert:
+        printer.print_section(report.alert, "bold red")
+    if header := report.header:
+        printer.begin_part()
+        badges = ((f"  [{badge}]", "bold yellow") for badge in header.badges)
+        printer.console.print(rich.text.Text.assemble((header.headline, "bold"), *badges))
+        printer.print_blocks(header.blocks)
+        printer.print_section(Section("", header.verdict))
+    for section in report.sections:
+        printer.print_section(section)
+    if notes := [*report.notes, *report.private_notes]:
+        printer.begin_part()
+        print_lines(printer.console, notes, "yellow", "! ")
+    if report.files:
+        printer.begin_part()
+        print_lines(printer.console, report.files)

@@ -131,7 +131,10 @@ class SuiteBudget:
         return {"max_tokens": self._reply_tokens, "max_cost": self._reply_tokens * usd_a_token}
 
     def _divide(self, free: Amounts, seen: dict[Limit, list[float]]) -> Amounts:
-        return {name: max(_SHARE_FACTOR * max(seen[name]), free[name] / (2 * self._workers)) for name in _NAMES}
+        """Return one attempt's share. A single worker shares with no other, and takes all but room for a reply."""
+        extra = self._longest_reply()
+        even = {n: free[n] - extra[n] if self._workers == 1 else free[n] / (2 * self._workers) for n in _NAMES}
+        return {name: max(_SHARE_FACTOR * max(seen[name]), even[name]) for name in _NAMES}
 
     def _to_allowance(self, shares: Amounts) -> Allowance:
         tokens, usd = shares["max_tokens"], shares["max_cost"]

@@ -1,6 +1,7 @@
 """Hand attempts to workers, grade each while the next one runs, and store it."""
 
 import asyncio
+import logging
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from .run_folder import AttemptFolder, RunFolder
 from .run_format import Attempt, Origin, Row
 from .task import Task
 
+_log = logging.getLogger(__name__)
 # The next attempt would meet these failures too, so `_MAX_FAILURES` of them in a row end the run.
 _LASTING_FAILURES = {
     "model_auth",
@@ -182,6 +184,7 @@ class Engine:
         place = self.folder.attempt(task.id, sample)
         try:
             await worker.prepare(task)
+            _log.debug("Starting attempt %d at %s, with up to %.0f tokens", sample, task.id, grant.allowance.tokens)
             self.progress.on_start()
             folders.remove(place.path)
             attempt = await worker.attempt(task, sample, place, grant.allowance)
@@ -191,6 +194,7 @@ class Engine:
             self._give_back(task, sample)
             raise
         else:
+            _log.debug("Attempt %d at %s ended as %s (%s)", sample, task.id, attempt.status, attempt.reason)
             self.budget.settle(grant, attempt)
             if attempt.cut_short:  # Its row keeps what it spent. It is made again if a larger share comes free.
                 self.folder.append(Row(**dict(attempt)))
@@ -230,6 +234,7 @@ class Engine:
             if granted:
                 self.budget.finish_grading()
             self._signal()
+            _log.debug("Attempt %d at %s has the score %s", row.sample, task.id, row.score)
             self.progress.on_finish(row)
 
 

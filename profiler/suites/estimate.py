@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..core.cost_estimate import CostEstimate
 from ..llm.usage import Prices
 from .run_format import AttemptUsage
 
@@ -20,7 +21,7 @@ class JudgeEstimate:
 
 @dataclass(frozen=True)
 class Estimate:
-    # This line of the catalogue words it. It may use {count}, {tokens} and {calls}.
+    # This line of the catalogue introduces the cost. It may use {count} and {calls}.
     text_key: str
     count: int  # That line says what is counted: attempts, say, or screenshots.
     tokens: int
@@ -29,6 +30,10 @@ class Estimate:
     calls_a_turn: int = 1
     longest_s: float | None = None
     judge: JudgeEstimate | None = None
+
+    @property
+    def cost(self) -> CostEstimate:
+        return CostEstimate(self.tokens, self.tokens, self.usd and self.usd / self.tokens * 1e6)
 
 
 def round_roughly(tokens: float) -> int:

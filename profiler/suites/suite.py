@@ -22,6 +22,7 @@ from .selection import TaskSet
 from .task import Snapshots
 
 if TYPE_CHECKING:
+    from ..render.progress import Progress
     from .report.check_view import CheckView
     from .report.suite_view import SuiteView
     from .summary import Summary
@@ -40,7 +41,7 @@ class Console:
     say: Wording
     tell: Callable[[str], None]
     announce_download: Callable[[str], None]
-    show_progress: Callable[[str], AbstractContextManager[Callable[[int], None]]]
+    show_progress: Callable[[str], AbstractContextManager["Progress"]]
     # Both cancel the work when the user stops the command. The first returns the error, and the second raises it.
     try_run: Callable[[Coroutine[Any, Any, None]], ClawprofError | None]
     run: Runner

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from profiler.speed.report import result_page
+from profiler.render import html
 from tests.support.samples import HAND_WRITTEN, MEASURED, ROOT, hand_written, measured, write
 
 FASTER = hand_written(ttft_ms=200, tool_avg_ms=2000, context_ratio=0.85)
@@ -134,7 +134,7 @@ def test_a_mistake_gets_one_line_and_exit_code_2(clawprof, arguments):
 def test_a_cache_that_is_damaged_or_unusable_changes_nothing(clawprof, monkeypatch, tmp_path):
     def report(cache):
         monkeypatch.setenv("CLAWPROF_CACHE", str(cache))
-        result_page._environment.cache_clear()  # As in a new process.
+        html._environment.cache_clear()  # As in a new process.
         return Path(clawprof("score", MEASURED, "--json").json["report_file"]).read_bytes()
 
     first, compiled = report(tmp_path / "cache"), list((tmp_path / "cache").rglob("*.cache"))

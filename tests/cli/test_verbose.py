@@ -3,6 +3,7 @@ import json
 import logging
 import subprocess
 import sys
+from dataclasses import asdict
 
 import click
 import pytest
@@ -45,7 +46,7 @@ def stopped_gateway():
 
 
 def test_every_command_has_the_flag():
-    commands = find_commands(cli) + [cli.get_command(None, name) for name in ("_record", "_suite", "_experiment")]
+    commands = [*find_commands(cli), cli.get_command(None, "_job")]
     assert len(commands) > 20
     assert [one.name for one in commands if not any("--verbose" in param.opts for param in one.params)] == []
 
@@ -109,14 +110,11 @@ def test_a_detached_job_logs_to_its_file(clawprof, stopped_gateway, flags):
 
 
 def test_the_job_that_a_yes_starts_is_as_verbose_as_its_proposal(verbose, monkeypatch):
-    def launch(job, request, *arguments):
-        job.write("request", request | {"arguments": arguments})
-
-    monkeypatch.setattr(Job, "launch", launch)
-    proposal = consent.propose("_suite", {}, "en")
+    monkeypatch.setattr(Job, "launch", lambda job, request: job.write("request", asdict(request)))
+    proposal = consent.propose("suite", {}, "en")
     verbose_log.stop()
     proposal.write("state", {"answer": {"confirm": "It costs nothing."}})
-    assert consent.agreed("_suite", proposal.id).read("request")["arguments"][-1] == "--verbose"
+    assert consent.agreed("suite", proposal.id).read_request().verbose
 
 
 def test_next_imports_no_heavy_library():

@@ -103,7 +103,7 @@ def test_run_pinchbench_states_the_cost_and_runs_only_after_a_yes(rig, tmp_path)
     root = checkout(tmp_path, {"a": task("Do the first task."), "b": task(grading_type="llm_judge")})
     say = follow_route(rig, "run pinchbench", f"--bench-root {root} --output {tmp_path}-runs --openclaw 2026.7.1-2")
     cost = say("run pinchbench")
-    assert re.search(r"(?s)Attempts: 2\. Expect very roughly [\d,]+ tokens.*has no key, so 1 .*Shall I start", cost)
+    assert re.search(r"(?s)Attempts: 2,.* Expect about [\d,]+ tokens.*has no key, so 1 .*Shall I start", cost)
     assert not any(call.request.match("first task") for call in rig.model.served)
     assert not Path(f"{tmp_path}-runs").exists()
 

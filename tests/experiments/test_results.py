@@ -9,17 +9,17 @@ import pytest
 
 from profiler.cli import skill_protocol
 from profiler.cli.experiments import lifecycle
+from profiler.core.cost_estimate import CostEstimate
 from profiler.core.errors import ModelAccountFailed
 from profiler.experiments.ab import Experiment
 from profiler.experiments.candidates import Candidate
 from profiler.experiments.change import SetupChange
-from profiler.experiments.options import ExperimentCost
-from profiler.experiments.report import experiment_terminal
 from profiler.experiments.stopping_rule import StoppingRule
 from profiler.experiments.trial import Trial
 from profiler.experiments.tune import CandidateResult, Tuning
 from profiler.openclaw.clone.config_validation import Rejection
 from profiler.openclaw.errors import GatewayStartFailed
+from profiler.render.terminal import print_report
 from profiler.render.text import Translator
 from profiler.speed.findings.finding import line
 from profiler.speed.results.schema import Result
@@ -86,10 +86,10 @@ def test_a_release_that_cannot_run_the_config_is_a_finding_and_no_error(ab, caps
         problem=GatewayStartFailed("private_gateway", version="1", output=""),
     )
     stored = store(
-        ab(failed, rejected=[Rejection(("models", "x.y"), True)], cost=ExperimentCost(1, 2, None, 3, 4)),
+        ab(failed, rejected=[Rejection(("models", "x.y"), True)], cost=CostEstimate(1, 2, None)),
         Translator("en"),
     )
-    experiment_terminal.show(stored.view)
+    print_report(stored.view.build_report(), stored.view.say)
     assert (stored.problem, stored.view.verdict) == (None, "rejected")
     assert 'models["x.y"] is not one of its keys' in capsys.readouterr().out
 
@@ -98,9 +98,7 @@ def test_a_model_that_is_down_is_not_blamed_on_the_release(ab):
     failed = replace(
         Trial(StoppingRule(10)), stopped="failed", failed_side="b", problem=ModelAccountFailed("model_auth", status="")
     )
-    stored = store(
-        ab(failed, rejected=[Rejection(("x",), True)], cost=ExperimentCost(1, 2, None, 3, 4)), Translator("en")
-    )
+    stored = store(ab(failed, rejected=[Rejection(("x",), True)], cost=CostEstimate(1, 2, None)), Translator("en"))
     assert (stored.problem.key, stored.view.verdict) == ("model_auth", "inconclusive")
 
 
@@ -126,7 +124,7 @@ def test_a_result_that_cannot_be_written_is_still_shown(ab, tmp_path):
 
 def test_tune_gives_the_gain_the_price_and_both_commands(tuning, capsys, tmp_path):
     view = store(tuning, Translator("en")).view
-    experiment_terminal.show(view)
+    print_report(view.build_report(), view.say)
     out = capsys.readouterr().out
     assert all(words in out for words in ("99.4% interval", "You give up these skills", "usage is unknown", "about 2%"))
     assert "\x1b" not in out

@@ -45,16 +45,17 @@ def test_every_line_that_the_source_names_exists_and_gets_its_values():
 
 def test_every_finding_has_its_words_and_their_values():
     lines = {key: placeholders(en) for key, (en, _) in catalogue().items()}
-    missing = []
-    for path in (ROOT / "profiler" / "diagnosis").glob("*.py"):
+    missing, seen = [], 0
+    for path in [*(ROOT / "profiler/speed/findings").glob("*.py"), ROOT / "profiler/usage/findings.py"]:
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             name = getattr(getattr(node, "func", None), "id", "")
             if name in ("line", "Finding") and isinstance(node.args[0], ast.Constant):
+                seen += 1
                 groups = ("finding",) if name == "Finding" else ("evidence", "advice", "cleared")
                 given = {word.arg for word in node.keywords}
                 needs = [lines[key] for group in groups if (key := f"{group}.{node.args[0].value}") in lines]
                 missing += [] if any(need <= given or None in given for need in needs) else [node.args[0].value]
-    assert missing == []
+    assert (missing, seen > 50) == ([], True)
 
 
 def test_no_line_looks_like_a_secret_to_openclaw_or_names_the_key_that_breaks_it():

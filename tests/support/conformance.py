@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 import psutil
 
@@ -105,7 +106,7 @@ class SkillRun:
     reply: str
     metrics: Json
     served: list[Json]
-    runtime_processes: int  # Of Claude Code, that are still alive.
+    runtime_processes: int  # Those of Claude Code that began during the run and outlived it. The chat's own is older.
     refusal: str  # What the agent is told when it tries `clawprof run` itself.
 
 
@@ -117,7 +118,9 @@ def ask_for_benchmark(setup: str) -> SkillRun:
         if not any(rig.results.glob("*.json")):
             raise RuntimeError(f"No result. The agent said: {reply}")
         served, metrics = recorded_run.served(rig), rig.latest()
-        alive = sum("--session-id" in process.info["cmdline"] for process in psutil.process_iter(["cmdline"]))
+        began = datetime.fromisoformat(metrics["run"]["started_at"].replace("Z", "+00:00")).timestamp()
+        processes = [process.info for process in psutil.process_iter(["cmdline", "create_time"])]
+        alive = sum("--session-id" in process["cmdline"] and process["create_time"] > began for process in processes)
         attempt = call("exec", command=" ".join([*CLAWPROF, "run"]), yieldMs=60_000)
         rig.model.behaviour.script = lambda asked: Reply(said[-1]) if (said := asked.said_by("tool")) else attempt
         return SkillRun(reply, metrics, served, alive, rig.chat("Run it yourself."))

@@ -15,12 +15,14 @@ from profiler.openclaw.past.compactions import compactions
 from profiler.openclaw.past.past_sessions import Inventory, PastSession
 from profiler.openclaw.releases import PINNED, Release
 from profiler.render import html
+from profiler.render.terminal import print_report
 from profiler.render.text import Translator
 from profiler.speed.findings.diagnose import diagnose
 from profiler.speed.results.schema import GatewaySetup, Result, System
 from profiler.usage import findings
 from profiler.usage.profile import UsageProfile
-from profiler.usage.report.history_view import HistoryView, show
+from profiler.usage.report.history_report import build_report
+from profiler.usage.report.history_view import HistoryView
 from tests.support.samples import write
 
 T = 1_798_000_000_000
@@ -240,8 +242,8 @@ def test_the_page_and_the_terminal(open_page, capsys, language):
         result(400_003, isError=True),
     ]
     view = HistoryView(profile(messages), INVENTORY, Translator(language))
-    show(view)
-    opened = open_page(write("h.html", html.render_template("history.html", view.say, view=view)), 320)
+    print_report(report := build_report(view), view.say)
+    opened = open_page(write("h.html", b"".join(html.render_page(report, view.say)).decode()), 320)
     assert view.unread_skills == ["<b>notes</b>"]
     assert all(
         "<b>notes</b>" in text and "≥$3.00" in text for text in (opened.inner_text("main"), capsys.readouterr().out)

@@ -1,4 +1,4 @@
-"""A board in words, for the terminal, the page, Markdown and the agent."""
+"""Put a board into words and tables, for its report and for the summary in a chat."""
 
 import functools
 import math
@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rich.console import Console
-
 from ...core.json_access import Json
-from ...render import terminal, units
-from ...render.tables import Table
+from ...render import units
+from ...render.report import Table
 from ...render.text import Translator, plain
 from ...render.units import points
 from ...speed.results.metrics import METRICS
@@ -26,7 +24,6 @@ from .notes import RankingNotes, listed, mark_words
 SIGNS = {"USD": "$", "CNY": "¥"}
 _LEVELS = ("easy", "medium", "hard")
 _MOST_IN_CHAT = 10
-_MOST_COLUMNS = 6
 
 
 def money(amount: float, currency: str) -> str:
@@ -123,7 +120,7 @@ class RankingView:
             for line in self.lines
         ]
         headers = self._headers("rank", "model", "score", "interval", "time", "price", "source", "speed")
-        return Table("", headers, rows, left=2)
+        return Table(headers, rows, words=(0, 1))
 
     @property
     def tag_table(self) -> Table:
@@ -136,7 +133,7 @@ class RankingView:
             ]
             name = _bracketed(plain(average.name, 60), mark_words(average.marks, self.say))
             rows.append([name, str(count), points(average.score), *outlays])
-        return Table(self.say("board.tags"), self._headers("tag", "models", "score", *AXES), rows)
+        return Table(self._headers("tag", "models", "score", *AXES), rows)
 
     def _column(self, dimension: str, name: str) -> str:
         if dimension == "categories":
@@ -164,17 +161,6 @@ class RankingView:
                 found.append(Matrix(title, [self._column(dimension, g) for g in groups], rows, len(ranking.scored)))
         return found
 
-    def tables(self, most_columns: int | None = None) -> list[Table]:
-        """Those that follow the ranking."""
-        found = [self.tag_table] if self.ranking.averages else []
-        for matrix in self.matrices:
-            step = math.ceil(len(matrix.columns) / math.ceil(len(matrix.columns) / (most_columns or 10**6)))
-            for start in range(0, len(matrix.columns), step):
-                rows = [[name, *map(points, scores[start : start + step])] for name, scores in matrix.rows]
-                headers = [*self._headers("model"), *matrix.columns[start : start + step]]
-                found.append(Table("" if start else matrix.title, headers, rows))
-        return found
-
     def chat_lines(self) -> list[str]:
         say, rows = self.say, []
         for line in self.lines[:_MOST_IN_CHAT]:
@@ -185,7 +171,11 @@ class RankingView:
             place = f"{line.rank}." if line.standing.rank else line.rank
             rows.append(_bracketed(f"{place} {line.label} {' · '.join(facts)}", line.marks))
         more = len(self.lines) - _MOST_IN_CHAT
-        return [say("board.chat.title", title=self.title), *rows, *[say("board.chat.more", count=more)] * (more > 0)]
+        return [
+            say("board.chat.title", title=self.title),
+            *rows,
+            *([say("board.chat.more", count=more)] if more > 0 else []),
+        ]
 
 
 class BoardView:
@@ -195,7 +185,7 @@ class BoardView:
 
     @functools.cached_property
     def content(self) -> Json:
-        notes = [*(note for ranking in self.rankings for note in ranking.notes), *self.notes()]
+        notes = [*(note for ranking in self.rankings for note in ranking.notes), *self.notes, *self.private_notes]
         return board_json.of(self.board) | {"notes": notes, "report_file": str(self.page_file)}
 
     @property
@@ -212,15 +202,25 @@ class BoardView:
         ]
         figures = [say(f"metric.{key}") for key in FIGURES]
         headers = [say("board.column.model"), say("board.column.speed"), *figures, say("board.column.date")]
-        return Table(say("board.other_speeds" if self.rankings else "board.speeds"), headers, rows)
+        return Table(headers, rows)
 
-    def notes(self, *, paths: bool = True) -> list[str]:
-        """About the whole board. What is to be passed on names no path."""
+    @property
+    def speed_title(self) -> str:
+        return self.say("board.other_speeds" if self.rankings else "board.speeds")
+
+    @property
+    def private_notes(self) -> list[str]:
+        """The errors behind `notes`. They name paths, so nothing that may be shared has them."""
+        problems = [*(problem for _, problem in self.board.sources.skipped[:5]), self.board.pricing.config_problem]
+        return [self.say.problem(problem) for problem in problems if problem]
+
+    @property
+    def notes(self) -> list[str]:
+        """Notes about the whole board."""
         say, pricing, skipped = self.say, self.board.pricing, self.board.sources.skipped
         lines = [say("board.skipped", names=listed([path.name for path, _ in skipped], say))] if skipped else []
-        lines += [say.problem(problem) for _, problem in skipped[:5] if paths]
-        if problem := pricing.config_problem:
-            lines.append(say.sentences([say("board.no_config"), say.problem(problem) if paths else ""]))
+        if pricing.config_problem:
+            lines.append(say("board.no_config"))
         models = {entry.model for entry in self.board.sources.entries}
         if pricing.listed and (unlisted := sorted(models - pricing.listed.models.keys())):
             lines.append(say("board.unlisted", names=listed(unlisted, say)))
@@ -230,31 +230,10 @@ class BoardView:
         """The most important first."""
         lines = [line for ranking in self.rankings for line in ranking.chat_lines()]
         lines += [note for ranking in self.rankings for note in ranking.notes]
-        speeds = self.speed_table
-        scores = [f"{model} {score}" for model, score, *_ in speeds.rows]
-        return lines + self.notes() + ([f"{speeds.title}: {listed(scores, self.say)}"] if scores else [])
-
-
-def _print(out: Console, table: Table) -> None:
-    if table.title:
-        terminal.heading(out, table.title)
-    else:
-        out.print()
-    out.print(terminal.table(table.headers, table.rows, right=range(table.left, len(table.headers))))
-
-
-def show(view: BoardView) -> None:
-    out, say = terminal.console(), view.say
-    for number, ranking in enumerate(view.rankings):
-        if number:
-            out.print()
-        terminal.headline(out, ranking.title, ())
-        terminal.prose(out, [ranking.verdict])
-        terminal.prose(out, ranking.notes, "yellow", "!")
-        _print(out, ranking.table)
-        terminal.prose(out, [say("board.ranking.hint")], "dim")
-        for table in ranking.tables(_MOST_COLUMNS):
-            _print(out, table)
-    if (speeds := view.speed_table).rows:
-        _print(out, speeds)
-    terminal.ending(out, view.notes(), [say("file.report", path=view.page_file)])
+        scores = [f"{model} {score}" for model, score, *_ in self.speed_table.rows]
+        return (
+            lines
+            + self.notes
+            + self.private_notes
+            + ([f"{self.speed_title}: {listed(scores, self.say)}"] if scores else [])
+        )

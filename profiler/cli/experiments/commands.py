@@ -6,17 +6,15 @@ from typing import Any
 import click
 
 from ...core.json_access import Json
-from ...experiments.report import experiment_terminal
 from ...experiments.report.experiment_progress import ExperimentProgressText
 from ...jobs import consent
 from ...openclaw.errors import CopyUnconfined
-from ...render import progress, terminal
+from ...render.progress import show_progress
+from ...render.report import Prose, Report, Section
 from .. import options, signals
 from ..follow import report_next
 from ..output import Function, Output, stack, with_output
 from . import lifecycle
-
-JOB = "_experiment"
 
 
 def _terms(default_tokens: int) -> Callable[[Function], Function]:
@@ -75,34 +73,26 @@ def _conduct(values: Json, output: Output, *, dry_run: bool, detach: bool, agree
         raise click.UsageError("--yes goes with --detach alone.", click.get_current_context())
     if detach and not dry_run:
         return report_next(
-            consent.agreed(JOB, agreed) if agreed else consent.propose(JOB, values, say.language), output
+            consent.agreed("experiment", agreed) if agreed else consent.propose("experiment", values, say.language),
+            output,
         )
     work, shelf = _begin(values, output), lifecycle.ExperimentStore(say)
 
     async def conduct() -> None:
-        with progress.status() as (tell, show):
-            narrator = ExperimentProgressText(say, work.terms.max_rounds, tell, show)
+        with show_progress() as progress:
+            narrator = ExperimentProgressText(progress, work.terms.max_rounds, say)
             await work.prepare(narrator)
             if work.cost and not dry_run:
                 for line in lifecycle.view_of(work, say).proposal():
-                    tell(line)
+                    progress.note(line)
                 await work.run(narrator, shelf.store)
 
     signals.run(conduct())
     if dry_run:
         view = lifecycle.view_of(work, say)
-        if output.as_json:
-            output.data(view.as_json() | ({"verdict": None, "headline": None} if work.cost else {}))
-        elif work.cost:
-            terminal.prose(terminal.console(), view.proposal())
-        else:
-            experiment_terminal.show(view)
-        return 0
+        if not work.cost:
+            return output.show(view.build_report())
+        data = view.as_json() | {"verdict": None, "headline": None}
+        return output.show(Report(None, [Section("", [Prose(view.proposal())])], data))
     stored = shelf.store(work)
-    if not output.as_json:
-        experiment_terminal.show(stored.view)
-    if stored.problem:
-        return output.fail(stored.problem, stored.view.as_json())
-    if output.as_json:
-        output.data(stored.view.as_json())
-    return 0
+    return output.show(stored.view.build_report(), stored.problem)

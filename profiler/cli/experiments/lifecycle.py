@@ -68,5 +68,5 @@ class ExperimentStore:
         for name, content in (files | {"result.json": view.content()}).items():
             if content:
                 writing.replace(folder / name, writing.as_json(content), private=name in PATCHES.values())
-        writing.replace(folder / "report.html", html.render_template("experiment.html", self._say, view=view))
+        writing.replace(folder / "report.html", html.render_page(view.build_report(), self._say))
         return view

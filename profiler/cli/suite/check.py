@@ -23,8 +23,5 @@ def check(output: Output, /, seeds: int, **flags: Any) -> int:
     """Prove the graders of zh or of your own tasks, or the labels of cua. Calls no model."""
     suite, options = option_sources.parse(option_sources.merge(flags))
     view = suite.check(options, seeds, create_console(output))
-    if output.as_json:
-        output.data(view.as_json(output.say))
-    else:
-        view.show(output.say)
+    output.show(view.build_report(output.say))
     return 0 if view.passed else 1

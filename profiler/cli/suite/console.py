@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import ClawprofError, Interrupted
-from ...render import progress
-from ...suites.report import suite_view
+from ...render.progress import show_progress
+from ...suites.report.suite_report import build_report
 from ...suites.report.suite_view import SuiteView
 from ...suites.run_folder import RunFolder
 from ...suites.suite import Console
@@ -27,7 +27,7 @@ def try_run(work: Coroutine[Any, Any, None]) -> ClawprofError | None:
 
 
 def create_console(output: Output) -> Console:
-    return Console(output.say, output.tell, output.fetching, progress.counting, try_run, signals.run)
+    return Console(output.say, output.tell, output.fetching, show_progress, try_run, signals.run)
 
 
 def read_compared_run(path: Path | str | None, suite: str) -> Summary | None:
@@ -38,10 +38,6 @@ def read_compared_run(path: Path | str | None, suite: str) -> Summary | None:
 def print_run(view: SuiteView, problem: ClawprofError | None, output: Output) -> int:
     if output.as_json:
         output.tell(output.say("file.run", path=view.summary.folder.path))
-    elif view.summary.rows or not problem:
-        suite_view.show(view)
-    if problem:
-        return output.fail(problem, view.content)
-    if output.as_json:
-        output.data(view.content)
-    return 0
+    elif problem and not view.summary.rows:
+        return output.fail(problem)
+    return output.show(build_report(view), problem)

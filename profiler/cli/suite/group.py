@@ -11,7 +11,7 @@ _COMMANDS = {
     "grade": ("suite.stored_runs", "grade"),
     "check": ("suite.check", "check"),
     "report": ("suite.stored_runs", "report"),
-    "start": ("suite.detached", "start"),
+    "start": ("suite.start", "start"),
 }
 
 

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import click
 
-from ...board.report import board_view
 from ...core.errors import BadInput
-from ...core.json_access import Json
 from ...openclaw.config import config_file
-from ...render import progress, terminal
+from ...render.progress import show_progress
 from ...render.text import plain
 from ...suites import execution, option_sources, registry
 from ...suites.report import suite_progress
@@ -36,10 +35,10 @@ def run(output: Output, /, **flags: Any) -> int:
 
     @contextmanager
     def track(plan: RunPlan, pending: PendingAttempts) -> Iterator[suite_progress.Tracker]:
-        if len(plans) > 1:
-            output.tell(plain(plan.run.setup.model))
-        with progress.reporting(say("suite.starting"), len(pending)) as report:
-            yield suite_progress.Tracker(plan, len(pending), say, report, output.tell)
+        with show_progress() as progress:
+            if len(plans) > 1:
+                output.tell(plain(plan.run.setup.model))
+            yield suite_progress.Tracker(plans, plan, len(pending), progress, say)
 
     with ExitStack() as stack:
         plans = stack.enter_context(execution.open_plans(suite, options, user, output.fetching))
@@ -57,16 +56,14 @@ def run(output: Output, /, **flags: Any) -> int:
 
 def _print_ranking(runs: execution.FinishedRuns[SuiteView], output: Output) -> int:
     say = output.say
-    ranked = board.publish([view.summary.folder.path for view in runs.views], say)
-    content: Json = {"runs": [view.content for view in runs.views], "board": ranked.content}
-    content |= {"stopped": runs.stopped, "notes": runs.notes}
-    if not output.as_json:
-        board_view.show(ranked)
-        notes = [f"{plain(view.report.model)}: {note}" for view in runs.views for note in view.notes]
-        folders = (say("file.run", path=view.summary.folder.path) for view in runs.views)
-        terminal.ending(terminal.console(), runs.notes + notes, folders)
-    if runs.problem:
-        return output.fail(runs.problem, content)
-    if output.as_json:
-        output.data(content)
-    return 0
+    _, ranking = board.publish([view.summary.folder.path for view in runs.views], say)
+    data = {"runs": [view.content for view in runs.views], "board": ranking.data}
+    notes = [f"{plain(view.report.model)}: {note}" for view in runs.views for note in view.notes]
+    folders = [say("file.run", path=view.summary.folder.path) for view in runs.views]
+    report = replace(
+        ranking,
+        data=data | {"stopped": runs.stopped, "notes": runs.notes},
+        notes=[*ranking.notes, *runs.notes, *notes],
+        files=[*ranking.files, *folders],
+    )
+    return output.show(report, runs.problem)

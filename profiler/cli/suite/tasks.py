@@ -24,10 +24,7 @@ def list_tasks(output: Output, /, **flags: Any) -> None:
         return
     suite, options = option_sources.parse(option_sources.merge(flags))
     known = suite.load_tasks(options, output.fetching)
-    if output.as_json:
-        output.data(task_list.as_json(known, known.select(options), output.say))
-    else:
-        task_list.show(suite.name, known, known.select(options), output.say)
+    output.show(task_list.build_report(suite.name, known, known.select(options), output.say))
 
 
 @click.command()

@@ -7,9 +7,10 @@ from ...core.json_access import Json
 from ...openclaw.clone.config_validation import Rejection
 from ...openclaw.config import edits
 from ...openclaw.events.messages import public_name
+from ...render.report import Bullets, Section
 from ...render.text import Translator
 from ..ab import Experiment
-from .experiment_view import ExperimentView, Section
+from .experiment_view import ExperimentView, section_lines
 
 _MOST_KEYS = 40
 
@@ -55,14 +56,11 @@ class AbView(ExperimentView):
             return []
         lines = [self._rejection(found) for found in self._ab.rejected[:_MOST_KEYS]]
         lines.append(self.say("rejected.unusable" if self.verdict == "rejected" else "rejected.left_out"))
-        return [Section(self.say("rejected.title", version=self._ab.b.installation.version), lines=lines)]
+        return [Section(self.say("rejected.title", version=self._ab.b.installation.version), [Bullets(lines)])]
 
     @property
     def plan(self) -> list[str]:
-        return [
-            *self.sides,
-            *(line for section in self.sections for line in (section.title, *(f"- {line}" for line in section.lines))),
-        ]
+        return [*self.sides, *(line for section in self.sections for line in section_lines(section))]
 
     def _own_json(self) -> Json:
         rejected = [{"key": edits.spelled(one.key), "unknown": one.unknown} for one in self._ab.rejected]

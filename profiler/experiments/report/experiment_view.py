@@ -1,50 +1,45 @@
-"""What the results of `ab` and `tune` have in common. The terminal, the page and the agent's summary show this."""
+"""What the results of `ab` and `tune` have in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from pathlib import Path
 
 from ... import VERSION
-from ...core.errors import ClawprofError
+from ...core.cost_estimate import CostEstimate
+from ...core.errors import ClawprofError, ModelFailed
 from ...core.json_access import Json
 from ...render import units
+from ...render.cost import describe_cost
+from ...render.report import Bullets, Graphic, Header, Items, PageSettings, PerOutput, Prose, Report, Section
 from ...render.text import Translator
 from ...speed.report.advice import worded
 from ..ab import Experiment
 from ..folder import SCHEMA_VERSION
-from ..options import ExperimentCost
+from ..options import ExperimentOptions
 from ..tune import Tuning
 from . import trial_view
 from .trial_view import TrialView
 
 
-@dataclass(frozen=True)
-class Item:
-    title: str
-    status: str = ""  # As the page colours it.
-    word: str = ""
-    lines: list[str] = field(default_factory=list)
-    commands: list[str] = field(default_factory=list)
+def _cost_lines(cost: CostEstimate, options: ExperimentOptions, say: Translator) -> list[str]:
+    limit, needed = options.max_tokens, round(cost.least_tokens, -4)
+    shown = CostEstimate(min(needed, limit), min(round(cost.most_tokens, -4), limit), cost.usd_per_million)
+    limits = say("cost.limits", rounds=options.max_rounds, tokens=units.whole(limit))
+    too_low = [say("cost.short", tokens=units.whole(needed))] if cost.least_tokens > limit else []
+    return [say.sentences([describe_cost(shown, say), limits]), *too_low]
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    items: list[Item] = field(default_factory=list)
-    lines: list[str] = field(default_factory=list)
-
-
-def cost_lines(cost: ExperimentCost, say: Translator) -> list[str]:
-    least, most = (min(round(tokens, -4), cost.limit) for tokens in (cost.least_tokens, cost.most_tokens))
-    tokens, usd = ("cost.tokens", "cost.usd") if least < most else ("cost.tokens_one", "cost.usd_one")
-    lines = [say(tokens, least=units.whole(least), most=units.whole(most))]
-    if price := cost.usd_per_million:
-        lines.append(say(usd, least=units.dollars(least * price / 1e6), most=units.dollars(most * price / 1e6)))
-    lines.append(say("cost.limits", rounds=cost.max_rounds, tokens=units.whole(cost.limit)))
-    short = (
-        [say("cost.short", tokens=units.whole(round(cost.least_tokens, -4)))] if cost.least_tokens > cost.limit else []
-    )
-    return [say.sentences(lines), *short]
+def section_lines(section: Section) -> Iterator[str]:
+    """Write a section as lines for a chat."""
+    yield section.title
+    for block in section.blocks:
+        if isinstance(block, Prose):
+            yield from block.lines
+        elif isinstance(block, Bullets):
+            yield from (f"- {line}" for line in block.lines)
+        elif isinstance(block, Items):
+            for item in block.items:
+                yield " ".join([f"- {item.heading}", *item.lines[:2], *(f"`{command}`" for command in item.commands)])
 
 
 class ExperimentView(ABC):
@@ -116,7 +111,7 @@ class ExperimentView(ABC):
 
     def _reason(self, problem: ClawprofError) -> str:
         """A gateway's own words may hold a path or a value, and stay out of a stored file."""
-        return self.say.problem(problem) if problem.key.startswith("model_") else self.say("stopped.see_error")
+        return self.say.problem(problem) if isinstance(problem, ModelFailed) else self.say("stopped.see_error")
 
     def path(self, name: str) -> str | None:
         return str(self.folder / name) if self.folder else None
@@ -127,7 +122,8 @@ class ExperimentView(ABC):
 
     def proposal(self) -> list[str]:
         """All that is known before a token is spent."""
-        return [*self.plan, *self.caveats, *(cost_lines(self._work.cost, self.say) if self._work.cost else [])]
+        work = self._work
+        return [*self.plan, *self.caveats, *(_cost_lines(work.cost, work.terms, self.say) if work.cost else [])]
 
     def content(self) -> Json:
         """What `result.json` holds."""
@@ -156,13 +152,25 @@ class ExperimentView(ABC):
         metrics = {side: self.path(f"{side}.json") for side in trial_view.SIDES} if measured else None
         return self.content() | {"metrics_files": metrics, "report_file": self.path("report.html")}
 
+    def build_report(self) -> Report:
+        trial = self.trial
+        sides = PerOutput(
+            [Graphic("experiment.html", "sides", (self.sides, trial and trial.scores))], [Prose(self.sides, "muted")]
+        )
+        verdict = [Prose(self.lead), Prose([trial.cause], "strong")] if trial else []
+        blocks = (sides, Prose([self.spending], "muted"))
+        return Report(
+            Header(self.say(f"{self.kind}.title"), self.headline, self.badges, blocks, verdict=verdict),
+            [*self.sections, *(trial.sections() if trial else [])],
+            self.as_json(),
+            notes=self.notes,
+            files=self.files,
+            page=PageSettings(["experiment.css"]),
+        )
+
     def chat_lines(self) -> list[str]:
         """The most important first."""
         lines = [" ".join([self.headline, *(f"[{badge}]" for badge in self.badges)]), *self.sides, *self.lead]
         lines += [self.trial.cause] if self.trial else []
-        for section in self.sections:
-            lines += [section.title, *section.lines]
-            for item in section.items:
-                heading = " · ".join(filter(None, (item.title, item.word)))
-                lines += [" ".join([f"- {heading}", *item.lines[:2], *(f"`{command}`" for command in item.commands)])]
+        lines += [line for section in self.sections for line in section_lines(section)]
         return list(filter(None, [*lines, *self.notes, self.spending]))

@@ -1,7 +1,6 @@
 """Two set-ups side by side, in words, figures and bars."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from statistics import median
 
@@ -9,7 +8,7 @@ from ...core.json_access import Json
 from ...core.statistics import RatioEstimate
 from ...core.turn import PHASES
 from ...render import charts, units
-from ...render.tables import Table
+from ...render.report import Bullets, Cell, Graphic, Heading, PerOutput, Section, Styled, Table
 from ...render.text import Translator
 from ...speed.findings.timing import Timing
 from ...speed.report import result_json, score_charts
@@ -105,10 +104,6 @@ class TrialView:
         return self._view.cause
 
     @property
-    def differences(self) -> list[str]:
-        return self._view.differences
-
-    @property
     def notes(self) -> list[str]:
         say, comparison = self._say, self._view.card.comparison
         a, b = (view.notes for view in self._views.values())
@@ -129,52 +124,47 @@ class TrialView:
             if test.status in ("failed", "timeout")
         ]
 
-    @property
-    def metrics(self) -> Table:
-        say, rows = self._say, []
-        for old, new in zip(self._views["A"].metrics, self._view.metrics, strict=True):
+    def _metrics_section(self) -> Section:
+        say = self._say
+        rows: list[list[Cell]] = []
+        before, after = ([*view.scored_metrics, *view.other_metrics] for view in self._views.values())
+        for old, new in zip(before, after, strict=True):
             values = [
-                f"{row.value} ({row.caveat})" if row.caveat and row.value != units.UNKNOWN else row.value
-                for row in (old, new)
+                f"{figure.value} ({figure.caveat})" if figure.caveat and figure.value != units.UNKNOWN else figure.value
+                for figure in (old, new)
             ]
-            change = new.change
-            if values != [units.UNKNOWN] * 2:
-                judged = [change.percent, f"{change.light} {change.word}", change.confidence] if change else [""] * 3
-                rows.append([new.label, *values, *judged])
-        return Table(say("trial.metrics"), [say("column.metric"), "A", "B", say("column.change"), "", ""], rows)
+            if values == [units.UNKNOWN, units.UNKNOWN]:
+                continue
+            if change := new.change:
+                rows.append([new.label, *values, change.percent, change.label, Styled(change.confidence, "muted")])
+            else:
+                rows.append([new.label, *values, "", "", ""])
+        table = Table([say("column.metric"), "A", "B", say("column.change"), "", ""], rows, words=(0, 4, 5))
+        differences = PerOutput(page=[Heading(say("page.differences")), Bullets(self._view.differences)])
+        return Section(say("trial.metrics"), [table, differences], "compared")
 
-    @cached_property
-    def _splits(self) -> list[dict[str, float]]:
-        return [{str(phase): ms for phase, ms in Timing(r).split.items()} for r in self._results.values()]
-
-    @property
-    def phase_names(self) -> list[str]:
-        return [phase for phase in PHASES if any(split[phase] for split in self._splits)]
-
-    @property
-    def phases(self) -> Table:
-        say, (a, b) = self._say, self._splits
+    def _phases_section(self) -> Section:
+        say = self._say
+        a, b = splits = [Timing(result).split for result in self._results.values()]
+        legend = [(phase, say(f"phase.{phase}")) for phase in PHASES if a[phase] or b[phase]]
         rows = [
-            [say(f"phase.{p}"), units.duration(a[p]), units.duration(b[p]), units.signed((b[p] - a[p]) / 1000, " s", 2)]
-            for p in self.phase_names
+            [label, units.duration(a[p]), units.duration(b[p]), units.signed((b[p] - a[p]) / 1000, " s", 2)]
+            for p, label in legend
         ]
-        return Table(say("trial.phases"), ["", "A", "B", say("column.change")], rows)
-
-    @property
-    def phase_bars(self) -> list[tuple[str, list[charts.Bar], str]]:
-        longest = max(sum(split.values()) for split in self._splits)
-        return [
+        longest = max(sum(split.values()) for split in splits)
+        bars = [
             (
                 side.upper(),
-                charts.stacked([(p, self._say(f"phase.{p}"), ms) for p, ms in split.items()], units.duration, longest),
+                charts.stacked([(phase, label, split[phase]) for phase, label in legend], units.duration, longest),
                 units.duration(sum(split.values())),
             )
-            for side, split in zip(SIDES, self._splits, strict=True)
+            for side, split in zip(SIDES, splits, strict=True)
         ]
+        table = Table(["", "A", "B", say("column.change")], rows)
+        return Section(say("trial.phases"), [Graphic("charts.html", "stack_list", (bars, legend)), table], "phases")
 
-    @cached_property
-    def waterfalls(self) -> tuple[charts.Waterfall | None, list[Pair]]:
-        """Both sides on one time axis."""
+    def _tests_section(self) -> Section:
+        """Draw each test of both sides on one time axis."""
         say, tests = self._say, (*TESTS, CONTROL)
         turns = {
             side + test: turn
@@ -182,20 +172,19 @@ class TrialView:
             for side, result in self._results.items()
             if (turn := score_charts.typical_turn(result, test))
         }
+        times = {name: units.duration(turn.runtime_ms) for name, turn in turns.items()}
         pairs = [
             Pair(
                 f"{test} · {say(f'test.{test}')}" if test in TESTS else say("test.control"),
-                [
-                    (
-                        s + test,
-                        units.duration(turns[s + test].runtime_ms) if s + test in turns else say("status.skipped"),
-                    )
-                    for s in SIDES
-                ],
+                [(side + test, times.get(side + test, say("status.skipped"))) for side in SIDES],
             )
             for test in tests
         ]
-        return charts.waterfall(turns, say) if turns else None, pairs
+        drawn = [Graphic("experiment.html", "paired_tests", (charts.waterfall(turns, say), pairs))] if turns else []
+        return Section(say("page.tests"), drawn, "tests")
+
+    def sections(self) -> list[Section]:
+        return [self._metrics_section(), self._phases_section(), self._tests_section()]
 
     def comparison_json(self) -> Json | None:
         compared = result_json.comparison_of(self._view)

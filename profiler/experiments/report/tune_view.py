@@ -10,6 +10,7 @@ from ...core.json_access import Json
 from ...openclaw.config import edits
 from ...openclaw.events.messages import public_name
 from ...render import units
+from ...render.report import Bullets, Item, Items, Prose, Section, Styled, Tone, is_empty
 from ...render.text import Translator, first_of, plain
 from ...speed.findings.finding import Diagnosis
 from ...speed.report.advice import Advisor, worded
@@ -17,11 +18,11 @@ from ...speed.report.result_view import badges
 from ..candidates import Candidate
 from ..tune import CandidateResult, Tuning
 from . import trial_view
-from .experiment_view import ExperimentView, Item, Section
+from .experiment_view import ExperimentView
 
 PATCHES = {"apply": "patch.json", "undo": "undo.json"}
 _NAMED = 12
-_STATUS = {"kept": "ok", "fails_tests": "failed", "failed": "failed", "invalid": "failed"}
+_TONES: dict[str, Tone] = {"kept": "good", "fails_tests": "bad", "failed": "bad", "invalid": "bad"}
 
 
 def title(candidate: Candidate, say: Translator) -> str:
@@ -89,10 +90,8 @@ class TuneView(ExperimentView):
 
     def _item(self, attempt: CandidateResult) -> Item:
         lines = [self._measured(attempt), self._gives_up(attempt.candidate) if attempt.outcome == "kept" else ""]
-        word = self.say(f"outcome.{attempt.outcome}")
-        return Item(
-            title(attempt.candidate, self.say), _STATUS.get(attempt.outcome, "skipped"), word, [*filter(None, lines)]
-        )
+        status = Styled(self.say(f"outcome.{attempt.outcome}"), _TONES.get(attempt.outcome, "fair"))
+        return Item(title(attempt.candidate, self.say), [*filter(None, lines)], status=status)
 
     @property
     def commands(self) -> dict[str, str]:
@@ -121,18 +120,16 @@ class TuneView(ExperimentView):
         advice = Advisor(Diagnosis(tuning.advice, []), say).findings
         shown = json.dumps(edits.shown(tuning.patch, ()), ensure_ascii=False, separators=(",", ":"))
         patch = [Item(say(f"patch.{name}"), commands=[command]) for name, command in commands.items()]
-        patch += [Item(say("patch.content"), commands=[plain(shown, 300)])]
+        patch += [Item(say("patch.content"), [plain(shown, 300)])]
+        each = Prose([say("tune.each")] if len(tuning.kept) > 1 else [], "muted")
+        by_hand = [Item(one.title, [one.evidence, one.remedy]) for one in advice]
         sections = [
-            Section(
-                say("tune.changes"),
-                [self._item(one) for one in tuning.attempts],
-                [say("tune.each")] * (len(tuning.kept) > 1),
-            ),
-            *([Section(say("patch.title"), patch, [say("patch.checked")])] if tuning.patch else []),
-            Section(say("tune.by_hand"), [Item(one.title, lines=[one.evidence, one.remedy]) for one in advice]),
-            Section(say("tune.passed_over"), lines=[worded("passed", line, say) for line in tuning.passed_over]),
+            Section(say("tune.changes"), [each, Items([self._item(one) for one in tuning.attempts])]),
+            Section(say("patch.title"), [Prose([say("patch.checked")], "muted"), Items(patch)] if tuning.patch else []),
+            Section(say("tune.by_hand"), [Items(by_hand)]),
+            Section(say("tune.passed_over"), [Bullets([worded("passed", line, say) for line in tuning.passed_over])]),
         ]
-        return [section for section in sections if section.items or section.lines]
+        return [section for section in sections if not all(map(is_empty, section.blocks))]
 
     @property
     def plan(self) -> list[str]:

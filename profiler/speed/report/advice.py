@@ -1,4 +1,4 @@
-"""Findings in words."""
+"""Put findings into words."""
 
 import json
 import shlex
@@ -8,6 +8,7 @@ from ...core.json_access import Json
 from ...openclaw.config.edits import spelled
 from ...openclaw.config.setting import Setting
 from ...render import units
+from ...render.report import Bullets, Heading, Item, Items, Section
 from ...render.text import Translator, plain
 from ..findings.finding import Diagnosis, Finding, TextRef
 
@@ -70,6 +71,14 @@ class Advisor:
         commands = [command(setting) for setting in finding.settings]
         text = say.sentences([title + say("text.stop"), evidence, remedy]) + "".join(f" `{c}`" for c in commands)
         return Advice(finding, title, weight, evidence, remedy, commands, text)
+
+    def section(self) -> Section:
+        items = [Item(one.title, [one.evidence, one.remedy], one.commands, weight=one.weight) for one in self.findings]
+        cleared = Bullets(self.cleared, "muted")
+        if not items:
+            return Section(self._say("findings.none"), [cleared], "findings")
+        blocks = (Items(items, numbered=True), Heading(self._say("page.cleared")), cleared)
+        return Section(self._say("page.findings"), blocks, "findings")
 
     def as_json(self) -> Json:
         return {

@@ -8,11 +8,10 @@ def lines(view: ResultView) -> list[str]:
     text = [*view.invalidity[:1], *(f"- {line}" for line in view.invalidity[1:])]
     text += [" ".join([view.headline, *(f"[{badge}]" for badge in view.badges)]), " · ".join(view.subject[:2])]
     text += [view.comparison_line, view.cause, *view.gate_lines]
-    for row in view.metrics:
-        if row.scored:
-            change = f" {row.change.light} {row.change.word} {row.change.percent}" if row.change else ""
-            # No colon: OpenClaw would take "token: 912" for a secret, and show stars.
-            text.append(f"- {row.label} · {row.value}{f' ({row.caveat})' if row.caveat else ''}{change}")
+    for row in view.scored_metrics:
+        change = f" {row.change.label.text} {row.change.percent}" if row.change else ""
+        # No colon: OpenClaw would take "token: 912" for a secret, and show stars.
+        text.append(f"- {row.label} · {row.value}{f' ({row.caveat})' if row.caveat else ''}{change}")
     text += [f"- {test.id} {test.name}: {test.word}. {test.reason}" for test in view.tests_to_list]
     text += [say("file.saved", path=view.card.saved_baseline)] if view.card.saved_baseline else []
     findings = [f"{number}. {advice.text}" for number, advice in enumerate(view.advisor.findings[:3], 1)]

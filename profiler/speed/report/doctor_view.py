@@ -3,26 +3,21 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from rich.text import Text as Styled
-
 from ...core import paths
 from ...openclaw.events.adapters import KNOWN_RUNTIMES
 from ...openclaw.releases import TESTED
-from ...render import terminal, units
+from ...render import units
+from ...render.report import Cell, Section, Styled, Table
 from ...render.text import Translator, plain
 from ..plan import BenchmarkPlan
 from ..preflight import Preflight
 from ..results.prompt_breakdown import PromptBreakdown
 from ..results.schema import TESTS
-from . import terminal_sections
-from .advice import Advisor
-from .prompt_table import PromptTable
 from .reasons import reason_text, runtime_text
 from .run_progress import cost_line
 
 State = Literal["ok", "warning", "error"]
-_LARGEST_PARTS = 12
-_SIGNS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "error": ("✗", "red")}
+_SIGNS = {"ok": Styled("✓", "good"), "warning": Styled("!", "fair"), "error": Styled("✗", "bad")}
 
 
 @dataclass(frozen=True)
@@ -73,15 +68,6 @@ def of_gateway(checked: Preflight, bill: PromptBreakdown, say: Translator) -> li
     ]
 
 
-def show(checks: list[Check], bill: PromptTable, advisor: Advisor, say: Translator) -> None:
-    out = terminal.console()
-    rows: list[list[terminal.Cell]] = [[Styled(*_SIGNS[c.state]), say(f"setup.{c.id}"), c.text] for c in checks]
-    out.print(terminal.table(["", "", ""], rows))
-    terminal.heading(out, say("page.bill"))
-    terminal.prose(out, [bill.summary], "dim")
-    out.print(terminal_sections.bill_table(bill, bill.kinds))
-    terminal.heading(out, say("bill.largest"))
-    out.print(terminal_sections.bill_table(bill, bill.parts[:_LARGEST_PARTS]))
-    if len(bill.parts) > _LARGEST_PARTS:
-        terminal.prose(out, [say("bill.more", count=len(bill.parts) - _LARGEST_PARTS)], "dim")
-    terminal_sections.advice(out, advisor, say)
+def checks_section(checks: list[Check], say: Translator) -> Section:
+    rows: list[list[Cell]] = [[_SIGNS[check.state], say(f"setup.{check.id}"), check.text] for check in checks]
+    return Section("", [Table(["", "", ""], rows, words=(0, 1, 2))])

@@ -1,31 +1,21 @@
-"""The context bill as ranked rows."""
+"""Show what fills the fixed prompt, the largest parts first."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 from ...core.json_access import Json
 from ...render import units
+from ...render.report import Block, Cell, Details, Heading, Meter, PerOutput, Prose, Section, Styled, Table
 from ...render.text import Translator, plain
 from ..results.prompt_breakdown import KINDS, Kind, PromptBreakdown, PromptPart
 
 _FIXED: tuple[Kind, ...] = ("builtin", "other")
-
-
-@dataclass(frozen=True)
-class PromptRow:
-    kind: Kind
-    label: str
-    detail: str
-    fraction: float
-    tokens: str
-    share: str
-    cost: str
-    gain: str
+_PARTS_ON_PAGE, _PARTS_IN_TEXT, _MOST_PARTS = 8, 12, 1000
 
 
 @dataclass
 class PromptTable:
-    bill: PromptBreakdown
+    breakdown: PromptBreakdown
     say: Translator
     usd_per_million: float | None
     score: float | None
@@ -34,68 +24,86 @@ class PromptTable:
         return tokens * self.usd_per_million / 1e6 if self.usd_per_million else None
 
     def _gain(self, kind: Kind, tokens: int) -> float | None:
-        """As a share of the score, through the context ratio alone."""
-        rest = self.bill.total_tokens - tokens
+        """Return the share by which the score would rise without these tokens, through the context ratio alone."""
+        rest = self.breakdown.total_tokens - tokens
         return None if kind in _FIXED or rest <= 0 else tokens / rest
 
-    def _row(self, kind: Kind, label: str, detail: str, tokens: int) -> PromptRow:
-        usd, gain, share = self._usd(tokens), self._gain(kind, tokens), self.bill.share(tokens)
+    @cached_property
+    def _largest_kind_tokens(self) -> int:
+        return max(map(self.breakdown.tokens, KINDS)) or 1
+
+    def _row(self, kind: Kind, label: str, detail: str, tokens: int) -> list[Cell]:
+        usd, gain = self._usd(tokens), self._gain(kind, tokens)
         gained = ""
         if gain is not None:
             gained = units.signed(gain * self.score) if self.score else units.signed(gain * 100, "%")
-        cost = "" if usd is None else units.dollars(usd)
-        return PromptRow(kind, label, detail, share, units.whole(tokens), units.percent(share), cost, gained)
-
-    @cached_property
-    def kinds(self) -> list[PromptRow]:
-        present = sorted(
-            (kind for kind in KINDS if self.bill.tokens(kind) or (kind == "mcp" and self.bill.of(kind))),
-            key=lambda kind: -self.bill.tokens(kind),
-        )
         return [
-            self._row(
-                kind,
-                self.say(f"kinds.{kind}"),
-                self.say("bill.fixed")
-                if kind == "builtin"
-                else ""
-                if kind == "other"
-                else f"× {len(self.bill.of(kind))}",
-                self.bill.tokens(kind),
-            )
-            for kind in present
+            Styled(label, detail=detail),
+            Meter(tokens / self._largest_kind_tokens, f"{kind}-part"),
+            units.whole(tokens),
+            units.percent(self.breakdown.share(tokens)),
+            "" if usd is None else units.dollars(usd),
+            gained,
         ]
 
-    @cached_property
-    def parts(self) -> list[PromptRow]:
-        """Those that the user can trim, the largest first."""
-        parts = sorted((part for part in self.bill.parts if part.kind not in _FIXED), key=lambda part: -part.tokens)
-        return [self._row(part.kind, plain(part.name, 60), self._detail(part), part.tokens) for part in parts[:1000]]
+    def _table(self, title: str, rows: list[list[Cell]]) -> Table:
+        names = ("tokens", "share", "cost", "points" if self.score else "gain")
+        return Table([title, "", *(self.say(f"column.{name}") for name in names)], rows, words=(0, 1))
 
-    def _detail(self, part: PromptPart) -> str:
-        cut = part.kind == "file" and any(cut.name == part.name for cut in self.bill.truncated)
-        return self.say("kind.cut_file" if cut else f"kind.{part.kind}")
+    def _kind_detail(self, kind: Kind) -> str:
+        if kind in _FIXED:
+            return self.say("bill.fixed") if kind == "builtin" else ""
+        return f"× {len(self.breakdown.of(kind))}"
 
-    @property
-    def headers(self) -> list[str]:
-        return [self.say(f"column.{name}") for name in ("tokens", "share", "cost", "points" if self.score else "gain")]
+    def _kinds_table(self) -> Table:
+        breakdown = self.breakdown
+        present = [kind for kind in KINDS if breakdown.tokens(kind) or (kind == "mcp" and breakdown.of(kind))]
+        rows = [
+            self._row(kind, self.say(f"kinds.{kind}"), self._kind_detail(kind), breakdown.tokens(kind))
+            for kind in sorted(present, key=breakdown.tokens, reverse=True)
+        ]
+        return self._table(self.say("bill.by_kind"), rows)
 
-    @property
-    def summary(self) -> str:
-        bill, say = self.bill, self.say
-        values = {"total": units.whole(bill.total_tokens), "own": units.whole(bill.own_count)}
-        basis = "measured" if bill.total_source == "measured" else "estimated"
-        lines = [say(f"bill.{basis}", **values), say("bill.method", counter=bill.counter)]
-        lines += [] if bill.itemised else [say("bill.rough")]
+    def _part_detail(self, part: PromptPart) -> str:
+        truncated = part.kind == "file" and any(file.name == part.name for file in self.breakdown.truncated)
+        return self.say("kind.cut_file" if truncated else f"kind.{part.kind}")
+
+    def _part_rows(self) -> list[list[Cell]]:
+        """List the parts that the user can trim, the largest first."""
+        parts = [part for part in self.breakdown.parts if part.kind not in _FIXED]
+        parts.sort(key=lambda part: -part.tokens)
+        return [self._row(p.kind, plain(p.name, 60), self._part_detail(p), p.tokens) for p in parts[:_MOST_PARTS]]
+
+    def _method(self) -> str:
+        breakdown, say = self.breakdown, self.say
+        values = {"total": units.whole(breakdown.total_tokens), "own": units.whole(breakdown.own_count)}
+        basis = "measured" if breakdown.total_source == "measured" else "estimated"
+        lines = [say(f"bill.{basis}", **values), say("bill.method", counter=breakdown.counter)]
+        lines += [] if breakdown.itemised else [say("bill.rough")]
         lines += [say("bill.cost")] if self.usd_per_million else []
         return say.sentences(lines)
 
-    @property
-    def cuts(self) -> list[str]:
-        return [
-            self.say("evidence.cut", name=cut.name, kept=f"{cut.kept_chars:,}", whole=f"{cut.chars:,}")
-            for cut in self.bill.truncated[:50]
+    def section(self, *, parts_in_text: bool = False) -> Section:
+        """A page lists every part. Text gives only their kinds, unless `parts_in_text` asks for the largest too."""
+        say, kinds, parts, method = self.say, self._kinds_table(), self._part_rows(), Prose([self._method()], "muted")
+        rest = parts[_PARTS_ON_PAGE:]
+        truncated = [
+            say("evidence.cut", name=file.name, kept=f"{file.kept_chars:,}", whole=f"{file.chars:,}")
+            for file in self.breakdown.truncated[:50]
         ]
+        page: list[Block] = [
+            method,
+            kinds,
+            self._table(say("bill.largest"), parts[:_PARTS_ON_PAGE]),
+            Details(say("bill.rest", count=len(rest)), [self._table("", rest)]),
+            Prose(truncated, "bad"),
+        ]
+        text: list[Block] = [kinds, Prose([say("bill.see_report")], "muted")]
+        if parts_in_text:
+            text = [method, kinds, Heading(say("bill.largest")), self._table("", parts[:_PARTS_IN_TEXT])]
+            if len(parts) > _PARTS_IN_TEXT:
+                text.append(Prose([say("bill.more", count=len(parts) - _PARTS_IN_TEXT)], "muted"))
+        return Section(say("page.bill"), [PerOutput(page, text)], "prompt")
 
     def as_json(self) -> Json:
         def entry(part: PromptPart) -> Json:
@@ -103,5 +111,5 @@ class PromptTable:
             points = round(gain * self.score, 1) if gain is not None and self.score else None
             return part.model_dump() | {"usd_per_turn": usd and round(usd, 8), "points_without": points}
 
-        ranked = sorted(self.bill.parts, key=lambda part: -part.tokens)
-        return self.bill.model_dump() | {"parts": [entry(part) for part in ranked]}
+        ranked = sorted(self.breakdown.parts, key=lambda part: -part.tokens)
+        return self.breakdown.model_dump() | {"parts": [entry(part) for part in ranked]}

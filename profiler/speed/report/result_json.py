@@ -23,7 +23,7 @@ def as_json(view: ResultView) -> Json:
         "saved_baseline": card.saved_baseline and str(card.saved_baseline),
         **view.advisor.as_json(),
         "time": view.breakdown.as_json(),
-        "context": view.bill and view.bill.as_json(),
+        "context": view.prompt and view.prompt.as_json(),
         "comparison": comparison_of(view),
         "budgets": [asdict(check.budget) | {"value": check.value, "passed": check.passed} for check in card.budgets],
     }

@@ -1,4 +1,4 @@
-"""A scorecard in words and formatted figures. The terminal, the HTML page and the agent's summary all show this."""
+"""Put a scorecard into words and formatted figures, for its report and for the summary in a chat."""
 
 from dataclasses import dataclass, replace
 
@@ -6,6 +6,7 @@ from ...core.statistics import MAX_ROUNDS, Verdict
 from ...openclaw.events.messages import OWN_RUNTIME
 from ...render import units
 from ...render.charts import Bar
+from ...render.report import Change, Figure, Tone
 from ...render.text import Translator, plain
 from ..findings.diagnose import diagnose
 from ..results.metrics import BY_KEY, METRICS, Metric
@@ -19,30 +20,7 @@ from .prompt_table import PromptTable
 from .reasons import reason_text, runtime_text
 from .time_breakdown import Breakdown
 
-LIGHTS = {"better": "🟢", "same": "🟡", "worse": "🔴", "inconclusive": "⚪"}
-
-
-@dataclass(frozen=True)
-class MetricChange:
-    before: str
-    percent: str
-    verdict: str
-    word: str
-    confidence: str
-
-    @property
-    def light(self) -> str:
-        return LIGHTS[self.verdict]
-
-
-@dataclass(frozen=True)
-class MetricRow:
-    label: str
-    meaning: str
-    value: str
-    caveat: str  # Empty for a measured value.
-    scored: bool
-    change: MetricChange | None
+_TONES: dict[str, Tone] = {"ok": "good", "failed": "bad", "timeout": "bad"}
 
 
 @dataclass(frozen=True)
@@ -56,8 +34,12 @@ class TestRow:
     tokens: str
     tool_calls: str
 
+    @property
+    def tone(self) -> Tone:
+        return _TONES.get(self.status, "fair")
 
-def _change(delta: Delta, before: str, say: Translator, overall: Verdict | None = None) -> MetricChange:
+
+def _change(delta: Delta, before: str, say: Translator, overall: Verdict | None = None) -> Change:
     verdict = overall or delta.verdict
     if delta.change is None:
         confidence = "" if delta.verdict == "same" else say("change.unconfirmed")
@@ -70,7 +52,7 @@ def _change(delta: Delta, before: str, say: Translator, overall: Verdict | None 
             key = "may_be_drift"
         confidence = say(f"change.{key}", low=low, high=high, rounds=delta.rounds_needed or MAX_ROUNDS)
     percent = units.UNKNOWN if delta.change_pct is None else units.signed(delta.change_pct, "%")
-    return MetricChange(before, percent, verdict, say(f"verdict.{verdict}"), confidence)
+    return Change(before, percent, verdict, say(f"verdict.{verdict}"), confidence)
 
 
 def _loose(value: object, suffix: str = "") -> str:
@@ -102,7 +84,7 @@ class ResultView:
         self.advisor = Advisor(diagnose(card.result), say)
         self.breakdown = Breakdown(card.result, say)
         price, score = card.result.model.usd_per_million_input, card.score.value if card.score else None
-        self.bill = PromptTable(card.result.context, say, price, score) if card.result.context else None
+        self.prompt = PromptTable(card.result.context, say, price, score) if card.result.context else None
 
     @property
     def score(self) -> str:
@@ -193,22 +175,26 @@ class ResultView:
         return [self.say.of("note", code) for code in list(dict.fromkeys(codes))[:40]]
 
     @property
-    def metrics(self) -> list[MetricRow]:
-        shown = (m for m in METRICS if m.scored or self.result.run or self.result.value(m.key) is not None)
-        return [self._metric(metric) for metric in shown]
+    def scored_metrics(self) -> list[Figure]:
+        return [self._metric(metric) for metric in METRICS if metric.scored]
 
-    def _metric(self, metric: Metric) -> MetricRow:
+    @property
+    def other_metrics(self) -> list[Figure]:
+        """A hand-written file shows only those that it has."""
+        others = (metric for metric in METRICS if not metric.scored)
+        return [self._metric(m) for m in others if self.result.run or self.result.value(m.key) is not None]
+
+    def _metric(self, metric: Metric) -> Figure:
         value, source = self.result.value(metric.key), self.result.source(metric.key)
         delta = self.card.comparison.metrics.get(metric.key) if self.card.comparison else None
         caveat: str = "unknown" if value is None else "" if source == "measured" else source
         if not caveat and metric.key == "tool_avg_ms" and "tool_from_chains" in self.result.notes:
             caveat = "chains"
-        return MetricRow(
+        return Figure(
             label=self.say(f"metric.{metric.key}"),
             meaning=self.say(f"meaning.{metric.key}"),
             value=units.amount(value, metric.unit),
             caveat=caveat and self.say(f"source.{caveat}"),
-            scored=metric.scored,
             change=_change(delta, units.amount(delta.before, metric.unit), self.say) if delta else None,
         )
 
@@ -239,12 +225,12 @@ class ResultView:
             word=word,
             reason=reason_text(test.reason, test.policy, self.say),
             duration=_loose(test.duration_s, " s"),
-            tokens="≈" * estimated + _loose(test.output_tokens),
+            tokens=("≈" if estimated else "") + _loose(test.output_tokens),
             tool_calls=_loose(test.tool_calls),
         )
 
     @property
-    def score_change(self) -> MetricChange | None:
+    def score_change(self) -> Change | None:
         comparison = self.card.comparison
         if comparison is None:
             return None
@@ -266,7 +252,7 @@ class ResultView:
                 after=self.score,
                 delta=units.signed(card.comparison.score_delta),
                 percent=change.percent,
-                verdict=f"{change.light} {change.word}",
+                verdict=change.label.text,
             )
             return line + (self.say("compare.confidence", text=change.confidence) if change.confidence else "")
         return self.say("compare.nothing") if card.wanted_baseline and card.score and not card.baseline else ""

@@ -1,11 +1,9 @@
 """What a speed run says while it works."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from rich.progress import Progress
-
-from ...render import progress, terminal, units
+from ...core.cost_estimate import CostEstimate
+from ...render import units
+from ...render.cost import describe_cost, describe_token_limit
+from ...render.progress import Progress
 from ...render.text import Translator
 from ..plan import BenchmarkPlan
 from ..preflight import ROUND, Preflight
@@ -16,9 +14,9 @@ from .reasons import reason_text
 def cost_line(checked: Preflight, plan: BenchmarkPlan, say: Translator, *, by_agent: bool) -> str:
     tokens = checked.expected_tokens(plan.rounds, by_agent=by_agent)
     price = checked.facts.describe_model(checked.model).usd_per_million_input
-    line = say("progress.cost", rounds=plan.rounds, tokens=units.whole(tokens))
-    line += say("progress.price", usd=units.dollars(tokens * price / 1e6)) if price else ""
-    return line + say("progress.limit", tokens=units.whole(checked.token_limit(plan, by_agent=by_agent)))
+    limit = describe_token_limit(checked.token_limit(plan, by_agent=by_agent), say)
+    cost = describe_cost(CostEstimate(tokens, tokens, price), say)
+    return say.sentences([say("progress.cost", rounds=plan.rounds), cost, limit])
 
 
 def step_name(test: str, round_number: int, rounds: int, say: Translator) -> str:
@@ -30,38 +28,30 @@ def step_name(test: str, round_number: int, rounds: int, say: Translator) -> str
     )
 
 
-class TerminalProgress:
-    def __init__(self, bar: Progress, say: Translator) -> None:
-        self._bar, self._say = bar, say
-        self._task = bar.add_task(say("progress.preflight"), total=None)
-        self._rounds = 0
+class BenchmarkProgressText:
+    """Words each step of a run that was started from a terminal."""
 
-    def tell(self, line: str, style: str = "") -> None:
-        terminal.lines(self._bar.console, [line], style)
+    def __init__(self, progress: Progress, say: Translator) -> None:
+        self._progress, self._say, self._rounds = progress, say, 0
 
     def planned(self, checked: Preflight, plan: BenchmarkPlan) -> None:
+        say, note, release = self._say, self._progress.note, checked.facts.release
         self._rounds = plan.rounds
-        self.tell(self._say("progress.subject", version=checked.facts.release.version, model=checked.model_label))
-        if not checked.facts.release.tested:
-            self.tell(self._say("untested", version=checked.facts.release.version), "yellow")
-        self.tell(cost_line(checked, plan, self._say, by_agent=False))
-        self._bar.update(self._task, total=plan.rounds * len(ROUND))
+        note(say("progress.subject", version=release.version, model=checked.model_label))
+        if not release.tested:
+            note(say("untested", version=release.version), "fair")
+        note(cost_line(checked, plan, say, by_agent=False))
 
     def began(self, test: str, round_number: int) -> None:
-        self._bar.update(self._task, description=step_name(test, round_number, self._rounds, self._say))
+        self._progress.update(step_name(test, round_number, self._rounds, self._say))
 
     def finished(self, sample: Sample) -> None:
         parts = [step_name(sample.test, sample.round, self._rounds, self._say), self._say(f"status.{sample.status}")]
         parts += [units.duration(sample.turn.end_ms)] if sample.turn else []
         parts += [reason_text(sample.reason, sample.policy, self._say)] if sample.reason else []
-        self.tell("  " + " · ".join(parts), "dim" if sample.status == "ok" else "yellow")
-        self._bar.advance(self._task, sample.test in ROUND)
+        self._progress.note("  " + " · ".join(parts), "muted" if sample.status == "ok" else "fair")
+        if sample.test in ROUND:
+            self._progress.advance(self._rounds * len(ROUND))
 
     def left_sessions(self) -> None:
-        self.tell(self._say("progress.left_sessions"), "yellow")
-
-
-@contextmanager
-def on_terminal(say: Translator) -> Iterator[TerminalProgress]:
-    with progress.blank() as bar:
-        yield TerminalProgress(bar, say)
+        self._progress.note(self._say("progress.left_sessions"), "fair")

@@ -6,6 +6,7 @@ from ...core.json_access import Json
 from ...core.statistics import median_of_known
 from ...core.turn import Turn
 from ...render import charts, units
+from ...render.report import Bars, Block, Bullets, Graphic, Heading, Section
 from ...render.text import Translator
 from ..findings.timing import Timing
 from ..results.schema import BARE, CHAT, FOLLOW_UP, TESTS, WARM_UP, Result
@@ -22,10 +23,6 @@ class Breakdown:
         return charts.stacked(
             [(p, self._say(f"phase.{p}"), ms) for p, ms in self._timing.split.items()], units.duration
         )
-
-    @property
-    def round_time(self) -> str:
-        return units.duration(sum(self._timing.split.values()))
 
     @cached_property
     def probes(self) -> dict[str, Turn]:
@@ -56,6 +53,14 @@ class Breakdown:
         if self.bars and result.run and result.run.driver == "agent" and timing.can_time_bare:
             lines.append(say("advice.time_bare"))
         return lines
+
+    def section(self) -> Section:
+        say = self._say
+        blocks: list[Block] = [Bars(self.bars, stacked=True), Bullets(self.lines)]
+        if self.probes:
+            waterfall = charts.waterfall(self.probes, say)
+            blocks += [Heading(say("page.probes")), Graphic("speed.html", "probes", (self.probes, waterfall))]
+        return Section(say("time.round", time=units.duration(sum(self._timing.split.values()))), blocks)
 
     def as_json(self) -> Json | None:
         timing = self._timing

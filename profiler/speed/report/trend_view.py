@@ -3,10 +3,9 @@
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
-from rich.text import Text as Styled
-
 from ...core.json_access import Json
-from ...render import terminal, units
+from ...render import units
+from ...render.report import Cell, Graphic, Header, Item, Items, PerOutput, Prose, Report, Section, Styled, Table, Tags
 from ...render.text import Translator
 from ..results.metrics import BY_KEY, METRICS
 from ..results.trend import Trend, TrendPoint
@@ -17,6 +16,7 @@ _SPARKS = "▁▂▃▄▅▆▇█"
 _SPARK_WIDTH = 40
 _TABLE_KEYS = ("gen_tok_s", "ttft_ms", "prep_ms", "initial_ctx_tokens")
 _MAX_MARKS = 20
+_MOST_NOTES = 50
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class TrendView:
         point = self.points[index]
         return " · ".join([_when(point), _score(point), *badges(point.result, self.say)])
 
-    def doubtful(self, index: int) -> bool:
+    def is_doubtful(self, index: int) -> bool:
         result = self.points[index].result
         return not result.valid or result.is_partial or result.run is None or bool(result.host and result.host.busy)
 
@@ -153,33 +153,45 @@ class TrendView:
             "skipped": [{"file": str(path), "reason": self.say.problem(why)} for path, why in self.trend.skipped],
         }
 
-
-def show(view: TrendView, last: int) -> None:
-    out, say = terminal.console(), view.say
-    terminal.headline(out, view.headline, view.badges)
-    out.print()
-    sparks: list[list[terminal.Cell]] = [
-        [s.label, s.first, Styled(s.spark, "cyan"), s.last, Styled(s.caveat, "yellow")] for s in view.series
-    ]
-    out.print(terminal.table(["", say("column.first"), "", say("column.latest"), ""], sparks, right=(1, 3)))
-    rows: list[list[terminal.Cell]] = [
-        [
-            _when(point),
-            _score(point),
-            *(
-                "≈" * (point.result.source(key) == "estimated")
-                + units.amount(point.result.value(key), BY_KEY[key].unit)
-                for key in _TABLE_KEYS
-            ),
-            Styled(", ".join([say("trend.changed")] * bool(point.differences) + badges(point.result, say)), "yellow"),
+    def _run_row(self, point: TrendPoint) -> list[Cell]:
+        result, say = point.result, self.say
+        figures = [
+            ("≈" if result.source(key) == "estimated" else "") + units.amount(result.value(key), BY_KEY[key].unit)
+            for key in _TABLE_KEYS
         ]
-        for point in view.points[-last:]
-    ]
-    headers = [say("column.date"), say("column.score"), *(say(f"metric.{key}") for key in _TABLE_KEYS), ""]
-    out.print()
-    out.print(terminal.table(headers, rows, right=(1, 2, 3, 4, 5)))
-    if view.marks:
-        terminal.heading(out, say("page.differences"))
-        for mark in view.marks[-last:]:
-            terminal.lines(out, [f"{mark.when}  {mark.scores}"])
-            terminal.lines(out, mark.differences, prefix="  - ")
+        remarks = [*([say("trend.changed")] if point.differences else []), *badges(result, say)]
+        return [_when(point), _score(point), *figures, Styled(", ".join(remarks), "fair")]
+
+    def _text_sections(self, last: int) -> list[Section]:
+        say = self.say
+        sparks: list[list[Cell]] = [[s.label, s.first, s.spark, s.last, Styled(s.caveat, "fair")] for s in self.series]
+        headers = [say("column.date"), say("column.score"), *(say(f"metric.{key}") for key in _TABLE_KEYS), ""]
+        tables = (
+            Table(["", say("column.first"), "", say("column.latest"), ""], sparks, words=(0, 2, 4)),
+            Table(headers, [self._run_row(point) for point in self.points[-last:]], words=(0, 6)),
+        )
+        return [Section("", [PerOutput(text=[table])]) for table in tables]
+
+    def _graph_sections(self) -> list[Section]:
+        if not self.series:
+            return []
+        first, *others = self.series
+        large = (Prose([self.say("trend.hint")], "muted"), Graphic("trend.html", "large_graph", (first, self)))
+        return [
+            Section(f"{first.label} · {first.first} → {first.last}", [PerOutput(page=large)]),
+            Section("", [Graphic("trend.html", "small_graphs", (others, self))], "unframed"),
+        ]
+
+    def build_report(self, last: int) -> Report:
+        """Text lists only the `last` runs."""
+        if not self.points:
+            return Report(None, [], self.as_json(), notes=self.notes)
+        items = [Item(mark.when, mark.differences, weight=mark.scores) for mark in self.marks]
+        changes = PerOutput([Items(items, numbered=True)], [Items(items[-last:])])
+        return Report(
+            Header(self.say("trend.title"), self.headline, self.badges, [Tags(self.subject)]),
+            [*self._graph_sections(), *self._text_sections(last), Section(self.say("page.differences"), [changes])],
+            self.as_json(),
+            notes=self.notes[:_MOST_NOTES],
+            private_notes=self.notes[_MOST_NOTES:],
+        )

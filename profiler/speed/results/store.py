@@ -33,7 +33,7 @@ def refuse_foreign(path: Path) -> None:
         raise BadInput("not_our_metrics", path=path)
 
 
-def add(content: str, suffix: str) -> Path:
+def add(content: str | bytes, suffix: str) -> Path:
     """Write a new `bench_<timestamp>` file under a name that no other run has, in either format."""
     moment = datetime.now()
     while True:

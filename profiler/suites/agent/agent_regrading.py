@@ -36,5 +36,7 @@ def regrade(
     graders = Graders(confinement, snapshots, options.timeout_multiplier)
     tasks = known.match_stored(folder, lambda tasks: known.draw(tasks, graders, seed) if known.draw else tasks)
     grade = known.build_grader(graders, judge, seed)
-    with console.show_progress(console.say("suite.grading")) as advance:
-        return console.try_run(engine.regrade(folder, known.origin, tasks, grade, options.grader_parallel, advance))
+    with console.show_progress(console.say("suite.grading")) as progress:
+        return console.try_run(
+            engine.regrade(folder, known.origin, tasks, grade, options.grader_parallel, progress.advance)
+        )

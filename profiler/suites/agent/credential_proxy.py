@@ -6,6 +6,7 @@ Every call to a model passes here, so this is also where an attempt is kept with
 """
 
 import asyncio
+import logging
 import re
 import secrets
 import socket
@@ -26,6 +27,7 @@ from ...openclaw.config.model_resolution import ApiKey
 from ..metering import Allowance, Meter, estimate_prompt_tokens, reported_usage
 from .certificates import CertificateAuthority
 
+_log = logging.getLogger(__name__)
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 _OWN_HEADERS = re.compile(
     r"(?i)host|connection|keep-alive|proxy-.*|te|upgrade|expect|(transfer|content|accept)-encoding|content-length"
@@ -179,6 +181,7 @@ class CredentialProxy:
             async with self._clients[is_loopback(url.host or "")].request(
                 request.method, url, headers=headers, data=body.encode("latin-1") or None, allow_redirects=False
             ) as answer:
+                _log.debug("Passed a %s to %s: HTTP %d", request.method, url.host, answer.status)
                 billed = answer.ok
                 response.set_status(answer.status)
                 response.headers.extend(

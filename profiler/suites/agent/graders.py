@@ -3,6 +3,7 @@
 import asyncio
 import importlib.util
 import json
+import logging
 import os
 import signal
 import tempfile
@@ -18,6 +19,7 @@ from ..task import Snapshots
 from .sandbox.bubblewrap import INSIDE, SYSTEM_PATH, Confinement
 from .sandbox.resource_limits import ResourceLimits, watch_resources
 
+_log = logging.getLogger(__name__)
 MEMORY_BYTES = 2 << 30
 _TIME_S, _LEAST_TIME_S = 120, 10
 _MAX_ANSWER_BYTES = 64 << 20
@@ -76,6 +78,7 @@ class GraderWorkspace:
     async def run(self, request: Json, private: dict[str, str], sources: dict[str, str] | None = None) -> Json:
         """Return the grader script's answer, or one with a `problem`. Only `sources` are its own to delete."""
         box, own = self.graders.confinement.sandbox(network=False), Path(tempfile.mkdtemp(dir=self.scratch))
+        _log.debug("Running a grader in %s", own)
         (own / "tmp").mkdir()
         (own / "private").mkdir()
         self.graders.snapshots.lay_out(private, own / "private")

@@ -29,6 +29,7 @@ from ..task import Task
 from . import archive
 from .worker_messages import WorkerMessages
 
+_log = logging.getLogger(__name__)
 # Every machine has clawprof under this name, however this process was started.
 _INSTALLED = "clawprof.profiler"
 _MOST_FAULTS = 2
@@ -213,10 +214,12 @@ class Cluster:
         present = (await asyncio.wait_for(self._client.scheduler.identity(n_workers=-1), _ANSWER_S))["workers"]
         for address in self._members.keys() - present.keys():
             (member := self._members.pop(address)).gone.set()
+            _log.debug("The worker %s has left", member.name)
             if member.slots:
                 self._warn(Unavailable("worker_left", name=member.name))
         for address in present.keys() - self._members.keys():
             self._members[address] = _DaskWorker(address, str(present[address]["name"]), present[address]["nthreads"])
+            _log.debug("The worker %s has joined", self._members[address].name)
             self._start(self._check_version(self._members[address]))
 
     async def _keep_polling(self) -> None:

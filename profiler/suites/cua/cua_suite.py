@@ -42,10 +42,10 @@ class ComputerUseSuite(Suite[CuaOptions]):
 
         known = dataset.load(options)
         tasks, failures, opened = known.select(options), {}, set[str]()
-        with console.show_progress(console.say("cua.checking")) as advance:
+        with console.show_progress(console.say("cua.checking")) as progress:
             for task in tasks:
                 failures[task.id] = list(dataset_validation.find_failures(known.items[task.id], known, opened))
-                advance(len(tasks))
+                progress.advance(len(tasks))
         return LabelCheckView(failures)
 
     def regrade(self, folder: RunFolder, given: CuaOptions, console: Console) -> None:

@@ -37,5 +37,5 @@ class DirectSuite(Suite[Options]):
         options = given.fill_from(folder.run().options)
         known = self.load_tasks(options, console.announce_download)
         tasks, at_once = known.match_stored(folder), options.grader_parallel
-        with console.show_progress(console.say("suite.grading")) as advance:
-            return console.try_run(engine.regrade(folder, known.origin, tasks, self.grade, at_once, advance))
+        with console.show_progress(console.say("suite.grading")) as progress:
+            return console.try_run(engine.regrade(folder, known.origin, tasks, self.grade, at_once, progress.advance))

@@ -1,5 +1,6 @@
 """A copy of PinchBench on disk. It is only ever read."""
 
+import logging
 import os
 import subprocess
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from ...core import folders, paths, reading, writing
 from ...core.errors import BadInput, Unavailable
 
+_log = logging.getLogger(__name__)
 COMMIT = "819384ae830492365b8363fc26bc2602e73f216d"
 REPOSITORIES = ("https://github.com/pinchbench/skill", "https://github.com/nucocloud/skill")
 _CLONE_TIMEOUT_S = 900
@@ -20,6 +22,7 @@ def _run_git(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     # Without optional locks, `status` does not refresh the index.
     env = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
     settings = ["-c", "core.fsmonitor=false", "-c", "core.autocrlf=false", "-c", "core.quotePath=false"]
+    _log.debug("Running git %s in %s", arguments[0], root)
     command = ["git", *settings, "--git-dir", str(root / ".git"), "--work-tree", str(root), *arguments]
     try:
         return subprocess.run(

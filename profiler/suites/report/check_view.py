@@ -2,12 +2,11 @@
 
 from typing import Protocol
 
-from ...core.json_access import Json
+from ...render.report import Report
 from ...render.text import Translator
 
 
 class CheckView(Protocol):
     @property
     def passed(self) -> bool: ...
-    def as_json(self, say: Translator) -> Json: ...
-    def show(self, say: Translator) -> None: ...
+    def build_report(self, say: Translator) -> Report: ...

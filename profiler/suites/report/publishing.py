@@ -1,9 +1,11 @@
 """Turn a run's folder into its two reports."""
 
 from ...core import writing
+from ...render.html import render_page
 from ...render.text import Translator
 from ..run_folder import RunFolder
 from ..summary import Summary
+from .suite_report import build_report
 from .suite_view import SuiteView
 
 
@@ -11,5 +13,5 @@ def publish(folder: RunFolder, other: Summary | None, say: Translator) -> SuiteV
     summary = Summary(folder)
     view = summary.suite.import_view()(summary, other, say)
     writing.replace(folder.report_file, writing.as_json(view.content))
-    writing.replace(folder.page_file, view.render_page())
+    writing.replace(folder.page_file, render_page(view.add_attempts(build_report(view)), say))
     return view

@@ -1,13 +1,15 @@
 """What a suite run says before and while it works."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from ...core.addresses import is_loopback
 from ...core.errors import ClawprofError
 from ...render import units
-from ...render.text import Translator
+from ...render.cost import describe_cost, describe_token_limit
+from ...render.progress import Progress
+from ...render.text import Translator, plain
 from ...render.units import points
 from .. import attempt_totals, execution, registry, summary
 from ..estimate import Estimate
@@ -33,16 +35,16 @@ def describe_plans(plans: Sequence[RunPlan], say: Translator) -> list[str]:
     return lines + _describe_limits(plans, say)
 
 
-def _describe_estimate(cost: Estimate, say: Translator) -> list[str]:
-    if not cost.count:
+def _describe_estimate(estimate: Estimate, say: Translator) -> list[str]:
+    if not estimate.count:
         return []
     sentences = [
-        say(cost.text_key, count=cost.count, tokens=units.whole(cost.tokens), calls=cost.calls_a_turn),
-        say("suite.cost.price", usd=units.dollars(cost.usd)) if cost.usd else say("suite.cost.no_price"),
-        "" if cost.longest_s is None else say("suite.cost.time", time=units.roughly(cost.longest_s)),
+        say(estimate.text_key, count=estimate.count, calls=estimate.calls_a_turn),
+        describe_cost(estimate.cost, say),
+        "" if estimate.longest_s is None else say("suite.cost.time", time=units.roughly(estimate.longest_s)),
     ]
     lines = [say.sentences(sentences)]
-    if (judge := cost.judge) and judge.usable:
+    if (judge := estimate.judge) and judge.usable:
         lines.append(say("suite.cost.judge", model=judge.model, count=judge.verdicts, tokens=units.whole(judge.tokens)))
     elif judge:
         lines.append(say("suite.cost.no_judge", count=judge.verdicts))
@@ -53,7 +55,7 @@ def _describe_limits(plans: Sequence[RunPlan], say: Translator) -> list[str]:
     options = plans[0].options
     tokens = options.max_tokens or (None if options.max_cost else execution.estimate_default_limit(plans))
     lines = [say("suite.limit.max_cost", usd=units.dollars(options.max_cost))] if options.max_cost else []
-    lines += [say("suite.limit.max_tokens", tokens=units.whole(tokens))] if tokens else []
+    lines += [describe_token_limit(tokens, say)] if tokens else []
     if options.scheduler:
         place = urlsplit(options.scheduler)
         exposed = place.scheme != "tls" and not is_loopback(place.hostname or "")
@@ -63,36 +65,38 @@ def _describe_limits(plans: Sequence[RunPlan], say: Translator) -> list[str]:
 
 
 class Tracker:
-    """Gives `show` a line about each finished attempt, and the standing: score so far, cost and time left."""
+    """Words each finished attempt of one run, and the standing: score so far, cost and time left."""
 
-    def __init__(
-        self, plan: RunPlan, left: int, say: Translator, show: Callable[[str, str], None], tell: Callable[[str], None]
-    ) -> None:
-        self._tasks, self._rows, self._tell = plan.run.tasks, plan.folder.rows(), tell
-        self._total, self._left, self._say, self._show = left, left, say, show
-        self._weights, self._ran = registry.load(plan.run.suite).weights, 0
+    def __init__(self, plans: Sequence[RunPlan], plan: RunPlan, left: int, progress: Progress, say: Translator) -> None:
+        self._tasks, self._rows, self._progress, self._say = plan.run.tasks, plan.folder.rows(), progress, say
+        self._total, self._left, self._ran = left, left, 0
+        self._weights = registry.load(plan.run.suite).weights
         self._began: float | None = None
-        self.left_s: float | None = None
-        self.whole_s: float | None = None
+        self._each_s = 0.0
+        number = plans.index(plan) + 1
+        self._later_runs = len(plans) - number
+        self._prefix = f"{plain(plan.run.setup.model, 80)} ({number}/{len(plans)}) · " if len(plans) > 1 else ""
+        progress.update(self._prefix + say("suite.starting"))
 
     def on_start(self) -> None:
         self._began = self._began or time.monotonic()
 
     def warn(self, problem: ClawprofError) -> None:
-        self._tell(f"! {self._say.problem(problem)}")
+        self._progress.note(f"! {self._say.problem(problem)}", "fair")
 
     def on_finish(self, row: Row) -> None:
         say, self._rows[row.slot] = self._say, row
         self._left -= 1
         if self._began and row.status != "skipped":
             self._ran += 1
-            each_s = (time.monotonic() - self._began) / self._ran
-            self.left_s, self.whole_s = each_s * self._left, each_s * self._total
+            self._each_s = (time.monotonic() - self._began) / self._ran
         parts = [row.task_id + (f" #{row.sample}" if row.sample > 1 else "")]
         parts += [points(row.score * 100)] if row.score is not None else []
         parts += [say(f"suite.status.{row.status}")] if row.status != "ok" else []
         parts += [units.duration(row.duration_s * 1000)] if row.duration_s else []
-        self._show(" · ".join(filter(None, [*parts, why(row, say)])), self.standing)
+        left_s = self._each_s * (self._left + self._total * self._later_runs)
+        self._progress.update(self._prefix + self.standing, left_s=left_s)
+        self._progress.advance(self._total, " · ".join(filter(None, [*parts, why(row, say)])))
 
     @property
     def standing(self) -> str:
@@ -105,5 +109,6 @@ class Tracker:
         parts += [say("suite.so_far", score=points(score * 100))] if score is not None else []
         tokens = [say("suite.attempt.tokens", tokens=units.whole(usage.tokens))] if usage.tokens else []
         parts += [units.dollars(usage.cost_usd)] if usage.cost_usd else tokens
-        parts += [say("suite.time_left", time=units.roughly(self.left_s))] if self.left_s else []
+        if left_s := self._each_s * self._left:
+            parts.append(say("suite.time_left", time=units.roughly(left_s)))
         return " · ".join(parts)

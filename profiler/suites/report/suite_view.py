@@ -1,14 +1,13 @@
-"""A suite run in words, for the terminal, the page and the agent."""
+"""Put a suite run into words, for its report and for the summary in a chat."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...core.json_access import Json
 from ...core.turn import PHASES
 from ...openclaw.releases import Release
-from ...render import charts, terminal, units
-from ...render.tables import Table
+from ...render import charts, units
+from ...render.report import Report, Table
 from ...render.text import Translator, plain
 from .. import registry
 from ..run_format import AttemptUsage, Row
@@ -26,7 +25,7 @@ _MOST_MOVED = 10
 _DIFFICULTIES = ("easy", "medium", "hard")
 
 
-def _span(interval: list[float] | None) -> str:
+def format_interval(interval: list[float] | None) -> str:
     return f"{units.points(interval[0])} … {units.points(interval[1])}" if interval else ""
 
 
@@ -84,22 +83,30 @@ class SuiteView:
         )
         counts = {"graded": content["graded"], "planned": content["planned"]}
         interval = (
-            say("suite.interval", span=_span(content["interval"])) if content["interval"] else say("suite.no_interval")
+            say("suite.interval", span=format_interval(content["interval"]))
+            if content["interval"]
+            else say("suite.no_interval")
         )
         self.precision = " · ".join([say("suite.graded", **counts), *([interval] if summary.means else [])])
         flags = {"partial": content["graded"] < content["planned"], "unconfined": not content["sandbox"]}
         self.badges = [say(f"suite.badge.{name}") for name, holds in flags.items() if holds]
-        self.badges += [say("badge.simulated")] * content["simulated"]
+        self.badges += [say("badge.simulated")] if content["simulated"] else []
         self.categories = [
             category(category_name(content["suite"], name, say), part) for name, part in content["categories"].items()
         ]
         levels = content["difficulties"] if len(content["difficulties"]) > 1 else {}
         self.difficulties = [category(say(f"suite.difficulty.{n}"), levels[n]) for n in _DIFFICULTIES if n in levels]
 
-    def render_page(self) -> str | Iterable[bytes]:
-        from . import suite_page
+    def add_attempts(self, report: Report) -> Report:
+        """Add the section that only the page has, in which each attempt can be opened."""
+        from .attempt_details import build_section
 
-        return suite_page.render(self)
+        return replace(report, sections=[*report.sections, build_section(self)])
+
+    @property
+    def categories_heading(self) -> tuple[str, str]:
+        """The title of the scores by category, and the line under it."""
+        return self.say("suite.categories"), self.say("suite.categories.hint")
 
     @property
     def breakdowns(self) -> list[tuple[str, list[Category]]]:
@@ -142,12 +149,6 @@ class SuiteView:
         return [(say(f"suite.figure.{name}"), value) for name, value in found] + passes[:1] + passes[1:][-1:]
 
     @property
-    def category_table(self) -> Table:
-        names = ("category", "score", "interval", "tasks", "time", "cost")
-        rows = [[c.name, units.points(c.score), _span(c.interval), c.tasks, c.time, c.cost] for c in self.categories]
-        return Table("", [self.say(f"suite.column.{name}") for name in names], rows)
-
-    @property
     def time_bars(self) -> list[charts.Bar]:
         if (spent := self.content["time_ms"]) is None or not self.content["openclaw"]:
             return []
@@ -180,7 +181,7 @@ class SuiteView:
         }
         if (version := self.content["openclaw"]) and not Release(version).tested:
             lines.append(say("note.untested_release"))
-        lines += [say("suite.network.none")] * (self.summary.run.setup.network == "none")
+        lines += [say("suite.network.none")] if self.summary.run.setup.network == "none" else []
         lines += [say(f"suite.stopped.{self.content['stopped']}")] if self.content["stopped"] else []
         where = {"suite": self.content["suite"], "name": folder.name}
         return lines + [say(f"suite.{name}", count=count, **where) for name, count in counts.items() if count > 0]
@@ -201,7 +202,9 @@ class SuiteView:
         verdict = {None: "too_few", False: "same", True: "better" if pair["score_delta"] > 0 else "worse"}[
             pair["significant"]
         ]
-        change = units.signed(pair["score_delta"]) + (f" ({_span(pair['interval'])})" if pair["interval"] else "")
+        change = units.signed(pair["score_delta"]) + (
+            f" ({format_interval(pair['interval'])})" if pair["interval"] else ""
+        )
         figures = {
             "before": units.points(pair["before"]),
             "after": units.points(pair["after"]),
@@ -232,7 +235,7 @@ class SuiteView:
             [task, units.points(abs(now[task] - change)), units.points(now[task]), units.signed(change)]
             for task, change in largest
         ]
-        return Table(self.say("suite.moved"), headers, rows)
+        return Table(headers, rows)
 
     def chat_lines(self) -> list[str]:
         """The most important first."""
@@ -249,29 +252,3 @@ class SuiteView:
             figures,
             *self.notes,
         ]
-
-
-def show(view: SuiteView) -> None:
-    out, say, folder = terminal.console(), view.say, view.summary.folder
-    terminal.headline(out, view.headline, view.badges)
-    terminal.lines(out, [view.precision, " · ".join(view.subject)], "dim")
-    out.print()
-    categories = view.category_table
-    bars = [terminal.bar((category.score or 0) / 100) for category in view.categories]
-    rows: list[list[terminal.Cell]] = [[*row, bar] for row, bar in zip(categories.rows, bars, strict=True)]
-    out.print(terminal.table([*categories.headers, ""], rows, right=range(1, 6)))
-    terminal.prose(
-        out, (" · ".join(f"{g.name} {units.points(g.score)}" for g in group) for _, group in view.breakdowns), "dim"
-    )
-    out.print()
-    out.print(terminal.table(["", ""], view.figures, right=(1,)))
-    terminal.split(out, say("page.time"), view.time_bars)
-    if versus := view.versus:
-        terminal.heading(out, versus[0])
-        terminal.prose(out, versus[1:], bullet="-")
-        if (moved := view.moved).rows:
-            out.print(terminal.table(moved.headers, moved.rows, right=(1, 2, 3)))
-    out.print()
-    faults = [say("suite.faults_in_report", count=len(view.faults))] if view.faults else []
-    terminal.prose(out, [view.standing, *faults])
-    terminal.ending(out, view.notes, [say("file.run", path=folder.path), say("file.report", path=folder.page_file)])

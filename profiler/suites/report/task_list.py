@@ -1,7 +1,7 @@
 """What `suite list` shows of a suite's tasks."""
 
 from ...core.json_access import Json
-from ...render import terminal
+from ...render.report import Report, Section, Table
 from ...render.text import Translator, plain
 from ..selection import TaskSet
 from ..task import Task
@@ -14,7 +14,7 @@ def _explain_skipped(tasks: list[Task], say: Translator) -> dict[str, str]:
     return {task.id: say.problem(task.skip_reason) for task in tasks if task.skip_reason}
 
 
-def as_json(known: TaskSet, tasks: list[Task], say: Translator) -> Json:
+def _as_json(known: TaskSet, tasks: list[Task], say: Translator) -> Json:
     fields, problems = (
         ("id", "category", "grading", "name", "difficulty", "kind", "timeout_s"),
         _explain_skipped(tasks, say),
@@ -23,10 +23,10 @@ def as_json(known: TaskSet, tasks: list[Task], say: Translator) -> Json:
     return {"tasks": rows, "task_commit": known.origin.commit}
 
 
-def show(suite: str, known: TaskSet, tasks: list[Task], say: Translator) -> None:
-    out, problems = terminal.console(), list(_explain_skipped(tasks, say).items())
+def build_report(suite: str, known: TaskSet, tasks: list[Task], say: Translator) -> Report:
+    problems = list(_explain_skipped(tasks, say).items())
     headers = [say(f"suite.column.{name}") for name in ("task", "title", "category", "difficulty", "grading", "limit")]
-    rows = (
+    rows = [
         [
             task.id,
             plain(task.name_en if task.name_en and say.language == "en" else task.name, 50),
@@ -36,8 +36,9 @@ def show(suite: str, known: TaskSet, tasks: list[Task], say: Translator) -> None
             "" if task.kind else f"{task.timeout_s:g} s",
         ]
         for task in tasks
-    )
-    out.print(terminal.table(headers, rows, right=(5,)))
+    ]
     notes = [say("suite.skipped", task=task, reason=reason) for task, reason in problems[:_MOST_SKIPPED]]
     notes += [say("suite.more_skipped", count=len(problems) - _MOST_SKIPPED)] if len(problems) > _MOST_SKIPPED else []
-    terminal.ending(out, notes, [say("suite.listed", count=len(tasks), path=known.root)])
+    sections = [Section("", [Table(headers, rows, words=range(5))])]
+    closing = say("suite.listed", count=len(tasks), path=known.root)
+    return Report(None, sections, _as_json(known, tasks, say), notes=notes, files=[closing])

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rich.text import Text as Styled
-
 from ...core.json_access import Json
-from ...render import terminal
+from ...render.report import Bullets, Cell, Report, Section, Styled, Table
 from ...render.text import Translator
 from ...render.units import points
 from .validation import TaskValidation
@@ -46,12 +44,12 @@ class ValidationView:
         ]
         return {"passed": self.passed, "seeds": list(seeds), "tasks": tasks}
 
-    def show(self, say: Translator) -> None:
-        out, proofs, seeds = terminal.console(), self.proofs, self.seeds
-        rows: list[list[terminal.Cell]] = [
+    def build_report(self, say: Translator) -> Report:
+        proofs, seeds = self.proofs, self.seeds
+        rows: list[list[Cell]] = [
             [
                 proof.task.id,
-                Styled(say("status.failed"), "red") if proof.failures else Styled(say("status.ok"), "green"),
+                Styled(say("status.failed"), "bad") if proof.failures else Styled(say("status.ok"), "good"),
                 str(proof.trials),
                 points(None if proof.best_wrong is None else proof.best_wrong * 100),
                 say("proof.yes" if len(proof.drawings) > 1 else "proof.no") if len(seeds) > 1 else "",
@@ -60,14 +58,15 @@ class ValidationView:
             for proof in proofs
         ]
         columns = (say(f"proof.column.{name}") for name in ("trials", "best_wrong", "fresh"))
-        out.print(terminal.table([say("suite.column.task"), say("column.result"), *columns, ""], rows, right=(2, 3)))
+        headers = [say("suite.column.task"), say("column.result"), *columns, ""]
+        sections = [Section("", [Table(headers, rows, words=(0, 1, 4, 5))])]
         for proof in (proof for proof in proofs if proof.failures):
             failures = _failures(proof, say)
             more = [say("proof.more", count=len(failures) - _MOST_FAILURES)] if len(failures) > _MOST_FAILURES else []
-            terminal.heading(out, proof.task.id)
-            terminal.prose(out, [*failures[:_MOST_FAILURES], *more], "yellow", "-")
+            sections.append(Section(proof.task.id, [Bullets([*failures[:_MOST_FAILURES], *more], "fair")]))
         counts = {
             "passed": sum(not proof.failures for proof in proofs),
             "trials": sum(proof.trials for proof in proofs),
         }
-        terminal.ending(out, [], [say("proof.summary", tasks=len(proofs), seeds=len(seeds), **counts)])
+        summary = say("proof.summary", tasks=len(proofs), seeds=len(seeds), **counts)
+        return Report(None, sections, self.as_json(say), files=[summary])

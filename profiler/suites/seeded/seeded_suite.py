@@ -41,8 +41,8 @@ class FolderSuite(AgentSuite[SeededOptions]):
         with self.open_tasks(options, console.announce_download) as (known, snapshots):
             tasks = known.select(options)
             confinement = bubblewrap.set_up_confinement(wanted=not options.no_sandbox, hidden=[known.root])
-            with console.show_progress(console.say("proof.checking")) as advance:
-                work = validation.validate_tasks(tasks, Graders(confinement, snapshots, 1), numbers, advance)
+            with console.show_progress(console.say("proof.checking")) as progress:
+                work = validation.validate_tasks(tasks, Graders(confinement, snapshots, 1), numbers, progress.advance)
                 return ValidationView(console.run(work), numbers)
 
 

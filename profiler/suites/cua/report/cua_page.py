@@ -5,11 +5,11 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
-from ....render import html
+from ....render.report import Graphic, PageSettings, Report, Section
 from ....render.text import Translator, plain
 from ....render.units import points
 from ...report.suite_view import category_name, why
@@ -26,7 +26,6 @@ _PAGE_CHARS, _MOST_CHARS, _LEAST_CHARS = 4_000_000, 6000, 300
 _MOST_CARDS = 10_000
 # The close-up is square, and shows at least this share of the screen's width.
 _CLOSE = 0.13
-_PLACE_OF_PICTURES = "/* pictures */"
 
 
 @dataclass(frozen=True)
@@ -169,8 +168,7 @@ def _picture_rules(pictures: dict[str, int], folder: Path) -> Iterator[bytes]:
         yield f'.p{number}{{background-image:url("{address}")}}\n'.encode()
 
 
-def render(view: CuaView) -> Iterator[bytes]:
-    """In pieces, so that the pictures are never all in memory."""
+def add_screenshots(report: Report, view: CuaView) -> Report:
     summary, say, made = view.summary, view.say, _Page(view)
     items, order = screen_items.read(summary.folder), {task.id: place for place, task in enumerate(summary.run.tasks)}
     rows = [row for row in summary.rows if row.task_id in items and row.reason != "reply_missing"]
@@ -179,9 +177,6 @@ def render(view: CuaView) -> Iterator[bytes]:
     for row in sorted(shown, key=lambda row: (order[row.task_id], row.sample)):
         item = items[row.task_id]
         groups[say(f"cua.kind.{item.kind}")][category_name("cua", item.scenario, say)].append(made.card(row, item))
-    values = {"groups": groups, "left_out": len(rows) - len(shown), "place_of_pictures": _PLACE_OF_PICTURES}
-    text = html.render_template("cua.html", say, view=view, points=points, **values)
-    head, _, rest = text.partition(f"<style>{_PLACE_OF_PICTURES}")
-    yield f"{head}<style>".encode(errors="replace")
-    yield from _picture_rules(made.pictures, summary.folder.path)
-    yield rest.encode(errors="replace")
+    section = Section(say("cua.items"), [Graphic("cua.html", "items", (groups, len(rows) - len(shown)))], "items")
+    page = PageSettings(["cua.css"], _picture_rules(made.pictures, summary.folder.path), shows_local_images=True)
+    return replace(report, sections=[*report.sections, section], page=page)

@@ -1,8 +1,7 @@
 """A computer-use run in words."""
 
-from collections.abc import Iterable
-
 from ....render import units
+from ....render.report import Report
 from ....render.text import plain
 from ....render.units import points
 from ...report.suite_view import Category, SuiteView, category
@@ -10,10 +9,15 @@ from ..dataset import OWN_NAME
 
 
 class CuaView(SuiteView):
-    def render_page(self) -> Iterable[bytes]:
-        from . import cua_page
+    def add_attempts(self, report: Report) -> Report:
+        from .cua_page import add_screenshots
 
-        return cua_page.render(self)
+        return add_screenshots(report, self)
+
+    @property
+    def categories_heading(self) -> tuple[str, str]:
+        hint = "cua.categories.hint" if len(self.content["kinds"]) > 1 else "suite.categories.hint"
+        return self.say("cua.categories"), self.say(hint)
 
     @property
     def breakdowns(self) -> list[tuple[str, list[Category]]]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ....core.errors import ClawprofError
 from ....core.json_access import Json
-from ....render import terminal
+from ....render.report import Report
 from ....render.text import Translator
 
 _MOST_FAILURES = 30
@@ -25,8 +25,8 @@ class LabelCheckView:
         ]
         return {"passed": self.passed, "tasks": tasks}
 
-    def show(self, say: Translator) -> None:
+    def build_report(self, say: Translator) -> Report:
         lines = [f"{task}: {say.problem(problem)}" for task, problems in self.failures.items() for problem in problems]
         more = [say("proof.more", count=len(lines) - _MOST_FAILURES)] if len(lines) > _MOST_FAILURES else []
         total = say("cua.checked", passed=sum(not each for each in self.failures.values()), tasks=len(self.failures))
-        terminal.ending(terminal.console(), lines[:_MOST_FAILURES] + more, [total])
+        return Report(None, [], self.as_json(say), notes=lines[:_MOST_FAILURES] + more, files=[total])

@@ -1,13 +1,10 @@
-"""A board as Markdown, which names no path, and as CSV."""
+"""Write a board as CSV."""
 
 import csv
 import io
 import unicodedata
 
 from ...core.json_access import Json
-from ...render import markdown
-from ...render.markdown import escaped
-from ...render.tables import Table
 from ...render.text import plain
 from .board_view import BoardView
 from .notes import RankingNotes
@@ -20,21 +17,6 @@ _COLUMNS = (
 _DIMENSIONS = ("categories", "kinds", "difficulties", "parts")
 
 
-def _table(table: Table) -> str:
-    aligns = ["---" if index < table.left else "--:" for index in range(len(table.headers))]
-    title = f"**{escaped(table.title)}**\n\n" if table.title else ""
-    return title + markdown.table(table.headers, table.rows, aligns)
-
-
-def as_markdown(view: BoardView) -> str:
-    blocks = []
-    for ranking in view.rankings:
-        blocks += [f"### {escaped(ranking.title)}", escaped(ranking.verdict), markdown.bullets(ranking.notes)]
-        blocks += [_table(ranking.table), escaped(view.say("board.ranking.hint")), *map(_table, ranking.tables())]
-    blocks += [_table(speeds)] if (speeds := view.speed_table).rows else []
-    return "\n\n".join(filter(None, [*blocks, markdown.bullets(view.notes(paths=False))]))
-
-
 def _cell(value: object) -> object:
     """An apostrophe keeps a spreadsheet from taking text for a formula."""
     if isinstance(value, list):
@@ -43,7 +25,7 @@ def _cell(value: object) -> object:
         return value
     text = plain(value, 30_000)
     risky = value.startswith(("\t", "\r")) or unicodedata.normalize("NFKC", text).lstrip().startswith(tuple("=+-@"))
-    return "'" * risky + text
+    return f"'{text}" if risky else text
 
 
 def _speed(speed: Json | None) -> Json:

@@ -3,28 +3,27 @@
 import asyncio
 from dataclasses import replace
 
-import click
-
-from ..core.errors import ClawprofError, Interrupted, Unavailable
-from ..core.json_access import Json
-from ..jobs.detached_worker import DetachedWorker
-from ..jobs.job import Job
-from ..openclaw.config import config_file
-from ..openclaw.rpc import endpoint
-from ..render.text import Translator
-from ..speed import benchmark
-from ..speed.agent_driver import AgentDriver
-from ..speed.plan import BenchmarkPlan
-from ..speed.preflight import Preflight
-from ..speed.report import chat_summary, result_json, run_progress
-from ..speed.results.schema import Sample
-from . import signals, skill_protocol
-from .options import ScoringOptions
-from .output import Output, with_output
-from .publishing import Published, Publisher
+from ...core.errors import ClawprofError, Interrupted, Unavailable
+from ...core.json_access import Json
+from ...jobs.detached_worker import DetachedWorker
+from ...openclaw.config import config_file
+from ...openclaw.rpc import endpoint
+from ...render.text import Translator
+from ...speed import benchmark
+from ...speed.agent_driver import AgentDriver
+from ...speed.plan import BenchmarkPlan
+from ...speed.preflight import Preflight
+from ...speed.report import chat_summary, result_json, run_progress
+from ...speed.results.schema import Sample
+from .. import signals, skill_protocol
+from ..options import ScoringOptions
+from ..publishing import Published, Publisher
+from .runner import Answer, JobContext
 
 
 class _JobProgress:
+    """Sets what the agent is told with its next spawn. Telling it sooner would cost a model call in a timed test."""
+
     def __init__(self, worker: DetachedWorker, plan: BenchmarkPlan, say: Translator) -> None:
         self._worker, self._plan, self._say = worker, plan, say
 
@@ -64,17 +63,8 @@ def _answer(published: Published, say: Translator) -> Json:
     return skill_protocol.done(content, chat_summary.lines(published.view))
 
 
-@click.command(hidden=True)
-@click.argument("job_id")
-@with_output
-def record(output: Output, job_id: str) -> None:
-    job, say = Job(job_id), output.say
-    worker, request = DetachedWorker(job), job.read("request")
-    try:
-        publisher = Publisher(ScoringOptions(**request["scoring"]), say)
-        outcome = signals.run(_measure(worker, BenchmarkPlan(**request["plan"]), say))
-    except ClawprofError as problem:
-        worker.finish(skill_protocol.error(say.problem(problem)), problem.exit_code)
-    else:
-        published = publisher.publish(outcome.result, outcome.path, outcome.problem)
-        worker.finish(_answer(published, say), published.exit_code)
+def run_job(job: JobContext) -> Answer:
+    publisher = Publisher(ScoringOptions(**job.values["scoring"]), job.say)
+    outcome = signals.run(_measure(job.worker, BenchmarkPlan(**job.values["plan"]), job.say))
+    published = publisher.publish(outcome.result, outcome.path, outcome.problem)
+    return _answer(published, job.say), published.exit_code

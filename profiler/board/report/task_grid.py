@@ -1,4 +1,4 @@
-"""A board's HTML page."""
+"""The grid of tasks against runs on a board's page, whose cells link to each run's own report."""
 
 import os
 from collections import defaultdict
@@ -9,13 +9,10 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from ...render import html, units
-from ...render.units import points
+from ...render import units
 from ...suites.report.suite_view import category_name
 from ...suites.run_format import PlannedTask
-from ..ranks import AXES
-from . import chart
-from .board_view import BoardView, RankingRow, RankingView
+from .board_view import RankingRow, RankingView
 
 # A browser lays out only the grids that are open, so hundreds of runs cost it no more than these.
 _RUNS_A_GRID = 25
@@ -33,14 +30,14 @@ def shade(score: float | None) -> str:
     return "" if score is None else f"s{min(int(score // 20), 4)}"
 
 
-def _link(line: RankingRow, folder: Path) -> str:
+def report_link(line: RankingRow, folder: Path) -> str:
     report = line.standing.entry.page
     return quote(os.fsencode(os.path.relpath(report, folder))) if report else ""
 
 
 def _cells(line: RankingRow, folder: Path) -> dict[str, str]:
-    """Made here, as a template takes several times as long. All that is foreign in them is percent-encoded."""
-    entry, link, cells = line.standing.entry, _link(line, folder), {}
+    """Write the cells here, since a template takes several times as long. Foreign text in them is percent-encoded."""
+    entry, link, cells = line.standing.entry, report_link(line, folder), {}
     for task in entry.tasks:
         mean = entry.means.get(task.id)
         # Only full marks read 100, and only none 0.
@@ -51,7 +48,7 @@ def _cells(line: RankingRow, folder: Path) -> dict[str, str]:
     return cells
 
 
-def _grids(view: RankingView, folder: Path) -> Iterator[Grid]:
+def build_grids(view: RankingView, folder: Path) -> Iterator[Grid]:
     scored = view.lines[: len(view.ranking.scored)]
     for start in range(0, len(scored), _RUNS_A_GRID):
         lines = scored[start : start + _RUNS_A_GRID]
@@ -61,18 +58,3 @@ def _grids(view: RankingView, folder: Path) -> Iterator[Grid]:
             cells = Markup("".join(column.get(task.id, "<td></td>") for column in columns))
             groups[category_name(view.ranking.suite, task.category, view.say)].append((task, cells))
         yield Grid(start + 1, lines, groups)
-
-
-def render(view: BoardView) -> str:
-    folder = view.page_file.parent
-    return html.render_template(
-        "board.html",
-        view.say,
-        view=view,
-        geometry=chart,
-        charts_of=lambda ranking: [chart.Chart(ranking, axis) for axis in AXES],
-        grids_of=lambda ranking: list(_grids(ranking, folder)),
-        link=lambda line: _link(line, folder),
-        points=points,
-        shade=shade,
-    )

@@ -1,4 +1,4 @@
-"""A suite run's HTML report, in which each attempt opens to its checks, the judge's notes and its transcript."""
+"""The part of a suite run's page in which each attempt opens to its checks, the judge's notes and its transcript."""
 
 import json
 from collections import defaultdict
@@ -10,9 +10,9 @@ from urllib.parse import quote
 from ...core import folders
 from ...core.json_access import Json, get_dict, get_dicts, get_string
 from ...openclaw.events.tools import text_of
-from ...render import html, units
+from ...render import units
+from ...render.report import Graphic, Section
 from ...render.text import plain
-from ...render.units import points
 from ..run_format import PlannedTask, Row, ScorePart
 from .suite_view import SuiteView, category_name, why
 
@@ -89,7 +89,7 @@ def _opened(row: Row, view: SuiteView, budget: int) -> AttemptDetails:
     )
 
 
-def render(view: SuiteView) -> str:
+def build_section(view: SuiteView) -> Section:
     summary = view.summary
     budget = max(min(_PAGE_CHARS // max(len(summary.rows), 1), _MOST_CHARS), _LEAST_CHARS)
     attempts: dict[str, list[AttemptDetails]] = defaultdict(list)
@@ -98,5 +98,4 @@ def render(view: SuiteView) -> str:
     groups: dict[str, list[PlannedTask]] = defaultdict(list)
     for task in summary.run.tasks:
         groups[category_name(summary.run.suite, task.category, view.say)].append(task)
-    values = {"view": view, "groups": groups, "attempts": attempts, "points": points}
-    return html.render_template("suite.html", view.say, **values)
+    return Section(view.say("suite.tasks"), [Graphic("suite.html", "tasks", (view, groups, attempts))], "tasks")

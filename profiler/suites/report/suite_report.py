@@ -1,0 +1,75 @@
+"""The report of a suite run. A suite changes its words by deriving from `SuiteView`."""
+
+from ...render.charts import Bar
+from ...render.report import (
+    Bars,
+    Block,
+    Bullets,
+    Cell,
+    Figure,
+    Figures,
+    Graphic,
+    Header,
+    Heading,
+    Meter,
+    PerOutput,
+    Prose,
+    Report,
+    Section,
+    Table,
+    Tags,
+)
+from ...render.units import points
+from .suite_view import Category, SuiteView, format_interval
+
+
+def _bars(categories: list[Category]) -> Bars:
+    bars = []
+    for one in categories:
+        detail = " · ".join(filter(None, (one.tasks, one.time, one.cost)))
+        interval = (one.interval[0], one.interval[1]) if one.interval else None
+        bars.append(Bar("total", 0, one.score or 0, one.name, points(one.score), detail, interval))
+    return Bars(bars)
+
+
+def _categories(view: SuiteView) -> Section:
+    title, hint = view.categories_heading
+    page: list[Block] = [Prose([hint], "muted"), _bars(view.categories)]
+    for heading, group in view.breakdowns:
+        page += [Heading(heading), _bars(group)]
+    names = ("category", "score", "interval", "tasks", "time", "cost")
+    rows: list[list[Cell]] = [
+        [c.name, points(c.score), format_interval(c.interval), c.tasks, c.time, c.cost, Meter((c.score or 0) / 100)]
+        for c in view.categories
+    ]
+    table = Table([*(view.say(f"suite.column.{name}") for name in names), ""], rows, words=(0, 6))
+    others = [" · ".join(f"{one.name} {points(one.score)}" for one in group) for _, group in view.breakdowns]
+    return Section(title, [PerOutput(page, [table, Prose(others, "muted")])], "groups")
+
+
+def _known_faults(view: SuiteView) -> Section:
+    say, faults = view.say, view.faults
+    page = (Prose([say("suite.faults.hint")], "muted"), Bullets(faults))
+    text = [Prose([say("suite.faults_in_report", count=len(faults))])]
+    return Section(say("suite.faults"), [PerOutput(page, text)] if faults else [])
+
+
+def build_report(view: SuiteView) -> Report:
+    say, folder, versus = view.say, view.summary.folder, view.versus
+    header = Header(
+        view.title,
+        view.headline,
+        view.badges,
+        [Prose([view.precision], "muted"), Tags(view.subject), Prose([view.standing])],
+        Graphic("suite.html", "score", (view.report.score,)),
+        verdict=[Prose(versus[:1])],
+    )
+    sections = [
+        Section("", [Figures([Figure(label, value) for label, value in view.figures])]),
+        _categories(view),
+        Section(say("suite.moved"), [Bullets(versus[1:]), view.moved]),
+        Section(say("page.time"), [Bars(view.time_bars, stacked=True)]),
+        _known_faults(view),
+    ]
+    files = [say("file.run", path=folder.path), say("file.report", path=folder.page_file)]
+    return Report(header, sections, view.content, notes=view.notes, files=files)
