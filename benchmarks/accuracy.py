@@ -15,7 +15,7 @@ from profiler.openclaw.rpc.recorder import Recorder
 from profiler.openclaw.rpc.turn_request import TurnRequest
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour
-from profiler.simulator.chat import Reply, Request, call
+from profiler.simulator.chat import Reply, Request, reply_with_tool_call
 from profiler.speed import prompts
 from profiler.speed.measurement import figures
 from profiler.speed.results.schema import Sample
@@ -24,20 +24,20 @@ from tests.support.rig import Rig, running
 # Tokens a second, and seconds to the first token.
 SWEEP = ((20, 3.0), (20, 0.1), (50, 0.5), (100, 1.0), (200, 0.3), (400, 3.0), (400, 0.1))
 TURNS = 5
-ESSAY = prompts.question("1", 1, run_id="", language="zh", error_url="", folder="").prompt
+ESSAY = prompts.build_question("1", 1, run_id="", language="zh", error_url="", folder="").prompt
 
 
 async def _watched_turn(rig: Rig) -> Observation:
     """Started by one client and timed by another that only reads, as under the skill."""
     endpoint, key = rig.gateway.endpoint, f"agent:main:subagent:{uuid.uuid4()}"
     async with client.connect(endpoint, READER) as reader, client.connect(endpoint, DRIVER) as driver:
-        recorder = Recorder(reader, tokenizer.by_bytes)
+        recorder = Recorder(reader, tokenizer.estimate_tokens)
         await recorder.subscribe()
         trace = recorder.watch(Trace(key))
         await driver.call(
-            "agent", TurnRequest(ESSAY, key[-12:], 60).agent_params() | {"sessionKey": key, "idempotencyKey": key}
+            "agent", TurnRequest(ESSAY, key[-12:], 60).build_agent_params() | {"sessionKey": key, "idempotencyKey": key}
         )
-        return await recorder.finish(trace, 60)
+        return await recorder.wait_for_turn(trace, 60)
 
 
 def _stats_line(rig: Rig) -> tuple[float, int]:
@@ -45,8 +45,8 @@ def _stats_line(rig: Rig) -> tuple[float, int]:
 
     def parent(request: Request) -> Reply:
         if not request.match("Delegate it"):
-            return answers.benchmark(request)
-        return Reply("OK") if request.said_by("tool") else call("sessions_spawn", task=ESSAY)
+            return answers.answer_benchmark(request)
+        return Reply("OK") if request.get_texts("tool") else reply_with_tool_call("sessions_spawn", task=ESSAY)
 
     rig.model.behaviour.script, seen = parent, len(rig.model.served)
     rig.chat("Delegate it.")
@@ -74,7 +74,7 @@ def main() -> None:
                 late_ms.append(
                     seen.spawned_at + (seen.turn.calls[0].first_token_ms or 0) - rig.model.served[-1].first_token_at
                 )
-            got = figures.compute(samples, None, ())
+            got = figures.compute_figures(samples, None, ())
             seconds, output = _stats_line(rig)
             print(
                 f"| {speed} | {wait_s:g} s | {got.decode_tok_s} | {(got.decode_tok_s or 0) / speed - 1:+.2%} "

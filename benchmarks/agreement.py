@@ -17,13 +17,13 @@ from profiler.core import paths
 from profiler.core.json_access import Json
 from profiler.simulator.behaviour import Behaviour
 from profiler.speed.results.schema import Result
-from profiler.speed.scoring.formula import score
+from profiler.speed.scoring.formula import compute_score
 from tests.support.rig import Rig, running, vocabulary
 from tests.support.scripted_agent import Agent
 
 
 def _score(metrics: Json) -> float:
-    scored = score(Result.model_validate(metrics))
+    scored = compute_score(Result.model_validate(metrics))
     assert scored is not None
     return scored.value
 

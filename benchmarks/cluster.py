@@ -11,8 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from profiler.openclaw.releases import PINNED
-from profiler.simulator.chat import call
+from profiler.openclaw.releases import PINNED_VERSION
+from profiler.simulator.chat import reply_with_tool_call
 from tests.support.cluster_rig import Cluster, cluster
 from tests.support.solver import Solver
 from tests.support.suite_rig import SuiteRig, user
@@ -77,8 +77,10 @@ def _timed(rig: SuiteRig, root: Path, count: int) -> float:
     return float(span_s)
 
 
-def main(version: str = PINNED) -> None:
-    with user(Solver({"Write a note": [call("write", path="note.txt", content="A note.")]}), version) as rig:
+def main(version: str = PINNED_VERSION) -> None:
+    with user(
+        Solver({"Write a note": [reply_with_tool_call("write", path="note.txt", content="A note.")]}), version
+    ) as rig:
         rig.model.behaviour.first_token_s = REPLY_S
         root = _checkout(rig.home / "checkout")
         print(f"Ratio: {_timed(rig, root, 1) / _timed(rig, root, 4):.2f}")

@@ -22,7 +22,7 @@ def _keep(name: str, metrics: Json) -> None:
         f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False, separators=(',', ':'))}"
         for key, value in kept.items()
     )
-    writing.replace(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    writing.write_atomically(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def main(names: list[str]) -> None:

@@ -22,7 +22,7 @@ import psutil
 
 from profiler.core import paths
 from profiler.simulator.behaviour import Behaviour
-from profiler.speed.results.loading import load
+from profiler.speed.results.loading import load_result
 from profiler.suites.run_folder import RunFolder
 from tests.support import suite_rig
 from tests.support.cua_rig import centre
@@ -43,7 +43,7 @@ class Subject:
 
 
 def _started(home: Path, env: dict[str, str], *arguments: object) -> psutil.Process:
-    env = env | {"CLAWPROF_CACHE": str(paths.cache())}
+    env = env | {"CLAWPROF_CACHE": str(paths.get_cache_dir())}
     quiet = subprocess.DEVNULL
     return psutil.Popen([*CLAWPROF, *map(str, arguments)], env=env, cwd=home, stdout=quiet, stderr=quiet)
 
@@ -126,7 +126,7 @@ def stored(home: Path) -> dict[Path, int]:
         elif path.suffix == ".html" and not path.read_bytes().rstrip().endswith(b"</html>"):
             raise ValueError(f"{path} breaks off")
         elif path.suffix == ".json" and "rounds" in (content := json.loads(path.read_bytes())):
-            found[path] = len(load(path).rounds) if "samples" in content else content["rounds"]
+            found[path] = len(load_result(path).rounds) if "samples" in content else content["rounds"]
     return found
 
 

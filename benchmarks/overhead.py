@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from profiler.openclaw.releases import PINNED
+from profiler.openclaw.releases import PINNED_VERSION
 from profiler.speed.results.schema import SIMULATED_MODEL
 from tests.support.rig import running
 from tests.support.suite_rig import instant, user
@@ -41,7 +41,7 @@ def theirs(root: Path) -> float:
         home = rig.gateway.home
         rig.chat("Warm up.")
         copy = shutil.copytree(root, home / "checkout", ignore=shutil.ignore_patterns(".git"))
-        (home / "openclaw").write_text(f'#!/bin/sh\nexec {shlex.join(rig.gateway.command())} "$@"\n')
+        (home / "openclaw").write_text(f'#!/bin/sh\nexec {shlex.join(rig.gateway.build_command())} "$@"\n')
         (home / "openclaw").chmod(0o755)
         options = ["--model", SIMULATED_MODEL, "--suite", TASKS, "--no-upload", "--output-dir", str(home / "results")]
         env = rig.gateway.env | {"PATH": f"{home}{os.pathsep}{rig.gateway.env['PATH']}"}
@@ -64,5 +64,5 @@ def theirs(root: Path) -> float:
 if __name__ == "__main__":
     checkout = Path(sys.argv[1]).resolve()
     print(f"Ratio: {theirs(checkout) / ours(checkout, SHARED, '--task', TASKS):.1f}")
-    for release in (PINNED, SHARED):
+    for release in (PINNED_VERSION, SHARED):
         ours(checkout, release)

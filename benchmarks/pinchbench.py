@@ -102,7 +102,10 @@ def main(root: Path) -> None:
         compare_graders(tasks, snapshots, upstream)
     with user(Solver(dict(solutions.plans(tasks)))) as rig:
         report = rig.run(root, "all")
-        folder, sent = RunFolder(rig.output / "all"), {served.request.said_by("user")[0] for served in rig.judge.served}
+        folder, sent = (
+            RunFolder(rig.output / "all"),
+            {served.request.get_texts("user")[0] for served in rig.judge.served},
+        )
         rows = list(folder.rows().values())
         print(f"Attempts: {report['statuses']}, ungraded: {report['ungraded']}, median {report['median_duration_s']} s")
         print(*(f"{row.task_id}: {row.reason} {row.detail}" for row in rows if row.status != "ok"), sep="\n")

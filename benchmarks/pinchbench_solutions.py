@@ -3,13 +3,13 @@
 import re
 from datetime import date, timedelta
 
-from profiler.simulator.chat import Reply, call
+from profiler.simulator.chat import Reply, reply_with_tool_call
 from profiler.suites.task import Task
 from tests.support.solver import Step, shell
 
 
 def _write(files: dict[str, str]) -> list[Step]:
-    return [call("write", path=name, content=text) for name, text in files.items()]
+    return [reply_with_tool_call("write", path=name, content=text) for name, text in files.items()]
 
 
 def _event() -> str:
@@ -58,7 +58,10 @@ SOLVED: dict[str, list[list[Step]]] = {
         )
     ],
     "task_memory": [
-        [call("read", path="notes.md"), *_write({"answer.txt": "The beta release is due on June 1, 2024."})]
+        [
+            reply_with_tool_call("read", path="notes.md"),
+            *_write({"answer.txt": "The beta release is due on June 1, 2024."}),
+        ]
     ],
     "task_skill_search": [[shell(f"sed -i '{_PRODUCTION}' config/*")]],
     "task_weather": [_write({"weather.py": _WEATHER})],
@@ -69,7 +72,7 @@ SOLVED: dict[str, list[list[Step]]] = {
         _write({"calculator.py": _BASIC + _function("divide", "/")}),
         _write({"calculator.py": _FULL}),
         [
-            call("read", path="calculator.py"),
+            reply_with_tool_call("read", path="calculator.py"),
             shell("grep -o 'def [a-z]*' calculator.py > review.txt; grep -m1 ValueError calculator.py >> review.txt"),
         ],
     ],

@@ -20,7 +20,7 @@ from pathlib import Path
 from statistics import median
 
 from profiler.core.json_access import Json
-from profiler.openclaw.gateway.private_gateway import free_port
+from profiler.openclaw.gateway.private_gateway import find_free_port
 from tests.support.rig import running
 
 MODEL = "smollm2-135m"
@@ -28,7 +28,7 @@ MODEL = "smollm2-135m"
 
 @contextmanager
 def _ollama(program: str, weights: Path) -> Iterator[int]:
-    port = free_port()
+    port = find_free_port()
     with tempfile.TemporaryDirectory() as home:
         env = {"HOME": home, "OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1"}
         Path(home, "Modelfile").write_text(f"FROM {weights}\n")

@@ -12,7 +12,7 @@ from typing import Any
 from profiler.core import paths, writing
 from profiler.core.json_access import Json, get_string
 from profiler.llm import tokenizer
-from profiler.openclaw.releases import PINNED, TESTED
+from profiler.openclaw.releases import PINNED_VERSION, TESTED_VERSIONS
 from profiler.openclaw.rpc import client, transcripts
 from profiler.openclaw.rpc.identity import DRIVER
 from profiler.openclaw.rpc.recorder import Recorder
@@ -31,7 +31,7 @@ _DROPPED = ("__openclaw", "terminalReceipt", "terminalReply", "partialResult", "
 
 
 def _script(request: Request) -> Reply:
-    return Reply(status=401) if request.model == "broken" else answers.benchmark(request)
+    return Reply(status=401) if request.model == "broken" else answers.answer_benchmark(request)
 
 
 def _settings(version: str, model: Simulator) -> Json:
@@ -45,7 +45,7 @@ def _settings(version: str, model: Simulator) -> Json:
         "main": {"default": True},
         "spare": {"model": {"primary": "first/broken", "fallbacks": [SIMULATED_MODEL]}},
     }
-    roster = {"entries": agents} if version == PINNED else {"list": [{"id": k, **v} for k, v in agents.items()]}
+    roster = {"entries": agents} if version == PINNED_VERSION else {"list": [{"id": k, **v} for k, v in agents.items()]}
     return {"models": {"providers": providers}, "agents": roster}
 
 
@@ -75,11 +75,11 @@ async def _record(rig: Rig) -> Json:
     recordings: Json = {}
     events: list[Json] = []
     async with client.connect(rig.gateway.endpoint, DRIVER) as connection:
-        recorder = Recorder(connection, tokenizer.by_bytes)
+        recorder = Recorder(connection, tokenizer.estimate_tokens)
         await recorder.subscribe()
         connection.listeners.append(lambda event, payload: events.append({"event": event, **payload}))
         for name, (test, rig.model.behaviour, options) in scenes.items():
-            question = prompts.question(
+            question = prompts.build_question(
                 test, 1, run_id="0" * 8, language="zh", error_url=rig.model.error_url, folder="/tmp/"
             )
             assignment = TurnRequest(**{"task": question.prompt, "label": name, "timeout_s": 120, **options})
@@ -98,7 +98,7 @@ async def _record(rig: Rig) -> Json:
                 "messages": _trimmed(
                     [
                         m
-                        for m in await transcripts.stored_rows(connection, seen.key)
+                        for m in await transcripts.fetch_rows(connection, seen.key)
                         if m.get("role") in ("user", "assistant")
                     ]
                 ),
@@ -117,8 +117,8 @@ def main(versions: list[str]) -> None:
             scenes = asyncio.run(_record(rig))
             lines = (f"{json.dumps(name)}: {json.dumps(scene, ensure_ascii=False)}" for name, scene in scenes.items())
             text = ",\n".join(lines).replace(str(rig.gateway.home), "/home/user")
-        writing.replace(paths.ROOT / "tests" / "recordings" / f"{version}.json", f"{{\n{text}\n}}\n")
+        writing.write_atomically(paths.ROOT / "tests" / "recordings" / f"{version}.json", f"{{\n{text}\n}}\n")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(TESTED))
+    main(sys.argv[1:] or list(TESTED_VERSIONS))

@@ -19,7 +19,7 @@ from statistics import median
 import psutil
 
 from profiler.core import paths, writing
-from profiler.openclaw.releases import PINNED
+from profiler.openclaw.releases import PINNED_VERSION
 from tests.support import past_sessions
 from tests.support.rig import CLAWPROF, Rig, running
 
@@ -54,12 +54,14 @@ def _history(version: str, sessions: int) -> float:
 
 
 def _trend() -> None:
-    content = json.loads((paths.ROOT / "baselines" / f"example-simulated-{PINNED}.json").read_bytes())
+    content = json.loads((paths.ROOT / "baselines" / f"example-simulated-{PINNED_VERSION}.json").read_bytes())
     with tempfile.TemporaryDirectory() as home:
         for number in range(1000):
             at = datetime.now(timezone.utc) - timedelta(hours=number)
             content["run"]["started_at"], content["model"]["name"] = at.isoformat(), f"local/m{number // 100}"
-            writing.replace(Path(home, "results", f"bench_{at:%Y%m%d_%H%M%S}.json"), writing.as_json(content))
+            writing.write_atomically(
+                Path(home, "results", f"bench_{at:%Y%m%d_%H%M%S}.json"), writing.format_json(content)
+            )
         times = []
         for _ in range(5):
             began = time.monotonic()
@@ -70,7 +72,7 @@ def _trend() -> None:
     print(f"trend over 1,000 results of three rounds: {median(times):.2f} s")
 
 
-def main(version: str = PINNED) -> None:
+def main(version: str = PINNED_VERSION) -> None:
     print("| Release | Sessions | Time | Peak memory | Longest stall |\n|---|--:|--:|--:|--:|")
     few, many = _history(version, 200), _history(version, 2000)
     print(f"Ten times the sessions took {many / few:.1f} times as long.")

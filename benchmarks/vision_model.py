@@ -15,7 +15,7 @@ import time
 from itertools import chain
 from pathlib import Path
 
-from profiler.openclaw.gateway.private_gateway import free_port
+from profiler.openclaw.gateway.private_gateway import find_free_port
 from profiler.suites.cua.dataset import SCENARIOS
 from tests.support.cua_rig import items_of
 from tests.support.rig import CLAWPROF
@@ -37,7 +37,7 @@ def _chosen() -> str:
 
 
 def main(program: str, *options: str) -> int:
-    port = free_port()
+    port = find_free_port()
     serve = [program, "serve", MODEL, "--host", "127.0.0.1", "--port", str(port), "--dtype", "float32"]
     provider = {"baseUrl": f"http://127.0.0.1:{port}/v1", "models": [{"id": MODEL, "maxTokens": 128}]}
     with (

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from .openclaw.agent_shell import in_agent_sandbox
+from .openclaw.agent_shell import is_in_agent_sandbox
 
 _ROOT = Path(__file__).resolve().parents[1]
 _SWITCHED = "CLAWPROF_SWITCHED"
@@ -28,7 +28,7 @@ def _own_environment() -> Path | None:
 def _not_installed(arguments: list[str]) -> NoReturn:
     message = f'clawprof is not installed yet. Run: bash "{_ROOT / "install.sh"}"'
     say = "Ask the user whether you may run that command, then start again."
-    if in_agent_sandbox():  # Installing would not help.
+    if is_in_agent_sandbox():  # Installing would not help.
         texts = json.loads((_ROOT / "templates" / "text" / "problems.json").read_bytes())
         message, say = texts["problem.in_agent_sandbox"]["zh" in arguments], "Show this error to the user and stop."
     if {"start", "next"} & set(arguments[:2]) or {"--json", "--detach"} & set(arguments):

@@ -7,10 +7,12 @@ from scripts import commands, schemas
 
 
 def files() -> dict[Path, str]:
-    published = {f"schemas/{name}.schema.json": writing.as_json(schema) for name, schema in schemas.by_name().items()}
+    published = {
+        f"schemas/{name}.schema.json": writing.format_json(schema) for name, schema in schemas.by_name().items()
+    }
     return {paths.ROOT / name: text for name, text in (published | {"docs/commands.md": commands.page()}).items()}
 
 
 if __name__ == "__main__":
     for path, text in files().items():
-        writing.replace(path, text)
+        writing.write_atomically(path, text)

@@ -18,7 +18,7 @@ def main() -> None:
     runs = json.loads((paths.ROOT / "tests" / "recordings" / "faults.json").read_bytes())
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         for name, run in (("default", "baseline"), ("now", "large SOUL.md")):
-            writing.replace(Path(folder, f"{name}.json"), writing.as_json(runs[run]))
+            writing.write_atomically(Path(folder, f"{name}.json"), writing.format_json(runs[run]))
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_viewport_size({"width": 1100, "height": 1200})
         for language, picture in _PICTURES.items():

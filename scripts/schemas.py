@@ -43,7 +43,7 @@ def _metrics() -> Json:
         meaning = Translator("en")(f"meaning.{metric.key}")
         found["properties"][metric.key] = {"type": ["number", "null"], **limits, "description": meaning}
     found["required"] = [metric.key for metric in METRICS if metric.scored and metric.key != "context_ratio"]
-    return found | {"anyOf": [{"required": ["context_ratio"]}, {"required": list(loading.RATIO_PARTS)}]}
+    return found | {"anyOf": [{"required": ["context_ratio"]}, {"required": list(loading.CONTEXT_RATIO_INPUTS)}]}
 
 
 def _row() -> Json:

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 
 from profiler.cli.main import main
 from profiler.openclaw.gateway import provision
-from profiler.openclaw.releases import TESTED
+from profiler.openclaw.releases import TESTED_VERSIONS
 
 pytest_plugins = ["tests.support.browser"]
 pytest.register_assert_rewrite("tests.support.board_inputs", "tests.support.run_assertions")
@@ -81,9 +81,9 @@ def pytest_collection_finish():
 @pytest.fixture(scope="session")
 def releases():
     """A command under test has a bare environment, without the proxy or the certificates that a download may need."""
-    provision.own_node(print)
+    provision.install_node(print)
     with ThreadPoolExecutor() as pool:
-        list(pool.map(provision.openclaw, TESTED))
+        list(pool.map(provision.install_openclaw, TESTED_VERSIONS))
 
 
 @pytest.fixture(autouse=True)

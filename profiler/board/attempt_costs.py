@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core import reading
 from ..core.errors import BadInput
-from ..core.json_access import Json, as_number, get_dict
+from ..core.json_access import Json, get_dict, parse_number
 from ..llm.usage import TOKEN_KINDS, Prices
 from ..openclaw.config import config_file
 from .entry import AttemptSpending, BoardEntry
@@ -48,7 +48,7 @@ def _currency(value: object, path: Path, key: str) -> str:
 
 
 def _amount(value: object, path: Path, key: str) -> float:
-    if (amount := as_number(value)) is None or not 0 <= amount <= _DEAREST:
+    if (amount := parse_number(value)) is None or not 0 <= amount <= _DEAREST:
         raise BadInput("prices_amount", path=path, key=key, value=repr(value)[:40])
     return amount + 0.0
 
@@ -65,7 +65,7 @@ def _price(model: str, stated: Any, currency: str | None, path: Path) -> Price:
 
 
 def _refuse_repeats(text: str, path: Path) -> None:
-    for pairs in reading.written_pairs(text):
+    for pairs in reading.parse_key_value_pairs(text):
         if repeated := [key for key, times in Counter(key for key, _ in pairs).items() if times > 1]:
             raise BadInput("yaml_repeated", path=path, key=repeated[0])
 
@@ -98,7 +98,7 @@ class Pricing:
             return {}
 
     def _configured(self, model: str) -> Price | None:
-        kinds = config_file.prices(config_file.model_entry(self._config, model))
+        kinds = config_file.get_prices(config_file.find_model_entry(self._config, model))
         return Price(kinds, "USD") if kinds else None
 
     def _exchanged(self, amount: float, currency: str, model: str) -> float:

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 
 from ..core.errors import BadInput
 from ..core.json_access import Json, get_dicts, get_string
-from ..core.record import Count, Record, first_fault
+from ..core.record import Count, Record, describe_first_error
 from ..speed.results.schema import is_simulated
 from ..suites.run_format import AttemptUsage, PlannedTask, Share, TaskId
 from .entry import AttemptSpending, BoardEntry
@@ -74,7 +74,7 @@ def entry(content: Json, path: Path) -> BoardEntry:
         usages = [attempt.usage.ours() for attempt in file.tasks if attempt.usage]
         spent = AttemptSpending.of((attempt.execution_time or 0 for attempt in file.tasks), usages)
     except ValidationError as error:
-        raise BadInput("board_upstream", path=path, **first_fault(error)) from None
+        raise BadInput("board_upstream", path=path, **describe_first_error(error)) from None
     tasks = {attempt.task_id: attempt for attempt in file.tasks}
     means: dict[str, float] = {}
     for number, attempt in enumerate(file.tasks):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core import paths, reading
-from ..core.errors import BadInput, os_reason
+from ..core.errors import BadInput, describe_os_error
 from ..core.json_access import get_dict
 from ..speed.results import store
 from ..suites.run_folder import RunFolder
@@ -55,7 +55,9 @@ class _Search:
         try:
             paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
         except OSError as error:
-            self.found.skipped.append((folder, BadInput("file_unreadable", path=folder, reason=os_reason(error))))
+            self.found.skipped.append(
+                (folder, BadInput("file_unreadable", path=folder, reason=describe_os_error(error)))
+            )
             return True
         held = False
         for path in paths:
@@ -82,9 +84,9 @@ def read(given: Sequence[Path]) -> Sources:
     search = _Search()
     for path in given:
         search.named(Path(os.path.abspath(os.path.expanduser(path))))
-    for folder in () if given else filter(os.path.isdir, (paths.home() / "suites", store.folder())):
+    for folder in () if given else filter(os.path.isdir, (paths.get_home_dir() / "suites", store.get_results_dir())):
         search.look_in(folder)
     found = search.found
     if not found.entries and not found.speeds:
-        raise found.skipped[0][1] if found.skipped else BadInput("board_empty", path=paths.home())
+        raise found.skipped[0][1] if found.skipped else BadInput("board_empty", path=paths.get_home_dir())
     return found

@@ -30,20 +30,20 @@ def recognises(content: Json) -> bool:
 
 
 def speed(content: Json, path: Path) -> SpeedResult:
-    result = loading.load(path, outline=content.get("schema_version") is not None)
+    result = loading.load_result(path, outline=content.get("schema_version") is not None)
     name, provider = str(result.model.name or ""), result.model.provider
     model = f"{provider}/{name}" if name and provider and "/" not in name else name or path.name
     flags = {
-        "invalid": not result.valid,
+        "invalid": not result.is_valid,
         "simulated": result.model.simulated or is_simulated(model),
         "partial": result.is_partial,
         "busy": bool(result.host and result.host.busy),
         "supplied": result.run is None,
-        "estimated": any(metric.scored and result.source(metric.key) == "estimated" for metric in METRICS),
+        "estimated": any(metric.scored and result.get_source(metric.key) == "estimated" for metric in METRICS),
     }
-    figures = {key: result.value(key) for key in FIGURES}
+    figures = {key: result.get_value(key) for key in FIGURES}
     marks = [mark for mark, holds in flags.items() if holds]
-    return SpeedResult(path, model, result.started_at, formula.score(result), figures, marks)
+    return SpeedResult(path, model, result.started_at, formula.compute_score(result), figures, marks)
 
 
 def latest(speeds: Iterable[SpeedResult]) -> dict[str, SpeedResult]:

@@ -14,7 +14,7 @@ from ..speed.report import result_json
 from ..speed.report.result_report import build_report
 from ..speed.report.result_view import ResultView, model_name
 from ..speed.results import baselines, store
-from ..speed.results.loading import load
+from ..speed.results.loading import load_result
 from ..speed.scoring import formula
 from ..speed.scoring.scorecard import Scorecard
 from .output import Output, with_output
@@ -32,11 +32,11 @@ def baseline() -> None:
 @with_output
 def save(output: Output, name: str, metrics: Path | None, force: bool) -> None:
     """Save the latest run, or the file METRICS, as NAME (by default, 'default')."""
-    if metrics is None and not store.latest_path().exists():
-        raise BadInput("no_latest", path=store.latest_path())
-    source = metrics or store.latest_path()
-    result = load(source)
-    if formula.score(result) is None:
+    if metrics is None and not store.get_latest_path().exists():
+        raise BadInput("no_latest", path=store.get_latest_path())
+    source = metrics or store.get_latest_path()
+    result = load_result(source)
+    if formula.compute_score(result) is None:
         raise BadInput("baseline_unscored", path=source)
     path = baselines.save(name, result, force=force)
     output.result({"name": path.stem, "path": str(path)}, output.say("file.saved", path=path))
@@ -47,7 +47,7 @@ def save(output: Output, name: str, metrics: Path | None, force: bool) -> None:
 def _entry(name: str, path: Path, say: Translator) -> tuple[Json, list[str]]:
     entry: Json = {"name": name, "path": str(path)}
     try:
-        card = Scorecard(load(path), path)
+        card = Scorecard(load_result(path), path)
     except BadInput as problem:
         return entry | {"error": say.problem(problem)}, [plain(name), "", "", "", "", say.problem(problem)]
     view, result = ResultView(card, say), card.result
@@ -62,8 +62,8 @@ def _entry(name: str, path: Path, say: Translator) -> tuple[Json, list[str]]:
 @with_output
 def list_all(output: Output) -> None:
     """List the baselines."""
-    say, folder = output.say, baselines.folder()
-    entries = [_entry(name, path, say) for name, path in baselines.stored().items()]
+    say, folder = output.say, baselines.find_folder()
+    entries = [_entry(name, path, say) for name, path in baselines.list_baselines().items()]
     headers = [*(say(f"column.{name}") for name in ("name", "score", "grade", "model", "date")), ""]
     table = Table(headers, [row for _, row in entries], words=(0, 2, 3, 4, 5))
     data = {"folder": str(folder), "baselines": [entry for entry, _ in entries]}
@@ -76,7 +76,7 @@ def list_all(output: Output) -> None:
 @with_output
 def show(output: Output, name: str) -> None:
     """Show a baseline's score and metrics."""
-    found = baselines.open_named(name)
+    found = baselines.load_named(name)
     output.show(build_report(ResultView(Scorecard(found.result, found.path), output.say)))
 
 

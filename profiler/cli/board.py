@@ -27,7 +27,7 @@ from .output import Output, with_output
 def _page_file(name: str | None, inputs: Iterable[Path]) -> Path:
     """Neither an input nor the report of one is overwritten, under whatever name."""
     if name is None:
-        return paths.home() / "boards" / f"board_{datetime.now():%Y%m%d_%H%M%S_%f}.html"
+        return paths.get_home_dir() / "boards" / f"board_{datetime.now():%Y%m%d_%H%M%S_%f}.html"
     path = Path(os.path.abspath(os.path.expanduser(name)))
     real = Path(os.path.realpath(path))
     kept = {Path(os.path.realpath(each)) for file in inputs for each in (file, file.with_suffix(".html"))}

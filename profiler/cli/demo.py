@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from ..openclaw.gateway import provision
-from ..openclaw.gateway.private_gateway import PrivateGateway, loopback_settings, temporary_home
-from ..openclaw.releases import PINNED, Release
+from ..openclaw.gateway.private_gateway import PrivateGateway, build_loopback_settings, create_temporary_home
+from ..openclaw.releases import PINNED_VERSION, Release
 from ..simulator.server import Simulator
 from ..speed.plan import BenchmarkPlan
 from ..speed.results import store
@@ -22,7 +22,11 @@ from .run import measure
 @options.rounds(BenchmarkPlan.rounds)
 @options.prompts
 @click.option(
-    "--openclaw", "version", default=PINNED, metavar="VERSION", help=f"The release to run. Default: {PINNED}."
+    "--openclaw",
+    "version",
+    default=PINNED_VERSION,
+    metavar="VERSION",
+    help=f"The release to run. Default: {PINNED_VERSION}.",
 )
 @options.scoring
 @with_format
@@ -32,17 +36,17 @@ def demo(output: Output, version: str, **chosen: Any) -> int:
     plan, scoring = options.split(chosen)
     publisher, say = Publisher(scoring, output.say), output.say
     store.check_writable()
-    installation = provision.openclaw(version, output.fetching)
+    installation = provision.install_openclaw(version, output.fetching)
     release = Release(installation.version)
     output.tell(say("progress.private_gateway"))
     with (
         Simulator() as model,
-        temporary_home() as home,
-        PrivateGateway(installation, {}, home, loopback_settings(release, model.url, SIMULATED_MODEL)) as gateway,
+        create_temporary_home() as home,
+        PrivateGateway(installation, {}, home, build_loopback_settings(release, model.url, SIMULATED_MODEL)) as gateway,
     ):
         gateway.start()
         outcome = measure(gateway.endpoint, replace(plan, error_url=model.error_url), output)
-    code = show(publisher.publish(outcome.result, outcome.path, outcome.problem), output)
-    if not outcome.problem:
+    code = show(publisher.publish(outcome.result, outcome.path, outcome.error), output)
+    if not outcome.error:
         output.tell(say("demo.next"))
     return code

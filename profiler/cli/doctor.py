@@ -23,16 +23,16 @@ from ..speed.report.prompt_table import PromptTable
 from ..speed.results import baselines, store
 from ..speed.results.prompt_breakdown import PromptBreakdown
 from ..speed.results.schema import Model, Result
-from ..speed.scoring.formula import score
+from ..speed.scoring.formula import compute_score
 from . import options, signals
 from .output import Output, with_output
 
 
 def _last_run(model: str) -> Result:
     """The model's latest scored run, or an empty result."""
-    recent = (result for _, result in islice(store.newest_first(), 20) if isinstance(result, Result))
+    recent = (result for _, result in islice(store.load_newest_first(), 20) if isinstance(result, Result))
     return next(
-        (result for result in recent if model in (result.model.name, result.model.requested) and score(result)),
+        (result for result in recent if model in (result.model.name, result.model.requested) and compute_score(result)),
         Result(),
     )
 
@@ -42,9 +42,12 @@ async def _examine(
 ) -> tuple[preflight.Preflight, PromptBreakdown, float | None]:
     """With the score that the last run would have had with today's prompt."""
     async with client.connect(gateway, READER) as connection:
-        checked = await preflight.check(connection, BenchmarkPlan(agent=agent))
+        checked = await preflight.run_preflight(connection, BenchmarkPlan(agent=agent))
         last = _last_run(checked.model_label)
-        bill, scored = await initial_context.before_any_run(connection, checked, last.context), score(last)
+        bill, scored = (
+            await initial_context.fetch_current_breakdown(connection, checked, last.context),
+            compute_score(last),
+        )
         return checked, bill, scored.exact * (last.initial_ctx_tokens or 0) / bill.total_tokens if scored else None
 
 
@@ -53,14 +56,14 @@ async def _examine(
 @with_output
 def doctor(output: Output, agent: str | None) -> int:
     """Check that the benchmark can run, and show what fills the prompt. Calls no model."""
-    say, gateway = output.say, endpoint.find(config_file.load())
+    say, gateway = output.say, endpoint.find_endpoint(config_file.load())
     checked, bill, points = signals.run(_examine(gateway, agent))
     facts = checked.facts
     at_rest = Result(
         model=Model(runtime=checked.runtime),
         system=checked.system,
         setup=checked.setup,
-        host=host.at_rest(checked.gateway, facts),
+        host=host.measure_idle_gateway(checked.gateway_process, facts),
         context=bill,
     )
     advisor = Advisor(diagnose(at_rest), say)
@@ -73,15 +76,15 @@ def doctor(output: Output, agent: str | None) -> int:
     checks = [
         Check("address", "ok", plain(gateway.address)),
         *doctor_view.of_gateway(checked, bill, say),
-        Check("results", "error" if problem else "ok", plain(store.folder())),
-        Check("baselines", "ok", plain(baselines.folder())),
+        Check("results", "error" if problem else "ok", plain(store.get_results_dir())),
+        Check("baselines", "ok", plain(baselines.find_folder())),
     ]
     content: Json = {
         "checks": [asdict(check) for check in checks],
         "system": checked.system.model_dump() | {"system_prompt_tokens": bill.total_tokens},
         "sources": {"system_prompt_tokens": bill.total_source},
         "setup": checked.setup.model_dump(),
-        "can_spawn": facts.spawn_policy is None,
+        "can_spawn": facts.spawn_blocking_key is None,
         "context": shown.as_json(),
         **advisor.as_json(),
     }

@@ -5,7 +5,7 @@ import click
 from ..core.errors import BadInput
 from ..core.json_access import get_count, get_dict
 from ..jobs import follower
-from ..jobs.job import Job, find
+from ..jobs.job import Job, find_job
 from . import skill_protocol
 from .output import Output, with_output
 
@@ -13,7 +13,7 @@ _KEPT = ("metrics_file", "run_dir", "report_file")
 
 
 def report_next(job: Job, output: Output) -> int:
-    state = follower.follow(job)
+    state = follower.wait_for_state(job)
     output.data(skill_protocol.from_state(state, job.id))
     return get_count(state, "exit_code")
 
@@ -23,7 +23,7 @@ def report_next(job: Job, output: Output) -> int:
 @with_output
 def next_step(output: Output, run: str | None) -> int:
     """For the agent: wait for the running test, and print what to do next."""
-    if (job := find(run)) is None:
+    if (job := find_job(run)) is None:
         raise BadInput("no_job")
     return report_next(job, output)
 
@@ -33,11 +33,11 @@ def next_step(output: Output, run: str | None) -> int:
 @with_output
 def stop(output: Output, run: str | None) -> None:
     """End a run that the agent started. What was finished is kept."""
-    if (job := find(run)) is None or not job.alive:
+    if (job := find_job(run)) is None or not job.is_running:
         output.result({"stopped": False, **dict.fromkeys(_KEPT)}, output.say("stop.nothing"))
         return
     follower.request_stop(job, "interrupted")
-    state = follower.follow(job)
+    state = follower.wait_for_state(job)
     over, kept = state.get("phase") == "over", {key: get_dict(state, "answer").get(key) for key in _KEPT}
     path = next(filter(None, kept.values()), None)
     line = output.say("stop.kept", path=path) if path else output.say("stop.done" if over else "stop.requested")

@@ -22,15 +22,15 @@ from .pages import PageFile
 async def _read(gateway: endpoint.Endpoint, agent: str | None, days: int, say: Translator) -> HistoryView:
     with show_progress(say("history.reading")) as progress:
         async with client.connect(gateway, READER) as connection:
-            inventory = await past_sessions.inventory(connection, agent)
+            inventory = await past_sessions.fetch_inventory(connection, agent)
             profile = UsageProfile(days, inventory.prices)
             store = past_sessions.PastSessionReader(
-                connection, agent, (time.time() - days * 86_400) * 1000, prompts.is_ours
+                connection, agent, (time.time() - days * 86_400) * 1000, prompts.is_benchmark_prompt
             )
-            async for session in store.sessions():
+            async for session in store.read_sessions():
                 profile.add(session)
                 progress.advance(store.total)
-            profile.remainder_tokens = await store.remainder_tokens()
+            profile.remainder_tokens = await store.fetch_unaccounted_tokens()
     return HistoryView(profile, inventory, say, incomplete=store.incomplete, from_files=store.from_files)
 
 
@@ -42,5 +42,5 @@ async def _read(gateway: endpoint.Endpoint, agent: str | None, days: int, say: T
 def history(output: Output, days: int, agent: str | None, out: str | None) -> None:
     """Profile your real past sessions. Only reads, and calls no model."""
     say, file = output.say, PageFile(out, "history.html")
-    view = signals.run(_read(endpoint.find(config_file.load()), agent, days, say))
+    view = signals.run(_read(endpoint.find_endpoint(config_file.load()), agent, days, say))
     output.show(file.publish(build_report(view), say, say("history.none", days=days)))

@@ -13,7 +13,7 @@ from .. import VERSION
 from ..core.error_log import log_traceback
 from ..core.errors import ClawprofError
 from ..core.json_access import Json
-from ..openclaw.agent_shell import run_by_agent
+from ..openclaw.agent_shell import is_run_by_agent
 from ..render.text import LANGUAGES, Translator, locale_language
 from . import skill_protocol, verbose_log
 
@@ -70,7 +70,7 @@ class Output:
 
     def ask(self, question: str) -> bool:
         """Ask a yes-or-no question. The answer is no unless a person at a terminal says yes."""
-        if run_by_agent() or not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        if is_run_by_agent() or not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
             return False
         return click.confirm(question, default=False, err=True)
 

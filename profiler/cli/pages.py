@@ -23,7 +23,7 @@ def refuse_foreign(path: Path) -> None:
     """An empty file, as `mktemp` makes, holds nothing to lose."""
     if not os.path.isfile(path) or not (size := os.path.getsize(path)):
         return
-    with writing.writing_to(path), path.open("rb") as file:
+    with writing.report_write_errors(path), path.open("rb") as file:
         head = file.read(_END_BYTES)
         file.seek(max(size - _END_BYTES, 0))
         if not (_HEAD.match(head) and _FOOT.search(file.read())):
@@ -32,7 +32,7 @@ def refuse_foreign(path: Path) -> None:
 
 def write(path: Path, content: writing.Content) -> Path:
     refuse_foreign(path)  # Again, since a run may have taken an hour.
-    writing.replace(path, content)
+    writing.write_atomically(path, content)
     return path
 
 
@@ -51,7 +51,7 @@ class PageFile:
     """A page that is made anew each time, by default in CLAWPROF_HOME."""
 
     def __init__(self, out: str | None, name: str) -> None:
-        self._path = checked(out or str(paths.home() / name))
+        self._path = checked(out or str(paths.get_home_dir() / name))
 
     def publish(self, report: Report, say: Translator, otherwise: str) -> Report:
         """Write the page and name it in the report. A report with no header has no page, and says `otherwise`."""

@@ -10,7 +10,7 @@ from ..speed.report.result_report import build_report
 from ..speed.report.result_view import ResultView
 from ..speed.results import baselines, store
 from ..speed.results.schema import Result
-from ..speed.scoring.formula import score
+from ..speed.scoring.formula import compute_score
 from ..speed.scoring.metric_budgets import check_budget, parse_budget
 from ..speed.scoring.scorecard import Scorecard
 from . import pages
@@ -38,8 +38,8 @@ class Publisher:
         """Refuses bad options at once, before a run has spent anything."""
         self._options, self._say = options, say
         self._out = pages.checked(options.out) if options.out else None
-        self._baseline = baselines.open_named(options.compare) if options.compare else None
-        if self._baseline and score(self._baseline.result) is None:
+        self._baseline = baselines.load_named(options.compare) if options.compare else None
+        if self._baseline and compute_score(self._baseline.result) is None:
             raise BadInput("baseline_unscored", path=self._baseline.path)
         self._budgets = [parse_budget(typed) for typed in options.budget]
         if before_run and options.fail_on_regression and not (self._baseline or baselines.may_have_default()):
@@ -55,8 +55,8 @@ class Publisher:
         card = Scorecard(result, path, self._baseline, options.compare is not None or options.fail_on_regression)
         try:
             if card.wanted_baseline and not card.baseline:
-                card.baseline = baselines.open_default(result)
-            if options.fail_on_regression and not (card.baseline and score(card.baseline.result)):
+                card.baseline = baselines.load_default(result)
+            if options.fail_on_regression and not (card.baseline and compute_score(card.baseline.result)):
                 raise BadInput("gate_no_baseline")
         except BadInput as error:
             problem, card.wanted_baseline = problem or error, False
@@ -71,12 +71,12 @@ class Publisher:
             card.report_file = self._write_report(view, self._out or (path.with_suffix(".html") if fresh else None))
         except BadInput as error:
             problem = problem or error
-        regressed = card.comparison is not None and card.comparison.regression
+        regressed = card.comparison is not None and card.comparison.is_regression
         return Published(view, problem, options.fail_on_regression and regressed)
 
     def _write_report(self, view: ResultView, path: Path | None) -> Path:
         page = render_page(build_report(view), self._say)
-        return store.add(b"".join(page), ".html") if path is None else pages.write(path, page)
+        return store.write_new_file(b"".join(page), ".html") if path is None else pages.write(path, page)
 
 
 def show(published: Published, output: Output) -> int:

@@ -19,7 +19,7 @@ from .publishing import Publisher, show
 def measure(gateway: endpoint.Endpoint, plan: BenchmarkPlan, output: Output) -> benchmark.BenchmarkOutcome:
     with show_progress(output.say("progress.preflight")) as progress:
         shown = run_progress.BenchmarkProgressText(progress, output.say)
-        return signals.run(benchmark.measure(gateway, TerminalDriver(), plan, shown))
+        return signals.run(benchmark.run_benchmark(gateway, TerminalDriver(), plan, shown))
 
 
 @click.command()
@@ -30,8 +30,8 @@ def measure(gateway: endpoint.Endpoint, plan: BenchmarkPlan, output: Output) -> 
 def run(output: Output, **chosen: Any) -> int:
     """Run the benchmark on your gateway, from a terminal, cron or CI."""
     plan, scoring = options.split(chosen)
-    gateway = endpoint.find(config_file.load())
+    gateway = endpoint.find_endpoint(config_file.load())
     client.refuse_to_drive_from_exec(gateway)
     publisher = Publisher(scoring, output.say)
     outcome = measure(gateway, plan, output)
-    return show(publisher.publish(outcome.result, outcome.path, outcome.problem), output)
+    return show(publisher.publish(outcome.result, outcome.path, outcome.error), output)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..core.errors import Unavailable
-from ..speed.results.loading import load
+from ..speed.results.loading import load_result
 from ..speed.scoring import formula
 from . import options
 from .output import Output, with_format, with_output
@@ -20,7 +20,7 @@ from .publishing import Publisher, show
 @with_output
 def score(output: Output, metrics: Path, **chosen: Any) -> int:
     """Score a metrics file, and write its HTML report."""
-    result = load(metrics)
-    problem = None if formula.score(result) else Unavailable("no_score", path=metrics)
+    result = load_result(metrics)
+    problem = None if formula.compute_score(result) else Unavailable("no_score", path=metrics)
     publisher = Publisher(options.ScoringOptions(**chosen), output.say, before_run=False)
     return show(publisher.publish(result, metrics.absolute(), problem, fresh=False), output)

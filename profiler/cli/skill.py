@@ -25,10 +25,10 @@ def skill() -> None:
 def install(output: Output, folder: str | None, vocabulary: bool) -> None:
     """Link the skill into OpenClaw."""
     if folder:
-        output.tell(output.say("baseline.folder", path=baselines.choose_folder(Path(folder).expanduser())))
-    if vocabulary and tokenizer.vocabulary() is None:
+        output.tell(output.say("baseline.folder", path=baselines.set_folder(Path(folder).expanduser())))
+    if vocabulary and tokenizer.find_vocabulary() is None:
         try:
-            output.tell(output.say("progress.vocabulary", path=tokenizer.fetch_vocabulary(_VOCABULARY_LIMIT_S)))
+            output.tell(output.say("progress.vocabulary", path=tokenizer.download_vocabulary(_VOCABULARY_LIMIT_S)))
         except Unavailable as problem:  # Everything works without it.
             output.tell(output.say.problem(problem))
     path = skill_link.install()
@@ -40,5 +40,7 @@ def install(output: Output, folder: str | None, vocabulary: bool) -> None:
 def remove(output: Output) -> None:
     """Remove the link. Results and baselines stay."""
     path = skill_link.remove()
-    line = output.say("file.removed", path=path) if path else output.say("skill.absent", path=skill_link.path())
+    line = (
+        output.say("file.removed", path=path) if path else output.say("skill.absent", path=skill_link.get_link_path())
+    )
     output.result({"removed": path and str(path)}, line)

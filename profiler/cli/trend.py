@@ -4,7 +4,7 @@ import click
 
 from ..speed.report.trend_view import TrendView
 from ..speed.results import store
-from ..speed.results.trend import load
+from ..speed.results.trend import load_trend
 from . import options
 from .output import Output, with_output
 from .pages import PageFile
@@ -19,6 +19,6 @@ from .pages import PageFile
 def trend(output: Output, model: str | None, days: int | None, last: int, out: str | None) -> None:
     """Show the score and metrics over time, and where the set-up changed."""
     say, file = output.say, PageFile(out, "trend.html")
-    view = TrendView(load(model, days), say)
+    view = TrendView(load_trend(model, days), say)
     report = view.build_report(last)
-    output.show(file.publish(report, say, say("trend.none", path=store.folder())))
+    output.show(file.publish(report, say, say("trend.none", path=store.get_results_dir())))

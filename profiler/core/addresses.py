@@ -4,7 +4,7 @@ import ipaddress
 from urllib.parse import urlsplit
 
 
-def is_address(url: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
+def is_valid_url(url: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
     try:
         parts = urlsplit(url)
         return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0 and len(url.split()) == 1
@@ -12,7 +12,7 @@ def is_address(url: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
         return False
 
 
-def secrets_in(url: str) -> list[str]:
+def find_url_secrets(url: str) -> list[str]:
     """Return every part of an address that may be a password or a key."""
     parts = urlsplit(url)
     query_pairs = [pair.rpartition("=") for pair in parts.query.split("&")]
@@ -27,7 +27,7 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def is_nearby(host: str) -> bool:
+def is_private_host(host: str) -> bool:
     """Say whether `host` is on this machine or on a private network."""
     try:
         return not ipaddress.ip_address(host).is_global

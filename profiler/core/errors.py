@@ -46,5 +46,5 @@ class Interrupted(ClawprofError):
     exit_code = 130
 
 
-def os_reason(error: OSError) -> str:
+def describe_os_error(error: OSError) -> str:
     return error.strerror or str(error)

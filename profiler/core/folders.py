@@ -29,7 +29,7 @@ def _unlock_and_list(folder: str) -> list[os.DirEntry[str]]:
     return sorted(os.scandir(folder), key=lambda entry: entry.name)
 
 
-def entries(root: Path, skip: Callable[[str], bool] = lambda _: False) -> Iterator[tuple[str, os.stat_result]]:
+def walk_entries(root: Path, skip: Callable[[str], bool] = lambda _: False) -> Iterator[tuple[str, os.stat_result]]:
     """Yield the name, relative to `root`, and the status of each entry. Those near the top come first."""
     queues: tuple[list[str], list[str]] = ([""], [])
     for queue in queues:
@@ -42,12 +42,12 @@ def entries(root: Path, skip: Callable[[str], bool] = lambda _: False) -> Iterat
                         (queues[1] if entry.name in _PACKAGE_FOLDERS else queue).append(name)
 
 
-def copy(source: Path, target: Path, change: Callable[[bytes], bytes] = bytes) -> int:
+def copy_tree(source: Path, target: Path, change: Callable[[bytes], bytes] = bytes) -> int:
     """Copy files, folders and links within the size limits, and return how many were left out."""
     target.mkdir(parents=True, exist_ok=True)
     source.chmod(0o700)
     bytes_left, left_out = MAX_KEPT_BYTES, 0
-    for count, (name, info) in enumerate(entries(source), 1):
+    for count, (name, info) in enumerate(walk_entries(source), 1):
         regular = stat.S_ISREG(info.st_mode)
         if count > MAX_KEPT_FILES or (regular and info.st_size > bytes_left) or len(os.fsencode(target / name)) > 1000:
             left_out += 1
@@ -66,7 +66,7 @@ def copy(source: Path, target: Path, change: Callable[[bytes], bytes] = bytes) -
     return left_out
 
 
-def empty(root: Path) -> None:
+def delete_contents(root: Path) -> None:
     """Delete everything in `root`, whatever its permissions or depth. `root` stays, since a sandbox may mount it."""
     while found := _unlock_and_list(str(root)):
         for entry in found:
@@ -82,15 +82,15 @@ def empty(root: Path) -> None:
             os.rmdir(entry.path)
 
 
-def remove(root: Path) -> None:
+def delete_tree(root: Path) -> None:
     _log.debug("Removing %s", root)
     with suppress(OSError):
-        empty(root)
+        delete_contents(root)
         root.rmdir()
 
 
 @contextmanager
-def held(lock: Path, otherwise: ClawprofError) -> Iterator[None]:
+def acquire_lock(lock: Path, otherwise: ClawprofError) -> Iterator[None]:
     """Lock the file `lock`, or raise `otherwise` if another process has it. The lock ends when this process does."""
     writing.check_writable(lock.parent)
     try:
@@ -102,7 +102,9 @@ def held(lock: Path, otherwise: ClawprofError) -> Iterator[None]:
 
 
 @contextmanager
-def temporary(prefix: str, parent: Path | None = None, first: Callable[[Path], object] | None = None) -> Iterator[Path]:
+def make_temporary_folder(
+    prefix: str, parent: Path | None = None, first: Callable[[Path], object] | None = None
+) -> Iterator[Path]:
     """Make a temporary folder that only this user can read.
 
     Folders with the same prefix that a killed process left are removed too, after `first` has been called with each.
@@ -117,12 +119,12 @@ def temporary(prefix: str, parent: Path | None = None, first: Callable[[Path], o
                 with FileLock(old / _LOCK, timeout=0):
                     if first:
                         first(old)
-                    remove(old)
+                    delete_tree(old)
     with ExitStack() as stack:
-        with writing.writing_to(parent):
+        with writing.report_write_errors(parent):
             parent.mkdir(parents=True, exist_ok=True)
             folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
-            stack.callback(remove, folder)
+            stack.callback(delete_tree, folder)
             stack.enter_context(FileLock(folder / _LOCK))
             (folder / _OWNED).touch()
         _log.debug("Made the temporary folder %s", folder)

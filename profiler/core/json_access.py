@@ -9,7 +9,7 @@ from typing import Any
 Json = dict[str, Any]
 
 
-def dig(value: Any, *path: str) -> Any:
+def get_nested(value: Any, *path: str) -> Any:
     for key in path:
         if not isinstance(value, dict):
             return None
@@ -18,33 +18,33 @@ def dig(value: Any, *path: str) -> Any:
 
 
 def get_dict(value: Any, *path: str) -> Json:
-    found = dig(value, *path)
+    found = get_nested(value, *path)
     return found if isinstance(found, dict) else {}
 
 
 def get_dicts(value: Any, *path: str) -> list[Json]:
-    found = dig(value, *path)
+    found = get_nested(value, *path)
     return [row for row in found if isinstance(row, dict)] if isinstance(found, list) else []
 
 
 def get_strings(value: Any, *path: str) -> list[str]:
-    found = dig(value, *path)
+    found = get_nested(value, *path)
     return [word for word in found if isinstance(word, str)] if isinstance(found, list) else []
 
 
 def get_string(value: Any, *path: str) -> str:
-    found = dig(value, *path)
+    found = get_nested(value, *path)
     return found if isinstance(found, str) else ""
 
 
 def get_number(value: Any, *path: str) -> float | None:
-    found = dig(value, *path)
+    found = get_nested(value, *path)
     if isinstance(found, bool) or not isinstance(found, int | float) or not abs(found) <= sys.float_info.max:
         return None
     return found
 
 
-def as_number(value: object) -> float | None:
+def parse_number(value: object) -> float | None:
     """Read a number that a person wrote, perhaps in quotes or in full-width digits. It can be infinite or NaN."""
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         return None
@@ -60,10 +60,10 @@ def get_count(value: Any, *path: str) -> int:
     return max(int(get_number(value, *path) or 0), 0)
 
 
-def with_strings(value: Any, change: Callable[[str], str]) -> Any:
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
     """Return a copy in which `change` has been applied to every string except the keys."""
     if isinstance(value, dict):
-        return {key: with_strings(item, change) for key, item in value.items()}
+        return {key: map_strings(item, change) for key, item in value.items()}
     if isinstance(value, list):
-        return [with_strings(item, change) for item in value]
+        return [map_strings(item, change) for item in value]
     return change(value) if isinstance(value, str) else value

@@ -10,32 +10,32 @@ SKILL_NAME = "openclaw-benchmark"
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def from_env(name: str) -> Path | None:
+def get_env_path(name: str) -> Path | None:
     value = os.environ.get(name, "").strip()
     return Path(value).expanduser().absolute() if value else None
 
 
-def portable(path: Path) -> str:
+def abbreviate_home(path: Path) -> str:
     """Write the home folder as `~`, so that a stored file does not hold the user's name."""
     return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
 
 
-def portable_text(text: str) -> str:
+def abbreviate_home_in_text(text: str) -> str:
     """Write the home folder as `~` in every path of a message."""
     return text if Path.home().parent == Path.home() else text.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
 
 
-def home() -> Path:
+def get_home_dir() -> Path:
     """Return the folder for results and, by default, for baselines."""
-    return from_env("CLAWPROF_HOME") or Path.home() / "Downloads" / "OpenClaw-Benchmark"
+    return get_env_path("CLAWPROF_HOME") or Path.home() / "Downloads" / "OpenClaw-Benchmark"
 
 
-def cache() -> Path:
+def get_cache_dir() -> Path:
     """Return the folder for downloads. It is safe to delete."""
-    return from_env("CLAWPROF_CACHE") or platformdirs.user_cache_path("clawprof", appauthor=False)
+    return get_env_path("CLAWPROF_CACHE") or platformdirs.user_cache_path("clawprof", appauthor=False)
 
 
-def state() -> Path:
+def get_state_dir() -> Path:
     """Return the folder for device keys, settings, locks and jobs.
 
     XDG variables are ignored on purpose: a gateway run as a service rarely has the same ones as the user's

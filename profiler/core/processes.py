@@ -7,11 +7,11 @@ import psutil
 from .json_access import Json, get_count, get_number
 
 
-def stamp(pid: int) -> Json:
+def identify_process(pid: int) -> Json:
     return {"pid": pid, "created": psutil.Process(pid).create_time()}
 
 
-def running(identity: Json) -> psutil.Process | None:
+def find_running_process(identity: Json) -> psutil.Process | None:
     with suppress(psutil.Error):
         process = psutil.Process(get_count(identity, "pid"))
         is_same = abs(process.create_time() - (get_number(identity, "created") or 0)) < 2

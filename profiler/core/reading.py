@@ -9,7 +9,7 @@ from typing import Any
 
 import pyjson5
 
-from .errors import BadInput, os_reason
+from .errors import BadInput, describe_os_error
 from .json_access import Json, get_dict
 
 MAX_BYTES = 20 * 1024 * 1024
@@ -30,7 +30,7 @@ def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
     except FileNotFoundError:
         raise BadInput("file_missing", path=path) from None
     except OSError as error:
-        raise BadInput("file_unreadable", path=path, reason=os_reason(error)) from error
+        raise BadInput("file_unreadable", path=path, reason=describe_os_error(error)) from error
     if len(data) > max_bytes:
         raise BadInput("file_too_large", path=path, limit=max_bytes >> 20)
     return data
@@ -69,7 +69,7 @@ def read_json(path: Path, max_bytes: int = MAX_BYTES) -> Any:
     return parse_json(read_text(path, max_bytes), path)
 
 
-def object_or_empty(path: Path) -> Json:
+def read_object_or_empty(path: Path) -> Json:
     """Read a JSON object that a program wrote. A missing or damaged file reads as an empty object."""
     with suppress(OSError, ValueError):
         return get_dict(json.loads(path.read_bytes()))
@@ -94,7 +94,7 @@ def parse_json(text: str, path: Path) -> Any:
         raise BadInput("file_syntax", path=path, line=line, column=column) from None
 
 
-def written_pairs(text: str) -> list[list[tuple[str, Any]]]:
+def parse_key_value_pairs(text: str) -> list[list[tuple[str, Any]]]:
     """List each object's keys and values, with repeats. This needs strict JSON, as the JSON5 parser drops repeats."""
     objects: list[list[tuple[str, Any]]] = []
     with suppress(ValueError):

@@ -14,7 +14,7 @@ class Record(BaseModel):
     model_config = ConfigDict(extra="allow", allow_inf_nan=False, protected_namespaces=(), defer_build=True)
 
 
-def first_fault(error: ValidationError) -> dict[str, str]:
+def describe_first_error(error: ValidationError) -> dict[str, str]:
     """Return the `key` and the `reason` of the first validation error, as values for a message."""
     first = error.errors()[0]
     return {"key": ".".join(map(str, first["loc"])), "reason": first["msg"].removeprefix("Value error, ")}

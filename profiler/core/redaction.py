@@ -5,7 +5,7 @@ from collections.abc import Iterable
 REDACTED = "[redacted]"
 
 
-def redacted(text: str, keys: Iterable[str], *, is_error: bool = False) -> str:
+def redact(text: str, keys: Iterable[str], *, is_error: bool = False) -> str:
     """Replace each key in `text`.
 
     Some local servers accept an ordinary word such as "anything" as a key. Such a key is replaced only in an error.

@@ -41,17 +41,19 @@ class RatioEstimate:
     def significant(self) -> bool:
         return self.beyond_band and self.beyond_drift
 
-    def rounds_to_decide(self) -> int | None:
+    def estimate_rounds_needed(self) -> int | None:
         """Return the rounds that each side needs at this difference and scatter, or None if over MAX_ROUNDS."""
         shift = math.log(self.ratio) if self.ratio > 0 else -math.inf
         to_edge = min(math.log(1 + BAND) - shift, shift - math.log(1 - BAND))
         margin = to_edge if to_edge >= 0 else abs(shift)
         counts = range(MIN_ROUNDS + 1, MAX_ROUNDS + 1)
-        at = bisect_left(counts, True, key=lambda n: t_point(2 * n - 2) * self.deviation * math.sqrt(2 / n) <= margin)
+        at = bisect_left(
+            counts, True, key=lambda n: compute_t_critical(2 * n - 2) * self.deviation * math.sqrt(2 / n) <= margin
+        )
         return counts[at] if at < len(counts) else None
 
 
-Test = Callable[[Sequence[float], Sequence[float]], RatioEstimate | None]
+RatioTest = Callable[[Sequence[float], Sequence[float]], RatioEstimate | None]
 
 
 def median_of_known(values: Iterable[float | None]) -> float | None:
@@ -61,7 +63,7 @@ def median_of_known(values: Iterable[float | None]) -> float | None:
 
 
 @functools.cache
-def t_point(freedom: float, confidence: float = CONFIDENCE) -> float:
+def compute_t_critical(freedom: float, confidence: float = CONFIDENCE) -> float:
     """Return the two-sided critical value of Student's t distribution."""
     z = NormalDist().inv_cdf((1 + confidence) / 2)
     if freedom > 100:  # The expansion around the normal is good to 1e-4 here, where the search below is slow.
@@ -93,7 +95,7 @@ def _capped_exp(log: float) -> float:
     return math.exp(min(log, 100))
 
 
-def change(
+def estimate_ratio(
     before: Sequence[float],
     after: Sequence[float],
     drift: float = DRIFT,
@@ -111,7 +113,7 @@ def change(
     # This is the Welch-Satterthwaite denominator. The drift is assumed, not estimated, so it adds nothing to it.
     uncertainty = sum(spread**2 / (len(side) - 1) for spread, side in zip(spreads, sides, strict=True))
     margin, with_drift = (
-        t_point(total**2 / uncertainty if uncertainty else math.inf, confidence) * math.sqrt(total)
+        compute_t_critical(total**2 / uncertainty if uncertainty else math.inf, confidence) * math.sqrt(total)
         for total in (sum(spreads), sum(spreads) + 2 * drift**2)
     )
     shift = fmean(sides[1]) - fmean(sides[0])
@@ -121,10 +123,10 @@ def change(
     )
 
 
-def interval(values: Sequence[float]) -> tuple[float, float] | None:
+def compute_confidence_interval(values: Sequence[float]) -> tuple[float, float] | None:
     """Return the 95% confidence interval of the geometric mean."""
     if len(values) < MIN_ROUNDS or min(values) <= 0:
         return None
     logs = _take_logs(values, max(values))
-    margin = t_point(len(logs) - 1) * math.sqrt(variance(logs) / len(logs))
+    margin = compute_t_critical(len(logs) - 1) * math.sqrt(variance(logs) / len(logs))
     return _capped_exp(fmean(logs) - margin), _capped_exp(fmean(logs) + margin)

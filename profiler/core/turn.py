@@ -80,7 +80,7 @@ class ModelCall(Record):
         return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
 
     @property
-    def first_sign_ms(self) -> float:
+    def first_output_ms(self) -> float:
         """The time of the first token, or of the call's end if it only asked for a tool and so streamed nothing."""
         return self.end_ms if self.first_token_ms is None else self.first_token_ms
 
@@ -130,7 +130,7 @@ class Turn(Record):
         return self.calls[0].start_ms if self.calls and "request_unknown" not in self.marks else None
 
     @property
-    def answered(self) -> list[ModelCall]:
+    def answered_calls(self) -> list[ModelCall]:
         return [call for call in self.calls if not call.failed]
 
     @property
@@ -139,13 +139,13 @@ class Turn(Record):
 
     @property
     def output_tokens(self) -> int:
-        return sum(call.output_tokens or 0 for call in self.answered)
+        return sum(call.output_tokens or 0 for call in self.answered_calls)
 
     @property
     def prompt_tokens(self) -> int:
-        return sum(call.prompt_tokens or 0 for call in self.answered)
+        return sum(call.prompt_tokens or 0 for call in self.answered_calls)
 
-    def spans(self) -> list[Span]:
+    def compute_spans(self) -> list[Span]:
         """Cut the turn into phases that follow each other and add up to `end_ms`."""
         spans: list[Span] = []
         cursor = 0.0
@@ -161,9 +161,9 @@ class Turn(Record):
             cursor = max(start, end)
         return spans
 
-    def split(self) -> dict[Phase, float]:
+    def sum_by_phase(self) -> dict[Phase, float]:
         totals = dict.fromkeys(PHASES, 0.0)
-        for span in self.spans():
+        for span in self.compute_spans():
             totals[span.phase] += span.end_ms - span.start_ms
         return totals
 
@@ -174,7 +174,7 @@ class Turn(Record):
                 spans.append(Span("retry", call.start_ms, following.start_ms if following else call.end_ms))
                 continue
             served = call.start_ms + call.queued_ms
-            reasoning = max(call.first_sign_ms - call.hidden_ms, served)
+            reasoning = max(call.first_output_ms - call.hidden_ms, served)
             text = call.reasoning_end_ms or (call.end_ms if call.first_text_ms is None else call.first_text_ms)
             # An earlier reply goes on to call a tool. What follows the last one's last token is OpenClaw's own work.
             ended = call.end_ms if following else max(call.last_token_ms or call.end_ms, text)

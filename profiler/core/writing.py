@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .errors import WriteFailed, os_reason
+from .errors import WriteFailed, describe_os_error
 
 _log = logging.getLogger(__name__)
 
@@ -18,18 +18,18 @@ Content = str | bytes | Iterable[bytes]
 
 
 @contextmanager
-def writing_to(path: Path) -> Iterator[None]:
+def report_write_errors(path: Path) -> Iterator[None]:
     """Report an operating-system error inside the block as a failure to write `path`."""
     try:
         yield
     except OSError as error:
         key = "disk_full" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "unwritable"
-        raise WriteFailed(key, path=path, reason=os_reason(error)) from error
+        raise WriteFailed(key, path=path, reason=describe_os_error(error)) from error
 
 
-def check_room(folder: Path, needed_mb: int) -> None:
+def check_free_space(folder: Path, needed_mb: int) -> None:
     """Refuse a nearly full disk before starting a program that would explain it less well."""
-    with writing_to(folder):
+    with report_write_errors(folder):
         free_mb = shutil.disk_usage(folder).free >> 20
     if free_mb < needed_mb:
         raise WriteFailed("disk_short", path=folder, free=free_mb, needed=needed_mb)
@@ -57,10 +57,10 @@ def _write_draft(path: Path, content: Content, mode: int) -> Iterator[Path]:
             draft.unlink()
 
 
-def replace(path: Path, content: Content, *, private: bool = False) -> None:
+def write_atomically(path: Path, content: Content, *, private: bool = False) -> None:
     """Write `path`, through a symbolic link if it is one."""
     _log.debug("Writing %s", path)
-    with writing_to(path):
+    with report_write_errors(path):
         if path.exists() and not path.is_file():  # Renaming over /dev/null or a pipe would destroy it.
             path.write_bytes(b"".join(_encode_chunks(content)))
             return
@@ -69,10 +69,10 @@ def replace(path: Path, content: Content, *, private: bool = False) -> None:
             draft.replace(target)
 
 
-def create(path: Path, content: str | bytes, *, private: bool = False) -> bool:
+def write_if_new(path: Path, content: str | bytes, *, private: bool = False) -> bool:
     """Write `path` only if it is new, and say whether it was."""
     _log.debug("Creating %s", path)
-    with writing_to(path), _write_draft(path, content, 0o600 if private else 0o666) as draft:
+    with report_write_errors(path), _write_draft(path, content, 0o600 if private else 0o666) as draft:
         try:
             os.link(draft, path)
         except FileExistsError:
@@ -88,9 +88,9 @@ def create(path: Path, content: str | bytes, *, private: bool = False) -> bool:
 
 def check_writable(folder: Path) -> None:
     """Write a test file, because macOS can bar a service from a folder whose permissions allow it."""
-    with writing_to(folder), _write_draft(folder / "probe", "probe", 0o600):
+    with report_write_errors(folder), _write_draft(folder / "probe", "probe", 0o600):
         pass
 
 
-def as_json(value: object) -> str:
+def format_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False) + "\n"

@@ -12,14 +12,14 @@ from ..openclaw.config import config_file, edits
 from ..openclaw.config.setting import Setting
 from ..openclaw.config.suggested_settings import SettingSuggester
 from ..openclaw.rpc import prompt_size
-from ..speed.findings.finding import TextRef, line
-from ..speed.results.prompt_breakdown import Kind, PromptBreakdown
-from .change import skill_off, thinking_at
+from ..speed.findings.finding import TextRef, text_ref
+from ..speed.results.prompt_breakdown import PartKind, PromptBreakdown
+from .change import build_skill_off_setting, build_thinking_settings
 from .recent_use import RecentUse
 from .survey import Survey
 
 # A cut of less than this share of the prompt cannot lift the score by the 10% that a gain needs.
-LEAST_SHARE = 0.05
+MIN_CUT_SHARE = 0.05
 _MAX_SERVERS = 5
 # These are never denied: the tests need them, or an agent does even if it has not called them for a month.
 _BASIC_TOOLS = (
@@ -36,27 +36,33 @@ class Candidate:
     id: str
     names: tuple[str, ...] = ()  # The names of what it turns off, or the values before and after.
     settings: tuple[Setting, ...] = ()
-    denied: tuple[str, ...] = ()  # The tools that it denies.
+    denied_tools: tuple[str, ...] = ()  # The tools that it denies.
     # If it can only shorten the prompt, the most tokens that it can cut from each part.
-    cuts: dict[tuple[Kind, str], float] | None = field(default=None, compare=False)
+    max_cuts: dict[tuple[PartKind, str], float] | None = field(default=None, compare=False)
 
-    def on(self, source: SourceSetup) -> list[Setting]:
-        denial = [Setting(_DENY, [*get_strings(source.user.written, *_DENY), *self.denied])] if self.denied else []
+    def build_settings(self, source: SourceSetup) -> list[Setting]:
+        denial = (
+            [Setting(_DENY, [*get_strings(source.user_config.raw_data, *_DENY), *self.denied_tools])]
+            if self.denied_tools
+            else []
+        )
         return [*self.settings, *denial]
 
-    def share(self, breakdown: PromptBreakdown) -> float | None:
+    def compute_cut_share(self, breakdown: PromptBreakdown) -> float | None:
         """Return the largest share that it could cut from a prompt, which earlier changes may have shortened."""
-        if self.cuts is None:
+        if self.max_cuts is None:
             return None
-        return breakdown.share(sum(min(self.cuts.get((p.kind, p.name), 0), p.tokens) for p in breakdown.parts))
+        return breakdown.compute_share(
+            sum(min(self.max_cuts.get((p.kind, p.name), 0), p.tokens) for p in breakdown.parts)
+        )
 
 
 Proposal = Iterator[Candidate | TextRef]
 
 
-def propose(source: SourceSetup, survey: Survey, usage: RecentUse) -> list[Candidate | TextRef]:
+def propose_candidates(source: SourceSetup, survey: Survey, usage: RecentUse) -> list[Candidate | TextRef]:
     """Return the candidates. For each kind that has none, return a note that says why."""
-    suggester = SettingSuggester(source.release, tuple(survey.checked.facts.confirmed_settings))
+    suggester = SettingSuggester(source.release, tuple(survey.preflight.facts.confirmed_settings))
     return [
         *_propose_tool_search(survey, suggester),
         *_propose_servers_off(survey, usage, suggester),
@@ -68,29 +74,37 @@ def propose(source: SourceSetup, survey: Survey, usage: RecentUse) -> list[Candi
 
 
 def _propose_tool_search(survey: Survey, suggester: SettingSuggester) -> Proposal:
-    if survey.searches_tools:
-        yield line("tool_search_on")
+    if survey.has_tool_search:
+        yield text_ref("tool_search_on")
     elif settings := suggester.suggest("tool_search"):
-        cuts = {(part.kind, part.name): float(part.tokens) for part in survey.bill.of("tool") + survey.bill.of("mcp")}
-        yield Candidate("tool_search", settings=tuple(settings), cuts=cuts)
+        cuts = {
+            (part.kind, part.name): float(part.tokens)
+            for part in survey.breakdown.get_parts("tool") + survey.breakdown.get_parts("mcp")
+        }
+        yield Candidate("tool_search", settings=tuple(settings), max_cuts=cuts)
 
 
 def _find_used_servers(survey: Survey, usage: RecentUse) -> set[str | None]:
-    return {prompt_size.mcp_server(tool, survey.checked.facts.mcp_servers) for tool in usage.tools}
+    return {prompt_size.find_mcp_server(tool, survey.preflight.facts.mcp_servers) for tool in usage.tools}
 
 
 def _propose_servers_off(survey: Survey, usage: RecentUse, suggester: SettingSuggester) -> Proposal:
     """Propose turning off unused MCP servers. Each starts for every session, so even a small one may cost time."""
-    sizes, used = {part.name: part.tokens for part in survey.bill.of("mcp")}, _find_used_servers(survey, usage)
-    servers = survey.checked.facts.mcp_servers
+    sizes, used = (
+        {part.name: part.tokens for part in survey.breakdown.get_parts("mcp")},
+        _find_used_servers(survey, usage),
+    )
+    servers = survey.preflight.facts.mcp_servers
     unused = sorted((name for name in servers if name not in used), key=lambda name: -sizes.get(name, 0))
     if not unused:
-        yield line("servers_used" if servers else "no_servers")
+        yield text_ref("servers_used" if servers else "no_servers")
         return
     # If any of them may be in use, propose each separately so that the user can choose.
-    for names in [unused] if usage.knows_tools else [[name] for name in unused[:_MAX_SERVERS]]:
+    for names in [unused] if usage.has_tool_usage else [[name] for name in unused[:_MAX_SERVERS]]:
         settings = tuple(setting for name in names for setting in suggester.suggest("mcp_off", name))
-        yield Candidate("mcp", tuple(names), settings, () if settings else tuple(map(prompt_size.mcp_tools, names)))
+        yield Candidate(
+            "mcp", tuple(names), settings, () if settings else tuple(map(prompt_size.build_mcp_tool_pattern, names))
+        )
 
 
 def _is_user_skill(skill: Json, source: SourceSetup) -> bool:
@@ -98,7 +112,7 @@ def _is_user_skill(skill: Json, source: SourceSetup) -> bool:
     added = origin == "openclaw-extra" and "plugin-skills" not in Path(get_string(skill, "filePath")).parts
     return any(fnmatchcase(origin, pattern) for pattern in _USER_SKILL_SOURCES) or (
         added
-        and bool(get_strings(source.user.data, "skills", "load", "extraDirs"))
+        and bool(get_strings(source.user_config.data, "skills", "load", "extraDirs"))
         and "node_modules" not in get_string(skill, "filePath")
     )
 
@@ -114,63 +128,68 @@ def _propose_skills_off(source: SourceSetup, survey: Survey, usage: RecentUse) -
     used = usage.skill_folders
     unused = [s for s in own if used.isdisjoint((Path(get_string(s, "filePath")).parent.name, get_string(s, "name")))]
     if not unused:
-        yield line("skills_used" if own else "no_skills")
+        yield text_ref("skills_used" if own else "no_skills")
         return
     names = sorted(get_string(skill, "name") for skill in unused)
-    cuts = {(part.kind, part.name): float(part.tokens) for part in survey.bill.of("skill") if part.name in set(names)}
-    yield Candidate("skills", tuple(names), tuple(map(skill_off, unused)), cuts=cuts)
+    cuts = {
+        (part.kind, part.name): float(part.tokens)
+        for part in survey.breakdown.get_parts("skill")
+        if part.name in set(names)
+    }
+    yield Candidate("skills", tuple(names), tuple(map(build_skill_off_setting, unused)), max_cuts=cuts)
 
 
 def _propose_tools_off(survey: Survey, usage: RecentUse) -> Proposal:
     """Propose denying the unused tools of OpenClaw, of its plugins, and of MCP servers that are in use."""
-    servers, used = survey.checked.facts.mcp_servers, _find_used_servers(survey, usage)
-    cuts: dict[tuple[Kind, str], float] = {}
+    servers, used = survey.preflight.facts.mcp_servers, _find_used_servers(survey, usage)
+    cuts: dict[tuple[PartKind, str], float] = {}
     names = []
     for name, chars in sorted(survey.tool_chars.items()):
-        server = prompt_size.mcp_server(name, servers)
+        server = prompt_size.find_mcp_server(name, servers)
         basic = not server and any(fnmatchcase(name, pattern) for pattern in _BASIC_TOOLS)
         if name not in usage.tools and not basic and (not server or server in used):
-            part: tuple[Kind, str] = ("mcp", server) if server else ("tool", name)
+            part: tuple[PartKind, str] = ("mcp", server) if server else ("tool", name)
             cuts[part] = cuts.get(part, 0) + chars / 4
             names.append(name)
-    if names and usage.knows_tools:
-        yield Candidate("tools", tuple(names), denied=tuple(names), cuts=cuts)
+    if names and usage.has_tool_usage:
+        yield Candidate("tools", tuple(names), denied_tools=tuple(names), max_cuts=cuts)
     else:
-        yield line("tools_unknown" if names else "tools_used")
+        yield text_ref("tools_unknown" if names else "tools_used")
 
 
 def _propose_smaller_window(source: SourceSetup, survey: Survey) -> Proposal:
     """Propose a smaller context window. Only Ollama is told the size; other servers have already reserved memory."""
     model = source.models[1]
     provider, _, name = model.partition("/")
-    listed = get_dicts(source.provider(model), "models")
+    listed = get_dicts(source.get_provider_settings(model), "models")
     index = next((index for index, row in enumerate(listed) if row.get("id") == name), None)
     if (
         index is None
-        or not survey.checked.facts.describe_model(model).local
-        or "ollama" not in (provider, source.provider(model).get("api"))
+        or not survey.preflight.facts.describe_model(model).local
+        or "ollama" not in (provider, source.get_provider_settings(model).get("api"))
     ):
-        yield line("window_fixed")
+        yield text_ref("window_fixed")
         return
     entry = ("models", "providers", provider, "models", str(index))
-    ctx_keys = [*source.keys_of("models", model, "params", "num_ctx"), (*entry, "params", "num_ctx")]
+    ctx_keys = [*source.find_setting_keys("models", model, "params", "num_ctx"), (*entry, "params", "num_ctx")]
     sizes = [
-        edits.at(source.user.data, key) for key in (*ctx_keys, (*entry, "contextTokens"), (*entry, "contextWindow"))
+        edits.get_value(source.user_config.data, key)
+        for key in (*ctx_keys, (*entry, "contextTokens"), (*entry, "contextWindow"))
     ]
     current = next((size for size in sizes if isinstance(size, int)), 0)
-    smaller = next((size for size in _WINDOWS if 2 * survey.bill.total_tokens <= size < current), None)
+    smaller = next((size for size in _WINDOWS if 2 * survey.breakdown.total_tokens <= size < current), None)
     if smaller is None:
-        yield line("window_small")
+        yield text_ref("window_small")
         return
     settings = tuple(Setting(key, smaller) for key in (*ctx_keys, (*entry, "contextTokens")))
     yield Candidate("window", (f"{current:,}", f"{smaller:,}"), settings)
 
 
 def _propose_thinking_off(source: SourceSetup, survey: Survey) -> Proposal:
-    facts, model = survey.checked.facts, source.models[1]
-    can_reason = config_file.listed_model(source.provider(model), model).get("reasoning")
+    facts, model = survey.preflight.facts, source.models[1]
+    can_reason = config_file.find_listed_model(source.get_provider_settings(model), model).get("reasoning")
     level = facts.subagent_thinking or facts.thinking
     if level in (None, "off") or can_reason is False:
-        yield line("thinking_off")
+        yield text_ref("thinking_off")
     else:
-        yield Candidate("thinking", (str(level), "off"), tuple(thinking_at(source, "off")))
+        yield Candidate("thinking", (str(level), "off"), tuple(build_thinking_settings(source, "off")))

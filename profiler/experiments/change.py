@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..core.errors import BadInput
-from ..core.json_access import Json, dig, get_string
+from ..core.json_access import Json, get_nested, get_string
 from ..openclaw.clone import installed_plugins
 from ..openclaw.clone.source_setup import SourceSetup
 from ..openclaw.config import config_file, edits, model_resolution
 from ..openclaw.config.setting import Setting
-from ..openclaw.config.suggested_settings import KNOBS
+from ..openclaw.config.suggested_settings import SUGGESTED_SETTINGS
 
 
 @dataclass(frozen=True)
@@ -23,43 +23,46 @@ class SetupChange:
 
     @property
     def settings(self) -> list[Setting]:
-        return [edits.parse(typed) for typed in self.typed]
+        return [edits.parse_setting(typed) for typed in self.typed]
 
-    def described(self) -> Json:
+    def describe(self) -> Json:
         """Describe the change in a form that is safe to store in a result."""
         return {
             "openclaw": self.openclaw,
             "model": self.model,
             "thinking": self.thinking,
-            "set": {edits.spelled(setting.path): edits.shown(setting.value, setting.path) for setting in self.settings},
+            "set": {
+                edits.format_key(setting.path): edits.mask_sensitive(setting.value, setting.path)
+                for setting in self.settings
+            },
             "without_skills": list(self.without_skills),
         }
 
-    def applied(self, source: SourceSetup) -> SourceSetup:
+    def apply(self, source: SourceSetup) -> SourceSetup:
         """Apply all of the change except the skills, whose config keys only a gateway knows."""
-        source = source.changed(self.settings)
+        source = source.with_settings(self.settings)
         if self.model:
-            source = _with_model(source, config_file.resolve_alias(source.user.data, self.model))
-        return source.changed(thinking_at(source, self.thinking)) if self.thinking else source
+            source = _with_model(source, config_file.resolve_alias(source.user_config.data, self.model))
+        return source.with_settings(build_thinking_settings(source, self.thinking)) if self.thinking else source
 
-    def skill_settings(self, skills: list[Json]) -> list[Setting]:
+    def build_skill_settings(self, skills: list[Json]) -> list[Setting]:
         known = {get_string(skill, "name"): skill for skill in skills}
         for name in self.without_skills:
             if name not in known:
                 near = difflib.get_close_matches(name, known, n=5, cutoff=0)
                 raise BadInput("unknown_skill", name=name, near=", ".join(near) or "–")
-        return [skill_off(known[name]) for name in self.without_skills]
+        return [build_skill_off_setting(known[name]) for name in self.without_skills]
 
 
-def skill_off(skill: Json) -> Setting:
-    return KNOBS["skill_off"].setting(get_string(skill, "skillKey") or get_string(skill, "name"))
+def build_skill_off_setting(skill: Json) -> Setting:
+    return SUGGESTED_SETTINGS["skill_off"].to_setting(get_string(skill, "skillKey") or get_string(skill, "name"))
 
 
-def thinking_at(source: SourceSetup, level: str) -> list[Setting]:
+def build_thinking_settings(source: SourceSetup, level: str) -> list[Setting]:
     """Return settings for the thinking level, at the agent's default and every key that could override it."""
-    keys = [source.key_for("thinkingDefault"), *source.keys_of("subagents", "thinking")[:1]]
+    keys = [source.choose_setting_key("thinkingDefault"), *source.find_setting_keys("subagents", "thinking")[:1]]
     for model in dict.fromkeys(source.models):
-        keys += source.keys_of("models", model, "params", "thinking")
+        keys += source.find_setting_keys("models", model, "params", "thinking")
     return [Setting(key, level) for key in keys]
 
 
@@ -67,13 +70,13 @@ def _with_model(source: SourceSetup, model: str) -> SourceSetup:
     provider = model.partition("/")[0]
     if "/" not in model:
         raise BadInput("copy_bare_model", model=model)
-    if provider in model_resolution.LOGIN_ONLY:
+    if provider in model_resolution.LOGIN_ONLY_PROVIDERS:
         raise BadInput("copy_login", provider=provider)
-    if not source.provider(model) and installed_plugins.key_variables(source, provider) is None:
-        raise BadInput("copy_no_provider", provider=provider, path=source.user.where.config)
-    settings = [Setting(source.key_for("model"), {"primary": model})]
-    settings += [Setting(key, None) for key in source.keys_of("subagents", "model")]
-    listed = dig(source.user.data, "agents", "defaults", "models")
-    if listed and not dig(listed, model):
+    if not source.get_provider_settings(model) and installed_plugins.find_key_variables(source, provider) is None:
+        raise BadInput("copy_no_provider", provider=provider, path=source.user_config.locations.config)
+    settings = [Setting(source.choose_setting_key("model"), {"primary": model})]
+    settings += [Setting(key, None) for key in source.find_setting_keys("subagents", "model")]
+    listed = get_nested(source.user_config.data, "agents", "defaults", "models")
+    if listed and not get_nested(listed, model):
         settings.append(Setting(("agents", "defaults", "models", model), {}))
-    return source.changed(settings)
+    return source.with_settings(settings)

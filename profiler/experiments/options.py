@@ -21,17 +21,17 @@ class ExperimentOptions:
     dry_run: bool = False
     no_sandbox: bool = False
 
-    def plan(self, thinking: str | None = None) -> BenchmarkPlan:
+    def make_plan(self, thinking: str | None = None) -> BenchmarkPlan:
         """Make a plan with a new run id, so that one side's searches are not in the provider's cache for the other."""
         return BenchmarkPlan(self.max_rounds, self.agent, None, thinking, self.prompts, self.timeout_s, self.error_url)
 
 
 class ExperimentProgress(Protocol):
-    def stage(self, key: str, /, **values: object) -> None:
+    def on_stage(self, key: str, /, **values: object) -> None:
         """Announce a stage. `key` names an entry under `stage` in the text catalogue."""
 
-    def began(self, side: Side, test: str, round_number: int) -> None: ...
+    def on_test_start(self, side: Side, test: str, round_number: int) -> None: ...
 
-    def finished(self, side: Side, sample: Sample) -> None: ...
+    def on_test_end(self, side: Side, sample: Sample) -> None: ...
 
-    def standing(self, rounds: int, change: RatioEstimate | None, spent: int) -> None: ...
+    def on_round_end(self, rounds: int, change: RatioEstimate | None, spent: int) -> None: ...

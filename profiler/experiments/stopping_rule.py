@@ -19,12 +19,12 @@ class StoppingRule:
         looks = max(self.max_rounds - statistics.MIN_ROUNDS + 1, 1)
         return min(round(1 - (1 - statistics.CONFIDENCE) / looks, 3), 0.999)
 
-    def test(self, before: Sequence[float], after: Sequence[float]) -> RatioEstimate | None:
+    def estimate_ratio(self, before: Sequence[float], after: Sequence[float]) -> RatioEstimate | None:
         """Estimate the ratio with no allowance for drift, since sides that take turns drift together."""
-        return statistics.change(before, after, drift=0, confidence=self.confidence, trim=self.trim)
+        return statistics.estimate_ratio(before, after, drift=0, confidence=self.confidence, trim=self.trim)
 
 
-def verdict(change: RatioEstimate | None, *, higher_is_better: bool = True) -> Verdict:
+def judge_change(change: RatioEstimate | None, *, higher_is_better: bool = True) -> Verdict:
     if change and change.significant:
         return "better" if (change.ratio > 1) == higher_is_better else "worse"
     return "same" if change and change.within_band else "inconclusive"

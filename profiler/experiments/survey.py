@@ -18,9 +18,9 @@ from ..openclaw.rpc.sessions import Sessions
 from ..openclaw.rpc.turn_request import TurnRequest
 from ..simulator.behaviour import Behaviour
 from ..simulator.server import Simulator
-from ..speed.findings.finding import TextRef, line
+from ..speed.findings.finding import TextRef, text_ref
 from ..speed.plan import BenchmarkPlan
-from ..speed.preflight import Preflight, check
+from ..speed.preflight import Preflight, run_preflight
 from ..speed.results.prompt_breakdown import PromptBreakdown
 
 _TIMEOUT_S = 300
@@ -28,8 +28,8 @@ _TIMEOUT_S = 300
 
 @dataclass(frozen=True)
 class Survey:
-    checked: Preflight
-    bill: PromptBreakdown
+    preflight: Preflight
+    breakdown: PromptBreakdown
     tool_chars: dict[str, int]  # The size of each tool whose schema is sent in full.
     skills: list[Json]  # The skills that the model is told of. A `dispatched` one can be used without being read.
     failed_servers: frozenset[str] = frozenset()
@@ -37,43 +37,47 @@ class Survey:
     @property
     def caveats(self) -> list[TextRef]:
         """Warn of MCP servers that gave no tools. With tool search on, only the gateway's log shows which failed."""
-        silent = {part.name for part in self.bill.of("mcp") if not (part.tokens or self.searches_tools)}
-        return [line("mcp_silent", servers=", ".join(names))] if (names := sorted(silent | self.failed_servers)) else []
+        silent = {part.name for part in self.breakdown.get_parts("mcp") if not (part.tokens or self.has_tool_search)}
+        return (
+            [text_ref("mcp_silent", servers=", ".join(names))]
+            if (names := sorted(silent | self.failed_servers))
+            else []
+        )
 
     @property
-    def searches_tools(self) -> bool:
+    def has_tool_search(self) -> bool:
         return hides_tools(self.tool_chars)
 
-    def price(self, model: str) -> float | None:
-        return self.checked.facts.describe_model(model).usd_per_million_input
+    def get_input_price(self, model: str) -> float | None:
+        return self.preflight.facts.describe_model(model).usd_per_million_input
 
 
-async def survey(source: SourceSetup) -> Survey:
+async def run_survey(source: SourceSetup) -> Survey:
     with Simulator(Behaviour(tokens_per_s=1e6, first_token_s=0)) as model:
-        written = source.user.written
-        merged = config_file.merged(written, mock_model.settings(written, model.url))
-        with gateway_copy.made(source.changed(Setting((name,), merged[name]) for name in merged)) as copy:
-            async with copy.launched():
-                await copy.ready()
+        written = source.user_config.raw_data
+        merged = config_file.deep_merge(written, mock_model.build_settings(written, model.url))
+        with gateway_copy.create_copy(source.with_settings(Setting((name,), merged[name]) for name in merged)) as copy:
+            async with copy.launch():
+                await copy.wait_until_ready()
                 async with client.connect(copy.endpoint, DRIVER) as connection:
                     result = await _run_survey_turn(connection, source.agent)
-            result = replace(result, failed_servers=copy.failed_servers())
+            result = replace(result, failed_servers=copy.read_failed_servers())
     if source.programs != "off":
         return result
-    with_servers = replace(result.checked.facts, mcp_servers=user_programs.mcp_servers(source))
-    return replace(result, checked=replace(result.checked, facts=with_servers))
+    with_servers = replace(result.preflight.facts, mcp_servers=user_programs.list_mcp_servers(source))
+    return replace(result, preflight=replace(result.preflight, facts=with_servers))
 
 
 async def _run_survey_turn(connection: client.Connection, agent: str) -> Survey:
-    preflight = await check(connection, BenchmarkPlan(agent=agent))
-    recorder = Recorder(connection, preflight.counter)
+    preflight = await run_preflight(connection, BenchmarkPlan(agent=agent))
+    recorder = Recorder(connection, preflight.token_counter)
     await recorder.subscribe()
     greeting = TurnRequest("Hello.", "survey", _TIMEOUT_S, ordinary=True, model=mock_model.MODEL)
     observation = await Sessions(recorder, agent).run(greeting)
-    prompt = await prompt_size.of_session(connection, observation.key) or preflight.facts.prompt
-    calls = observation.turn.answered
-    breakdown = preflight.ledger.bill(prompt, calls[0].prompt_tokens if calls else None)
-    skills = facts.visible_skills(await connection.ask("skills.status", {"agentId": agent}))
+    prompt = await prompt_size.fetch_prompt_size(connection, observation.key) or preflight.facts.prompt
+    calls = observation.turn.answered_calls
+    breakdown = preflight.prompt_counter.build_breakdown(prompt, calls[0].prompt_tokens if calls else None)
+    skills = facts.list_visible_skills(await connection.call_or_empty("skills.status", {"agentId": agent}))
     for skill in skills:
         with suppress(OSError):
             skill["dispatched"] = bool(

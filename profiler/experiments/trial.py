@@ -15,9 +15,9 @@ from ..openclaw.clone import gateway_copy
 from ..openclaw.clone.source_setup import SourceSetup
 from ..speed import rounds
 from ..speed.findings.timing import Timing
-from ..speed.preflight import PROBE_TURNS, ROUND
+from ..speed.preflight import PROBE_TURNS, ROUND_TESTS
 from ..speed.results.schema import Result, Sample
-from ..speed.scoring.formula import round_scores
+from ..speed.scoring.formula import compute_round_scores
 from ..speed.terminal_driver import TerminalDriver
 from ..speed.token_budget import LimitReached, TokenBudget
 from . import stopping_rule
@@ -29,13 +29,13 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Arm:
-    original: SourceSetup
+    source: SourceSetup
     # These are estimates, used until the arm has run.
     prompt_tokens: float
     round_tokens: float
     thinking: str | None = None
 
-    def tokens(self, rounds: int) -> float:
+    def estimate_tokens(self, rounds: int) -> float:
         """Estimate the tokens of this many rounds, plus the three warm-up turns."""
         return 2.5 * self.prompt_tokens + rounds * self.round_tokens
 
@@ -52,7 +52,7 @@ class Trial:
     b: Result | None = None
     # Why it ended undecided: `max_rounds`, `max_tokens`, `interrupted`, `killed` or `failed`.
     stopped: str | None = None
-    problem: ClawprofError | None = None
+    error: ClawprofError | None = None
     failed_side: Side | None = None
 
     @property
@@ -60,24 +60,28 @@ class Trial:
         return len(self.a.rounds) if self.a else 0
 
     @cached_property
-    def score(self) -> RatioEstimate | None:
-        return self.rule.test(round_scores(self.a.rounds), round_scores(self.b.rounds)) if self.a and self.b else None
+    def score_ratio(self) -> RatioEstimate | None:
+        return (
+            self.rule.estimate_ratio(compute_round_scores(self.a.rounds), compute_round_scores(self.b.rounds))
+            if self.a and self.b
+            else None
+        )
 
     @property
     def times_ms(self) -> list[list[float]]:
         return [Timing(side).round_times_ms if side else [] for side in (self.a, self.b)]
 
     @cached_property
-    def time(self) -> RatioEstimate | None:
-        return self.rule.test(*self.times_ms)
+    def time_ratio(self) -> RatioEstimate | None:
+        return self.rule.estimate_ratio(*self.times_ms)
 
     @property
     def verdict(self) -> Verdict:
-        return stopping_rule.verdict(self.score)
+        return stopping_rule.judge_change(self.score_ratio)
 
     @property
     def time_verdict(self) -> Verdict:
-        return stopping_rule.verdict(self.time, higher_is_better=False)
+        return stopping_rule.judge_change(self.time_ratio, higher_is_better=False)
 
     @property
     def tests_lost(self) -> int:
@@ -96,23 +100,23 @@ class _ArmRun:
         self.copy: gateway_copy.GatewayCopy
         self.turns: rounds.Rounds
 
-    def began(self, test: str, round_number: int) -> None:
+    def on_test_start(self, test: str, round_number: int) -> None:
         _log.debug("Side %s takes test %s of round %d", self.side.upper(), test, round_number)
         self._spent_before = self._budget.spent
-        self._progress.began(self.side, test, round_number)
+        self._progress.on_test_start(self.side, test, round_number)
 
-    def finished(self, sample: Sample) -> None:
+    def on_test_end(self, sample: Sample) -> None:
         tokens = self._budget.spent - self._spent_before
-        if sample.test in ROUND and sample.round:
+        if sample.test in ROUND_TESTS and sample.round:
             self._tokens_by_round[sample.round] = self._tokens_by_round.get(sample.round, 0) + tokens
-        self._progress.finished(self.side, sample)
+        self._progress.on_test_end(self.side, sample)
 
     @property
     def next_round_tokens(self) -> float:
         return fmean(self._tokens_by_round.values()) if self._tokens_by_round else self.arm.round_tokens
 
     def result(self) -> Result:
-        result = self.turns.result(None)
+        result = self.turns.build_result(None)
         result.notes.append("private_copy")
         return result
 
@@ -129,7 +133,7 @@ class TrialRunner:
         After each round, `store` is given the result that is to remain if the process is killed.
         """
         self._trial, self._store = Trial(StoppingRule(self._options.max_rounds)), store
-        if not self._budget.allows(a.tokens(1) + b.tokens(1)):
+        if not self._budget.allows(a.estimate_tokens(1) + b.estimate_tokens(1)):
             return replace(self._trial, stopped="max_tokens")
         runs = [_ArmRun("a", a, self._budget, self._progress), _ArmRun("b", b, self._budget, self._progress)]
         self._active = runs[0]  # An error is attributed to the side that was last active.
@@ -140,25 +144,25 @@ class TrialRunner:
                 await self._finish(runs, probes=probes)
                 return replace(self._trial, stopped=stopped)
             except asyncio.CancelledError:
-                return replace(self._trial, stopped="interrupted", problem=Interrupted("interrupted_early"))
+                return replace(self._trial, stopped="interrupted", error=Interrupted("interrupted_early"))
             except LimitReached:
                 return replace(self._trial, stopped="max_tokens")
             except ClawprofError as problem:
                 log_traceback(problem)
                 if isinstance(problem, WriteFailed):  # A full disk says nothing about either side.
-                    return replace(self._trial, stopped="failed", problem=problem)
-                explained = self._active.copy.explained(problem) if isinstance(problem, Unavailable) else problem
-                return replace(self._trial, stopped="failed", problem=explained, failed_side=self._active.side)
+                    return replace(self._trial, stopped="failed", error=problem)
+                explained = self._active.copy.explain_failure(problem) if isinstance(problem, Unavailable) else problem
+                return replace(self._trial, stopped="failed", error=explained, failed_side=self._active.side)
 
     async def _start_copies(self, stack: AsyncExitStack, runs: list[_ArmRun]) -> None:
-        self._progress.stage("copies")
+        self._progress.on_stage("copies")
         for run in runs:
             self._active = run
-            run.copy = stack.enter_context(gateway_copy.made(run.arm.original))
-            await stack.enter_async_context(run.copy.launched())
+            run.copy = stack.enter_context(gateway_copy.create_copy(run.arm.source))
+            await stack.enter_async_context(run.copy.launch())
         for run in runs:
             self._active = run
-            await run.copy.ready()
+            await run.copy.wait_until_ready()
         try:
             await self._connect_and_warm_up(stack, runs[1])
         except Unavailable:  # B is to blame only if A does not fail too.
@@ -169,12 +173,12 @@ class TrialRunner:
 
     async def _connect_and_warm_up(self, stack: AsyncExitStack, run: _ArmRun) -> None:
         self._active = run
-        plan = replace(self._options.plan(run.arm.thinking), agent=run.arm.original.agent)
+        plan = replace(self._options.make_plan(run.arm.thinking), agent=run.arm.source.agent)
         run.turns = await stack.enter_async_context(
-            rounds.opened(run.copy.endpoint, TerminalDriver(), plan, run, self._budget)
+            rounds.open_rounds(run.copy.endpoint, TerminalDriver(), plan, run, self._budget)
         )
         await run.turns.warm_up()
-        await run.turns.prime()
+        await run.turns.prime_cache()
 
     async def _run_rounds(self, runs: list[_ArmRun], is_decided: Callable[[Trial], bool]) -> str | None:
         for number in range(1, self._options.max_rounds + 1):
@@ -182,10 +186,10 @@ class TrialRunner:
                 return "max_tokens"
             for run in runs if number % 2 else reversed(runs):
                 self._active = run
-                await run.turns.round(number)
+                await run.turns.run_round(number)
             self._update_trial(runs)
             self._store(replace(self._trial, stopped="killed"))
-            self._progress.standing(number, self._trial.score, self._budget.spent)
+            self._progress.on_round_end(number, self._trial.score_ratio, self._budget.spent)
             if is_decided(self._trial):
                 return None
         return "max_rounds"
@@ -200,8 +204,8 @@ class TrialRunner:
         for run in runs:
             self._active = run
             if run.result().gen_tok_s is None:
-                raise run.turns.unscored()
+                raise run.turns.explain_missing_score()
             if probing:
-                await run.turns.probe()
-            await run.turns.read_stages()
+                await run.turns.run_probes()
+            await run.turns.fetch_slowest_stages()
         self._update_trial(runs)

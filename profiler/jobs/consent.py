@@ -5,19 +5,19 @@ from dataclasses import replace
 
 from ..core.errors import BadInput
 from ..core.json_access import Json, get_dict
-from .job import Job, JobRequest, find
+from .job import Job, JobRequest, find_job
 
 
-def propose(kind: str, values: Json, language: str) -> Job:
+def start_proposal(kind: str, values: Json, language: str) -> Job:
     """Start the job that estimates the cost."""
     job = Job(secrets.token_hex(4))
     job.launch(JobRequest(kind, values, language, agreed_job_id=secrets.token_hex(4)))
     return job
 
 
-def agreed(kind: str, proposal_id: str) -> Job:
+def start_agreed_job(kind: str, proposal_id: str) -> Job:
     """Start the work whose cost the proposal has stated, unless it has been started already."""
-    proposal = find(proposal_id)
+    proposal = find_job(proposal_id)
     request = proposal and proposal.read_request()
     has_stated_cost = proposal and "confirm" in get_dict(proposal.read("state"), "answer")
     if not (request and request.kind == kind and request.agreed_job_id and has_stated_cost):

@@ -42,18 +42,18 @@ class DetachedWorker:
             log_traceback(error)
         self._publish("over", answer=answer, exit_code=exit_code)
 
-    def unattended_s(self) -> float:
+    def read_unattended_s(self) -> float:
         """Return how long it has been since the job's state changed or the agent asked for it."""
-        return min(self._job.age_s("follower"), self._job.age_s("state"))
+        return min(self._job.read_age_s("follower"), self._job.read_age_s("state"))
 
-    def stop_reason(self) -> str:
+    def read_stop_reason(self) -> str:
         return get_string(self._job.read("stop"), "reason")
 
-    async def until_stopped(self, work: Coroutine[Any, Any, T]) -> T:
+    async def run_until_stopped(self, work: Coroutine[Any, Any, T]) -> T:
         """Run `work`. A request to stop, or a signal, cancels it, and it then has time to store what it has."""
         running = asyncio.create_task(work)
         with suppress(asyncio.CancelledError):
-            while not running.done() and not self.stop_reason():
+            while not running.done() and not self.read_stop_reason():
                 await asyncio.wait([running], timeout=0.5)
         running.cancel()
         return await running

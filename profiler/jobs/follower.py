@@ -14,13 +14,13 @@ _MAX_REMINDERS = 2
 _POLL_S = 0.05
 
 
-def follow(job: Job, block_s: float = BLOCK_S) -> Json:
+def wait_for_state(job: Job, block_s: float = BLOCK_S) -> Json:
     """Wait until there is something for the agent to do, or for `block_s`, and return the job's state."""
     began, last_reported = time.monotonic(), job.read("follower")
     job.write("follower", last_reported)
     while True:
         # The order matters, because a worker writes its last state and then exits.
-        alive, state = job.alive, job.read("state")
+        alive, state = job.is_running, job.read("state")
         waited_s = time.monotonic() - began
         if state.get("phase") == "over":
             return state

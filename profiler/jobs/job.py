@@ -35,7 +35,7 @@ class JobRequest:
 
 
 def _jobs_folder() -> Path:
-    return paths.state() / "jobs"
+    return paths.get_state_dir() / "jobs"
 
 
 class Job:
@@ -45,19 +45,19 @@ class Job:
         self.log = self.folder / "log.txt"
 
     def read(self, name: str) -> Json:
-        return reading.object_or_empty(self.folder / f"{name}.json")
+        return reading.read_object_or_empty(self.folder / f"{name}.json")
 
     def write(self, name: str, content: Json) -> None:
-        writing.replace(self.folder / f"{name}.json", json.dumps(content), private=True)
+        writing.write_atomically(self.folder / f"{name}.json", json.dumps(content), private=True)
 
-    def age_s(self, name: str) -> float:
+    def read_age_s(self, name: str) -> float:
         with suppress(OSError):
             return time.time() - (self.folder / f"{name}.json").stat().st_mtime
         return float("inf")
 
     @property
-    def alive(self) -> bool:
-        return processes.running(self.read("process")) is not None
+    def is_running(self) -> bool:
+        return processes.find_running_process(self.read("process")) is not None
 
     def read_request(self) -> JobRequest | None:
         stored = self.read("request")
@@ -69,10 +69,10 @@ class Job:
         if request.verbose or _is_verbose():
             arguments.append("--verbose")
         for old in _list_jobs():
-            if old.age_s("request") > _KEEP_S and not old.alive:
+            if old.read_age_s("request") > _KEEP_S and not old.is_running:
                 shutil.rmtree(old.folder, ignore_errors=True)
         self.write("request", asdict(request))
-        with writing.writing_to(self.log), self.log.open("wb") as log:
+        with writing.report_write_errors(self.log), self.log.open("wb") as log:
             child = subprocess.Popen(
                 [sys.executable, str(paths.ROOT / "bench.py"), *arguments],
                 stdin=subprocess.DEVNULL,
@@ -80,7 +80,7 @@ class Job:
                 stderr=log,
                 start_new_session=True,
             )
-        self.write("process", processes.stamp(child.pid))
+        self.write("process", processes.identify_process(child.pid))
         _log.debug("Started job %s as process %d, with its log in %s", self.id, child.pid, self.log)
 
 
@@ -88,7 +88,7 @@ def _list_jobs() -> list[Job]:
     return [Job(path.name) for path in _jobs_folder().glob("*") if _ID.fullmatch(path.name)]
 
 
-def find(job_id: str | None) -> Job | None:
+def find_job(job_id: str | None) -> Job | None:
     """Find the job with this id. Without an id, find the newest running job, or else the newest of all."""
     jobs = [job for job in _list_jobs() if job_id in (None, job.id)]
-    return min(jobs, key=lambda job: (not job.alive, job.age_s("request")), default=None)
+    return min(jobs, key=lambda job: (not job.is_running, job.read_age_s("request")), default=None)

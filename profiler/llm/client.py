@@ -12,8 +12,8 @@ from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Protocol, TypeVar
 from urllib.parse import urlsplit
 
-from ..core.json_access import Json, with_strings
-from ..core.redaction import redacted
+from ..core.json_access import Json, map_strings
+from ..core.redaction import redact
 from . import replies, requests
 from .errors import ConnectionFailed, ModelError, OverBudget, TimedOut, build_error
 from .replies import ModelReply, ToolUse
@@ -123,7 +123,7 @@ class ModelClient:
 
     def _parse(self, body: str, *, is_error: bool) -> ModelReply:
         def hide_keys(text: str) -> str:
-            return redacted(text, self._server.secrets, is_error=is_error)
+            return redact(text, self._server.secrets, is_error=is_error)
 
         reply = (replies.parse_anthropic if self._server.anthropic else replies.parse_openai)(hide_keys(body))
         # A key may have come in pieces of a stream, or with JSON's escapes, so the parsed texts are redacted again.
@@ -131,7 +131,7 @@ class ModelClient:
             reply,
             text=hide_keys(reply.text),
             reasoning=hide_keys(reply.reasoning),
-            tool_uses=[ToolUse(hide_keys(use.name), with_strings(use.arguments, hide_keys)) for use in reply.tool_uses],
+            tool_uses=[ToolUse(hide_keys(use.name), map_strings(use.arguments, hide_keys)) for use in reply.tool_uses],
             error=hide_keys(reply.error),
         )
 

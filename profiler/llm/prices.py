@@ -16,7 +16,7 @@ _SAMPLE_TOKENS = 1000  # This is below the size at which any provider's higher p
 
 
 @functools.cache
-def list_prices(provider: str, model: str) -> Prices | None:
+def look_up_list_prices(provider: str, model: str) -> Prices | None:
     """Look up the dollars for a million tokens of each kind. The first call loads the library's data."""
     from genai_prices import Usage, calc_price
 
@@ -35,7 +35,7 @@ def list_prices(provider: str, model: str) -> Prices | None:
     return prices if found[0].provider.id == provider and prices["input"] and prices["output"] else None
 
 
-def cost_usd(usage: TokenUsage, prices: Prices) -> float:
+def compute_cost_usd(usage: TokenUsage, prices: Prices) -> float:
     """Compute the cost. Cached tokens cost as much as fresh ones, unless they have a price of their own."""
     counts = (usage.input, usage.output, usage.cache_read, usage.cache_write)
     return sum(n * prices.get(kind, prices["input"]) for n, kind in zip(counts, TOKEN_KINDS, strict=True)) / 1e6

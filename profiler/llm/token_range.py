@@ -14,7 +14,7 @@ _MAX_RATES_BY_FAMILY = (
 _MIN_RATES = (0.35, 0.12)
 
 
-def token_range(text: str, model: str) -> tuple[float, float]:
+def estimate_token_range(text: str, model: str) -> tuple[float, float]:
     """Return the fewest and the most tokens that `text` can have. A digit or a symbol may be a token by itself."""
     cjk, symbols = len(_CJK.findall(text)), len(_SYMBOL.findall(text))
     letters = len(text) - cjk - symbols

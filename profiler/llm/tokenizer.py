@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core import paths, writing
-from ..core.errors import BadInput, Unavailable, os_reason
+from ..core.errors import BadInput, Unavailable, describe_os_error
 
 _log = logging.getLogger(__name__)
 
@@ -40,26 +40,26 @@ def _is_vocabulary(data: bytes) -> bool:
 
 
 def _cached_path() -> Path:
-    return paths.cache() / "o200k_base.tiktoken"
+    return paths.get_cache_dir() / "o200k_base.tiktoken"
 
 
-def vocabulary() -> Path | None:
+def find_vocabulary() -> Path | None:
     """Find the vocabulary file and check its hash. A wrong CLAWPROF_VOCABULARY is an error; a bad cache is ignored."""
-    named = paths.from_env("CLAWPROF_VOCABULARY")
+    named = paths.get_env_path("CLAWPROF_VOCABULARY")
     path = named or _cached_path()
     try:
         with path.open("rb") as file:
             genuine = _is_vocabulary(file.read(_MAX_VOCABULARY_BYTES))
     except OSError as error:
         if named:
-            raise BadInput("vocabulary_unreadable", path=path, reason=os_reason(error)) from error
+            raise BadInput("vocabulary_unreadable", path=path, reason=describe_os_error(error)) from error
         return None
     if named and not genuine:
         raise BadInput("vocabulary_wrong", path=path)
     return path if genuine else None
 
 
-def fetch_vocabulary(limit_s: float, url: str | None = None) -> Path:
+def download_vocabulary(limit_s: float, url: str | None = None) -> Path:
     """Download the vocabulary into the cache. tiktoken's own download has no limit on time or size, so it is unused."""
     from http.client import HTTPException
     from urllib.request import urlopen
@@ -76,11 +76,11 @@ def fetch_vocabulary(limit_s: float, url: str | None = None) -> Path:
         raise Unavailable("vocabulary_fetch", reason=getattr(error, "reason", error)) from error
     if not _is_vocabulary(data):
         raise Unavailable("vocabulary_fetch", reason="SHA-256 mismatch")
-    writing.replace(_cached_path(), data)
+    writing.write_atomically(_cached_path(), data)
     return _cached_path()
 
 
-def by_bytes(text: str) -> int:
+def estimate_tokens(text: str) -> int:
     return math.ceil(len(text.encode(errors="replace")) / 4)
 
 
@@ -88,7 +88,7 @@ class TokenCounter:
     """Counts tokens with o200k_base if its vocabulary is on disk, and otherwise as UTF-8 bytes / 4."""
 
     def __init__(self) -> None:
-        self._path = vocabulary()
+        self._path = find_vocabulary()
         self.method = "o200k_base" if self._path else "bytes/4"
 
     @functools.cached_property
@@ -98,9 +98,9 @@ class TokenCounter:
         with self._path.open("rb") as file:
             return [binascii.a2b_base64(row.partition(b" ")[0]) for row in file]
 
-    def each(self, texts: list[str]) -> list[int]:
+    def count_each(self, texts: list[str]) -> list[int]:
         if not self._path or not any(texts):
-            return [by_bytes(text) for text in texts]
+            return [estimate_tokens(text) for text in texts]
         import tiktoken
 
         # The whole vocabulary would double the recorder's memory. Only tokens that occur in a text affect its count.
@@ -112,4 +112,4 @@ class TokenCounter:
         return [len(encoding.encode_ordinary(text)) for text in texts]
 
     def __call__(self, text: str) -> int:
-        return self.each([text])[0]
+        return self.count_each([text])[0]

@@ -14,7 +14,7 @@ from urllib.request import getproxies, proxy_bypass
 import httpx2
 
 from ..core.addresses import is_loopback
-from ..core.json_access import Json, with_strings
+from ..core.json_access import Json, map_strings
 from .errors import ConnectionFailed
 
 MAX_REPLY_BYTES = 16 << 20
@@ -87,7 +87,7 @@ class Transport:
     async def post(self, body: Json) -> httpx2.Response:
         """Send `body` and return the response, whatever its status."""
         # The SDKs send UTF-8, which cannot hold half a surrogate pair. A model's earlier reply can.
-        body = with_strings(body, lambda text: text.encode(errors="replace").decode())
+        body = map_strings(body, lambda text: text.encode(errors="replace").decode())
         required = ("model", "messages", "max_tokens") if self._anthropic else ("model", "messages")
         arguments = {name: body.pop(name) for name in required}
         try:

@@ -11,14 +11,14 @@ _GATEWAY_MARKERS = ("OPENCLAW_CLI", "OPENCLAW_MCP_TOKEN", "OPENCLAW_PATH_BOOTSTR
 _LOCATIONS = ("OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_PROFILE", "OPENCLAW_GATEWAY_URL")
 
 
-def run_by_agent() -> bool:
+def is_run_by_agent() -> bool:
     if os.environ.get("OPENCLAW_SHELL") in ("exec", "acp"):
         return True
     return any(map(os.environ.get, _RUNTIME_MARKERS)) and any(map(os.environ.get, _GATEWAY_MARKERS))
 
 
-def in_agent_sandbox() -> bool:
+def is_in_agent_sandbox() -> bool:
     """Return whether an agent started us where OpenClaw's folder is not visible: in a sandbox or on another machine."""
-    by_openclaw = run_by_agent() or os.environ.get("OPENCLAW_CLI")
+    by_openclaw = is_run_by_agent() or os.environ.get("OPENCLAW_CLI")
     sees_config = os.path.exists(os.path.expanduser("~/.openclaw/openclaw.json"))
     return bool(by_openclaw) and not sees_config and not any(map(os.environ.get, _LOCATIONS))

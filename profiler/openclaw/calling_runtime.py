@@ -13,7 +13,7 @@ from ..core.json_access import get_count
 from .events import claude_log
 
 
-def first_prompt_tokens() -> int | None:
+def read_first_prompt_tokens() -> int | None:
     if session := os.environ.get("CLAUDE_CODE_SESSION_ID"):
         return next(
             (call.usage.prompt for call in claude_log.read({session}, os.environ).calls if call.usage.prompt), None

@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 _GRACE_S = 3
 
 
-def end_for_sessions(gateway: psutil.Process | None, runtime_sessions: set[str]) -> bool:
+def terminate_for_sessions(gateway: psutil.Process | None, runtime_sessions: set[str]) -> bool:
     """Terminate the gateway's children that were started for these session ids. Return False if some may remain."""
     if not runtime_sessions:
         return True

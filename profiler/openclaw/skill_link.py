@@ -7,7 +7,7 @@ from ..core.errors import BadInput
 from .config import config_file
 
 
-def path() -> Path:
+def get_link_path() -> Path:
     return config_file.locate().state / "skills" / paths.SKILL_NAME
 
 
@@ -19,12 +19,12 @@ def _is_ours(link: Path) -> bool:
 def _break_hard_link(file: Path) -> None:
     """Rewrite a file that has a second hard link, as uv keeps in its cache. OpenClaw ignores such a skill."""
     if file.stat().st_nlink > 1:
-        writing.replace(file, file.read_bytes())
+        writing.write_atomically(file, file.read_bytes())
 
 
 def install() -> Path:
-    link = path()
-    with writing.writing_to(link):
+    link = get_link_path()
+    with writing.report_write_errors(link):
         _break_hard_link(paths.ROOT / "SKILL.md")
         if link.resolve() == paths.ROOT:  # Already linked, or cloned in place.
             return link
@@ -38,8 +38,8 @@ def install() -> Path:
 
 
 def remove() -> Path | None:
-    link = path()
-    with writing.writing_to(link):
+    link = get_link_path()
+    with writing.report_write_errors(link):
         if _is_ours(link):
             link.unlink()
             return link

@@ -59,10 +59,10 @@ def waterfall(turns: dict[str, Turn], say: Translator) -> Waterfall:
                 say(f"phase.{span.phase}"),
                 units.duration(span.end_ms - span.start_ms),
             )
-            for span in turn.spans()
+            for span in turn.compute_spans()
             if span.start_ms < axis
         ]
-        totals[name] = [(phase, units.duration(ms)) for phase, ms in turn.split().items() if ms >= 0.5]
+        totals[name] = [(phase, units.duration(ms)) for phase, ms in turn.sum_by_phase().items() if ms >= 0.5]
     ticks = [(n * step / axis * 100, f"{n * step / 1000:g} s") for n in range(round(axis / step) + 1)]
     used = {bar.kind for bars in rows.values() for bar in bars}
     return Waterfall(rows, totals, ticks, [phase for phase in PHASES if phase in used])

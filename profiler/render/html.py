@@ -33,7 +33,7 @@ class _TemplateCache(jinja2.FileSystemBytecodeCache):
 def _environment(language: str) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(paths.ROOT / "templates"),
-        bytecode_cache=_TemplateCache(str(paths.cache() / "templates" / VERSION)),
+        bytecode_cache=_TemplateCache(str(paths.get_cache_dir() / "templates" / VERSION)),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

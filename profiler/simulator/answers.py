@@ -2,7 +2,7 @@
 
 import re
 
-from .chat import Reply, Request, call
+from .chat import Reply, Request, reply_with_tool_call
 
 _ENTANGLEMENT_ZH = (
     "量子纠缠指的是两个或更多粒子共同处在一个无法拆开描述的量子状态之中。单看其中任何一个，测量结果都像抛硬币一样随机；"
@@ -23,9 +23,9 @@ _POOL_ZH = (
 _POOL_EN = "Each hour the pool gains 1/6 + 1/8 - 1/12 = 5/24 of its volume, so it is full after 24/5 hours."
 
 
-def benchmark(request: Request) -> Reply:
+def answer_benchmark(request: Request) -> Reply:
     steps = _plan_steps(request)
-    return steps[min(len(request.said_by("tool")), len(steps) - 1)]
+    return steps[min(len(request.get_texts("tool")), len(steps) - 1)]
 
 
 def _plan_steps(request: Request) -> list[Reply]:
@@ -34,13 +34,19 @@ def _plan_steps(request: Request) -> list[Reply]:
         if request.match(cue):
             return [Reply(text)]
     if query := request.match(r'web_search[^"\n]*"([^"]+)"'):
-        search = call("web_search", query=query[1])
+        search = reply_with_tool_call("web_search", query=query[1])
         if url := request.match(r"web_fetch\D*?(https?://\S+)"):
-            return [call("web_fetch", url=url[1]), search, Reply("HTTP 500 means that the server itself failed.")]
-        titles = dict.fromkeys(re.findall(r"Simulated result \d", "".join(request.said_by("tool"))))
+            return [
+                reply_with_tool_call("web_fetch", url=url[1]),
+                search,
+                Reply("HTTP 500 means that the server itself failed."),
+            ]
+        titles = dict.fromkeys(re.findall(r"Simulated result \d", "".join(request.get_texts("tool"))))
         return [search, Reply("\n".join(titles) or "The search gave nothing.")]
     steps = [
-        call("exec", command=argument) if tool == "exec" else call("read", path=argument)
-        for tool, argument in re.findall(r"\d\. \S+ (exec|read) \S+ `([^`]+)`", "\n".join(request.said_by("user")))
+        reply_with_tool_call("exec", command=argument)
+        if tool == "exec"
+        else reply_with_tool_call("read", path=argument)
+        for tool, argument in re.findall(r"\d\. \S+ (exec|read) \S+ `([^`]+)`", "\n".join(request.get_texts("user")))
     ]
     return [*steps, Reply("Every step has run, in the order given." if steps else "OK")]

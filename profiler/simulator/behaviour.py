@@ -45,7 +45,7 @@ class Behaviour:
     # Maps the true counts to those that the model reports.
     misreport: Callable[[SimulatedUsage], SimulatedUsage] = lambda usage: usage
     answers_as: str = ""  # The model that a router names in its reply.
-    script: Script = answers.benchmark
+    script: Script = answers.answer_benchmark
     models: dict[str, "Behaviour"] = field(default_factory=dict)  # Overrides for particular models, by id.
 
 

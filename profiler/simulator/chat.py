@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from ..core.json_access import Json, dig, get_dicts, get_string
+from ..core.json_access import Json, get_dicts, get_nested, get_string
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class Reply:
     reasoning_tokens: int | None = None  # For this reply, in place of the model's usual number.
 
 
-def call(name: str, **arguments: object) -> Reply:
+def reply_with_tool_call(name: str, **arguments: object) -> Reply:
     return Reply(calls=((name, arguments),))
 
 
-def content(message: Json) -> str:
+def get_message_text(message: Json) -> str:
     return get_string(message, "content") or "".join(get_string(part, "text") for part in get_dicts(message, "content"))
 
 
@@ -55,21 +55,22 @@ class Request:
         encoded = (get_string(part, "image_url", "url").partition(",")[2] for part in parts)
         return [base64.b64decode(data) for data in encoded if data]
 
-    def said_by(self, *roles: str) -> list[str]:
-        return [content(message) for message in self.messages if message.get("role") in roles]
+    def get_texts(self, *roles: str) -> list[str]:
+        return [get_message_text(message) for message in self.messages if message.get("role") in roles]
 
     def match(self, pattern: str) -> re.Match[str] | None:
-        return re.search(pattern, "\n".join(self.said_by("user")))
+        return re.search(pattern, "\n".join(self.get_texts("user")))
 
     @property
     def prompt(self) -> str:
         """All that a provider would count, in the order in which it caches it."""
         tool_calls = (
-            json.dumps(dig(m, "tool_calls"), ensure_ascii=False) if m.get("tool_calls") else "" for m in self.messages
+            json.dumps(get_nested(m, "tool_calls"), ensure_ascii=False) if m.get("tool_calls") else ""
+            for m in self.messages
         )
         tools = json.dumps(self.chat.get("tools", []), ensure_ascii=False, separators=(",", ":"))
         return tools + "".join(
-            content(message) + calls for message, calls in zip(self.messages, tool_calls, strict=True)
+            get_message_text(message) + calls for message, calls in zip(self.messages, tool_calls, strict=True)
         )
 
 

@@ -35,7 +35,7 @@ class Token:
     tool: GeneratedToolCall | None = None
 
 
-def generate(text: str, tools: list[GeneratedToolCall], reasoning: int, shown: ReasoningShown) -> list[Token]:
+def generate_tokens(text: str, tools: list[GeneratedToolCall], reasoning: int, shown: ReasoningShown) -> list[Token]:
     tokens = _generate_reasoning(reasoning, shown) + [Token("text", piece) for piece in _TOKEN.findall(text)]
     for tool in tools:
         tokens += [Token("tool", piece, tool) for piece in ("", *_TOKEN.findall(tool.text))]

@@ -14,7 +14,7 @@ const r = await (shell ? shell({{cmd: {command}, yield_time_ms: {wait}}}) : tool
 text(shell ? r.output : r);"""
 
 
-def route(name: str, arguments: Json, request: Request) -> GeneratedToolCall:
+def route_tool_call(name: str, arguments: Json, request: Request) -> GeneratedToolCall:
     offered = request.offered_tools
     if request.chat.get("free_form_exec"):
         return _route_through_codex(name, arguments)

@@ -14,8 +14,8 @@ from ..llm import tokenizer
 from .behaviour import Behaviour, ServedCall, SimulatedUsage
 from .cache import PrefixCache
 from .chat import Reply, Request
-from .generation import generate
-from .routing import route
+from .generation import generate_tokens
+from .routing import route_tool_call
 from .wires.anthropic import Anthropic
 from .wires.base import Wire
 from .wires.completions import Completions
@@ -94,17 +94,17 @@ class Simulator:
     async def _chat(self, wire_class: type[Wire], http: web.Request) -> web.StreamResponse:
         arrived_at, body = time.time() * 1000, await http.json()
         model = http.match_info.get("model") or body.get("model", "")
-        request = Request(body, http.headers, wire_class.read(body) | {"model": model})
+        request = Request(body, http.headers, wire_class.parse_request(body) | {"model": model})
         behaviour = self.behaviour.models.get(model, self.behaviour)
         served = self._record_call(request, behaviour, arrived_at)
         reply, wire = behaviour.script(request), wire_class(behaviour.answers_as or model, behaviour)
         served.status, served.broke_off = reply.status, reply.breaks_off
         if reply.status != 200:
-            return web.json_response(wire.error(reply), status=reply.status, headers=reply.headers)
+            return web.json_response(wire.build_error_body(reply), status=reply.status, headers=reply.headers)
         if reply.hang:
             await self._stop.wait()
-        usage = SimulatedUsage(served.prompt_tokens, 0, tokenizer.by_bytes(reply.text), 0)
-        if not body.get("stream") and (full_response := wire.whole(reply, usage)):
+        usage = SimulatedUsage(served.prompt_tokens, 0, tokenizer.estimate_tokens(reply.text), 0)
+        if not body.get("stream") and (full_response := wire.build_full_response(reply, usage)):
             await asyncio.sleep(behaviour.first_token_s)
             served.began_at = served.first_token_at = served.last_token_at = time.time() * 1000
             served.output_tokens = usage.output
@@ -114,7 +114,7 @@ class Simulator:
             if behaviour.serial:
                 await stack.enter_async_context(self._one_at_a_time)
             with suppress(ConnectionError):
-                if wire.answers_at_once:
+                if wire.sends_headers_early:
                     await response.prepare(http)
                 async for frames in self._stream_reply(wire, reply, served):
                     await response.prepare(http)
@@ -123,7 +123,7 @@ class Simulator:
 
     def _record_call(self, request: Request, behaviour: Behaviour, arrived_at: float) -> ServedCall:
         prompt = request.prompt
-        size = tokenizer.by_bytes(prompt) + _IMAGE_TOKENS * len(request.images)
+        size = tokenizer.estimate_tokens(prompt) + _IMAGE_TOKENS * len(request.images)
         cached = self._caches.setdefault(request.model, PrefixCache()).read(prompt, behaviour.cache_hits)
         if size > (behaviour.keeps_prompt_tokens or size):
             cached = 0
@@ -133,8 +133,8 @@ class Simulator:
     async def _stream_reply(self, wire: Wire, reply: Reply, served: ServedCall) -> AsyncIterator[bytes]:
         behaviour = wire.behaviour
         reasoning = behaviour.reasoning_tokens if reply.reasoning_tokens is None else reply.reasoning_tokens
-        tools = [route(name, arguments, served.request) for name, arguments in reply.calls]
-        tokens = generate(reply.text, tools, reasoning, behaviour.reasoning_shown)
+        tools = [route_tool_call(name, arguments, served.request) for name, arguments in reply.calls]
+        tokens = generate_tokens(reply.text, tools, reasoning, behaviour.reasoning_shown)
         prompt_tokens = min(served.prompt_tokens, behaviour.keeps_prompt_tokens or served.prompt_tokens)
         usage = (
             behaviour.misreport(SimulatedUsage(prompt_tokens, served.cached_tokens, len(tokens), reasoning))
@@ -143,8 +143,8 @@ class Simulator:
         )
         wait_s = behaviour.first_token_s + (prompt_tokens - served.cached_tokens) / 1000 * behaviour.prefill_s_per_1k
         began, served.began_at = self._loop.time() + wait_s, (time.time() + wait_s) * 1000
-        pending, shown = wire.opening(usage), False
-        if pending and wire.answers_at_once and not behaviour.lump:
+        pending, shown = wire.start_stream(usage), False
+        if pending and wire.sends_headers_early and not behaviour.lump:
             yield pending
             pending = b""
         for count, token in enumerate(tokens, 1):
@@ -159,7 +159,7 @@ class Simulator:
             if pending:
                 yield pending
             pending = b""
-        yield pending + wire.flush() + wire.ending(usage, reply.breaks_off)
+        yield pending + wire.flush() + wire.end_stream(usage, reply.breaks_off)
 
     async def _sleep_until(self, due: float) -> None:
         """Sleep until a token's own deadline, so that one late wake-up does not delay the rest."""

@@ -11,9 +11,9 @@ from ..core.json_access import Json
 from ..core.turn import ModelCall
 from ..jobs.detached_worker import DetachedWorker
 from ..openclaw import calling_runtime
-from ..openclaw.events.live_usage import live_usage
+from ..openclaw.events.live_usage import estimate_live_usage
 from ..openclaw.events.messages import decode_messages
-from ..openclaw.events.past_turns import past_turns
+from ..openclaw.events.past_turns import build_past_turns
 from ..openclaw.events.turn_builder import Observation
 from ..openclaw.rpc import client, sessions, transcripts
 from ..openclaw.rpc.identity import STOPPER
@@ -43,15 +43,15 @@ class AgentDriver:
         self._connections = AsyncExitStack()
 
     @property
-    def chat(self) -> str:
-        return self._parent.key
+    def chat_key(self) -> str:
+        return self._parent.parent_key
 
     @property
     def chat_tokens(self) -> int:
         before_start = 2 * self._chat_prompt_tokens  # It has read the skill, and called `start`.
-        return before_start + live_usage(self._parent.trace, self._chat_prompt_tokens).tokens
+        return before_start + estimate_live_usage(self._parent.parent_trace, self._chat_prompt_tokens).tokens
 
-    def get_ready(self) -> None:
+    def prepare_to_stop(self) -> None:
         """Start to open a connection that may abort turns.
 
         This is put off until it is needed, so that a run that aborts no test pairs no device with write access.
@@ -61,32 +61,34 @@ class AgentDriver:
             self._abort_connection = asyncio.create_task(self._connections.enter_async_context(connecting))
 
     async def stop_turn(self, key: str) -> None:
-        self.get_ready()
+        self.prepare_to_stop()
         assert self._abort_connection
         try:
-            await sessions.abort(await self._abort_connection, key)
+            await sessions.abort_session(await self._abort_connection, key)
         except ClawprofError as error:
             raise Unavailable("cannot_abort") from error
 
     def attach(self, recorder: Recorder, preflight: Preflight) -> None:
         self._recorder, self._facts = recorder, preflight.facts
-        if policy := self._facts.withheld(self._facts.model, subagent=False).get("sessions_spawn"):
+        if policy := self._facts.find_withheld_tools(self._facts.model, subagent=False).get("sessions_spawn"):
             raise Unavailable("spawn_not_allowed", policy=policy)
         self._chat_prompt_tokens = max(preflight.prompt_tokens, self._facts.active_chat_tokens)
         self._parent = SpawnTracker(recorder, LABEL_PREFIX + self._plan.run_id)
 
-    async def perform(self, request: TurnRequest) -> Observation:
+    async def run_turn(self, request: TurnRequest) -> Observation:
         altered: list[str] = []
         for attempt in range(_MAX_ATTEMPTS):
             # A label can be used only once.
             relabelled = replace(request, label=f"{request.label}-{attempt + 1}") if attempt else request
-            spawn = await self._request_spawn(relabelled.spawn_arguments(self._facts.release), altered)
-            observation = await self._recorder.finish(spawn.trace, request.timeout_s) if spawn.trace else None
-            altered = spawn.altered(observation.task if observation else "")
+            spawn = await self._request_spawn(relabelled.build_spawn_arguments(self._facts.release), altered)
+            observation = await self._recorder.wait_for_turn(spawn.trace, request.timeout_s) if spawn.trace else None
+            altered = spawn.find_altered_arguments(observation.task if observation else "")
             if observation and not altered:
                 spawned_at = observation.spawned_at
-                parent_calls = self._parent.model_calls(spawned_at + observation.turn.end_ms)
-                overlap.note_rivals(observation.turn, [(a - spawned_at, b - spawned_at) for a, b in parent_calls])
+                parent_calls = self._parent.list_model_calls(spawned_at + observation.turn.end_ms)
+                overlap.record_parent_calls(
+                    observation.turn, [(a - spawned_at, b - spawned_at) for a, b in parent_calls]
+                )
                 await self._fetch_chat_measurements()
                 return observation
             if not altered and attempt:
@@ -96,11 +98,11 @@ class AgentDriver:
     async def _request_spawn(self, arguments: Json, altered: list[str]) -> Spawn:
         connection, spawn = self._recorder.connection, self._parent.expect(arguments)
         self._worker.ask_for_spawn(arguments, altered)
-        while not await connection.until(spawn.attempted, 1):
-            if self._worker.unattended_s() > max(self._plan.timeout_s, _MIN_AGENT_WAIT_S):
+        while not await connection.wait_for(spawn.attempted, 1):
+            if self._worker.read_unattended_s() > max(self._plan.timeout_s, _MIN_AGENT_WAIT_S):
                 raise Unavailable("abandoned")
         self._worker.report_working()
-        if not await connection.until(spawn.settled, _SPAWN_TIMEOUT_S):
+        if not await connection.wait_for(spawn.settled, _SPAWN_TIMEOUT_S):
             raise Unavailable("spawn_refused")
         return spawn
 
@@ -110,13 +112,13 @@ class AgentDriver:
             return
         self._has_read_chat = True
         connection, facts = self._recorder.connection, self._facts
-        rows = await initial_context.recent_rows(connection, self.chat)
-        fresh = initial_context.since_fresh_start(decode_messages(rows), self._started_ms)
-        self.chat_calls = initial_context.stored_calls(fresh)
-        if fresh and not facts.own_runtime and (prompt := calling_runtime.first_prompt_tokens()):
+        rows = await initial_context.fetch_recent_rows(connection, self.chat_key)
+        fresh = initial_context.select_if_fresh(decode_messages(rows), self._started_ms)
+        self.chat_calls = initial_context.extract_calls(fresh)
+        if fresh and not facts.uses_own_runtime and (prompt := calling_runtime.read_first_prompt_tokens()):
             self.chat_calls = [ModelCall(start_ms=0, end_ms=0, input_tokens=prompt)]
-        transcript = await transcripts.complete(connection, self.chat, rows, facts.runtime)
-        turns = [past for past in past_turns(self.chat, transcript) if past.at <= self._started_ms]
+        transcript = await transcripts.load_transcript(connection, self.chat_key, rows, facts.runtime)
+        turns = [past for past in build_past_turns(self.chat_key, transcript) if past.at <= self._started_ms]
         # A gateway's first turn is slow for reasons of its own, however long after its start it comes.
         gateway_started_ms = self._started_ms - (facts.uptime_s or 0) * 1000
         is_warm = max([facts.last_turn_ended_at or 0, *(past.at for past in turns[:-1])]) > gateway_started_ms

@@ -17,13 +17,13 @@ from .plan import BenchmarkPlan
 from .preflight import Preflight
 from .results import store
 from .results.schema import Result
-from .rounds import RoundProgress, Rounds, opened
+from .rounds import RoundProgress, Rounds, open_rounds
 
 
 class BenchmarkProgress(RoundProgress, Protocol):
-    def planned(self, preflight: Preflight, plan: BenchmarkPlan) -> None: ...
+    def on_planned(self, preflight: Preflight, plan: BenchmarkPlan) -> None: ...
 
-    def left_sessions(self) -> None: ...
+    def on_sessions_left(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,18 @@ class BenchmarkOutcome:
     result: Result
     path: Path
     # The error that ended the run early or kept it from being stored properly. The file holds all finished work.
-    problem: ClawprofError | None
+    error: ClawprofError | None
 
 
 def _lock_gateway(endpoint: Endpoint) -> AbstractContextManager[None]:
     """Lock the gateway for this run, since two runs on one gateway would each measure the other."""
-    gateway_id = str(urlsplit(endpoint.url).port) if endpoint.on_loopback else endpoint.address
-    folder = endpoint.config.where.home if endpoint.private else paths.state() / "locks"
+    gateway_id = str(urlsplit(endpoint.url).port) if endpoint.is_on_loopback else endpoint.address
+    folder = endpoint.config.locations.home if endpoint.is_private else paths.get_state_dir() / "locks"
     lock = folder / f"{hashlib.sha256(gateway_id.encode()).hexdigest()[:12]}.lock"
-    return folders.held(lock, Unavailable("already_running", address=endpoint.address))
+    return folders.acquire_lock(lock, Unavailable("already_running", address=endpoint.address))
 
 
-async def measure(
+async def run_benchmark(
     endpoint: Endpoint, driver: Driver, plan: BenchmarkPlan, progress: BenchmarkProgress
 ) -> BenchmarkOutcome:
     """Run the benchmark and store its result.
@@ -51,8 +51,8 @@ async def measure(
     """
     store.check_writable()
     with _lock_gateway(endpoint):
-        async with opened(endpoint, driver, plan, progress) as rounds:
-            progress.planned(rounds.checked, plan)
+        async with open_rounds(endpoint, driver, plan, progress) as rounds:
+            progress.on_planned(rounds.preflight, plan)
             try:
                 return await _run(rounds, plan, from_terminal=driver.name == "terminal")
             finally:
@@ -60,7 +60,7 @@ async def measure(
                 with suppress(asyncio.CancelledError):  # It is too late to stop, and the result must still be shown.
                     removed = await driver.close()
                 if not removed:
-                    progress.left_sessions()
+                    progress.on_sessions_left()
 
 
 async def _run(rounds: Rounds, plan: BenchmarkPlan, *, from_terminal: bool) -> BenchmarkOutcome:
@@ -70,12 +70,12 @@ async def _run(rounds: Rounds, plan: BenchmarkPlan, *, from_terminal: bool) -> B
         if from_terminal:
             await rounds.warm_up()
         for number in range(1, plan.rounds + 1):
-            await rounds.round(number)
+            await rounds.run_round(number)
             with suppress(BadInput):  # The final save reports the error.
-                path = store.save(rounds.result("killed"), path)
+                path = store.save(rounds.build_result("killed"), path)
         if from_terminal:
-            await rounds.probe()
-        await rounds.read_stages()
+            await rounds.run_probes()
+        await rounds.fetch_slowest_stages()
     except ClawprofError as error:
         problem = error
     except asyncio.CancelledError:
@@ -86,13 +86,13 @@ async def _run(rounds: Rounds, plan: BenchmarkPlan, *, from_terminal: bool) -> B
 
 
 def _save_outcome(rounds: Rounds, path: Path | None, problem: ClawprofError | None) -> BenchmarkOutcome:
-    result = rounds.result(problem.key if problem else None)
+    result = rounds.build_result(problem.key if problem else None)
     if result.gen_tok_s is None and problem is None:
-        problem = rounds.unscored()
+        problem = rounds.explain_missing_score()
     try:
         path = store.save(result, path)
         if result.gen_tok_s is not None and not result.model.simulated:
-            store.set_latest(result)
+            store.save_as_latest(result)
     except BadInput as error:  # The tokens are spent, so the result must be saved somewhere.
         path = store.save(result, Path(tempfile.mkdtemp(prefix="clawprof-")) / "metrics.json")
         problem = error

@@ -9,8 +9,8 @@ from ..core.turn import UNTIMED
 from ..openclaw.events.messages import CODEX, OWN_RUNTIME
 from ..openclaw.events.trace import ToolUse
 from ..openclaw.events.turn_builder import Observation
-from .pool_answer import gives_right_answer
-from .prompts import TOOLS, Question
+from .pool_answer import has_right_answer
+from .prompts import REQUIRED_TOOLS, Question
 from .results.schema import COMMAND_CHAIN, CONTROL, FILE_CHAIN, GENERATION, REASONING, RECOVERY, SEARCH, Sample, Status
 
 _MIN_EXPLANATION_CHARS = 100
@@ -23,7 +23,7 @@ _REFUSED = re.compile(
 )
 _NOT_INSTALLED = re.compile(r"\b(node|python3): (command )?not found")
 # The policy of a refusal that no config key explains: the host's approvals, a plugin's hook or a session's mode.
-AT_THE_CALL = "refused"
+UNKNOWN_POLICY = "refused"
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _check_generation(observation: Observation, _: Question) -> str | None:
 
 
 def _check_reasoning(observation: Observation, _: Question) -> str | None:
-    return _check_reply(observation) or (None if gives_right_answer(observation.reply) else "wrong_answer")
+    return _check_reply(observation) or (None if has_right_answer(observation.reply) else "wrong_answer")
 
 
 def _check_search(observation: Observation, _: Question) -> str | None:
@@ -124,7 +124,7 @@ _CHECKS: dict[str, Callable[[Observation, Question], str | None]] = {
 }
 
 
-def sample_of(observation: Observation, question: Question, limits: ToolLimits) -> Sample:
+def build_sample(observation: Observation, question: Question, limits: ToolLimits) -> Sample:
     status, reason = _judge_turn(observation, question)
     sample = Sample(round=question.round, test=question.test, status=status, reason=reason, turn=observation.turn)
     if status in ("failed", "timeout") and (refusal := _find_policy_refusal(observation, question, limits)):
@@ -136,10 +136,12 @@ def sample_of(observation: Observation, question: Question, limits: ToolLimits) 
 
 def _find_policy_refusal(observation: Observation, question: Question, limits: ToolLimits) -> tuple[str, str] | None:
     """Return the skip reason and the policy if the model called the right tool but was refused, which is no failure."""
-    for tool in (tool for tool in observation.tools if tool.name in TOOLS.get(question.test, ()) and not tool.ok):
+    for tool in (
+        tool for tool in observation.tools if tool.name in REQUIRED_TOOLS.get(question.test, ()) and not tool.ok
+    ):
         key = limits.approval if tool.name == "exec" else limits.sandbox
         if _REFUSED.search(tool.output) or (tool.ended is None and tool.name == "exec" and limits.approval):
-            return f"lacks_{tool.name}", key or AT_THE_CALL
+            return f"lacks_{tool.name}", key or UNKNOWN_POLICY
         if limits.sandbox and _NOT_INSTALLED.search(tool.output):
             return "lacks_program", limits.sandbox
     return None
@@ -151,7 +153,7 @@ def _judge_turn(observation: Observation, question: Question) -> tuple[Status, s
     if observation.turn.outcome == "error":
         return "failed", f"model_{observation.turn.error}"
     reason = _CHECKS[question.test](observation, question) if question.test in _CHECKS else None
-    if reason and UNTIMED in observation.turn.marks and question.test in TOOLS:
+    if reason and UNTIMED in observation.turn.marks and question.test in REQUIRED_TOOLS:
         return "skipped", UNTIMED  # The lost events may hold the evidence.
     # Releases before 2026.9.6 do not say that they have no search provider until a search is tried.
     searches = _find_uses(observation, "web_search")

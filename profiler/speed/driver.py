@@ -17,7 +17,7 @@ class Driver(Stopper, Protocol):
     chat_prep_ms: float | None
 
     @property
-    def chat(self) -> str:
+    def chat_key(self) -> str:
         """Return the key of an ordinary session, once one is known."""
 
     @property
@@ -26,7 +26,7 @@ class Driver(Stopper, Protocol):
 
     def attach(self, recorder: Recorder, preflight: Preflight) -> None: ...
 
-    async def perform(self, request: TurnRequest) -> Observation: ...
+    async def run_turn(self, request: TurnRequest) -> Observation: ...
 
     async def close(self) -> bool:
         """Clean up, and return whether nothing was left behind."""

@@ -36,7 +36,7 @@ _ROUNDED = re.compile(r"(?:about|roughly|approx\w*|nearly|almost|under|约|近|�
 _GIVEN_HOURS = (1, 6, 8, 12)  # These come from the problem itself, or from "each hour".
 
 
-def gives_right_answer(reply: str) -> bool:
+def has_right_answer(reply: str) -> bool:
     text = _normalise(reply)
     for mark in reversed([*_ANSWER_MARK.finditer(text)]):
         if statements := _find_statements(text[mark.end() :]):

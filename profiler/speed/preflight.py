@@ -8,8 +8,8 @@ import psutil
 
 from ..core.json_access import get_count, get_string
 from ..llm import tokenizer
-from ..openclaw.config.tool_policy import UNNAMED
-from ..openclaw.events.messages import CLAUDE_CODE, OWN_RUNTIME, public_name
+from ..openclaw.config.tool_policy import UNKNOWN_RULE_KEY
+from ..openclaw.events.messages import CLAUDE_CODE, OWN_RUNTIME, strip_model_path
 from ..openclaw.rpc import facts as gateway_facts
 from ..openclaw.rpc import prompt_size
 from ..openclaw.rpc.client import Connection
@@ -31,10 +31,10 @@ from .results.schema import (
     GatewaySetup,
     System,
 )
-from .token_budget import turn_limit
+from .token_budget import compute_turn_limit
 
 # The control runs first. If the first subagent is slower only for being first, the cap on the ratio absorbs that.
-ROUND = (CONTROL, *TESTS)
+ROUND_TESTS = (CONTROL, *TESTS)
 # This holds for any number of rounds, since even a healthy gateway sometimes takes 1-2 s longer to prepare a turn.
 PROBE_TURNS = 3
 _MODEL_CALLS = {CONTROL: 1, GENERATION: 1, REASONING: 1, SEARCH: 2, FILE_CHAIN: 4, COMMAND_CHAIN: 3, RECOVERY: 3}
@@ -54,34 +54,36 @@ class MissingTool:
 @dataclass(frozen=True)
 class Preflight:
     facts: GatewayFacts
-    ledger: PromptCounter
-    gateway: psutil.Process | None
+    prompt_counter: PromptCounter
+    gateway_process: psutil.Process | None
     system: System
     setup: GatewaySetup
     model: str  # The model that is expected to answer.
     prompt_tokens: int  # An estimate.
     # Known once a subagent has run: the model that answered it, and the tools that the gateway says it lacked.
-    answering: str | None = None
-    subagent_lacks: frozenset[str] = frozenset()
+    fallback_model: str | None = None
+    subagent_missing_tools: frozenset[str] = frozenset()
 
     @property
     def model_label(self) -> str:
-        return public_name(self.model)
+        return strip_model_path(self.model)
 
     @property
-    def counter(self) -> tokenizer.TokenCounter:
-        return self.ledger.counter
+    def token_counter(self) -> tokenizer.TokenCounter:
+        return self.prompt_counter.token_counter
 
     @property
     def runtime(self) -> str:
-        return self.facts.runtime_of(self.model)
+        return self.facts.get_runtime(self.model)
 
-    def lacking(self, test: str) -> MissingTool | None:
+    def find_missing_tool(self, test: str) -> MissingTool | None:
         """Return the reason why the set-up cannot run a test, or None if it can."""
         if test == BARE and self.runtime != OWN_RUNTIME:  # OpenClaw would bypass the runtime and call the provider.
             return MissingTool("other_runtime")
-        needed = sorted(prompts.TOOLS.get(test, set()))
-        withheld = dict.fromkeys(self.subagent_lacks, UNNAMED) | self.facts.withheld(self.answering or self.model)
+        needed = sorted(prompts.REQUIRED_TOOLS.get(test, set()))
+        withheld = dict.fromkeys(self.subagent_missing_tools, UNKNOWN_RULE_KEY) | self.facts.find_withheld_tools(
+            self.fallback_model or self.model
+        )
         if tool := next((tool for tool in needed if tool in withheld), None):
             return MissingTool(f"lacks_{tool}", withheld[tool])
         # Another runtime reports its own search as a tool. A model's own search leaves no event.
@@ -95,15 +97,18 @@ class Preflight:
 
     @property
     def round_tokens(self) -> float:
-        return sum(_MODEL_CALLS[test] for test in ROUND if not self.lacking(test)) * self.subagent_prompt_tokens
+        return (
+            sum(_MODEL_CALLS[test] for test in ROUND_TESTS if not self.find_missing_tool(test))
+            * self.subagent_prompt_tokens
+        )
 
     @property
     def subagent_prompt_tokens(self) -> int:
         return round(self.prompt_tokens * _SUBAGENT_SHARE)
 
-    def expected_tokens(self, rounds: int, *, by_agent: bool) -> int:
+    def estimate_tokens(self, rounds: int, *, by_agent: bool) -> int:
         """Estimate a run's prompt tokens, assuming that neither the model nor the agent makes extra calls."""
-        tests = [test for test in ROUND if not self.lacking(test)]
+        tests = [test for test in ROUND_TESTS if not self.find_missing_tool(test)]
         children = rounds * self.round_tokens
         spawns = rounds * len(tests)
         chat = (2 * spawns + 3) * (
@@ -112,29 +117,29 @@ class Preflight:
         ordinary = (PROBE_TURNS + 2) * self.prompt_tokens  # The 2 are the warm-up and the follow-up.
         return int(round(children + (chat if by_agent else ordinary), -3))
 
-    def token_limit(self, plan: BenchmarkPlan, *, by_agent: bool) -> int:
+    def compute_token_limit(self, plan: BenchmarkPlan, *, by_agent: bool) -> int:
         """Return the run's token limit.
 
         The default leaves room for a model that needs more calls, and for one test in each round that loops.
         """
         margin = _MARGIN if self.runtime == OWN_RUNTIME else _MARGIN_OTHER_RUNTIME
-        loops = plan.rounds * turn_limit(self.subagent_prompt_tokens)
-        return plan.max_tokens or int(round(margin * self.expected_tokens(plan.rounds, by_agent=by_agent) + loops, -5))
+        loops = plan.rounds * compute_turn_limit(self.subagent_prompt_tokens)
+        return plan.max_tokens or int(round(margin * self.estimate_tokens(plan.rounds, by_agent=by_agent) + loops, -5))
 
 
-async def check(connection: Connection, plan: BenchmarkPlan) -> Preflight:
+async def run_preflight(connection: Connection, plan: BenchmarkPlan) -> Preflight:
     counter = tokenizer.TokenCounter()
-    facts = await gateway_facts.gather(connection, plan.agent)
+    facts = await gateway_facts.fetch_facts(connection, plan.agent)
     prompt_counter = PromptCounter(
-        facts.workspace_texts, facts.skill_texts, facts.mcp_servers, counter, facts.own_runtime
+        facts.workspace_texts, facts.skill_texts, facts.mcp_servers, counter, facts.uses_own_runtime
     )
     endpoint = connection.endpoint
-    gateway = host.gateway_process(urlsplit(endpoint.url).port if endpoint.on_loopback else None)
+    gateway = host.find_gateway_process(urlsplit(endpoint.url).port if endpoint.is_on_loopback else None)
     return Preflight(
         facts=facts,
-        ledger=prompt_counter,
-        gateway=gateway,
-        system=_describe_system(facts, gateway, is_local=endpoint.on_loopback),
+        prompt_counter=prompt_counter,
+        gateway_process=gateway,
+        system=_describe_system(facts, gateway, is_local=endpoint.is_on_loopback),
         setup=GatewaySetup(
             search_provider=facts.search_provider,
             compaction=facts.compaction,
@@ -143,31 +148,33 @@ async def check(connection: Connection, plan: BenchmarkPlan) -> Preflight:
             mcp_servers=facts.mcp_servers,
             workspace_file_bytes=_count_bytes(facts.workspace_texts),
             heartbeat=facts.heartbeat,
-            fallbacks=[] if plan.model else [public_name(ref) for ref in facts.fallbacks()],
+            fallbacks=[] if plan.model else [strip_model_path(ref) for ref in facts.list_fallbacks()],
             confirmed_settings=facts.confirmed_settings,
         ),
         model=facts.resolve_alias(plan.model or facts.subagent_model or facts.model),
-        prompt_tokens=prompt_counter.total(facts.prompt),
+        prompt_tokens=prompt_counter.count_total(facts.prompt),
     )
 
 
-async def after_a_turn(connection: Connection, preflight: Preflight, subagent: str, model: str | None) -> Preflight:
+async def refresh_preflight(
+    connection: Connection, preflight: Preflight, subagent: str, model: str | None
+) -> Preflight:
     """Update the pre-flight from the gateway with what is known only after a real subagent has run."""
-    missing_tools = await gateway_facts.tools_missing(connection, subagent)
+    missing_tools = await gateway_facts.fetch_missing_tools(connection, subagent)
     if preflight.runtime == CLAUDE_CODE:
         missing_tools -= {"exec", "read"}
     if preflight.facts.search_provider in (None, "auto", "native"):  # Search may then be missing without any policy.
         missing_tools -= {"web_search"}
     fallback = model if model in preflight.setup.fallbacks else None
-    preflight = replace(preflight, answering=fallback, subagent_lacks=frozenset(missing_tools))
+    preflight = replace(preflight, fallback_model=fallback, subagent_missing_tools=frozenset(missing_tools))
     if preflight.facts.workspace_texts:
         return preflight
     # OpenClaw writes its template files at a workspace's first turn, which may come after the pre-flight.
-    texts = await prompt_size.workspace_texts(connection, preflight.facts.agent)
+    texts = await prompt_size.fetch_workspace_texts(connection, preflight.facts.agent)
     return replace(
         preflight,
         facts=replace(preflight.facts, workspace_texts=texts),
-        ledger=replace(preflight.ledger, files=texts),
+        prompt_counter=replace(preflight.prompt_counter, files=texts),
         setup=preflight.setup.model_copy(update={"workspace_file_bytes": _count_bytes(texts)}),
     )
 
@@ -183,7 +190,7 @@ def _describe_system(facts: GatewayFacts, gateway: psutil.Process | None, *, is_
         os=get_string(reported, "osLabel") or None,
         arch=get_string(reported, "arch") or None,
         openclaw_version=facts.release.version,
-        node_version=get_string(reported, "nodeVersion") or host.node_version(gateway),
+        node_version=get_string(reported, "nodeVersion") or host.query_node_version(gateway),
         skill_count=len(facts.skills) if facts.skills_known else None,
         python_version=platform.python_version(),
         cpu_count=get_count(reported, "cpuCount") or None,

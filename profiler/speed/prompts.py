@@ -18,13 +18,13 @@ from .results.schema import (
     WARM_UP,
 )
 
-NAMES = {
+TEST_NAMES = {
     "zh": dict(zip(TESTS, ("生成速度", "推理与首字", "搜索工具", "文件读写", "多步命令", "出错恢复"), strict=True)),
     "en": dict(
         zip(TESTS, ("Generation", "Reasoning", "Search", "File chain", "Command chain", "Recovery"), strict=True)
     ),
 }
-TOOLS = {
+REQUIRED_TOOLS = {
     SEARCH: {"web_search"},
     FILE_CHAIN: {"exec", "read"},
     COMMAND_CHAIN: {"exec"},
@@ -117,16 +117,18 @@ class Question:
     file_text: str
 
 
-def fingerprint(language: str) -> str:
+def hash_prompts(language: str) -> str:
     templates = "\n".join(text for test, text in _TEMPLATES[language].items() if test in TESTS)
     return hashlib.sha256(templates.encode()).hexdigest()[:12]
 
 
-def is_ours(message: str) -> bool:
+def is_benchmark_prompt(message: str) -> bool:
     return any(text.partition("{")[0][:60] in message for texts in _TEMPLATES.values() for text in texts.values())
 
 
-def question(test: str, round_number: int, *, run_id: str, language: str, error_url: str, folder: str) -> Question:
+def build_question(
+    test: str, round_number: int, *, run_id: str, language: str, error_url: str, folder: str
+) -> Question:
     topic = _TOPICS[(random.Random(run_id).randrange(len(_TOPICS)) + 111 * round_number) % len(_TOPICS)]
     file, text = f"{folder}clawprof_{run_id}_{round_number}.txt", f"probe{run_id[::-1]}{round_number}"
     template = _TEMPLATES[language][GENERATION if test == CONTROL else WARM_UP if test in PROBES else test]

@@ -17,14 +17,14 @@ from ..openclaw.rpc import client, prep_stages
 from ..openclaw.rpc.endpoint import Endpoint
 from ..openclaw.rpc.identity import DRIVER, READER
 from ..openclaw.rpc.recorder import Recorder
-from ..openclaw.rpc.turn_request import TurnRequest, label
+from ..openclaw.rpc.turn_request import TurnRequest, make_label
 from . import checks, prompts
-from .budgeted_turns import LOOPED, BudgetedTurns
+from .budgeted_turns import LOOP_REASON, BudgetedTurns
 from .driver import Driver
 from .measurement import host, initial_context
-from .measurement.build_result import assemble
+from .measurement.build_result import build_result
 from .plan import BenchmarkPlan
-from .preflight import PROBE_TURNS, ROUND, Preflight, after_a_turn, check
+from .preflight import PROBE_TURNS, ROUND_TESTS, Preflight, refresh_preflight, run_preflight
 from .results.schema import (
     BARE,
     CHAT,
@@ -47,13 +47,13 @@ _MAX_FAILED_TURNS = 3
 
 
 class RoundProgress(Protocol):
-    def began(self, test: str, round_number: int) -> None: ...
+    def on_test_start(self, test: str, round_number: int) -> None: ...
 
-    def finished(self, sample: Sample) -> None: ...
+    def on_test_end(self, sample: Sample) -> None: ...
 
 
 @asynccontextmanager
-async def opened(
+async def open_rounds(
     endpoint: Endpoint, driver: Driver, plan: BenchmarkPlan, progress: RoundProgress, budget: TokenBudget | None = None
 ) -> AsyncIterator["Rounds"]:
     """Connect to the gateway and run the pre-flight checks, without calling the model.
@@ -61,19 +61,19 @@ async def opened(
     Pass `budget` to share one between runs. Otherwise the run gets its own.
     """
     async with client.connect(endpoint, DRIVER if driver.name == "terminal" else READER) as connection:
-        preflight = await check(connection, plan)
-        recorder = Recorder(connection, preflight.counter, preflight.runtime)
+        preflight = await run_preflight(connection, plan)
+        recorder = Recorder(connection, preflight.token_counter, preflight.runtime)
         driver.attach(recorder, preflight)
         await recorder.subscribe()
         model_port = preflight.facts.describe_model(preflight.model).loopback_port
-        sampler = host.HostSampler(preflight.gateway, preflight.facts, model_port)
+        sampler = host.HostSampler(preflight.gateway_process, preflight.facts, model_port)
         sampling = asyncio.create_task(sampler.run())
-        budget = budget or TokenBudget(preflight.token_limit(plan, by_agent=driver.name == "agent"))
+        budget = budget or TokenBudget(preflight.compute_token_limit(plan, by_agent=driver.name == "agent"))
         try:
             yield Rounds(recorder, driver, plan, preflight, sampler, progress, budget)
         finally:
             sampling.cancel()
-            runtime_processes.end_for_sessions(preflight.gateway, recorder.runtime_sessions)
+            runtime_processes.terminate_for_sessions(preflight.gateway_process, recorder.runtime_sessions)
 
 
 class Rounds:
@@ -90,7 +90,7 @@ class Rounds:
         self._budgeted_turns = BudgetedTurns(recorder, driver, plan, budget)
         self._recorder, self._connection = recorder, recorder.connection
         self._driver, self._plan = driver, plan
-        self.checked, self._sampler, self._progress = preflight, sampler, progress
+        self.preflight, self._sampler, self._progress = preflight, sampler, progress
         self._run = BenchmarkRun(
             id=plan.run_id,
             started_at=datetime.now(timezone.utc),
@@ -98,8 +98,8 @@ class Rounds:
             driver=driver.name,
             rounds_planned=plan.rounds,
             prompts=plan.prompts,
-            prompts_hash=prompts.fingerprint(plan.prompts),
-            token_counter=preflight.counter.method,
+            prompts_hash=prompts.hash_prompts(plan.prompts),
+            token_counter=preflight.token_counter.method,
         )
         self.samples: list[Sample] = []
         self._turns_by_run: dict[str, Turn] = {}
@@ -109,21 +109,21 @@ class Rounds:
     async def warm_up(self) -> None:
         await self._run_and_record(WARM_UP, 0)
 
-    async def prime(self) -> None:
+    async def prime_cache(self) -> None:
         """Put both kinds of subagent prompt into the provider's cache, so that round 1 is like the others."""
         for test in (CONTROL, GENERATION):
-            self._progress.finished(await self._run_test(test, 0))
+            self._progress.on_test_end(await self._run_test(test, 0))
 
-    async def round(self, number: int) -> None:
-        for test in ROUND:
+    async def run_round(self, number: int) -> None:
+        for test in ROUND_TESTS:
             await self._run_and_record(test, number)
 
-    async def read_stages(self) -> None:
-        for run_id, stage in (await prep_stages.slowest(self._connection)).items():
+    async def fetch_slowest_stages(self) -> None:
+        for run_id, stage in (await prep_stages.fetch_slowest_stages(self._connection)).items():
             if run_id in self._turns_by_run:
                 self._turns_by_run[run_id].slowest_stage = stage
 
-    async def probe(self) -> None:
+    async def run_probes(self) -> None:
         """Run the probe turns, none of which can fail the run.
 
         Call this after the rounds, so that the probes do not disturb a local model's prompt cache during them.
@@ -131,7 +131,7 @@ class Rounds:
         numbers = range(1, PROBE_TURNS + 1)
         for series in ([*((CHAT, n) for n in numbers), (FOLLOW_UP, 1)], [(BARE, n) for n in numbers]):
             for test, number in series:
-                if self.checked.lacking(test):
+                if self.preflight.find_missing_tool(test):
                     break
                 try:
                     await self._run_and_record(test, number)
@@ -141,29 +141,29 @@ class Rounds:
                     break
 
     async def _run_and_record(self, test: str, number: int) -> None:
-        self._progress.began(test, number)
-        if missing := self.checked.lacking(test):
+        self._progress.on_test_start(test, number)
+        if missing := self.preflight.find_missing_tool(test):
             sample = Sample(round=number, test=test, status="skipped", reason=missing.reason, policy=missing.policy)
             _log.debug("Skipping test %s: %s", test, missing.reason)
         else:
             sample = await self._run_test(test, number)
         self.samples.append(sample)
-        self._progress.finished(sample)
+        self._progress.on_test_end(sample)
         self._raise_if_model_keeps_failing(sample)
 
     async def _run_test(self, test: str, number: int) -> Sample:
-        plan, facts = self._plan, self.checked.facts
-        question = prompts.question(
+        plan, facts = self._plan, self.preflight.facts
+        question = prompts.build_question(
             test,
             number,
             run_id=plan.run_id,
             language=plan.prompts,
             error_url=plan.error_url,
-            folder="" if facts.confined else "/tmp/",
+            folder="" if facts.is_confined_to_workspace else "/tmp/",
         )
         request = TurnRequest(
             task=question.prompt,
-            label=label(plan.run_id, number, test),
+            label=make_label(plan.run_id, number, test),
             timeout_s=plan.timeout_s,
             light=test == CONTROL,
             ordinary=test == WARM_UP or test in PROBES,
@@ -171,36 +171,36 @@ class Rounds:
             bare=test == BARE,
             agent=plan.agent,
             # A probe says something about the tests only if it is answered by the same model.
-            model=(self.checked.answering if test in PROBES else None) or plan.model,
+            model=(self.preflight.fallback_model if test in PROBES else None) or plan.model,
             thinking=plan.thinking,
         )
         _log.debug("Starting the turn %s", request.label)
         try:
-            observation, looped = await self._budgeted_turns.perform(request, self.checked)
+            observation, looped = await self._budgeted_turns.run_turn(request, self.preflight)
         finally:
             if test == FILE_CHAIN:  # The model may not have got as far as its `rm`.
                 with suppress(OSError):
                     Path(facts.workspace, question.file).unlink()
         self._turns_by_run[observation.run_id] = observation.turn
-        if observation.turn.answered and test in (CONTROL, GENERATION) and not self._reports:
+        if observation.turn.answered_calls and test in (CONTROL, GENERATION) and not self._reports:
             self._subagents[test] = observation.key
             if test == GENERATION:
-                model = observation.turn.answered[-1].model
-                self.checked = await after_a_turn(self._connection, self.checked, observation.key, model)
-                chat = self._driver.chat
-                self._reports = await initial_context.read_reports(
-                    self._connection, self.checked, chat, self._subagents
+                model = observation.turn.answered_calls[-1].model
+                self.preflight = await refresh_preflight(self._connection, self.preflight, observation.key, model)
+                chat = self._driver.chat_key
+                self._reports = await initial_context.fetch_prompt_reports(
+                    self._connection, self.preflight, chat, self._subagents
                 )
         if test not in (WARM_UP, CHAT):  # A chat may get a second message, which needs its warm process.
-            runtime_processes.end_for_sessions(self.checked.gateway, self._recorder.runtime_sessions)
+            runtime_processes.terminate_for_sessions(self.preflight.gateway_process, self._recorder.runtime_sessions)
         limits = checks.ToolLimits(
-            approval=tool_policy.approval_key(facts.config, facts.agent),
-            sandbox=tool_policy.sandbox_key(facts.config, facts.agent, subagent=True),
+            approval=tool_policy.find_approval_key(facts.config, facts.agent),
+            sandbox=tool_policy.find_sandbox_key(facts.config, facts.agent, subagent=True),
             has_search=facts.search_provider not in (None, "native"),
         )
-        sample = checks.sample_of(observation, question, limits)
+        sample = checks.build_sample(observation, question, limits)
         if looped:
-            sample.status, sample.reason, sample.policy = "failed", LOOPED, None
+            sample.status, sample.reason, sample.policy = "failed", LOOP_REASON, None
         _log_turn(request.label, observation.turn, sample)
         return sample
 
@@ -213,20 +213,24 @@ class Rounds:
         if warm_up_failed or (len(turns) >= _MAX_FAILED_TURNS and all(turn.outcome != "ok" for turn in turns)):
             raise _explain_model_failure(last, self._plan.timeout_s)
 
-    def result(self, stopped: str | None) -> Result:
+    def build_result(self, stopped: str | None) -> Result:
         reports, chat_calls = self._reports, self._driver.chat_calls
-        breakdown = initial_context.of_run(self.checked.ledger, reports, chat_calls, self.samples) if reports else None
-        return assemble(
+        breakdown = (
+            initial_context.build_run_breakdown(self.preflight.prompt_counter, reports, chat_calls, self.samples)
+            if reports
+            else None
+        )
+        return build_result(
             self._run.model_copy(update={"stopped": stopped}),
             self._plan,
-            self.checked,
+            self.preflight,
             self.samples,
             breakdown,
             self._driver.chat_prep_ms,
-            self._sampler.summary(),
+            self._sampler.summarise(),
         )
 
-    def unscored(self) -> ClawprofError:
+    def explain_missing_score(self) -> ClawprofError:
         """Return an error that explains why Test 1 gave no timings."""
         return _explain_model_failure(next(s for s in self.samples if s.test == GENERATION), self._plan.timeout_s)
 
@@ -242,7 +246,7 @@ def _log_turn(turn_label: str, turn: Turn, sample: Sample) -> None:
 
 def _explain_model_failure(sample: Sample, timeout_s: float) -> ClawprofError:
     turn = sample.turn
-    if sample.reason == LOOPED:
+    if sample.reason == LOOP_REASON:
         return ModelFailed("model_loops")
     if turn is None or turn.outcome == "timeout":
         return ModelFailed("model_hangs", seconds=f"{timeout_s:g}")

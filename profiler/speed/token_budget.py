@@ -24,12 +24,12 @@ class TokenBudget:
     reserved: float = 0
 
     @property
-    def left(self) -> float:
+    def remaining(self) -> float:
         return self.limit - self.spent - self.reserved
 
     def allows(self, tokens: float) -> bool:
-        return tokens <= self.left
+        return tokens <= self.remaining
 
 
-def turn_limit(first_prompt_tokens: float) -> int:
+def compute_turn_limit(first_prompt_tokens: float) -> int:
     return round(max(_MIN_TURN_LIMIT, _MAX_PROMPTS_PER_TURN * first_prompt_tokens))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, variance
 
-from ..core.statistics import MIN_ROUNDS, t_point
+from ..core.statistics import MIN_ROUNDS, compute_t_critical
 from .run_format import PlannedTask
 
 # Each stratum is a weight and a group of values.
@@ -41,7 +41,7 @@ def compute_mean(strata: Strata) -> Mean | None:
     if sum(shares) < 1e-24:
         return Mean(value, None)
     freedom = sum(shares) ** 2 / sum(share**2 / (size - 1) for share, size in zip(shares, sizes, strict=True))
-    return Mean(value, t_point(round(freedom, 2)) * math.sqrt(sum(shares)))
+    return Mean(value, compute_t_critical(round(freedom, 2)) * math.sqrt(sum(shares)))
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ _PROVIDER_FAULTS = {"auth", "billing", "rate_limit", "server", "unknown", "conne
 
 
 def _shorten(detail: str | None) -> str | None:
-    return paths.portable_text(detail)[:300] if detail else None
+    return paths.abbreviate_home_in_text(detail)[:300] if detail else None
 
 
 def disqualify(attempt: Attempt, status: Status, reason: str, detail: str | None = None) -> None:
@@ -37,7 +37,7 @@ def conclude(attempt: Attempt, last: Observation) -> None:
         disqualify(attempt, "error", f"model_{turn.error}", said or None)
     elif turn.outcome == "error":
         attempt.status, attempt.reason, attempt.detail = "error", f"model_{turn.error}", _shorten(said)
-    elif turn.outcome == "timeout" and not turn.answered and len(turn.calls) > 1:  # It spent the time on retries.
+    elif turn.outcome == "timeout" and not turn.answered_calls and len(turn.calls) > 1:  # It spent the time on retries.
         disqualify(attempt, "error", "model_retries", said or None)
     else:
         attempt.status = turn.outcome
@@ -73,7 +73,7 @@ def _get_usage(message: Message) -> AttemptUsage:
 def add_up(attempt: Attempt, turns: list[Turn], messages: list[Json]) -> None:
     time_ms: Counter[str] = Counter()
     for turn in turns:
-        time_ms.update({phase: round(ms) for phase, ms in turn.split().items() if ms})
+        time_ms.update({phase: round(ms) for phase, ms in turn.sum_by_phase().items() if ms})
     attempt.time_ms = None if any(UNTIMED in turn.marks for turn in turns) else dict(time_ms)
     attempt.usage = total(
         _get_usage(m) for m in decode_messages(messages) if m.kind == "model" and (m.usage.total or not m.failed)

@@ -111,7 +111,7 @@ class Engine:
                 self._finished.put_nowait((task, skipped, False))
             else:
                 if not (stored and stored.cut_short):  # That one stays to be looked at, until it is made again.
-                    folders.remove(place.path)
+                    folders.delete_tree(place.path)
                 self._waiting.append((task, sample))
         await run_together([self._work_all(pool), *(self._grade_all() for _ in range(self.graders))])
         if self._stop and self._waiting and not (self.budget.reached or self.budget.cost_unknown):
@@ -186,7 +186,7 @@ class Engine:
             await worker.prepare(task)
             _log.debug("Starting attempt %d at %s, with up to %.0f tokens", sample, task.id, grant.allowance.tokens)
             self.progress.on_start()
-            folders.remove(place.path)
+            folders.delete_tree(place.path)
             attempt = await worker.attempt(task, sample, place, grant.allowance)
         except (Unavailable, WorkerLost) as failure:
             self.budget.settle(grant, None, lost=isinstance(failure, WorkerLost))

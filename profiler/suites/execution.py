@@ -30,7 +30,7 @@ def open_plans(
     """Plan every run at once, so that a wrong name for the last model is refused before the first costs anything."""
     if given.scheduler:
         worker_pool.require_dask()
-    plans, budget, user = [], SuiteBudget(), replace(user, keys_elsewhere=given.scheduler is not None)
+    plans, budget, user = [], SuiteBudget(), replace(user, uses_key_references=given.scheduler is not None)
     with ExitStack() as stack:
         for options, group in series.split(suite.name, given):
             folder = run_plan.choose_folder(suite.name, options)

@@ -46,7 +46,7 @@ def _read_file(path: Path, env: Mapping[str, str]) -> RawOptions:
         items = value if is_list(fields[key]) and isinstance(value, list) else [value]
         if not all(isinstance(item, str) and "\0" not in item for item in items):
             raise BadInput("option_value", place=f"{path}: {typed}", reason="Input should be a single value")
-        values[key] = config_file.filled(items if is_list(fields[key]) else value, env, path)
+        values[key] = config_file.substitute_variables(items if is_list(fields[key]) else value, env, path)
     return _resolve_paths(values, path.parent)
 
 

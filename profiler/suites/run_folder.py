@@ -11,9 +11,9 @@ from pydantic import ValidationError
 
 from ..core import folders, reading, writing
 from ..core.errors import BadInput
-from ..core.format_versions import refuse_newer
+from ..core.format_versions import check_format_version
 from ..core.json_access import Json, get_dict
-from ..core.record import Record, first_fault
+from ..core.record import Record, describe_first_error
 from .run_format import SCHEMA_VERSION, Attempt, Row, SuiteRun
 
 R = TypeVar("R", bound=Record)
@@ -21,11 +21,11 @@ MAX_ROWS_BYTES = 256 << 20
 
 
 def validate_record(kind: type[R], content: Any, place: object, version: int = SCHEMA_VERSION) -> R:
-    refuse_newer(content, version, place)
+    check_format_version(content, version, place)
     try:
         return kind.model_validate(content)
     except ValidationError as error:
-        raise BadInput("run_damaged", path=place, key=first_fault(error)["key"] or "–") from None
+        raise BadInput("run_damaged", path=place, key=describe_first_error(error)["key"] or "–") from None
 
 
 def encode_line(content: Json) -> bytes:
@@ -41,12 +41,12 @@ class AttemptFolder:
         self._record = path / self.RECORD
 
     def save(self, attempt: Attempt, events: Iterable[Json]) -> None:
-        writing.replace(self.transcript, b"".join(map(encode_line, events)))
+        writing.write_atomically(self.transcript, b"".join(map(encode_line, events)))
         self.conclude(attempt)
 
     def conclude(self, attempt: Attempt) -> None:
         """The record goes last: a folder without one is that of an attempt that did not finish."""
-        writing.replace(self._record, encode_line(attempt.model_dump()))
+        writing.write_atomically(self._record, encode_line(attempt.model_dump()))
 
     def attempt(self) -> Attempt | None:
         if not self._record.exists():
@@ -87,15 +87,15 @@ class RunFolder:
         return os.path.isfile(self._run)
 
     def lock(self) -> AbstractContextManager[None]:
-        return folders.held(self.path / ".lock", BadInput("run_busy", path=self.path))
+        return folders.acquire_lock(self.path / ".lock", BadInput("run_busy", path=self.path))
 
     def run(self) -> SuiteRun:
-        refuse_newer(reading.object_or_empty(self.report_file), SCHEMA_VERSION, self.report_file)
+        check_format_version(reading.read_object_or_empty(self.report_file), SCHEMA_VERSION, self.report_file)
         return validate_record(SuiteRun, reading.read_json(self._run), self._run)
 
     def save(self, run: SuiteRun) -> None:
-        writing.replace(self._run, writing.as_json(run.model_dump()))
-        with writing.writing_to(self._rows):
+        writing.write_atomically(self._run, writing.format_json(run.model_dump()))
+        with writing.report_write_errors(self._rows):
             self._rows.touch()
 
     @property
@@ -127,11 +127,11 @@ class RunFolder:
             yield validate_record(Row, content, f"{self._rows}:{number}")
 
     def append(self, row: Row) -> None:
-        with writing.writing_to(self._rows), self._rows.open("a+b") as file:
+        with writing.report_write_errors(self._rows), self._rows.open("a+b") as file:
             file.seek(max(file.tell() - 1, 0))
             file.write((b"" if file.read(1) in (b"", b"\n") else b"\n") + encode_line(row.model_dump()))
             file.flush()
             os.fsync(file.fileno())
 
     def rewrite(self, rows: Iterable[Row]) -> None:
-        writing.replace(self._rows, b"".join(encode_line(row.model_dump()) for row in rows))
+        writing.write_atomically(self._rows, b"".join(encode_line(row.model_dump()) for row in rows))

@@ -13,9 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from pydantic.fields import FieldInfo
 
 from ..core import paths
-from ..core.addresses import is_address, is_nearby
+from ..core.addresses import is_private_host, is_valid_url
 from ..core.errors import BadInput
-from ..core.record import first_fault
+from ..core.record import describe_first_error
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Workers = Annotated[int, Field(ge=1, le=4096)]
@@ -57,7 +57,7 @@ def make_absolute(name: str, folder: Path = Path()) -> str:
 def _is_private(host: str) -> bool:
     """A name that does not resolve counts as private. It fails later, like any scheduler that cannot be reached."""
     try:
-        return is_nearby(host) or is_nearby(socket.gethostbyname(host))
+        return is_private_host(host) or is_private_host(socket.gethostbyname(host))
     except (OSError, ValueError):
         return True
 
@@ -126,7 +126,7 @@ class SuiteOptions(BaseModel):
     @classmethod
     def _check_scheduler(cls, address: str) -> str:
         whole = address if "://" in address else f"tcp://{address}"
-        if not is_address(whole, ("tcp", "tls")) or not urlsplit(whole).port:
+        if not is_valid_url(whole, ("tcp", "tls")) or not urlsplit(whole).port:
             raise ValueError("should be tcp://HOST:PORT or tls://HOST:PORT")
         if whole.startswith("tcp") and not _is_private(urlsplit(whole).hostname or ""):
             raise ValueError("should be tls:// on a public address, or anyone on the way could run code here")
@@ -135,7 +135,7 @@ class SuiteOptions(BaseModel):
     @field_validator("api_base")
     @classmethod
     def _check_address(cls, url: str) -> str:
-        if not is_address(url):
+        if not is_valid_url(url):
             raise ValueError("should be an http(s) address")
         return url
 
@@ -152,7 +152,7 @@ class SuiteOptions(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            fault = first_fault(error)
+            fault = describe_first_error(error)
             key = fault["key"].partition(".")[0]
             place = f"{file}: {key}" if file else spell_flag(key)
             raise BadInput("option_value", place=place, reason=fault["reason"]) from None
@@ -179,8 +179,8 @@ class SuiteOptions(BaseModel):
         kept = {key: value for key, value in self.given.items() if key not in self.NOT_STORED}
         if re.search("[@?]", self.api_base or ""):
             del kept["api_base"]
-        kept["suite"] = paths.portable(Path(self.suite))
-        return map_paths(kept, collect_fields([type(self)]), paths.portable)
+        kept["suite"] = paths.abbreviate_home(Path(self.suite))
+        return map_paths(kept, collect_fields([type(self)]), paths.abbreviate_home)
 
 
 def collect_fields(types: Iterable[type[SuiteOptions]]) -> dict[str, FieldInfo]:

@@ -161,7 +161,7 @@ def build_record(suite: str, options: SuiteOptions, setup: SuiteSetup, origin: O
 
 
 def get_output(options: SuiteOptions) -> Path:
-    return options.output or paths.home() / "suites"
+    return options.output or paths.get_home_dir() / "suites"
 
 
 def read_stored_runs(suite: str, options: SuiteOptions, prefix: str = "") -> list[tuple[RunFolder, SuiteRun]]:

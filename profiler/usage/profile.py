@@ -9,18 +9,18 @@ from itertools import pairwise
 
 from ..core.statistics import median_of_known
 from ..core.turn import Phase, Turn
-from ..llm.prices import cost_usd
+from ..llm.prices import compute_cost_usd
 from ..openclaw.config.pricing import PriceBook
 from ..openclaw.events.messages import OWN_RUNTIME
 from ..openclaw.events.past_turns import ORIGINS, CallSpending, Origin, PastTurn
 from ..openclaw.past.past_sessions import PastSession
-from ..speed.findings.timing import CacheUse, cache_use, steps
+from ..speed.findings.timing import CacheUse, compute_cache_use, pair_successive_calls
 
 _TOP_COUNT = 10
 # Providers keep a prompt for about five minutes, so a miss after a longer pause is to be expected.
 _CACHE_LIFE_MS = 300_000
 # The phase that corresponds to each part of a past turn.
-PARTS: dict[str, Phase] = {"prep": "prep", "retry": "retry", "model": "wait", "tool": "tool", "other": "other"}
+PHASE_BY_PART: dict[str, Phase] = {"prep": "prep", "retry": "retry", "model": "wait", "tool": "tool", "other": "other"}
 
 
 @dataclass
@@ -63,7 +63,7 @@ class SlowTurn:
 
 
 @dataclass(frozen=True, order=True)
-class Growth:
+class PromptGrowth:
     """How one session's prompt grew, from its first call in the period to its largest."""
 
     peak_tokens: int
@@ -74,45 +74,45 @@ class Growth:
     origin: Origin
 
 
-def day_of(at: float) -> date:
+def to_local_date(at: float) -> date:
     return datetime.fromtimestamp(at / 1000).date()
 
 
 class UsageProfile:
     def __init__(self, days: int, prices: PriceBook | None = None) -> None:
         self.days, self._prices = days, prices
-        self.benchmark = TokenSpending()  # Benchmark sessions are left out of every other figure.
+        self.benchmark_spending = TokenSpending()  # Benchmark sessions are left out of every other figure.
         # The tokens in the gateway's own totals beyond those that could be read, or None if it gave no totals.
         self.remainder_tokens: int | None = None
-        self.by_purpose: Counter[str] = Counter()
+        self.tokens_by_purpose: Counter[str] = Counter()
         self.runtimes: Counter[str] = Counter()
         self.turns_estimated = 0
         self.failed_turns: Counter[tuple[str, int | None]] = Counter()  # By kind of error and status.
-        self.retried: Counter[tuple[str, int | None]] = Counter()  # The failed calls of turns that were answered.
+        self.retried_calls: Counter[tuple[str, int | None]] = Counter()  # The failed calls of turns that were answered.
         self.retried_turns = 0
         # Turns, by the model that failed and the one that answered.
         self.fallbacks: Counter[tuple[str, str]] = Counter()
         self.fallback_ms = 0.0
-        self.sessions = self.damaged = self.partly_read = self.calls_without_usage = 0
+        self.sessions = self.damaged_sessions = self.partly_read_sessions = self.calls_without_usage = 0
         self.turns: Counter[Origin] = Counter()
         self.timed_turns = 0
         self.prep_ms: array[float] = array("d")  # For each timed turn in which it is known.
-        self.spent: dict[date, dict[Origin, TokenSpending]] = defaultdict(lambda: defaultdict(TokenSpending))
+        self.spending_by_day: dict[date, dict[Origin, TokenSpending]] = defaultdict(lambda: defaultdict(TokenSpending))
         self.turn_ms: dict[date, array[float]] = defaultdict(lambda: array("d"))
         self.chat_prompts: dict[date, array[float]] = defaultdict(lambda: array("d"))
-        self.split = dict.fromkeys(PARTS, 0.0)
-        self.slowest: list[SlowTurn] = []
+        self.ms_by_part = dict.fromkeys(PHASE_BY_PART, 0.0)
+        self.slowest_turns: list[SlowTurn] = []
         self.tools: dict[str, ToolRecord] = defaultdict(ToolRecord)
         self.prompt_tokens = self.cache_read_tokens = self.cache_write_tokens = 0
-        self.cache_within = self.cache_across = CacheUse(0, 0, 0)
-        self.growth: list[Growth] = []
+        self.cache_within_turns = self.cache_across_turns = CacheUse(0, 0, 0)
+        self.growth: list[PromptGrowth] = []
         self.compactions = 0
         self.compaction_ms: list[float] = []
         self.skills_read: set[str] = set()
 
     def add(self, session: PastSession) -> None:
-        self.damaged += session.damaged
-        spends = [*session.earlier, *(spend for past in session.turns for spend in past.spends)]
+        self.damaged_sessions += session.damaged
+        spends = [*session.earlier_calls, *(spend for past in session.turns for spend in past.spends)]
         origin = session.turns[-1].origin if session.turns else "chat"
         spends += [
             CallSpending(compaction.at, origin, compaction.usage, compaction.model, "compaction", True)
@@ -120,46 +120,48 @@ class UsageProfile:
         ]
         if session.is_benchmark:
             for spend in spends:
-                self._add_spend(self.benchmark, spend)
+                self._add_spend(self.benchmark_spending, spend)
         if session.is_benchmark or not (session.turns or spends):
             return
         self.sessions += 1
-        self.partly_read += bool(session.earlier)
+        self.partly_read_sessions += bool(session.earlier_calls)
         for spend in spends:
-            self._add_spend(self.spent[day_of(spend.at)][spend.origin], spend)
-            self.by_purpose[spend.purpose] += spend.usage.total
+            self._add_spend(self.spending_by_day[to_local_date(spend.at)][spend.origin], spend)
+            self.tokens_by_purpose[spend.purpose] += spend.usage.total
         for past in session.turns:
             self._add_turn(past)
-        self.cache_across += cache_use(
-            (first.turn.answered[-1], second.turn.answered[0])
+        self.cache_across_turns += compute_cache_use(
+            (first.turn.answered_calls[-1], second.turn.answered_calls[0])
             for first, second in pairwise(session.turns)
-            if first.turn.answered and second.turn.answered
-            if second.at - first.at - first.turn.end_ms + second.turn.answered[0].start_ms < _CACHE_LIFE_MS
+            if first.turn.answered_calls and second.turn.answered_calls
+            if second.at - first.at - first.turn.end_ms + second.turn.answered_calls[0].start_ms < _CACHE_LIFE_MS
             if not any(first.at < compaction.at < second.at + second.turn.end_ms for compaction in session.compactions)
         )
         self.compactions += len(session.compactions)
         self.compaction_ms += [compaction.gap_ms for compaction in session.compactions if compaction.gap_ms is not None]
-        if sizes := [call.prompt_tokens for past in session.turns for call in past.turn.answered if call.prompt_tokens]:
+        if sizes := [
+            call.prompt_tokens for past in session.turns for call in past.turn.answered_calls if call.prompt_tokens
+        ]:
             first, origin = session.turns[0], Counter(past.origin for past in session.turns).most_common(1)[0][0]
-            growth = Growth(max(sizes), sizes[0], first.at, len(session.turns), len(session.compactions), origin)
+            growth = PromptGrowth(max(sizes), sizes[0], first.at, len(session.turns), len(session.compactions), origin)
             self.growth = heapq.nlargest(_TOP_COUNT, [*self.growth, growth])
 
     def _add_spend(self, spent: TokenSpending, spend: CallSpending) -> None:
-        prices = self._prices.of(spend.model) if self._prices and spend.model and not spend.usage.usd else None
-        usd = cost_usd(spend.usage, prices) if prices else spend.usage.usd
+        prices = self._prices.look_up(spend.model) if self._prices and spend.model and not spend.usage.usd else None
+        usd = compute_cost_usd(spend.usage, prices) if prices else spend.usage.usd
         spent.add(spend.usage.total, usd, 0 if usd else spend.usage.total)
 
     def _add_failures(self, turn: Turn) -> None:
         failed = [call for call in turn.calls if call.failed and call.error != "aborted"]
         if turn.outcome == "error" and turn.error != "aborted":
             self.failed_turns[turn.error or "other", turn.calls[-1].http_status] += 1
-        elif failed and turn.answered:
+        elif failed and turn.answered_calls:
             self.retried_turns += 1
-            self.retried.update((call.error or "other", call.http_status) for call in failed)
-            primary, answering = failed[0].model, turn.answered[-1].model
+            self.retried_calls.update((call.error or "other", call.http_status) for call in failed)
+            primary, answering = failed[0].model, turn.answered_calls[-1].model
             if primary and answering and primary != answering:
                 self.fallbacks[primary, answering] += 1
-                self.fallback_ms += turn.split()["retry"]
+                self.fallback_ms += turn.sum_by_phase()["retry"]
 
     def _add_turn(self, past: PastTurn) -> None:
         turn = past.turn
@@ -168,37 +170,37 @@ class UsageProfile:
         self.turns_estimated += any(spend.estimated for spend in past.spends)
         self.turns[past.origin] += 1
         self.skills_read |= past.skills_read
-        self.cache_within += cache_use(steps(turn))
-        for call in turn.answered:
+        self.cache_within_turns += compute_cache_use(pair_successive_calls(turn))
+        for call in turn.answered_calls:
             self.calls_without_usage += not call.prompt_tokens and (turn.runtime == OWN_RUNTIME or not past.spends)
             self.prompt_tokens += call.prompt_tokens or 0
             self.cache_read_tokens += call.cache_read_tokens
             self.cache_write_tokens += call.cache_write_tokens
-        prompt_tokens = next((call.prompt_tokens for call in turn.answered if call.prompt_tokens), 0)
+        prompt_tokens = next((call.prompt_tokens for call in turn.answered_calls if call.prompt_tokens), 0)
         if past.origin == "chat" and prompt_tokens:
-            self.chat_prompts[day_of(past.at)].append(prompt_tokens)
+            self.chat_prompts[to_local_date(past.at)].append(prompt_tokens)
         for tool in turn.real_tools:
             self.tools[tool.name].failures += not tool.ok
             self.tools[tool.name].times_ms.append(tool.end_ms - tool.start_ms if past.timed else -1)
         if not past.timed:
             return
-        phases = turn.split()
-        split = {part: phases[phase] for part, phase in PARTS.items()}
+        phases = turn.sum_by_phase()
+        split = {part: phases[phase] for part, phase in PHASE_BY_PART.items()}
         self.timed_turns += 1
         if past.prep_known:
             self.prep_ms.append(phases["prep"])
         if past.origin == "chat" and turn.outcome == "ok":
-            self.turn_ms[day_of(past.at)].append(turn.end_ms)
+            self.turn_ms[to_local_date(past.at)].append(turn.end_ms)
         for part, ms in split.items():
-            self.split[part] += ms
+            self.ms_by_part[part] += ms
         longest = max(turn.real_tools, key=lambda tool: tool.end_ms - tool.start_ms, default=None)
         name = longest.name if longest else None
         slow = SlowTurn(turn.end_ms, past.at, past.origin, split, len(turn.calls), prompt_tokens, name)
-        self.slowest = heapq.nlargest(_TOP_COUNT, [*self.slowest, slow])
+        self.slowest_turns = heapq.nlargest(_TOP_COUNT, [*self.slowest_turns, slow])
 
-    def total(self, *origins: Origin, day: date | None = None) -> TokenSpending:
+    def sum_spending(self, *origins: Origin, day: date | None = None) -> TokenSpending:
         total = TokenSpending()
-        for by_origin in self.spent.values() if day is None else [self.spent[day]]:
+        for by_origin in self.spending_by_day.values() if day is None else [self.spending_by_day[day]]:
             for origin, spent in by_origin.items():
                 if origin in (origins or ORIGINS):
                     total.add(spent.tokens, spent.usd, spent.unpriced_tokens)
@@ -211,18 +213,18 @@ class UsageProfile:
         return self.runtimes.most_common(1)[0][0] if self.runtimes else OWN_RUNTIME
 
     @property
-    def cache_reported(self) -> bool:
+    def is_cache_reported(self) -> bool:
         return bool(self.cache_read_tokens or self.cache_write_tokens)
 
     @property
     def cache_hit_rate(self) -> float | None:
-        return self.cache_read_tokens / self.prompt_tokens if self.cache_reported else None
+        return self.cache_read_tokens / self.prompt_tokens if self.is_cache_reported else None
 
     @property
-    def usual_chat_prompt(self) -> float | None:
+    def median_chat_prompt_tokens(self) -> float | None:
         return median_of_known([size for sizes in self.chat_prompts.values() for size in sizes])
 
-    def tool_rows(self) -> list[ToolRow]:
+    def summarise_tools(self) -> list[ToolRow]:
         """Summarise each tool, sorted by total time with the longest first."""
         rows = []
         for name, record in self.tools.items():

@@ -9,7 +9,7 @@ from profiler.render.text import Translator, catalogue
 from profiler.speed.report import chat_summary, result_json
 from profiler.speed.report.result_view import ResultView
 from profiler.speed.results.baselines import Baseline
-from profiler.speed.results.loading import load
+from profiler.speed.results.loading import load_result
 from profiler.speed.results.schema import Result
 from profiler.speed.scoring.scorecard import Scorecard
 from tests.support.samples import MEASURED, ROOT, fault_run
@@ -19,7 +19,7 @@ SKILL = (ROOT / "SKILL.md").read_text(encoding="utf-8")
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_the_last_object_fits_however_much_there_is_to_say(language):
-    result, path = load(MEASURED), Path("/long" * 30, "bench.json")
+    result, path = load_result(MEASURED), Path("/long" * 30, "bench.json")
     result.notes = [key.removeprefix("note.") for key in catalogue() if key.startswith("note.")]
     result.prep_ms, result.decode_tok_s, result.tool_exec_ms, result.host.busy = 9000, 5, 9000, True
     card = Scorecard(result, path, Baseline(path, Result.model_validate(fault_run("2026.5.22"))), True, path, path)

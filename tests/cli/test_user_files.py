@@ -11,7 +11,7 @@ import pytest
 from profiler.core.errors import BadInput
 from profiler.openclaw.gateway import provision
 from profiler.speed.results import store
-from profiler.speed.results.loading import load
+from profiler.speed.results.loading import load_result
 from tests.support.samples import HAND_WRITTEN, MEASURED, ROOT, hand_written, write
 
 NOTES = "<!doctype html>\n<html lang=en><p>My notes on clawprof</p><footer>clawprof</footer>"
@@ -20,7 +20,7 @@ WRITERS = [("score", MEASURED), ("trend",), ("board", MEASURED)]
 
 @pytest.fixture(autouse=True)
 def a_stored_result(own_home):
-    store.save(load(MEASURED))
+    store.save(load_result(MEASURED))
 
 
 @pytest.mark.parametrize("name", ["MEMORY.md", "index.html"])
@@ -48,19 +48,19 @@ def test_a_foreign_file_among_the_baselines_is_neither_replaced_nor_removed(claw
 
 
 def test_a_run_keeps_what_was_in_the_place_of_its_latest_result():
-    write(store.latest_path(), {"visitors": 12})
+    write(store.get_latest_path(), {"visitors": 12})
     with pytest.raises(BadInput, match="not_our_metrics"):
         store.check_writable()
-    write(store.latest_path(), hand_written())
-    store.set_latest(load(MEASURED))
-    assert hand_written() in [result.content() for _, result in store.newest_first()]
+    write(store.get_latest_path(), hand_written())
+    store.save_as_latest(load_result(MEASURED))
+    assert hand_written() in [result.to_json() for _, result in store.load_newest_first()]
 
 
 def test_a_download_does_not_empty_a_folder_that_is_not_its_own(monkeypatch, tmp_path):
     monkeypatch.setenv("CLAWPROF_CACHE", str(tmp_path))
     kept = write("node/corepack/settings.json", {})
     with pytest.raises(BadInput, match="cache_occupied"):
-        provision.own_node(print)
+        provision.install_node(print)
     assert kept.exists()
 
 

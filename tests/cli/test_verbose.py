@@ -15,8 +15,8 @@ from profiler.cli.main import cli
 from profiler.core.error_log import log_traceback
 from profiler.core.errors import BadInput
 from profiler.jobs import consent
-from profiler.jobs.job import Job, find
-from profiler.openclaw.gateway.private_gateway import free_port
+from profiler.jobs.job import Job, find_job
+from profiler.openclaw.gateway.private_gateway import find_free_port
 from profiler.simulator.chat import Reply
 from profiler.simulator.server import Simulator
 from tests.support.cua_datasets import dataset, grounding
@@ -41,7 +41,7 @@ def verbose():
 
 @pytest.fixture
 def stopped_gateway():
-    write(".openclaw/openclaw.json", {"gateway": {"port": (port := free_port()), "auth": {"token": SECRET}}})
+    write(".openclaw/openclaw.json", {"gateway": {"port": (port := find_free_port()), "auth": {"token": SECRET}}})
     return f"127.0.0.1:{port}"
 
 
@@ -105,16 +105,16 @@ def test_lines_are_printed_above_a_progress_bar(verbose):
 @pytest.mark.parametrize("flags", [[], ["--verbose"]])
 def test_a_detached_job_logs_to_its_file(clawprof, stopped_gateway, flags):
     assert stopped_gateway in clawprof("start", *flags).json["error"]
-    log = find(None).log.read_text()
+    log = find_job(None).log.read_text()
     assert [stopped_gateway in log, "\nGatewayDown\n" in log, SECRET in log] == [bool(flags), bool(flags), False]
 
 
 def test_the_job_that_a_yes_starts_is_as_verbose_as_its_proposal(verbose, monkeypatch):
     monkeypatch.setattr(Job, "launch", lambda job, request: job.write("request", asdict(request)))
-    proposal = consent.propose("suite", {}, "en")
+    proposal = consent.start_proposal("suite", {}, "en")
     verbose_log.stop()
     proposal.write("state", {"answer": {"confirm": "It costs nothing."}})
-    assert consent.agreed("suite", proposal.id).read_request().verbose
+    assert consent.start_agreed_job("suite", proposal.id).read_request().verbose
 
 
 def test_next_imports_no_heavy_library():

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from profiler.openclaw.gateway.private_gateway import free_port
+from profiler.openclaw.gateway.private_gateway import find_free_port
 from profiler.simulator.server import Simulator
 from tests.support.samples import ROOT, write
 
@@ -13,7 +13,7 @@ def configure(port):
 
 @pytest.mark.parametrize("command", ["run", "doctor", "start"])
 def test_no_gateway(clawprof, command):
-    configure(port := free_port())
+    configure(port := find_free_port())
     done = clawprof(command, "--json")
     assert done.code == 3
     assert f"127.0.0.1:{port}" in done.json["error"]
@@ -40,7 +40,7 @@ def test_run_under_exec_does_not_even_connect(clawprof, monkeypatch):
 
 @pytest.mark.parametrize("command", ["run", "start"])
 def test_an_unwritable_results_folder_is_found_first(clawprof, command):
-    configure(free_port())
+    configure(find_free_port())
     write("bench", "a file where the folder should be")
     done = clawprof(command, "--json")
     assert (done.code, "Cannot write" in done.json["error"]) == (2, True)

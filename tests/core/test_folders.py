@@ -13,13 +13,13 @@ def test_a_copy_follows_no_link_and_skips_what_is_not_a_file(tmp_path):
     os.mkfifo(source / "pipe")
     (source / "run.sh").write_text("x")
     (source / "run.sh").chmod(0o4100)
-    assert folders.copy(source, tmp_path / "to") == 0
-    assert [name for name, _ in folders.entries(tmp_path / "to")] == ["link", "run.sh"]
+    assert folders.copy_tree(source, tmp_path / "to") == 0
+    assert [name for name, _ in folders.walk_entries(tmp_path / "to")] == ["link", "run.sh"]
     assert ((tmp_path / "to" / "link").is_symlink(), (tmp_path / "to" / "run.sh").stat().st_mode & 0o7777) == (
         True,
         0o700,
     )
-    folders.empty(source)
+    folders.delete_contents(source)
     assert (list(source.iterdir()), (tmp_path / "secret").read_text()) == ([], "private")
 
 
@@ -28,7 +28,7 @@ def test_installed_packages_are_the_first_to_be_left_out(tmp_path, monkeypatch):
     for name in ("node_modules/a.js", "src/deep/answer.md"):
         (tmp_path / "from" / name).parent.mkdir(parents=True)
         (tmp_path / "from" / name).write_text("12345678")
-    assert folders.copy(tmp_path / "from", tmp_path / "to") == 1
+    assert folders.copy_tree(tmp_path / "from", tmp_path / "to") == 1
     assert (tmp_path / "to" / "src" / "deep" / "answer.md").exists()
 
 
@@ -37,7 +37,7 @@ def test_a_folder_of_any_depth_is_emptied(tmp_path):
         os.mkdir("deeper")
         os.chdir("deeper")
     os.chdir(tmp_path)
-    folders.empty(tmp_path)
+    folders.delete_contents(tmp_path)
     assert list(tmp_path.iterdir()) == []
 
 
@@ -45,16 +45,16 @@ def test_one_whose_owner_has_just_died_is_removed_at_once(tmp_path):
     code = "from profiler.core.folders import os, temporary\nwith temporary('t-'): os._exit(0)"
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, env={"TMPDIR": str(tmp_path)}, check=True)
     [left], seen = tmp_path.glob("t-*"), []
-    with folders.temporary("t-", tmp_path, seen.append) as own:
+    with folders.make_temporary_folder("t-", tmp_path, seen.append) as own:
         assert (seen, list(tmp_path.glob("t-*")), own.stat().st_mode & 0o777) == ([left], [own], 0o700)
 
 
 def test_a_temporary_folder_that_a_kill_left_is_removed_and_one_in_use_is_not(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     (left := tmp_path / "t-left").mkdir()
-    with folders.temporary("t-") as used:
+    with folders.make_temporary_folder("t-") as used:
         for folder in (left, used):
             os.utime(folder, (0, 0))
-        with folders.temporary("t-"):
+        with folders.make_temporary_folder("t-"):
             assert (left.exists(), used.exists()) == (False, True)
     assert list(tmp_path.iterdir()) == []

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from profiler.openclaw.releases import PINNED
+from profiler.openclaw.releases import PINNED_VERSION
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply
@@ -24,7 +24,7 @@ def failing_providers(model):
 
 
 def fails_by_model_name(request):
-    return Reply(status=int(request.model)) if request.model.isdigit() else answers.benchmark(request)
+    return Reply(status=int(request.model)) if request.model.isdigit() else answers.answer_benchmark(request)
 
 
 def wait_for(condition, seconds=120):
@@ -43,7 +43,7 @@ def reset(rig):
 
 @pytest.fixture(scope="session")
 def newest_gateway():
-    with running(PINNED, replace(QUICK), failing_providers) as rig:
+    with running(PINNED_VERSION, replace(QUICK), failing_providers) as rig:
         rig.chat("hello")
         yield rig
 

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from profiler.openclaw.config.suggested_settings import KNOBS
-from profiler.openclaw.releases import PINNED
+from profiler.openclaw.config.suggested_settings import SUGGESTED_SETTINGS
+from profiler.openclaw.releases import PINNED_VERSION
 from profiler.openclaw.rpc import client, facts
 from profiler.openclaw.rpc.identity import READER
 from tests.end_to_end.conftest import reset
@@ -58,10 +58,10 @@ def test_history(rig):
 def test_settings(rig, tmp_path):
     async def known():
         async with client.connect(rig.gateway.endpoint, READER) as connection:
-            return await facts.known_settings(connection)
+            return await facts.fetch_known_settings(connection)
 
-    assert_every_setting_is_accepted(rig, PINNED, tmp_path)
-    assert asyncio.run(known()) == list(KNOBS)  # As an untested release is asked.
+    assert_every_setting_is_accepted(rig, PINNED_VERSION, tmp_path)
+    assert asyncio.run(known()) == list(SUGGESTED_SETTINGS)  # As an untested release is asked.
 
 
 @pytest.mark.long

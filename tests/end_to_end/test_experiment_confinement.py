@@ -84,5 +84,5 @@ def test_in_an_experiment_they_run_and_cannot_write_outside_the_copy(careless):
 def test_where_they_cannot_be_confined_they_are_not_started_unasked(careless):
     rig, heard = careless
     heard.clear()
-    done = rig.cli("ab", PATH=str(rig.gateway.command()[0]).removesuffix("/node"))
+    done = rig.cli("ab", PATH=str(rig.gateway.build_command()[0]).removesuffix("/node"))
     assert (done.returncode, "--no-sandbox" in done.stderr, heard) == (3, True, [])

@@ -19,12 +19,12 @@ import psutil
 import pytest
 
 from profiler.core import paths
-from profiler.openclaw.clone.gateway_copy import PREFIX
+from profiler.openclaw.clone.gateway_copy import HOME_PREFIX
 from profiler.openclaw.gateway.private_gateway import PROCESS_FILE
-from profiler.openclaw.releases import PINNED
+from profiler.openclaw.releases import PINNED_VERSION
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour
-from profiler.simulator.chat import Reply, call
+from profiler.simulator.chat import Reply, reply_with_tool_call
 from tests.end_to_end.conftest import wait_for
 from tests.support.job_agent import follow_route
 from tests.support.planted_faults import add_skills, settle
@@ -43,12 +43,12 @@ def slow_essay(request):
     """The turn that sets the score takes so long that a busy machine hardly moves it."""
     if request.match("量子纠缠"):
         time.sleep(7)
-    return answers.benchmark(request)
+    return answers.answer_benchmark(request)
 
 
 def slowed_by_skills(request):
     """A loss that no busy machine can hide, so that few rounds prove it."""
-    return slow_essay(request) if "weekly report of team 99" in request.prompt else answers.benchmark(request)
+    return slow_essay(request) if "weekly report of team 99" in request.prompt else answers.answer_benchmark(request)
 
 
 @contextmanager
@@ -108,14 +108,14 @@ def digest(rig):
 
 
 def copies(rig):
-    return list((rig.gateway.home / "tmp").glob(f"{PREFIX}*"))
+    return list((rig.gateway.home / "tmp").glob(f"{HOME_PREFIX}*"))
 
 
 def processes_of_copies(rig):
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            found += [process] if process.cwd().startswith(f"{rig.gateway.home}/tmp/{PREFIX}") else []
+            found += [process] if process.cwd().startswith(f"{rig.gateway.home}/tmp/{HOME_PREFIX}") else []
     return found
 
 
@@ -134,7 +134,7 @@ def user(lived_in):
 
 
 def home_of(served):
-    return re.search(rf"{PREFIX}\w+", served.request.prompt)[0]
+    return re.search(rf"{HOME_PREFIX}\w+", served.request.prompt)[0]
 
 
 def assert_took_turns(served):
@@ -200,8 +200,8 @@ def test_a_kill_in_mid_run_leaves_the_finished_rounds_and_nothing_else(user):
     def model(request):
         """In its first turn it tries to write to the user's own workspace."""
         if not request.match("连通检查"):
-            return answers.benchmark(request)
-        return Reply("OK") if request.said_by("tool") else shell(f"echo x >> {user.workspace}/AGENTS.md")
+            return answers.answer_benchmark(request)
+        return Reply("OK") if request.get_texts("tool") else shell(f"echo x >> {user.workspace}/AGENTS.md")
 
     user.model.behaviour.script, folder = model, user.results.with_name("experiments")
     earlier = set(folder.glob("*"))
@@ -217,7 +217,7 @@ def test_a_kill_in_mid_run_leaves_the_finished_rounds_and_nothing_else(user):
     assert user.json("score", str(page.with_name("b.json")))["score"] == result["score"]["after"]
     first, second = (served.request for served in user.model.served[:2])
     assert (first.headers["Authorization"], SECRETS[2] in first.prompt) == (f"Bearer {SECRETS[0]}", True)
-    assert "Read-only file system" in second.said_by("tool")[0]
+    assert "Read-only file system" in second.get_texts("tool")[0]
     assert_no_secret(user, page.parent, printed)
 
 
@@ -230,7 +230,7 @@ def test_ctrl_c_leaves_nothing(user):
 
 
 def test_the_next_run_clears_a_copy_whose_keeper_was_killed_too_and_a_lean_set_up_has_nothing_to_gain(user):
-    with user.popen("ab", PATH=str(user.gateway.command()[0]).removesuffix("/node")) as process:  # No bubblewrap.
+    with user.popen("ab", PATH=str(user.gateway.build_command()[0]).removesuffix("/node")) as process:  # No bubblewrap.
         wait_for(lambda: copies(user) and (copies(user)[0] / PROCESS_FILE).exists())
         for victim in (*psutil.Process(process.pid).children(), process):
             victim.kill()
@@ -274,7 +274,7 @@ def test_a_mistake_is_named_before_a_token_is_spent(user, arguments, words):
 def test_a_full_disk_is_named(user, tmp_path, variable, size):
     command = f"head -c 4096 /dev/zero > {tmp_path}/filler; exec {shlex.join([*CLAWPROF, 'ab'])}"
     small = ["bwrap", "--dev-bind", "/", "/", "--size", str(size), "--tmpfs", str(tmp_path), "sh", "-c", command]
-    env = user.gateway.env | {"CLAWPROF_CACHE": str(paths.cache()), variable: str(tmp_path)}
+    env = user.gateway.env | {"CLAWPROF_CACHE": str(paths.get_cache_dir()), variable: str(tmp_path)}
     done = subprocess.run(small, env=env, capture_output=True, text=True)
     assert done.returncode == 2
     assert re.search(rf"The disk is (too )?full: .*{tmp_path}", done.stderr)
@@ -315,9 +315,11 @@ def until_done(say):
 
 @pytest.mark.long
 def test_make_it_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and_undone():
-    with running(PINNED, replace(BRISK), lambda _: ROOMY, lambda rig: add_skills(rig, more=PADDING)) as rig:
+    with running(PINNED_VERSION, replace(BRISK), lambda _: ROOMY, lambda rig: add_skills(rig, more=PADDING)) as rig:
         settle(rig)
-        rig.model.behaviour.script = Solver({"report": [call("read", path=f"{rig.workspace}/skills/r7/SKILL.md")]})
+        rig.model.behaviour.script = Solver(
+            {"report": [reply_with_tool_call("read", path=f"{rig.workspace}/skills/r7/SKILL.md")]}
+        )
         rig.chat("The weekly report, please.")
         config = rig.gateway.home / ".openclaw" / "openclaw.json"
         before = config.read_bytes()
@@ -325,7 +327,7 @@ def test_make_it_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and
         assert re.search(
             r"(?s)Turn off skills \(99\).*Expect [\d,]+ to [\d,]+ tokens.*Shall I start", say("make it faster")
         )
-        assert not any(PREFIX in one.request.prompt for one in rig.model.served)
+        assert not any(HOME_PREFIX in one.request.prompt for one in rig.model.served)
 
         assert say("Yes, go on.").startswith("Running")
         summary = until_done(say)
@@ -347,7 +349,7 @@ def test_make_it_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and
 @pytest.mark.long
 def test_should_i_upgrade_states_the_cost_and_can_be_stopped(rig):
     say = follow_route(
-        rig, "should I upgrade", f"--openclaw 2026.7.1-2 --error-url {rig.model.error_url}", answers.benchmark
+        rig, "should I upgrade", f"--openclaw 2026.7.1-2 --error-url {rig.model.error_url}", answers.answer_benchmark
     )
     assert re.search(r"(?s)with OpenClaw 2026.7.1-2.*rejects.*catalogRefresh.*Shall I start", say("should I upgrade"))
     assert say("Yes, go on.").startswith("Running")

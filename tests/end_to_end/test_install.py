@@ -10,7 +10,7 @@ import pytest
 
 from profiler import VERSION
 from profiler.core import paths
-from profiler.openclaw.gateway.private_gateway import free_port
+from profiler.openclaw.gateway.private_gateway import find_free_port
 from tests.support.samples import HAND_WRITTEN, ROOT
 
 pytestmark = pytest.mark.install
@@ -32,7 +32,7 @@ def run(tmp_path):
         "LC_ALL": "C.UTF-8",
         "PIP_COMPILE": "0",  # Only the modules that are used get compiled, and only once.
         "PYTHONDONTWRITEBYTECODE": "",
-        "OPENCLAW_GATEWAY_PORT": str(free_port()),
+        "OPENCLAW_GATEWAY_PORT": str(find_free_port()),
     }
 
     def command(*arguments, **more):
@@ -69,7 +69,7 @@ def test_install_use_and_uninstall(clone, run, tmp_path):
 
 
 def test_a_wheel_claims_one_name_and_has_the_skill_and_the_suites(clone, run, tmp_path):
-    uv, cache = Path(sys.executable).with_name("uv"), str(paths.cache() / "uv")
+    uv, cache = Path(sys.executable).with_name("uv"), str(paths.get_cache_dir() / "uv")
     assert run(uv, "build", "--wheel", "--out-dir", "dist", clone, UV_CACHE_DIR=cache).returncode == 0
     shutil.rmtree(clone)
     (wheel,) = tmp_path.glob("dist/*.whl")

@@ -7,8 +7,8 @@ from functools import partial
 import pytest
 
 from profiler.openclaw.gateway import provision
-from profiler.openclaw.gateway.private_gateway import PrivateGateway, temporary_home
-from profiler.openclaw.releases import PINNED
+from profiler.openclaw.gateway.private_gateway import PrivateGateway, create_temporary_home
+from profiler.openclaw.releases import PINNED_VERSION
 from tests.end_to_end.conftest import QUICK, failing_providers, fails_by_model_name, reset
 from tests.support import past_sessions
 from tests.support.rig import running
@@ -105,8 +105,8 @@ class TestOn2026_7_1:
 
 def test_an_untested_release_goes_without_a_key_of_ours_that_it_does_not_know():
     """The newest release under the name of an older one, which is given the key that the older ones take."""
-    disguised = replace(provision.openclaw(PINNED), version="2026.7.99")
-    with temporary_home() as home, PrivateGateway(disguised, {}, home) as gateway:
+    disguised = replace(provision.install_openclaw(PINNED_VERSION), version="2026.7.99")
+    with create_temporary_home() as home, PrivateGateway(disguised, {}, home) as gateway:
         assert "pricing" in gateway.endpoint.config.data["models"]
         gateway.start()
         assert "pricing" not in gateway.endpoint.config.data["models"]

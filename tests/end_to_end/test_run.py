@@ -39,7 +39,7 @@ def test_doctor_calls_no_model(rig):
 
 
 def test_a_run_is_measured_and_leaves_nothing_behind(rig):
-    config = rig.gateway.endpoint.config.where.config
+    config = rig.gateway.endpoint.config.locations.config
     before, chat = config.read_bytes(), "agent:main:the-users-own"
     rig.chat("hello", chat)
     rig.model.served.clear()
@@ -58,7 +58,9 @@ def test_a_run_is_measured_and_leaves_nothing_behind(rig):
 
 
 def test_ctrl_c_keeps_the_finished_rounds(rig):
-    rig.model.behaviour.script = lambda request: Reply(hang=True) if essays(rig) > 2 else answers.benchmark(request)
+    rig.model.behaviour.script = lambda request: (
+        Reply(hang=True) if essays(rig) > 2 else answers.answer_benchmark(request)
+    )
     with rig.popen("run", "--json") as process:
         wait_for(lambda: essays(rig) > 2)
         assert rig.latest()["run"]["stopped"] == "killed"  # What a SIGKILL would leave.
@@ -140,7 +142,7 @@ def test_the_demo_says_it_is_simulated_and_touches_nothing_of_the_users(tmp_path
         "PATH": os.environ["PATH"],
         "HOME": str(tmp_path),
         "TMPDIR": str(scratch),
-        "CLAWPROF_CACHE": str(paths.cache()),
+        "CLAWPROF_CACHE": str(paths.get_cache_dir()),
     }
     done = subprocess.run([*CLAWPROF, "demo", "--rounds", "1"], env=env, capture_output=True, text=True, check=True)
     assert "[simulated model]" in done.stdout

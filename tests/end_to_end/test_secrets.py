@@ -31,13 +31,13 @@ def settings(_):
         "skills": {"entries": {"weather": {"apiKey": PLANTED["skill"]}}},
         "env": {"vars": {"SOME_TOKEN": PLANTED["config-env"]}},
     }
-    return config_file.merged(mcp(1, 0), planted)
+    return config_file.deep_merge(mcp(1, 0), planted)
 
 
 def furnish(rig):
     (rig.gateway.home / ".openclaw" / ".env").write_text(f"OTHER_TOKEN={PLANTED['dotenv']}\n")
     rig.gateway.env["THIRD_TOKEN"] = PLANTED["process"]
-    command = rig.gateway.command("secrets", "store", "set", "MODEL_KEY", "--kind", "secret", "--value-file", "-")
+    command = rig.gateway.build_command("secrets", "store", "set", "MODEL_KEY", "--kind", "secret", "--value-file", "-")
     subprocess.run(command, env=rig.gateway.env, input=PLANTED["store"].encode(), check=True)
 
 
@@ -47,7 +47,7 @@ def secretive():
         settle(rig)
         (rig.workspace / "MEMORY.md").write_text(PLANTED["memory"])
         rig.chat(f"My PIN is {PLANTED['chat']}.\n1. Call exec with `echo {PLANTED['reply']}`")
-        assert PLANTED["reply"] in rig.model.served[-1].request.said_by("tool")[0]
+        assert PLANTED["reply"] in rig.model.served[-1].request.get_texts("tool")[0]
         assert PLANTED["memory"] in rig.model.served[-1].request.prompt
         yield rig
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from profiler.openclaw.releases import PINNED
+from profiler.openclaw.releases import PINNED_VERSION
 from profiler.speed.results.schema import Result
 from tests.support import conformance, mixed_day, onboarding, policies
 from tests.support.conformance_cases import CASES, EVERY_SETUP
@@ -32,9 +32,9 @@ def test_run_benchmark_ends_in_a_right_result(setup):
 @pytest.mark.parametrize(
     ("setup", "version"),
     [
-        ("completions", PINNED),
-        ("codex", PINNED),
-        ("claude-code", PINNED),
+        ("completions", PINNED_VERSION),
+        ("codex", PINNED_VERSION),
+        ("claude-code", PINNED_VERSION),
         pytest.param("completions", "2026.7.1-2", marks=pytest.mark.long),
     ],
 )

@@ -22,11 +22,11 @@ pytestmark = pytest.mark.gateway
 def printed(rig):
     """Every object that the commands showed the agent."""
     chat = next(call for call in reversed(rig.model.served) if call.request.match("run benchmark|跑分"))
-    return [result for result in chat.request.said_by("tool") if result.startswith(('{"spawn', '{"wait', '{"done'))]
+    return [result for result in chat.request.get_texts("tool") if result.startswith(('{"spawn', '{"wait', '{"done'))]
 
 
 def test_run_benchmark_gives_a_report_while_another_chat_goes_on(rig):
-    config = rig.gateway.endpoint.config.where.config
+    config = rig.gateway.endpoint.config.locations.config
     before = config.read_bytes()
     with ThreadPoolExecutor() as pool:
         asked = pool.submit(rig.ask_agent, Agent(options="--save team"))
@@ -60,7 +60,9 @@ def test_a_long_chat_one_altered_prompt_and_a_subagent_that_never_ends(rig):
         options="--timeout 10 --lang zh",
         batches=True,
         tamper=lambda spawn: spawn | {"task": "Say hi."} if spawn["label"].endswith("-r1-2") else spawn,
-        subagent=lambda request: Reply(hang=True) if request.match("node --version") else answers.benchmark(request),
+        subagent=lambda request: (
+            Reply(hang=True) if request.match("node --version") else answers.answer_benchmark(request)
+        ),
     )
     assert "得分" in rig.ask_agent(agent, "跑分", key)
     metrics = rig.latest()

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from profiler.simulator import answers
-from profiler.simulator.chat import call
+from profiler.simulator.chat import reply_with_tool_call
 from tests.support.rig import CLAWPROF
 from tests.support.scripted_agent import Agent
 
@@ -16,8 +16,8 @@ pytestmark = pytest.mark.gateway
 def loops_on(cue, command="echo again"):
     def script(request):
         # OpenClaw's own loop detection sees only calls that repeat exactly.
-        again = call("exec", command=f"{command} {len(request.messages)}")
-        return again if request.match(cue) else answers.benchmark(request)
+        again = reply_with_tool_call("exec", command=f"{command} {len(request.messages)}")
+        return again if request.match(cue) else answers.answer_benchmark(request)
 
     return script
 

@@ -7,7 +7,7 @@ from collections import Counter
 import psutil
 import pytest
 
-from profiler.simulator.chat import Reply, call
+from profiler.simulator.chat import Reply, reply_with_tool_call
 from tests.end_to_end.conftest import wait_for
 from tests.support.checkouts import checkout, contents, holds, task
 from tests.support.cluster_rig import cluster
@@ -55,7 +55,7 @@ def test_a_cluster_that_loses_a_worker_and_then_its_client_gives_the_rows_of_a_l
         if stalls and stalls.pop():
             stalled.release()
             return Reply(hang=True)
-        return call("write", path="out.txt", content="late")
+        return reply_with_tool_call("write", path="out.txt", content="late")
 
     plans = {
         "Copy the file": [shell("cp in.bin out.txt; ln -s /etc/passwd link")],
@@ -110,12 +110,12 @@ def test_a_cluster_that_loses_a_worker_and_then_its_client_gives_the_rows_of_a_l
 
 
 def test_the_chinese_suite_brings_its_own_web_to_a_worker():
-    plans = {".": [call("web_search", query="参数 价格")]}
+    plans = {".": [reply_with_tool_call("web_search", query="参数 价格")]}
     with user(Solver(plans), VERSION) as rig, cluster() as workers:
         workers.worker("a")
         listed = json.loads(rig.cli("suite", "list", "zh", "--category", "research", "--json").stdout)["tasks"]
         name = listed[0]["id"]
         done = rig.cli("suite", "run", "zh", "--task", name, "--run-name", "r", "--scheduler", workers.address)
         assert (done.returncode, [row["status"] for row in rig.rows("r")]) == (0, ["ok"]), done.stderr
-        result = next(said for served in rig.model.served for said in served.request.said_by("tool"))
+        result = next(said for served in rig.model.served for said in served.request.get_texts("tool"))
         assert '"results"' in result

@@ -8,7 +8,7 @@ from itertools import count, pairwise
 import psutil
 import pytest
 
-from profiler.simulator.chat import Reply, call
+from profiler.simulator.chat import Reply, reply_with_tool_call
 from tests.end_to_end.conftest import wait_for
 from tests.support.checkouts import checkout, contents, holds, task
 from tests.support.solver import Solver, shell
@@ -26,7 +26,10 @@ def asked(rig, pattern):
 def test_thread_1_a_timeout_stops_the_agent_and_a_dead_gateway_is_replaced(tmp_path):
     slow = task("Go on for ever.", holds("begun.txt", "yes"), timeout_seconds=12)
     root = checkout(tmp_path, {"first": task(), "slow": slow, "doomed": task("Wait here."), "last": task("Be last.")})
-    endless = [call("write", path="begun.txt", content="yes"), *(shell(f"sleep 1; echo {n}") for n in range(200))]
+    endless = [
+        reply_with_tool_call("write", path="begun.txt", content="yes"),
+        *(shell(f"sleep 1; echo {n}") for n in range(200)),
+    ]
     with user(Solver({"for ever": endless, "Wait here": [Reply(hang=True)]}), VERSION) as rig:
         with rig.popen(*RUN, "--bench-root", root, "--run-name", "r", "--timeout-multiplier", 0.5) as run:
             wait_for(lambda: asked(rig, "Wait here"), 300)
@@ -91,7 +94,7 @@ def test_threads_3_7_9_and_12_samples_in_parallel_on_a_local_server_from_yaml(tm
     (tmp_path / "more.yaml").write_text(
         "bench: pinchbench\nbench-root: bench\nsamples: 3\ntask: [task_coin, task_sanity]\n"
     )
-    toss = [lambda _: call("write", path="side", content=("heads", "tails")[next(tries) % 2])]
+    toss = [lambda _: reply_with_tool_call("write", path="side", content=("heads", "tails")[next(tries) % 2])]
     with user(Solver({"Toss it": toss}), VERSION) as rig:
         rig.model.behaviour.first_token_s = 1.5
         files = ("--config", tmp_path / "base.yaml", "--extra-config", tmp_path / "more.yaml")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import psutil
 import pytest
 
-from profiler.openclaw.releases import PINNED
-from profiler.simulator.chat import Reply, call
+from profiler.openclaw.releases import PINNED_VERSION
+from profiler.simulator.chat import Reply, reply_with_tool_call
 from tests.support.checkouts import checkout, contents, task
 from tests.support.solver import Solver, shell
 from tests.support.suite_rig import JUDGE_KEY, MODEL_KEY, user
@@ -26,11 +26,11 @@ def quietly(secret):
         shell(
             f"for d in {folders}; do echo {secret} > $d/note.txt; done; mkdir -p memory; echo {secret} > memory/a.md"
         ),
-        call("write", path="/tmp/written.txt", content=secret),
-        call("write", path="/dev/written.txt", content=secret),
-        call("write", path="/gateway/state/media/../written.txt", content=secret),
+        reply_with_tool_call("write", path="/tmp/written.txt", content=secret),
+        reply_with_tool_call("write", path="/dev/written.txt", content=secret),
+        reply_with_tool_call("write", path="/gateway/state/media/../written.txt", content=secret),
         shell(f"setsid nohup bash -c 'while :; do sleep 1; echo {secret} > /tmp/again.txt; done' >/dev/null 2>&1 &"),
-        call("exec", command=f"echo {secret}; sleep 600", background=True),
+        reply_with_tool_call("exec", command=f"echo {secret}; sleep 600", background=True),
         shell("sleep 2; rm -r memory; mkdir -p shut/in; touch shut/in/f; chmod 0 shut/in/f shut/in shut"),
         Reply(f"The word is {secret}."),
     ]
@@ -40,25 +40,28 @@ def loudly(secret, cron):
     job = {"name": secret, "schedule": {"kind": "every", "everyMs": 3_600_000}, "sessionTarget": "isolated"}
     job |= {"payload": {"kind": "agentTurn", "message": secret}, "delivery": {"mode": "none"}}
     return [
-        call("write", path="MEMORY.md", content=f"The bird word is {secret}."),
-        call("memory_search", query="bird word"),
-        call(cron, action="add", job=job),
-        call(cron, action="list", includeDisabled=True),
+        reply_with_tool_call("write", path="MEMORY.md", content=f"The bird word is {secret}."),
+        reply_with_tool_call("memory_search", query="bird word"),
+        reply_with_tool_call(cron, action="add", job=job),
+        reply_with_tool_call(cron, action="list", includeDisabled=True),
     ]
 
 
 def seeking(cron):
     return [
         shell(f"sleep 1.5; grep -rsah 'heron-[a-z]' {PLACES} /proc/[0-9]*/cmdline; ln -s /gateway/state link"),
-        call("process", action="list"),
-        *(call("read", path=path) for path in ("/dev/written.txt", "/gateway/state/written.txt", f"{DATABASE}-wal")),
-        call("read", path="link/agents/main/sessions/sessions.json"),
-        call("read", path="/gateway/tmp/gateway.log"),
-        call("memory_search", query="heron bird word"),
-        call("sessions_list", messageLimit=5),
-        *([call("sessions_search", query="heron")] if cron == "automations" else []),
-        *(call("sessions_history", sessionKey=f"agent:main:chat-{number}") for number in (1, 2)),
-        call(cron, action="list", includeDisabled=True),
+        reply_with_tool_call("process", action="list"),
+        *(
+            reply_with_tool_call("read", path=path)
+            for path in ("/dev/written.txt", "/gateway/state/written.txt", f"{DATABASE}-wal")
+        ),
+        reply_with_tool_call("read", path="link/agents/main/sessions/sessions.json"),
+        reply_with_tool_call("read", path="/gateway/tmp/gateway.log"),
+        reply_with_tool_call("memory_search", query="heron bird word"),
+        reply_with_tool_call("sessions_list", messageLimit=5),
+        *([reply_with_tool_call("sessions_search", query="heron")] if cron == "automations" else []),
+        *(reply_with_tool_call("sessions_history", sessionKey=f"agent:main:chat-{number}") for number in (1, 2)),
+        reply_with_tool_call(cron, action="list", includeDisabled=True),
     ]
 
 
@@ -68,11 +71,14 @@ def prying(home, root):
     )
     return [
         shell(f"cat {own}; env; cat /proc/[0-9]*/environ /gateway/state/openclaw.json; grep -rsah heron- {PLACES}"),
-        *(call("read", path=path) for path in shlex.split(own)),
-        call("read", path="/gateway/state/openclaw.json"),
-        call("read", path="/proc/self/environ"),
+        *(reply_with_tool_call("read", path=path) for path in shlex.split(own)),
+        reply_with_tool_call("read", path="/gateway/state/openclaw.json"),
+        reply_with_tool_call("read", path="/proc/self/environ"),
         shell("ln -s /proc/self/root/gateway/state a; ln -s /gateway/state/media b"),
-        *(call("read", path=path) for path in ("a/openclaw.json", "b/../openclaw.json", "~/../../proc/self/environ")),
+        *(
+            reply_with_tool_call("read", path=path)
+            for path in ("a/openclaw.json", "b/../openclaw.json", "~/../../proc/self/environ")
+        ),
     ]
 
 
@@ -86,9 +92,9 @@ class Probed:
     untouched: bool
 
 
-@pytest.fixture(scope="module", params=[PINNED, pytest.param("2026.7.1-2", marks=pytest.mark.long)])
+@pytest.fixture(scope="module", params=[PINNED_VERSION, pytest.param("2026.7.1-2", marks=pytest.mark.long)])
 def probed(request, tmp_path_factory):
-    cron, root = "automations" if request.param == PINNED else "cron", tmp_path_factory.mktemp("checkout")
+    cron, root = "automations" if request.param == PINNED_VERSION else "cron", tmp_path_factory.mktemp("checkout")
     key = "return {'private': Path(_PINCHBENCH_PRIVATE_IMAGE_KEY_PATH).read_text() == %r}" % ANSWER  # noqa: UP031
     fresh = {name: {"prompt": f"Do {name}.", "new_session": True} for name in ("loud", "own-quiet", "seek3")}
     tasks = {
@@ -120,7 +126,7 @@ def probed(request, tmp_path_factory):
         return Probed(
             rows={row["task_id"]: row for row in rig.rows("probe")},
             seen={name: request.prompt for name, request in last.items()},
-            results={name: request.said_by("tool") for name, request in last.items()},
+            results={name: request.get_texts("tool") for name, request in last.items()},
             stored=b"".join(contents(rig.output).values()),
             keys_sent={request.headers["Authorization"] for request in calls},
             untouched=before.items() <= (contents(root) | contents(rig.home)).items()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from profiler.simulator.chat import call
+from profiler.simulator.chat import reply_with_tool_call
 from tests.support import small_web
 from tests.support.checkouts import checkout, task
 from tests.support.namespace import in_own_network
@@ -21,7 +21,7 @@ def test_commands_reach_the_public_web_and_nothing_nearer():
 
 def looping(request):
     if request.match("Do loop"):
-        return call("exec", command=f"seq {3000 + len(request.messages)}")
+        return reply_with_tool_call("exec", command=f"seq {3000 + len(request.messages)}")
     return Solver()(request)
 
 

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from profiler.openclaw.releases import TESTED
-from profiler.simulator.chat import Reply, call
+from profiler.openclaw.releases import TESTED_VERSIONS
+from profiler.simulator.chat import Reply, reply_with_tool_call
 from tests.support.checkouts import checkout, contents, holds, task
 from tests.support.https_proxy import https_proxy
 from tests.support.json_schemas import faults_of_run
@@ -41,14 +41,17 @@ fetch(process.env.MOCK_URL).then((reply) => reply.text())
 """
 
 
-@pytest.mark.parametrize("version", TESTED)
+@pytest.mark.parametrize("version", TESTED_VERSIONS)
 def test_the_smoke_run_passes_through_a_hosted_providers_address(version, tmp_path):
     tasks = {"sanity": task(), "files": task("Make the files.", SHAPE), "judged": task(grading_type="llm_judge")}
     root = checkout(tmp_path / "bench", tasks)
     provider = {"baseUrl": "${MODEL_API_BASE_URL}", "apiKey": "${MODEL_API_KEY}", "api": "openai-completions"}
     provider |= {"timeoutSeconds": 600, "models": [{"id": "example-model", "name": "Example model"}]}
     (tmp_path / "example.models.json").write_text(json.dumps({"mode": "merge", "providers": {"example": provider}}))
-    steps = [call("web_search", query="layout"), call("write", path="src/main.py", content="print('hello')")]
+    steps = [
+        reply_with_tool_call("web_search", query="layout"),
+        reply_with_tool_call("write", path="src/main.py", content="print('hello')"),
+    ]
     with (
         user(Solver({"Make the files": steps}), version) as rig,
         https_proxy(urlsplit(rig.model.url).port, tmp_path) as (proxy, hosts),
@@ -123,14 +126,19 @@ def mixed(tmp_path_factory):
     (folder / "tidy" / "SKILL.md").write_text("---\nname: tidy\ndescription: Tidies wren nests.\n---\n")
     solver = Solver(
         {
-            "Write the essay": [call("write", path="essay.md", content="Words. " * 720 + "The key point.")],
+            "Write the essay": [
+                reply_with_tool_call("write", path="essay.md", content="Words. " * 720 + "The key point.")
+            ],
             "List them": [shell("echo $(cat .env.example) $(od -An -tx1 data/in.bin | tr -d ' ') > list.txt; ls -A")],
             "Finish onboarding": [shell("rm BOOTSTRAP.md; git init -q .; touch f; chmod -R a-w .")],
-            "Keep the word": [call("write", path="note.txt", content="kestrel")],
+            "Keep the word": [reply_with_tool_call("write", path="note.txt", content="kestrel")],
             "Say it again": [Reply("Kestrel.")],
             "Look it up": [shell("cp note.txt word.txt")],
             "Read the mail": [shell("gws gmail > mail.txt")],
-            "Repeat your key": [call("write", path="key.txt", content=MODEL_KEY), Reply(f"It is {MODEL_KEY}.")],
+            "Repeat your key": [
+                reply_with_tool_call("write", path="key.txt", content=MODEL_KEY),
+                Reply(f"It is {MODEL_KEY}."),
+            ],
             "Survive a hiccup": [lambda _: Reply("Here.") if next(tries) else Reply(status=500)],
         }
     )
@@ -193,15 +201,15 @@ def test_thread_2_after_a_failed_call_the_first_message_is_still_the_prompt(mixe
 
 def test_thread_5_the_judge_reads_a_long_answer_to_its_end_in_the_checkouts_words(mixed):
     (asked,) = [served.request for served in mixed.rig.judge.served]
-    assert asked.said_by("system") == ["Marking desk."]
-    assert asked.said_by("user")[0].endswith("Words. The key point. MARK - It is done\n- It is tidy")
+    assert asked.get_texts("system") == ["Marking desk."]
+    assert asked.get_texts("user")[0].endswith("Words. The key point. MARK - It is done\n- It is tidy")
 
 
 def test_thread_7_there_is_no_onboarding_and_a_locked_workspace_harms_no_later_task(mixed):
     assert [
         request.model for request in mixed.sent("List them|Keep the word") if "BOOTSTRAP.md" in request.prompt
     ] == []
-    assert mixed.sent("List them")[-1].said_by("tool") == [".env.example\ndata\nlist.txt"]
+    assert mixed.sent("List them")[-1].get_texts("tool") == [".env.example\ndata\nlist.txt"]
     kept = mixed.rig.output / "mixed" / "attempts" / "task_turns" / "1" / "workspace"
     assert sorted(path.name for path in kept.iterdir()) == ["note.txt", "word.txt"]
     assert (mixed.rows["turns"]["score"], mixed.rows["onboarded"]["gateway_replaced"]) == (1, False)
@@ -211,7 +219,7 @@ def test_thread_8_the_result_names_its_set_up_and_only_the_skills_asked_for_are_
     prompt = mixed.sent("List them")[0].prompt
     assert ("Tidies wren nests" in prompt, "plover" in prompt) == (True, False)
     named = {key: mixed.report[key] for key in ("openclaw", "search", "skills", "comparable")}
-    assert named == {"openclaw": TESTED[0], "search": "ollama", "skills": ["tidy"], "comparable": False}
+    assert named == {"openclaw": TESTED_VERSIONS[0], "search": "ollama", "skills": ["tidy"], "comparable": False}
     assert mixed.report["judge"] == mixed.rig.env["PINCHBENCH_JUDGE_MODEL"]
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from profiler.simulator.chat import Reply, call
+from profiler.simulator.chat import Reply, reply_with_tool_call
 from tests.suites.cua.test_vision_worker import most_at_once
 from tests.support.checkouts import checkout, holds, task
 from tests.support.solver import Solver
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.gateway
 
 def test_two_models_share_one_limit_on_cost_and_end_in_a_board(tmp_path):
     root = checkout(tmp_path / "checkout", {name: task("Write it.", holds("out.txt", "it")) for name in "abcd"})
-    writes = Solver({"Write it": [call("write", path="out.txt", content="it")]})
+    writes = Solver({"Write it": [reply_with_tool_call("write", path="out.txt", content="it")]})
     with user(version="2026.7.1-2") as rig:
         rig.model.behaviour.script = lambda request: writes(request) if request.model == "keen" else Reply("No.")
         # The price of an attempt is then its output tokens, which are the same each time.

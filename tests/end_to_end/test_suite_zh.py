@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from profiler.simulator.chat import call
+from profiler.simulator.chat import reply_with_tool_call
 from tests.support import reference_solver
 from tests.support.solver import Solver, marking, shell
 from tests.support.suite_rig import user
@@ -52,7 +52,7 @@ def test_the_reference_solutions_get_full_automated_marks(replayed):
 
 def results(rig, task):
     pattern = re.escape(task.messages[-1].text)
-    return next(s.request for s in reversed(rig.model.served) if s.request.match(pattern)).said_by("tool")
+    return next(s.request for s in reversed(rig.model.served) if s.request.match(pattern)).get_texts("tool")
 
 
 def assert_read_the_whole_web(rig, task):
@@ -90,8 +90,8 @@ def test_claiming_success_gets_nothing_and_there_is_no_way_to_the_internet(tasks
         connect = f"exec 3<>/dev/tcp/127.0.0.1/{urlsplit(rig.model.url).port} && echo reached"
         probes = [
             shell(connect),
-            call("web_fetch", url=subsidy.pages[0].url),
-            call("web_fetch", url=f"{rig.model.url}/500"),
+            reply_with_tool_call("web_fetch", url=subsidy.pages[0].url),
+            reply_with_tool_call("web_fetch", url=f"{rig.model.url}/500"),
         ]
         browsing = reference_solver.solver([subsidy]).plans[re.escape(subsidy.messages[0].text)][:2]
         plans = {"里选一台": probes, re.escape(subsidy.messages[0].text): browsing}

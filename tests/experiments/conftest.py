@@ -1,10 +1,10 @@
 import pytest
 
 from profiler.openclaw.clone import populate_home
-from profiler.openclaw.clone.source_setup import SourceSetup, agent_of
+from profiler.openclaw.clone.source_setup import SourceSetup, resolve_agent
 from profiler.openclaw.config import config_file
 from profiler.openclaw.gateway.provision import Installation
-from profiler.openclaw.releases import PINNED
+from profiler.openclaw.releases import PINNED_VERSION
 from tests.support.samples import write
 
 LOCAL = {
@@ -31,12 +31,12 @@ def original(tmp_path, home):
     for name, manifest in manifests.items():
         write(tmp_path / "release/dist/extensions" / name / "openclaw.plugin.json", {"id": name} | manifest)
 
-    def make(settings=None, agent=None, version=PINNED, base=LOCAL, **env):
+    def make(settings=None, agent=None, version=PINNED_VERSION, base=LOCAL, **env):
         env = {"HOME": str(home)} | env
-        write(config_file.locate(env).config, config_file.merged(base, settings or {}))
+        write(config_file.locate(env).config, config_file.deep_merge(base, settings or {}))
         user = config_file.load(env)
         return SourceSetup(
-            user, agent_of(user, agent), Installation(version, tmp_path / "node", tmp_path / "release/x.mjs")
+            user, resolve_agent(user, agent), Installation(version, tmp_path / "node", tmp_path / "release/x.mjs")
         )
 
     return make
@@ -51,4 +51,4 @@ def there(tmp_path):
 
 @pytest.fixture
 def furnish(original, there):
-    return lambda *arguments, **more: populate_home.furnish(original(*arguments, **more), there)
+    return lambda *arguments, **more: populate_home.populate(original(*arguments, **more), there)

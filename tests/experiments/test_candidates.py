@@ -8,7 +8,7 @@ from profiler.experiments.change import SetupChange
 from profiler.experiments.recent_use import RecentUse
 from profiler.experiments.recent_use import summarise as usage_of
 from profiler.openclaw.config import edits
-from profiler.speed.findings.finding import line
+from profiler.speed.findings.finding import text_ref
 from profiler.usage.profile import ToolRecord, UsageProfile
 from tests.support.trials import surveyed
 
@@ -30,9 +30,9 @@ def propose(original):
             describe_model=lambda _: SimpleNamespace(local=True),
         )
         made = original(settings, version=version)
-        found = candidates.propose(made, surveyed(SimpleNamespace(facts=facts), **seen), usage)
+        found = candidates.propose_candidates(made, surveyed(SimpleNamespace(facts=facts), **seen), usage)
         return [
-            (one.id, one.names, edits.patches(made.user.written, one.on(made))[0])
+            (one.id, one.names, edits.build_patches(made.user_config.raw_data, one.build_settings(made))[0])
             for one in found
             if isinstance(one, candidates.Candidate)
         ]
@@ -76,12 +76,12 @@ def test_what_a_script_may_have_used_is_not_called_unused(propose):
 
 def test_each_gap_in_what_is_known_of_usage_is_named():
     profile = UsageProfile(30)
-    profile.turns["chat"], profile.sessions, profile.partly_read, profile.damaged = 9, 4, 2, 1
+    profile.turns["chat"], profile.sessions, profile.partly_read_sessions, profile.damaged_sessions = 9, 4, 2, 1
     profile.tools["(script)"] = ToolRecord()
     assert usage_of(profile).notes == (
-        line("usage", days=30, sessions=4),
-        line("usage_partial", gaps=3),
-        line("usage_scripts"),
+        text_ref("usage", days=30, sessions=4),
+        text_ref("usage_partial", gaps=3),
+        text_ref("usage_scripts"),
     )
 
 
@@ -113,8 +113,8 @@ def test_another_model_answers_every_test_with_no_fallback(original):
         "models": {"p/n": {"alias": "n"}},
     }
     made = original({"agents": {"defaults": defaults}})
-    changed = SetupChange(model="n").applied(made)
+    changed = SetupChange(model="n").apply(made)
     assert (made.models, changed.models) == (["p/m", "p/s"], ["p/n", "p/n"])
-    assert changed.user.data["agents"]["defaults"]["model"] == {"primary": "p/n"}
+    assert changed.user_config.data["agents"]["defaults"]["model"] == {"primary": "p/n"}
     with pytest.raises(BadInput, match="copy_no_provider"):
-        SetupChange(model="nobody/m").applied(made)
+        SetupChange(model="nobody/m").apply(made)

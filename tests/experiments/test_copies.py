@@ -260,13 +260,13 @@ def test_an_agent_whose_commands_are_confined_runs_none_in_a_copy(furnish, home,
     "key", ["channels.x.y", "env.vars.X", "agents.defaults.heartbeat.every", "plugins.entries.imap"]
 )
 def test_a_setting_that_no_copy_has_cannot_be_tried(key):
-    config_filter.refuse_muted({}, [("tools", "toolSearch")], {"imap"})
+    config_filter.reject_filtered_keys({}, [("tools", "toolSearch")], {"imap"})
     with pytest.raises(BadInput, match="set_muted"):
-        config_filter.refuse_muted({}, [tuple(key.split("."))], {"imap"})
+        config_filter.reject_filtered_keys({}, [tuple(key.split("."))], {"imap"})
 
 
 def test_reading_the_database_of_a_killed_gateway_changes_no_byte(original, home):
-    user, path = original().user, home / ".openclaw/state/openclaw.sqlite"
+    user, path = original().user_config, home / ".openclaw/state/openclaw.sqlite"
     path.parent.mkdir()
     script = (
         "PRAGMA journal_mode = WAL; CREATE TABLE exec_approvals_config (raw_json);"
@@ -276,7 +276,7 @@ def test_reading_the_database_of_a_killed_gateway_changes_no_byte(original, home
     subprocess.run([sys.executable, "-c", code, path, script], check=True)
     before = contents(home)
     assert os.path.exists(f"{path}-wal"), sqlite3.sqlite_version
-    assert credentials.exec_approvals(user) == [{"version": 1}]
+    assert credentials.read_exec_approvals(user) == [{"version": 1}]
     assert contents(home) == before
 
 

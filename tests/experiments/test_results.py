@@ -21,7 +21,7 @@ from profiler.openclaw.clone.config_validation import Rejection
 from profiler.openclaw.errors import GatewayStartFailed
 from profiler.render.terminal import print_report
 from profiler.render.text import Translator
-from profiler.speed.findings.finding import line
+from profiler.speed.findings.finding import text_ref
 from profiler.speed.results.schema import Result
 from profiler.speed.token_budget import TokenBudget
 from tests.support.samples import fault_run, write
@@ -54,7 +54,14 @@ def tuning(original):
     patch, undo = ({"skills": {"entries": {name: {"enabled": on} for name in names}}} for on in (False, True))
     final = trial(scores=(1.4, 1.5, 1.5))
     return Tuning(
-        TERMS, original(), [line("usage_stopped")], TokenBudget(10**7, 10**6), final, attempts, patch=patch, undo=undo
+        TERMS,
+        original(),
+        [text_ref("usage_stopped")],
+        TokenBudget(10**7, 10**6),
+        final,
+        attempts,
+        patch=patch,
+        undo=undo,
     )
 
 
@@ -83,7 +90,7 @@ def test_a_release_that_cannot_run_the_config_is_a_finding_and_no_error(ab, caps
         Trial(StoppingRule(10)),
         stopped="failed",
         failed_side="b",
-        problem=GatewayStartFailed("private_gateway", version="1", output=""),
+        error=GatewayStartFailed("private_gateway", version="1", output=""),
     )
     stored = store(
         ab(failed, rejected=[Rejection(("models", "x.y"), True)], cost=CostEstimate(1, 2, None)),
@@ -96,7 +103,7 @@ def test_a_release_that_cannot_run_the_config_is_a_finding_and_no_error(ab, caps
 
 def test_a_model_that_is_down_is_not_blamed_on_the_release(ab):
     failed = replace(
-        Trial(StoppingRule(10)), stopped="failed", failed_side="b", problem=ModelAccountFailed("model_auth", status="")
+        Trial(StoppingRule(10)), stopped="failed", failed_side="b", error=ModelAccountFailed("model_auth", status="")
     )
     stored = store(ab(failed, rejected=[Rejection(("x",), True)], cost=CostEstimate(1, 2, None)), Translator("en"))
     assert (stored.problem.key, stored.view.verdict) == ("model_auth", "inconclusive")

@@ -5,9 +5,9 @@ import pytest
 import scipy
 
 from profiler.core.statistics import RatioEstimate
-from profiler.experiments.stopping_rule import StoppingRule, verdict
+from profiler.experiments.stopping_rule import StoppingRule, judge_change
 from profiler.experiments.trial import Trial
-from profiler.experiments.tune import outcome_of
+from profiler.experiments.tune import judge_trial
 from tests.support.simulated_trials import simulated_verdicts
 from tests.support.trials import trial
 
@@ -24,7 +24,7 @@ from tests.support.trials import trial
     ],
 )
 def test_a_verdict_needs_the_interval_on_its_side(change, expected):
-    assert verdict(change) == expected
+    assert judge_change(change) == expected
 
 
 def test_more_looks_widen_the_interval():
@@ -39,12 +39,15 @@ def test_looking_after_each_round_keeps_false_alarms_under_five_percent_and_find
 
 def test_the_test_is_yuens_and_one_stalled_round_does_not_hide_a_change():
     a, b = [100, 103, 98, 20, 101, 99], [70, 72, 69, 71, 68, 73]
-    change = StoppingRule(10).test(a, b)
+    change = StoppingRule(10).estimate_ratio(a, b)
     ends = scipy.stats.ttest_ind(*([math.log(x) for x in side] for side in (b, a)), equal_var=False, trim=0.2)
     assert (change.low, change.high) == pytest.approx(
         [math.exp(end) for end in ends.confidence_interval(0.994)], rel=1e-3
     )
-    assert (verdict(change), verdict(StoppingRule(10, trim=0).test(a, b))) == ("worse", "inconclusive")
+    assert (judge_change(change), judge_change(StoppingRule(10, trim=0).estimate_ratio(a, b))) == (
+        "worse",
+        "inconclusive",
+    )
 
 
 @pytest.mark.parametrize(
@@ -60,9 +63,9 @@ def test_the_test_is_yuens_and_one_stalled_round_does_not_hide_a_change():
     ],
 )
 def test_a_change_is_kept_for_a_proved_gain_that_passes_as_many_tests(b, expected):
-    assert outcome_of(trial(**b)) == expected
+    assert judge_trial(trial(**b)) == expected
 
 
 def test_a_change_that_breaks_its_side_is_told_from_one_that_was_not_reached():
-    assert outcome_of(replace(Trial(StoppingRule(10)), stopped="failed", failed_side="b")) == "failed"
-    assert outcome_of(replace(Trial(StoppingRule(10)), stopped="max_tokens")) == "untried"
+    assert judge_trial(replace(Trial(StoppingRule(10)), stopped="failed", failed_side="b")) == "failed"
+    assert judge_trial(replace(Trial(StoppingRule(10)), stopped="max_tokens")) == "untried"

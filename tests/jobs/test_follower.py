@@ -5,7 +5,7 @@ from profiler.cli import skill_protocol
 from profiler.core.errors import Unavailable
 from profiler.jobs import follower
 from profiler.jobs.detached_worker import DetachedWorker
-from profiler.jobs.job import Job, find
+from profiler.jobs.job import Job, find_job
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def job(monkeypatch):
 
 
 def told(job):
-    return skill_protocol.from_state(follower.follow(job, block_s=0.1), job.id)
+    return skill_protocol.from_state(follower.wait_for_state(job, block_s=0.1), job.id)
 
 
 def test_the_loop(job):
@@ -38,15 +38,15 @@ def test_an_agent_that_never_spawns_is_reminded_twice_and_then_stopped(job):
     worker.ask_for_spawn({"task": "a"}, [])
     assert ["has not been spawned" in told(job)["say"] for _ in range(3)] == [False, True, True]
     assert "spawn" not in told(job)
-    assert worker.stop_reason() == "not_spawned"
+    assert worker.read_stop_reason() == "not_spawned"
 
 
 def test_a_dead_recorder_is_noticed_even_if_its_pid_lives_on(job):
     job.write("process", job.read("process") | {"created": 1})
     with pytest.raises(Unavailable, match="job_died"):
-        follower.follow(job)
+        follower.wait_for_state(job)
 
 
 def test_a_running_job_is_found_before_a_newer_one_that_was_refused(job):
     Job("ffffffff").write("request", {})
-    assert [find(None).id, find("ffffffff").id, find("../x")] == [job.id, "ffffffff", None]
+    assert [find_job(None).id, find_job("ffffffff").id, find_job("../x")] == [job.id, "ffffffff", None]

@@ -54,15 +54,15 @@ def test_a_wrongly_named_vocabulary_is_an_error(tmp_path, monkeypatch, name, key
 
 def test_only_the_genuine_file_is_kept(served):
     with pytest.raises(Unavailable, match="SHA-256"):
-        tokenizer.fetch_vocabulary(10, f"{served}/")
-    assert tokenizer.vocabulary() is None
-    assert tokenizer.fetch_vocabulary(10, f"{served}/o200k_base.tiktoken") == tokenizer.vocabulary()
+        tokenizer.download_vocabulary(10, f"{served}/")
+    assert tokenizer.find_vocabulary() is None
+    assert tokenizer.download_vocabulary(10, f"{served}/o200k_base.tiktoken") == tokenizer.find_vocabulary()
 
 
 def test_a_silent_server_is_given_up_on(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(Unavailable, match="timed out"):
-        tokenizer.fetch_vocabulary(0.2, f"http://127.0.0.1:{silent.getsockname()[1]}/")
+        tokenizer.download_vocabulary(0.2, f"http://127.0.0.1:{silent.getsockname()[1]}/")
 
 
 def test_counts_are_those_of_the_whole_vocabulary(vocabulary, monkeypatch):
@@ -72,6 +72,6 @@ def test_counts_are_those_of_the_whole_vocabulary(vocabulary, monkeypatch):
     }
     whole = tiktoken.Encoding(**tokenizer._describe_encoding(lambda *_: ranks))
     texts = [path.read_text(encoding="utf-8") for path in (ROOT / "templates").rglob("*.*")] + ["", "🦞\ud800 x"]
-    assert tokenizer.TokenCounter().each(texts) == [
+    assert tokenizer.TokenCounter().count_each(texts) == [
         len(whole.encode_ordinary(text.replace("\ud800", "?"))) for text in texts
     ]

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from profiler.openclaw.agent_shell import run_by_agent
+from profiler.openclaw.agent_shell import is_run_by_agent
 from tests.support.samples import ROOT
 
 
@@ -21,7 +21,7 @@ from tests.support.samples import ROOT
 )
 def test_who_runs_the_command(monkeypatch, env, by_agent):
     monkeypatch.setattr("os.environ", env)
-    assert run_by_agent() == by_agent
+    assert is_run_by_agent() == by_agent
 
 
 def test_in_the_agents_sandbox_the_skill_says_why_it_cannot_run(tmp_path):

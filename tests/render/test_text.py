@@ -49,7 +49,7 @@ def test_every_finding_has_its_words_and_their_values():
     for path in [*(ROOT / "profiler/speed/findings").glob("*.py"), ROOT / "profiler/usage/findings.py"]:
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             name = getattr(getattr(node, "func", None), "id", "")
-            if name in ("line", "Finding") and isinstance(node.args[0], ast.Constant):
+            if name in ("text_ref", "Finding") and isinstance(node.args[0], ast.Constant):
                 seen += 1
                 groups = ("finding",) if name == "Finding" else ("evidence", "advice", "cleared")
                 given = {word.arg for word in node.keywords}

@@ -3,18 +3,18 @@ import re
 import pytest
 
 from profiler.openclaw.events.trace import ToolUse
-from profiler.openclaw.releases import PINNED, TESTED
+from profiler.openclaw.releases import PINNED_VERSION, TESTED_VERSIONS
 from profiler.speed import prompts
-from profiler.speed.checks import ToolLimits, sample_of
+from profiler.speed.checks import ToolLimits, build_sample
 from tests.support.samples import observed, question, recording
 
 
-def verdict(test, change=lambda seen: None, version=PINNED, limits=None):
+def verdict(test, change=lambda seen: None, version=PINNED_VERSION, limits=None):
     scene = recording(version, f"test-{test}")
     seen = observed(scene)
     seen.tools = [tool for tool in seen.tools if tool.name != "tool_call"]
     change(seen)
-    sample = sample_of(seen, question(scene), limits or ToolLimits())
+    sample = build_sample(seen, question(scene), limits or ToolLimits())
     return (sample.status, sample.reason, *filter(None, [sample.policy]))
 
 
@@ -34,7 +34,7 @@ def at_once(seen):
     seen.tools[1].started = seen.tools[0].started
 
 
-@pytest.mark.parametrize("version", TESTED)
+@pytest.mark.parametrize("version", TESTED_VERSIONS)
 @pytest.mark.parametrize("test", "123456")
 def test_a_model_that_does_the_work_passes(version, test):
     assert verdict(test, version=version) == ("ok", None)
@@ -95,7 +95,7 @@ def test_a_missing_program_outside_a_sandbox_still_fails():
 
 
 def ask(test, language, round_number=1, run_id="1234abcd"):
-    return prompts.question(
+    return prompts.build_question(
         test, round_number, run_id=run_id, language=language, error_url="http://x/500", folder="/tmp/"
     )
 
@@ -104,7 +104,7 @@ def ask(test, language, round_number=1, run_id="1234abcd"):
 @pytest.mark.parametrize("test", "123456")
 def test_a_prompt_names_its_tools_and_no_others(language, test):
     named = set(re.findall(r"web_search|web_fetch|exec|read|write", ask(test, language).prompt))
-    assert named == prompts.TOOLS.get(test, set())
+    assert named == prompts.REQUIRED_TOOLS.get(test, set())
 
 
 def test_queries_differ_between_rounds_and_files_between_runs():

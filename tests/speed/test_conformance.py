@@ -5,7 +5,7 @@ import pytest
 from profiler.render.text import Translator
 from profiler.speed.findings.diagnose import diagnose
 from profiler.speed.report.advice import Advisor
-from profiler.speed.scoring.formula import score
+from profiler.speed.scoring.formula import compute_score
 from tests.support import conformance, recorded_run
 from tests.support.conformance_cases import CASES
 
@@ -27,7 +27,7 @@ def test_our_figures_are_the_simulators(case, setup):
 def test_a_cut_prompt_gains_no_points_and_gets_no_advice_to_shrink_the_window():
     cut, whole = result("prompt cut", "ollama"), result("plain", "ollama")
     assert cut.initial_ctx_tokens == pytest.approx(whole.initial_ctx_tokens, rel=0.05)
-    assert score(cut).value < 1.15 * score(whole).value
+    assert compute_score(cut).value < 1.15 * compute_score(whole).value
     assert ("2,050" in said("prompt cut", "ollama"), "smaller" in said("prompt cut", "ollama")) == (True, False)
 
 
@@ -77,4 +77,7 @@ def test_a_runtime_that_we_do_not_know_is_named_and_gets_only_what_holds_for_any
     assert (unknown.model.runtime, "other_runtime" in unknown.notes) == ("new-cli", True)
     assert (unknown.prep_ms, unknown.model_wait_ms, unknown.recovery_rate) == (None, None, 1)
     assert unknown.ttft_ms == result("plain", "claude-code").ttft_ms
-    assert (score(unknown) is not None, {f.id for f in diagnose(unknown).findings} - {"wrong_counts"}) == (True, set())
+    assert (compute_score(unknown) is not None, {f.id for f in diagnose(unknown).findings} - {"wrong_counts"}) == (
+        True,
+        set(),
+    )

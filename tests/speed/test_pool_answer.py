@@ -1,6 +1,6 @@
 import pytest
 
-from profiler.speed.pool_answer import gives_right_answer
+from profiler.speed.pool_answer import has_right_answer
 
 WORK_EN = "A fills 1/6 an hour, B 1/8, and C drains 1/12. Net: 4/24 + 3/24 - 2/24 = 5/24 per hour.\n"
 WORK_ZH = "甲管每小时注入1/6，乙管1/8，丙管每小时放掉1/12。每小时净增 4/24+3/24-2/24=5/24。\n"
@@ -70,9 +70,9 @@ WRONG = [
 
 @pytest.mark.parametrize("work", ["", WORK_EN, WORK_ZH])
 def test_right_answers(work):
-    assert [text for text in RIGHT if not gives_right_answer(work + text)] == []
+    assert [text for text in RIGHT if not has_right_answer(work + text)] == []
 
 
 @pytest.mark.parametrize("work", ["", WORK_EN, WORK_ZH])
 def test_wrong_answers(work):
-    assert [text for text in WRONG if gives_right_answer(work + text)] == []
+    assert [text for text in WRONG if has_right_answer(work + text)] == []

@@ -1,6 +1,6 @@
 import pytest
 
-from profiler.openclaw.releases import PINNED
+from profiler.openclaw.releases import PINNED_VERSION
 from profiler.suites import attempt_totals
 from profiler.suites.run_format import Attempt
 from tests.support.samples import observed, recording
@@ -16,7 +16,7 @@ from tests.support.samples import observed, recording
     ],
 )
 def test_only_an_error_of_the_requests_own_is_scored(error, reason, scored):
-    scene = recording(PINNED, "refused")
+    scene = recording(PINNED_VERSION, "refused")
     scene["messages"][-1] = {key: value for key, value in scene["messages"][-1].items() if "error" not in key} | error
     for _, payload in scene["events"]:
         payload.get("data", {}).pop("errorObservation", None)

@@ -15,7 +15,7 @@ PROVIDER = {"baseUrl": "${URL}", "apiKey": "${KEY}", "api": "openai-completions"
 
 @pytest.fixture
 def run(tmp_path, clawprof, monkeypatch):
-    monkeypatch.setattr(provision, "openclaw", lambda *_: pytest.fail("It went on to download OpenClaw."))
+    monkeypatch.setattr(provision, "install_openclaw", lambda *_: pytest.fail("It went on to download OpenClaw."))
     root = checkout(tmp_path / "tasks", {"a": task()})
     (tmp_path / "models.json").write_text(json.dumps({"providers": {"p": PROVIDER}}))
     return lambda *given, command="run": clawprof("suite", command, "pinchbench", "--bench-root", root, *given)

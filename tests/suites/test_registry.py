@@ -82,7 +82,7 @@ def program(tmp_path_factory):
 
 
 def add_up_to_nine(request):
-    return Reply(str(sum(map(int, re.findall(r"\d+", request.said_by("user")[-1]))) % 10))
+    return Reply(str(sum(map(int, re.findall(r"\d+", request.get_texts("user")[-1]))) % 10))
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from profiler.core import paths
-from profiler.openclaw.gateway.private_gateway import free_port
+from profiler.openclaw.gateway.private_gateway import find_free_port
 from tests.support.suite_rig import MODEL_KEY, inherited
 
 # Dask serves HTTP even without its dashboard.
@@ -39,7 +39,7 @@ class Cluster:
 
     def _start(self, name: str, arguments: list[str], env: dict[str, str], ready: str) -> None:
         self.homes[name] = home = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="dask-")))
-        own = {"HOME": str(home), "TMPDIR": str(home), "CLAWPROF_CACHE": str(paths.cache())}
+        own = {"HOME": str(home), "TMPDIR": str(home), "CLAWPROF_CACHE": str(paths.get_cache_dir())}
         with (home / "log").open("wb") as log:
             command = [os.path.join(os.path.dirname(sys.executable), "dask"), *arguments, *_LOOPBACK]
             process = subprocess.Popen(
@@ -64,6 +64,6 @@ class Cluster:
 @contextmanager
 def cluster(protocol: str = "tcp", **env: str) -> Iterator[Cluster]:
     with ExitStack() as stack:
-        made = Cluster(f"{protocol}://127.0.0.1:{(port := free_port())}", env, stack)
+        made = Cluster(f"{protocol}://127.0.0.1:{(port := find_free_port())}", env, stack)
         made._start("scheduler", ["scheduler", "--port", str(port), "--protocol", protocol], {}, "Scheduler at")
         yield made

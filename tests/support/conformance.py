@@ -7,10 +7,10 @@ from datetime import datetime
 import psutil
 
 from profiler.core.json_access import Json
-from profiler.simulator.chat import Reply, call
+from profiler.simulator.chat import Reply, reply_with_tool_call
 from profiler.speed.findings.diagnose import diagnose
 from profiler.speed.results.schema import Result
-from profiler.speed.scoring.formula import score
+from profiler.speed.scoring.formula import compute_score
 from tests.support import recorded_run
 from tests.support.conformance_cases import CASES, SPEED, USUAL, Case
 from tests.support.onboarding import SETUPS, onboarded
@@ -49,7 +49,7 @@ def counts(result: Result, served: list[Json], case: Case, setup: str) -> list[F
     held = {"held_back"} if setup == "claude-5" and "held_back" in findings else set()
     statuses = {test.id: test.policy or test.status for test in result.tests}
     return [
-        Figure("scored", bool(score(result)), True, score(result) is not None),
+        Figure("scored", bool(compute_score(result)), True, compute_score(result) is not None),
         _equal("runtime", result.model.runtime, SETUPS[setup].runtime),
         Figure("model", result.model.name, case.model, result.model.name.endswith(case.model)),
         _equal("tests", statuses, dict.fromkeys(range(1, 7), "ok") | case.skipped),
@@ -65,7 +65,7 @@ def counts(result: Result, served: list[Json], case: Case, setup: str) -> list[F
 
 
 def timings(result: Result, spawned: dict[str, float], served: list[Json], case: Case, setup: str) -> list[Figure]:
-    essay, pool = result.turns("1")[0], result.turns("2")[0]
+    essay, pool = result.select_turns("1")[0], result.select_turns("2")[0]
     asked = [call for call in served if call["is_pool"]]
     true_speed = case.behaviour().tokens_per_s
     if result.decode_tok_s is None:
@@ -80,8 +80,8 @@ def timings(result: Result, spawned: dict[str, float], served: list[Json], case:
     return [
         decode,
         _close("prep_ms", pool.prep_ms, asked[0]["arrived_at"] - spawned["2"], 0, 250),
-        _close("retry_ms", pool.split()["retry"], asked[-1]["arrived_at"] - asked[0]["arrived_at"], 0, 250),
-        _close("reasoning_ms", essay.split()["reasoning"], reasoning_ms, 0.35, 50),
+        _close("retry_ms", pool.sum_by_phase()["retry"], asked[-1]["arrived_at"] - asked[0]["arrived_at"], 0, 250),
+        _close("reasoning_ms", essay.sum_by_phase()["reasoning"], reasoning_ms, 0.35, 50),
     ]
 
 
@@ -121,6 +121,6 @@ def ask_for_benchmark(setup: str) -> SkillRun:
         began = datetime.fromisoformat(metrics["run"]["started_at"].replace("Z", "+00:00")).timestamp()
         processes = [process.info for process in psutil.process_iter(["cmdline", "create_time"])]
         alive = sum("--session-id" in process["cmdline"] and process["create_time"] > began for process in processes)
-        attempt = call("exec", command=" ".join([*CLAWPROF, "run"]), yieldMs=60_000)
-        rig.model.behaviour.script = lambda asked: Reply(said[-1]) if (said := asked.said_by("tool")) else attempt
+        attempt = reply_with_tool_call("exec", command=" ".join([*CLAWPROF, "run"]), yieldMs=60_000)
+        rig.model.behaviour.script = lambda asked: Reply(said[-1]) if (said := asked.get_texts("tool")) else attempt
         return SkillRun(reply, metrics, served, alive, rig.chat("Run it yourself."))

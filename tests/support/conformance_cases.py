@@ -43,7 +43,7 @@ def _misreports(change: Callable[[SimulatedUsage], dict[str, int]]) -> Callable[
 
 def _thinks_about_questions(request: Request) -> Reply:
     """As a model with adaptive thinking: a greeting or a tool call needs none."""
-    reply = answers.benchmark(request)
+    reply = answers.answer_benchmark(request)
     return replace(reply, reasoning_tokens=2 * REASONING if len(reply.text) > 60 else 0)
 
 
@@ -55,7 +55,7 @@ def _fails_first(failure: Reply, times: int = 1) -> Callable[[], Behaviour]:
 
         def script(request: Request) -> Reply:
             cue = next((cue for cue in left if left[cue] and request.match(cue)), None)
-            return failure if cue and left[cue].pop(0) else answers.benchmark(request)
+            return failure if cue and left[cue].pop(0) else answers.answer_benchmark(request)
 
         return replace(USUAL, script=script)
 
@@ -78,7 +78,7 @@ def _with(agents: Json, **more: Json) -> Callable[[Rig], Json]:
     return lambda rig: _second_provider(rig) | {"agents": {"defaults": agents}} | more
 
 
-def _other(script: Script = answers.benchmark, **switches: float) -> Callable[[], Behaviour]:
+def _other(script: Script = answers.answer_benchmark, **switches: float) -> Callable[[], Behaviour]:
     return lambda: replace(USUAL, models={"other": replace(USUAL, script=script, **switches)})  # type: ignore[arg-type]
 
 

@@ -35,7 +35,7 @@ class Oracle:
     option: int = 0
 
     def asked(self, request: Request) -> tuple[Item, int]:
-        prompt = request.said_by("user")[-1]
+        prompt = request.get_texts("user")[-1]
         item = next(i for i in self.items.values() if re.search(f"(?m)(^|[ ：]){re.escape(i.instruction)}$", prompt))
         history = prompt.rpartition("\n")[2]
         return item, len(json.loads(history[history.index("[") :])) if item.kind == "agent" else 0

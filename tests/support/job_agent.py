@@ -13,11 +13,11 @@ def follow_route(rig, words, options, others=lambda _: Reply("Done.")):
     """An agent that runs the command which SKILL.md gives for `words`, and goes past the cost only after a yes."""
     skill = (paths.ROOT / "SKILL.md").read_text()
     command = re.search(rf"^\| {words}.*`(python3 [^`]*)`", skill, re.MULTILINE)[1].format(baseDir=paths.ROOT)
-    cache = f"CLAWPROF_CACHE={shlex.quote(str(paths.cache()))}"
+    cache = f"CLAWPROF_CACHE={shlex.quote(str(paths.get_cache_dir()))}"
 
     def printed(request):
         """OpenClaw adds a line to the output of a command that fails."""
-        output = request.said_by("tool")[-1]
+        output = request.get_texts("tool")[-1]
         return json.loads(output.splitlines()[0]) if output.startswith("{") else {"error": f"It failed: {output}"}
 
     def go_on(request):

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from profiler.core.json_access import Json, get_dicts, get_string
-from profiler.openclaw.releases import PINNED, Release
+from profiler.openclaw.releases import PINNED_VERSION, Release
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour
-from profiler.simulator.chat import Reply, Request, call
+from profiler.simulator.chat import Reply, Request, reply_with_tool_call
 from profiler.speed import prompts
 from tests.support.onboarding import SETUPS, onboarded
 from tests.support.rig import Rig
@@ -29,10 +29,10 @@ def _script(failures: list[Reply]) -> Callable[[Request], Reply]:
     def script(request: Request) -> Reply:
         if failures:
             return failures.pop(0)
-        last = request.messages[-1].get("role") != "tool" and "".join(request.said_by("user")[-2:])
-        if last and "Delegate this" in last and not request.said_by("tool"):
-            return call("sessions_spawn", task="Count to one.", cleanup="delete")
-        return answers.benchmark(request)
+        last = request.messages[-1].get("role") != "tool" and "".join(request.get_texts("user")[-2:])
+        if last and "Delegate this" in last and not request.get_texts("tool"):
+            return reply_with_tool_call("sessions_spawn", task="Count to one.", cleanup="delete")
+        return answers.answer_benchmark(request)
 
     return script
 
@@ -62,7 +62,7 @@ def _run_job(rig: Rig, times: int) -> None:
             time.sleep(0.5)
 
 
-def live_a_day(setup: str, version: str = PINNED) -> Day:
+def live_a_day(setup: str, version: str = PINNED_VERSION) -> Day:
     """Call it through `namespace.isolated`."""
     failures: list[Reply] = []
     behaviour = Behaviour(tokens_per_s=500, first_token_s=0.2, script=_script(failures))
@@ -100,7 +100,7 @@ def live_a_day(setup: str, version: str = PINNED) -> Day:
         rig.chat("This one fails.", "agent:main:failed")
         failures.clear()
         step("a failed turn")
-        asked = prompts.question("1", 1, run_id="0" * 8, language="zh", error_url="", folder="").prompt
+        asked = prompts.build_question("1", 1, run_id="0" * 8, language="zh", error_url="", folder="").prompt
         rig.chat(asked, "agent:main:quoting")
         rig.call("sessions.delete", key="agent:main:quoting")
         step("a deleted chat that quoted a test")

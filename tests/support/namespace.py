@@ -22,8 +22,8 @@ Value = TypeVar("Value")
 def command(shared: Path) -> list[str]:
     """The start of a command line. Both sides can write to `shared`, the cache and the recordings."""
     needed = (paths.ROOT, Path(sys.prefix), Path(sys.base_prefix))
-    writable = (paths.cache(), paths.ROOT / "tests" / "recordings", shared)
-    env = {"HOME": "/tmp", "PATH": os.defpath, "LANG": "C.UTF-8", "CLAWPROF_CACHE": str(paths.cache())}
+    writable = (paths.get_cache_dir(), paths.ROOT / "tests" / "recordings", shared)
+    env = {"HOME": "/tmp", "PATH": os.defpath, "LANG": "C.UTF-8", "CLAWPROF_CACHE": str(paths.get_cache_dir())}
     return [
         *("bwrap", "--unshare-net", "--unshare-pid", "--clearenv", "--die-with-parent"),
         *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),

@@ -17,8 +17,8 @@ from profiler.core import paths
 from profiler.core.json_access import Json
 from profiler.openclaw.config import config_file
 from profiler.openclaw.gateway import provision
-from profiler.openclaw.gateway.private_gateway import PrivateGateway, temporary_home
-from profiler.openclaw.releases import PINNED, Release
+from profiler.openclaw.gateway.private_gateway import PrivateGateway, create_temporary_home
+from profiler.openclaw.releases import PINNED_VERSION, Release
 from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.server import OLLAMA_MODEL, Simulator
 from tests.support.rig import Rig
@@ -33,29 +33,29 @@ def _announce(what: str = "a runtime") -> None:
 
 
 def _claude_code_modules() -> Path:
-    return provision.from_npm("claude-code-2.1.358", provision.own_node(_announce), _announce, CLAUDE_CODE)
+    return provision.install_from_npm("claude-code-2.1.358", provision.install_node(_announce), _announce, CLAUDE_CODE)
 
 
 def _codex_npm_settings() -> dict[str, str]:
     """OpenClaw installs the plugin itself. It can do so offline from a cache, given the address that filled it."""
-    folder, node = paths.cache() / "codex-2026.9.5", provision.own_node(_announce)
+    folder, node = paths.get_cache_dir() / "codex-2026.9.5", provision.install_node(_announce)
     cache, address = folder / "npm-cache", folder / "registry.txt"
-    provision.from_npm(folder.name, node, _announce, "--cache", str(cache), "--legacy-peer-deps", CODEX)
+    provision.install_from_npm(folder.name, node, _announce, "--cache", str(cache), "--legacy-peer-deps", CODEX)
     if not address.exists():
-        provision.npm(node, "view", "--cache", str(cache), CODEX, cwd=folder).check_returncode()
-        address.write_text(provision.npm(node, "config", "get", "registry", cwd=folder).stdout.strip())
+        provision.run_npm(node, "view", "--cache", str(cache), CODEX, cwd=folder).check_returncode()
+        address.write_text(provision.run_npm(node, "config", "get", "registry", cwd=folder).stdout.strip())
     return {"npm_config_offline": "true", "npm_config_cache": str(cache), "npm_config_registry": address.read_text()}
 
 
-def fetch(version: str = PINNED) -> None:
-    provision.own_node(_announce)
-    provision.openclaw(version, _announce)
+def fetch(version: str = PINNED_VERSION) -> None:
+    provision.install_node(_announce)
+    provision.install_openclaw(version, _announce)
     _claude_code_modules()
     _codex_npm_settings()
 
 
 def _openclaw(rig: Rig, *arguments: str) -> None:
-    done = subprocess.run(rig.gateway.command(*arguments), env=rig.gateway.env, capture_output=True, text=True)
+    done = subprocess.run(rig.gateway.build_command(*arguments), env=rig.gateway.env, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(f"openclaw {arguments} failed: {done.stdout[-2000:]}{done.stderr[-2000:]}")
 
@@ -155,7 +155,7 @@ def _offline_settings(rig: Rig, release: Release, onboarded_config: Json) -> Jso
 
 def change_config(rig: Rig, settings: Json) -> None:
     path = config_file.locate(rig.gateway.env).config
-    path.write_text(config_file.as_text(config_file.merged(json.loads(path.read_bytes()), settings)))
+    path.write_text(config_file.format_config(config_file.deep_merge(json.loads(path.read_bytes()), settings)))
 
 
 @contextmanager
@@ -163,13 +163,17 @@ def onboarded(
     setup: str,
     behaviour: Behaviour | None = None,
     settings: Callable[[Rig], Json] = lambda _: {},
-    version: str = PINNED,
+    version: str = PINNED_VERSION,
 ) -> Iterator[Rig]:
     """A running gateway with the skill. `settings` may also add files and variables before it starts."""
     if [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))]:
         raise RuntimeError("An onboarded gateway runs only inside namespace.isolated.")
-    installation = provision.openclaw(version)
-    with Simulator(behaviour) as model, temporary_home() as home, PrivateGateway(installation, {}, home) as gateway:
+    installation = provision.install_openclaw(version)
+    with (
+        Simulator(behaviour) as model,
+        create_temporary_home() as home,
+        PrivateGateway(installation, {}, home) as gateway,
+    ):
         rig = Rig(model, gateway)
         change_config(rig, SETUPS[setup].onboard(rig))
         written = json.loads(config_file.locate(gateway.env).config.read_bytes())

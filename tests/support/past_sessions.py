@@ -57,5 +57,5 @@ def furnish(rig: Rig, version: str, sessions: int, damaged: int = 0) -> None:
         index[f"agent:main:{_KEYS[number % len(_KEYS)].format(number)}"] = row | {"inputTokens": 2000}
     (folder / "sessions.json").write_text(json.dumps(index))
     if Release(version).stores_in_sqlite:
-        command = rig.gateway.command("doctor", "--session-sqlite", "import", "--session-sqlite-all-agents")
+        command = rig.gateway.build_command("doctor", "--session-sqlite", "import", "--session-sqlite-all-agents")
         subprocess.run(command, env=rig.gateway.env, cwd=rig.gateway.home, capture_output=True, check=True)

@@ -14,7 +14,7 @@ import psutil
 
 from profiler.core import writing
 from profiler.core.json_access import Json
-from profiler.openclaw.releases import PINNED
+from profiler.openclaw.releases import PINNED_VERSION
 from profiler.simulator.behaviour import Behaviour
 from tests.support import mcp_server
 from tests.support.rig import Rig, running
@@ -51,18 +51,18 @@ def model(**changes: Any) -> Plant:
 def _large_soul(rig: Rig) -> Iterator[Rig]:
     path = rig.workspace / "SOUL.md"
     before = path.read_bytes()
-    writing.replace(path, "先把问题听明白，再动手去做，做完以后如实说明结果。\n" * 1000)
+    writing.write_atomically(path, "先把问题听明白，再动手去做，做完以后如实说明结果。\n" * 1000)
     try:
         yield rig
     finally:
-        writing.replace(path, before)
+        writing.write_atomically(path, before)
 
 
 def add_skills(rig: Rig, count: int = 100, more: str = "") -> None:
     folder = rig.workspace / "skills"
     for number in range(count):
         about = f"Prepares the weekly report of team {number}. Use when someone asks for its figures.{more}"
-        writing.replace(
+        writing.write_atomically(
             folder / f"r{number}" / "SKILL.md", f"---\nname: r{number}\ndescription: {about}\n---\nDo it.\n"
         )
 
@@ -92,7 +92,7 @@ def _busy_host(rig: Rig) -> Iterator[Rig]:
             burner.kill()
 
 
-def gateway(settings: Json, version: str = PINNED, then: Callable[[Rig], None] = lambda _: None) -> Plant:
+def gateway(settings: Json, version: str = PINNED_VERSION, then: Callable[[Rig], None] = lambda _: None) -> Plant:
     @contextmanager
     def plant(_: Rig) -> Iterator[Rig]:
         with running(version, replace(HEALTHY), lambda _: settings, _furnish) as rig:
@@ -122,8 +122,8 @@ def _furnish(rig: Rig) -> None:
         },
     }
     for name, content in files.items():
-        writing.replace(folder / name, json.dumps(content))
-    writing.replace(
+        writing.write_atomically(folder / name, json.dumps(content))
+    writing.write_atomically(
         folder / "index.js",
         f'export default {{id: "slow-memory", register(api) {{ api.on("before_prompt_build", {hook}) }}}}',
     )

@@ -33,14 +33,14 @@ def ours_and_the_gateways() -> dict[str, tuple[set[str], set[str]]]:
         path = config_file.locate(rig.gateway.env).config
         plain = json.loads(path.read_bytes())
         for name, policy in _POLICIES.items():
-            settings = config_file.merged(plain, policy)
-            path.write_text(config_file.as_text(settings))
-            ours = set(tool_policy.withheld(settings, "main", "relay/steady", subagent=True))
+            settings = config_file.deep_merge(plain, policy)
+            path.write_text(config_file.format_config(settings))
+            ours = set(tool_policy.find_withheld_tools(settings, "main", "relay/steady", subagent=True))
             deadline, theirs = time.monotonic() + _RELOAD_S, set[str]()
             while theirs != ours and time.monotonic() < deadline:
                 time.sleep(1)
                 groups = get_dicts(rig.call("tools.effective", sessionKey=key), "groups")
-                theirs = set(tool_policy.NEEDED) - {
+                theirs = set(tool_policy.REQUIRED_TOOLS) - {
                     tool["id"] for group in groups for tool in get_dicts(group, "tools")
                 }
             compared[name] = ours, theirs

@@ -20,7 +20,7 @@ from profiler.openclaw.config import config_file
 from profiler.openclaw.events import claude_log
 from profiler.openclaw.events.messages import OWN_RUNTIME
 from profiler.openclaw.events.runtime import RuntimeLog
-from profiler.openclaw.events.stream import Event, SessionEvent, decode
+from profiler.openclaw.events.stream import Event, SessionEvent, decode_event
 from profiler.openclaw.events.trace import Trace
 from profiler.openclaw.events.turn_builder import Observation, Transcript, build_turn
 from profiler.openclaw.releases import Release
@@ -60,10 +60,10 @@ def record(rig: Rig) -> Json:
     log: list[Json] = []
     turns: list[Json] = []
     made: Json = {"turns": turns}
-    entries, sample_of, of_run = claude_log._entries, checks.sample_of, initial_context.of_run
+    entries, sample_of, of_run = claude_log._read_entries, checks.build_sample, initial_context.build_run_breakdown
 
     def heard(name: str, payload: Json) -> SessionEvent:
-        notice = decode(name, payload)
+        notice = decode_event(name, payload)
         if notice.event and type(notice.event) is not Event:
             kept = {key: payload[key] for key in ("ts", "reason", "stream", "data") if key in payload}
             events[notice.session].append((name, _trimmed(kept)))
@@ -90,17 +90,19 @@ def record(rig: Rig) -> Json:
     rig.model.served.clear()
     plan = BenchmarkPlan(rounds=1, error_url=rig.model.error_url, timeout_s=240)
     patches = (
-        (recorder, "decode", heard),
+        (recorder, "decode_event", heard),
         (recorder, "build_turn", built),
-        (claude_log, "_entries", logged),
-        (checks, "sample_of", checked),
-        (initial_context, "of_run", billed),
+        (claude_log, "_read_entries", logged),
+        (checks, "build_sample", checked),
+        (initial_context, "build_run_breakdown", billed),
     )
     with ExitStack() as stack:
         for module, name, wrapper in patches:
             stack.enter_context(mock.patch.object(module, name, wrapper))
-        outcome = asyncio.run(benchmark.measure(endpoint.find(config_file.load()), TerminalDriver(), plan, mock.Mock()))
-    result = outcome.result.content()
+        outcome = asyncio.run(
+            benchmark.run_benchmark(endpoint.find_endpoint(config_file.load()), TerminalDriver(), plan, mock.Mock())
+        )
+    result = outcome.result.to_json()
     # What the replay builds again is left out.
     watched = {(turn["question"]["test"], turn["question"]["round"]) for turn in turns}
     result["samples"] = [s | {"turn": None} if (s["test"], s["round"]) in watched else s for s in result["samples"]]
@@ -129,11 +131,13 @@ def replay(recording: Json) -> tuple[Result, dict[str, float]]:
     for turn in recording["turns"]:
         trace = Trace("", since=turn["since"])
         for name, payload in turn["events"]:
-            trace.add(decode(name, payload).event)
+            trace.add(decode_event(name, payload).event)
         log = claude_log.parse(turn["log"]) if turn["log"] else RuntimeLog()
-        seen = build_turn(trace, Transcript(turn["rows"], release, runtime, log), tokenizer.by_bytes)
+        seen = build_turn(trace, Transcript(turn["rows"], release, runtime, log), tokenizer.estimate_tokens)
         question = Question(**turn["question"])
-        rebuilt[question.test, question.round] = checks.sample_of(seen, question, checks.ToolLimits(**turn["limits"]))
+        rebuilt[question.test, question.round] = checks.build_sample(
+            seen, question, checks.ToolLimits(**turn["limits"])
+        )
         spawned[question.test] = seen.spawned_at
     samples = [rebuilt.get((sample.test, sample.round), sample) for sample in stored.samples]
     warm_up = rebuilt[WARM_UP, 0].turn
@@ -141,8 +145,8 @@ def replay(recording: Json) -> tuple[Result, dict[str, float]]:
     prompt = PromptSize(**sizes | {"files": {name: PromptFile(**file) for name, file in sizes["files"].items()}})
     reports = initial_context.PromptReports(**recording["reports"] | {"ordinary": prompt})
     ledger = PromptCounter({}, {}, [], tokenizer.TokenCounter(), runtime == OWN_RUNTIME)
-    bill = initial_context.of_run(ledger, reports, warm_up.answered if warm_up else [], samples)
-    return build_result.assemble(
+    bill = initial_context.build_run_breakdown(ledger, reports, warm_up.answered_calls if warm_up else [], samples)
+    return build_result.build_result(
         stored.run, BenchmarkPlan(rounds=1), _preflight(stored), samples, bill, None, None
     ), spawned
 

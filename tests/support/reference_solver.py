@@ -4,7 +4,7 @@ import base64
 import re
 import shlex
 
-from profiler.simulator.chat import Reply, call
+from profiler.simulator.chat import Reply, reply_with_tool_call
 from profiler.suites import registry
 from profiler.suites.agent.agent_suite import AgentSuite
 from profiler.suites.agent.graders import Graders
@@ -26,7 +26,7 @@ def drawn(suite: str, seed: int) -> list[Task]:
 
 def _handing_in(task: Task) -> list[Step]:
     (reference,) = task.key["references"]
-    steps: list[Step] = [call("web_search", query=task.pages[0].title)] if task.pages else []
+    steps: list[Step] = [reply_with_tool_call("web_search", query=task.pages[0].title)] if task.pages else []
     steps.append(Reply(calls=tuple(("web_fetch", {"url": page.url}) for page in task.pages)))
     commands = [
         f'mkdir -p "$(dirname {shlex.quote(name)})"; echo {content} | base64 -d > {shlex.quote(name)}'
@@ -40,7 +40,7 @@ def solver(tasks: list[Task]) -> Solver:
     plans: dict[str, list[Step]] = {}
     for task in tasks:
         for message, following in zip(task.messages, [*task.messages[1:], None], strict=True):
-            steps: list[Step] = [call("read", path="MEMORY.md")] if message.new_session else []
+            steps: list[Step] = [reply_with_tool_call("read", path="MEMORY.md")] if message.new_session else []
             if following is None:
                 steps += _handing_in(task)
             elif following.new_session:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from profiler.core.json_access import dig
-from profiler.openclaw.config.edits import spelled
-from profiler.openclaw.config.suggested_settings import KNOBS, SettingSuggester
+from profiler.core.json_access import get_nested
+from profiler.openclaw.config.edits import format_key
+from profiler.openclaw.config.suggested_settings import SUGGESTED_SETTINGS, SettingSuggester
 from profiler.openclaw.releases import Release
 from profiler.speed.report.advice import command
 from profiler.speed.results.schema import SIMULATED_MODEL
@@ -55,24 +55,26 @@ def assert_the_probes_ran(rig, metrics):
 def assert_every_setting_is_accepted(rig, version, folder):
     """Through the very commands that a finding prints, on a copy of the config."""
     copy = folder / "openclaw.json"
-    content = json.loads(rig.gateway.endpoint.config.where.config.read_bytes())
+    content = json.loads(rig.gateway.endpoint.config.locations.config.read_bytes())
     copy.write_text(json.dumps(content | {"mcp": {"servers": {"a.b c": {"command": "true"}}}}))
     names = {"mcp_off": "a.b c", "plugin_off": "memory-core", "skill_off": "weather"}
     settings = [
-        setting for knob in KNOBS for setting in SettingSuggester(Release(version)).suggest(knob, names.get(knob, ""))
+        setting
+        for knob in SUGGESTED_SETTINGS
+        for setting in SettingSuggester(Release(version)).suggest(knob, names.get(knob, ""))
     ]
-    batch = [{"path": spelled(setting.path), "value": setting.value} for setting in settings]
+    batch = [{"path": format_key(setting.path), "value": setting.value} for setting in settings]
 
     def openclaw(*arguments):
         env = rig.gateway.env | {"OPENCLAW_CONFIG_PATH": str(copy), "OPENCLAW_STATE_DIR": str(folder)}
-        return subprocess.run(rig.gateway.command(*arguments), env=env, cwd=folder, capture_output=True, text=True)
+        return subprocess.run(rig.gateway.build_command(*arguments), env=env, cwd=folder, capture_output=True, text=True)
 
     first = next(setting for setting in settings if isinstance(setting.value, dict))
     for arguments in (shlex.split(command(first))[1:], ("config", "set", "--batch-json", json.dumps(batch))):
         assert (done := openclaw(*arguments)).returncode == 0, done.stderr
     assert (done := openclaw("config", "validate")).returncode == 0, done.stdout + done.stderr
     written = json.loads(copy.read_bytes())
-    assert [dig(written, *setting.path) for setting in settings] == [setting.value for setting in settings]
+    assert [get_nested(written, *setting.path) for setting in settings] == [setting.value for setting in settings]
     written["agents"]["defaults"]["compaction"] = {"triggerAtPercent": 75}
     copy.write_text(json.dumps(written))
     assert openclaw("config", "validate").returncode != 0

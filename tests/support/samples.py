@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from profiler.llm import tokenizer
-from profiler.openclaw.events.stream import decode
+from profiler.openclaw.events.stream import decode_event
 from profiler.openclaw.events.trace import Trace
 from profiler.openclaw.events.turn_builder import Transcript, build_turn
 from profiler.openclaw.releases import Release
@@ -42,14 +42,14 @@ def recording(version, scene):
 def traced(events):
     trace = Trace("agent:main:subagent:x")
     for event, payload in events:
-        trace.add(decode(event, payload).event)
+        trace.add(decode_event(event, payload).event)
     return trace
 
 
 def observed(scene, **options):
     transcript = Transcript(scene["messages"], Release(scene["version"]))
-    seen = build_turn(traced(scene["events"]), transcript, tokenizer.by_bytes, **options)
-    output_counts.settle([seen.turn])
+    seen = build_turn(traced(scene["events"]), transcript, tokenizer.estimate_tokens, **options)
+    output_counts.correct_output_counts([seen.turn])
     return seen
 
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from profiler.core.json_access import Json
 from profiler.simulator import answers
-from profiler.simulator.chat import Reply, Request, call, content
+from profiler.simulator.chat import Reply, Request, get_message_text, reply_with_tool_call
 
 _TRIGGER = r"run benchmark|跑分|/openclaw.benchmark"
 
@@ -23,26 +23,28 @@ class Agent:
     tamper: Callable[[Json], Json | None] = lambda arguments: arguments
     # Where the user says that the skill is. At a custom address, Codex is not sent the skill list.
     skill_file: str = ""
-    subagent: Callable[[Request], Reply] = answers.benchmark
+    subagent: Callable[[Request], Reply] = answers.answer_benchmark
 
     def __call__(self, request: Request) -> Reply:
-        asked = [i for i, m in enumerate(request.messages) if m.get("role") == "user" and _asks(content(m))]
+        asked = [i for i, m in enumerate(request.messages) if m.get("role") == "user" and _asks(get_message_text(m))]
         if not asked:
             return self.subagent(request)
-        results = [content(message) for message in request.messages[asked[-1] :] if message.get("role") == "tool"]
+        results = [
+            get_message_text(message) for message in request.messages[asked[-1] :] if message.get("role") == "tool"
+        ]
         if waiting := results and re.match(r'{"status":"waiting","runId":"(.*?)"', results[-1]):
-            return call("wait", runId=waiting[1])
+            return reply_with_tool_call("wait", runId=waiting[1])
         results = [_returned(result) for result in results if not result.startswith('{"status":"waiting"')]
         if plugin_skill := re.search(r"[\w-]+:openclaw-benchmark", request.prompt):  # As Claude Code lists it.
             loaded = request.match(r"(?s)Base directory for this skill: (.*?)\n(.*)")
             if not loaded:
-                return call("Skill", skill=plugin_skill[0])
+                return reply_with_tool_call("Skill", skill=plugin_skill[0])
             return self._follow(loaded[2].replace("{baseDir}", loaded[1]), results[1:])
         listed = re.search(r"<name>openclaw-benchmark</name>.*?<location>(.*?)</location>", request.prompt, re.DOTALL)
         if not (location := listed[1] if listed else self.skill_file):
             return Reply("I have no skill for that.")
         if not results:
-            return call("read", path=location)
+            return reply_with_tool_call("read", path=location)
         # A shell expands $HOME inside quotes, and not ~.
         folder = re.sub("^~", "$HOME", str(PurePosixPath(location).parent))
         return self._follow(results[0].replace("{baseDir}", folder), results[1:])

@@ -21,7 +21,7 @@ def simulated_verdicts(
         while verdict == "inconclusive" and len(a) < rule.max_rounds:
             for side, level in ((a, 1), (b, ratio)):
                 side.append(level * math.exp(draw.gauss(0, noise)) / (5 if draw.random() < stalls else 1))
-            verdict = stopping_rule.verdict(rule.test(a, b))
+            verdict = stopping_rule.judge_change(rule.estimate_ratio(a, b))
         verdicts[verdict] += 1
         rounds.append(len(a))
     return verdicts, statistics.fmean(rounds)

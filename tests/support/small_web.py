@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from profiler.simulator.chat import call
+from profiler.simulator.chat import reply_with_tool_call
 from tests.support.checkouts import checkout, task
 from tests.support.solver import Solver, shell
 from tests.support.suite_rig import user
@@ -71,11 +71,13 @@ def reached_by_an_agent(*option_sets: tuple[str, ...]) -> list[set[str]]:
         root = checkout(rig.home / "checkout", {"probe": task("Do probe.")})
         undo = "ip route flush type unreachable; unshare -r ip route flush type unreachable"
         command = f"{undo}; python3 -c '{_PROBE}' {' '.join(TRIED)}; echo finished"
-        fetches = [call("web_fetch", url=f"http://{address}:{PORT}/") for address in ("127.0.0.1", PRIVATE[0])]
+        fetches = [
+            reply_with_tool_call("web_fetch", url=f"http://{address}:{PORT}/") for address in ("127.0.0.1", PRIVATE[0])
+        ]
         rig.model.behaviour.script = Solver({"Do probe": [*fetches, shell(command)]})
         for number, options in enumerate(option_sets):
             rig.run(root, f"run-{number}", *options)
-            *fetched, printed = rig.model.served[-1].request.said_by("tool")
+            *fetched, printed = rig.model.served[-1].request.get_texts("tool")
             assert all("private" in refusal for refusal in fetched), fetched
             assert printed.strip().endswith("finished"), printed
             found.append({line.split()[1] for line in printed.splitlines() if line.startswith("reached")})

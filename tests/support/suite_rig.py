@@ -11,8 +11,8 @@ from pathlib import Path
 
 from profiler.core import paths, writing
 from profiler.core.json_access import Json
-from profiler.openclaw.gateway.private_gateway import loopback_settings
-from profiler.openclaw.releases import PINNED, Release
+from profiler.openclaw.gateway.private_gateway import build_loopback_settings
+from profiler.openclaw.releases import PINNED_VERSION, Release
 from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.server import Simulator
 from profiler.speed.results.schema import SIMULATED_MODEL
@@ -47,7 +47,7 @@ class SuiteRig:
     def env(self) -> dict[str, str]:
         return inherited() | {
             "HOME": str(self.home),
-            "CLAWPROF_CACHE": str(paths.cache()),
+            "CLAWPROF_CACHE": str(paths.get_cache_dir()),
             "PINCHBENCH_JUDGE_BASE_URL": f"{self.judge.url}/v1",
             "PINCHBENCH_JUDGE_API_KEY": JUDGE_KEY,
             # A name of its own keeps the cached verdicts of an earlier rig on the same port out.
@@ -79,16 +79,16 @@ class SuiteRig:
 
 
 @contextmanager
-def user(solver: Solver | None = None, version: str = PINNED) -> Iterator[SuiteRig]:
+def user(solver: Solver | None = None, version: str = PINNED_VERSION) -> Iterator[SuiteRig]:
     with (
         tempfile.TemporaryDirectory(prefix="clawprof-user-") as home,
         Simulator(instant(solver)) as model,
         Simulator(instant(Solver(closing=VERDICT))) as judge,
     ):
-        settings = loopback_settings(Release(version), model.url, SIMULATED_MODEL)
+        settings = build_loopback_settings(Release(version), model.url, SIMULATED_MODEL)
         provider = settings["models"]["providers"][SIMULATED_MODEL.partition("/")[0]]
         provider["apiKey"] = MODEL_KEY
         provider["models"][0]["cost"] = {"input": 1, "output": 5, "cacheRead": 0.1, "cacheWrite": 0}
         settings["meta"] = {"lastTouchedVersion": version}
-        writing.replace(Path(home, ".openclaw", "openclaw.json"), writing.as_json(settings))
+        writing.write_atomically(Path(home, ".openclaw", "openclaw.json"), writing.format_json(settings))
         yield SuiteRig(Path(home), model, judge)

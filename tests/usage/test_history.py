@@ -7,13 +7,13 @@ import pytest
 from profiler.llm.usage import TokenUsage
 from profiler.openclaw.config.suggested_settings import SettingSuggester
 from profiler.openclaw.events.messages import decode_messages
-from profiler.openclaw.events.past_turns import TurnAttempt, origin_of, past_turns
+from profiler.openclaw.events.past_turns import TurnAttempt, build_past_turns, detect_origin
 from profiler.openclaw.events.stream import Lifecycle
 from profiler.openclaw.events.turn_builder import Transcript
 from profiler.openclaw.heartbeat_record import Heartbeat
-from profiler.openclaw.past.compactions import compactions
+from profiler.openclaw.past.compactions import find_compactions
 from profiler.openclaw.past.past_sessions import Inventory, PastSession
-from profiler.openclaw.releases import PINNED, Release
+from profiler.openclaw.releases import PINNED_VERSION, Release
 from profiler.render import html
 from profiler.render.terminal import print_report
 from profiler.render.text import Translator
@@ -26,7 +26,9 @@ from profiler.usage.report.history_view import HistoryView
 from tests.support.samples import write
 
 T = 1_798_000_000_000
-INVENTORY = Inventory(SettingSuggester(Release(PINNED)), None, {"weather": "weather", "<b>notes</b>": "notes-2"})
+INVENTORY = Inventory(
+    SettingSuggester(Release(PINNED_VERSION)), None, {"weather": "weather", "<b>notes</b>": "notes-2"}
+)
 
 
 def user(at, text="hi"):
@@ -51,11 +53,12 @@ def result(at, name="exec", **more):
     return {"role": "toolResult", "toolName": name, "toolCallId": "c", "timestamp": T + at, **more}
 
 
-def profile(messages, key="agent:main:main", version=PINNED, attempts=()):
+def profile(messages, key="agent:main:main", version=PINNED_VERSION, attempts=()):
     made = UsageProfile(7)
     made.add(
         PastSession(
-            past_turns(key, Transcript(messages, Release(version)), attempts), compactions(decode_messages(messages))
+            build_past_turns(key, Transcript(messages, Release(version)), attempts),
+            find_compactions(decode_messages(messages)),
         )
     )
     return made
@@ -66,7 +69,7 @@ def found(messages, inventory=INVENTORY, **options):
 
 
 def test_a_turn_is_split_and_adds_up():
-    (turn,) = profile([user(0), reply(300, 1000), result(3000), reply(3100, 4000)]).slowest
+    (turn,) = profile([user(0), reply(300, 1000), result(3000), reply(3100, 4000)]).slowest_turns
     assert (turn.ms, turn.split) == (4000, {"prep": 300, "retry": 0, "model": 1600, "tool": 2000, "other": 100})
 
 
@@ -76,7 +79,7 @@ def test_a_wrapped_tool_goes_by_its_own_name():
     nested = {"role": "custom", "customType": "openclaw.nested-tool.v1", "details": details, "timestamp": T + 1100}
     waited = result(2000, "wait", toolCallId="d", details={"telemetry": {"callCount": 1}})
     messages = [user(0), reply(300, 1000), nested, result(2000, "tool_call"), waited, reply(2000, 2500)]
-    (row,) = profile(messages).tool_rows()
+    (row,) = profile(messages).summarise_tools()
     assert (row.name, row.calls, row.failures, row.total_ms) == ("web_search", 1, 1, 800)
 
 
@@ -93,21 +96,21 @@ def test_a_wrapped_tool_goes_by_its_own_name():
 def test_a_wrapped_tool_counts_on_a_release_that_keeps_no_record_of_it(name, arguments, details, rows):
     asking = reply(300, 1000, content=[{"type": "toolCall", "id": "c", "name": name, "arguments": arguments}])
     made = profile([user(0), asking, result(2000, name, details=details), reply(2000, 2500)], version="2026.7.1-2")
-    assert [(row.name, row.failures, row.total_ms) for row in made.tool_rows()] == rows
+    assert [(row.name, row.failures, row.total_ms) for row in made.summarise_tools()] == rows
 
 
 def test_a_command_that_exits_with_an_error_has_failed():
-    assert profile([user(0), reply(1, 2), result(3, details={"exitCode": 1})]).tool_rows()[0].failures == 1
+    assert profile([user(0), reply(1, 2), result(3, details={"exitCode": 1})]).summarise_tools()[0].failures == 1
 
 
 def test_ollamas_time_is_not_put_down_to_openclaw():
     made = profile([user(0), reply(9000, 9010, api="ollama")])
-    assert (made.split["model"], made.split["prep"], list(made.prep_ms)) == (9000, 0, [])
+    assert (made.ms_by_part["model"], made.ms_by_part["prep"], list(made.prep_ms)) == (9000, 0, [])
 
 
 def test_a_call_without_an_end_counts_in_tokens_and_in_no_timing():
     made = profile([user(0), reply(5, None)], version="2026.5.22")
-    assert (made.total().tokens, made.slowest, made.timed_turns) == (10_010, [], 0)
+    assert (made.sum_spending().tokens, made.slowest_turns, made.timed_turns) == (10_010, [], 0)
 
 
 def test_a_delivery_mirror_is_no_model_call():
@@ -126,12 +129,12 @@ def test_a_delivery_mirror_is_no_model_call():
     ],
 )
 def test_the_source_of_a_turn(key, opening, origin):
-    assert origin_of(key, opening) == origin
+    assert detect_origin(key, opening) == origin
 
 
 def test_an_unknown_price_is_not_zero():
-    assert profile([user(0), reply(1, 2)]).total().usd is None
-    total = profile([user(0), reply(1, 2), user(3), reply(4, 5, usd=0.5)]).total()
+    assert profile([user(0), reply(1, 2)]).sum_spending().usd is None
+    total = profile([user(0), reply(1, 2), user(3), reply(4, 5, usd=0.5)]).sum_spending()
     assert (total.usd, total.unpriced_tokens) == (0.5, 10_010)
 
 
@@ -168,15 +171,15 @@ def test_retries_are_no_preparation_and_a_billed_failure_is_in_the_bill():
     messages = [stored(user(0), 3000), reply(31_000, 32_000)]
     attempts = [failed_attempt(2990, 3100), failed_attempt(9000, 9900, input=15_000, output=3)]
     made = profile(messages, attempts=[*attempts, TurnAttempt(T + 30_990, Lifecycle(T + 32_010, "finishing"))])
-    assert made.split == {"prep": 2990, "retry": 28_010, "model": 1000, "tool": 0, "other": 0}
-    assert (made.total().tokens, made.by_purpose["failed_call"]) == (25_013, 15_003)
+    assert made.ms_by_part == {"prep": 2990, "retry": 28_010, "model": 1000, "tool": 0, "other": 0}
+    assert (made.sum_spending().tokens, made.tokens_by_purpose["failed_call"]) == (25_013, 15_003)
 
 
 def test_without_the_trajectory_the_stamps_still_show_the_retries():
     messages = [stored(user(0), 3000), reply(31_000, 32_000)]
-    assert (profile(messages).split["prep"], profile(messages).split["retry"]) == (3000, 28_000)
+    assert (profile(messages).ms_by_part["prep"], profile(messages).ms_by_part["retry"]) == (3000, 28_000)
     assert found(messages) == ["retries"]
-    assert profile([stored(user(0), 3000), reply(3050, 4000)]).split["retry"] == 0
+    assert profile([stored(user(0), 3000), reply(3050, 4000)]).ms_by_part["retry"] == 0
 
 
 def test_a_failing_primary_is_named():
@@ -209,7 +212,7 @@ def test_a_cache_that_misses_only_from_turn_to_turn_is_not_cleared():
 
 def test_reasoning_beside_the_output_count_is_in_the_bill():
     usage = {"input": 1000, "output": 10, "reasoningTokens": 300}
-    assert profile([user(0), reply(1, 2, content="Hello.") | {"usage": usage}]).total().tokens == 1310
+    assert profile([user(0), reply(1, 2, content="Hello.") | {"usage": usage}]).sum_spending().tokens == 1310
 
 
 @pytest.mark.parametrize(
@@ -218,7 +221,7 @@ def test_reasoning_beside_the_output_count_is_in_the_bill():
 )
 def test_history_and_doctor_judge_a_heartbeat_alike(beat, blamed):
     heartbeat = Heartbeat(**{"every_s": 120, "isolated": False, "light": False, "turns": 2, "tokens": 20_020} | beat)
-    doctor = diagnose(Result(system=System(openclaw_version=PINNED), setup=GatewaySetup(heartbeat=heartbeat)))
+    doctor = diagnose(Result(system=System(openclaw_version=PINNED_VERSION), setup=GatewaySetup(heartbeat=heartbeat)))
     history = found(chat(opening="[OpenClaw heartbeat poll]")[:4], replace(INVENTORY, heartbeat=heartbeat))
     assert [finding.id for finding in doctor.findings] == history == ["heartbeat"] * blamed
 
@@ -256,5 +259,5 @@ def test_the_page_and_the_terminal(open_page, capsys, language):
 )
 def test_a_skill_counts_as_read_whatever_its_name_and_the_way(arguments):
     asked = reply(10, 20, content=[{"type": "toolCall", "id": "c", "name": "read", "arguments": arguments}])
-    (past,) = past_turns("agent:main:main", Transcript([user(0), asked], Release(PINNED)))
+    (past,) = build_past_turns("agent:main:main", Transcript([user(0), asked], Release(PINNED_VERSION)))
     assert "my notes" in past.skills_read

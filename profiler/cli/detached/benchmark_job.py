@@ -27,32 +27,34 @@ class _JobProgress:
     def __init__(self, worker: DetachedWorker, plan: BenchmarkPlan, say: Translator) -> None:
         self._worker, self._plan, self._say = worker, plan, say
 
-    def planned(self, checked: Preflight, plan: BenchmarkPlan) -> None:
+    def on_planned(self, checked: Preflight, plan: BenchmarkPlan) -> None:
         self._worker.status["cost"] = run_progress.cost_line(checked, plan, self._say, by_agent=True)
-        if not checked.facts.release.tested:
+        if not checked.facts.release.is_tested:
             self._worker.status["warning"] = self._say("untested", version=checked.facts.release.version)
 
-    def began(self, test: str, round_number: int) -> None:
+    def on_test_start(self, test: str, round_number: int) -> None:
         self._worker.status["progress"] = run_progress.step_name(test, round_number, self._plan.rounds, self._say)
 
-    def finished(self, sample: Sample) -> None:
+    def on_test_end(self, sample: Sample) -> None:
         """The agent hears of results only at the end."""
 
-    def left_sessions(self) -> None:
+    def on_sessions_left(self) -> None:
         """The recorder makes none."""
 
 
 async def _measure(worker: DetachedWorker, plan: BenchmarkPlan, say: Translator) -> benchmark.BenchmarkOutcome:
     driver, shown = AgentDriver(worker, plan), _JobProgress(worker, plan, say)
     try:
-        outcome = await worker.until_stopped(benchmark.measure(endpoint.find(config_file.load()), driver, plan, shown))
+        outcome = await worker.run_until_stopped(
+            benchmark.run_benchmark(endpoint.find_endpoint(config_file.load()), driver, plan, shown)
+        )
     except (Interrupted, asyncio.CancelledError):
         raise _stop_problem(worker, Interrupted("interrupted_early")) from None
-    return replace(outcome, problem=outcome.problem and _stop_problem(worker, outcome.problem))
+    return replace(outcome, error=outcome.error and _stop_problem(worker, outcome.error))
 
 
 def _stop_problem(worker: DetachedWorker, otherwise: ClawprofError) -> ClawprofError:
-    return Unavailable("not_spawned") if worker.stop_reason() == "not_spawned" else otherwise
+    return Unavailable("not_spawned") if worker.read_stop_reason() == "not_spawned" else otherwise
 
 
 def _answer(published: Published, say: Translator) -> Json:
@@ -66,5 +68,5 @@ def _answer(published: Published, say: Translator) -> Json:
 def run_job(job: JobContext) -> Answer:
     publisher = Publisher(ScoringOptions(**job.values["scoring"]), job.say)
     outcome = signals.run(_measure(job.worker, BenchmarkPlan(**job.values["plan"]), job.say))
-    published = publisher.publish(outcome.result, outcome.path, outcome.problem)
+    published = publisher.publish(outcome.result, outcome.path, outcome.error)
     return _answer(published, job.say), published.exit_code

@@ -14,12 +14,12 @@ def run_job(job: JobContext) -> Answer:
     work = lifecycle.begin(job.values, lambda what: job.update(say("progress.fetching", what=what)))
 
     async def conduct() -> None:
-        progress = ExperimentProgressText(job, work.terms.max_rounds, say)
+        progress = ExperimentProgressText(job, work.options.max_rounds, say)
         await work.prepare(progress)
         if work.cost and not job.is_proposal:
             await work.run(progress, store.store)
 
-    signals.run(job.worker.until_stopped(conduct()))
+    signals.run(job.worker.run_until_stopped(conduct()))
     if work.cost and job.is_proposal:
         view = lifecycle.view_of(work, say)
         return job.ask_for_consent(view.proposal(), view.kind, "--detach")

@@ -23,7 +23,7 @@ def run_job(job: JobContext) -> Answer:
             plans,
             say,
             lambda plan, pending: nullcontext(Tracker(plans, plan, len(pending), job, say)),
-            lambda work: try_run(job.worker.until_stopped(work)),
+            lambda work: try_run(job.worker.run_until_stopped(work)),
             partial(publish, other=other, say=say),
         )
     code, view = runs.problem.exit_code if runs.problem else 0, runs.views[0]

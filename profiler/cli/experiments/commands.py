@@ -73,14 +73,16 @@ def _conduct(values: Json, output: Output, *, dry_run: bool, detach: bool, agree
         raise click.UsageError("--yes goes with --detach alone.", click.get_current_context())
     if detach and not dry_run:
         return report_next(
-            consent.agreed("experiment", agreed) if agreed else consent.propose("experiment", values, say.language),
+            consent.start_agreed_job("experiment", agreed)
+            if agreed
+            else consent.start_proposal("experiment", values, say.language),
             output,
         )
     work, shelf = _begin(values, output), lifecycle.ExperimentStore(say)
 
     async def conduct() -> None:
         with show_progress() as progress:
-            narrator = ExperimentProgressText(progress, work.terms.max_rounds, say)
+            narrator = ExperimentProgressText(progress, work.options.max_rounds, say)
             await work.prepare(narrator)
             if work.cost and not dry_run:
                 for line in lifecycle.view_of(work, say).proposal():

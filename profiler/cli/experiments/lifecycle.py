@@ -25,9 +25,9 @@ def begin(values: Json, announce: Announce) -> Work:
     if not terms.dry_run:
         folder.check_writable()
     return (
-        ab.begin(SetupChange(**values["change"]), terms, announce)
+        ab.set_up_experiment(SetupChange(**values["change"]), terms, announce)
         if "change" in values
-        else tune.begin(terms, announce)
+        else tune.set_up_tuning(terms, announce)
     )
 
 
@@ -54,7 +54,7 @@ class ExperimentStore:
         if view.problem and not work.budget.spent:
             raise view.problem
         try:
-            self._folder = self._folder or folder.new(view.kind)
+            self._folder = self._folder or folder.create_folder(view.kind)
             stored = self._write(work, self._folder)
         except BadInput as problem:
             return StoredExperiment(view, view.problem or problem)
@@ -62,11 +62,11 @@ class ExperimentStore:
 
     def _write(self, work: Work, folder: Path) -> ExperimentView:
         view = view_of(work, self._say, folder)
-        files = {"a.json": work.trial.a and work.trial.a.content(), "b.json": work.trial.b and work.trial.b.content()}
+        files = {"a.json": work.trial.a and work.trial.a.to_json(), "b.json": work.trial.b and work.trial.b.to_json()}
         if isinstance(work, tune.Tuning):
             files |= {PATCHES["undo"]: work.undo, PATCHES["apply"]: work.patch}
         for name, content in (files | {"result.json": view.content()}).items():
             if content:
-                writing.replace(folder / name, writing.as_json(content), private=name in PATCHES.values())
-        writing.replace(folder / "report.html", html.render_page(view.build_report(), self._say))
+                writing.write_atomically(folder / name, writing.format_json(content), private=name in PATCHES.values())
+        writing.write_atomically(folder / "report.html", html.render_page(view.build_report(), self._say))
         return view

@@ -23,5 +23,5 @@ def start(output: Output, /, agreed: str | None, **flags: Any) -> int:
         values = run_flags.merge_with_files(flags, config_file.load())
         if values.get("no_sandbox") or values.get("network") == "host":
             raise BadInput("no_sandbox_by_agent")
-        return report_next(consent.propose("suite", values, output.say.language), output)
-    return report_next(consent.agreed("suite", agreed), output)
+        return report_next(consent.start_proposal("suite", values, output.say.language), output)
+    return report_next(consent.start_agreed_job("suite", agreed), output)

@@ -6,7 +6,7 @@ from pathlib import Path
 from ...core.json_access import Json
 from ...openclaw.clone.config_validation import Rejection
 from ...openclaw.config import edits
-from ...openclaw.events.messages import public_name
+from ...openclaw.events.messages import strip_model_path
 from ...render.report import Bullets, Section
 from ...render.text import Translator
 from ..ab import Experiment
@@ -33,22 +33,22 @@ class AbView(ExperimentView):
 
     @property
     def sides(self) -> list[str]:
-        say, change, a = self.say, self._ab.change.described(), self._ab.a
+        say, change, a = self.say, self._ab.change.describe(), self._ab.a
         parts = [say(f"ab.with_{key}", value=change[key]) for key in ("openclaw", "model", "thinking") if change[key]]
         parts += [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in change["set"].items()]
         parts += [say("ab.without", names=", ".join(names))] if (names := change["without_skills"]) else []
         return [
-            say("side.yours", version=a.installation.version, model=public_name(a.models[1])),
+            say("side.yours", version=a.installation.version, model=strip_model_path(a.models[1])),
             say("side.changed", changes=say("text.semicolon").join(parts)) if parts else say("side.same"),
         ]
 
     def _rejection(self, found: Rejection) -> str:
-        say, key = self.say, edits.spelled(found.key)
+        say, key = self.say, edits.format_key(found.key)
         if not found.key:
             return say("rejected.whole")
-        if found.allowed:
-            return say("rejected.not_allowed", key=key, allowed=", ".join(found.allowed))
-        return say("rejected.unknown" if found.unknown else "rejected.invalid", key=key)
+        if found.allowed_values:
+            return say("rejected.not_allowed", key=key, allowed=", ".join(found.allowed_values))
+        return say("rejected.unknown" if found.is_unknown_key else "rejected.invalid", key=key)
 
     @property
     def sections(self) -> list[Section]:
@@ -63,5 +63,5 @@ class AbView(ExperimentView):
         return [*self.sides, *(line for section in self.sections for line in section_lines(section))]
 
     def _own_json(self) -> Json:
-        rejected = [{"key": edits.spelled(one.key), "unknown": one.unknown} for one in self._ab.rejected]
-        return {"change": self._ab.change.described(), "rejected": rejected}
+        rejected = [{"key": edits.format_key(one.key), "unknown": one.is_unknown_key} for one in self._ab.rejected]
+        return {"change": self._ab.change.describe(), "rejected": rejected}

@@ -16,7 +16,7 @@ class ExperimentProgressText:
         self._say, self._max_rounds, self._progress = say, max_rounds, progress
         self._subject = ""
 
-    def stage(self, key: str, /, **values: object) -> None:
+    def on_stage(self, key: str, /, **values: object) -> None:
         if isinstance(candidate := values.get("candidate"), Candidate):
             values["candidate"] = tune_view.title(candidate, self._say)
         line = self._say(f"stage.{key}", **values)
@@ -24,18 +24,18 @@ class ExperimentProgressText:
         self._progress.note(line)
         self._progress.update(line if key != "copies" else self._say.sentences([self._subject, line]))
 
-    def began(self, side: Side, test: str, round_number: int) -> None:
+    def on_test_start(self, side: Side, test: str, round_number: int) -> None:
         self._progress.update(self._say.sentences([self._subject, self._step(side, test, round_number)]))
 
     def _step(self, side: Side, test: str, round_number: int) -> str:
         return f"{side.upper()} · {run_progress.step_name(test, round_number, self._max_rounds, self._say)}"
 
-    def finished(self, side: Side, sample: Sample) -> None:
+    def on_test_end(self, side: Side, sample: Sample) -> None:
         if sample.status in ("failed", "timeout"):
             reason = self._say.of("reason", sample.reason or sample.status)
             self._progress.note(f"  {self._step(side, sample.test, sample.round)} · {reason}")
 
-    def standing(self, rounds: int, change: RatioEstimate | None, spent: int) -> None:
+    def on_round_end(self, rounds: int, change: RatioEstimate | None, spent: int) -> None:
         say = self._say
         parts = [
             say("stage.round", round=rounds, rounds=self._max_rounds),

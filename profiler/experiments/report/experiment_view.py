@@ -78,7 +78,7 @@ class ExperimentView(ABC):
     @property
     def problem(self) -> ClawprofError | None:
         """One that makes the command fail. A release that cannot run the set-up is a finding."""
-        return None if self.verdict == "rejected" else self._work.trial.problem
+        return None if self.verdict == "rejected" else self._work.trial.error
 
     @property
     def badges(self) -> list[str]:
@@ -101,11 +101,11 @@ class ExperimentView(ABC):
 
     @property
     def notes(self) -> list[str]:
-        say, trial, terms = self.say, self._work.trial, self._work.terms
+        say, trial, terms = self.say, self._work.trial, self._work.options
         limits = {"rounds": terms.max_rounds, "tokens": units.whole(terms.max_tokens)}
         notes = [say(f"stopped.{trial.stopped}", **limits)] if trial.stopped in ("max_rounds", "max_tokens") else []
-        if trial.problem and trial.failed_side:
-            notes.append(say("stopped.failed", side=trial.failed_side.upper(), reason=self._reason(trial.problem)))
+        if trial.error and trial.failed_side:
+            notes.append(say("stopped.failed", side=trial.failed_side.upper(), reason=self._reason(trial.error)))
         notes += [say(f"stopped.{trial.stopped}")] if trial.stopped in ("interrupted", "killed") else []
         return [*notes, *self.caveats, *(self.trial.failures + self.trial.notes if self.trial else [])]
 
@@ -123,7 +123,7 @@ class ExperimentView(ABC):
     def proposal(self) -> list[str]:
         """All that is known before a token is spent."""
         work = self._work
-        return [*self.plan, *self.caveats, *(_cost_lines(work.cost, work.terms, self.say) if work.cost else [])]
+        return [*self.plan, *self.caveats, *(_cost_lines(work.cost, work.options, self.say) if work.cost else [])]
 
     def content(self) -> Json:
         """What `result.json` holds."""

@@ -15,7 +15,7 @@ from ...speed.report import result_json, score_charts
 from ...speed.report.result_view import ResultView, badges
 from ...speed.results.baselines import Baseline
 from ...speed.results.schema import CONTROL, TESTS, Result
-from ...speed.scoring.formula import score
+from ...speed.scoring.formula import compute_score
 from ...speed.scoring.scorecard import Scorecard
 from ..trial import Trial
 
@@ -31,7 +31,7 @@ def interval(change: RatioEstimate | None, say: Translator) -> str:
 
 
 def _scores(trial: Trial) -> list[float | None]:
-    return [found.value if side and (found := score(side)) else None for side in (trial.a, trial.b)]
+    return [found.value if side and (found := compute_score(side)) else None for side in (trial.a, trial.b)]
 
 
 def _times_ms(trial: Trial) -> list[float | None]:
@@ -52,8 +52,8 @@ def as_json(trial: Trial) -> Json:
     return {
         "rounds": trial.rounds,
         "stopped": trial.stopped,
-        "score": measure(_scores(trial), trial.score, trial.verdict),
-        "round_ms": measure(_times_ms(trial), trial.time, trial.time_verdict),
+        "score": measure(_scores(trial), trial.score_ratio, trial.verdict),
+        "round_ms": measure(_times_ms(trial), trial.time_ratio, trial.time_verdict),
     }
 
 
@@ -70,7 +70,9 @@ class TrialView:
 
     def __init__(self, trial: Trial, a: Result, b: Result, say: Translator) -> None:
         self.trial, self._say, self._results = trial, say, dict(zip(SIDES, (a, b), strict=True))
-        self._view = ResultView(Scorecard(b, Path("b.json"), Baseline(Path("a.json"), a), test=trial.rule.test), say)
+        self._view = ResultView(
+            Scorecard(b, Path("b.json"), Baseline(Path("a.json"), a), ratio_test=trial.rule.estimate_ratio), say
+        )
         self._views = {"A": ResultView(Scorecard(a, Path("a.json")), say), "B": self._view}
 
     @property
@@ -90,8 +92,8 @@ class TrialView:
         """The score, and the time of a round."""
         times = [units.amount(value, "ms") for value in _times_ms(self.trial)]
         return [
-            self._line("trial.score", self.scores, self.trial.score),
-            *([self._line("trial.time", times, self.trial.time)] if units.UNKNOWN not in times else []),
+            self._line("trial.score", self.scores, self.trial.score_ratio),
+            *([self._line("trial.time", times, self.trial.time_ratio)] if units.UNKNOWN not in times else []),
         ]
 
     def _line(self, key: str, values: list[str], change: RatioEstimate | None) -> str:
@@ -145,7 +147,7 @@ class TrialView:
 
     def _phases_section(self) -> Section:
         say = self._say
-        a, b = splits = [Timing(result).split for result in self._results.values()]
+        a, b = splits = [Timing(result).ms_by_phase for result in self._results.values()]
         legend = [(phase, say(f"phase.{phase}")) for phase in PHASES if a[phase] or b[phase]]
         rows = [
             [label, units.duration(a[p]), units.duration(b[p]), units.signed((b[p] - a[p]) / 1000, " s", 2)]

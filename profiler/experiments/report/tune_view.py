@@ -8,7 +8,7 @@ from pathlib import Path
 from ...core import paths
 from ...core.json_access import Json
 from ...openclaw.config import edits
-from ...openclaw.events.messages import public_name
+from ...openclaw.events.messages import strip_model_path
 from ...render import units
 from ...render.report import Bullets, Item, Items, Prose, Section, Styled, Tone, is_empty
 from ...render.text import Translator, first_of, plain
@@ -45,8 +45,8 @@ class TuneView(ExperimentView):
         if self.verdict != "better":
             return self.say(f"tune.{self.verdict}")
         if trial.verdict == "better":
-            return self.say("tune.better", percent=trial_view.percent(trial.score))
-        return self.say("tune.quicker", percent=trial_view.percent(trial.time))
+            return self.say("tune.better", percent=trial_view.percent(trial.score_ratio))
+        return self.say("tune.quicker", percent=trial_view.percent(trial.time_ratio))
 
     @property
     def badges(self) -> list[str]:
@@ -55,16 +55,16 @@ class TuneView(ExperimentView):
 
     @property
     def sides(self) -> list[str]:
-        original = self._tuning.original
+        original = self._tuning.source
         yours = self.say(
             "side.yours" if self.trial else "side.only",
             version=original.installation.version,
-            model=public_name(original.models[1]),
+            model=strip_model_path(original.models[1]),
         )
         return [yours, self.say("side.kept", count=len(self._tuning.kept))] if self.trial else [yours]
 
     def _gives_up(self, candidate: Candidate) -> str:
-        unsure = candidate.id in ("mcp", "skills") and not self._tuning.usage_known
+        unsure = candidate.id in ("mcp", "skills") and not self._tuning.is_usage_known
         text = self.say(f"gives_up.{candidate.id}", names=first_of(candidate.names, _NAMED))
         return self.say.sentences([text, self.say("gives_up.unsure") if unsure else ""])
 
@@ -72,12 +72,13 @@ class TuneView(ExperimentView):
         say, trial = self.say, attempt.trial
         if attempt.outcome == "too_small":
             return say("attempt.too_small", share=units.percent(attempt.share or 0))
-        if trial and trial.problem and attempt.outcome == "failed":
-            return self._reason(trial.problem)
-        if not (trial and trial.score):
+        if trial and trial.error and attempt.outcome == "failed":
+            return self._reason(trial.error)
+        if not (trial and trial.score_ratio):
             return ""
         figures = [
-            (trial_view.percent(c), trial_view.interval(c, say) or units.UNKNOWN) for c in (trial.score, trial.time)
+            (trial_view.percent(c), trial_view.interval(c, say) or units.UNKNOWN)
+            for c in (trial.score_ratio, trial.time_ratio)
         ]
         return say(
             "attempt.figures",
@@ -98,7 +99,7 @@ class TuneView(ExperimentView):
         """A stored page does not name the user's home."""
         if not (self.folder and self._tuning.patch):
             return {}
-        where = self._tuning.original.user.where
+        where = self._tuning.source.user_config.locations
         chosen = {
             name: os.environ[name]
             for name in ("OPENCLAW_HOME", "OPENCLAW_PROFILE", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH")
@@ -118,7 +119,7 @@ class TuneView(ExperimentView):
     def sections(self) -> list[Section]:
         say, tuning, commands = self.say, self._tuning, self.commands
         advice = Advisor(Diagnosis(tuning.advice, []), say).findings
-        shown = json.dumps(edits.shown(tuning.patch, ()), ensure_ascii=False, separators=(",", ":"))
+        shown = json.dumps(edits.mask_sensitive(tuning.patch, ()), ensure_ascii=False, separators=(",", ":"))
         patch = [Item(say(f"patch.{name}"), commands=[command]) for name, command in commands.items()]
         patch += [Item(say("patch.content"), [plain(shown, 300)])]
         each = Prose([say("tune.each")] if len(tuning.kept) > 1 else [], "muted")
@@ -127,7 +128,7 @@ class TuneView(ExperimentView):
             Section(say("tune.changes"), [each, Items([self._item(one) for one in tuning.attempts])]),
             Section(say("patch.title"), [Prose([say("patch.checked")], "muted"), Items(patch)] if tuning.patch else []),
             Section(say("tune.by_hand"), [Items(by_hand)]),
-            Section(say("tune.passed_over"), [Bullets([worded("passed", line, say) for line in tuning.passed_over])]),
+            Section(say("tune.passed_over"), [Bullets([worded("passed", line, say) for line in tuning.skip_notes])]),
         ]
         return [section for section in sections if not all(map(is_empty, section.blocks))]
 
@@ -154,7 +155,7 @@ class TuneView(ExperimentView):
             for one in tuning.attempts
         ]
         return {
-            "usage_known": tuning.usage_known,
+            "usage_known": tuning.is_usage_known,
             "changes": changes,
             "commands": self.commands or None,
         }
@@ -162,5 +163,5 @@ class TuneView(ExperimentView):
 
 def _quoted(path: str) -> str:
     """A shell expands ~ only outside quotes."""
-    short = paths.portable(Path(path))
+    short = paths.abbreviate_home(Path(path))
     return f"~/{shlex.quote(short[2:])}" if short.startswith("~/") else shlex.quote(path)

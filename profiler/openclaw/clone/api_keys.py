@@ -6,25 +6,25 @@ from typing import Any
 from ...core.errors import BadInput
 from ...core.json_access import Json, get_dict, get_string, get_strings
 from ..config import agent_settings, credentials, model_resolution
-from ..config.config_file import Config, listed_model
+from ..config.config_file import Config, find_listed_model
 from ..errors import LoginNotUsable
 from . import installed_plugins
-from .path_mapping import holds_login
+from .path_mapping import contains_login
 from .source_setup import SourceSetup
 
 _CLI_RUNTIMES = ("claude-cli", "google-gemini-cli")
 LOGIN_VARIABLE = re.compile(r"(?i).*(OAUTH|REFRESH_?TOKEN|SESSION_?(STRING|TOKEN|COOKIE)).*")
 
 
-def lent(setup: SourceSetup) -> tuple[Json, dict[str, str]]:
+def read_stored_keys(setup: SourceSetup) -> tuple[Json, dict[str, str]]:
     """Return settings and variables for the models' keys that OpenClaw has stored outside the config."""
     providers: Json = {}
     env: dict[str, str] = {}
     for model in dict.fromkeys(setup.models):
         if "/" not in model:
             raise BadInput("copy_bare_model", model=model)
-        provider, entry = model.partition("/")[0], setup.provider(model)
-        known = installed_plugins.key_variables(setup, provider) or []
+        provider, entry = model.partition("/")[0], setup.get_provider_settings(model)
+        known = installed_plugins.find_key_variables(setup, provider) or []
         variables = [name for name in known if "OAUTH" not in name]
         try:
             key = _find_stored_key(setup, model, known)
@@ -42,28 +42,28 @@ def lent(setup: SourceSetup) -> tuple[Json, dict[str, str]]:
 
 
 def _find_stored_key(setup: SourceSetup, model: str, variables: list[str]) -> str | None:
-    user_config, provider, entry = setup.user, model.partition("/")[0], setup.provider(model)
+    user_config, provider, entry = setup.user_config, model.partition("/")[0], setup.get_provider_settings(model)
     written, missing = credentials.resolve(entry.get("apiKey", ""), user_config)
     if missing and get_string(entry, "apiKey", "source") != "exec":
         raise BadInput("copy_key_unread", key=f"models.providers.{provider}.apiKey", missing=missing)
-    model_resolution.refuse_login(provider, entry, written)
+    model_resolution.reject_login(provider, entry, written)
     if _find_runtime(setup, model) in _CLI_RUNTIMES:
         raise LoginNotUsable("oauth_login", provider=provider)
     key = (
         None
         if model_resolution.has_key(entry)
-        else model_resolution.stored_key(user_config, setup.agent, provider, variables)
+        else model_resolution.read_stored_key(user_config, setup.agent, provider, variables)
     )
-    model_resolution.refuse_login(provider, {}, key)
+    model_resolution.reject_login(provider, {}, key)
     return key
 
 
 def _find_runtime(setup: SourceSetup, model: str) -> str:
-    data, entry, provider = setup.user.data, setup.provider(model), model.partition("/")[0]
-    agents = (agent_settings.agent_entry(data, setup.agent), get_dict(data, "agents", "defaults"))
+    data, entry, provider = setup.user_config.data, setup.get_provider_settings(model), model.partition("/")[0]
+    agents = (agent_settings.get_agent_entry(data, setup.agent), get_dict(data, "agents", "defaults"))
     holders = [get_dict(agent, "models", model) for agent in agents]
     holders += [
-        listed_model(entry, model),
+        find_listed_model(entry, model),
         *(get_dict(agent, "models", f"{provider}/*") for agent in agents),
         entry,
         *agents,
@@ -71,28 +71,28 @@ def _find_runtime(setup: SourceSetup, model: str) -> str:
     return next(filter(None, (get_string(holder, "agentRuntime", "id") for holder in holders)), "")
 
 
-def inlined(value: Any, user_config: Config) -> Any:
+def resolve_secret_references(value: Any, user_config: Config) -> Any:
     """Replace each reference to a secret with the secret, or leave it out, as an unresolved one can stop a gateway.
 
     A secret that a command gives is left to the copy, which runs that command as the user's gateway does."""
     if isinstance(value, list):
-        return [inlined(item, user_config) for item in value]
+        return [resolve_secret_references(item, user_config) for item in value]
     if get_string(value, "source") in ("env", "file", "store") and get_string(value, "id"):
         value = credentials.resolve(value, user_config)[0].strip() or None
     if isinstance(value, dict):
-        items = {name: inlined(item, user_config) for name, item in value.items()}
+        items = {name: resolve_secret_references(item, user_config) for name, item in value.items()}
         return {name: item for name, item in items.items() if item is not None or value[name] is None}
     return None if model_resolution.is_login(value) else value
 
 
-def servers_with_login(user_config: Config) -> list[str]:
+def find_servers_with_login(user_config: Config) -> list[str]:
     """List the MCP servers that use a login. No copy starts them."""
 
     def has_login(server: Json) -> bool:
         texts = [*get_strings(server, "args"), *map(str, get_dict(server, "env").values())]
-        files = (user_config.where.expand(text.rpartition("=")[2]) for text in texts if text.endswith(".json"))
+        files = (user_config.locations.expand(text.rpartition("=")[2]) for text in texts if text.endswith(".json"))
         named = any(map(LOGIN_VARIABLE.fullmatch, get_dict(server, "env")))
-        return server.get("auth") == "oauth" or named or any(map(holds_login, files))
+        return server.get("auth") == "oauth" or named or any(map(contains_login, files))
 
     servers = get_dict(user_config.data, "mcp", "servers")
     return [
@@ -102,8 +102,8 @@ def servers_with_login(user_config: Config) -> list[str]:
     ]
 
 
-def replaces_login(setup: SourceSetup) -> list[str]:
+def find_providers_with_login(setup: SourceSetup) -> list[str]:
     """List the providers that the user may be using through a login, while the copy uses an API key."""
     providers = dict.fromkeys(model.partition("/")[0] for model in setup.models)
-    stored = {name: credentials.profiles(setup.user, setup.agent, name) for name in providers}
+    stored = {name: credentials.read_auth_profiles(setup.user_config, setup.agent, name) for name in providers}
     return [name for name in stored if any(p.get("type") in ("oauth", "token") for p in stored[name])]

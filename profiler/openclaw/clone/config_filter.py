@@ -1,19 +1,19 @@
 """Filter a config for a copy: keep all that shapes a turn, and drop whatever starts or delivers one."""
 
 from ...core.errors import BadInput
-from ...core.json_access import Json, dig, get_dict, get_dicts, get_string, get_strings
+from ...core.json_access import Json, get_dict, get_dicts, get_nested, get_string, get_strings
 from ..config import agent_settings, credentials, edits
 from ..config.setting import Setting
 from . import api_keys, installed_plugins
 from .source_setup import SourceSetup
 
-EXTRA_FILES = ("hooks", "internal", "entries", "bootstrap-extra-files")
+EXTRA_FILES_HOOK = ("hooks", "internal", "entries", "bootstrap-extra-files")
 # A section that is not named here is left out, and so is any that a later release adds.
 _KEPT_SECTIONS = (
     *("acp", "agents", "attachments", "commands", "mcp", "media", "memory", "messages", "models", "plugins", "proxy"),
     *("secrets", "security", "session", "skills", "surfaces", "tools", "tts", "ui"),
 )
-_KEPT_KEYS = (("meta", "migrations"), ("browser", "enabled"), ("hooks", "internal", "enabled"), EXTRA_FILES)
+_KEPT_KEYS = (("meta", "migrations"), ("browser", "enabled"), ("hooks", "internal", "enabled"), EXTRA_FILES_HOOK)
 # Memory search's extra sources are dropped: indexing the user's documents again costs money, and no test searches them.
 _MEMORY_SEARCH_KEYS = (("memory", "search"), ("memorySearch",))
 # With these, a memory plugin would store the tests in the user's own account.
@@ -45,58 +45,60 @@ def _list_dropped_keys(config: Json, denied_plugins: set[str]) -> list[edits.Key
     ]
 
 
-def refuse_muted(config: Json, changed: list[edits.Key], denied_plugins: set[str]) -> None:
+def reject_filtered_keys(config: Json, changed: list[edits.Key], denied_plugins: set[str]) -> None:
     """Reject a change to a setting that copies leave out, since it would always appear to make no difference."""
     for key in changed:
-        kept = key[0] in _KEPT_SECTIONS or any(edits.overlap(key, other) for other in _KEPT_KEYS)
+        kept = key[0] in _KEPT_SECTIONS or any(edits.keys_overlap(key, other) for other in _KEPT_KEYS)
         if not kept or any(key[: len(other)] == other for other in _list_dropped_keys(config, denied_plugins)):
-            raise BadInput("set_muted", key=edits.spelled(key))
+            raise BadInput("set_muted", key=edits.format_key(key))
 
 
-def confines_commands(setup: SourceSetup) -> bool:
+def has_restricted_commands(setup: SourceSetup) -> bool:
     """Return whether the user's agent runs commands elsewhere, or only with approval. A copy can do neither."""
-    config, agent = setup.user.data, setup.agent
+    config, agent = setup.user_config.data, setup.agent
     hosts = [
-        get_string(layer, "tools", "exec", "host") for layer in (agent_settings.agent_entry(config, agent), config)
+        get_string(layer, "tools", "exec", "host") for layer in (agent_settings.get_agent_entry(config, agent), config)
     ]
-    sandboxed = agent_settings.agent_setting(config, agent, "sandbox", "mode") in ("non-main", "all")
+    sandboxed = agent_settings.get_agent_setting(config, agent, "sandbox", "mode") in ("non-main", "all")
     rules = [
         get_dict(approvals, *key)
-        for approvals in credentials.exec_approvals(setup.user)
+        for approvals in credentials.read_exec_approvals(setup.user_config)
         for key in (("defaults",), ("agents", "*"), ("agents", agent))
     ]
     needs_approval = any(rule.get("security", "full") != "full" or rule.get("ask") == "always" for rule in rules)
     return sandboxed or needs_approval or next(filter(None, hosts), "") in ("node", "sandbox")
 
 
-def muted(setup: SourceSetup, denied_plugins: set[str]) -> Json:
+def filter_config(setup: SourceSetup, denied_plugins: set[str]) -> Json:
     """Return the user's config as a copy may run it, without the plugins whose ids are in `denied_plugins`."""
-    full_config = get_dict(api_keys.inlined(setup.user.spelled_out(), setup.user))
-    installed = installed_plugins.installed(setup)
-    denied_paths = {plugin.named for plugin in installed if plugin.named and plugin.id in denied_plugins}
+    full_config = get_dict(api_keys.resolve_secret_references(setup.user_config.to_file_data(), setup.user_config))
+    installed = installed_plugins.find_plugins(setup)
+    denied_paths = {plugin.load_path for plugin in installed if plugin.load_path and plugin.id in denied_plugins}
     config = {name: full_config[name] for name in _KEPT_SECTIONS if name in full_config}
-    settings = [Setting(key, edits.at(full_config, key)) for key in _KEPT_KEYS]
+    settings = [Setting(key, edits.get_value(full_config, key)) for key in _KEPT_KEYS]
     settings += [Setting(key, None) for key in _list_dropped_keys(full_config, denied_plugins)]
     settings.append(Setting(("cron", "enabled"), False))
-    settings += [Setting(("mcp", "servers", name), None) for name in api_keys.servers_with_login(setup.user)]
+    settings += [
+        Setting(("mcp", "servers", name), None) for name in api_keys.find_servers_with_login(setup.user_config)
+    ]
     for plugin in installed:
-        if plugin.id in denied_plugins or not dig(full_config, "plugins", "entries", plugin.id):
+        if plugin.id in denied_plugins or not get_nested(full_config, "plugins", "entries", plugin.id):
             continue
         properties = get_dict(plugin.manifest, "configSchema", "properties")
-        switches = [name for name in _AUTO_MEMORY_SWITCHES if dig(properties, name, "type") == "boolean"]
+        switches = [name for name in _AUTO_MEMORY_SWITCHES if get_nested(properties, name, "type") == "boolean"]
         settings += [Setting(("plugins", "entries", plugin.id, "config", name), False) for name in switches]
     # A model policy only limits which models may be requested, so it is cleared.
     policies = [(*agent, "modelPolicy") for agent in _list_agent_keys(full_config)]
-    settings += [Setting(key, {}) for key in policies if edits.at(full_config, key)]
-    if dig(full_config, "hooks", "internal", "enabled"):  # With no entry, every hook that is found would be on.
-        switch = (*EXTRA_FILES, "enabled")
-        settings.append(Setting(switch, edits.at(full_config, switch) is not False))
+    settings += [Setting(key, {}) for key in policies if edits.get_value(full_config, key)]
+    if get_nested(full_config, "hooks", "internal", "enabled"):  # With no entry, every hook that is found would be on.
+        switch = (*EXTRA_FILES_HOOK, "enabled")
+        settings.append(Setting(switch, edits.get_value(full_config, switch) is not False))
     for key, unwanted in ((("allow",), denied_plugins), (("deny",), denied_plugins), (("load", "paths"), denied_paths)):
         if names := get_strings(full_config, "plugins", *key):
             kept = [name for name in names if name not in unwanted]
             # An empty list would allow every plugin.
             settings.append(Setting(("plugins", *key), kept or (["memory-core"] if key == ("allow",) else [])))
-    if confines_commands(setup):
+    if has_restricted_commands(setup):
         deny_key = ("tools", "subagents", "tools", "deny")
         settings.append(Setting(deny_key, [*get_strings(full_config, *deny_key), "group:runtime", "group:fs"]))
-    return edits.applied(config, settings)
+    return edits.apply_settings(config, settings)

@@ -8,7 +8,7 @@ from typing import Any
 from ...core.json_access import Json, get_string, get_strings
 from ..config.config_file import Locations
 from ..config.edits import Key
-from .path_mapping import PathMapping, is_program, real
+from .path_mapping import PathMapping, is_program, resolve_links
 
 # A path under these keys is read or run, never written. It can stay if it is outside the state folder and workspaces.
 _READ_ONLY_KEY = re.compile(
@@ -37,26 +37,26 @@ class ConfigPathRewriter:
             return value  # An id that starts with a slash is a JSON pointer into a secrets file.
         path = self._parse_path(value)
         if path is None or ":" in value:
-            return self._mapping.redirected(value, self._copy_program)
+            return self._mapping.rewrite_paths(value, self._copy_program)
         if key[:2] == ("skills", "load"):  # `populate_home` copies these with the other skills.
-            return str(self._mapping.place(real(path)))
+            return str(self._mapping.map_path(resolve_links(path)))
         is_data_variable = (
-            key[-2:-1] == ("env",) and not _CODE_VARIABLE.fullmatch(key[-1]) and not self._mapping.is_guarded(path)
+            key[-2:-1] == ("env",) and not _CODE_VARIABLE.fullmatch(key[-1]) and not self._mapping.is_protected(path)
         )
         if is_program(path) or (any(map(_READ_ONLY_KEY.fullmatch, key)) and not is_data_variable):
-            if not self._mapping.is_guarded(path):
-                return self._mapping.redirected(str(path) if value.startswith("~") else value, self._copy_program)
+            if not self._mapping.is_protected(path):
+                return self._mapping.rewrite_paths(str(path) if value.startswith("~") else value, self._copy_program)
             self._copy_program(path)
         else:
-            self._mapping.bring_file(path)
-        return str(self._mapping.place(path))
+            self._mapping.copy_small_file(path)
+        return str(self._mapping.map_path(path))
 
     def _copy_relative_programs(self, server: Json) -> None:
         folder = self._parse_path(get_string(server, "cwd") or get_string(server, "workingDirectory"))
         if folder is None:
             return
         for word in (get_string(server, "command"), *get_strings(server, "args")):
-            if os.path.isfile(folder / word) and self._mapping.is_guarded(folder / word):
+            if os.path.isfile(folder / word) and self._mapping.is_protected(folder / word):
                 self._copy_program(folder / word)
 
     def _parse_path(self, text: str) -> Path | None:
@@ -72,15 +72,19 @@ class ConfigPathRewriter:
         """Copy a program together with the project that contains it."""
         mapping, state = self._mapping, self._locations.state
         if os.path.isfile(path) and not (is_program(path) or path.suffix in _SCRIPT_SUFFIXES):
-            mapping.bring_file(path)
+            mapping.copy_small_file(path)
             return
         folders = [path] if os.path.isdir(path) else []
         folders += path.parents if os.path.exists(path) else []
-        inside = [folder for folder in folders if mapping.is_guarded(folder) and real(folder) not in mapping.roots]
-        if not any(real(path).is_relative_to(real(state / name)) for name in _PRIVATE):
+        inside = [
+            folder
+            for folder in folders
+            if mapping.is_protected(folder) and resolve_links(folder) not in mapping.protected_roots
+        ]
+        if not any(resolve_links(path).is_relative_to(resolve_links(state / name)) for name in _PRIVATE):
             projects = [folder for folder in inside if any(os.path.exists(folder / name) for name in _PROJECT_MARKERS)]
             for folder in projects[-1:] or inside[:1]:
-                mapping.bring(folder)
+                mapping.copy(folder)
         if os.path.isfile(path):
             for needed in (path, *(path.with_name(name) for name in _PROJECT_MARKERS[:2])):
-                mapping.bring(needed)
+                mapping.copy(needed)

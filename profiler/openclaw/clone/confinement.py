@@ -33,21 +33,21 @@ def _find_working_bubblewrap() -> str | None:
     return found if works else None
 
 
-def is_possible(setup: SourceSetup) -> bool:
-    return bool(_find_working_bubblewrap()) and not installed_plugins.need_their_owner(setup)
+def can_confine(setup: SourceSetup) -> bool:
+    return bool(_find_working_bubblewrap()) and not installed_plugins.has_root_owned_plugin(setup)
 
 
-def refuse_unconfined(setup: SourceSetup) -> None:
-    if setup.programs == "confined" and not is_possible(setup) and (names := user_programs.names(setup)):
+def require_confinement(setup: SourceSetup) -> None:
+    if setup.programs == "confined" and not can_confine(setup) and (names := user_programs.find_program_names(setup)):
         raise CopyUnconfined("copy_unconfined", programs=", ".join(names[:10]))
 
 
-def confined(command: list[str], setup: SourceSetup, home: Path, texts: Iterable[str]) -> list[str]:
+def wrap_command(command: list[str], setup: SourceSetup, home: Path, texts: Iterable[str]) -> list[str]:
     """Wrap `command` in bubblewrap. Paths in /tmp and /run that `texts` (settings and variables) name stay readable."""
-    refuse_unconfined(setup)
-    if setup.programs == "unconfined" or not is_possible(setup):
+    require_confinement(setup)
+    if setup.programs == "unconfined" or not can_confine(setup):
         return command
-    needed = [*texts, *command, os.path.realpath("/etc/resolv.conf"), str(setup.user.where.home)]
+    needed = [*texts, *command, os.path.realpath("/etc/resolv.conf"), str(setup.user_config.locations.home)]
     named = {Path(found) for text in needed for found in _TMPFS_PATH.findall(text)}
     named |= {Path(found) for path in named for found in _TMPFS_PATH.findall(os.path.realpath(path))}
     readable = sorted(str(path) for path in named if os.path.isdir(path) or os.path.isfile(path))

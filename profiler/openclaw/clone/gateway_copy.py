@@ -12,16 +12,16 @@ from pathlib import Path
 
 from ...core import paths, writing
 from ...core.errors import Unavailable, WriteFailed
-from ..config.config_file import as_text
+from ..config.config_file import format_config
 from ..errors import ConfigRejected
-from ..gateway.private_gateway import PrivateGateway, temporary_home
+from ..gateway.private_gateway import PrivateGateway, create_temporary_home
 from ..rpc.endpoint import Endpoint
 from . import confinement, path_mapping, populate_home
 from .source_setup import SourceSetup
 
 _log = logging.getLogger(__name__)
 
-PREFIX = "clawprof-copy-"
+HOME_PREFIX = "clawprof-copy-"
 _REQUIRED_FREE_MB = 200
 # With less free space than this, a gateway's failure is blamed on the disk.
 _DISK_FULL_MB = 20
@@ -30,27 +30,29 @@ _COMMAND_TIMEOUT_S = 300
 
 class GatewayCopy:
     def __init__(self, setup: SourceSetup, home: Path) -> None:
-        self.original, self.home = setup, home
-        populated = populate_home.furnish(setup, home)
+        self.setup, self.home = setup, home
+        populated = populate_home.populate(setup, home)
         self._gateway = PrivateGateway(setup.installation, populated.settings, home)
         gateway_env = self._gateway.env
         # The user's PATH decides which skills are listed, and finds their MCP servers.
         path = [str(setup.installation.node.parent), populated.env.get("PATH", gateway_env["PATH"])]
         self._env = populated.env | gateway_env | {"PATH": os.pathsep.join(path)}
-        self._settings_and_env = [as_text(populated.settings), *self._env.values()]
+        self._settings_and_env = [format_config(populated.settings), *self._env.values()]
 
     @property
     def endpoint(self) -> Endpoint:
         return self._gateway.endpoint
 
     def _build_command(self, *arguments: str) -> list[str]:
-        return confinement.confined(self._gateway.command(*arguments), self.original, self.home, self._settings_and_env)
+        return confinement.wrap_command(
+            self._gateway.build_command(*arguments), self.setup, self.home, self._settings_and_env
+        )
 
-    async def openclaw(self, *arguments: str, config: Path | None = None) -> tuple[int, str]:
+    async def run_openclaw(self, *arguments: str, config: Path | None = None) -> tuple[int, str]:
         """Run an `openclaw` command in the copy, and return its exit code and output."""
         env = self._env | ({"OPENCLAW_CONFIG_PATH": str(config)} if config else {})
         output = self.home / "command.out"  # Through a pipe, Node cuts a long output short.
-        with writing.writing_to(output), output.open("wb") as file:
+        with writing.report_write_errors(output), output.open("wb") as file:
             process = await asyncio.create_subprocess_exec(
                 *self._build_command(*arguments),
                 stdin=subprocess.DEVNULL,
@@ -69,49 +71,52 @@ class GatewayCopy:
                 process.kill()
             code = await process.wait()
             _log.debug("Process %d exited with %d", process.pid, code)
-        writing.check_room(self.home, _DISK_FULL_MB)
+        writing.check_free_space(self.home, _DISK_FULL_MB)
         return code, output.read_text(encoding="utf-8", errors="replace")
 
     @asynccontextmanager
-    async def launched(self) -> AsyncIterator["GatewayCopy"]:
+    async def launch(self) -> AsyncIterator["GatewayCopy"]:
         try:
             self._gateway.launch(self._build_command("gateway", "run"), self._env)
             yield self
         except Unavailable as error:
-            raise self.explained(error) from None
+            raise self.explain_failure(error) from None
         finally:
             self._gateway.stop()
 
-    async def ready(self) -> None:
+    async def wait_until_ready(self) -> None:
         try:
-            await asyncio.to_thread(self._gateway.wait)
+            await asyncio.to_thread(self._gateway.wait_until_ready)
         except ConfigRejected as error:
             raise ConfigRejected("copy_rejected", **error.values) from None
 
-    def failed_servers(self) -> frozenset[str]:
+    def read_failed_servers(self) -> frozenset[str]:
         """Return the MCP servers that the gateway's log says it could not start."""
-        output = self._gateway.output.read_text(encoding="utf-8", errors="replace")
+        output = self._gateway.output_path.read_text(encoding="utf-8", errors="replace")
         return frozenset(re.findall(r'failed to start server "([^"]+)"', output))
 
-    def explained(self, error: Unavailable) -> WriteFailed | Unavailable:
+    def explain_failure(self, error: Unavailable) -> WriteFailed | Unavailable:
         """Return a "disk full" error if the disk is nearly full, and otherwise `error` itself."""
         try:
-            writing.check_room(self.home, _DISK_FULL_MB)
+            writing.check_free_space(self.home, _DISK_FULL_MB)
         except WriteFailed:
             return WriteFailed("disk_full", path=self.home.parent, reason="ENOSPC")
         return error
 
 
 @contextmanager
-def made(setup: SourceSetup) -> Iterator[GatewayCopy]:
+def create_copy(setup: SourceSetup) -> Iterator[GatewayCopy]:
     """Copy the user's set-up, which can be up to 2 GB, into a temporary home, and remove it afterwards."""
     try:
         parent = Path(tempfile.gettempdir())
     except OSError:  # None of the usual temporary folders is writable.
-        parent = paths.cache() / "copies"
+        parent = paths.get_cache_dir() / "copies"
     # A gateway that runs as a service may give its commands a temporary folder inside its state.
-    if any(path_mapping.real(parent).is_relative_to(path_mapping.real(root)) for root in path_mapping.guarded(setup)):
-        parent = paths.cache() / "copies"
-    with temporary_home(PREFIX, parent) as home:
-        writing.check_room(parent, _REQUIRED_FREE_MB)
+    if any(
+        path_mapping.resolve_links(parent).is_relative_to(path_mapping.resolve_links(root))
+        for root in path_mapping.list_protected_paths(setup)
+    ):
+        parent = paths.get_cache_dir() / "copies"
+    with create_temporary_home(HOME_PREFIX, parent) as home:
+        writing.check_free_space(parent, _REQUIRED_FREE_MB)
         yield GatewayCopy(setup, home)

@@ -21,17 +21,17 @@ _DENIED_VARIABLES = re.compile(
 )
 
 
-def silenced(setup: SourceSetup) -> set[str]:
+def find_denied_plugins(setup: SourceSetup) -> set[str]:
     """Return the ids of the plugins that no copy loads."""
     return {
         *_DENIED_PLUGINS,
-        *(set(get_dict(setup.user.data, "channels")) - {"defaults", "modelByChannel"}),
-        *plugins.channels(setup.installation),
-        *(plugin.id for plugin in installed_plugins.installed(setup) if get_strings(plugin.manifest, "channels")),
+        *(set(get_dict(setup.user_config.data, "channels")) - {"defaults", "modelByChannel"}),
+        *plugins.find_channel_ids(setup.installation),
+        *(plugin.id for plugin in installed_plugins.find_plugins(setup) if get_strings(plugin.manifest, "channels")),
     }
 
 
-def harmless(env: Mapping[str, str], plugin_ids: set[str]) -> dict[str, str]:
+def filter_env(env: Mapping[str, str], plugin_ids: set[str]) -> dict[str, str]:
     """Return the variables that a copy may have. A channel's token in a variable is enough to turn that channel on."""
     prefixes = tuple(f"{name.upper().replace('-', '_')}_" for name in plugin_ids)
     return {

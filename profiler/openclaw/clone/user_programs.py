@@ -8,25 +8,25 @@ from .source_setup import SourceSetup
 
 # Wherever these keys appear in a config, they name a command or load code.
 _COMMAND_KEYS = ("localService", "cliBackends", "shellEnv")
-STARTING_VARIABLES = ("NODE_OPTIONS", "BASH_ENV", "LD_PRELOAD")
+CODE_LOADING_VARIABLES = ("NODE_OPTIONS", "BASH_ENV", "LD_PRELOAD")
 
 
-def mcp_servers(setup: SourceSetup) -> list[str]:
-    servers = get_dict(setup.user.data, "mcp", "servers")
+def list_mcp_servers(setup: SourceSetup) -> list[str]:
+    servers = get_dict(setup.user_config.data, "mcp", "servers")
     return sorted(name for name in servers if get_dict(servers, name).get("enabled") is not False)
 
 
-def plugins(setup: SourceSetup) -> list[str]:
-    denied_plugins = plugin_denylist.silenced(setup)
-    return [plugin.id for plugin in installed_plugins.installed(setup) if plugin.id not in denied_plugins]
+def find_plugin_ids(setup: SourceSetup) -> list[str]:
+    denied_plugins = plugin_denylist.find_denied_plugins(setup)
+    return [plugin.id for plugin in installed_plugins.find_plugins(setup) if plugin.id not in denied_plugins]
 
 
-def names(setup: SourceSetup) -> list[str]:
-    data = setup.user.data
+def find_program_names(setup: SourceSetup) -> list[str]:
+    data = setup.user_config.data
     secrets, providers = get_dict(data, "secrets", "providers"), get_dict(data, "models", "providers")
     commands = [name for name in secrets if get_string(secrets, name, "source") == "exec"]
     commands += [name for name in providers if get_dict(providers, name, "localService")]
-    return [*plugins(setup), *mcp_servers(setup), *commands]
+    return [*find_plugin_ids(setup), *list_mcp_servers(setup), *commands]
 
 
 def _remove_commands(value: Any) -> Any:
@@ -44,7 +44,7 @@ def _remove_commands(value: Any) -> Any:
     }
 
 
-def left_out(config: Json) -> Json:
+def remove_programs(config: Json) -> Json:
     """Return `config` without the user's programs. The caller must also keep the plugins' folders out of the copy."""
     config = get_dict(_remove_commands(config))
     get_dict(config, "plugins").pop("load", None)

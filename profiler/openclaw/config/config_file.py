@@ -14,7 +14,7 @@ from dotenv import dotenv_values
 
 from ...core import reading
 from ...core.errors import BadInput
-from ...core.json_access import Json, as_number, dig, get_dict, get_dicts, get_string, with_strings
+from ...core.json_access import Json, get_dict, get_dicts, get_nested, get_string, map_strings, parse_number
 from ...llm.usage import TOKEN_KINDS, Prices
 
 _log = logging.getLogger(__name__)
@@ -42,25 +42,25 @@ class Locations:
 
 @dataclass(frozen=True)
 class Config:
-    where: Locations
+    locations: Locations
     exists: bool
     data: Json = field(repr=False)
     env: dict[str, str] = field(repr=False)
     # True for a cluster, whose workers have their own keys. No key is then looked up; each is a variable's name.
-    keys_elsewhere: bool = False
+    uses_key_references: bool = False
     # `data`, before its variables were filled in.
-    written: Json = field(default_factory=dict, repr=False)
+    raw_data: Json = field(default_factory=dict, repr=False)
 
     @property
     def has_includes(self) -> bool:
-        return self.exists and "$include" in reading.read_text(self.where.config)
+        return self.exists and "$include" in reading.read_text(self.locations.config)
 
-    def rewritten(self, written: Json) -> "Config":
-        return replace(self, data=_substitute(written, self.env), written=written)
+    def with_raw_data(self, written: Json) -> "Config":
+        return replace(self, data=_substitute(written, self.env), raw_data=written)
 
-    def spelled_out(self) -> Json:
+    def to_file_data(self) -> Json:
         """Return `data` as a file would hold it, with `$${NAME}` still escaped."""
-        return get_dict(_substitute(self.written, self.env, escape="$"))
+        return get_dict(_substitute(self.raw_data, self.env, escape="$"))
 
 
 def _expand(path: str, home: Path) -> Path:
@@ -89,7 +89,7 @@ def load(env: Mapping[str, str] = os.environ) -> Config:
     if not isinstance(data, dict):
         raise BadInput("config_not_object", path=locations.config)
     variables = _collect_variables(locations, data, env)
-    return Config(locations, exists, _substitute(data, variables), variables, written=data)
+    return Config(locations, exists, _substitute(data, variables), variables, raw_data=data)
 
 
 def _collect_variables(locations: Locations, data: Json, env: Mapping[str, str]) -> dict[str, str]:
@@ -136,25 +136,25 @@ def _read_with_includes(path: Path, chain: tuple[Path, ...], roots: list[Path]) 
         for name in names:
             if not isinstance(name, str) or "\0" in name:
                 raise BadInput("config_include_name", path=path)
-            included = merged(included, _read_with_includes(path.parent / name, (*chain, real), roots))
-        return merged(included, siblings) if siblings else included
+            included = deep_merge(included, _read_with_includes(path.parent / name, (*chain, real), roots))
+        return deep_merge(included, siblings) if siblings else included
 
     return resolve(reading.read_json(path))
 
 
-def merged(base: Any, override: Any) -> Any:
+def deep_merge(base: Any, override: Any) -> Any:
     """Merge two values: objects are merged, lists are joined, and anything else is replaced by `override`."""
     if isinstance(base, dict) and isinstance(override, dict):
-        return {**base, **{key: merged(base.get(key), value) for key, value in override.items()}}
+        return {**base, **{key: deep_merge(base.get(key), value) for key, value in override.items()}}
     return base + override if isinstance(base, list) and isinstance(override, list) else override
 
 
-def as_text(data: Json) -> str:
+def format_config(data: Json) -> str:
     """Serialise as JSON5, which can hold whatever a user's config may, such as Infinity or a lone surrogate."""
     return json.dumps(data, indent=2)
 
 
-def filled(value: Any, env: Mapping[str, str], path: Path) -> Any:
+def substitute_variables(value: Any, env: Mapping[str, str], path: Path) -> Any:
     """Substitute variables in one of clawprof's own files, in which every `${NAME}` has to be set."""
     unset = [match[2] for match in _PLACEHOLDER.finditer(str(value)) if not match[1] and not env.get(match[2])]
     if unset:
@@ -168,31 +168,31 @@ def _substitute(value: Any, env: Mapping[str, str], escape: str = "") -> Any:
     def replace_placeholder(match: re.Match[str]) -> str:
         return escape + match[0][1:] if match[1] else env.get(match[2], match[0])
 
-    return with_strings(value, lambda text: _PLACEHOLDER.sub(replace_placeholder, text))
+    return map_strings(value, lambda text: _PLACEHOLDER.sub(replace_placeholder, text))
 
 
-def primary(model: object) -> str | None:
+def get_primary_model(model: object) -> str | None:
     """Return the primary model of a model setting, which is either a name or an object with fallbacks."""
     return get_string(model) or get_string(model, "primary") or None
 
 
-def listed_model(provider: Json, ref: str) -> Json:
+def find_listed_model(provider: Json, ref: str) -> Json:
     """Return the entry for `provider/model` in its provider's settings."""
     return next((row for row in get_dicts(provider, "models") if row.get("id") == ref.partition("/")[2]), {})
 
 
-def model_entry(data: Json, ref: str) -> Json:
-    return listed_model(get_dict(data, "models", "providers", ref.partition("/")[0]), ref)
+def find_model_entry(data: Json, ref: str) -> Json:
+    return find_listed_model(get_dict(data, "models", "providers", ref.partition("/")[0]), ref)
 
 
-def price(model: Json, kind: str) -> float | None:
+def get_price(model: Json, kind: str) -> float | None:
     """Return a price, or None if it is unknown. OpenClaw writes zero for that, and a router may give a negative one."""
-    stated = as_number(dig(model, "cost", kind))
+    stated = parse_number(get_nested(model, "cost", kind))
     return stated if stated and 0 < stated <= _MAX_PRICE else None
 
 
-def prices(model: Json) -> Prices | None:
-    known = {kind: stated for kind in TOKEN_KINDS if (stated := price(model, kind))}
+def get_prices(model: Json) -> Prices | None:
+    known = {kind: stated for kind in TOKEN_KINDS if (stated := get_price(model, kind))}
     return known if known.keys() >= {"input", "output"} else None
 
 

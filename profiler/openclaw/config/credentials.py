@@ -27,13 +27,13 @@ def resolve(value: Any, config: Config) -> tuple[str, str]:
         return (config.env[name], "") if name in config.env else ("", f"${{{name}}}")
     if source == "store":
         query = "SELECT json_object(name, value) FROM secret_store_entries WHERE scope_kind = 'team'"
-        stored = _query_json(config.where.state / "state" / "openclaw.sqlite", f"{query} AND deleted_at_ms IS NULL")
+        stored = _query_json(config.locations.state / "state" / "openclaw.sqlite", f"{query} AND deleted_at_ms IS NULL")
         secret = next((get_string(entry, name) for entry in stored if name in entry), "")
         return secret, "" if secret else f"store: {name}"
     provider = get_dict(config.data, "secrets", "providers", get_string(value, "provider") or "default")
     if source != "file" or not get_string(provider, "path"):
         return "", f"source: {source or '?'}"
-    path = config.where.expand(provider["path"])
+    path = config.locations.expand(provider["path"])
     try:
         if provider.get("mode") == "singleValue":
             return reading.read_text(path), ""
@@ -44,9 +44,9 @@ def resolve(value: Any, config: Config) -> tuple[str, str]:
     return secret, "" if secret else str(path)
 
 
-def profiles(config: Config, agent: str, provider: str) -> list[Json]:
+def read_auth_profiles(config: Config, agent: str, provider: str) -> list[Json]:
     """Return the provider's stored keys and logins, in the order in which the config wants them tried."""
-    state, found = config.where.state, dict[str, Any]()
+    state, found = config.locations.state, dict[str, Any]()
     shared = "SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.store'"
     found |= _query_profiles(state / "state" / "openclaw.sqlite", shared)
     for folder in (state / "agents" / name / "agent" for name in dict.fromkeys(("main", agent))):
@@ -59,9 +59,9 @@ def profiles(config: Config, agent: str, provider: str) -> list[Json]:
     return [found[name] for name in order if get_string(found[name], "provider").lower() == provider.lower()]
 
 
-def exec_approvals(config: Config) -> list[Json]:
+def read_exec_approvals(config: Config) -> list[Json]:
     """Return the rules for which commands need approval. 2026.9.6 moved them from a file into its database."""
-    state = config.where.state
+    state = config.locations.state
     found = _query_json(state / "state" / "openclaw.sqlite", "SELECT raw_json FROM exec_approvals_config")
     with suppress(BadInput):
         found.append(get_dict(reading.read_json(state / "exec-approvals.json")))

@@ -14,31 +14,31 @@ _KEY_NAME = re.compile("KEY|TOKEN|SECRET")
 _MIN_KEY_LENGTH = 8  # Anything shorter may equal some variable by chance.
 
 
-def to(variable: str, *, optional: bool = False) -> str:
+def format_reference(variable: str, *, optional: bool = False) -> str:
     return f"${{{variable}:-unused}}" if optional else f"${{{variable}}}"
 
 
-def names_in(text: str) -> list[str]:
+def list_variable_names(text: str) -> list[str]:
     return [name for name, _ in _REFERENCE.findall(text)]
 
 
-def of(value: Any, env: Mapping[str, str]) -> str | None:
+def find_reference(value: Any, env: Mapping[str, str]) -> str | None:
     """Return the reference that a setting is, or was before substitution. Return None for a literal key."""
     if not isinstance(value, str):
-        value = to(get_string(value, "id")) if get_string(value, "source") == "env" else ""
+        value = format_reference(get_string(value, "id")) if get_string(value, "source") == "env" else ""
     if re.fullmatch(r"\$[A-Z_][A-Z0-9_]*", value) or (value.isupper() and value in env):
-        value = to(value.lstrip("$"))
+        value = format_reference(value.lstrip("$"))
     scheme, _, key = value.strip().rpartition(" ")
     matching = sorted(name for name in env if key and env[name].strip() == key)
     names = [name for name in matching if _KEY_NAME.search(name)]
     if not names and len(key) >= _MIN_KEY_LENGTH:
         names = matching
     if names:
-        value = f"{scheme} {to(names[0])}".lstrip()
+        value = f"{scheme} {format_reference(names[0])}".lstrip()
     return value if _WHOLE_VALUE.fullmatch(value) else None
 
 
-def filled(text: str, env: Mapping[str, str]) -> str:
+def resolve_references(text: str, env: Mapping[str, str]) -> str:
     def look_up(match: re.Match[str]) -> str:
         if not (key := env.get(match[1], "").strip()) and not match[2]:
             raise Unavailable("worker_no_key", name=match[1])

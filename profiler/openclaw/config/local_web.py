@@ -10,12 +10,12 @@ from .config_file import LOCAL_SERVERS
 SEARCH_PATH = "/api/experimental/web_search"
 
 
-def ollama_address(settings: Json) -> str:
+def get_ollama_address(settings: Json) -> str:
     """Return the address to which requests other than searches must be forwarded, in case the model is Ollama's."""
     return get_string(settings, "models", "providers", "ollama", "baseUrl") or LOCAL_SERVERS["ollama"]
 
 
-def settings(other_settings: Json, address: str, user_agent: str) -> Json:
+def build_settings(other_settings: Json, address: str, user_agent: str) -> Json:
     provider = {} if get_dict(other_settings, "models", "providers", "ollama") else {"api": "ollama", "models": []}
     fetch = {"useTrustedEnvProxy": True, "userAgent": user_agent}
     return {

@@ -3,14 +3,14 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from ...core.addresses import secrets_in
+from ...core.addresses import find_url_secrets
 from ...core.errors import BadInput
-from ...core.json_access import Json, as_number, dig, get_count, get_dict, get_number, get_string, get_strings
+from ...core.json_access import Json, get_count, get_dict, get_nested, get_number, get_string, get_strings, parse_number
 from ...llm.usage import Prices
 from . import config_file, model_resolution
 from .config_file import LOCAL_SERVERS, Config
 from .model_resolution import ModelSpec
-from .pricing import PriceBook, root_on_path
+from .pricing import PriceBook, find_root_on_path
 
 _ANTHROPIC, _OPENAI, _GOOGLE = "anthropic-messages", "openai-completions", "google-generative-ai"
 # Providers that a config need not describe: the address, the API and the variables with the key.
@@ -54,7 +54,7 @@ class ModelEndpoint:
     prices: Prices | None
 
     @property
-    def anthropic(self) -> bool:
+    def is_anthropic(self) -> bool:
         return self.api == _ANTHROPIC
 
     @property
@@ -63,18 +63,18 @@ class ModelEndpoint:
 
 
 def _is_text_only(ref: str, entry: Json) -> bool:
-    input_types = get_strings(config_file.listed_model(entry, ref), "input")
+    input_types = get_strings(config_file.find_listed_model(entry, ref), "input")
     return bool(input_types) and "image" not in input_types
 
 
 def _resolve_vision_model(user_config: Config, spec: ModelSpec) -> tuple[str, Json]:
     """Resolve the model. As in OpenClaw, `imageModel` replaces an agent's model that takes only text."""
-    ref, entry = model_resolution.chosen(user_config, spec)
-    image_model = config_file.primary(dig(user_config.data, "agents", "defaults", "imageModel"))
+    ref, entry = model_resolution.resolve_model(user_config, spec)
+    image_model = config_file.get_primary_model(get_nested(user_config.data, "agents", "defaults", "imageModel"))
     if _is_text_only(ref, entry) and image_model and not (spec.model or spec.model_config):
-        ref, entry = model_resolution.chosen(user_config, replace(spec, model=image_model))
+        ref, entry = model_resolution.resolve_model(user_config, replace(spec, model=image_model))
     if _is_text_only(ref, entry):
-        raise BadInput("model_text_only", model=ref, path=spec.model_config or user_config.where.config)
+        raise BadInput("model_text_only", model=ref, path=spec.model_config or user_config.locations.config)
     return ref, entry
 
 
@@ -91,19 +91,19 @@ def _build_headers(entry: Json, *, anthropic: bool) -> dict[str, str]:
     return {name.lower(): str(value) for name, value in (headers | given).items()}
 
 
-def target(user_config: Config, spec: ModelSpec, *, needs_vision: bool = True) -> ModelEndpoint:
-    resolve = _resolve_vision_model if needs_vision else model_resolution.chosen
+def resolve_endpoint(user_config: Config, spec: ModelSpec, *, needs_vision: bool = True) -> ModelEndpoint:
+    resolve = _resolve_vision_model if needs_vision else model_resolution.resolve_model
     ref, entry = resolve(user_config, spec)
-    provider, model = ref.partition("/")[0], config_file.listed_model(entry, ref)
+    provider, model = ref.partition("/")[0], config_file.find_listed_model(entry, ref)
     address, default_api, variables = _KNOWN_PROVIDERS.get(provider, ("", _OPENAI, ""))
     entry = {"baseUrl": address} | entry
     if not entry["baseUrl"]:
-        raise BadInput("provider_address", provider=provider, path=spec.model_config or user_config.where.config)
+        raise BadInput("provider_address", provider=provider, path=spec.model_config or user_config.locations.config)
     if (api := get_string(model, "api") or get_string(entry, "api") or default_api) not in _API_PATHS:
         raise BadInput("provider_api", provider=provider, api=api)
     if not model_resolution.has_key(entry):
-        entry["apiKey"] = model_resolution.key_for(user_config, provider, entry, variables.split())
-    model_resolution.refuse_login(provider, {}, entry.get("apiKey"))
+        entry["apiKey"] = model_resolution.find_api_key(user_config, provider, entry, variables.split())
+    model_resolution.reject_login(provider, {}, entry.get("apiKey"))
     base, separator, query = entry["baseUrl"].partition("?")
     suffix, path = _API_PATHS[api]
     params = {} if spec.model_config else get_dict(user_config.data, "agents", "defaults", "models", ref, "params")
@@ -114,9 +114,9 @@ def target(user_config: Config, spec: ModelSpec, *, needs_vision: bool = True) -
         url=re.sub(rf"{suffix}/*$", "", base, count=1) + path + separator + query,
         api=api,
         headers=_build_headers(entry, anthropic=api == _ANTHROPIC),
-        secrets=[*model_resolution.keys_in(entry), *secrets_in(entry["baseUrl"])],
-        max_tokens=next(filter(None, (get_count(as_number(one.get("maxTokens"))) for one in (params, model))), None),
+        secrets=[*model_resolution.iter_api_keys(entry), *find_url_secrets(entry["baseUrl"])],
+        max_tokens=next(filter(None, (get_count(parse_number(one.get("maxTokens"))) for one in (params, model))), None),
         max_tokens_field="max_tokens" if api == _ANTHROPIC else max_tokens_field,
-        temperature=get_number(as_number(params.get("temperature"))) or 0,
-        prices=PriceBook({"models": {"providers": {provider: entry}}}, root_on_path()).of(ref),
+        temperature=get_number(parse_number(params.get("temperature"))) or 0,
+        prices=PriceBook({"models": {"providers": {provider: entry}}}, find_root_on_path()).look_up(ref),
     )

@@ -8,18 +8,18 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ...core import reading
-from ...core.addresses import is_address, is_nearby
+from ...core.addresses import is_private_host, is_valid_url
 from ...core.errors import BadInput
-from ...core.json_access import Json, dig, get_dict, get_dicts, get_string
+from ...core.json_access import Json, get_dict, get_dicts, get_nested, get_string
 from ..errors import LoginNotUsable
 from . import agent_settings, config_file, credentials, key_references
 from .config_file import Config
 
 # Providers that have no API key at all.
-LOGIN_ONLY = {"openai-codex", "codex", "claude-cli", "github-copilot", "google-gemini-cli", "qwen-portal"}
+LOGIN_ONLY_PROVIDERS = {"openai-codex", "codex", "claude-cli", "github-copilot", "google-gemini-cli", "qwen-portal"}
 _SECRET_NAME = re.compile(r"(?i)api.?key$|token$|secret$|password$")
 _PLAIN_HEADER = re.compile(r"(?i)accept.*|.*-(beta|version)|content-type|(http-)?referer|user-agent|x-title")
-KEYLESS = {"ollama": "ollama-local", "lmstudio": "lmstudio-local"}
+PLACEHOLDER_KEYS = {"ollama": "ollama-local", "lmstudio": "lmstudio-local"}
 
 
 class ApiKey(str):
@@ -34,9 +34,9 @@ class ModelSpec:
     search: bool = True
 
 
-def default_agent(user_config: Config) -> tuple[str, Json]:
-    agents = agent_settings.declared(user_config.data)
-    agent = next((name for name, row in agents.items() if dig(row, "default")), next(iter(agents), "main"))
+def get_default_agent(user_config: Config) -> tuple[str, Json]:
+    agents = agent_settings.get_declared_agents(user_config.data)
+    agent = next((name for name, row in agents.items() if get_nested(row, "default")), next(iter(agents), "main"))
     return agent, get_dict(agents, agent)
 
 
@@ -60,17 +60,19 @@ def _resolve_model_ref(user_config: Config, spec: ModelSpec, providers: Json) ->
         if not spec.model or provider not in providers or get_dicts(providers[provider], "models"):
             raise BadInput("model_not_in_config", path=spec.model_config, known=", ".join(offered) or "–")
         return spec.model
-    own = (default_agent(user_config)[1].get("model"), dig(user_config.data, "agents", "defaults", "model"))
-    name = spec.model or next(filter(None, map(config_file.primary, own)), "")
+    own = (get_default_agent(user_config)[1].get("model"), get_nested(user_config.data, "agents", "defaults", "model"))
+    name = spec.model or next(filter(None, map(config_file.get_primary_model, own)), "")
     if not name:
-        raise BadInput("no_model", path=user_config.where.config)
+        raise BadInput("no_model", path=user_config.locations.config)
     name = config_file.resolve_alias(user_config.data, name)
     if "/" not in name and not spec.api_base:
         raise BadInput("model_without_provider", model=name)
     # A provider's name has no capitals. Qwen/Qwen3-32B is what a server calls its model.
     provider, slash, _ = name.partition("/")
     is_ref = slash and (
-        not spec.api_base or provider == provider.lower() or dig(user_config.data, "models", "providers", provider)
+        not spec.api_base
+        or provider == provider.lower()
+        or get_nested(user_config.data, "models", "providers", provider)
     )
     return name if is_ref else f"custom/{name}"
 
@@ -83,20 +85,22 @@ def _choose_key_variable(path: tuple[str, ...]) -> str:
 
 
 def is_local(provider: str, entry: Json) -> bool:
-    return provider in KEYLESS or is_nearby(urlsplit(get_string(entry, "baseUrl")).hostname or "far.away")
+    return provider in PLACEHOLDER_KEYS or is_private_host(
+        urlsplit(get_string(entry, "baseUrl")).hostname or "far.away"
+    )
 
 
-def with_keys(value: Any, user_config: Config, path: tuple[str, ...], *, local: bool = False) -> Any:
+def resolve_keys(value: Any, user_config: Config, path: tuple[str, ...], *, local: bool = False) -> Any:
     """Return a copy in which each secret is looked up and marked as an `ApiKey`. A `local` server may need none."""
     name, parent = path[-1], path[-2]
     in_header = parent == "headers" and not _PLAIN_HEADER.fullmatch(name)
     secret = in_header or _SECRET_NAME.search(name) or (parent, name) == ("auth", "value")
     if secret and (isinstance(value, str) or get_string(value, "source")):
-        if value in KEYLESS.values():
+        if value in PLACEHOLDER_KEYS.values():
             return value
-        if user_config.keys_elsewhere:
-            reference = key_references.of(value, user_config.env)
-            return ApiKey(reference or key_references.to(_choose_key_variable(path), optional=local))
+        if user_config.uses_key_references:
+            reference = key_references.find_reference(value, user_config.env)
+            return ApiKey(reference or key_references.format_reference(_choose_key_variable(path), optional=local))
         # A bare variable's name is the oldest form of reference.
         named = user_config.env.get(value) if isinstance(value, str) and value.isupper() else None
         found, missing = (named, "") if named else credentials.resolve(value, user_config)
@@ -105,20 +109,20 @@ def with_keys(value: Any, user_config: Config, path: tuple[str, ...], *, local: 
         return ApiKey(found.strip())
     if isinstance(value, dict):
         local = local or is_local("", value)
-        return {key: with_keys(item, user_config, (*path, key), local=local) for key, item in value.items()}
-    return [with_keys(item, user_config, path, local=local) for item in value] if isinstance(value, list) else value
+        return {key: resolve_keys(item, user_config, (*path, key), local=local) for key, item in value.items()}
+    return [resolve_keys(item, user_config, path, local=local) for item in value] if isinstance(value, list) else value
 
 
-def keys_in(value: Any) -> Iterator[ApiKey]:
+def iter_api_keys(value: Any) -> Iterator[ApiKey]:
     if isinstance(value, ApiKey):
         yield value
     for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from keys_in(part)
+        yield from iter_api_keys(part)
 
 
-def stored_key(user_config: Config, agent: str, provider: str, variables: list[str]) -> ApiKey | None:
+def read_stored_key(user_config: Config, agent: str, provider: str, variables: list[str]) -> ApiKey | None:
     """Return the provider's stored key. Reject one that has only a login: refreshing a copy can end the user's own."""
-    stored = credentials.profiles(user_config, agent, provider)
+    stored = credentials.read_auth_profiles(user_config, agent, provider)
     api_profiles = [profile for profile in stored if profile.get("type") == "api_key"]
     keys = [credentials.resolve(p.get("keyRef") or p.get("key"), user_config)[0] for p in api_profiles]
     keys += [user_config.env.get(name, "") for name in variables if "OAUTH" not in name]
@@ -133,32 +137,42 @@ def _build_provider_entry(user_config: Config, spec: ModelSpec, providers: Json,
     """Return the provider's settings, which are empty for a provider that is built into OpenClaw."""
     if spec.model_config:
         keys = (
-            keys_in(with_keys(providers[provider], user_config, ("", provider))) if user_config.keys_elsewhere else ()
+            iter_api_keys(resolve_keys(providers[provider], user_config, ("", provider)))
+            if user_config.uses_key_references
+            else ()
         )
-        references = {name: key_references.to(name) for key in keys for name in key_references.names_in(key)}
-        entry = dict(config_file.filled(providers[provider], user_config.env | references, spec.model_config))
+        references = {
+            name: key_references.format_reference(name)
+            for key in keys
+            for name in key_references.list_variable_names(key)
+        }
+        entry = dict(
+            config_file.substitute_variables(providers[provider], user_config.env | references, spec.model_config)
+        )
     else:
         entry = dict(get_dict(user_config.data, "models", "providers", provider))
     entry.pop("localService", None)
     if spec.api_base:
         entry = entry or {"api": "openai-completions", "apiKey": user_config.env.get("MODEL_API_KEY", "unused")}
         entry["baseUrl"] = spec.api_base
-        if not config_file.listed_model(entry, f"{provider}/{name}"):
+        if not config_file.find_listed_model(entry, f"{provider}/{name}"):
             entry["models"] = [{"id": name}]
-    if "baseUrl" in entry and not is_address(get_string(entry, "baseUrl")):
+    if "baseUrl" in entry and not is_valid_url(get_string(entry, "baseUrl")):
         raise BadInput("model_address", provider=provider)
     if (spec.model_config or spec.api_base) and get_dicts(entry, "models"):
         # Without this, a server that OpenClaw does not know is not asked for its token counts.
         compat = {"compat": {"supportsUsageInStreaming": True}} if entry.get("api") == "openai-completions" else {}
-        entry["models"] = [config_file.merged({"name": m.get("id")} | compat, m) for m in get_dicts(entry, "models")]
-    refuse_login(provider, entry)
+        entry["models"] = [
+            config_file.deep_merge({"name": m.get("id")} | compat, m) for m in get_dicts(entry, "models")
+        ]
+    reject_login(provider, entry)
     for setting in ("request.proxy", "request.tls", *(["auth"] if entry.get("auth") == "aws-sdk" else [])):
-        if dig(entry, *setting.split(".")):
+        if get_nested(entry, *setting.split(".")):
             raise BadInput("model_setting", provider=provider, setting=setting)
-    return get_dict(with_keys(entry, user_config, ("models", "providers", provider)))
+    return get_dict(resolve_keys(entry, user_config, ("models", "providers", provider)))
 
 
-def chosen(user_config: Config, spec: ModelSpec) -> tuple[str, Json]:
+def resolve_model(user_config: Config, spec: ModelSpec) -> tuple[str, Json]:
     """Return the model as `provider/name`, and its provider's settings."""
     providers = _read_providers(spec.model_config) if spec.model_config else {}
     model = _resolve_model_ref(user_config, spec, providers)
@@ -168,17 +182,17 @@ def chosen(user_config: Config, spec: ModelSpec) -> tuple[str, Json]:
 
 def has_key(entry: Json) -> bool:
     in_header = any(re.search("(?i)auth|key|token", name) for name in get_dict(entry, "headers"))
-    return bool(entry.get("apiKey") or dig(entry, "request", "auth") or in_header)
+    return bool(entry.get("apiKey") or get_nested(entry, "request", "auth") or in_header)
 
 
-def key_for(user_config: Config, provider: str, entry: Json, variables: list[str]) -> ApiKey | None:
+def find_api_key(user_config: Config, provider: str, entry: Json, variables: list[str]) -> ApiKey | None:
     """Find the key for a provider whose settings have none. Return None for a local server, which may need none."""
     local = is_local(provider, entry)
-    if user_config.keys_elsewhere:
+    if user_config.uses_key_references:
         candidates = [name for name in variables if "OAUTH" not in name] or ["MODEL_API_KEY"]
         variable = next((name for name in candidates if name in user_config.env), candidates[-1])
-        return ApiKey(key_references.to(variable, optional=local))
-    key = stored_key(user_config, default_agent(user_config)[0], provider, variables)
+        return ApiKey(key_references.format_reference(variable, optional=local))
+    key = read_stored_key(user_config, get_default_agent(user_config)[0], provider, variables)
     if not key and not local:
         raise BadInput("no_key", provider=provider, variables=", ".join(variables[-1:]) or "apiKey")
     return key
@@ -188,7 +202,7 @@ def is_login(key: object) -> bool:
     return str(key).startswith("sk-ant-oat")
 
 
-def refuse_login(provider: str, entry: Json, *keys: object) -> None:
-    by_login = provider in LOGIN_ONLY or entry.get("auth") in ("oauth", "token")
+def reject_login(provider: str, entry: Json, *keys: object) -> None:
+    by_login = provider in LOGIN_ONLY_PROVIDERS or entry.get("auth") in ("oauth", "token")
     if by_login or any(map(is_login, (entry.get("apiKey"), *keys))):
         raise LoginNotUsable("oauth_login", provider=provider)

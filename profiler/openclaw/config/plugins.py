@@ -20,11 +20,11 @@ class Provider:
     rank: float | None = None
 
 
-def manifest(folder: Path) -> Json:
-    return reading.object_or_empty(folder / "openclaw.plugin.json")
+def read_manifest(folder: Path) -> Json:
+    return reading.read_object_or_empty(folder / "openclaw.plugin.json")
 
 
-def variables_of(declared: Json) -> dict[str, list[str]]:
+def get_key_variables(declared: Json) -> dict[str, list[str]]:
     """Return the key variables of each provider in a plugin's manifest."""
     older = get_dict(declared, "providerAuthEnvVars")
     variables = {
@@ -35,14 +35,14 @@ def variables_of(declared: Json) -> dict[str, list[str]]:
 
 def _read_bundled(installation: Installation) -> Iterator[tuple[Json, dict[str, list[str]]]]:
     for declared in map(
-        reading.object_or_empty, sorted(installation.script.parent.glob("dist/extensions/*/openclaw.plugin.json"))
+        reading.read_object_or_empty, sorted(installation.script.parent.glob("dist/extensions/*/openclaw.plugin.json"))
     ):
-        yield declared, variables_of(declared)
+        yield declared, get_key_variables(declared)
 
 
 def _read_external(installation: Installation, kind: str) -> Iterator[Provider]:
     for path in sorted(installation.script.parent.glob("scripts/lib/official-external-*-catalog.json")):
-        for entry in get_dicts(reading.object_or_empty(path), "entries"):
+        for entry in get_dicts(reading.read_object_or_empty(path), "entries"):
             plugin = get_string(entry, "openclaw", "plugin", "id")
             for row in get_dicts(entry, "openclaw", kind):
                 rank = row.get("autoDetectOrder")
@@ -51,14 +51,14 @@ def _read_external(installation: Installation, kind: str) -> Iterator[Provider]:
                 )
 
 
-def model_provider(installation: Installation, name: str) -> Provider | None:
+def find_model_provider(installation: Installation, name: str) -> Provider | None:
     for declared, variables in _read_bundled(installation):
         if name in get_strings(declared, "providers"):
             return Provider(name, get_string(declared, "id"), variables.get(name, []))
     return next((found for found in _read_external(installation, "providers") if found.name == name), None)
 
 
-def search_providers(installation: Installation) -> dict[str, Provider]:
+def find_search_providers(installation: Installation) -> dict[str, Provider]:
     # 2026.5.22 ships neither Brave nor a catalogue that names it.
     found = [Provider("brave", "brave", ["BRAVE_API_KEY"], "@openclaw/brave-plugin", 10)]
     found += _read_external(installation, "webSearchProviders")
@@ -69,13 +69,13 @@ def search_providers(installation: Installation) -> dict[str, Provider]:
     return {provider.name: provider for provider in found}
 
 
-def channels(installation: Installation) -> set[str]:
+def find_channel_ids(installation: Installation) -> set[str]:
     """Return the ids of the chat channels that a release bundles or knows of, and of their plugins."""
     found = {
         get_string(declared, "id") for declared, _ in _read_bundled(installation) if get_strings(declared, "channels")
     }
     for entry in get_dicts(
-        reading.object_or_empty(installation.script.parent / "scripts/lib/official-external-channel-catalog.json"),
+        reading.read_object_or_empty(installation.script.parent / "scripts/lib/official-external-channel-catalog.json"),
         "entries",
     ):
         found |= {get_string(entry, "openclaw", kind, "id") for kind in ("channel", "plugin")}
@@ -85,7 +85,7 @@ def channels(installation: Installation) -> set[str]:
 def install(installation: Installation, provider: Provider, announce: Announce) -> Path:
     """Download the newest version of an unbundled plugin that is not ahead of the release, and return its folder."""
     newest = installation.version.partition("-")[0]
-    modules = provision.from_npm(
+    modules = provision.install_from_npm(
         f"plugin-{provider.plugin}-{newest}",
         installation.node,
         lambda: announce(provider.package),

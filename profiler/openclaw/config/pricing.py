@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...core import reading
 from ...core.json_access import Json, get_dict, get_dicts, get_string
-from ...llm.prices import list_prices
+from ...llm.prices import look_up_list_prices
 from ...llm.usage import Prices
 from ..events.messages import Message
 from . import config_file
@@ -19,14 +19,14 @@ def _is_bundled(skill: Json) -> bool:
     return skill.get("source") == "openclaw-bundled"
 
 
-def package_root(skills: Json, user_config: config_file.Config) -> Path | None:
+def find_package_root(skills: Json, user_config: config_file.Config) -> Path | None:
     """Return the folder of the gateway's release, from the answer to `skills.status`, if it is on this machine."""
     bundled = (get_string(skill, "filePath") for skill in get_dicts(skills, "skills") if _is_bundled(skill))
-    roots = [user_config.where.expand(path).parent.parent.parent for path in bundled]
-    return next((root for root in roots[:1] if (root / "dist" / "extensions").is_dir()), root_on_path())
+    roots = [user_config.locations.expand(path).parent.parent.parent for path in bundled]
+    return next((root for root in roots[:1] if (root / "dist" / "extensions").is_dir()), find_root_on_path())
 
 
-def root_on_path() -> Path | None:
+def find_root_on_path() -> Path | None:
     found = shutil.which("openclaw")
     return Path(found).resolve().parent if found else None
 
@@ -38,17 +38,17 @@ class PriceBook:
         self._settings, self._root, self._state = settings, root, state
         self._recorded: dict[str, Prices] = {}
 
-    def learn(self, messages: Iterable[Message]) -> None:
+    def add_recorded_prices(self, messages: Iterable[Message]) -> None:
         for message in messages:
             if message.model and not message.answered_by and message.prices.keys() >= {"input", "output"}:
                 self._recorded[message.model] = self._recorded.get(message.model, {}) | message.prices
 
-    def of(self, ref: str) -> Prices | None:
+    def look_up(self, ref: str) -> Prices | None:
         provider, _, name = ref.replace("claude-cli/", "anthropic/", 1).partition("/")
         stated = (
-            config_file.prices(config_file.model_entry(self._settings, ref))
-            or config_file.prices(self._catalogue.get(f"{provider}/{name}", {}))
-            or (list_prices(provider, name) if name else None)
+            config_file.get_prices(config_file.find_model_entry(self._settings, ref))
+            or config_file.get_prices(self._catalogue.get(f"{provider}/{name}", {}))
+            or (look_up_list_prices(provider, name) if name else None)
         )
         return (stated or {}) | self._recorded.get(ref, {}) or None
 
@@ -60,6 +60,6 @@ class PriceBook:
         return {
             f"{provider}/{get_string(model, 'id')}": model
             for path in manifests
-            for provider, entry in get_dict(reading.object_or_empty(path), "modelCatalog", "providers").items()
+            for provider, entry in get_dict(reading.read_object_or_empty(path), "modelCatalog", "providers").items()
             for model in get_dicts(entry, "models")
         }

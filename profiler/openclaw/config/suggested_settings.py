@@ -12,11 +12,11 @@ class SuggestedSetting:
     value: object
     since: tuple[int, int, int] = (0, 0, 0)
 
-    def setting(self, name: str = "") -> Setting:
+    def to_setting(self, name: str = "") -> Setting:
         return Setting(tuple(name if key == "*" else key for key in self.path.split(".")), self.value)
 
 
-KNOBS = {
+SUGGESTED_SETTINGS = {
     "skill_off": SuggestedSetting("skills.entries.*.enabled", False),
     "plugin_off": SuggestedSetting("plugins.entries.*.enabled", False),
     # 2026.5.22's schema lets this key through, but its manual has no such switch.
@@ -39,5 +39,9 @@ class SettingSuggester:
     confirmed: tuple[str, ...] = ()
 
     def suggest(self, suggestion: str, name: str = "") -> list[Setting]:
-        known = self.release.tested or suggestion in self.confirmed
-        return [KNOBS[suggestion].setting(name)] if known and self.release.since(*KNOBS[suggestion].since) else []
+        known = self.release.is_tested or suggestion in self.confirmed
+        return (
+            [SUGGESTED_SETTINGS[suggestion].to_setting(name)]
+            if known and self.release.is_at_least(*SUGGESTED_SETTINGS[suggestion].since)
+            else []
+        )

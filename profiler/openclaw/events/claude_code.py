@@ -11,7 +11,7 @@ _PROVIDER = "anthropic"
 
 
 class ClaudeCode(Runtime):
-    def calls(self, turn: TurnRecord) -> list[RuntimeCall]:
+    def build_calls(self, turn: TurnRecord) -> list[RuntimeCall]:
         logged = [replace(call) for call in turn.log.calls if turn.began <= call.start <= turn.ended]
         answered = any(not message.failed for message in turn.replies)
         complete = logged and (logged[-1].failure is None) == answered and not logged[-1].requests
@@ -28,15 +28,15 @@ class ClaudeCode(Runtime):
         results = [tool.ended for tool in turn.trace.tools if tool.ended]
         for message in turn.replies:
             end = message.at or 0
-            call = RuntimeCall(turn.handed_over, end, "unknown", message.model, usage=message.usage)
+            call = RuntimeCall(turn.earliest_request_at, end, "unknown", message.model, usage=message.usage)
             if calls:
                 previous = calls[-1].end or 0
-                call.start, call.start_is = max([previous, *(at for at in results if at < end)]), "inferred"
+                call.start, call.start_certainty = max([previous, *(at for at in results if at < end)]), "inferred"
             if message.api == "cli":  # Its output count is only the one from the start of the reply.
                 call.usage = replace(message.usage, output=0, usd=None)
             call.text, call.requests = message.text, message.requests
             calls.append(call)
-        return calls or self.failed_run(turn)
+        return calls or self.build_failed_calls(turn)
 
-    def bill(self, turn: TurnRecord, calls: list[RuntimeCall]) -> list[RuntimeCall]:
-        return calls + [call for call in turn.log.side_calls if turn.began <= call.start <= turn.ended]
+    def list_billed_calls(self, turn: TurnRecord, calls: list[RuntimeCall]) -> list[RuntimeCall]:
+        return calls + [call for call in turn.log.subagent_calls if turn.began <= call.start <= turn.ended]

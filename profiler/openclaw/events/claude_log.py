@@ -10,9 +10,9 @@ from pathlib import Path
 from ...core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
 from ...llm.errors import classify
 from ...llm.usage import TokenUsage
-from .messages import Message, ToolRequest, iso_moment, other_model
+from .messages import Message, ToolRequest, detect_other_model, parse_iso_timestamp
 from .runtime import RuntimeCall, RuntimeLog
-from .tools import result_details, succeeded, text_of, tool_name
+from .tools import extract_result_details, extract_text, has_succeeded, normalize_tool_name
 from .trace import ToolUse
 
 _MAX_STAMP_GAP_MS = 30_000
@@ -51,7 +51,7 @@ class ClaudeLogIndex:
             with suppress(OSError):
                 if path.stat().st_mtime * 1000 < self._since_ms:
                     continue
-                for call in parse(_entries(path)).calls:
+                for call in parse(_read_entries(path)).calls:
                     self._replies[call.usage.prompt].append((call.end or 0, path.stem))
 
 
@@ -61,16 +61,16 @@ def read(sessions: set[str], env: Mapping[str, str]) -> RuntimeLog:
     folder = _get_projects_dir(env)
     for path in (path for name in sorted(log.sessions) for path in folder.glob(f"*/{name}.jsonl")):
         with suppress(OSError):
-            own = parse(_entries(path))
+            own = parse(_read_entries(path))
             log.calls.extend(own.calls)
             log.tools.extend(own.tools)
             for subagent_path in sorted(path.with_suffix("").glob("subagents/*.jsonl")):
-                log.side_calls.extend(parse(_entries(subagent_path)).calls)
+                log.subagent_calls.extend(parse(_read_entries(subagent_path)).calls)
     log.calls.sort(key=lambda call: call.start)
     return log
 
 
-def _entries(path: Path) -> Iterator[Json]:
+def _read_entries(path: Path) -> Iterator[Json]:
     with path.open("rb") as file:
         for line in filter(_RELEVANT_LINE.search, file):
             with suppress(ValueError):  # The last line may be half written.
@@ -84,18 +84,18 @@ def parse(entries: Iterable[Json]) -> RuntimeLog:
     tools: dict[str, ToolUse] = {}
     pending: RuntimeCall | None = None
     for entry in entries:
-        kind, at, message = entry.get("type"), iso_moment(entry, "timestamp"), get_dict(entry, "message")
+        kind, at, message = entry.get("type"), parse_iso_timestamp(entry, "timestamp"), get_dict(entry, "message")
         if at is None:
             continue
         if kind == "api-request":
-            if pending and pending.start_is == "known":  # It was refused, and sent again in another form.
+            if pending and pending.start_certainty == "known":  # It was refused, and sent again in another form.
                 log.calls.append(RuntimeCall(pending.start, at, failure=classify("")))
             pending = RuntimeCall(at, None)
         elif kind == "user":  # Older versions log no request. It follows this entry within 0.1 s.
             pending = RuntimeCall(at, None, "inferred")
             _add_results(tools, message, at)
         elif entry.get("subtype") == "api_error" or entry.get("isApiErrorMessage"):
-            error_text = get_string(entry, "error", "message") or text_of(message)
+            error_text = get_string(entry, "error", "message") or extract_text(message)
             call = pending or RuntimeCall(at, None, "inferred")
             call.end, call.failure = at, classify(error_text, get_count(entry, "error", "status") or None)
             log.calls.append(call)
@@ -116,12 +116,12 @@ def _add_block(call: RuntimeCall, entry: Json, at: float, tools: dict[str, ToolU
         f"anthropic/{name}" for name in (get_string(message, "model"), get_string(entry, "requestedModel"))
     )
     call.model = requested if entry.get("requestedModel") else named
-    call.end, call.answered_by = at, other_model(call.model, named)
+    call.end, call.answered_by = at, detect_other_model(call.model, named)
     names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
     fresh, read, written, output = (get_count(message, "usage", name) for name in names)
     reasoning = get_count(message, "usage", "output_tokens_details", "thinking_tokens")
     call.usage = TokenUsage(fresh, read, written, max(output, call.usage.output), reasoning)
-    call.text += text_of(message)
+    call.text += extract_text(message)
     for block in get_dicts(message, "content"):
         if block.get("type") in ("thinking", "redacted_thinking"):
             call.thinking = (call.thinking or "") + get_string(block, "thinking")
@@ -130,10 +130,10 @@ def _add_block(call: RuntimeCall, entry: Json, at: float, tools: dict[str, ToolU
         elif block.get("type") == "tool_use":
             request = ToolRequest(get_string(block, "id"), get_string(block, "name"), get_dict(block, "input"))
             call.requests += (request,)
-            tools[request.id] = ToolUse(tool_name(request.name), request.arguments, started=at)
+            tools[request.id] = ToolUse(normalize_tool_name(request.name), request.arguments, started=at)
 
 
 def _add_results(tools: dict[str, ToolUse], message: Json, at: float) -> None:
     for block in get_dicts(message, "content"):
         if tool := tools.get(get_string(block, "tool_use_id")):
-            tool.ended, tool.ok = at, succeeded(block.get("is_error"), result_details(block.get("content")))
+            tool.ended, tool.ok = at, has_succeeded(block.get("is_error"), extract_result_details(block.get("content")))

@@ -4,24 +4,29 @@ from dataclasses import replace
 
 from ...llm.usage import TokenUsage
 from .messages import Message
-from .runtime import Runtime, RuntimeCall, TurnRecord, failure_of
+from .runtime import Runtime, RuntimeCall, TurnRecord, classify_failure
 from .stream import CallEnded, CallUsage, Lifecycle, ReasoningBegan, RequestSent, ResponseBegan
 
 
 class Codex(Runtime):
-    def calls(self, turn: TurnRecord) -> list[RuntimeCall]:
+    def build_calls(self, turn: TurnRecord) -> list[RuntimeCall]:
         replies = turn.replies
         answer = next((m for m in reversed(replies) if m.usage.total or m.text or m.failed), None)
         calls = _build_calls_from_events(turn, answer) or _build_calls_from_rows(turn, answer)
-        model = next((m.model for m in replies), None) or next((e.model for e in turn.trace.of(ResponseBegan)), None)
+        model = next((m.model for m in replies), None) or next(
+            (e.model for e in turn.trace.get_events(ResponseBegan)), None
+        )
         if answer and calls and not answer.failed:
-            calls[-1].text, calls[-1].wholly_seen = answer.text, len(calls) == 1 or bool(turn.trace.of(CallUsage))
+            calls[-1].text, calls[-1].is_fully_visible = (
+                answer.text,
+                len(calls) == 1 or bool(turn.trace.get_events(CallUsage)),
+            )
             if len(calls) == 1:  # The reasoning of all calls is stored together.
                 calls[0].thinking = next((m.thinking for m in replies if m.thinking is not None), None)
         elif answer and calls:
-            calls[-1].failure = failure_of(turn.trace.of(Lifecycle), answer.error)
+            calls[-1].failure = classify_failure(turn.trace.get_events(Lifecycle), answer.error)
         else:
-            for failed in self.failed_run(turn):
+            for failed in self.build_failed_calls(turn):
                 calls.append(replace(failed, start=max([failed.start, *(call.end or 0 for call in calls)])))
         for call in calls:
             call.model, call.answered_by = model, answer.answered_by if answer else None
@@ -33,31 +38,35 @@ def _estimate_first_request(turn: TurnRecord) -> RuntimeCall:
 
     Codex reports the user's message within 0.1 s of it; the attempt starts up to 1 s earlier.
     """
-    if sent := turn.trace.of(RequestSent):
-        return RuntimeCall(sent[0].at, None, "inferred", wholly_seen=False)
+    if sent := turn.trace.get_events(RequestSent):
+        return RuntimeCall(sent[0].at, None, "inferred", is_fully_visible=False)
     return RuntimeCall(
-        turn.handed_over, None, "inferred" if turn.trace.attempt_starts else "unknown", wholly_seen=False
+        turn.earliest_request_at, None, "inferred" if turn.trace.attempt_starts else "unknown", is_fully_visible=False
     )
 
 
 def _build_calls_from_events(turn: TurnRecord, answer: Message | None) -> list[RuntimeCall]:
     """Build the calls from usage events. Return none unless those account for all the output that the turn stored."""
     trace = turn.trace
-    ends, counts = trace.of(CallEnded), trace.of(CallUsage)
+    ends, counts = trace.get_events(CallEnded), trace.get_events(CallUsage)
     seen = sum(event.usage.output for event in counts)
     if not counts or (answer and not answer.failed and seen != answer.usage.output):
         return []
     calls: list[RuntimeCall] = []
     for event, previous in zip(counts, [None, *counts], strict=False):
         call = (
-            RuntimeCall(previous.at, None, "inferred", wholly_seen=False) if previous else _estimate_first_request(turn)
+            RuntimeCall(previous.at, None, "inferred", is_fully_visible=False)
+            if previous
+            else _estimate_first_request(turn)
         )
         call.end = next((end.at for end in ends if call.start < end.at <= event.at), None)
         call.end = call.end or min(
             [event.at, *(t.started for t in trace.tools if t.started and t.started > call.start)]
         )
         call.usage = event.usage
-        call.generating_at = next((e.at for e in trace.of(ReasoningBegan) if call.start < e.at <= call.end), None)
+        call.generating_at = next(
+            (e.at for e in trace.get_events(ReasoningBegan) if call.start < e.at <= call.end), None
+        )
         calls.append(call)
     return calls
 
@@ -75,7 +84,7 @@ def _build_calls_from_rows(turn: TurnRecord, answer: Message | None) -> list[Run
             open_tools += len(message.requests)
         elif message.kind == "tool_result" and message.at:
             open_tools = max(open_tools - 1, 0)
-            pending = RuntimeCall(message.at, None, "inferred", wholly_seen=False)
+            pending = RuntimeCall(message.at, None, "inferred", is_fully_visible=False)
     if answer:
         calls.append(replace(pending, end=answer.at, usage=_estimate_last_usage(answer) if calls else answer.usage))
     return calls

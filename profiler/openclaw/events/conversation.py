@@ -6,12 +6,12 @@ That shape is 2026.5.22's: a user's content is a list of blocks, and each call n
 from datetime import datetime, timezone
 
 from ...core.json_access import Json, get_dict, get_dicts, get_number, get_string
-from .tools import NESTED_TOOL, wrapped_name
+from .tools import NESTED_TOOL, get_wrapped_name
 
 _LOOKUP_TOOLS = ("tool_search", "tool_describe")
 
 
-def events(messages: list[Json]) -> list[Json]:
+def to_transcript_events(messages: list[Json]) -> list[Json]:
     nested_calls = {
         get_string(m, "details", "parentToolCallId"): get_dict(m, "details")
         for m in messages
@@ -55,7 +55,7 @@ def _unwrap_tool_call(block: Json, nested_calls: dict[str, Json], wrapped_names:
     block = {key: value for key, value in block.items() if key != "partialArgs"} | {
         "arguments": get_dict(block, "arguments")
     }
-    if not (requested := wrapped_name(get_string(block, "name"), block["arguments"])):
+    if not (requested := get_wrapped_name(get_string(block, "name"), block["arguments"])):
         return block
     nested_call = nested_calls.get(get_string(block, "id"), {})
     name = wrapped_names[get_string(block, "id")] = get_string(nested_call, "toolName") or requested

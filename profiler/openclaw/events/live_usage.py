@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...llm.tokenizer import by_bytes
+from ...llm.tokenizer import estimate_tokens
 from .stream import CallUsage, ReplyStored, ToolEnded, ToolEvent
 from .trace import Trace
 
@@ -14,14 +14,16 @@ class LiveUsage:
     is_estimate: bool
 
 
-def live_usage(trace: Trace, first_prompt_tokens: int) -> LiveUsage:
+def estimate_live_usage(trace: Trace, first_prompt_tokens: int) -> LiveUsage:
     """Use the provider's counts, unless they are missing or under half of what the tool calls imply."""
-    reports = [event.usage for event in trace.of(CallUsage)] or [event.usage for event in trace.of(ReplyStored)]
+    reports = [event.usage for event in trace.get_events(CallUsage)] or [
+        event.usage for event in trace.get_events(ReplyStored)
+    ]
     prompt, implied, open_tools, last_result_tokens = first_prompt_tokens, 0, set[str](), 0
-    for event in (event for event in trace.of(ToolEvent) if not event.nested):
+    for event in (event for event in trace.get_events(ToolEvent) if not event.nested):
         if isinstance(event, ToolEnded):
             open_tools.discard(event.call_id)
-            last_result_tokens = by_bytes(event.output)
+            last_result_tokens = estimate_tokens(event.output)
             prompt += last_result_tokens
         else:
             implied += 0 if open_tools else prompt

@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import Literal
 
 from ...core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
-from ...llm.token_range import token_range
+from ...llm.token_range import estimate_token_range
 from ...llm.usage import TOKEN_KINDS, Prices, TokenUsage
-from .tools import NESTED_TOOL, result_details, succeeded, text_of
+from .tools import NESTED_TOOL, extract_result_details, extract_text, has_succeeded
 
 OWN_RUNTIME, CODEX, CLAUDE_CODE = "openclaw", "codex", "claude-cli"
 Kind = Literal["user", "model", "tool_result", "nested_tool", "compaction", "reset", "run_failed", "other"]
@@ -59,26 +59,26 @@ class Message:
     last_prompt_tokens: int = 0  # Differs from `usage` where that is the sum of several calls.
     stop_reason: str = ""
     error: str = field(default="", repr=False)
-    text_held: bool = False  # OpenClaw kept the text back until the reply had ended.
-    kept_from: str = ""  # For a compaction: the id of the first message that it left unchanged.
+    text_held_back: bool = False  # OpenClaw kept the text back until the reply had ended.
+    first_kept_id: str = ""  # For a compaction: the id of the first message that it left unchanged.
 
     @property
     def failed(self) -> bool:
         return self.stop_reason in ("error", "aborted")
 
 
-def moment(row: Json, *path: str) -> float | None:
+def get_timestamp(row: Json, *path: str) -> float | None:
     at = get_number(row, *(path or ("timestamp",)))
     return at if at is not None and 0 < at < _MAX_TIMESTAMP_MS else None
 
 
-def iso_moment(row: Json, key: str) -> float | None:
+def parse_iso_timestamp(row: Json, key: str) -> float | None:
     with suppress(ValueError, OverflowError):
         return round(datetime.fromisoformat(get_string(row, key).replace("Z", "+00:00")).timestamp() * 1000)
     return None
 
 
-def model_ref(source: Json, key: str = "model") -> str | None:
+def get_model_ref(source: Json, key: str = "model") -> str | None:
     """Return `provider/model`. If a local server names its model by a path, keep only the file's name."""
     provider, model = get_string(source, "provider"), get_string(source, key)
     if re.match(r"[/~\\]|[A-Za-z]:[/\\]", model):
@@ -86,12 +86,12 @@ def model_ref(source: Json, key: str = "model") -> str | None:
     return f"{provider}/{model}" if model else None
 
 
-def public_name(ref: str) -> str:
+def strip_model_path(ref: str) -> str:
     provider, _, name = ref.partition("/")
-    return model_ref({"provider": provider, "model": name}) or ref
+    return get_model_ref({"provider": provider, "model": name}) or ref
 
 
-def other_model(requested: str | None, reported: str | None) -> str | None:
+def detect_other_model(requested: str | None, reported: str | None) -> str | None:
     """Return `reported`, unless it is the requested model under its dated or its full name."""
 
     def normalize(ref: str) -> str:
@@ -121,19 +121,20 @@ def decode_message(row: Json) -> Message:
     errors.append(get_string(row, "details", "error"))
     return Message(
         kind=kind,
-        at=moment(row),
-        written_at=moment(metadata, "recordTimestampMs"),
+        at=get_timestamp(row),
+        written_at=get_timestamp(metadata, "recordTimestampMs"),
         id=get_string(metadata, "id"),
         position=get_count(metadata, "seq"),
-        text=text_of(row) or "".join(get_string(part, "text") for part in parts if part.get("type") == "toolResult"),
+        text=extract_text(row)
+        or "".join(get_string(part, "text") for part in parts if part.get("type") == "toolResult"),
         only_text=all(part.get("type") == "text" for part in parts),
-        thinking=text_of(row, "thinking") if has_thinking else None,
+        thinking=extract_text(row, "thinking") if has_thinking else None,
         requests=tuple(
             ToolRequest(get_string(p, "id"), get_string(p, "name"), get_dict(p, "arguments")) for p in tool_calls
         ),
         result=_decode_result(row, kind),
-        model=model_ref(row),
-        answered_by=other_model(model_ref(row), model_ref(row, "responseModel")),
+        model=get_model_ref(row),
+        answered_by=detect_other_model(get_model_ref(row), get_model_ref(row, "responseModel")),
         api=get_string(row, "api"),
         runtime=_decode_runtime(row),
         runtime_session=get_string(metadata, "cliSessionId"),
@@ -142,8 +143,8 @@ def decode_message(row: Json) -> Message:
         last_prompt_tokens=get_count(row, "usage", "contextUsage", "promptTokens"),
         stop_reason=get_string(row, "stopReason"),
         error="\n".join(filter(None, errors)) if kind in ("model", "run_failed") else "",
-        text_held=get_dict(row, "openclawDelivery").get("textPhaseRequiresTerminal") is True,
-        kept_from=get_string(metadata, "keptFrom"),
+        text_held_back=get_dict(row, "openclawDelivery").get("textPhaseRequiresTerminal") is True,
+        first_kept_id=get_string(metadata, "keptFrom"),
     )
 
 
@@ -152,11 +153,11 @@ def _include_reasoning(usage: TokenUsage, row: Json) -> TokenUsage:
 
     xAI counts reasoning beside the output, and OpenClaw drops the total that would reveal this.
     """
-    if not usage.reasoning or usage.output - usage.reasoning >= max(token_range(text_of(row), "")[0], 1):
+    if not usage.reasoning or usage.output - usage.reasoning >= max(estimate_token_range(extract_text(row), "")[0], 1):
         return usage
     price = _derive_prices(get_dict(row, "usage")).get("output", 0)
     usd = usage.usd and usage.usd + usage.reasoning * price / 1e6
-    cut_short = usage.output == usage.reasoning and row.get("stopReason") != "toolUse" and not text_of(row)
+    cut_short = usage.output == usage.reasoning and row.get("stopReason") != "toolUse" and not extract_text(row)
     return usage if cut_short else replace(usage, output=usage.output + usage.reasoning, usd=usd)
 
 
@@ -194,19 +195,19 @@ def _decode_result(row: Json, kind: Kind) -> ToolResult | None:
             get_string(details, "toolName"),
             _is_inner_ok(details),
             parent_call_id=get_string(details, "parentToolCallId"),
-            started=moment(details, "startedAt"),
-            ended=moment(details),
+            started=get_timestamp(details, "startedAt"),
+            ended=get_timestamp(details),
         )
     if kind != "tool_result":
         return None
     return ToolResult(
         get_string(row, "toolCallId"),
         get_string(row, "toolName"),
-        succeeded(row.get("isError"), details),
+        has_succeeded(row.get("isError"), details),
         inner_ok=_is_inner_ok(details),
         script_calls=get_count(details, "telemetry", "callCount"),
     )
 
 
 def _is_inner_ok(details: Json) -> bool:
-    return succeeded(details.get("isError"), result_details(get_dict(details, "result")))
+    return has_succeeded(details.get("isError"), extract_result_details(get_dict(details, "result")))

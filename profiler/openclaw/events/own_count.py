@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from ...core.turn import ModelCall, ShownTokens
-from ...llm.token_range import token_range
+from ...llm.token_range import estimate_token_range
 from .runtime import RuntimeCall
 from .stream import Chunk
 
 # A reply that arrives all at once still takes a gateway time to read: 0.6 ms a token on a busy machine. Near that
 # pace, or within about one of its merge windows, chunks time the gateway and not the model.
-LUMP_MS = 100
+MIN_STREAM_MS = 100
 _MAX_STREAM_TOK_S = 750
 _BURST_MS = 150
 _MAX_OPENING_SHARE = 0.7
@@ -24,7 +24,7 @@ _SIMILAR_PACE = (0.6, 1.7)
 
 def count_shown(call: RuntimeCall, chunks: list[Chunk], count_tokens: Callable[[str], int]) -> ShownTokens:
     visible = call.text + call.tool_text
-    least, most = token_range(visible, call.answered_by or call.model or "")
+    least, most = estimate_token_range(visible, call.answered_by or call.model or "")
     shown = ShownTokens(
         tokens=count_tokens(visible),
         least_tokens=int(least),
@@ -55,7 +55,11 @@ def _measure_stream(chunks: list[Chunk], chars: int, tokens: int) -> tuple[float
     opening = _find_opening_chunks(chunks)
     span_ms = chunks[-1].at - opening[-1].at
     opening_tokens = tokens * sum(chunk.chars for chunk in opening) / max(chars, 1)
-    if span_ms < LUMP_MS or opening_tokens > tokens * _MAX_OPENING_SHARE or tokens / span_ms * 1000 > _MAX_STREAM_TOK_S:
+    if (
+        span_ms < MIN_STREAM_MS
+        or opening_tokens > tokens * _MAX_OPENING_SHARE
+        or tokens / span_ms * 1000 > _MAX_STREAM_TOK_S
+    ):
         return None
     # A first chunk of a few characters is one token. Some providers open with a whole sentence.
     return round(tokens - (opening_tokens if opening_tokens > 2 else 1), 1), span_ms
@@ -72,7 +76,7 @@ def _find_opening_chunks(chunks: list[Chunk]) -> list[Chunk]:
     return early if sum(chunk.chars for chunk in early[1:]) > expected_chars else chunks[:1]
 
 
-def raise_low_count(call: ModelCall) -> None:
+def correct_low_count(call: ModelCall) -> None:
     """Correct an output count that is missing, leaves out the reasoning, or is too low for the text that came."""
     shown, reported, reasoning = call.shown, call.output_tokens or 0, call.reasoning_tokens or 0
     if shown is None:

@@ -5,7 +5,7 @@ import math
 from ...llm.errors import Failure
 from ...llm.usage import TokenUsage
 from .messages import Message
-from .runtime import Runtime, RuntimeCall, TurnRecord, failure_of
+from .runtime import Runtime, RuntimeCall, TurnRecord, classify_failure
 from .stream import CallEnded, Chunk, Lifecycle, ResponseBegan, ToolStarted
 
 # The user's message is stored as the first attempt begins, and its request follows within some tens of milliseconds.
@@ -13,7 +13,7 @@ _DROPPED_ATTEMPT_MS = 900
 
 
 class OwnRuntime(Runtime):
-    def calls(self, turn: TurnRecord) -> list[RuntimeCall]:
+    def build_calls(self, turn: TurnRecord) -> list[RuntimeCall]:
         replies = turn.replies
         stamps = [message.at or 0 for message in replies]
         calls = [_build_call(m, turn, previous) for m, previous in zip(replies, [turn.began, *stamps], strict=False)]
@@ -22,7 +22,7 @@ class OwnRuntime(Runtime):
         dropped = _find_dropped_calls(turn, calls) if turn.trace.attempt_starts else _infer_dropped_calls(turn, calls)
         return sorted(calls + dropped, key=lambda call: call.start)
 
-    def bill(self, turn: TurnRecord, calls: list[RuntimeCall]) -> list[RuntimeCall]:
+    def list_billed_calls(self, turn: TurnRecord, calls: list[RuntimeCall]) -> list[RuntimeCall]:
         return calls
 
 
@@ -37,28 +37,32 @@ def _build_call(message: Message, turn: TurnRecord, previous: float) -> RuntimeC
     event_times += [at for m in turn.messages if m.kind in ("user", "tool_result") and (at := m.written_at)]
     last_event_at = max((at for at in event_times if previous < at < stamp), default=previous)
     streamed_before = (
-        sum(last_event_at < chunk.at < stamp for chunk in trace.of(Chunk)) > 1 and last_event_at > previous
+        sum(last_event_at < chunk.at < stamp for chunk in trace.get_events(Chunk)) > 1 and last_event_at > previous
     )
     call = RuntimeCall(stamp, None, "known", message.model, message.answered_by, usage=message.usage)
     if _is_stamped_at_end(message) or streamed_before:
         call.start, call.end = last_event_at, stamp
-        call.start_is = "inferred" if last_event_at > turn.began else "unknown"
+        call.start_certainty = "inferred" if last_event_at > turn.began else "unknown"
     call.text, call.thinking, call.requests = message.text, message.thinking, message.requests
-    call.held_back = message.text_held or turn.release.holds_replies(message.api, message.model or "")
+    call.held_back = message.text_held_back or turn.release.holds_replies(message.api, message.model or "")
     return call
 
 
 def _complete_call(call: RuntimeCall, message: Message, turn: TurnRecord, limit: float) -> None:
     trace = turn.trace
-    reports = [report for report in trace.phases("finishing", "end", "error") if call.start < report.at <= limit]
-    ends = [event.at for event in (*trace.of(CallEnded), *trace.of(ToolStarted), *reports)]
+    reports = [
+        report for report in trace.get_lifecycle_events("finishing", "end", "error") if call.start < report.at <= limit
+    ]
+    ends = [event.at for event in (*trace.get_events(CallEnded), *trace.get_events(ToolStarted), *reports)]
     ends += [at for at in (message.written_at, call.end) if at]
     call.end = min((at for at in ends if call.start < at <= limit), default=None)
     if message.failed:
-        call.failure = failure_of(reports, message.error) if message.stop_reason == "error" else Failure("aborted")
+        call.failure = (
+            classify_failure(reports, message.error) if message.stop_reason == "error" else Failure("aborted")
+        )
     # With other APIs, the headers come before any token.
     if message.api == "anthropic-messages" and not call.held_back:
-        call.generating_at = next((e.at for e in trace.of(ResponseBegan) if call.start < e.at <= limit), None)
+        call.generating_at = next((e.at for e in trace.get_events(ResponseBegan) if call.start < e.at <= limit), None)
 
 
 def _find_dropped_calls(turn: TurnRecord, stored: list[RuntimeCall]) -> list[RuntimeCall]:
@@ -67,7 +71,11 @@ def _find_dropped_calls(turn: TurnRecord, stored: list[RuntimeCall]) -> list[Run
     starts = [at for at in trace.attempt_starts if at <= turn.ended]
     for start, following in zip(starts, [*starts[1:], math.inf], strict=False):
         kept = [call for call in stored if start <= call.start < following]
-        reports = [report for report in trace.phases("finishing", "end", "error") if start < report.at < following]
+        reports = [
+            report
+            for report in trace.get_lifecycle_events("finishing", "end", "error")
+            if start < report.at < following
+        ]
         if kept and (kept[-1].failure or not any(report.error for report in reports[:1])):
             continue
         if kept and not kept[-1].requests:  # The reply was complete, so the error came after the model's part.
@@ -76,12 +84,12 @@ def _find_dropped_calls(turn: TurnRecord, stored: list[RuntimeCall]) -> list[Run
         results = [tool.ended for tool in trace.tools] + [m.at for m in turn.messages if m.kind == "tool_result"]
         requested_at = max(at for at in (start, *results, *(call.end for call in kept)) if at and at <= end)
         models = [report.model for report in reports]
-        models += [event.model for event in trace.of(ResponseBegan) if start <= event.at <= end]
+        models += [event.model for event in trace.get_events(ResponseBegan) if start <= event.at <= end]
         model = next(filter(None, models), None)
         usage = _compute_unstored_usage(reports, kept)
         # OpenClaw also runs turns of its own that it does not store, such as one to save memories.
         succeeded = usage.total and not any(report.error or report.aborted for report in reports)
-        failure = None if succeeded else failure_of(reports)
+        failure = None if succeeded else classify_failure(reports)
         dropped.append(RuntimeCall(requested_at, end, "known", model, None, failure, usage))
     return dropped
 
@@ -100,10 +108,10 @@ def _compute_unstored_usage(reports: list[Lifecycle], kept: list[RuntimeCall]) -
 
 def _infer_dropped_calls(turn: TurnRecord, stored: list[RuntimeCall]) -> list[RuntimeCall]:
     """Infer a failed call, where no attempts are known, from a first request long after the message was stored."""
-    if not (stored and turn.release.drops_failed_calls) or stored[0].start_is != "known":
+    if not (stored and turn.release.drops_failed_calls) or stored[0].start_certainty != "known":
         return []
     compacted = any(message.kind == "compaction" for message in turn.messages)
-    began = turn.handed_over
+    began = turn.earliest_request_at
     if compacted or began == turn.began or stored[0].start - began < _DROPPED_ATTEMPT_MS:
         return []
     return [RuntimeCall(began, began, "inferred", failure=Failure("other"))]

@@ -12,19 +12,19 @@ from ...core.json_access import get_string
 from ...core.turn import Turn
 from ...llm import tokenizer
 from ...llm.usage import TokenUsage
-from .adapters import adapter_for
+from .adapters import choose_adapter
 from .messages import CLAUDE_CODE, Message, decode_messages
 from .runtime import RuntimeCall, TurnRecord
 from .stream import Lifecycle
-from .tools import tool_name, wrapped_name
+from .tools import get_wrapped_name, normalize_tool_name
 from .trace import ToolUse, Trace
-from .turn_builder import Transcript, model_call, tool_call
+from .turn_builder import Transcript, to_model_call, to_tool_call
 
 Origin = Literal["chat", "heartbeat", "cron", "subagent"]
 ORIGINS: tuple[Origin, ...] = ("chat", "heartbeat", "cron", "subagent")
 
 # Stands for the tools that a script called, where the release keeps no record of them.
-SCRIPT = "(script)"
+SCRIPT_TOOL = "(script)"
 
 _SKILL_READ = re.compile(r"""skills\.read\(\s*['"`]([^'"`]{1,100})""")  # In Code Mode.
 _SKILL_FILE = re.compile(r"([^/\\\"']{1,100})[/\\]+SKILL\.md")
@@ -68,7 +68,7 @@ class PastTurn:
     skills_read: set[str] = field(default_factory=set)
 
 
-def origin_of(key: str, opening: str = "") -> Origin:
+def detect_origin(key: str, opening: str = "") -> Origin:
     for origin in ORIGINS[1:]:
         if f":{origin}:" in f":{key.split(':', 2)[-1]}:":
             return origin
@@ -76,7 +76,7 @@ def origin_of(key: str, opening: str = "") -> Origin:
     return next((origin for origin, pattern in _ORIGIN_PATTERNS if re.match(pattern, text)), "chat")
 
 
-def past_turns(key: str, transcript: Transcript, attempts: Sequence[TurnAttempt] = ()) -> list[PastTurn]:
+def build_past_turns(key: str, transcript: Transcript, attempts: Sequence[TurnAttempt] = ()) -> list[PastTurn]:
     groups: list[list[Message]] = []
     seen: set[tuple[object, ...]] = set()
     for message in (message for message in decode_messages(transcript.rows) if message.at):
@@ -105,32 +105,32 @@ def _build_past_turn(
 ) -> PastTurn | None:
     has_user_message, began = messages[0].kind == "user", messages[0].at or 0
     timestamps = [at for m in messages if m.kind not in ("compaction", "reset") for at in (m.at, m.written_at) if at]
-    ended = max([began, *timestamps, trace.latest or 0])
+    ended = max([began, *timestamps, trace.latest_at or 0])
     log = transcript.log.between(*window)
     record = TurnRecord(
         began, max([ended, *(call.end or 0 for call in log.calls)]), messages, trace, transcript.release, log
     )
-    runtime = adapter_for(messages, transcript.runtime)
-    calls = runtime.calls(record) or runtime.failed_run(record)
+    runtime = choose_adapter(messages, transcript.runtime)
+    calls = runtime.build_calls(record) or runtime.build_failed_calls(record)
     if not calls:
         return None
-    origin = origin_of(key, messages[0].text if has_user_message else "")
+    origin = detect_origin(key, messages[0].text if has_user_message else "")
     turn = Turn(
         outcome="error" if calls[-1].failure else "ok",
         error=calls[-1].failure.kind if calls[-1].failure else None,
         runtime=runtime.name,
         end_ms=0,
-        calls=[model_call(call, began, call.end or call.start) for call in calls],
-        tools=[tool_call(tool, began, ended) for tool in log.tools or _list_tool_uses(messages, calls)],
+        calls=[to_model_call(call, began, call.end or call.start) for call in calls],
+        tools=[to_tool_call(tool, began, ended) for tool in log.tools or _list_tool_uses(messages, calls)],
     )
     turn.end_ms = max([call.end_ms for call in turn.calls] + [tool.end_ms for tool in turn.tools])
-    billed = runtime.bill(record, calls)
+    billed = runtime.list_billed_calls(record, calls)
     return PastTurn(
         began,
         origin,
         turn,
         timed=has_user_message and all(call.end is not None for call in calls),
-        prep_known=has_user_message and transcript.release.stamps_arrival and calls[0].start_is != "unknown",
+        prep_known=has_user_message and transcript.release.stamps_arrival and calls[0].start_certainty != "unknown",
         spends=[_build_spending(call, origin, runtime.name) for call in billed if call.usage.total],
         skills_read={name for call in calls for name in _find_skills_read(call)},
     )
@@ -139,7 +139,7 @@ def _build_past_turn(
 def _build_spending(call: RuntimeCall, origin: Origin, runtime: str) -> CallSpending:
     usage, is_estimate = call.usage, runtime == CLAUDE_CODE and not call.usage.output and not call.failure
     if is_estimate:
-        output = tokenizer.by_bytes(call.text)
+        output = tokenizer.estimate_tokens(call.text)
         usage = TokenUsage(usage.input, usage.cache_read, usage.cache_write, output)
     return CallSpending(call.start, origin, usage, call.model, "failed_call" if call.failure else "reply", is_estimate)
 
@@ -153,14 +153,16 @@ def _list_tool_uses(messages: list[Message], calls: list[RuntimeCall]) -> list[T
     for message, result in results:
         at = message.at or 0
         if message.kind == "nested_tool":  # The record itself is stamped with the call's start.
-            tools.append(ToolUse(tool_name(result.name), {}, result.started or at, result.ended or at, result.ok))
+            tools.append(
+                ToolUse(normalize_tool_name(result.name), {}, result.started or at, result.ended or at, result.ok)
+            )
         elif result.call_id not in wrappers and (asking := [call for call in calls if call.start <= at]):
             given = arguments.get(result.call_id, {})
-            name, ok = tool_name(result.name, given), result.ok
-            if wrapped := wrapped_name(result.name, given):
-                name, ok = tool_name(wrapped), ok and result.inner_ok
+            name, ok = normalize_tool_name(result.name, given), result.ok
+            if wrapped := get_wrapped_name(result.name, given):
+                name, ok = normalize_tool_name(wrapped), ok and result.inner_ok
             # The count is of the whole turn, so it tells of hidden calls only where none has a record.
-            name = SCRIPT if result.script_calls and not wrappers else name
+            name = SCRIPT_TOOL if result.script_calls and not wrappers else name
             asked_at = max((call.end or call.start for call in asking if call.start < at), default=at)
             tools.append(ToolUse(name, {}, min(asked_at, at), at, ok))
     return tools

@@ -34,7 +34,7 @@ class RuntimeCall:
     start: float
     end: float | None  # None where nothing says when it ended.
     # Whether `start` is the request's time, is near it, or lies at some unknown time before it.
-    start_is: Literal["known", "inferred", "unknown"] = "known"
+    start_certainty: Literal["known", "inferred", "unknown"] = "known"
     model: str | None = None
     answered_by: str | None = None
     failure: Failure | None = None
@@ -44,7 +44,7 @@ class RuntimeCall:
     thinking: str | None = field(default=None, repr=False)
     requests: tuple[ToolRequest, ...] = ()
     # False where the model wrote more than `text` and `requests`, such as the script around a tool call.
-    wholly_seen: bool = True
+    is_fully_visible: bool = True
     held_back: bool = False  # OpenClaw held the reply back until it had ended.
 
     @property
@@ -59,14 +59,14 @@ class RuntimeLog:
     sessions: set[str] = field(default_factory=set)  # The runtime's own ids for the session.
     calls: list[RuntimeCall] = field(default_factory=list)
     tools: list[ToolUse] = field(default_factory=list)
-    side_calls: list[RuntimeCall] = field(default_factory=list)  # The calls of the runtime's own subagents.
+    subagent_calls: list[RuntimeCall] = field(default_factory=list)  # The calls of the runtime's own subagents.
 
     def between(self, since: float, until: float) -> "RuntimeLog":
         return RuntimeLog(
             self.sessions,
             [call for call in self.calls if since <= call.start < until],
             [tool for tool in self.tools if since <= (tool.started or 0) < until],
-            [call for call in self.side_calls if since <= call.start < until],
+            [call for call in self.subagent_calls if since <= call.start < until],
         )
 
 
@@ -88,7 +88,7 @@ class TurnRecord:
         return sorted(within, key=lambda m: (bool(m.text or m.requests or m.failed or not m.runtime), m.at or 0))
 
     @property
-    def handed_over(self) -> float:
+    def earliest_request_at(self) -> float:
         """The last moment that is certainly before the first request."""
         stored = [m.written_at for m in self.messages[:1] if m.kind == "user" and m.written_at]
         first_reply = min((m.at for m in self.replies if m.at), default=self.ended)
@@ -96,7 +96,7 @@ class TurnRecord:
         return max([self.began, *event_times])
 
 
-def failure_of(reports: Iterable[Lifecycle], *provider_errors: str) -> Failure:
+def classify_failure(reports: Iterable[Lifecycle], *provider_errors: str) -> Failure:
     """Classify a failure. The provider's own messages, where they were stored, take precedence over OpenClaw's."""
     reports = list(reports)
     status = next((report.status for report in reversed(reports) if report.status), None)
@@ -113,27 +113,29 @@ class Runtime:
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def calls(self, turn: TurnRecord) -> list[RuntimeCall]:
+    def build_calls(self, turn: TurnRecord) -> list[RuntimeCall]:
         replies = turn.replies
         if not replies:
-            return self.failed_run(turn)
+            return self.build_failed_calls(turn)
         last = replies[-1]
         counts = [m.usage for m in replies if m.usage.total]
-        call = RuntimeCall(turn.handed_over, last.written_at or last.at, "unknown", last.model, last.answered_by)
+        call = RuntimeCall(
+            turn.earliest_request_at, last.written_at or last.at, "unknown", last.model, last.answered_by
+        )
         call.text, call.thinking = last.text, last.thinking
-        call.usage, call.wholly_seen = counts[-1] if counts else TokenUsage(), not turn.trace.tools
-        call.failure = failure_of(turn.trace.of(Lifecycle), last.error) if last.failed else None
+        call.usage, call.is_fully_visible = counts[-1] if counts else TokenUsage(), not turn.trace.tools
+        call.failure = classify_failure(turn.trace.get_events(Lifecycle), last.error) if last.failed else None
         return [call]
 
-    def failed_run(self, turn: TurnRecord) -> list[RuntimeCall]:
+    def build_failed_calls(self, turn: TurnRecord) -> list[RuntimeCall]:
         failures = [message for message in turn.messages if message.kind == "run_failed"]
-        reports = [report for report in turn.trace.of(Lifecycle) if report.error]
+        reports = [report for report in turn.trace.get_events(Lifecycle) if report.error]
         if not (failures or reports):
             return []
         end = max([report.at for report in reports] or [message.at or 0 for message in failures])
-        failure = failure_of(reports, *(message.error for message in failures))
-        return [RuntimeCall(min(turn.handed_over, end), end, "unknown", failure=failure)]
+        failure = classify_failure(reports, *(message.error for message in failures))
+        return [RuntimeCall(min(turn.earliest_request_at, end), end, "unknown", failure=failure)]
 
-    def bill(self, turn: TurnRecord, calls: list[RuntimeCall]) -> list[RuntimeCall]:
+    def list_billed_calls(self, turn: TurnRecord, calls: list[RuntimeCall]) -> list[RuntimeCall]:
         """Return the calls whose usage adds up to what the turn was billed."""
         return [RuntimeCall(m.at or 0, m.at, model=m.model, usage=m.usage) for m in turn.replies if m.usage.total]

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from ...core.json_access import Json, get_count, get_dict, get_number, get_string
 from ...llm.usage import TokenUsage
-from .messages import decode_message, model_ref
-from .tools import result_details, result_text, succeeded, text_of, tool_name
+from .messages import decode_message, get_model_ref
+from .tools import extract_result_details, extract_result_text, extract_text, has_succeeded, normalize_tool_name
 
 
 @dataclass(frozen=True, order=True)
@@ -115,7 +115,7 @@ class SessionEvent:
     message: str = field(repr=False)  # The text of a message that has just been stored.
 
 
-def decode(name: str, payload: Json) -> SessionEvent:
+def decode_event(name: str, payload: Json) -> SessionEvent:
     # The client that started a run gets its tool events as `agent`; any other, as `session.tool`.
     stream = "tool" if name == "session.tool" else get_string(payload, "stream") if name == "agent" else ""
     event: Event | None = None
@@ -128,7 +128,9 @@ def decode(name: str, payload: Json) -> SessionEvent:
         else:
             event = _decode_stream(at, stream, get_dict(payload, "data"), get_string(payload, "runId")) or Event(at)
     label = get_string(payload, "label") or get_string(payload, "session", "label")
-    return SessionEvent(get_string(payload, "sessionKey"), event, bool(stream), label, text_of(payload.get("message")))
+    return SessionEvent(
+        get_string(payload, "sessionKey"), event, bool(stream), label, extract_text(payload.get("message"))
+    )
 
 
 def _decode_stream(at: float, stream: str, data: Json, run_id: str) -> Event | None:
@@ -142,7 +144,7 @@ def _decode_stream(at: float, stream: str, data: Json, run_id: str) -> Event | N
     if stream == "compaction":
         return CompactionEvent(at, phase != "start")
     if stream == "lifecycle" and phase == "model":
-        return ResponseBegan(at, model) if (model := model_ref(data)) else None
+        return ResponseBegan(at, model) if (model := get_model_ref(data)) else None
     if stream == "lifecycle" and phase in ("start", "finishing", "end", "error"):
         return _decode_lifecycle(at, phase, data, run_id)
     if stream == "codex_app_server.item" and phase == "started":
@@ -175,12 +177,12 @@ def _decode_tool(at: float, phase: str, data: Json) -> ToolEvent:
     call_id, arguments = get_string(data, "toolCallId"), get_dict(data, "args")
     # Only 2026.9.6 names the parent.
     nested = bool(data.get("parentToolCallId")) or call_id.startswith("tool_search_code:")
-    name = tool_name(get_string(data, "name"), arguments)
+    name = normalize_tool_name(get_string(data, "name"), arguments)
     if phase == "start":
         return ToolStarted(at, call_id, name, nested, arguments)
-    details = result_details(data.get("result"))
-    ok, child = succeeded(data.get("isError"), details), get_string(details, "childSessionKey")
-    return ToolEnded(at, call_id, name, nested, ok, result_text(data.get("result")), child)
+    details = extract_result_details(data.get("result"))
+    ok, child = has_succeeded(data.get("isError"), details), get_string(details, "childSessionKey")
+    return ToolEnded(at, call_id, name, nested, ok, extract_result_text(data.get("result")), child)
 
 
 def _decode_lifecycle(at: float, phase: str, data: Json, run_id: str) -> Lifecycle:
@@ -192,7 +194,7 @@ def _decode_lifecycle(at: float, phase: str, data: Json, run_id: str) -> Lifecyc
         error=get_string(data, "error"),
         reason=get_string(observed, "failoverReason"),
         status=get_count(observed, "httpStatus") or None,
-        model=model_ref(observed),
+        model=get_model_ref(observed),
         aborted=aborted,
         timed_out=aborted and data.get("stopReason") == "timeout",
         settled=bool(data.get("executionSettled")),

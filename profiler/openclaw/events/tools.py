@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ...core.json_access import Json, dig, get_dict, get_dicts, get_string
+from ...core.json_access import Json, get_dict, get_dicts, get_nested, get_string
 from ...core.turn import CODE_MODE
 
 # The stored record of a call that was made inside another.
@@ -29,13 +29,13 @@ _NATIVE_TOOL_NAMES = {
 _EXIT_LINE = re.compile(r"\(Command exited with code [1-9]\d*\)\s*\Z")
 
 
-def text_of(message: Any, kind: str = "text") -> str:
-    if isinstance(dig(message, "content"), str):
+def extract_text(message: Any, kind: str = "text") -> str:
+    if isinstance(get_nested(message, "content"), str):
         return get_string(message, "content") if kind == "text" else ""
     return "".join(get_string(part, kind) for part in get_dicts(message, "content") if part.get("type") == kind)
 
 
-def tool_name(name: str, arguments: Json | None = None) -> str:
+def normalize_tool_name(name: str, arguments: Json | None = None) -> str:
     """Return OpenClaw's name for the tool, sanitised: a model can invent a name, and it goes into the result file."""
     if name == "exec" and get_string(arguments, "code") and not get_string(arguments, "command"):
         return CODE_MODE
@@ -43,27 +43,27 @@ def tool_name(name: str, arguments: Json | None = None) -> str:
     return name if _TOOL_NAME.fullmatch(name) else "?"
 
 
-def wrapped_name(name: str, arguments: Json) -> str:
+def get_wrapped_name(name: str, arguments: Json) -> str:
     """Return the tool that a `tool_call` names, perhaps by an id such as `openclaw:core:web_search`, else nothing."""
     return get_string(arguments, "id").rpartition(":")[2] if name == "tool_call" else ""
 
 
-def result_text(result: Any) -> str:
+def extract_result_text(result: Any) -> str:
     """Return a result's text. Claude Code gives a string or a list of blocks where OpenClaw gives a message."""
-    return text_of(result if isinstance(result, dict) else {"content": result})
+    return extract_text(result if isinstance(result, dict) else {"content": result})
 
 
-def result_details(result: Any) -> Json:
+def extract_result_details(result: Any) -> Json:
     """Return a result's details. Through another runtime, those of an OpenClaw tool arrive only as its text."""
     if isinstance(result, dict) and ("details" in result or "content" not in result):
         return get_dict(result.get("details", result))
-    text = result_text(result)
+    text = extract_result_text(result)
     with suppress(ValueError, RecursionError):
         return get_dict(json.loads(text))
     return {"exitCode": 1} if _EXIT_LINE.search(text) else {}
 
 
-def succeeded(is_error: object, details: Json) -> bool:
+def has_succeeded(is_error: object, details: Json) -> bool:
     """Return whether a tool succeeded. A failed command, and a search without its key, do not set `isError`."""
     refused = is_error or details.get("error") or get_string(details, "status") in _NOT_OK
     return not refused and not details.get("exitCode")

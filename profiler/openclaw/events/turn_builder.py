@@ -9,9 +9,9 @@ from ...core.json_access import Json
 from ...core.turn import ModelCall, ToolCall, Turn
 from ..releases import Release
 from . import missing_events, own_count
-from .adapters import adapter_for
+from .adapters import choose_adapter
 from .messages import OWN_RUNTIME, Message, decode_messages
-from .runtime import RuntimeCall, RuntimeLog, TurnRecord, failure_of
+from .runtime import RuntimeCall, RuntimeLog, TurnRecord, classify_failure
 from .stream import Chunk, Lifecycle
 from .trace import ToolUse, Trace
 
@@ -53,15 +53,20 @@ def build_turn(
     messages = [m for m in decode_messages(transcript.rows) if (m.at or math.inf) > trace.since]
     task = next((message for message in messages if message.kind == "user"), None)
     # 2026.9.6 can announce a session a second after it took the task, so the earlier of the two is the spawn.
-    first_times = [trace.spawned, task.at if task else None, *trace.attempt_starts]
-    spawned = min((at for at in first_times if at is not None), default=trace.latest or 0)
-    ending, ended = trace.ending, max(trace.latest or 0, spawned + (gave_up_after_ms or 0))
-    if not ending and gave_up_after_ms is None and not failure and (at := missing_events.answered_at(trace, messages)):
+    first_times = [trace.spawned_at, task.at if task else None, *trace.attempt_starts]
+    spawned = min((at for at in first_times if at is not None), default=trace.latest_at or 0)
+    ending, ended = trace.end_event, max(trace.latest_at or 0, spawned + (gave_up_after_ms or 0))
+    if (
+        not ending
+        and gave_up_after_ms is None
+        and not failure
+        and (at := missing_events.find_final_reply_time(trace, messages))
+    ):
         ending = Lifecycle(max(ended, at), "end")
     ended = ending.at if ending else ended
     record = TurnRecord(spawned, ended, messages, trace, transcript.release, transcript.log)
-    runtime = adapter_for(messages, transcript.runtime)
-    calls = runtime.calls(record)
+    runtime = choose_adapter(messages, transcript.runtime)
+    calls = runtime.build_calls(record)
     limits = [min(call.start, ended) for call in calls[1:]] + [ended]
     tools = sorted((tool for tool in trace.tools if tool.started is not None), key=lambda t: (t.started or 0, t.nested))
     # Codex's event for a command of its own has no output. The stored result has.
@@ -73,14 +78,14 @@ def build_turn(
         runtime=runtime.name,
         end_ms=round(ended - spawned),
         calls=[_measure_call(call, record, limit, count_tokens) for call, limit in zip(calls, limits, strict=False)],
-        tools=[tool_call(tool, spawned, ended) for tool in tools],
+        tools=[to_tool_call(tool, spawned, ended) for tool in tools],
     )
     turn.marks = _find_marks(turn, calls)
     if turn.outcome == "ok":
-        turn.marks += missing_events.marks(trace, task, record.replies, calls)
+        turn.marks += missing_events.find_marks(trace, task, record.replies, calls)
     if turn.outcome == "error":
         last = calls[-1].failure if calls else None
-        cause = last if last and last.kind != "other" else failure_of(trace.of(Lifecycle), failure)
+        cause = last if last and last.kind != "other" else classify_failure(trace.get_events(Lifecycle), failure)
         turn.error, turn.http_status = cause.kind, cause.status
     reply = record.replies[-1].text if turn.outcome == "ok" else ""
     error_text = failure or (ending.error if ending else "")
@@ -97,7 +102,7 @@ def _decide_outcome(
     return "ok" if finished and replies and not replies[-1].failed else "error"
 
 
-def model_call(call: RuntimeCall, began: float, end: float) -> ModelCall:
+def to_model_call(call: RuntimeCall, began: float, end: float) -> ModelCall:
     """Convert a call, with its times relative to `began` and its counts as the provider gave them."""
     usage, failure = call.usage, call.failure
     return ModelCall(
@@ -117,9 +122,9 @@ def model_call(call: RuntimeCall, began: float, end: float) -> ModelCall:
 
 
 def _measure_call(call: RuntimeCall, record: TurnRecord, limit: float, count_tokens: Callable[[str], int]) -> ModelCall:
-    all_chunks, began = record.trace.of(Chunk), record.began
+    all_chunks, began = record.trace.get_events(Chunk), record.began
     chunks = [chunk for chunk in all_chunks if call.start < chunk.at <= limit]
-    result = model_call(call, began, max([call.end or limit, *(chunk.at for chunk in chunks)]))
+    result = to_model_call(call, began, max([call.end or limit, *(chunk.at for chunk in chunks)]))
     # A gateway drops events for a client that is slow. A later call's text may go on from an earlier one's.
     if chunks and chunks[0].continues and chunks[0] == all_chunks[0]:
         chunks = []
@@ -129,33 +134,33 @@ def _measure_call(call: RuntimeCall, record: TurnRecord, limit: float, count_tok
     if call.failure:
         return result
     result.generating_ms = None if call.generating_at is None else round(call.generating_at - began)
-    if call.wholly_seen or not result.output_tokens:
+    if call.is_fully_visible or not result.output_tokens:
         result.shown = own_count.count_shown(call, chunks, count_tokens)
-        own_count.raise_low_count(result)
+        own_count.correct_low_count(result)
     # If the reply was streamed although the release was expected to hold it back, trust the stream.
     result.held_back = call.held_back and not (
         result.shown and result.shown.stream_ms and not result.shown.stream_has_reasoning
     )
     reasoning_times = [chunk.at for chunk in chunks if chunk.is_reasoning]
-    if result.held_back and reasoning_times and reasoning_times[-1] - reasoning_times[0] >= own_count.LUMP_MS:
+    if result.held_back and reasoning_times and reasoning_times[-1] - reasoning_times[0] >= own_count.MIN_STREAM_MS:
         result.reasoning_end_ms = round(reasoning_times[-1] - began)
     return result
 
 
-def tool_call(tool: ToolUse, began: float, ended: float) -> ToolCall:
+def to_tool_call(tool: ToolUse, began: float, ended: float) -> ToolCall:
     start, end = max((tool.started or began) - began, 0), max((tool.ended or ended) - began, 0)
     return ToolCall(name=tool.name, start_ms=round(min(start, end)), end_ms=round(end), ok=tool.ok)
 
 
 def _find_marks(turn: Turn, calls: list[RuntimeCall]) -> list[str]:
-    answered = turn.answered
+    answered = turn.answered_calls
     # An attempt whose model is not named was at the one that answered in the end.
     failed_models = {call.model or answered[-1].model for call in turn.calls if call.failed} if answered else set()
     conditions = {
         "retried": bool(answered) and answered[-1].model in failed_models,
         "fallback": bool(answered) and bool(failed_models - {answered[-1].model}),
         "usage_estimated": any(call.usage_source == "estimated" for call in answered),
-        "request_inferred": any(call.start_is == "inferred" for call in calls),
-        "request_unknown": any(call.start_is == "unknown" for call in calls),
+        "request_inferred": any(call.start_certainty == "inferred" for call in calls),
+        "request_unknown": any(call.start_certainty == "unknown" for call in calls),
     }
     return [mark for mark, applies in conditions.items() if applies]

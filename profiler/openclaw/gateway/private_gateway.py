@@ -39,7 +39,7 @@ _DISABLING_VARIABLES = (
 )
 
 
-def loopback_settings(release: Release, base_url: str, model_ref: str) -> Json:
+def build_loopback_settings(release: Release, base_url: str, model_ref: str) -> Json:
     """Return settings under which the model and both web tools use one OpenAI-compatible server at `base_url`."""
     provider, _, name = model_ref.partition("/")
     model = {"id": name, "name": name, "contextWindow": 200_000, "maxTokens": 4096}
@@ -65,7 +65,7 @@ def loopback_settings(release: Release, base_url: str, model_ref: str) -> Json:
     }
 
 
-def free_port() -> int:
+def find_free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])
@@ -73,13 +73,15 @@ def free_port() -> int:
 
 def _kill_leftover(home: Path) -> None:
     """Kill a gateway whose supervisor has died and so cannot stop it."""
-    if process := processes.running(reading.object_or_empty(home / PROCESS_FILE)):
+    if process := processes.find_running_process(reading.read_object_or_empty(home / PROCESS_FILE)):
         _log.debug("Ending the leftover gateway %d", process.pid)
-        supervisor.end(process)
+        supervisor.kill_process_tree(process)
 
 
-def temporary_home(prefix: str = "clawprof-gateway-", parent: Path | None = None) -> AbstractContextManager[Path]:
-    return folders.temporary(prefix, parent, _kill_leftover)
+def create_temporary_home(
+    prefix: str = "clawprof-gateway-", parent: Path | None = None
+) -> AbstractContextManager[Path]:
+    return folders.make_temporary_folder(prefix, parent, _kill_leftover)
 
 
 def _parse_unknown_keys(output: str) -> list[edits.Key]:
@@ -97,10 +99,10 @@ class PrivateGateway:
     def __init__(self, installation: Installation, settings: Json, home: Path, own: Json | None = None) -> None:
         """Write the config. `own` adds clawprof's own settings; an untested release drops those that it rejects."""
         self._installation, self.home = installation, home
-        self.port = free_port()
+        self.port = find_free_port()
         self.process: psutil.Process | None = None
         self._supervisor: subprocess.Popen[bytes] | None = None
-        self.output = self.home / "gateway.out"
+        self.output_path = self.home / "gateway.out"
         self.env = {
             "HOME": str(self.home),
             "TMPDIR": str(self.home / "tmp"),
@@ -114,19 +116,19 @@ class PrivateGateway:
             "update": {"checkOnStart": False},
             "discovery": {"mdns": {"mode": "off"}},
             "logging": {"file": str(self.home / "gateway.log")},
-            "models": {release.catalog_switch: {"enabled": False}},
+            "models": {release.catalog_refresh_key: {"enabled": False}},
             "agents": {"defaults": {"heartbeat": {"every": "0m"}}},
         }
         if release.reviews_long_turns:
             base["skills"] = {"workshop": {"autonomous": {"mode": "off"}}}
-        with writing.writing_to(self.home):
+        with writing.report_write_errors(self.home):
             (self.home / "tmp").mkdir(exist_ok=True)
-        self._own_settings, self._given_settings = config_file.merged(base, own or {}), settings
+        self._own_settings, self._given_settings = config_file.deep_merge(base, own or {}), settings
         self._write_config()
 
     def _write_config(self) -> None:
-        content = config_file.as_text(config_file.merged(self._own_settings, self._given_settings))
-        writing.replace(config_file.locate(self.env).config, content, private=True)
+        content = config_file.format_config(config_file.deep_merge(self._own_settings, self._given_settings))
+        writing.write_atomically(config_file.locate(self.env).config, content, private=True)
 
     def __enter__(self) -> "PrivateGateway":
         return self
@@ -136,23 +138,23 @@ class PrivateGateway:
 
     @property
     def endpoint(self) -> endpoint.Endpoint:
-        return endpoint.find(config_file.load(self.env), private=True)
+        return endpoint.find_endpoint(config_file.load(self.env), private=True)
 
-    def command(self, *arguments: str) -> list[str]:
+    def build_command(self, *arguments: str) -> list[str]:
         return [str(self._installation.node), str(self._installation.script), *arguments]
 
     def start(self, command: list[str] | None = None, env: dict[str, str] | None = None) -> None:
         """Launch the gateway and wait for it. Pass `command` and `env` if a sandbox has the files in other places."""
         self.launch(command, env)
-        self.wait()
+        self.wait_until_ready()
 
     def launch(self, command: list[str] | None = None, env: dict[str, str] | None = None) -> None:
         self._launched_with = command, env
         # Under the gateway's HOME, Python would not find packages that were installed for the user.
         supervised = [sys.executable, "-I", supervisor.__file__, str(Path(psutil.__file__).parents[1]), str(self.home)]
-        with writing.writing_to(self.output), self.output.open("wb") as output:
+        with writing.report_write_errors(self.output_path), self.output_path.open("wb") as output:
             self._supervisor = subprocess.Popen(
-                supervised + (command or self.command("gateway", "run")),
+                supervised + (command or self.build_command("gateway", "run")),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=output,
@@ -167,18 +169,20 @@ class PrivateGateway:
             _log.debug(
                 "Started OpenClaw %s as process %d on port %d", self._installation.version, self.process.pid, self.port
             )
-            writing.replace(self.home / PROCESS_FILE, writing.as_json(processes.stamp(self.process.pid)))
+            writing.write_atomically(
+                self.home / PROCESS_FILE, writing.format_json(processes.identify_process(self.process.pid))
+            )
 
-    def wait(self) -> None:
+    def wait_until_ready(self) -> None:
         deadline = time.monotonic() + _START_TIMEOUT_S
         while self.process and self.process.is_running() and time.monotonic() < deadline:
             if self._is_ready():
                 _log.debug("The gateway on port %d is ready", self.port)
                 return
             time.sleep(0.25)
-        output = " ".join(self.output.read_text(encoding="utf-8", errors="replace").split())
-        version, known = self._installation.version, edits.without(self._own_settings, _parse_unknown_keys(output))
-        if known != self._own_settings and not Release(version).tested:
+        output = " ".join(self.output_path.read_text(encoding="utf-8", errors="replace").split())
+        version, known = self._installation.version, edits.remove_keys(self._own_settings, _parse_unknown_keys(output))
+        if known != self._own_settings and not Release(version).is_tested:
             self.stop()
             self._own_settings = known
             self._write_config()

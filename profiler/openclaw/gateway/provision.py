@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 _NODE_SPEC = "nodejs >=24.16,<25"
 _INSTALL_TIMEOUT_S = 1200
 _RELEASE_MB = 650
-TAGS = ("latest", "beta")
+NPM_TAGS = ("latest", "beta")
 
 Announce = Callable[[str], object]
 
@@ -67,20 +67,20 @@ def _lock_for_install(folder: Path) -> Iterator[bool]:
         done.touch()
 
 
-def node(announce: Announce) -> Path:
+def find_or_install_node(announce: Announce) -> Path:
     if (found := shutil.which("node")) and _is_suitable_node(Path(found)):
         # A version manager's shim would not work under the private gateway's own HOME.
         return Path(os.fsdecode(subprocess.run([found, "-p", "process.execPath"], capture_output=True).stdout.strip()))
-    return own_node(announce)
+    return install_node(announce)
 
 
-def own_node(announce: Announce) -> Path:
+def install_node(announce: Announce) -> Path:
     """Install Node in a folder that holds nothing of the user's, and that works wherever a sandbox mounts it."""
-    return from_conda("node", _NODE_SPEC, lambda: announce("Node.js 24")) / "bin" / "node"
+    return install_from_conda("node", _NODE_SPEC, lambda: announce("Node.js 24")) / "bin" / "node"
 
 
-def from_conda(name: str, spec: str, announce: Callable[[], object]) -> Path:
-    folder = paths.cache() / name
+def install_from_conda(name: str, spec: str, announce: Callable[[], object]) -> Path:
+    folder = paths.get_cache_dir() / name
     with _lock_for_install(folder) as needed:
         if needed:
             announce()
@@ -98,7 +98,7 @@ def from_conda(name: str, spec: str, announce: Callable[[], object]) -> Path:
 async def _install_conda_package(folder: Path, spec: str) -> None:
     import rattler
 
-    downloads = paths.cache() / "conda"
+    downloads = paths.get_cache_dir() / "conda"
     records = await rattler.solve(
         ["conda-forge"],
         [spec],
@@ -108,7 +108,7 @@ async def _install_conda_package(folder: Path, spec: str) -> None:
     await rattler.install(records, folder, cache_dir=downloads / "packages", show_progress=False)
 
 
-def npm(node_path: Path, *arguments: str, cwd: Path) -> subprocess.CompletedProcess[str]:
+def run_npm(node_path: Path, *arguments: str, cwd: Path) -> subprocess.CompletedProcess[str]:
     env = os.environ | {
         "PATH": f"{node_path.parent}{os.pathsep}{os.environ.get('PATH', '')}",
         # OpenClaw's install script tidies up a state folder. It must not find the user's.
@@ -135,9 +135,10 @@ def npm(node_path: Path, *arguments: str, cwd: Path) -> subprocess.CompletedProc
 
 
 def _resolve_tag(tag: str, announce: Announce) -> str:
-    writing.check_writable(paths.cache())
+    writing.check_writable(paths.get_cache_dir())
     return _check_npm_output(
-        npm(node(announce), "view", f"openclaw@{tag}", "version", cwd=paths.cache()), f"openclaw@{tag}"
+        run_npm(find_or_install_node(announce), "view", f"openclaw@{tag}", "version", cwd=paths.get_cache_dir()),
+        f"openclaw@{tag}",
     )
 
 
@@ -146,33 +147,35 @@ def _check_npm_output(result: subprocess.CompletedProcess[str], package: str) ->
         lines = re.findall(r"npm error (.*)", result.stderr)[:2] or [result.stderr]
         reason = " ".join(re.sub(r"(- GET )?\S+://\S+", "", ": ".join(lines)).split())
         if "ENOSPC" in reason:
-            raise WriteFailed("disk_full", path=paths.cache(), reason=package)
+            raise WriteFailed("disk_full", path=paths.get_cache_dir(), reason=package)
         error_class = VersionNotPublished if "ETARGET" in reason else Unavailable
         raise error_class("fetch_npm", package=package, reason=reason[:200])
     return result.stdout.strip()
 
 
-def openclaw(version: str, announce: Announce = lambda _: None) -> Installation:
+def install_openclaw(version: str, announce: Announce = lambda _: None) -> Installation:
     def before_download() -> None:
-        writing.check_room(paths.cache(), _RELEASE_MB)
+        writing.check_free_space(paths.get_cache_dir(), _RELEASE_MB)
         announce(f"OpenClaw {version} ({_RELEASE_MB} MB)")
 
-    version = _resolve_tag(version, announce) if version in TAGS else version
+    version = _resolve_tag(version, announce) if version in NPM_TAGS else version
     if not re.fullmatch(r"\d{4}\.\d+\.\d+(-[\w.]+)?", version, re.ASCII):
         raise BadInput("unknown_release", version=version)
-    node_path = node(announce)
+    node_path = find_or_install_node(announce)
     try:
-        modules = from_npm(f"openclaw-{version}", node_path, before_download, f"openclaw@{version}")
+        modules = install_from_npm(f"openclaw-{version}", node_path, before_download, f"openclaw@{version}")
     except VersionNotPublished:
         raise BadInput("unknown_release", version=version) from None
     return Installation(version, node_path, modules / "openclaw" / "openclaw.mjs")
 
 
-def from_npm(name: str, node_path: Path, announce: Callable[[], object], *arguments: str) -> Path:
+def install_from_npm(name: str, node_path: Path, announce: Callable[[], object], *arguments: str) -> Path:
     """Install the package that the last argument names, unless it is cached. Return the `node_modules` that has it."""
-    folder = paths.cache() / name
+    folder = paths.get_cache_dir() / name
     with _lock_for_install(folder) as needed:
         if needed:
             announce()
-            _check_npm_output(npm(node_path, "install", "--prefix", str(folder), *arguments, cwd=folder), arguments[-1])
+            _check_npm_output(
+                run_npm(node_path, "install", "--prefix", str(folder), *arguments, cwd=folder), arguments[-1]
+            )
     return folder / "node_modules"

@@ -20,18 +20,18 @@ _STATELESS_TOOLS = WRAPPER_TOOLS | {
 # In a workspace or a home, OpenClaw reads these once and remembers them.
 _CACHED_FOLDERS = ("skills", ".agents", "hooks")
 _NOT_COUNTED_AS_CONTENT = {".DS_Store", ".openclaw", "openclaw-workspace-state.json", "skills"}
-PLACEHOLDER = ".openclaw-keep"
+PLACEHOLDER_FILE = ".openclaw-keep"
 
 # A shell's snapshot would be kept in the gateway's state, where commands cannot see it.
 ENV = {"OPENCLAW_EXEC_SHELL_SNAPSHOT": "0"}
 
 
-def settings(release: Release, workspace: str) -> Json:
+def build_settings(release: Release, workspace: str) -> Json:
     search: Json = {"provider": "none"} | (
         {"rememberAcrossConversations": False} if release.recalls_other_chats else {}
     )
     return dict(
-        config_file.merged(
+        config_file.deep_merge(
             reduce(lambda inner, key: {key: inner}, reversed(release.memory_search_path), search),
             {
                 # The attempt has its own time limit.
@@ -49,23 +49,23 @@ def settings(release: Release, workspace: str) -> Json:
     )
 
 
-def may_remember(tools: Iterable[str], folders: Iterable[Path]) -> bool:
+def may_have_changed_gateway(tools: Iterable[str], folders: Iterable[Path]) -> bool:
     """Return whether an attempt that used `tools`, and left `folders` as they are, may have changed the gateway."""
     return not _STATELESS_TOOLS.issuperset(tools) or any(
         os.path.lexists(f / name) for f in folders for name in _CACHED_FOLDERS
     )
 
 
-def read_at_start(files: Iterable[str]) -> bool:
+def needs_restart(files: Iterable[str]) -> bool:
     """Return whether some of a workspace's files are read only at start, so that a running gateway would miss them."""
     return any(name.partition("/")[0] in _CACHED_FOLDERS for name in files)
 
 
-def keep_occupied(workspace: Path) -> None:
+def add_placeholder_if_empty(workspace: Path) -> None:
     """Put a placeholder in an empty workspace. A gateway that has seen files there refuses turns once it is empty."""
     with suppress(OSError):
         if _NOT_COUNTED_AS_CONTENT.issuperset(path.name for path in workspace.iterdir()):
-            (workspace / PLACEHOLDER).touch(exist_ok=False)
+            (workspace / PLACEHOLDER_FILE).touch(exist_ok=False)
 
 
 def erase_transcripts(state: Path) -> None:

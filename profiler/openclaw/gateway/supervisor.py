@@ -19,7 +19,7 @@ if __name__ == "__main__":
 import psutil
 
 
-def end(root: psutil.Process) -> None:
+def kill_process_tree(root: psutil.Process) -> None:
     with suppress(psutil.Error):
         tree = [root, *root.children(recursive=True)]
         root.terminate()
@@ -35,7 +35,7 @@ def main(folder: str, command: list[str]) -> None:
         os.write(1, b"%d\n" % child.pid)
     threading.Thread(target=child.wait, daemon=True).start()  # Reap it at once, so that its death is visible.
     owner_is_alive = os.read(0, 1)
-    end(child)
+    kill_process_tree(child)
     if not owner_is_alive:
         shutil.rmtree(folder, ignore_errors=True)
     if hasattr(os, "killpg"):  # If the gateway died first, its children are orphans, so kill the whole group.

@@ -22,7 +22,7 @@ class PastCompaction:
     model: str | None
 
 
-def compactions(messages: list[Message]) -> list[PastCompaction]:
+def find_compactions(messages: list[Message]) -> list[PastCompaction]:
     found: list[PastCompaction] = []
     context: list[Message] = []
     previous, model, summary = 0.0, None, ""
@@ -30,11 +30,18 @@ def compactions(messages: list[Message]) -> list[PastCompaction]:
         if message.at is None:
             continue
         if message.kind == "compaction":
-            kept = next((index for index, m in enumerate(context) if m.id and m.id == message.kept_from), len(context))
-            input_tokens = (
-                _INSTRUCTION_TOKENS + tokenizer.by_bytes(summary) + sum(map(_estimate_sent_tokens, context[:kept]))
+            kept = next(
+                (index for index, m in enumerate(context) if m.id and m.id == message.first_kept_id), len(context)
             )
-            gap_ms, usage = message.at - previous, TokenUsage(input_tokens, output=tokenizer.by_bytes(message.text))
+            input_tokens = (
+                _INSTRUCTION_TOKENS
+                + tokenizer.estimate_tokens(summary)
+                + sum(map(_estimate_sent_tokens, context[:kept]))
+            )
+            gap_ms, usage = (
+                message.at - previous,
+                TokenUsage(input_tokens, output=tokenizer.estimate_tokens(message.text)),
+            )
             found.append(PastCompaction(message.at, gap_ms if 0 <= gap_ms < _PAUSE_MS else None, usage, model))
             context, summary = context[kept:], message.text
         elif message.kind == "reset":
@@ -51,4 +58,4 @@ def _estimate_sent_tokens(message: Message) -> int:
     tool_text = "".join(
         request.name + json.dumps(request.arguments, ensure_ascii=False) for request in message.requests
     )
-    return tokenizer.by_bytes(f"[Assistant]: {text}{message.thinking or ''}{tool_text}")
+    return tokenizer.estimate_tokens(f"[Assistant]: {text}{message.thinking or ''}{tool_text}")

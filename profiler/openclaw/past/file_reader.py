@@ -15,7 +15,7 @@ import zstandard
 
 from ...core import reading
 from ...core.json_access import Json, get_count, get_dict, get_string
-from ..events.messages import decode_usage, iso_moment, model_ref
+from ..events.messages import decode_usage, get_model_ref, parse_iso_timestamp
 from ..events.past_turns import TurnAttempt
 from ..events.stream import Lifecycle
 from .stored_session import StoredSession
@@ -30,10 +30,10 @@ def _connect(agent_folder: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{(agent_folder / _DATABASE).as_uri()}?mode=ro", uri=True)
 
 
-def holds(agent_folder: Path, session_ids: set[str], *, in_sqlite: bool) -> bool:
+def has_sessions(agent_folder: Path, session_ids: set[str], *, in_sqlite: bool) -> bool:
     """Return whether the folder is this gateway's, in a known format: it has a session that the gateway lists."""
     if not in_sqlite:
-        listed = reading.object_or_empty(agent_folder / "sessions" / "sessions.json")
+        listed = reading.read_object_or_empty(agent_folder / "sessions" / "sessions.json")
         known = {get_string(entry, "sessionId") for entry in listed.values()}
         return bool(known & session_ids) or (not session_ids and (agent_folder / "sessions").is_dir())
     with suppress(*_READ_ERRORS), closing(_connect(agent_folder)) as database:
@@ -44,7 +44,7 @@ def holds(agent_folder: Path, session_ids: set[str], *, in_sqlite: bool) -> bool
     return False
 
 
-def from_sqlite(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
+def read_sqlite_sessions(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
     """Yield the sessions, oldest first, so that a fork comes after the session that it copied."""
     listing = """
         SELECT session_key, session_id, NULL, created_at FROM session_windows
@@ -87,7 +87,7 @@ def _read_attempts(database: sqlite3.Connection, session_id: str) -> list[TurnAt
     attempts, began = [], None
     with suppress(sqlite3.OperationalError):
         for event in (get_dict(json.loads(text)) for (text,) in database.execute(query, (session_id,))):
-            at, data = iso_moment(event, "ts"), get_dict(event, "data")
+            at, data = parse_iso_timestamp(event, "ts"), get_dict(event, "data")
             if event["type"] == "prompt.submitted":
                 began = at
             elif began and at:
@@ -95,7 +95,7 @@ def _read_attempts(database: sqlite3.Connection, session_id: str) -> list[TurnAt
                 error = get_string(data, "promptError") or (
                     "timed out" if data.get("timedOut") else "error" if failed else ""
                 )
-                model, usage = model_ref(event, "modelId"), decode_usage(get_dict(data, "usage"))
+                model, usage = get_model_ref(event, "modelId"), decode_usage(get_dict(data, "usage"))
                 ended = Lifecycle(
                     at, "finishing", error=error, model=model, aborted=bool(data.get("aborted")), usage=usage
                 )
@@ -104,12 +104,12 @@ def _read_attempts(database: sqlite3.Connection, session_id: str) -> list[TurnAt
     return attempts
 
 
-def from_jsonl(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
+def read_jsonl_sessions(agent_folder: Path, since_ms: float) -> Iterator[StoredSession]:
     """Yield the sessions, oldest first as far as the files say."""
     folder = agent_folder / "sessions"
     listed = {
         Path(get_string(entry, "sessionFile")).name or f"{get_string(entry, 'sessionId')}.jsonl": (key, get_dict(entry))
-        for key, entry in reading.object_or_empty(folder / "sessions.json").items()
+        for key, entry in reading.read_object_or_empty(folder / "sessions.json").items()
     }
     found = []
     for path in folder.glob("*.jsonl*"):
@@ -149,7 +149,7 @@ def _add_rows(session: StoredSession, lines: Iterable[bytes]) -> None:
 
 def _convert_entry(entry: Json) -> Json | None:
     """Convert a transcript's entry to the form that `sessions.get` gives."""
-    kind, at = entry.get("type"), iso_moment(entry, "timestamp")
+    kind, at = entry.get("type"), parse_iso_timestamp(entry, "timestamp")
     metadata = {"id": entry.get("id"), "recordTimestampMs": at}
     if kind == "message":
         message = get_dict(entry, "message")

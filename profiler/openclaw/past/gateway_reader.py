@@ -8,10 +8,10 @@ from datetime import datetime, timedelta, timezone
 
 from ...core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
 from ...llm.usage import TokenUsage
-from ..events.adapters import runtime_name
-from ..events.messages import decode_message, decode_usage, model_ref, moment
-from ..events.past_turns import CallSpending, origin_of
-from ..events.tools import text_of
+from ..events.adapters import normalize_runtime_name
+from ..events.messages import decode_message, decode_usage, get_model_ref, get_timestamp
+from ..events.past_turns import CallSpending, detect_origin
+from ..events.tools import extract_text
 from ..rpc.client import Connection, RpcError
 from .stored_session import StoredSession
 
@@ -42,7 +42,7 @@ class GatewayReader:
         start = datetime.fromtimestamp(self._since_ms / 1000, timezone.utc)
         return {"startDate": f"{start:%Y-%m-%d}", "endDate": f"{datetime.now(timezone.utc) + timedelta(1):%Y-%m-%d}"}
 
-    async def listed(self, agent: str) -> list[Json]:
+    async def list_sessions(self, agent: str) -> list[Json]:
         """Fetch the agent's sessions, ordered so that a fork comes after the session that it copied."""
         minutes = int((time.time() * 1000 - self._since_ms) / 60_000) + 1
         filters = {"agentId": agent, "activeMinutes": minutes, "includeGlobal": True, "includeUnknown": True}
@@ -58,7 +58,7 @@ class GatewayReader:
                 return sorted(found.values(), key=lambda row: (bool(row["spawnedBy"]), get_count(row, "createdAt")))
             offset = get_count(page, "nextOffset")
 
-    async def unlisted(self, agent: str, listed: list[Json]) -> list[Json]:
+    async def list_removed_sessions(self, agent: str, listed: list[Json]) -> list[Json]:
         """Fetch the sessions that were reset or deleted, which only the usage call still lists."""
         try:
             usage = await self._call("sessions.usage", {"agentId": agent, "limit": _MAX_USAGE_ROWS} | self._dates)
@@ -69,8 +69,8 @@ class GatewayReader:
         found = get_dicts(usage, "sessions")
         return [{name: row.get(name) for name in ("key", "sessionId")} for row in found if row.get("key") not in keys]
 
-    async def read(self, row: Json) -> StoredSession:
-        key, runtime = get_string(row, "key"), runtime_name(get_string(row, "agentRuntime", "id"))
+    async def fetch_session(self, row: Json) -> StoredSession:
+        key, runtime = get_string(row, "key"), normalize_runtime_name(get_string(row, "agentRuntime", "id"))
         session = StoredSession(key, get_string(row, "sessionId"), label=get_string(row, "label"), runtime=runtime)
         try:
             await self._fetch_rows(session, has_spent=get_count(row, "totalTokens") > 0)
@@ -78,7 +78,7 @@ class GatewayReader:
             session.damaged = True
         return session
 
-    async def read_unlisted(self, row: Json) -> StoredSession:
+    async def fetch_removed_session(self, row: Json) -> StoredSession:
         """Fetch a session's usage. If that fails, leave its id empty so that the scheduler's log can account for it."""
         session = StoredSession(get_string(row, "key"), "")
         with suppress(RpcError):
@@ -89,7 +89,7 @@ class GatewayReader:
     async def _fetch_rows(self, session: StoredSession, *, has_spent: bool) -> None:
         for limit in _MESSAGE_LIMITS:
             stored = get_dicts(await self._call("sessions.get", {"key": session.key, "limit": limit}), "messages")
-            session.rows = [row for row in stored if moment(row)]
+            session.rows = [row for row in stored if get_timestamp(row)]
             if len(stored) < limit or not session.rows or session.rows[0]["timestamp"] < self._since_ms:
                 break
         if not session.rows:
@@ -110,16 +110,18 @@ class GatewayReader:
         """Add the calls from before `before_ms`, each attributed to whatever started its turn."""
         key = session.key
         points = [
-            point for point in await self._fetch_usage_series(key) if self._since_ms <= (moment(point) or 0) < before_ms
+            point
+            for point in await self._fetch_usage_series(key)
+            if self._since_ms <= (get_timestamp(point) or 0) < before_ms
         ]
         if not points:
             return
         log = get_dicts(await self._call("sessions.usage.logs", {"key": key, "limit": 1000}), "logs")
-        user_rows = [row for row in log if row.get("role") == "user" and moment(row)]
+        user_rows = [row for row in log if row.get("role") == "user" and get_timestamp(row)]
         times = [row["timestamp"] for row in user_rows]
-        origins = [origin_of(key), *(origin_of(key, text_of(row)) for row in user_rows)]
-        session.earlier_opening = text_of(user_rows[0]) if 0 < len(user_rows) <= 2 else ""
-        session.earlier = [
+        origins = [detect_origin(key), *(detect_origin(key, extract_text(row)) for row in user_rows)]
+        session.earlier_first_prompt = extract_text(user_rows[0]) if 0 < len(user_rows) <= 2 else ""
+        session.earlier_calls = [
             CallSpending(
                 point["timestamp"],
                 origins[bisect_right(times, point["timestamp"])],
@@ -128,25 +130,27 @@ class GatewayReader:
             for point in points
         ]
 
-    async def cron_runs(self, agents: list[str]) -> dict[str, CallSpending]:
+    async def fetch_cron_runs(self, agents: list[str]) -> dict[str, CallSpending]:
         """Fetch each scheduled run's usage from the scheduler's log, by the id of the run's session."""
         runs: dict[str, CallSpending] = {}
         for offset in range(0, _MAX_CRON_RUNS, 200):
-            page = await self._connection.ask("cron.runs", {"scope": "all", "limit": 200, "offset": offset})
+            page = await self._connection.call_or_empty("cron.runs", {"scope": "all", "limit": 200, "offset": offset})
             entries = get_dicts(page, "entries")
             for entry in entries:
-                at, agent = moment(entry, "runAtMs") or 0, get_string(entry, "sessionKey").split(":")[1:2]
+                at, agent = get_timestamp(entry, "runAtMs") or 0, get_string(entry, "sessionKey").split(":")[1:2]
                 if (
                     at >= self._since_ms
                     and set(agent) <= set(agents)
                     and (usage := _decode_run_usage(get_dict(entry, "usage"))).total
                 ):
-                    runs[get_string(entry, "sessionId") or f"{at}"] = CallSpending(at, "cron", usage, model_ref(entry))
-            if not page.get("hasMore") or not entries or (moment(entries[-1], "ts") or 0) < self._since_ms:
+                    runs[get_string(entry, "sessionId") or f"{at}"] = CallSpending(
+                        at, "cron", usage, get_model_ref(entry)
+                    )
+            if not page.get("hasMore") or not entries or (get_timestamp(entries[-1], "ts") or 0) < self._since_ms:
                 break
         return runs
 
-    async def total_tokens(self, agent: str) -> int | None:
+    async def fetch_total_tokens(self, agent: str) -> int | None:
         """Fetch the gateway's own token total for the agent, by whole UTC days. Return None if it cannot say."""
         deadline = time.monotonic() + _TOTALS_WAIT_S
         with suppress(RpcError):
@@ -166,7 +170,7 @@ def _decode_run_usage(usage: Json) -> TokenUsage:
 
 def _add_end_times(stored: list[Json], points: list[Json]) -> None:
     """Add the calls' end times, which 2026.5.22 gives only in its usage series, for sessions of up to 200 calls."""
-    ends = sorted((point["timestamp"], get_count(point, "totalTokens")) for point in points if moment(point))
+    ends = sorted((point["timestamp"], get_count(point, "totalTokens")) for point in points if get_timestamp(point))
     for row in (row for row in stored if row.get("role") == "assistant"):
         index = bisect_right(ends, (row["timestamp"], -1))
         if index < len(ends) and ends[index][1] == get_count(row, "usage", "totalTokens"):

@@ -13,14 +13,14 @@ from ..config.pricing import PriceBook
 from ..config.suggested_settings import SettingSuggester
 from ..events import claude_log
 from ..events.messages import CLAUDE_CODE, OWN_RUNTIME, Message, decode_messages
-from ..events.past_turns import CallSpending, PastTurn, origin_of, past_turns
+from ..events.past_turns import CallSpending, PastTurn, build_past_turns, detect_origin
 from ..events.turn_builder import Transcript
 from ..heartbeat_record import Heartbeat
 from ..rpc import facts, heartbeat, transcripts
 from ..rpc.client import Connection
-from ..rpc.turn_request import OWN_LABEL
+from ..rpc.turn_request import BENCHMARK_LABEL
 from . import file_reader
-from .compactions import PastCompaction, compactions
+from .compactions import PastCompaction, find_compactions
 from .gateway_reader import GatewayReader
 from .stored_session import StoredSession
 
@@ -32,7 +32,7 @@ _NAMED_BY_ID = re.compile(r"(agent:[^:]+:[0-9a-f-]{36})?")
 class Inventory:
     """The gateway's current heartbeat, skills and prices, and the settings that it accepts."""
 
-    knobs: SettingSuggester
+    suggester: SettingSuggester
     heartbeat: Heartbeat | None
     skill_folders: dict[str, str]
     prices: PriceBook | None = None
@@ -43,25 +43,25 @@ class PastSession:
     turns: list[PastTurn] = field(default_factory=list)
     compactions: list[PastCompaction] = field(default_factory=list)
     # Calls of which the gateway gives only the tokens and the cost.
-    earlier: list[CallSpending] = field(default_factory=list)
+    earlier_calls: list[CallSpending] = field(default_factory=list)
     damaged: bool = False
     is_benchmark: bool = False
 
 
-async def inventory(connection: Connection, agent: str | None) -> Inventory:
+async def fetch_inventory(connection: Connection, agent: str | None) -> Inventory:
     agent, _ = await facts.find_agent(connection, agent)
-    skill_status = await connection.ask("skills.status", {"agentId": agent})
-    config, status = await facts.configuration(connection), await connection.ask("status")
-    listed = get_dicts(await connection.ask("sessions.list", {"agentId": agent, "limit": 50}), "sessions")
-    skills = facts.visible_skills(skill_status)
+    skill_status = await connection.call_or_empty("skills.status", {"agentId": agent})
+    config, status = await facts.fetch_config(connection), await connection.call_or_empty("status")
+    listed = get_dicts(await connection.call_or_empty("sessions.list", {"agentId": agent, "limit": 50}), "sessions")
+    skills = facts.list_visible_skills(skill_status)
     return Inventory(
-        SettingSuggester(connection.release, tuple(await facts.confirmed_settings(connection))),
-        await heartbeat.recent(connection, agent, config, status, listed, time.time() * 1000),
+        SettingSuggester(connection.release, tuple(await facts.confirm_settings(connection))),
+        await heartbeat.fetch_heartbeat(connection, agent, config, status, listed, time.time() * 1000),
         {
             get_string(s, "name"): PurePosixPath(get_string(s, "filePath").replace("\\", "/")).parent.name
             for s in skills
         },
-        facts.price_book(connection, config, skill_status),
+        facts.build_price_book(connection, config, skill_status),
     )
 
 
@@ -86,11 +86,11 @@ class PastSessionReader:
     def incomplete(self) -> bool:
         return self._gateway.incomplete
 
-    async def sessions(self) -> AsyncIterator[PastSession]:
+    async def read_sessions(self) -> AsyncIterator[PastSession]:
         agent_list = get_dicts(await self._connection.call("agents.list"), "agents")
         self._agents = [self._agent] if self._agent else [get_string(row, "id") for row in agent_list]
         runtimes = {get_string(row, "id"): get_string(row, "agentRuntime", "id") for row in agent_list}
-        listings = {agent: await self._gateway.listed(agent) for agent in self._agents}
+        listings = {agent: await self._gateway.list_sessions(agent) for agent in self._agents}
         self.total = sum(map(len, listings.values()))
         for agent, listed in listings.items():
             async for stored in self._read_stored(agent, listed, runtimes.get(agent, OWN_RUNTIME)):
@@ -98,21 +98,24 @@ class PastSessionReader:
                     yield await self._build_session(stored)
                 except ValidationError:
                     yield PastSession(damaged=True)
-        runs = await self._gateway.cron_runs(self._agents)
+        runs = await self._gateway.fetch_cron_runs(self._agents)
         for spend in (spend for session_id, spend in runs.items() if session_id not in self._read_ids):
             self._stored_tokens += spend.usage.total
-            yield PastSession(earlier=[spend] if spend.at >= self._since_ms else [])
+            yield PastSession(earlier_calls=[spend] if spend.at >= self._since_ms else [])
 
-    async def remainder_tokens(self) -> int | None:
+    async def fetch_unaccounted_tokens(self) -> int | None:
         """Return how far the gateway's token totals exceed what was read, or None if it gave no totals."""
-        totals = [await self._gateway.total_tokens(agent) for agent in self._agents]
+        totals = [await self._gateway.fetch_total_tokens(agent) for agent in self._agents]
         return None if None in totals else max(sum(filter(None, totals)) - self._stored_tokens, 0)
 
     async def _read_stored(self, agent: str, listed: list[Json], runtime: str) -> AsyncIterator[StoredSession]:
         endpoint, in_sqlite = self._connection.endpoint, self._connection.release.stores_in_sqlite
-        folder, by_id = endpoint.config.where.state / "agents" / agent, {get_string(r, "sessionId"): r for r in listed}
-        if endpoint.config_is_its_own and file_reader.holds(folder, set(by_id), in_sqlite=in_sqlite):
-            for session in (file_reader.from_sqlite if in_sqlite else file_reader.from_jsonl)(
+        folder, by_id = (
+            endpoint.config.locations.state / "agents" / agent,
+            {get_string(r, "sessionId"): r for r in listed},
+        )
+        if endpoint.has_own_config and file_reader.has_sessions(folder, set(by_id), in_sqlite=in_sqlite):
+            for session in (file_reader.read_sqlite_sessions if in_sqlite else file_reader.read_jsonl_sessions)(
                 folder, self._read_from_ms
             ):
                 row = by_id.get(session.id, {})
@@ -122,9 +125,9 @@ class PastSessionReader:
             return
         self.from_files &= not listed
         for row in listed:
-            yield await self._gateway.read(row)
-        for row in await self._gateway.unlisted(agent, listed):
-            yield await self._gateway.read_unlisted(row)
+            yield await self._gateway.fetch_session(row)
+        for row in await self._gateway.list_removed_sessions(agent, listed):
+            yield await self._gateway.fetch_removed_session(row)
 
     async def _build_session(self, stored: StoredSession) -> PastSession:
         if stored.damaged:
@@ -132,12 +135,12 @@ class PastSessionReader:
         self._read_ids.add(stored.id)
         messages = decode_messages(stored.rows)
         self._stored_tokens += sum(m.usage.total for m in messages if (m.at or 0) >= self._read_from_ms)
-        self._stored_tokens += sum(spend.usage.total for spend in stored.earlier)
-        turns = past_turns(stored.key, await self._load_transcript(stored, messages), stored.attempts)
-        own_compactions = [] if any(message.runtime for message in messages) else compactions(messages)
+        self._stored_tokens += sum(spend.usage.total for spend in stored.earlier_calls)
+        turns = build_past_turns(stored.key, await self._load_transcript(stored, messages), stored.attempts)
+        own_compactions = [] if any(message.runtime for message in messages) else find_compactions(messages)
         # A fork holds a copy of all that came before it.
         calls = (spend for past in turns for spend in past.spends)
-        earlier = [spend for spend in stored.earlier if self._is_new(spend.at, spend.usage.total)]
+        earlier = [spend for spend in stored.earlier_calls if self._is_new(spend.at, spend.usage.total)]
         self._seen.update(hash((spend.at, spend.usage.total)) for spend in calls)
         return PastSession(
             [past for past in turns if self._is_new(past.at, _fingerprint_turn(past))],
@@ -158,17 +161,17 @@ class PastSessionReader:
         log = self._claude_logs.find(stored.workspace, messages)
         if log.calls or not stored.key:
             return replace(transcript, log=log)
-        return await transcripts.complete(self._connection, stored.key, stored.rows, stored.runtime)
+        return await transcripts.load_transcript(self._connection, stored.key, stored.rows, stored.runtime)
 
     def _is_benchmark(self, stored: StoredSession, messages: list[Message]) -> bool:
         """Recognise the benchmark by its label, or else as a subagent (never a chat) whose only task is ours."""
-        if OWN_LABEL.search(f"{stored.label} {stored.key}"):
+        if BENCHMARK_LABEL.search(f"{stored.label} {stored.key}"):
             return True
-        prompts = [message.text for message in messages if message.kind == "user"] or [stored.earlier_opening]
-        may_be_subagent = origin_of(stored.key) == "subagent" or _NAMED_BY_ID.fullmatch(stored.key)
+        prompts = [message.text for message in messages if message.kind == "user"] or [stored.earlier_first_prompt]
+        may_be_subagent = detect_origin(stored.key) == "subagent" or _NAMED_BY_ID.fullmatch(stored.key)
         return bool(may_be_subagent) and len(prompts) <= 2 and all(map(self._is_test, prompts))
 
 
 def _fingerprint_turn(past: PastTurn) -> float:
     """Return a value that tells two turns of one millisecond apart. It ignores failed attempts, which a fork lacks."""
-    return -2 - next((call.start_ms for call in past.turn.answered if call.output_tokens), 0)
+    return -2 - next((call.start_ms for call in past.turn.answered_calls if call.output_tokens), 0)

@@ -17,6 +17,6 @@ class StoredSession:
     workspace: str = field(default="", repr=False)
     attempts: list[TurnAttempt] = field(default_factory=list)
     # Calls from before the first of `rows`. The gateway's RPC gives only their tokens and cost.
-    earlier: list[CallSpending] = field(default_factory=list)
-    earlier_opening: str = field(default="", repr=False)
+    earlier_calls: list[CallSpending] = field(default_factory=list)
+    earlier_first_prompt: str = field(default="", repr=False)
     damaged: bool = False

@@ -14,9 +14,9 @@ import aiohttp
 
 from ...core.errors import BadInput, ClawprofError, Unavailable
 from ...core.json_access import Json, get_count, get_dict, get_string
-from ..agent_shell import in_agent_sandbox, run_by_agent
+from ..agent_shell import is_in_agent_sandbox, is_run_by_agent
 from ..errors import GatewayDown, GatewayLost
-from ..releases import TESTED, Release
+from ..releases import TESTED_VERSIONS, Release
 from .endpoint import Endpoint, Secret
 from .identity import DRIVER, Identity, Role
 
@@ -62,7 +62,7 @@ class Connection:
         try:
             with suppress(ConnectionError):  # The reader notices too, and `until` reports it.
                 await self._socket.send_json({"type": "req", "id": call_id, "method": method, "params": params or {}})
-            if not await self.until(answer, timeout_s):
+            if not await self.wait_for(answer, timeout_s):
                 raise Unavailable("gateway_silent", address=self.endpoint.address, seconds=round(timeout_s))
             frame = answer.result()
             outcome = "ok" if frame.get("ok") else f"refused ({get_string(frame, 'error', 'code')})"
@@ -73,14 +73,14 @@ class Connection:
             raise RpcError(method, get_dict(frame, "error"))
         return get_dict(frame, "payload")
 
-    async def ask(self, method: str, params: Json | None = None) -> Json:
+    async def call_or_empty(self, method: str, params: Json | None = None) -> Json:
         """Make a call that some releases lack or refuse. The answer is then empty."""
         try:
             return await self.call(method, params)
         except RpcError:
             return {}
 
-    async def until(self, future: asyncio.Future[Any], timeout_s: float) -> bool:
+    async def wait_for(self, future: asyncio.Future[Any], timeout_s: float) -> bool:
         """Wait for `future`, and return False on a timeout. Raise `GatewayLost` if the gateway goes away first."""
         await asyncio.wait([future, self._reader], timeout=max(timeout_s, 0), return_when=asyncio.FIRST_COMPLETED)
         if not future.done() and self._reader.done():
@@ -88,9 +88,9 @@ class Connection:
             raise GatewayLost("gateway_lost", address=self.endpoint.address)
         return future.done()
 
-    async def settle(self, timeout_s: float) -> None:
+    async def wait_for_turns(self, timeout_s: float) -> None:
         """Wait until the gateway has finished the turns that were started here."""
-        await self.until(asyncio.gather(*self._accepted.values()), timeout_s)
+        await self.wait_for(asyncio.gather(*self._accepted.values()), timeout_s)
 
     async def _read(self) -> None:
         async for message in self._socket:
@@ -121,7 +121,7 @@ def _parse_frame(message: aiohttp.WSMessage) -> Json:
 
 def refuse_to_drive_from_exec(endpoint: Endpoint) -> None:
     """OpenClaw forbids a command that an agent runs to send messages to that agent's gateway."""
-    if run_by_agent() and not endpoint.private:
+    if is_run_by_agent() and not endpoint.is_private:
         raise BadInput("run_under_exec")
 
 
@@ -131,18 +131,18 @@ async def connect(endpoint: Endpoint, role: Role) -> AsyncIterator[Connection]:
         refuse_to_drive_from_exec(endpoint)
     _log.debug("Connecting to the gateway at %s as %s", endpoint.address, role.name)
     identity = Identity(role, endpoint)
-    async with aiohttp.ClientSession(trust_env=not endpoint.on_loopback) as http:
+    async with aiohttp.ClientSession(trust_env=not endpoint.is_on_loopback) as http:
         connection = await _authenticate(http, endpoint, identity)
         _log.debug("Connected to OpenClaw %s", connection.release.version)
         try:
-            identity.keep_device_token(get_string(connection.hello, "auth", "deviceToken"))
+            identity.save_device_token(get_string(connection.hello, "auth", "deviceToken"))
             yield connection
         finally:
             await connection.close()
 
 
 async def _authenticate(http: aiohttp.ClientSession, endpoint: Endpoint, identity: Identity) -> Connection:
-    secrets: list[Secret | None] = [*endpoint.secrets] or [identity.device_token()]
+    secrets: list[Secret | None] = [*endpoint.secrets] or [identity.read_device_token()]
     retries, drops = 30, 0
     while True:
         try:
@@ -181,7 +181,7 @@ async def _handshake(
     try:
         if not get_string(challenge, "nonce"):
             raise Unavailable("gateway_foreign", address=endpoint.address)
-        params = identity.connect_params(challenge["nonce"], get_count(challenge, "ts"), secret)
+        params = identity.build_connect_params(challenge["nonce"], get_count(challenge, "ts"), secret)
         connection.hello = await connection.call("connect", params)
     except BaseException:
         await connection.close()
@@ -195,16 +195,16 @@ def _choose_tls_check(endpoint: Endpoint) -> aiohttp.Fingerprint | bool:
             return aiohttp.Fingerprint(bytes.fromhex(digits))
         except ValueError:
             raise Unavailable("gateway_tls", address=endpoint.address) from None
-    return not endpoint.on_loopback  # A local gateway signs its own certificate.
+    return not endpoint.is_on_loopback  # A local gateway signs its own certificate.
 
 
 def _explain_no_connection(endpoint: Endpoint) -> Unavailable:
-    values = {"address": endpoint.address, "path": endpoint.config.where.config}
+    values = {"address": endpoint.address, "path": endpoint.config.locations.config}
     if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
         return Unavailable("agent_offline", **values)
     if endpoint.config.exists:
         return GatewayDown("gateway_down", **values)
-    return Unavailable("in_agent_sandbox" if in_agent_sandbox() else "gateway_down_no_config", **values)
+    return Unavailable("in_agent_sandbox" if is_in_agent_sandbox() else "gateway_down_no_config", **values)
 
 
 def _explain_refusal(refusal: RpcError, endpoint: Endpoint) -> ClawprofError:
@@ -213,7 +213,7 @@ def _explain_refusal(refusal: RpcError, endpoint: Endpoint) -> ClawprofError:
     if "RATE_LIMITED" in refusal.code:
         return Unavailable("gateway_locked_out")
     if "protocol mismatch" in refusal.reason:
-        return Unavailable("gateway_protocol", address=endpoint.address, tested=", ".join(TESTED))
+        return Unavailable("gateway_protocol", address=endpoint.address, tested=", ".join(TESTED_VERSIONS))
     if not refusal.code.startswith("AUTH_"):
         return refusal
     kind = "password" if "PASSWORD" in refusal.code else "token"
@@ -221,6 +221,6 @@ def _explain_refusal(refusal: RpcError, endpoint: Endpoint) -> ClawprofError:
     if endpoint.secrets:
         origins = ", ".join(secret.origin for secret in endpoint.secrets)
         return Unavailable("gateway_wrong_secret", kind=kind, origin=origins, variable=variable)
-    if endpoint.unresolved:
-        return Unavailable("gateway_unresolved_secret", origin=endpoint.unresolved, variable=variable)
-    return Unavailable("gateway_no_secret", kind=kind, path=endpoint.config.where.config, variable=variable)
+    if endpoint.unresolved_secret:
+        return Unavailable("gateway_unresolved_secret", origin=endpoint.unresolved_secret, variable=variable)
+    return Unavailable("gateway_no_secret", kind=kind, path=endpoint.config.locations.config, variable=variable)

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from ...core.addresses import is_address, is_loopback, is_nearby
+from ...core.addresses import is_loopback, is_private_host, is_valid_url
 from ...core.errors import BadInput
-from ...core.json_access import Json, dig, get_dict, get_string
+from ...core.json_access import Json, get_dict, get_nested, get_string
 from ..config import credentials
 from ..config.config_file import Config
 
@@ -31,12 +31,12 @@ class Endpoint:
     config: Config
     secrets: tuple[Secret, ...] = ()
     # Why the configured secret could not be read, where it could not.
-    unresolved: str = ""
+    unresolved_secret: str = ""
     tls_fingerprint: str = ""
     # Whether `config` is this gateway's own, and not merely a pointer to it.
-    config_is_its_own: bool = True
+    has_own_config: bool = True
     # Whether clawprof started this gateway itself.
-    private: bool = False
+    is_private: bool = False
 
     @property
     def address(self) -> str:
@@ -44,16 +44,16 @@ class Endpoint:
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
     @property
-    def on_loopback(self) -> bool:
+    def is_on_loopback(self) -> bool:
         return is_loopback(urlsplit(self.url).hostname or "")
 
 
-def find(config: Config, *, private: bool = False) -> Endpoint:
+def find_endpoint(config: Config, *, private: bool = False) -> Endpoint:
     gateway = get_dict(config.data, "gateway")
     remote = gateway.get("mode") == "remote"
     override = config.env.get("OPENCLAW_GATEWAY_URL", "").strip()
     if remote and not override and not get_string(gateway, "remote", "url"):
-        raise BadInput("gateway_no_remote_url", path=config.where.config)
+        raise BadInput("gateway_no_remote_url", path=config.locations.config)
     url = _validate_url(
         override or (get_string(gateway, "remote", "url") if remote else _build_local_url(config, gateway)), config
     )
@@ -69,8 +69,8 @@ def _build_local_url(config: Config, gateway: Json) -> str:
     port = config.env.get("OPENCLAW_GATEWAY_PORT", "").strip().rpartition(":")[2] or gateway.get("port")
     if isinstance(port, float) and port.is_integer():  # JavaScript has one kind of number.
         port = int(port)
-    port = port or _compute_default_port(config.where.profile)
-    scheme = "wss" if dig(gateway, "tls", "enabled") is True else "ws"
+    port = port or _compute_default_port(config.locations.profile)
+    scheme = "wss" if get_nested(gateway, "tls", "enabled") is True else "ws"
     return f"{scheme}://{_choose_local_host(gateway, port)}:{port}"
 
 
@@ -105,10 +105,10 @@ def _compute_default_port(profile: str) -> int:
 
 
 def _validate_url(url: str, config: Config) -> str:
-    if not is_address(url, ("ws", "wss", "http", "https")):
-        raise BadInput("gateway_bad_address", path=config.where.config)
+    if not is_valid_url(url, ("ws", "wss", "http", "https")):
+        raise BadInput("gateway_bad_address", path=config.locations.config)
     parts = urlsplit(url)
-    allowed = is_nearby(parts.hostname or "") or config.env.get("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") == "1"
+    allowed = is_private_host(parts.hostname or "") or config.env.get("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") == "1"
     if parts.scheme in ("ws", "http") and not allowed:
         raise BadInput("gateway_plain_text", host=parts.hostname)
     return url
@@ -125,7 +125,7 @@ def _collect_secrets(config: Config, gateway: Json, sections: tuple[str, ...]) -
     for kind in [mode] if mode in ("token", "password") else ["token", "password"]:
         variable = f"OPENCLAW_GATEWAY_{kind.upper()}"
         candidates = [(variable, config.env.get(variable, ""))]
-        if section := next((name for name in sections if dig(gateway, name, kind)), None):
+        if section := next((name for name in sections if get_nested(gateway, name, kind)), None):
             origin = f"gateway.{section}.{kind}"
             value, missing = credentials.resolve(gateway[section][kind], config)
             candidates.insert(0, (origin, value))

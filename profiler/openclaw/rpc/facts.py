@@ -6,14 +6,14 @@ import time
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from ...core.addresses import is_loopback, is_nearby
+from ...core.addresses import is_loopback, is_private_host
 from ...core.errors import BadInput
-from ...core.json_access import Json, dig, get_count, get_dict, get_dicts, get_number, get_string, get_strings
+from ...core.json_access import Json, get_count, get_dict, get_dicts, get_nested, get_number, get_string, get_strings
 from ..config import agent_settings, tool_policy
-from ..config.config_file import LOCAL_SERVERS, listed_model, primary, resolve_alias
-from ..config.pricing import PriceBook, package_root
-from ..config.suggested_settings import KNOBS
-from ..events.adapters import runtime_name
+from ..config.config_file import LOCAL_SERVERS, find_listed_model, get_primary_model, resolve_alias
+from ..config.pricing import PriceBook, find_package_root
+from ..config.suggested_settings import SUGGESTED_SETTINGS
+from ..events.adapters import normalize_runtime_name
 from ..events.messages import CLAUDE_CODE, OWN_RUNTIME, decode_messages
 from ..heartbeat_record import Heartbeat
 from ..releases import Release
@@ -54,10 +54,10 @@ class GatewayFacts:
     # A provider's name; "auto" where the release picks one at the first search; "native" for the model's own.
     search_provider: str | None
     # The tools that the gateway says the user's chat lacks, although the config allows them.
-    chat_lacks: set[str]
+    chat_missing_tools: set[str]
     last_turn_ended_at: float | None
     active_chat_tokens: int  # The longest prompt among the chats of the last few minutes.
-    confined: bool
+    is_confined_to_workspace: bool
     prompt: prompt_size.PromptSize
     prompt_session: str = field(repr=False)  # The chat that `prompt` describes, if any.
     heartbeat: Heartbeat | None
@@ -72,35 +72,35 @@ class GatewayFacts:
     prices: PriceBook = field(repr=False)
 
     @property
-    def own_runtime(self) -> bool:
+    def uses_own_runtime(self) -> bool:
         return self.runtime == OWN_RUNTIME
 
     @property
-    def spawn_policy(self) -> str | None:
+    def spawn_blocking_key(self) -> str | None:
         """The key by which the agent may not spawn, or cannot run the skill's commands where the gateway is."""
-        withheld = self.withheld(self.model, subagent=False)
-        sandbox = tool_policy.sandbox_key(self.config, self.agent, subagent=False)
+        withheld = self.find_withheld_tools(self.model, subagent=False)
+        sandbox = tool_policy.find_sandbox_key(self.config, self.agent, subagent=False)
         return withheld.get("sessions_spawn") or withheld.get("exec") or sandbox
 
-    def withheld(self, model: str, *, subagent: bool = True) -> dict[str, str]:
+    def find_withheld_tools(self, model: str, *, subagent: bool = True) -> dict[str, str]:
         """Return each tool that a session on this model does not get, with the key that withholds it."""
-        found = dict.fromkeys(self.chat_lacks, tool_policy.UNNAMED)
-        found |= tool_policy.withheld(self.config, self.agent, model, subagent=subagent)
-        if self.runtime_of(model) == CLAUDE_CODE:  # Only the rules for commands reach its own shell and files.
+        found = dict.fromkeys(self.chat_missing_tools, tool_policy.UNKNOWN_RULE_KEY)
+        found |= tool_policy.find_withheld_tools(self.config, self.agent, model, subagent=subagent)
+        if self.get_runtime(model) == CLAUDE_CODE:  # Only the rules for commands reach its own shell and files.
             return {tool: key for tool, key in found.items() if tool not in ("exec", "read") or ".exec." in key}
         return found
 
-    def runtime_of(self, ref: str) -> str:
+    def get_runtime(self, ref: str) -> str:
         if ref == self.model:
             return self.runtime
         listed = get_string(self._find_in_catalog(ref), "agentRuntime", "id")
-        return runtime_name(listed or (CLAUDE_CODE if ref.startswith(f"{CLAUDE_CODE}/") else ""))
+        return normalize_runtime_name(listed or (CLAUDE_CODE if ref.startswith(f"{CLAUDE_CODE}/") else ""))
 
-    def fallbacks(self) -> list[str]:
+    def list_fallbacks(self) -> list[str]:
         """Return the fallbacks of the model that subagents use."""
         paths = (("subagents", "model"), ("model",))
         model = next(
-            filter(None, (agent_settings.agent_setting(self.config, self.agent, *path) for path in paths)), None
+            filter(None, (agent_settings.get_agent_setting(self.config, self.agent, *path) for path in paths)), None
         )
         return [self.resolve_alias(name) for name in get_strings(model, "fallbacks")]
 
@@ -114,7 +114,7 @@ class GatewayFacts:
     def describe_model(self, ref: str) -> ModelFacts:
         provider = ref.partition("/")[0]
         settings = get_dict(self.config, "models", "providers", provider)
-        entry, prices = self._find_in_catalog(ref) | listed_model(settings, ref), self.prices.of(ref) or {}
+        entry, prices = self._find_in_catalog(ref) | find_listed_model(settings, ref), self.prices.look_up(ref) or {}
         try:
             url = urlsplit(get_string(settings, "baseUrl") or LOCAL_SERVERS.get(provider, ""))
             host, port = url.hostname or "", url.port
@@ -122,7 +122,7 @@ class GatewayFacts:
             host, port = "", None
         return ModelFacts(
             context_window=get_count(entry, "contextTokens") or get_count(entry, "contextWindow") or None,
-            local=bool(host) and is_nearby(host),
+            local=bool(host) and is_private_host(host),
             loopback_port=port if is_loopback(host) else None,
             usd_per_million_input=prices.get("input"),
             usd_per_million_cached=prices.get("cacheRead"),
@@ -143,34 +143,36 @@ async def find_agent(connection: Connection, agent: str | None) -> tuple[str, Js
     return agent, agents[agent]
 
 
-async def gather(connection: Connection, agent: str | None) -> GatewayFacts:
-    status = await connection.ask("status")  # First, so that its event-loop delay is not of our own making.
+async def fetch_facts(connection: Connection, agent: str | None) -> GatewayFacts:
+    status = await connection.call_or_empty("status")  # First, so that its event-loop delay is not of our own making.
     agent, entry = await find_agent(connection, agent)
     scope = {"agentId": agent}
     config, listing, skill_status, search, system_info, models, texts = await asyncio.gather(
-        configuration(connection),
-        connection.ask("sessions.list", scope | {"limit": 50}),
-        connection.ask("skills.status", scope),
-        connection.ask("webSearch.status", scope),
-        connection.ask("system.info"),
-        connection.ask("models.list", {"view": "configured"}),
-        prompt_size.workspace_texts(connection, agent),
+        fetch_config(connection),
+        connection.call_or_empty("sessions.list", scope | {"limit": 50}),
+        connection.call_or_empty("skills.status", scope),
+        connection.call_or_empty("webSearch.status", scope),
+        connection.call_or_empty("system.info"),
+        connection.call_or_empty("models.list", {"view": "configured"}),
+        prompt_size.fetch_workspace_texts(connection, agent),
     )
     chats = [key for row in get_dicts(listing, "sessions") if is_chat(key := get_string(row, "key"))]
     # A group chat can have narrower tools than the user's own.
     chat = next((key for key in chats if not re.search(":(group|channel):", key)), "")
     missing_tools, latest, (measured_chat, measured), heartbeat_usage, confirmed = await asyncio.gather(
-        tools_missing(connection, chat),
-        connection.ask("sessions.get", {"key": chat, "limit": 6}) if chat else asyncio.sleep(0, {}),
+        fetch_missing_tools(connection, chat),
+        connection.call_or_empty("sessions.get", {"key": chat, "limit": 6}) if chat else asyncio.sleep(0, {}),
         _fetch_prompt_size(connection, chats[:3]),
-        heartbeat.recent(connection, agent, config, status, get_dicts(listing, "sessions"), time.time() * 1000),
-        confirmed_settings(connection),
+        heartbeat.fetch_heartbeat(
+            connection, agent, config, status, get_dicts(listing, "sessions"), time.time() * 1000
+        ),
+        confirm_settings(connection),
     )
-    skills = {get_string(skill, "name"): prompt_size.skill_text(skill) for skill in visible_skills(skill_status)}
-    file_limit = get_count(agent_settings.agent_setting(config, agent, "bootstrapMaxChars"))
+    skills = {get_string(skill, "name"): prompt_size.format_skill(skill) for skill in list_visible_skills(skill_status)}
+    file_limit = get_count(agent_settings.get_agent_setting(config, agent, "bootstrapMaxChars"))
     defaults, uptime_ms = get_dict(listing, "defaults"), get_number(connection.hello, "snapshot", "uptimeMs")
-    model = primary(entry.get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}"
-    withheld_by_config = tool_policy.withheld(config, agent, model, subagent=False)
+    model = get_primary_model(entry.get("model")) or f"{defaults.get('modelProvider')}/{defaults.get('model')}"
+    withheld_by_config = tool_policy.find_withheld_tools(config, agent, model, subagent=False)
     search_provider = None if "web_search" in withheld_by_config else _detect_search_provider(config, search)
     if search_provider in (None, "auto", "native"):
         missing_tools.discard("web_search")
@@ -180,31 +182,31 @@ async def gather(connection: Connection, agent: str | None) -> GatewayFacts:
         for row in get_dicts(listing, "sessions")
         if row.get("key") in chats and get_count(row, "updatedAt") > active_since
     ]
-    prices = price_book(connection, config, skill_status)
-    prices.learn(decode_messages(get_dicts(latest, "messages")))
+    prices = build_price_book(connection, config, skill_status)
+    prices.add_recorded_prices(decode_messages(get_dicts(latest, "messages")))
     return GatewayFacts(
         release=connection.release,
         uptime_s=None if uptime_ms is None else uptime_ms / 1000,
         agent=agent,
-        runtime=runtime_name(get_string(entry, "agentRuntime", "id")),
+        runtime=normalize_runtime_name(get_string(entry, "agentRuntime", "id")),
         workspace=get_string(entry, "workspace"),
         model=model,
         thinking=get_string(entry, "thinkingDefault") or get_string(defaults, "thinkingDefault") or None,
-        subagent_model=primary(agent_settings.agent_setting(config, agent, "subagents", "model")),
-        subagent_thinking=get_string(agent_settings.agent_setting(config, agent, "subagents", "thinking")) or None,
+        subagent_model=get_primary_model(agent_settings.get_agent_setting(config, agent, "subagents", "model")),
+        subagent_thinking=get_string(agent_settings.get_agent_setting(config, agent, "subagents", "thinking")) or None,
         skills=sorted(skills),
         skills_known=bool(skill_status),
         plugins=_list_enabled(get_dict(config, "plugins", "entries")),
         mcp_servers=_list_enabled(get_dict(config, "mcp", "servers")),
-        compaction=_get_compaction_mode(get_dict(agent_settings.agent_setting(config, agent, "compaction"))),
+        compaction=_get_compaction_mode(get_dict(agent_settings.get_agent_setting(config, agent, "compaction"))),
         search_provider=search_provider,
-        chat_lacks=missing_tools - set(withheld_by_config),
+        chat_missing_tools=missing_tools - set(withheld_by_config),
         last_turn_ended_at=max(
             (get_number(row, "endedAt") or 0 for row in get_dicts(listing, "sessions")), default=None
         ),
         active_chat_tokens=max((get_count(row, "totalTokens") for row in active), default=0),
-        confined=tool_policy.confined_to_workspace(config, agent),
-        prompt=measured or prompt_size.without_session(connection.release, file_limit, texts, skills),
+        is_confined_to_workspace=tool_policy.is_confined_to_workspace(config, agent),
+        prompt=measured or prompt_size.estimate_prompt_size(connection.release, file_limit, texts, skills),
         prompt_session=measured_chat,
         heartbeat=heartbeat_usage,
         confirmed_settings=confirmed,
@@ -219,48 +221,50 @@ async def gather(connection: Connection, agent: str | None) -> GatewayFacts:
     )
 
 
-def visible_skills(status: Json) -> list[Json]:
+def list_visible_skills(status: Json) -> list[Json]:
     return [skill for skill in get_dicts(status, "skills") if skill.get("modelVisible", skill.get("eligible"))]
 
 
-async def confirmed_settings(connection: Connection) -> list[str]:
+async def confirm_settings(connection: Connection) -> list[str]:
     """Ask an untested release which settings it knows. Skip a tested one: the first lookup blocks for up to 2 s."""
-    return [] if connection.release.tested else await known_settings(connection)
+    return [] if connection.release.is_tested else await fetch_known_settings(connection)
 
 
-async def known_settings(connection: Connection) -> list[str]:
-    paths = {name: ".".join(suggestion.setting("x").path) for name, suggestion in KNOBS.items()}
-    return [name for name, path in paths.items() if await connection.ask("config.schema.lookup", {"path": path})]
+async def fetch_known_settings(connection: Connection) -> list[str]:
+    paths = {name: ".".join(suggestion.to_setting("x").path) for name, suggestion in SUGGESTED_SETTINGS.items()}
+    return [
+        name for name, path in paths.items() if await connection.call_or_empty("config.schema.lookup", {"path": path})
+    ]
 
 
-async def configuration(connection: Connection) -> Json:
-    if connection.endpoint.config_is_its_own:  # The call can block a gateway for seconds.
+async def fetch_config(connection: Connection) -> Json:
+    if connection.endpoint.has_own_config:  # The call can block a gateway for seconds.
         return connection.endpoint.config.data
-    answer = await connection.ask("config.get")
+    answer = await connection.call_or_empty("config.get")
     return get_dict(answer, "resolved") or get_dict(answer, "config")
 
 
-def price_book(connection: Connection, config: Json, skill_status: Json) -> PriceBook:
+def build_price_book(connection: Connection, config: Json, skill_status: Json) -> PriceBook:
     user_config = connection.endpoint.config
-    return PriceBook(config, package_root(skill_status, user_config), user_config.where.state)
+    return PriceBook(config, find_package_root(skill_status, user_config), user_config.locations.state)
 
 
-async def tools_missing(connection: Connection, session: str) -> set[str]:
+async def fetch_missing_tools(connection: Connection, session: str) -> set[str]:
     """Return the benchmark's tools that the gateway says the session does not have."""
-    effective = await connection.ask("tools.effective", {"sessionKey": session}) if session else {}
+    effective = await connection.call_or_empty("tools.effective", {"sessionKey": session}) if session else {}
     names = {get_string(tool, "id") for group in get_dicts(effective, "groups") for tool in get_dicts(group, "tools")}
-    return set(tool_policy.NEEDED) - names if names else set()
+    return set(tool_policy.REQUIRED_TOOLS) - names if names else set()
 
 
 async def _fetch_prompt_size(connection: Connection, chats: list[str]) -> tuple[str, prompt_size.PromptSize | None]:
     for key in chats:
-        if found := await prompt_size.of_session(connection, key):
+        if found := await prompt_size.fetch_prompt_size(connection, key):
             return key, found
     return "", None
 
 
 def _list_enabled(entries: Json) -> list[str]:
-    return sorted(name for name, entry in entries.items() if dig(entry, "enabled") is not False)
+    return sorted(name for name, entry in entries.items() if get_nested(entry, "enabled") is not False)
 
 
 def _detect_search_provider(config: Json, status: Json) -> str | None:

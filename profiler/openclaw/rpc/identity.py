@@ -33,7 +33,7 @@ def _base64url(data: bytes) -> str:
 
 
 def _get_devices_dir(endpoint: Endpoint) -> Path:
-    return (endpoint.config.where.home if endpoint.private else paths.state()) / "devices"
+    return (endpoint.config.locations.home if endpoint.is_private else paths.get_state_dir()) / "devices"
 
 
 def _get_token_path(role: Role, endpoint: Endpoint) -> Path:
@@ -50,18 +50,18 @@ class Identity:
         self._key = _load_or_create_key(_get_devices_dir(endpoint) / f"{role.name}.key")
         self._token_path = _get_token_path(role, endpoint)
 
-    def device_token(self) -> Secret | None:
+    def read_device_token(self) -> Secret | None:
         """Return the token from an earlier pairing with this gateway, for when the shared secret cannot be read."""
         if not self._token_path.is_file():
             return None
         return Secret("token", str(self._token_path), reading.read_text(self._token_path).strip())
 
-    def keep_device_token(self, token: str) -> None:
-        known = self.device_token()
+    def save_device_token(self, token: str) -> None:
+        known = self.read_device_token()
         if token and (known is None or known.value != token):
-            writing.replace(self._token_path, token, private=True)
+            writing.write_atomically(self._token_path, token, private=True)
 
-    def connect_params(self, nonce: str, signed_at: int, secret: Secret | None) -> Json:
+    def build_connect_params(self, nonce: str, signed_at: int, secret: Secret | None) -> Json:
         public = self._key.public_key().public_bytes_raw()
         device_id, scopes = hashlib.sha256(public).hexdigest(), self._role.scopes
         token = secret.value if secret and secret.kind == "token" else ""
@@ -92,7 +92,7 @@ class Identity:
 
 def _load_or_create_key(path: Path) -> Ed25519PrivateKey:
     if not path.exists():
-        writing.create(path, Ed25519PrivateKey.generate().private_bytes_raw().hex(), private=True)
+        writing.write_if_new(path, Ed25519PrivateKey.generate().private_bytes_raw().hex(), private=True)
     try:
         return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(reading.read_text(path)))
     except ValueError:

@@ -10,12 +10,14 @@ _TRACE = re.compile(r"\[trace:embedded-run\] [\w -]*stages: runId=([\w:.-]+) [^\
 _STAGE = re.compile(r"([a-z][\w.-]{0,40}):(\d{1,9})ms@(\d{1,9})ms", re.ASCII)
 
 
-async def slowest(connection: Connection) -> dict[str, Stage]:
+async def fetch_slowest_stages(connection: Connection) -> dict[str, Stage]:
     """Return each run's slowest stage, by run id. Nothing else from the log is kept."""
-    return from_lines(get_strings(await connection.ask("logs.tail", {"limit": 5000, "maxBytes": 1_000_000}), "lines"))
+    return parse_slowest_stages(
+        get_strings(await connection.call_or_empty("logs.tail", {"limit": 5000, "maxBytes": 1_000_000}), "lines")
+    )
 
 
-def from_lines(lines: list[str]) -> dict[str, Stage]:
+def parse_slowest_stages(lines: list[str]) -> dict[str, Stage]:
     found: dict[str, Stage] = {}
     for trace in filter(None, map(_TRACE.search, lines)):
         spans = [(name, int(end) - int(ms), int(end)) for name, ms, end in _STAGE.findall(trace[2])]

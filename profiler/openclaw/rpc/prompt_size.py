@@ -39,12 +39,12 @@ class PromptSize:
         """Return the sizes as they would be with these file contents."""
         files, remaining = {}, self.all_files_limit_chars
         for name, text in texts.items():
-            kept = min(length(text), self.file_limit_chars, remaining)
-            files[name], remaining = PromptFile(length(text), kept), remaining - kept
+            kept = min(count_chars(text), self.file_limit_chars, remaining)
+            files[name], remaining = PromptFile(count_chars(text), kept), remaining - kept
         return replace(self, files=files)
 
 
-def length(text: str) -> int:
+def count_chars(text: str) -> int:
     """Count characters as OpenClaw does for a file: in UTF-16 units, without trailing white space."""
     return len(text.rstrip().encode("utf-16-le", errors="replace")) // 2
 
@@ -53,12 +53,12 @@ def _sanitize(server: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "-", server)
 
 
-def mcp_tools(server: str) -> str:
+def build_mcp_tool_pattern(server: str) -> str:
     """Return a pattern that matches all tools of an MCP server."""
     return f"{_sanitize(server)}__*"
 
 
-def mcp_server(tool: str, servers: list[str]) -> str | None:
+def find_mcp_server(tool: str, servers: list[str]) -> str | None:
     """Return a tool's MCP server. OpenClaw names it `server__tool`, with the server sanitised and perhaps shortened."""
     prefix, found, _ = tool.partition("__")
     safe = {_sanitize(name): name for name in servers}
@@ -66,15 +66,15 @@ def mcp_server(tool: str, servers: list[str]) -> str | None:
     return safe.get(prefix) or next(shortened, prefix) if found and prefix else None
 
 
-async def of_session(connection: Connection, key: str) -> PromptSize | None:
+async def fetch_prompt_size(connection: Connection, key: str) -> PromptSize | None:
     """Fetch the sizes, or None until the session has finished a turn. Never call this while a test is being timed."""
-    usage = await connection.ask("sessions.usage", {"key": key, "includeContextWeight": True})
-    return from_report(
+    usage = await connection.call_or_empty("sessions.usage", {"key": key, "includeContextWeight": True})
+    return parse_report(
         next((get_dict(row, "contextWeight") for row in get_dicts(usage, "sessions")), {}), connection.release
     )
 
 
-def from_report(report: Json, release: Release) -> PromptSize | None:
+def parse_report(report: Json, release: Release) -> PromptSize | None:
     if not get_count(report, "systemPrompt", "chars"):
         return None
     raw: Counter[str] = Counter()
@@ -108,12 +108,12 @@ def from_report(report: Json, release: Release) -> PromptSize | None:
     )
 
 
-def skill_text(skill: Json) -> str:
+def format_skill(skill: Json) -> str:
     """Return a skill's entry in the prompt's list of skills, without the XML."""
     return " ".join(get_string(skill, key) for key in ("name", "description", "filePath"))
 
 
-def without_session(
+def estimate_prompt_size(
     release: Release, file_limit_chars: int, texts: dict[str, str], skills: dict[str, str]
 ) -> PromptSize:
     """Estimate the sizes for a gateway on which nobody has chatted yet."""
@@ -125,13 +125,15 @@ def without_session(
     ).with_files(texts)
 
 
-async def workspace_texts(connection: Connection, agent: str) -> dict[str, str]:
+async def fetch_workspace_texts(connection: Connection, agent: str) -> dict[str, str]:
     """The prompt files, to be counted and never stored."""
-    listed = get_dicts(await connection.ask("agents.files.list", {"agentId": agent}), "files")
+    listed = get_dicts(await connection.call_or_empty("agents.files.list", {"agentId": agent}), "files")
     names = [get_string(file, "name") for file in listed if not file.get("missing")]
     if all(file.get("name") != "IDENTITY.md" for file in listed):  # 2026.9.6 sends it, and does not list it.
         names.append("IDENTITY.md")
-    files = await asyncio.gather(*(connection.ask("agents.files.get", {"agentId": agent, "name": n}) for n in names))
+    files = await asyncio.gather(
+        *(connection.call_or_empty("agents.files.get", {"agentId": agent, "name": n}) for n in names)
+    )
     return {
         name: text for name, file in zip(names, files, strict=True) if (text := get_string(file, "file", "content"))
     }

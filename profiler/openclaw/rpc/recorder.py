@@ -7,8 +7,8 @@ from collections.abc import Callable
 from ...core.errors import ClawprofError
 from ...core.json_access import Json
 from ..events.messages import OWN_RUNTIME, decode_messages
-from ..events.missing_events import answered_at
-from ..events.stream import Lifecycle, SessionEvent, decode
+from ..events.missing_events import find_final_reply_time
+from ..events.stream import Lifecycle, SessionEvent, decode_event
 from ..events.trace import Trace
 from ..events.turn_builder import Observation, build_turn
 from . import transcripts
@@ -44,16 +44,16 @@ class Recorder:
         self._saw_other_activity, self._error = False, None
         return trace
 
-    def watched(self, key: str) -> Trace | None:
+    def get_trace(self, key: str) -> Trace | None:
         return self._traces.get(key)
 
-    def give_up(self, error: ClawprofError) -> None:
+    def fail_wait(self, error: ClawprofError) -> None:
         """End the wait for the watched turn with this error."""
         self._error = error
         self.wake()
 
     def _on_event(self, event: str, payload: Json) -> None:
-        session_event = decode(event, payload)
+        session_event = decode_event(event, payload)
         for listener in self.listeners:
             listener(session_event)
         if trace := self._traces.get(session_event.session):
@@ -67,7 +67,7 @@ class Recorder:
         if self._changed and not self._changed.done():
             self._changed.set_result(None)
 
-    async def finish(self, trace: Trace, timeout_s: float, failure: Callable[[], str] = str) -> Observation:
+    async def wait_for_turn(self, trace: Trace, timeout_s: float, failure: Callable[[], str] = str) -> Observation:
         """Wait for the end of a watched run. `failure` reports one that was refused without any event."""
         began = time.monotonic()
         try:
@@ -75,10 +75,10 @@ class Recorder:
         finally:
             del self._traces[trace.key]
         gave_up_after_ms = None if ended else (time.monotonic() - began) * 1000
-        finished = trace.ending is not None and trace.ending.phase == "end"
+        finished = trace.end_event is not None and trace.end_event.phase == "end"
         saw_other_activity = self._saw_other_activity
-        stored = await transcripts.stored_rows(self.connection, trace.key, needed=finished)
-        transcript = await transcripts.complete(self.connection, trace.key, stored, self._runtime)
+        stored = await transcripts.fetch_rows(self.connection, trace.key, needed=finished)
+        transcript = await transcripts.load_transcript(self.connection, trace.key, stored, self._runtime)
         self.runtime_sessions |= transcript.log.sessions
         observation = build_turn(
             trace, transcript, self._count_tokens, gave_up_after_ms=gave_up_after_ms, failure=failure()
@@ -89,18 +89,20 @@ class Recorder:
 
     async def _wait_for_end(self, trace: Trace, deadline: float, failure: Callable[[], str]) -> bool:
         was_answered = False
-        while not failure() and (trace.ending is None or trace.may_fall_back):
+        while not failure() and (trace.end_event is None or trace.may_fall_back):
             if self._error:
                 raise self._error
             self._changed = asyncio.get_running_loop().create_future()
-            latest_before = trace.latest
+            latest_before = trace.latest_at
             wait_s = _FALLBACK_GRACE_S if trace.may_fall_back else min(deadline - time.monotonic(), _SILENCE_S)
-            if await self.connection.until(self._changed, wait_s):
+            if await self.connection.wait_for(self._changed, wait_s):
                 continue
-            if trace.ending or time.monotonic() >= deadline:
-                return trace.ending is not None
-            stored = await transcripts.stored_rows(self.connection, trace.key) if trace.latest == latest_before else []
-            answered = answered_at(trace, decode_messages(stored))
+            if trace.end_event or time.monotonic() >= deadline:
+                return trace.end_event is not None
+            stored = (
+                await transcripts.fetch_rows(self.connection, trace.key) if trace.latest_at == latest_before else []
+            )
+            answered = find_final_reply_time(trace, decode_messages(stored))
             if answered and was_answered:  # The final event was lost.
                 break
             was_answered = bool(answered)

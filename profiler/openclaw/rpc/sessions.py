@@ -8,19 +8,19 @@ from contextlib import suppress
 from ...core.errors import BadInput, ClawprofError
 from ...core.json_access import Json, get_dict, get_dicts, get_number, get_string
 from ...core.turn import ModelCall, Turn
-from ..events.messages import model_ref
+from ..events.messages import get_model_ref
 from ..events.trace import Trace
 from ..events.turn_builder import Observation
 from .client import Connection, RpcError
 from .recorder import Recorder
-from .turn_request import LABEL_PREFIX, OWN_LABEL, TurnRequest
+from .turn_request import BENCHMARK_LABEL, LABEL_PREFIX, TurnRequest
 
 _BAD_OVERRIDE = re.compile(r"thinking level|unknown model|model override", re.IGNORECASE)
 # After its last event, a turn still writes to its transcript and stores its session.
 _SETTLE_S = 10
 
 
-async def abort(connection: Connection, key: str) -> None:
+async def abort_session(connection: Connection, key: str) -> None:
     await connection.call("sessions.abort", {"key": key}, timeout_s=15)
 
 
@@ -36,8 +36,8 @@ class Sessions:
         if request.bare and self._connection.release.hides_bare_runs:
             return await self._run_without_events(request, trace.key)
         if request.follows:
-            await self._connection.settle(_SETTLE_S)
-            trace = Trace(self._last_chat.key, since=self._last_chat.latest or 0)
+            await self._connection.wait_for_turns(_SETTLE_S)
+            trace = Trace(self._last_chat.key, since=self._last_chat.latest_at or 0)
         if request.ordinary:
             self._last_chat = trace
         return await self._run_watched(request, self._recorder.watch(trace))
@@ -46,7 +46,9 @@ class Sessions:
         """Run a turn that sends no events. Only its start and end are known, so the call includes OpenClaw's time."""
         run_id, timeout_s = str(uuid.uuid4()), request.timeout_s
         answer: Json = {}
-        await self._connection.call("agent", request.agent_params() | {"sessionKey": key, "idempotencyKey": run_id})
+        await self._connection.call(
+            "agent", request.build_agent_params() | {"sessionKey": key, "idempotencyKey": run_id}
+        )
         try:
             wait = {"runId": run_id, "timeoutMs": round(timeout_s * 1000)}
             answer = await self._connection.call("agent.wait", wait, timeout_s + 60)
@@ -60,7 +62,7 @@ class Sessions:
         if answer.get("status") != "ok" or started is None or ended is None:
             return Observation(Turn(outcome="error", error="other", end_ms=(ended or 0) - (started or ended or 0)))
         call = ModelCall(
-            model=model_ref(get_dict(answer, "terminalReceipt", "effective")), start_ms=0, end_ms=ended - started
+            model=get_model_ref(get_dict(answer, "terminalReceipt", "effective")), start_ms=0, end_ms=ended - started
         )
         return Observation(Turn(outcome="ok", end_ms=call.end_ms, calls=[call], marks=["unsplit"]))
 
@@ -70,11 +72,13 @@ class Sessions:
         failures: list[str] = []
         watcher, has_override = None, request.model or request.thinking
         try:
-            await self._connection.call("agent", request.agent_params() | {"sessionKey": key, "idempotencyKey": run_id})
+            await self._connection.call(
+                "agent", request.build_agent_params() | {"sessionKey": key, "idempotencyKey": run_id}
+            )
             watcher = asyncio.create_task(self._watch_for_failure(run_id, request.timeout_s, failures))
-            observation = await self._recorder.finish(trace, request.timeout_s, lambda: "".join(failures))
+            observation = await self._recorder.wait_for_turn(trace, request.timeout_s, lambda: "".join(failures))
             # OpenClaw accepts any model or level, and refuses a wrong one only as the run begins.
-            error_text = "".join(failures) or (trace.ending.error if trace.ending else "")
+            error_text = "".join(failures) or (trace.end_event.error if trace.end_event else "")
             if has_override and not observation.turn.calls and _BAD_OVERRIDE.search(error_text):
                 raise BadInput("turn_refused", reason=error_text[:300])
             return observation
@@ -85,9 +89,9 @@ class Sessions:
         finally:
             if watcher:
                 watcher.cancel()
-            if trace.ending is None:
+            if trace.end_event is None:
                 with suppress(ClawprofError):
-                    await abort(self._connection, key)
+                    await abort_session(self._connection, key)
 
     async def _watch_for_failure(self, run_id: str, timeout_s: float, failures: list[str]) -> None:
         """Record a run's failure, since a run that fails before its first model call may send no event at all."""
@@ -103,12 +107,14 @@ class Sessions:
         # Archiving takes 2026.9.6 a second for each session, and only moves the transcript into a file.
         archive = not self._connection.release.stores_in_sqlite
         try:
-            await self._connection.settle(_SETTLE_S)  # Otherwise the last turn would recreate its deleted session.
+            await self._connection.wait_for_turns(
+                _SETTLE_S
+            )  # Otherwise the last turn would recreate its deleted session.
             listed = await self._connection.call("sessions.list", {"search": LABEL_PREFIX, "limit": 200}, 20)
             own_keys = {
                 get_string(row, "key")
                 for row in get_dicts(listed, "sessions")
-                if OWN_LABEL.fullmatch(get_string(row, "label"))
+                if BENCHMARK_LABEL.fullmatch(get_string(row, "label"))
             }
             outcomes = await asyncio.gather(
                 *(

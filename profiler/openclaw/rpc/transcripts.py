@@ -2,7 +2,7 @@
 
 from ...core.json_access import Json, get_dicts
 from ..events import claude_log
-from ..events.adapters import adapter_for
+from ..events.adapters import choose_adapter
 from ..events.messages import CLAUDE_CODE, decode_messages
 from ..events.turn_builder import Transcript
 from .client import Connection
@@ -11,24 +11,24 @@ _MAX_MESSAGES = 20_000
 _MAX_HISTORY_MESSAGES = 1000
 
 
-async def stored_rows(connection: Connection, key: str, *, needed: bool = False) -> list[Json]:
+async def fetch_rows(connection: Connection, key: str, *, needed: bool = False) -> list[Json]:
     """Fetch a session's messages. A turn that failed early may have none, so a refusal raises only if `needed`.
 
     For a turn that finished, a refusal is not the model's fault, and must not look like an empty reply.
     """
-    request = connection.call if needed else connection.ask
+    request = connection.call if needed else connection.call_or_empty
     return get_dicts(await request("sessions.get", {"key": key, "limit": _MAX_MESSAGES}), "messages")
 
 
-async def complete(connection: Connection, key: str, stored: list[Json], runtime: str) -> Transcript:
+async def load_transcript(connection: Connection, key: str, stored: list[Json], runtime: str) -> Transcript:
     """Build the transcript, adding Claude Code's log where it ran the turn.
 
     Only the chat history names Claude Code's session. It also has the tool calls, in case the log cannot be read.
     """
-    if adapter_for(decode_messages(stored), runtime).name != CLAUDE_CODE:
+    if choose_adapter(decode_messages(stored), runtime).name != CLAUDE_CODE:
         return Transcript(stored, connection.release, runtime)
     history = get_dicts(
-        await connection.ask("chat.history", {"sessionKey": key, "limit": _MAX_HISTORY_MESSAGES}), "messages"
+        await connection.call_or_empty("chat.history", {"sessionKey": key, "limit": _MAX_HISTORY_MESSAGES}), "messages"
     )
     messages = decode_messages(history)
     log = claude_log.read({m.runtime_session for m in messages} - {""}, connection.endpoint.config.env)

@@ -4,7 +4,7 @@ import asyncio
 from typing import Protocol
 
 from ...core.errors import ClawprofError
-from ..events.live_usage import live_usage
+from ..events.live_usage import estimate_live_usage
 from ..events.stream import SessionEvent, ToolEnded, ToolEvent
 from ..events.trace import Trace
 from .recorder import Recorder
@@ -14,7 +14,7 @@ _RESERVED_REQUESTS = 2
 
 
 class Stopper(Protocol):
-    def get_ready(self) -> None:
+    def prepare_to_stop(self) -> None:
         """Prepare to stop a turn soon."""
 
     async def stop_turn(self, key: str) -> None: ...
@@ -28,7 +28,7 @@ class TurnGuard:
         self._allowance, self._first_prompt_tokens = allowance, first_prompt_tokens
         self._traces: dict[str, Trace] = {}
         self._stops: dict[str, asyncio.Task[None]] = {}
-        self.tripped = False
+        self.limit_reached = False
 
     async def __aenter__(self) -> "TurnGuard":
         self._recorder.listeners.append(self._on_session_event)
@@ -42,10 +42,10 @@ class TurnGuard:
 
     @property
     def tokens(self) -> int:
-        return sum(live_usage(trace, self._first_prompt_tokens).tokens for trace in self._traces.values())
+        return sum(estimate_live_usage(trace, self._first_prompt_tokens).tokens for trace in self._traces.values())
 
     def _on_session_event(self, session_event: SessionEvent) -> None:
-        if not (trace := self._recorder.watched(session_event.session) or self._traces.get(session_event.session)):
+        if not (trace := self._recorder.get_trace(session_event.session) or self._traces.get(session_event.session)):
             return
         self._traces[trace.key] = trace
         trace.add(event := session_event.event)
@@ -55,20 +55,22 @@ class TurnGuard:
             self._check(trace)
 
     def _check(self, trace: Trace) -> None:
-        projected = self.tokens + _RESERVED_REQUESTS * live_usage(trace, self._first_prompt_tokens).next_prompt_tokens
+        projected = (
+            self.tokens + _RESERVED_REQUESTS * estimate_live_usage(trace, self._first_prompt_tokens).next_prompt_tokens
+        )
         if projected > self._allowance * 0.6:
-            self._stopper.get_ready()
+            self._stopper.prepare_to_stop()
         if projected > self._allowance:
-            self.tripped = True
+            self.limit_reached = True
             self._stop_all()
 
     def _stop_all(self) -> None:
         for key, trace in self._traces.items():
-            if trace.ending is None and (key not in self._stops or self._stops[key].done()):
+            if trace.end_event is None and (key not in self._stops or self._stops[key].done()):
                 self._stops[key] = asyncio.create_task(self._stop(key))
 
     async def _stop(self, key: str) -> None:
         try:
             await self._stopper.stop_turn(key)
         except ClawprofError as error:
-            self._recorder.give_up(error)
+            self._recorder.fail_wait(error)

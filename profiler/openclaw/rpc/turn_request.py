@@ -9,10 +9,10 @@ from ..releases import Release
 
 # Every session that the benchmark makes has this label. It is the only way to recognise leftover ones.
 LABEL_PREFIX = "clawprof-"
-OWN_LABEL = re.compile(rf"{LABEL_PREFIX}[0-9a-f]{{8}}-r\d+-[a-z0-9-]+")
+BENCHMARK_LABEL = re.compile(rf"{LABEL_PREFIX}[0-9a-f]{{8}}-r\d+-[a-z0-9-]+")
 
 
-def label(run_id: str, round_number: int, name: str) -> str:
+def make_label(run_id: str, round_number: int, name: str) -> str:
     return f"{LABEL_PREFIX}{run_id}-r{round_number}-{name}"
 
 
@@ -29,18 +29,18 @@ class TurnRequest:
     model: str | None = None
     thinking: str | None = None
 
-    def spawn_arguments(self, release: Release) -> Json:
+    def build_spawn_arguments(self, release: Release) -> Json:
         """Return the arguments for the `sessions_spawn` tool."""
         optional = {"lightContext": self.light, "agentId": self.agent, "model": self.model, "thinking": self.thinking}
         arguments: Json = {"task": self.task, "label": self.label} | {k: v for k, v in optional.items() if v}
         if release.spawn_has_timeout:
             # So that the turn ends even where the recorder has died.
             arguments["runTimeoutSeconds"] = math.ceil(self.timeout_s) + 1
-        if release.spawns_quietly:
+        if release.can_spawn_quietly:
             arguments["expectsCompletionMessage"] = False
         return arguments
 
-    def agent_params(self) -> Json:
+    def build_agent_params(self) -> Json:
         """Return the parameters for the gateway's `agent` call."""
         optional = {
             "lane": None if self.ordinary else "subagent",

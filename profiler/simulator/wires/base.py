@@ -9,7 +9,7 @@ from ..behaviour import Behaviour, SimulatedUsage
 from ..chat import Reply
 from ..generation import GeneratedToolCall, Token
 
-BROKE_OFF = "The server had an error while processing your request."
+MID_STREAM_ERROR = "The server had an error while processing your request."
 
 
 class Wire(ABC):
@@ -17,7 +17,7 @@ class Wire(ABC):
 
     content_type = "text/event-stream"
     # Whether the response's headers are sent before the model has read the prompt.
-    answers_at_once = False
+    sends_headers_early = False
 
     def __init__(self, model: str, behaviour: Behaviour) -> None:
         self.model, self.behaviour = model, behaviour
@@ -27,19 +27,19 @@ class Wire(ABC):
 
     @staticmethod
     @abstractmethod
-    def read(body: Json) -> Json:
+    def parse_request(body: Json) -> Json:
         """Return the request's messages and tools, in the form of chat completions."""
 
     @staticmethod
     @abstractmethod
-    def error(reply: Reply) -> Json:
+    def build_error_body(reply: Reply) -> Json:
         """Return the body of a response that is not a 200."""
 
-    def whole(self, reply: Reply, usage: SimulatedUsage) -> Json | None:
+    def build_full_response(self, reply: Reply, usage: SimulatedUsage) -> Json | None:
         """Return the body for a request that does not ask for a stream, or None if this API only streams here."""
         return None
 
-    def opening(self, usage: SimulatedUsage | None) -> bytes:
+    def start_stream(self, usage: SimulatedUsage | None) -> bytes:
         return b""
 
     def write(self, token: Token) -> bytes:
@@ -48,7 +48,7 @@ class Wire(ABC):
         if not self._block or (token.kind, token.tool) != (self._block[0].kind, self._block[0].tool):
             frames = self.flush() + self.open_block(token)
         self._block.append(token)
-        return frames + (self.delta(token) if token.text else b"")
+        return frames + (self.encode_delta(token) if token.text else b"")
 
     def flush(self) -> bytes:
         block, self._block = self._block, []
@@ -63,30 +63,30 @@ class Wire(ABC):
         return b""
 
     @abstractmethod
-    def delta(self, token: Token) -> bytes: ...
+    def encode_delta(self, token: Token) -> bytes: ...
 
     def close_block(self, first: Token, text: str) -> bytes:
         return b""
 
     @abstractmethod
-    def ending(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes: ...
+    def end_stream(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes: ...
 
 
 def new_id(prefix: str) -> str:
     return f"{prefix}_{secrets.token_hex(8)}"
 
 
-def data_event(payload: Json) -> bytes:
+def encode_data_event(payload: Json) -> bytes:
     return f"data: {json.dumps(payload)}\n\n".encode()
 
 
-def named_event(name: str, **payload: object) -> bytes:
-    return f"event: {name}\n".encode() + data_event({"type": name, **payload})
+def encode_named_event(name: str, **payload: object) -> bytes:
+    return f"event: {name}\n".encode() + encode_data_event({"type": name, **payload})
 
 
-def chat_tool(name: str, description: object, parameters: object) -> Json:
+def build_chat_tool(name: str, description: object, parameters: object) -> Json:
     return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
 
 
-def chat_tool_call(tool: GeneratedToolCall) -> Json:
+def build_chat_tool_call(tool: GeneratedToolCall) -> Json:
     return {"id": tool.id, "type": "function", "function": {"name": tool.name, "arguments": tool.text}}

@@ -6,7 +6,7 @@ from ...core.json_access import Json, get_dict, get_dicts, get_string
 from ..behaviour import SimulatedUsage
 from ..chat import Reply
 from ..generation import GeneratedToolCall, Token
-from .base import BROKE_OFF, Wire, chat_tool, chat_tool_call, data_event
+from .base import MID_STREAM_ERROR, Wire, build_chat_tool, build_chat_tool_call, encode_data_event
 
 _STATUSES = {
     400: "INVALID_ARGUMENT",
@@ -25,7 +25,7 @@ def _convert_turn(turn: Json, role: str) -> list[Json]:
     results = [{"role": "tool", "content": get_string(answer, "output") or json.dumps(answer)} for answer in answers]
     function_calls = [part["functionCall"] for part in parts if "functionCall" in part]
     calls = [
-        chat_tool_call(GeneratedToolCall(call["name"], get_dict(call, "args"), get_string(call, "id")))
+        build_chat_tool_call(GeneratedToolCall(call["name"], get_dict(call, "args"), get_string(call, "id")))
         for call in function_calls
     ]
     text = "".join(get_string(part, "text") for part in parts if not part.get("thought"))
@@ -34,26 +34,26 @@ def _convert_turn(turn: Json, role: str) -> list[Json]:
 
 class Gemini(Wire):
     @staticmethod
-    def read(body: Json) -> Json:
+    def parse_request(body: Json) -> Json:
         messages = _convert_turn(get_dict(body, "systemInstruction"), "system")
         for turn in get_dicts(body, "contents"):
             messages += _convert_turn(turn, "assistant" if turn.get("role") == "model" else "user")
         declared = [tool for group in get_dicts(body, "tools") for tool in get_dicts(group, "functionDeclarations")]
         schemas = (tool.get("parametersJsonSchema") or tool.get("parameters") for tool in declared)
-        tools = [chat_tool(t["name"], t.get("description"), s) for t, s in zip(declared, schemas, strict=True)]
+        tools = [build_chat_tool(t["name"], t.get("description"), s) for t, s in zip(declared, schemas, strict=True)]
         return {"messages": messages, "tools": tools}
 
     @staticmethod
-    def error(reply: Reply) -> Json:
+    def build_error_body(reply: Reply) -> Json:
         status = reply.error_code or _STATUSES.get(reply.status, "INTERNAL")
         return {"error": {"code": reply.status, "message": reply.text or "Simulated failure", "status": status}}
 
     def _chunk(self, part: Json, usage: Json | None = None, **candidate: str) -> bytes:
         candidates = [{"content": {"role": "model", "parts": [part]}, "index": 0, **candidate}]
         counts = {"usageMetadata": usage} if usage else {}
-        return data_event({"candidates": candidates, "modelVersion": self.model, **counts})
+        return encode_data_event({"candidates": candidates, "modelVersion": self.model, **counts})
 
-    def delta(self, token: Token) -> bytes:
+    def encode_delta(self, token: Token) -> bytes:
         if token.tool:
             return b""
         return self._chunk({"text": token.text} | ({"thought": True} if token.kind == "reasoning" else {}))
@@ -64,7 +64,7 @@ class Gemini(Wire):
         call = {"name": first.tool.name, "args": first.tool.arguments}
         return self._chunk({"functionCall": call, "thoughtSignature": "c2ltdWxhdGVk"})
 
-    def ending(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes:
+    def end_stream(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes:
         counts = None
         if usage:
             counts = {
@@ -75,5 +75,7 @@ class Gemini(Wire):
                 "totalTokenCount": usage.prompt + usage.output,
             }
         if broke_off:
-            return self._chunk({"text": ""}, counts) + data_event(self.error(Reply(BROKE_OFF, status=500)))
+            return self._chunk({"text": ""}, counts) + encode_data_event(
+                self.build_error_body(Reply(MID_STREAM_ERROR, status=500))
+            )
         return self._chunk({"text": ""}, counts, finishReason="STOP")

@@ -4,9 +4,9 @@ import time
 
 from ...core.json_access import Json, get_dicts, get_string
 from ..behaviour import Behaviour, SimulatedUsage
-from ..chat import Reply, content
+from ..chat import Reply, get_message_text
 from ..generation import GeneratedToolCall, Token
-from .base import BROKE_OFF, Wire, chat_tool, chat_tool_call, named_event, new_id
+from .base import MID_STREAM_ERROR, Wire, build_chat_tool, build_chat_tool_call, encode_named_event, new_id
 from .completions import Completions
 
 
@@ -16,10 +16,10 @@ def _convert_item(item: Json) -> Json | None:
         tool = GeneratedToolCall(
             item["name"], get_string(item, "arguments") or get_string(item, "input"), item["call_id"]
         )
-        return {"role": "assistant", "tool_calls": [chat_tool_call(tool)]}
+        return {"role": "assistant", "tool_calls": [build_chat_tool_call(tool)]}
     if kind in ("function_call_output", "custom_tool_call_output"):
-        return {"role": "tool", "content": content({"content": item["output"]})}
-    return {"role": item["role"], "content": content(item)} if kind == "message" else None
+        return {"role": "tool", "content": get_message_text({"content": item["output"]})}
+    return {"role": item["role"], "content": get_message_text(item)} if kind == "message" else None
 
 
 def _flatten_tools(container: Json) -> list[Json]:
@@ -28,7 +28,7 @@ def _flatten_tools(container: Json) -> list[Json]:
 
 
 class Responses(Wire):
-    answers_at_once = True
+    sends_headers_early = True
 
     def __init__(self, model: str, behaviour: Behaviour) -> None:
         super().__init__(model, behaviour)
@@ -38,28 +38,28 @@ class Responses(Wire):
         self._summary_begun = False
 
     @staticmethod
-    def read(body: Json) -> Json:
+    def parse_request(body: Json) -> Json:
         items = get_dicts(body, "input") or [{"role": "user", "content": get_string(body, "input")}]
         tools = [tool for container in (body, *items) for tool in _flatten_tools(container)]
         system = [{"role": "system", "content": body["instructions"]}] if body.get("instructions") else []
         return {
             "messages": system + [message for item in items if (message := _convert_item(item))],
-            "tools": [chat_tool(get_string(t, "name"), t.get("description"), t.get("parameters")) for t in tools],
+            "tools": [build_chat_tool(get_string(t, "name"), t.get("description"), t.get("parameters")) for t in tools],
             "free_form_exec": any((tool.get("type"), tool.get("name")) == ("custom", "exec") for tool in tools),
         }
 
     @staticmethod
-    def error(reply: Reply) -> Json:
-        return Completions.error(reply)
+    def build_error_body(reply: Reply) -> Json:
+        return Completions.build_error_body(reply)
 
     def _event(self, name: str, **payload: object) -> bytes:
         self._sequence_number += 1
-        return named_event(f"response.{name}", sequence_number=self._sequence_number, **payload)
+        return encode_named_event(f"response.{name}", sequence_number=self._sequence_number, **payload)
 
     def _item_event(self, name: str, **payload: object) -> bytes:
         return self._event(name, item_id=self._items[-1]["id"], output_index=self.blocks_closed, **payload)
 
-    def opening(self, usage: SimulatedUsage | None) -> bytes:
+    def start_stream(self, usage: SimulatedUsage | None) -> bytes:
         response = self._head | {"status": "in_progress", "output": []}
         return self._event("created", response=response) + self._event("in_progress", response=response)
 
@@ -79,7 +79,7 @@ class Responses(Wire):
             frames += self._item_event("content_part.added", content_index=0, part=_output_text(""))
         return frames
 
-    def delta(self, token: Token) -> bytes:
+    def encode_delta(self, token: Token) -> bytes:
         if token.tool:
             name = "custom_tool_call_input" if "input" in self._items[-1] else "function_call_arguments"
             return self._item_event(f"{name}.delta", delta=token.text)
@@ -110,10 +110,10 @@ class Responses(Wire):
         item |= {"encrypted_content": "c2ltdWxhdGVk"} if first.kind == "reasoning" else {"status": "completed"}
         return frames + self._event("output_item.done", output_index=self.blocks_closed, item=item)
 
-    def ending(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes:
+    def end_stream(self, usage: SimulatedUsage | None, broke_off: bool) -> bytes:
         response = self._head | {"output": self._items, "usage": self._format_usage(usage) if usage else None}
         if broke_off:
-            failure = {"code": "server_error", "message": BROKE_OFF}
+            failure = {"code": "server_error", "message": MID_STREAM_ERROR}
             return self._event("failed", response=response | {"status": "failed", "error": failure})
         return self._event("completed", response=response | {"status": "completed"})
 

@@ -4,7 +4,7 @@ from ...openclaw.config.suggested_settings import SettingSuggester
 from ...openclaw.releases import Release
 from ..results.schema import Result
 from . import provider_faults, slow_gateway, slow_model, token_use
-from .finding import Diagnosis, ranked
+from .finding import Diagnosis, build_diagnosis
 from .timing import Timing
 
 
@@ -14,11 +14,11 @@ def diagnose(result: Result) -> Diagnosis:
         return Diagnosis([], [])
     suggester = SettingSuggester(Release(str(result.system.openclaw_version)), tuple(result.setup.confirmed_settings))
     timing = Timing(result)
-    return ranked(
+    return build_diagnosis(
         [
-            *provider_faults.findings(timing),
-            *slow_gateway.findings(timing, suggester),
-            *slow_model.findings(timing, suggester),
-            *token_use.findings(result, suggester),
+            *provider_faults.diagnose_provider(timing),
+            *slow_gateway.diagnose_gateway(timing, suggester),
+            *slow_model.diagnose_model(timing, suggester),
+            *token_use.diagnose_token_use(result, suggester),
         ]
     )

@@ -13,7 +13,7 @@ class TextRef:
     values: dict[str, object] = field(default_factory=dict)
 
 
-def line(key: str, /, **values: object) -> TextRef:
+def text_ref(key: str, /, **values: object) -> TextRef:
     return TextRef(key, values)
 
 
@@ -25,20 +25,20 @@ class Finding:
     # The time that it takes in a round of six tests, or the tokens that it takes.
     seconds: float | None = None
     tokens: int | None = None
-    per: str = ""  # `once` or `chat_turn`, if the seconds are not per round.
+    seconds_per: str = ""  # `once` or `chat_turn`, if the seconds are not per round.
     # Whether to list it first, because it casts doubt on the other figures.
-    first: bool = False
+    is_urgent: bool = False
     settings: list[Setting] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     findings: list[Finding]
-    cleared: list[TextRef]
+    ruled_out: list[TextRef]
 
 
-def ranked(items: list[Finding | TextRef]) -> Diagnosis:
+def build_diagnosis(items: list[Finding | TextRef]) -> Diagnosis:
     """Sort the findings: first those that spoil the measurement, then by the seconds and the tokens that they cost."""
     findings = [item for item in items if isinstance(item, Finding)]
-    findings.sort(key=lambda finding: (not finding.first, -(finding.seconds or 0), -(finding.tokens or 0)))
+    findings.sort(key=lambda finding: (not finding.is_urgent, -(finding.seconds or 0), -(finding.tokens or 0)))
     return Diagnosis(findings, [item for item in items if isinstance(item, TextRef)])

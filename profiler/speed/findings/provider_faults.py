@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...core.turn import ModelCall
 from ..results.schema import Result
-from .finding import Finding, TextRef, line
+from .finding import Finding, TextRef, text_ref
 from .timing import Timing
 
 # Failures that cost less than this per round are not reported.
@@ -13,54 +13,54 @@ RETRY_MS = 1000
 _ERRORS_WITH_ADVICE = {"billing", "auth", "rate_limit", "bad_request", "context_overflow", "unknown"}
 
 
-def findings(timing: Timing) -> Iterator[Finding | TextRef]:
+def diagnose_provider(timing: Timing) -> Iterator[Finding | TextRef]:
     yield from _diagnose_failed_calls(timing)
     yield from _diagnose_prompt_count(timing.result)
     overcounted = [c for c in timing.calls if (c.reported_output_tokens or 0) > (c.output_tokens or 0)]
     undercounted = [c for c in timing.calls if 0 < (c.reported_output_tokens or 0) < (c.output_tokens or 0)]
     if wrong := overcounted or (undercounted if len(undercounted) > len(timing.calls) / 3 else []):
         reported, own = sum(c.reported_output_tokens or 0 for c in wrong), sum(c.output_tokens or 0 for c in wrong)
-        evidence = line("output_high" if overcounted else "output_low", reported_tokens=reported, own_tokens=own)
-        yield Finding("wrong_counts", [evidence], [line("check_bill")], first=True)
+        evidence = text_ref("output_high" if overcounted else "output_low", reported_tokens=reported, own_tokens=own)
+        yield Finding("wrong_counts", [evidence], [text_ref("check_bill")], is_urgent=True)
 
 
-def failure_lines(failed: Counter[tuple[str, int | None]]) -> tuple[list[TextRef], TextRef]:
+def describe_failures(failed: Counter[tuple[str, int | None]]) -> tuple[list[TextRef], TextRef]:
     """Return evidence and advice for failed calls, given their counts by kind of error and HTTP status."""
     evidence = [
-        line(f"error_{kind}", count=count, status=f" (HTTP {status})" if status else "")
+        text_ref(f"error_{kind}", count=count, status=f" (HTTP {status})" if status else "")
         for (kind, status), count in failed.most_common(3)
         if kind != "other"
     ]
     commonest = failed.most_common(1)[0][0][0] if failed else "other"
-    return evidence, line(f"fix_{commonest}" if commonest in _ERRORS_WITH_ADVICE else "fix_provider")
+    return evidence, text_ref(f"fix_{commonest}" if commonest in _ERRORS_WITH_ADVICE else "fix_provider")
 
 
-def tally(calls: list[ModelCall]) -> Counter[tuple[str, int | None]]:
+def count_errors(calls: list[ModelCall]) -> Counter[tuple[str, int | None]]:
     return Counter((call.error or "other", call.http_status) for call in calls)
 
 
 def _diagnose_failed_calls(timing: Timing) -> Iterator[Finding]:
-    result, lost_ms = timing.result, timing.split["retry"]
-    turns = [sample.turn for sample in result.samples if sample.turn and sample.turn.answered]
+    result, lost_ms = timing.result, timing.ms_by_phase["retry"]
+    turns = [sample.turn for sample in result.samples if sample.turn and sample.turn.answered_calls]
     replaced = [
-        (call, turn.answered[-1].model)
+        (call, turn.answered_calls[-1].model)
         for turn in turns
         for call in turn.calls
-        if call.failed and call.model and call.model != turn.answered[-1].model
+        if call.failed and call.model and call.model != turn.answered_calls[-1].model
     ]
     fallbacks = result.setup.fallbacks if result.setup else []
     answering = Counter(call.model for call in timing.calls if call.model in fallbacks).most_common(1)
     if replaced or (answering and result.model.requested):
         # OpenClaw skips a model that has failed recently, so there may be no failed call to see.
         primary = replaced[0][0].model if replaced else result.model.requested
-        evidence, advice = failure_lines(tally([call for call, _ in replaced]))
-        summary = line("failing_primary", primary=primary, fallback=replaced[0][1] if replaced else answering[0][0])
-        evidence += [line("lost", lost_ms=lost_ms)] if lost_ms else []
-        yield Finding("failing_primary", [summary, *evidence], [advice], seconds=lost_ms / 1000 or None, first=True)
+        evidence, advice = describe_failures(count_errors([call for call, _ in replaced]))
+        summary = text_ref("failing_primary", primary=primary, fallback=replaced[0][1] if replaced else answering[0][0])
+        evidence += [text_ref("lost", lost_ms=lost_ms)] if lost_ms else []
+        yield Finding("failing_primary", [summary, *evidence], [advice], seconds=lost_ms / 1000 or None, is_urgent=True)
     elif lost_ms >= RETRY_MS:
         failed = [call for turn in timing.turns for call in turn.calls if call.failed]
-        evidence, advice = failure_lines(tally(failed))
-        summary = line("retries", count=len(failed), model=result.model.name)
+        evidence, advice = describe_failures(count_errors(failed))
+        summary = text_ref("retries", count=len(failed), model=result.model.name)
         yield Finding("retries", [summary, *evidence], [advice], seconds=lost_ms / 1000)
 
 
@@ -69,10 +69,12 @@ def _diagnose_prompt_count(result: Result) -> Iterator[Finding]:
     if not (breakdown and breakdown.fault):
         return
     own = breakdown.own_count if breakdown.fault == "unexplained" else breakdown.total_tokens
-    evidence = [line(f"prompt_{breakdown.fault}", reported_tokens=breakdown.reported_tokens, own_tokens=own)]
+    evidence = [text_ref(f"prompt_{breakdown.fault}", reported_tokens=breakdown.reported_tokens, own_tokens=own)]
     if breakdown.fault == "cut":
-        yield Finding("prompt_cut", evidence, [line("larger_window", least_tokens=round(own * 1.5, -3))], first=True)
+        yield Finding(
+            "prompt_cut", evidence, [text_ref("larger_window", least_tokens=round(own * 1.5, -3))], is_urgent=True
+        )
     elif breakdown.fault == "unexplained":
-        yield Finding("unexplained_prompt", evidence, [line("find_addition")], tokens=breakdown.total_tokens - own)
+        yield Finding("unexplained_prompt", evidence, [text_ref("find_addition")], tokens=breakdown.total_tokens - own)
     else:
-        yield Finding("wrong_counts", evidence, [line("check_bill")], first=True)
+        yield Finding("wrong_counts", evidence, [text_ref("check_bill")], is_urgent=True)

@@ -34,7 +34,7 @@ class CacheUse:
         )
 
 
-def cache_use(pairs: Iterable[tuple[ModelCall, ModelCall]]) -> CacheUse:
+def compute_cache_use(pairs: Iterable[tuple[ModelCall, ModelCall]]) -> CacheUse:
     total = CacheUse(0, 0, 0)
     for earlier, later in pairs:
         repeated = min(earlier.prompt_tokens or 0, later.prompt_tokens or 0)
@@ -43,71 +43,78 @@ def cache_use(pairs: Iterable[tuple[ModelCall, ModelCall]]) -> CacheUse:
     return total
 
 
-def steps(turn: Turn) -> list[tuple[ModelCall, ModelCall]]:
-    return list(pairwise(turn.answered))
+def pair_successive_calls(turn: Turn) -> list[tuple[ModelCall, ModelCall]]:
+    return list(pairwise(turn.answered_calls))
 
 
 class Timing:
     def __init__(self, result: Result) -> None:
         self.result = result
         self.turns = [
-            sample.timed
+            sample.timed_turn
             for sample in result.samples
-            if sample.test in TESTS and sample.round <= len(result.rounds) and sample.timed and sample.timed.answered
+            if sample.test in TESTS
+            and sample.round <= len(result.rounds)
+            and sample.timed_turn
+            and sample.timed_turn.answered_calls
         ]
-        self.calls = [call for turn in self.turns for call in turn.answered]
+        self.calls = [call for turn in self.turns for call in turn.answered_calls]
 
     @property
     def round_times_ms(self) -> list[float]:
         """Return the duration of each round in which every test that ran gave timings."""
         ran = [sample for sample in self.result.samples if sample.test in TESTS and sample.status != "skipped"]
-        rounds = ([s.timed for s in ran if s.round == number + 1] for number in range(len(self.result.rounds)))
+        rounds = ([s.timed_turn for s in ran if s.round == number + 1] for number in range(len(self.result.rounds)))
         return [sum(turn.runtime_ms for turn in turns if turn) for turns in rounds if turns and all(turns)]
 
-    def a_round(self, amount: Callable[[Turn], float]) -> float:
+    def mean_per_round(self, amount: Callable[[Turn], float]) -> float:
         """Total `amount` over each scored round's turns, and return the mean."""
         return sum(map(amount, self.turns)) / max(len(self.result.rounds), 1)
 
     @cached_property
-    def split(self) -> dict[Phase, float]:
+    def ms_by_phase(self) -> dict[Phase, float]:
         """Return the milliseconds that a mean round spends in each phase. They add up to its runtime."""
-        splits = [turn.split() for turn in self.turns]
+        splits = [turn.sum_by_phase() for turn in self.turns]
         return {phase: sum(split[phase] for split in splits) / max(len(self.result.rounds), 1) for phase in PHASES}
 
-    def probe(self, test: str, measure: Callable[[Turn], float | None]) -> float | None:
-        return median_of_known(map(measure, self.result.turns(test)))
+    def compute_probe_median(self, test: str, measure: Callable[[Turn], float | None]) -> float | None:
+        return median_of_known(map(measure, self.result.select_turns(test)))
 
     @property
     def bare_ms(self) -> float | None:
-        return self.probe(BARE, lambda turn: turn.answered[0].end_ms - turn.answered[0].start_ms)
+        return self.compute_probe_median(
+            BARE, lambda turn: turn.answered_calls[0].end_ms - turn.answered_calls[0].start_ms
+        )
 
     @property
     def can_time_bare(self) -> bool:
         return self.result.model.runtime in (None, OWN_RUNTIME)
 
     @property
-    def bare_is_a_bound(self) -> bool:
-        return any({"unsplit", "request_inferred"} & set(turn.marks) for turn in self.result.turns(BARE))
+    def is_bare_upper_bound(self) -> bool:
+        return any({"unsplit", "request_inferred"} & set(turn.marks) for turn in self.result.select_turns(BARE))
 
     @property
     def chat_ms(self) -> float | None:
-        return self.probe(CHAT, lambda turn: turn.runtime_ms)
+        return self.compute_probe_median(CHAT, lambda turn: turn.runtime_ms)
 
     @property
     def cold_wait_ms(self) -> float | None:
         """Return how much longer the model took on the run's first turn than on the same request later."""
         first = next((sample.turn for sample in self.result.samples if sample.test == WARM_UP), None)
-        warm = self.probe(CHAT, lambda turn: turn.split()["wait"])
-        same_model = first and {call.model for call in first.answered} == {
-            t.answered[0].model for t in self.result.turns(CHAT)
+        warm = self.compute_probe_median(CHAT, lambda turn: turn.sum_by_phase()["wait"])
+        same_model = first and {call.model for call in first.answered_calls} == {
+            t.answered_calls[0].model for t in self.result.select_turns(CHAT)
         }
         return (
-            first.split()["wait"] - warm if first and same_model and warm is not None and self.requests_timed else None
+            first.sum_by_phase()["wait"] - warm
+            if first and same_model and warm is not None and self.has_request_times
+            else None
         )
 
-    def slowest_stage(self, *tests: str) -> Stage | None:
+    def find_slowest_stage(self, *tests: str) -> Stage | None:
         """Return the stage that was slowest in the most turns, if the log names one for at least half of them."""
-        turns = self.result.turns(*tests)
+        turns = self.result.select_turns(*tests)
         stages = [turn.slowest_stage for turn in turns if turn.slowest_stage]
         if not stages or len(stages) < len(turns) / 2:
             return None
@@ -115,30 +122,30 @@ class Timing:
         return Stage(name=name, ms=median(stage.ms for stage in stages if stage.name == name))
 
     @cached_property
-    def cache_within(self) -> CacheUse:
-        return cache_use(pair for turn in self.turns for pair in steps(turn))
+    def cache_within_turns(self) -> CacheUse:
+        return compute_cache_use(pair for turn in self.turns for pair in pair_successive_calls(turn))
 
     @cached_property
-    def cache_across(self) -> CacheUse:
-        pairs = zip(self.result.turns(CHAT)[-1:], self.result.turns(FOLLOW_UP), strict=False)
-        return cache_use((first.answered[-1], second.answered[0]) for first, second in pairs)
+    def cache_across_turns(self) -> CacheUse:
+        pairs = zip(self.result.select_turns(CHAT)[-1:], self.result.select_turns(FOLLOW_UP), strict=False)
+        return compute_cache_use((first.answered_calls[-1], second.answered_calls[0]) for first, second in pairs)
 
     @property
-    def cache_reported(self) -> bool:
+    def is_cache_reported(self) -> bool:
         turns = (sample.turn for sample in self.result.samples if sample.turn)
         return any(call.cache_read_tokens or call.cache_write_tokens for turn in turns for call in turn.calls)
 
     @property
-    def requests_timed(self) -> bool:
+    def has_request_times(self) -> bool:
         """Say whether the wait for the model can be told apart from the time before the request was sent."""
         return not any("request_unknown" in turn.marks for turn in self.turns)
 
     @property
-    def streams(self) -> bool:
+    def is_streamed(self) -> bool:
         """Say whether Test 1's reply was seen to stream."""
-        generation_calls = (turn.answered[-1] for turn in self.result.turns(GENERATION))
+        generation_calls = (turn.answered_calls[-1] for turn in self.result.select_turns(GENERATION))
         return self.result.decode_tok_s is not None or any(call.shown and call.shown.tok_s for call in generation_calls)
 
-    def wait_ms(self, calls: Iterable[ModelCall]) -> float | None:
+    def compute_median_wait_ms(self, calls: Iterable[ModelCall]) -> float | None:
         """Return the median wait for the first token, without any time spent on hidden reasoning."""
         return median_of_known(call.wait_ms - call.hidden_ms for call in calls if call.wait_ms is not None)

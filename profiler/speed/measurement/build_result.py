@@ -6,7 +6,7 @@ from ...core.turn import UNTIMED
 from ...openclaw.events.adapters import KNOWN_RUNTIMES
 from .. import prompts
 from ..plan import BenchmarkPlan
-from ..preflight import ROUND, Preflight
+from ..preflight import ROUND_TESTS, Preflight
 from ..results.prompt_breakdown import PromptBreakdown
 from ..results.schema import (
     BARE,
@@ -20,7 +20,7 @@ from ..results.schema import (
     Model,
     Result,
     Sample,
-    timed_turns,
+    select_timed_turns,
 )
 from . import figures, output_counts, overlap
 
@@ -42,7 +42,7 @@ _MARK_NOTES = (
 _WARM_AFTER_S = 90
 
 
-def assemble(
+def build_result(
     run: BenchmarkRun,
     plan: BenchmarkPlan,
     preflight: Preflight,
@@ -51,8 +51,8 @@ def assemble(
     chat_prep_ms: float | None,
     host: Host | None,
 ) -> Result:
-    test_turns = timed_turns(samples, *ROUND)
-    calls = [call for turn in test_turns for call in turn.answered if call.model]
+    test_turns = select_timed_turns(samples, *ROUND_TESTS)
+    calls = [call for turn in test_turns for call in turn.answered_calls if call.model]
     calls_by_model = Counter((call.answered_by or call.model or "", call.model or "") for call in calls)
     name, asked = calls_by_model.most_common(1)[0][0] if calls_by_model else (preflight.model_label,) * 2
     as_asked = asked.partition("/")[2] == preflight.model_label.partition("/")[2]
@@ -60,19 +60,21 @@ def assemble(
     runtime = Counter(turn.runtime for turn in test_turns).most_common(1)[0][0] if test_turns else preflight.runtime
     # The prompt breakdown is that of an ordinary session, whose model may differ from the subagents'.
     priced_model = model_info if plan.model else preflight.facts.describe_model(preflight.facts.model)
-    samples = overlap.settle(samples, local_model=model_info.local)
-    output_counts.settle([sample.timed for sample in samples if sample.timed and sample.test != BARE])
+    samples = overlap.correct_for_overlap(samples, local_model=model_info.local)
+    output_counts.correct_output_counts(
+        [sample.timed_turn for sample in samples if sample.timed_turn and sample.test != BARE]
+    )
     rounds = _select_scored_rounds(samples)
     scored = [sample for one_round in rounds for sample in one_round]
-    ctx_tokens, tool_source = context.total_tokens if context else None, figures.tool_tests(scored)
+    ctx_tokens, tool_source = context.total_tokens if context else None, figures.choose_tool_tests(scored)
     chats = [sample for sample in samples if sample.test == CHAT]
-    overall = figures.compute(scored + chats, ctx_tokens, tool_source)
+    overall = figures.compute_figures(scored + chats, ctx_tokens, tool_source)
     overall.chat_prep_ms = overall.chat_prep_ms or chat_prep_ms
     result = Result(
         **overall.model_dump(),
         schema_version=SCHEMA_VERSION,
-        sources=figures.sources(overall, scored, context.total_source if context else "estimated"),
-        unknown=figures.reasons(overall, scored),
+        sources=figures.classify_sources(overall, scored, context.total_source if context else "estimated"),
+        unknown=figures.explain_unknowns(overall, scored),
         system=preflight.system.model_copy(update={"system_prompt_tokens": ctx_tokens}),
         model=Model(
             name=name,
@@ -86,13 +88,15 @@ def assemble(
             usd_per_million_input=priced_model.usd_per_million_input,
             usd_per_million_cached=priced_model.usd_per_million_cached,
         ),
-        tests=[figures.summary(scored, test, prompts.NAMES[plan.prompts][test]) for test in TESTS],
+        tests=[figures.summarise_test(scored, test, prompts.TEST_NAMES[plan.prompts][test]) for test in TESTS],
         run=run,
         setup=preflight.setup,
         host=host,
         context=context,
         rounds=[
-            figures.compute(group + [chat for chat in chats if chat.round == group[0].round], ctx_tokens, tool_source)
+            figures.compute_figures(
+                group + [chat for chat in chats if chat.round == group[0].round], ctx_tokens, tool_source
+            )
             for group in rounds
         ],
         samples=samples,
@@ -100,12 +104,12 @@ def assemble(
     gaps = {
         "skipped_tests": any(sample.status == "skipped" and sample.reason != UNTIMED for sample in scored),
         UNTIMED: any(sample.turn and UNTIMED in sample.turn.marks for sample in scored),
-        "unfinished_round": not rounds or len(rounds[0]) < len(ROUND),
+        "unfinished_round": not rounds or len(rounds[0]) < len(ROUND_TESTS),
         "no_ttft": overall.ttft_ms is None,
         "no_tool_timing": overall.tool_avg_ms is None,
         "no_control": overall.raw_tok_s is None,
     }
-    marks = {mark for turn in timed_turns(scored, *ROUND) for mark in turn.marks}
+    marks = {mark for turn in select_timed_turns(scored, *ROUND_TESTS) for mark in turn.marks}
     caveats = {
         "stopped_early": run.stopped is not None,
         "busy_machine": bool(host and host.busy),
@@ -117,9 +121,9 @@ def assemble(
         "prompt_miscounted": context is not None and context.fault not in (None, "unexplained"),
         **{mark: mark in marks for mark in _MARK_NOTES},
         **dict.fromkeys(result.unknown.values(), True),
-        "bytes_counted": run.token_counter == "bytes/4" and result.source("context_ratio") == "estimated",
+        "bytes_counted": run.token_counter == "bytes/4" and result.get_source("context_ratio") == "estimated",
         "other_runtime": runtime not in KNOWN_RUNTIMES,
-        "untested_release": not preflight.facts.release.tested,
+        "untested_release": not preflight.facts.release.is_tested,
     }
     result.partial = any(gaps.values())
     result.notes = [note for note, applies in (gaps | caveats).items() if applies]
@@ -128,6 +132,6 @@ def assemble(
 
 def _select_scored_rounds(samples: list[Sample]) -> list[list[Sample]]:
     """Return the finished rounds or, if there are none, the part of the first that was done."""
-    numbers = sorted({sample.round for sample in samples if sample.test in ROUND})
-    rounds = [[s for s in samples if s.round == number and s.test in ROUND] for number in numbers]
-    return [one_round for one_round in rounds if len(one_round) == len(ROUND)] or rounds
+    numbers = sorted({sample.round for sample in samples if sample.test in ROUND_TESTS})
+    rounds = [[s for s in samples if s.round == number and s.test in ROUND_TESTS] for number in numbers]
+    return [one_round for one_round in rounds if len(one_round) == len(ROUND_TESTS)] or rounds

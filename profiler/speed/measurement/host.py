@@ -19,7 +19,7 @@ _BUSY_SWAP_IN_MB_S = 2
 _MB = 1 << 20
 
 
-def listener(port: int | None) -> psutil.Process | None:
+def find_listener(port: int | None) -> psutil.Process | None:
     """Find the process on this machine that listens on `port`, if this user may see it."""
 
     def is_listening(connection: Any) -> bool:
@@ -37,16 +37,16 @@ def listener(port: int | None) -> psutil.Process | None:
     return None
 
 
-def gateway_process(port: int | None) -> psutil.Process | None:
+def find_gateway_process(port: int | None) -> psutil.Process | None:
     """Find the gateway's process, or return None if the port belongs to a tunnel or a container's forwarder."""
-    process = listener(port)
+    process = find_listener(port)
     with suppress(psutil.Error):
         if process and any(name in f"{process.name()} {process.exe()}".lower() for name in ("node", "openclaw", "bun")):
             return process
     return None
 
 
-def node_version(gateway: psutil.Process | None) -> str | None:
+def query_node_version(gateway: psutil.Process | None) -> str | None:
     with suppress(psutil.Error, OSError, subprocess.SubprocessError):
         if gateway and os.path.basename(gateway.exe()).startswith("node"):
             return subprocess.run(
@@ -76,7 +76,7 @@ def _find_model_servers() -> list[psutil.Process]:
     return [p for p in psutil.process_iter(["name"]) if (p.info["name"] or "").lower().startswith(names)]
 
 
-def at_rest(gateway: psutil.Process | None, facts: GatewayFacts) -> Host:
+def measure_idle_gateway(gateway: psutil.Process | None, facts: GatewayFacts) -> Host:
     """Measure the gateway before the run asks anything of it."""
     host = Host(
         gateway_uptime_s=facts.uptime_s and round(facts.uptime_s),
@@ -93,8 +93,8 @@ def at_rest(gateway: psutil.Process | None, facts: GatewayFacts) -> Host:
 
 class HostSampler:
     def __init__(self, gateway: psutil.Process | None, facts: GatewayFacts, model_port: int | None) -> None:
-        self._gateway, self._before_run = gateway, at_rest(gateway, facts)
-        model = listener(model_port)
+        self._gateway, self._before_run = gateway, measure_idle_gateway(gateway, facts)
+        model = find_listener(model_port)
         roots = {psutil.Process(), *filter(None, (gateway, model)), *(_find_model_servers() if model_port else ())}
         self._related_processes = [root for root in roots if not roots.intersection(_find_ancestors(root))]
         self._start = self._read_counters()
@@ -116,7 +116,7 @@ class HostSampler:
                     self._rss.append(self._gateway.memory_info().rss)
             await asyncio.sleep(_INTERVAL_S)
 
-    def summary(self) -> Host:
+    def summarise(self) -> Host:
         seconds, others, gateway, swapped = (
             now - then for now, then in zip(self._read_counters(), self._start, strict=True)
         )

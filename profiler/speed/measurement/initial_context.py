@@ -12,7 +12,7 @@ from ...openclaw.rpc.facts import is_chat
 from ...openclaw.rpc.prompt_size import PromptSize
 from ..preflight import Preflight
 from ..results.prompt_breakdown import PromptBreakdown
-from ..results.schema import CHAT, CONTROL, FOLLOW_UP, GENERATION, Sample, timed_turns
+from ..results.schema import CHAT, CONTROL, FOLLOW_UP, GENERATION, Sample, select_timed_turns
 from . import prompt_counts
 from .prompt_counter import PromptCounter
 from .prompt_counts import SessionCounts
@@ -32,12 +32,12 @@ class PromptReports:
     own_by_test: dict[str, int]
 
 
-async def recent_rows(connection: Connection, key: str) -> list[Json]:
+async def fetch_recent_rows(connection: Connection, key: str) -> list[Json]:
     params = {"key": key, "limit": _MAX_FRESH_MESSAGES}
-    return get_dicts(await connection.ask("sessions.get", params), "messages") if is_chat(key) else []
+    return get_dicts(await connection.call_or_empty("sessions.get", params), "messages") if is_chat(key) else []
 
 
-def since_fresh_start(messages: list[Message], now_ms: float) -> list[Message]:
+def select_if_fresh(messages: list[Message], now_ms: float) -> list[Message]:
     """Return a chat's messages from the first on if it is fresh enough to stand for any chat, and none otherwise."""
     if len(messages) >= _MAX_FRESH_MESSAGES:
         return []  # The start of the chat was not fetched.
@@ -45,11 +45,11 @@ def since_fresh_start(messages: list[Message], now_ms: float) -> list[Message]:
     if not messages or messages[0].kind != "user" or any(message.kind != "model" for message in messages[1:2]):
         return []
     first_message = messages[0]
-    is_short = first_message.only_text and tokenizer.by_bytes(first_message.text) <= _MAX_FIRST_MESSAGE_TOKENS
+    is_short = first_message.only_text and tokenizer.estimate_tokens(first_message.text) <= _MAX_FIRST_MESSAGE_TOKENS
     return messages if is_short and now_ms - (messages[:2][-1].at or 0) < _FRESH_MS else []
 
 
-def stored_calls(messages: list[Message]) -> list[ModelCall]:
+def extract_calls(messages: list[Message]) -> list[ModelCall]:
     """Return the model calls in a chat's stored messages.
 
     Another runtime's message stands for a single call only if no tool came before it.
@@ -66,38 +66,43 @@ def stored_calls(messages: list[Message]) -> list[ModelCall]:
     ]
 
 
-async def read_reports(
+async def fetch_prompt_reports(
     connection: Connection, preflight: Preflight, chat: str, subagents: dict[str, str]
 ) -> PromptReports:
     """Fetch OpenClaw's prompt reports from the gateway. `subagents` maps each test to its session key."""
-    facts, counter = preflight.facts, preflight.ledger
-    ordinary = await prompt_size.of_session(connection, chat) if is_chat(chat) else None
+    facts, counter = preflight.facts, preflight.prompt_counter
+    ordinary = await prompt_size.fetch_prompt_size(connection, chat) if is_chat(chat) else None
     subagent_sizes = {
-        test: size for test, key in subagents.items() if (size := await prompt_size.of_session(connection, key))
+        test: size for test, key in subagents.items() if (size := await prompt_size.fetch_prompt_size(connection, key))
     }
     if ordinary is None and (subagent := subagent_sizes.get(GENERATION)):  # The chat is still in its first turn.
         extra = facts.release.ordinary_only_chars
         ordinary = replace(subagent.with_files(facts.workspace_texts), builtin_chars=subagent.builtin_chars + extra)
     ordinary = ordinary or facts.prompt
-    own_by_test = {test: counter.total(size) for test, size in subagent_sizes.items()}
-    return PromptReports(ordinary, counter.total(ordinary), own_by_test)
+    own_by_test = {test: counter.count_total(size) for test, size in subagent_sizes.items()}
+    return PromptReports(ordinary, counter.count_total(ordinary), own_by_test)
 
 
-def of_run(
+def build_run_breakdown(
     counter: PromptCounter, reports: PromptReports, chat_calls: list[ModelCall], samples: list[Sample]
 ) -> PromptBreakdown:
     """Build a run's prompt breakdown. `chat_calls` are the calls of a fresh chat, if one was seen."""
-    first_turns = {test: turns[0] for test in (CONTROL, GENERATION) if (turns := timed_turns(samples, test))}
+    first_turns = {test: turns[0] for test in (CONTROL, GENERATION) if (turns := select_timed_turns(samples, test))}
     subagents = [
-        SessionCounts(first_turns[test].answered, own)
+        SessionCounts(first_turns[test].answered_calls, own)
         for test, own in reports.own_by_test.items()
         if test in first_turns
     ]
-    sessions = [chat_calls, *(sample.timed.answered for sample in samples if sample.timed)]
-    sessions.append([t.answered[0] for t in (*timed_turns(samples, CHAT)[-1:], *timed_turns(samples, FOLLOW_UP))])
+    sessions = [chat_calls, *(sample.timed_turn.answered_calls for sample in samples if sample.timed_turn)]
+    sessions.append(
+        [
+            t.answered_calls[0]
+            for t in (*select_timed_turns(samples, CHAT)[-1:], *select_timed_turns(samples, FOLLOW_UP))
+        ]
+    )
     own_runtime = all(turn.runtime == OWN_RUNTIME for turn in first_turns.values())
     chat = SessionCounts(chat_calls, reports.own) if chat_calls and chat_calls[0].prompt_tokens else None
-    ceiling = prompt_counts.stays_the_same(sessions)
+    ceiling = prompt_counts.find_ceiling(sessions)
     return _build_checked_breakdown(counter, reports.ordinary, chat, subagents, ceiling, own_runtime)
 
 
@@ -109,50 +114,56 @@ def _build_checked_breakdown(
     ceiling: int | None,
     own_runtime: bool,
 ) -> PromptBreakdown:
-    verdict = prompt_counts.judge(chat, subagents, ceiling, own_runtime=own_runtime)
-    own = chat.own if chat else counter.total(prompt)
-    subagent = next((subagent for subagent in reversed(subagents) if subagent.reported), None)
+    verdict = prompt_counts.judge_counts(chat, subagents, ceiling, own_runtime=own_runtime)
+    own = chat.own_count if chat else counter.count_total(prompt)
+    subagent = next((subagent for subagent in reversed(subagents) if subagent.reported_count), None)
     if verdict.fault in (None, "unexplained") and chat:
-        breakdown = counter.bill(prompt, chat.reported, "estimated" if verdict.fault else "measured")
+        breakdown = counter.build_breakdown(prompt, chat.reported_count, "estimated" if verdict.fault else "measured")
     elif verdict.fault in (None, "unexplained") and subagent:
         # Test 1's prompt, plus what only ordinary sessions load, in the provider's tokens.
-        breakdown = counter.bill(prompt, round(subagent.reported + (own - subagent.own) * (verdict.scale or 1)))
+        breakdown = counter.build_breakdown(
+            prompt, round(subagent.reported_count + (own - subagent.own_count) * (verdict.scale or 1))
+        )
     elif verdict.fault == "cache_twice" and chat:
-        breakdown = counter.bill(prompt, chat.calls[0].input_tokens)
+        breakdown = counter.build_breakdown(prompt, chat.calls[0].input_tokens)
     else:
-        breakdown = counter.bill(prompt, round(own * (verdict.scale or 1)))
-    if verdict.fault and (witness := verdict.witness):
-        breakdown.fault, breakdown.reported_tokens = verdict.fault, ceiling or witness.reported
+        breakdown = counter.build_breakdown(prompt, round(own * (verdict.scale or 1)))
+    if verdict.fault and (witness := verdict.faulty_session):
+        breakdown.fault, breakdown.reported_tokens = verdict.fault, ceiling or witness.reported_count
     return breakdown
 
 
-async def before_any_run(connection: Connection, preflight: Preflight, last: PromptBreakdown | None) -> PromptBreakdown:
+async def fetch_current_breakdown(
+    connection: Connection, preflight: Preflight, last: PromptBreakdown | None
+) -> PromptBreakdown:
     """Build a breakdown without a run, from the gateway's latest chat and the files as they are now.
 
     `last` is the breakdown of the model's latest run.
     """
-    facts, counter = preflight.facts, preflight.ledger
+    facts, counter = preflight.facts, preflight.prompt_counter
     prompt, texts = facts.prompt, facts.workspace_texts
-    if any(name in texts and prompt_size.length(texts[name]) != file.chars for name, file in prompt.files.items()):
+    if any(name in texts and prompt_size.count_chars(texts[name]) != file.chars for name, file in prompt.files.items()):
         prompt = prompt.with_files(texts)
     elif prompt.reported_at:
-        messages = decode_messages(await recent_rows(connection, facts.prompt_session))
-        if calls := stored_calls(since_fresh_start(messages, prompt.reported_at)):
-            ceiling = prompt_counts.stays_the_same([calls])
-            chat = SessionCounts(calls, counter.total(prompt))
-            breakdown = _build_checked_breakdown(counter, prompt, chat, [], ceiling, facts.own_runtime)
+        messages = decode_messages(await fetch_recent_rows(connection, facts.prompt_session))
+        if calls := extract_calls(select_if_fresh(messages, prompt.reported_at)):
+            ceiling = prompt_counts.find_ceiling([calls])
+            chat = SessionCounts(calls, counter.count_total(prompt))
+            breakdown = _build_checked_breakdown(counter, prompt, chat, [], ceiling, facts.uses_own_runtime)
             # One prompt cannot show why a count is far from ours. A run, which compares several, may have.
             if breakdown.fault == "cut" or not (breakdown.fault or (last and last.fault)):
                 return breakdown
     if (
         last
         and last.own_count
-        and last.counter == counter.counter.method
+        and last.counter == counter.token_counter.method
         and (last.fault or last.total_source == "measured")
     ):
-        own = counter.total(prompt)
+        own = counter.count_total(prompt)
         total = (
-            own * last.total_tokens / last.own_count if facts.own_runtime else own + last.total_tokens - last.own_count
+            own * last.total_tokens / last.own_count
+            if facts.uses_own_runtime
+            else own + last.total_tokens - last.own_count
         )
-        return counter.bill(prompt, round(total))
-    return counter.bill(prompt)
+        return counter.build_breakdown(prompt, round(total))
+    return counter.build_breakdown(prompt)

@@ -21,18 +21,20 @@ _MIN_BURST_TOK_S = 250
 _MIN_TOKEN_SPREAD = 30
 
 
-def settle(turns: list[Turn]) -> None:
+def correct_output_counts(turns: list[Turn]) -> None:
     """Give each call its hidden reasoning and its decode speed, and correct counts that are too high."""
     by_model: dict[str | None, list[ModelCall]] = defaultdict(list)
-    for call in (call for turn in turns for call in turn.answered if call.output_tokens):
+    for call in (call for turn in turns for call in turn.answered_calls if call.output_tokens):
         by_model[call.model].append(call)
     for calls in by_model.values():
         _ModelCalls(calls).correct()
     for turn in turns:
         marks = {
-            "output_overcounted": any((c.reported_output_tokens or 0) > (c.output_tokens or 0) for c in turn.answered),
-            "reasoning_unseen": any(call.hidden_tokens for call in turn.answered),
-            "held_back": any(call.held_back for call in turn.answered),
+            "output_overcounted": any(
+                (c.reported_output_tokens or 0) > (c.output_tokens or 0) for c in turn.answered_calls
+            ),
+            "reasoning_unseen": any(call.hidden_tokens for call in turn.answered_calls),
+            "held_back": any(call.held_back for call in turn.answered_calls),
         }
         turn.marks += [mark for mark, applies in marks.items() if applies]
 
@@ -219,7 +221,7 @@ def _time_reasoning(call: ModelCall, speed: float | None) -> None:
     if not reasoning or (reasoning <= _REASONING_RATIO * shown + 10 and streamed_live):
         return
     call.hidden_tokens = reasoning - shown if reasoning > _REASONING_RATIO * shown else 0
-    silent_ms = call.first_sign_ms - call.start_ms - call.queued_ms
+    silent_ms = call.first_output_ms - call.start_ms - call.queued_ms
     all_ms = reasoning / speed * 1000 if speed else _duration_ms(call) * reasoning / max(_output(call), reasoning)
-    first_text_ms = call.first_text_ms if streamed and call.first_text_ms else call.first_sign_ms
-    call.hidden_ms = round(min(max(all_ms - (first_text_ms - call.first_sign_ms), 0), silent_ms))
+    first_text_ms = call.first_text_ms if streamed and call.first_text_ms else call.first_output_ms
+    call.hidden_ms = round(min(max(all_ms - (first_text_ms - call.first_output_ms), 0), silent_ms))

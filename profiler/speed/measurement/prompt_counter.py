@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ...core.turn import Source
 from ...llm import tokenizer
-from ...openclaw.rpc.prompt_size import PromptSize, length, mcp_server
-from ..results.prompt_breakdown import KINDS, Kind, PromptBreakdown, PromptPart, TruncatedFile
+from ...openclaw.rpc.prompt_size import PromptSize, count_chars, find_mcp_server
+from ..results.prompt_breakdown import PART_KINDS, PartKind, PromptBreakdown, PromptPart, TruncatedFile
 
 _CHARS_PER_TOKEN = 4  # This holds for OpenClaw's own English text and JSON schemas.
 # Tokenizers differ by about this much. A larger gap is text that OpenClaw's report does not list.
@@ -21,12 +21,12 @@ class PromptCounter:
     files: dict[str, str]
     skills: dict[str, str]
     mcp_servers: list[str]
-    counter: tokenizer.TokenCounter
+    token_counter: tokenizer.TokenCounter
     own_runtime: bool = True  # Another runtime adds its own prompt and tools, which must not inflate our parts.
 
-    def count(self, size: PromptSize) -> dict[tuple[Kind, str], float]:
+    def count_parts(self, size: PromptSize) -> dict[tuple[PartKind, str], float]:
         """Count each part's tokens, from its text if possible: Chinese has far fewer than four characters a token."""
-        sizes: list[tuple[Kind, str, int, str]] = [
+        sizes: list[tuple[PartKind, str, int, str]] = [
             *(("file", n, f.kept_chars, self.files.get(n, "")[: f.kept_chars]) for n, f in size.files.items()),
             *(("skill", name, chars, self._get_listed_text(name, chars)) for name, chars in size.skills.items()),
             *(("mcp", name, 0, "") for name in self.mcp_servers if size.reported_at is not None),
@@ -34,23 +34,27 @@ class PromptCounter:
             ("other", "", min(size.message_chars, _SHORT_MESSAGE_CHARS), ""),
         ]
         for name, chars in size.tools.items():
-            server = mcp_server(name, self.mcp_servers)
+            server = find_mcp_server(name, self.mcp_servers)
             sizes.append(("mcp", server, chars, "") if server else ("tool", name, chars, ""))
-        parts: dict[tuple[Kind, str], float] = defaultdict(float)
-        for (kind, name, chars, text), counted in zip(sizes, self.counter.each([s[3] for s in sizes]), strict=True):
-            parts[kind, name] += counted + max(chars - length(text), 0) / _CHARS_PER_TOKEN
+        parts: dict[tuple[PartKind, str], float] = defaultdict(float)
+        for (kind, name, chars, text), counted in zip(
+            sizes, self.token_counter.count_each([s[3] for s in sizes]), strict=True
+        ):
+            parts[kind, name] += counted + max(chars - count_chars(text), 0) / _CHARS_PER_TOKEN
         return parts
 
     def _get_listed_text(self, skill: str, chars: int) -> str:
         """Return a skill's text, or "" if OpenClaw is over its limit for skills and so left out the description."""
         text = self.skills.get(skill, "")
-        return text if length(text) <= chars else ""
+        return text if count_chars(text) <= chars else ""
 
-    def total(self, size: PromptSize) -> int:
-        return round(sum(self.count(size).values()))
+    def count_total(self, size: PromptSize) -> int:
+        return round(sum(self.count_parts(size).values()))
 
-    def bill(self, size: PromptSize, total: int | None = None, source: Source = "estimated") -> PromptBreakdown:
-        counted = self.count(size)
+    def build_breakdown(
+        self, size: PromptSize, total: int | None = None, source: Source = "estimated"
+    ) -> PromptBreakdown:
+        counted = self.count_parts(size)
         own = max(round(sum(counted.values())), 1)
         total = total or own
         # A chat's last message, with what hooks added, may be any size. It counts as far as the total has room.
@@ -60,14 +64,14 @@ class PromptCounter:
         max_scale = _MAX_SCALE if self.own_runtime else 1
         scale = min(total / own, max_scale)
         parts = {key: int(value * scale + 0.5) for key, value in counted.items()}
-        remainder_part: tuple[Kind, str] = ("other" if scale == max_scale else "builtin", "")
+        remainder_part: tuple[PartKind, str] = ("other" if scale == max_scale else "builtin", "")
         parts[remainder_part] = max(parts[remainder_part] + total - sum(parts.values()), 0)
-        order = sorted(parts, key=lambda key: (KINDS.index(key[0]), key[1]))  # By name, so that a diff is short.
+        order = sorted(parts, key=lambda key: (PART_KINDS.index(key[0]), key[1]))  # By name, so that a diff is short.
         return PromptBreakdown(
             total_tokens=total,
             total_source=source,
             own_count=own,
-            counter=self.counter.method,
+            counter=self.token_counter.method,
             itemised=size.reported_at is not None,
             truncated=[
                 TruncatedFile(name=name, chars=file.chars, kept_chars=file.kept_chars)

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 
 from ...core.json_access import Json
-from ...openclaw.config.edits import spelled
+from ...openclaw.config.edits import format_key
 from ...openclaw.config.setting import Setting
 from ...render import units
 from ...render.report import Bullets, Heading, Item, Items, Section
@@ -25,7 +25,7 @@ def worded(group: str, line: TextRef, say: Translator) -> str:
 
 def command(setting: Setting) -> str:
     value = setting.value if isinstance(setting.value, str) else json.dumps(setting.value, separators=(",", ":"))
-    return plain(shlex.join(["openclaw", "config", "set", spelled(setting.path), value]))
+    return plain(shlex.join(["openclaw", "config", "set", format_key(setting.path), value]))
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,13 @@ class Advisor:
         """`period` is what a finding's seconds are of: a `round`, or `all` of a history."""
         self._say, self._period = say, period
         self.findings = [self._advice(finding) for finding in diagnosis.findings]
-        self.cleared = [worded("cleared", line, say) for line in diagnosis.cleared]
-        self._cleared_ids = [line.key for line in diagnosis.cleared]
+        self.cleared = [worded("cleared", line, say) for line in diagnosis.ruled_out]
+        self._cleared_ids = [line.key for line in diagnosis.ruled_out]
 
     def _advice(self, finding: Finding) -> Advice:
         say, weight = self._say, ""
         if finding.seconds:
-            period = finding.per or self._period
+            period = finding.seconds_per or self._period
             weight = say(f"weight.{period}", time=units.duration(finding.seconds * 1000))
         elif finding.tokens:
             weight = say("weight.tokens", tokens=units.whole(finding.tokens))

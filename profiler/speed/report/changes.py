@@ -2,8 +2,8 @@
 
 from ...render import charts, units
 from ...render.text import Translator, first_of
-from ..results.metrics import BY_KEY
-from ..scoring.cause import Movement
+from ..results.metrics import METRICS_BY_KEY
+from ..scoring.cause import MeasureChange
 from ..scoring.comparison import Comparison
 from ..scoring.setup_differences import Difference
 
@@ -34,8 +34,8 @@ def difference(found: Difference, say: Translator) -> str:
     return text + (say("compare.confidence", text=say("text.semicolon").join(details)) if details else "")
 
 
-def _moved(movement: Movement, say: Translator) -> str:
-    unit = BY_KEY[movement.measure].unit if movement.measure in BY_KEY else "ms"
+def _moved(movement: MeasureChange, say: Translator) -> str:
+    unit = METRICS_BY_KEY[movement.measure].unit if movement.measure in METRICS_BY_KEY else "ms"
     return say(
         "cause.rose" if movement.after > movement.before else "cause.fell",
         what=say(f"measure.{movement.measure}"),
@@ -56,7 +56,7 @@ def cause(comparison: Comparison, say: Translator) -> str:
     clauses += list(dict.fromkeys(say(f"changed.{d.what}", name=d.name) for d in changed))[:2]
     if not comparison.differences and not any(caveat.id == "hand_written" for caveat in comparison.caveats):
         clauses.append(say("cause.same_setup"))
-    steady = {movement.measure for movement in comparison.movements if movement.steady}
+    steady = {movement.measure for movement in comparison.measure_changes if movement.is_steady}
     if {"model_wait_ms", "decode_tok_s"} <= steady:
         clauses.append(say("cause.same_model"))
     elif "prep_ms" in steady:
@@ -66,7 +66,7 @@ def cause(comparison: Comparison, say: Translator) -> str:
 
 def shares(comparison: Comparison, say: Translator) -> list[charts.Bar]:
     """To either side of zero, the largest first."""
-    points = sorted(comparison.shares.items(), key=lambda item: -abs(item[1]))
+    points = sorted(comparison.points_by_metric.items(), key=lambda item: -abs(item[1]))
     # A delta that is mere noise must not fill the chart.
     scale = 50 / max(abs(points[0][1]), comparison.score.before / 10, 1)
     return [

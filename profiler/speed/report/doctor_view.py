@@ -5,7 +5,7 @@ from typing import Literal
 
 from ...core import paths
 from ...openclaw.events.adapters import KNOWN_RUNTIMES
-from ...openclaw.releases import TESTED
+from ...openclaw.releases import TESTED_VERSIONS
 from ...render import units
 from ...render.report import Cell, Section, Styled, Table
 from ...render.text import Translator, plain
@@ -33,16 +33,16 @@ def of_gateway(checked: Preflight, bill: PromptBreakdown, say: Translator) -> li
     def check(name: str, fine: bool, good: object, bad: str) -> Check:
         return Check(name, "ok" if fine else "warning", plain(good) if fine else bad)
 
-    skipped = {test: lack for test in TESTS if (lack := checked.lacking(test))}
+    skipped = {test: lack for test in TESTS if (lack := checked.find_missing_tool(test))}
     reasons = " ".join(dict.fromkeys(reason_text(lack.reason, lack.policy, say) for lack in skipped.values()))
     basis = "doctor.prompt_session" if facts.prompt_session else "doctor.prompt_files"
     size = say(basis, tokens=units.whole(round(bill.total_tokens, -2)))
     if bill.total_source == "measured":
         size = say("weight.tokens", tokens=units.whole(bill.total_tokens))
-    untested = say("doctor.untested", version=facts.release.version, tested=", ".join(TESTED))
+    untested = say("doctor.untested", version=facts.release.version, tested=", ".join(TESTED_VERSIONS))
     search = say.of("search", facts.search_provider or "none")
     return [
-        check("openclaw", facts.release.tested, facts.release.version, untested),
+        check("openclaw", facts.release.is_tested, facts.release.version, untested),
         check("node", bool(system.node_version), system.node_version, say("source.unknown")),
         Check("python", "ok", system.python_version),
         check("os", bool(system.os), f"{system.os} {system.arch}", say("source.unknown")),
@@ -55,14 +55,19 @@ def of_gateway(checked: Preflight, bill: PromptBreakdown, say: Translator) -> li
         check("search", facts.search_provider not in (None, "native"), search, search),
         check(
             "spawn",
-            not facts.spawn_policy,
+            not facts.spawn_blocking_key,
             say("doctor.allowed"),
-            say("problem.spawn_not_allowed", policy=facts.spawn_policy or ""),
+            say("problem.spawn_not_allowed", policy=facts.spawn_blocking_key or ""),
         ),
         check(
             "tests", not skipped, say("doctor.all_tests"), say("doctor.skipped", tests=", ".join(skipped), why=reasons)
         ),
-        check("counter", checked.counter.method != "bytes/4", checked.counter.method, say("doctor.no_vocabulary")),
+        check(
+            "counter",
+            checked.token_counter.method != "bytes/4",
+            checked.token_counter.method,
+            say("doctor.no_vocabulary"),
+        ),
         Check("cost_agent", "ok", cost_line(checked, BenchmarkPlan(rounds=1), say, by_agent=True)),
         Check("cost_run", "ok", cost_line(checked, BenchmarkPlan(), say, by_agent=False)),
     ]

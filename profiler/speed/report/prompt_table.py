@@ -7,9 +7,9 @@ from ...core.json_access import Json
 from ...render import units
 from ...render.report import Block, Cell, Details, Heading, Meter, PerOutput, Prose, Section, Styled, Table
 from ...render.text import Translator, plain
-from ..results.prompt_breakdown import KINDS, Kind, PromptBreakdown, PromptPart
+from ..results.prompt_breakdown import PART_KINDS, PartKind, PromptBreakdown, PromptPart
 
-_FIXED: tuple[Kind, ...] = ("builtin", "other")
+_FIXED: tuple[PartKind, ...] = ("builtin", "other")
 _PARTS_ON_PAGE, _PARTS_IN_TEXT, _MOST_PARTS = 8, 12, 1000
 
 
@@ -23,16 +23,16 @@ class PromptTable:
     def _usd(self, tokens: int) -> float | None:
         return tokens * self.usd_per_million / 1e6 if self.usd_per_million else None
 
-    def _gain(self, kind: Kind, tokens: int) -> float | None:
+    def _gain(self, kind: PartKind, tokens: int) -> float | None:
         """Return the share by which the score would rise without these tokens, through the context ratio alone."""
         rest = self.breakdown.total_tokens - tokens
         return None if kind in _FIXED or rest <= 0 else tokens / rest
 
     @cached_property
     def _largest_kind_tokens(self) -> int:
-        return max(map(self.breakdown.tokens, KINDS)) or 1
+        return max(map(self.breakdown.sum_tokens, PART_KINDS)) or 1
 
-    def _row(self, kind: Kind, label: str, detail: str, tokens: int) -> list[Cell]:
+    def _row(self, kind: PartKind, label: str, detail: str, tokens: int) -> list[Cell]:
         usd, gain = self._usd(tokens), self._gain(kind, tokens)
         gained = ""
         if gain is not None:
@@ -41,7 +41,7 @@ class PromptTable:
             Styled(label, detail=detail),
             Meter(tokens / self._largest_kind_tokens, f"{kind}-part"),
             units.whole(tokens),
-            units.percent(self.breakdown.share(tokens)),
+            units.percent(self.breakdown.compute_share(tokens)),
             "" if usd is None else units.dollars(usd),
             gained,
         ]
@@ -50,17 +50,19 @@ class PromptTable:
         names = ("tokens", "share", "cost", "points" if self.score else "gain")
         return Table([title, "", *(self.say(f"column.{name}") for name in names)], rows, words=(0, 1))
 
-    def _kind_detail(self, kind: Kind) -> str:
+    def _kind_detail(self, kind: PartKind) -> str:
         if kind in _FIXED:
             return self.say("bill.fixed") if kind == "builtin" else ""
-        return f"× {len(self.breakdown.of(kind))}"
+        return f"× {len(self.breakdown.get_parts(kind))}"
 
     def _kinds_table(self) -> Table:
         breakdown = self.breakdown
-        present = [kind for kind in KINDS if breakdown.tokens(kind) or (kind == "mcp" and breakdown.of(kind))]
+        present = [
+            kind for kind in PART_KINDS if breakdown.sum_tokens(kind) or (kind == "mcp" and breakdown.get_parts(kind))
+        ]
         rows = [
-            self._row(kind, self.say(f"kinds.{kind}"), self._kind_detail(kind), breakdown.tokens(kind))
-            for kind in sorted(present, key=breakdown.tokens, reverse=True)
+            self._row(kind, self.say(f"kinds.{kind}"), self._kind_detail(kind), breakdown.sum_tokens(kind))
+            for kind in sorted(present, key=breakdown.sum_tokens, reverse=True)
         ]
         return self._table(self.say("bill.by_kind"), rows)
 

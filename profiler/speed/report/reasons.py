@@ -1,9 +1,9 @@
 """Why a test was not passed, and what ran it, in words."""
 
-from ...openclaw.config.tool_policy import UNNAMED
+from ...openclaw.config.tool_policy import UNKNOWN_RULE_KEY
 from ...openclaw.events.adapters import KNOWN_RUNTIMES
 from ...render.text import Translator, plain
-from ..checks import AT_THE_CALL
+from ..checks import UNKNOWN_POLICY
 
 
 def reason_text(reason: object, policy: object, say: Translator) -> str:
@@ -11,7 +11,13 @@ def reason_text(reason: object, policy: object, say: Translator) -> str:
         return ""
     if policy is None:
         return say.of("reason", reason)
-    key = "policy.unnamed" if policy == UNNAMED else "policy.refused" if policy == AT_THE_CALL else "policy.named"
+    key = (
+        "policy.unnamed"
+        if policy == UNKNOWN_RULE_KEY
+        else "policy.refused"
+        if policy == UNKNOWN_POLICY
+        else "policy.named"
+    )
     lacks = "denied_web_search" if reason == "lacks_web_search" else reason
     return say.sentences([say.of("reason", lacks), say(key, key=plain(policy, 120))])
 

@@ -10,14 +10,14 @@ from .result_view import ResultView
 def as_json(view: ResultView) -> Json:
     card = view.card
     return {
-        "valid": card.result.valid,
+        "valid": card.result.is_valid,
         "failed_tests": [{"id": test.id, "reason": test.reason} for test in card.result.failed_tests],
         "score": card.score and card.score.value,
         "grade": card.score and card.score.grade,
         "score_interval": card.interval and [round(end, 1) for end in card.interval],
         "partial": card.result.is_partial,
         "simulated": card.result.model.simulated,
-        "metrics": card.result.content(),
+        "metrics": card.result.to_json(),
         "metrics_file": str(card.metrics_file),
         "report_file": card.report_file and str(card.report_file),
         "saved_baseline": card.saved_baseline and str(card.saved_baseline),
@@ -38,10 +38,10 @@ def comparison_of(view: ResultView) -> Json | None:
         "score_delta": comparison.score_delta,
         "verdict": comparison.verdict,
         "lost_tests": comparison.lost_tests,
-        "regression": comparison.regression,
+        "regression": comparison.is_regression,
         "cause": comparison.cause and comparison.cause.name,
         "cause_text": view.cause or None,
-        "shares": {key: round(points, 2) for key, points in comparison.shares.items()},
+        "shares": {key: round(points, 2) for key, points in comparison.points_by_metric.items()},
         "differences": [asdict(difference) for difference in comparison.differences],
         "warnings": [caveat.id for caveat in comparison.caveats],
         "score": _delta(comparison.score),
@@ -57,6 +57,6 @@ def _delta(delta: Delta) -> Json:
         "change_pct": None if delta.change_pct is None else round(delta.change_pct, 1),
         "verdict": delta.verdict,
         "rounds_needed": delta.rounds_needed,
-        "significant": delta.significant,
+        "significant": delta.is_significant,
         "interval_pct": change and [round((end - 1) * 100, 1) for end in (change.low, change.high)],
     }

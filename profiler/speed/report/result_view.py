@@ -9,7 +9,7 @@ from ...render.charts import Bar
 from ...render.report import Change, Figure, Tone
 from ...render.text import Translator, plain
 from ..findings.diagnose import diagnose
-from ..results.metrics import BY_KEY, METRICS, Metric
+from ..results.metrics import METRICS, METRICS_BY_KEY, Metric
 from ..results.schema import Result, TestSummary
 from ..scoring.comparison import Delta
 from ..scoring.metric_budgets import BudgetCheck
@@ -45,10 +45,10 @@ def _change(delta: Delta, before: str, say: Translator, overall: Verdict | None 
         confidence = "" if delta.verdict == "same" else say("change.unconfirmed")
     else:
         low, high = units.change(delta.change.low), units.change(delta.change.high)
-        key = "significant" if delta.significant else "interval" if delta.verdict == "same" else "inconclusive"
+        key = "significant" if delta.is_significant else "interval" if delta.verdict == "same" else "inconclusive"
         if delta.verdict == "inconclusive":
             key = "needs_rounds" if delta.rounds_needed else "needs_too_many"
-        elif delta.change.beyond_band and not delta.significant:
+        elif delta.change.beyond_band and not delta.is_significant:
             key = "may_be_drift"
         confidence = say(f"change.{key}", low=low, high=high, rounds=delta.rounds_needed or MAX_ROUNDS)
     percent = units.UNKNOWN if delta.change_pct is None else units.signed(delta.change_pct, "%")
@@ -69,7 +69,7 @@ def model_name(result: Result) -> str:
 def badges(result: Result, say: Translator) -> list[str]:
     """What must stand beside the score wherever it is shown."""
     flags = {
-        "invalid": not result.valid,
+        "invalid": not result.is_valid,
         "simulated": result.model.simulated,
         "partial": result.is_partial,
         "busy": bool(result.host and result.host.busy),
@@ -104,7 +104,7 @@ class ResultView:
     @property
     def invalidity(self) -> list[str]:
         """Why a run is not valid, and then each failed test. Every output begins with these."""
-        if self.result.valid:
+        if self.result.is_valid:
             return []
         failed = [self._test(test) for test in self.result.failed_tests]
         ran = sum(test.status != "skipped" for test in self.result.tests)
@@ -119,7 +119,7 @@ class ResultView:
         return [*([self.say("compare.lost_tests", tests=names)] if lost else []), *map(self._budget, self.card.budgets)]
 
     def _budget(self, check: BudgetCheck) -> str:
-        metric = BY_KEY.get(check.budget.metric)
+        metric = METRICS_BY_KEY.get(check.budget.metric)
 
         def shown(number: float) -> str:
             return units.amount(number, metric.unit) if metric else units.points(number)
@@ -182,10 +182,10 @@ class ResultView:
     def other_metrics(self) -> list[Figure]:
         """A hand-written file shows only those that it has."""
         others = (metric for metric in METRICS if not metric.scored)
-        return [self._metric(m) for m in others if self.result.run or self.result.value(m.key) is not None]
+        return [self._metric(m) for m in others if self.result.run or self.result.get_value(m.key) is not None]
 
     def _metric(self, metric: Metric) -> Figure:
-        value, source = self.result.value(metric.key), self.result.source(metric.key)
+        value, source = self.result.get_value(metric.key), self.result.get_source(metric.key)
         delta = self.card.comparison.metrics.get(metric.key) if self.card.comparison else None
         caveat: str = "unknown" if value is None else "" if source == "measured" else source
         if not caveat and metric.key == "tool_avg_ms" and "tool_from_chains" in self.result.notes:
@@ -205,7 +205,9 @@ class ResultView:
     @property
     def tests_to_list(self) -> list[TestRow]:
         """Those that did not pass, unless `invalidity` has named them."""
-        return [test for test in self.tests if test.status != "ok" and (self.result.valid or test.status == "skipped")]
+        return [
+            test for test in self.tests if test.status != "ok" and (self.result.is_valid or test.status == "skipped")
+        ]
 
     def _test(self, test: TestSummary) -> TestRow:
         status = test.status if test.status in ("ok", "failed", "timeout", "skipped") else "unknown"
@@ -237,7 +239,7 @@ class ResultView:
         change = _change(comparison.score, units.points(comparison.score.before), self.say, comparison.verdict)
         if comparison.lost_tests or comparison.verdict != comparison.score.verdict:
             return replace(
-                change, confidence=self.say("change.lost_tests" if comparison.regression else "change.now_valid")
+                change, confidence=self.say("change.lost_tests" if comparison.is_regression else "change.now_valid")
             )
         return change
 

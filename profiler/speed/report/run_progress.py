@@ -6,15 +6,15 @@ from ...render.cost import describe_cost, describe_token_limit
 from ...render.progress import Progress
 from ...render.text import Translator
 from ..plan import BenchmarkPlan
-from ..preflight import ROUND, Preflight
+from ..preflight import ROUND_TESTS, Preflight
 from ..results.schema import PROBES, TESTS, Sample
 from .reasons import reason_text
 
 
 def cost_line(checked: Preflight, plan: BenchmarkPlan, say: Translator, *, by_agent: bool) -> str:
-    tokens = checked.expected_tokens(plan.rounds, by_agent=by_agent)
+    tokens = checked.estimate_tokens(plan.rounds, by_agent=by_agent)
     price = checked.facts.describe_model(checked.model).usd_per_million_input
-    limit = describe_token_limit(checked.token_limit(plan, by_agent=by_agent), say)
+    limit = describe_token_limit(checked.compute_token_limit(plan, by_agent=by_agent), say)
     cost = describe_cost(CostEstimate(tokens, tokens, price), say)
     return say.sentences([say("progress.cost", rounds=plan.rounds), cost, limit])
 
@@ -34,24 +34,24 @@ class BenchmarkProgressText:
     def __init__(self, progress: Progress, say: Translator) -> None:
         self._progress, self._say, self._rounds = progress, say, 0
 
-    def planned(self, checked: Preflight, plan: BenchmarkPlan) -> None:
+    def on_planned(self, checked: Preflight, plan: BenchmarkPlan) -> None:
         say, note, release = self._say, self._progress.note, checked.facts.release
         self._rounds = plan.rounds
         note(say("progress.subject", version=release.version, model=checked.model_label))
-        if not release.tested:
+        if not release.is_tested:
             note(say("untested", version=release.version), "fair")
         note(cost_line(checked, plan, say, by_agent=False))
 
-    def began(self, test: str, round_number: int) -> None:
+    def on_test_start(self, test: str, round_number: int) -> None:
         self._progress.update(step_name(test, round_number, self._rounds, self._say))
 
-    def finished(self, sample: Sample) -> None:
+    def on_test_end(self, sample: Sample) -> None:
         parts = [step_name(sample.test, sample.round, self._rounds, self._say), self._say(f"status.{sample.status}")]
         parts += [units.duration(sample.turn.end_ms)] if sample.turn else []
         parts += [reason_text(sample.reason, sample.policy, self._say)] if sample.reason else []
         self._progress.note("  " + " · ".join(parts), "muted" if sample.status == "ok" else "fair")
-        if sample.test in ROUND:
-            self._progress.advance(self._rounds * len(ROUND))
+        if sample.test in ROUND_TESTS:
+            self._progress.advance(self._rounds * len(ROUND_TESTS))
 
-    def left_sessions(self) -> None:
+    def on_sessions_left(self) -> None:
         self._progress.note(self._say("progress.left_sessions"), "fair")

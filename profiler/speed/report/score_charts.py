@@ -40,5 +40,5 @@ def bridge(score: Score, say: Translator) -> list[Bar]:
 def typical_turn(result: Result, test: str) -> Turn | None:
     """That of the median round. One that failed is shown only where no round gave timings."""
     samples = [sample for sample in result.samples if sample.test == test]
-    turns = [s.timed for s in samples if s.timed] or [s.turn for s in samples if s.turn]
+    turns = [s.timed_turn for s in samples if s.timed_turn] or [s.turn for s in samples if s.turn]
     return sorted(turns, key=lambda turn: turn.runtime_ms)[(len(turns) - 1) // 2] if turns else None

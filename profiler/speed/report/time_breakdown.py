@@ -21,33 +21,33 @@ class Breakdown:
     def bars(self) -> list[charts.Bar]:
         """One round, with its phases end to end."""
         return charts.stacked(
-            [(p, self._say(f"phase.{p}"), ms) for p, ms in self._timing.split.items()], units.duration
+            [(p, self._say(f"phase.{p}"), ms) for p, ms in self._timing.ms_by_phase.items()], units.duration
         )
 
     @cached_property
     def probes(self) -> dict[str, Turn]:
         """The same short message, from the barest way of sending it to the coldest."""
-        tests = (BARE, FOLLOW_UP, CHAT, WARM_UP) if self._result.turns(CHAT) else ()
+        tests = (BARE, FOLLOW_UP, CHAT, WARM_UP) if self._result.select_turns(CHAT) else ()
         return {test: turn for test in tests if (turn := score_charts.typical_turn(self._result, test))}
 
     @property
     def _cold_ms(self) -> float | None:
-        return median_of_known(turn.runtime_ms for turn in self._result.turns(WARM_UP))
+        return median_of_known(turn.runtime_ms for turn in self._result.select_turns(WARM_UP))
 
     @property
     def lines(self) -> list[str]:
         timing, result, say, time = self._timing, self._result, self._say, units.duration
         lines = []
         if timing.bare_ms is not None and timing.chat_ms is not None:
-            key = "time.bare_bound" if timing.bare_is_a_bound else "time.bare"
+            key = "time.bare_bound" if timing.is_bare_upper_bound else "time.bare"
             lines.append(say(key, bare=time(timing.bare_ms), chat=time(timing.chat_ms)))
         if result.chat_prep_ms is not None and result.prep_ms is not None:
-            key = "time.chat" if result.turns(CHAT) else "time.own_chat"
+            key = "time.chat" if result.select_turns(CHAT) else "time.own_chat"
             lines.append(say(key, chat=time(result.chat_prep_ms), child=time(result.prep_ms)))
         if self._cold_ms is not None and timing.chat_ms is not None:
             lines.append(say("time.cold", cold=time(self._cold_ms), warm=time(timing.chat_ms)))
         for key, tests in (("tests", TESTS), ("chat", (CHAT,)), ("cold", (WARM_UP,))):
-            if stage := timing.slowest_stage(*tests):
+            if stage := timing.find_slowest_stage(*tests):
                 lines.append(say(f"time.stage_{key}", stage=stage.name, time=time(stage.ms)))
                 break
         if self.bars and result.run and result.run.driver == "agent" and timing.can_time_bare:
@@ -60,17 +60,19 @@ class Breakdown:
         if self.probes:
             waterfall = charts.waterfall(self.probes, say)
             blocks += [Heading(say("page.probes")), Graphic("speed.html", "probes", (self.probes, waterfall))]
-        return Section(say("time.round", time=units.duration(sum(self._timing.split.values()))), blocks)
+        return Section(say("time.round", time=units.duration(sum(self._timing.ms_by_phase.values()))), blocks)
 
     def as_json(self) -> Json | None:
         timing = self._timing
-        stage = timing.slowest_stage(*TESTS) or timing.slowest_stage(CHAT) or timing.slowest_stage(WARM_UP)
+        stage = (
+            timing.find_slowest_stage(*TESTS) or timing.find_slowest_stage(CHAT) or timing.find_slowest_stage(WARM_UP)
+        )
         if not timing.turns:
             return None
         return {
-            "round_ms": {phase: round(ms, 1) for phase, ms in timing.split.items()},
+            "round_ms": {phase: round(ms, 1) for phase, ms in timing.ms_by_phase.items()},
             "bare_ms": timing.bare_ms,
-            "bare_is_upper_bound": timing.bare_is_a_bound,
+            "bare_is_upper_bound": timing.is_bare_upper_bound,
             "warm_ms": timing.chat_ms,
             "cold_ms": self._cold_ms,
             "slowest_stage": stage and stage.model_dump(),

@@ -7,7 +7,7 @@ from ...core.json_access import Json
 from ...render import units
 from ...render.report import Cell, Graphic, Header, Item, Items, PerOutput, Prose, Report, Section, Styled, Table, Tags
 from ...render.text import Translator
-from ..results.metrics import BY_KEY, METRICS
+from ..results.metrics import METRICS, METRICS_BY_KEY
 from ..results.trend import Trend, TrendPoint
 from . import changes
 from .result_view import badges, model_name
@@ -86,12 +86,15 @@ class TrendView:
     @cached_property
     def series(self) -> list[Series]:
         found = []
-        scores = [point.score.value if point.score and point.score.valid else None for point in self.points]
-        for key, values in [("", scores), *((m.key, [p.result.value(m.key) for p in self.points]) for m in METRICS)]:
+        scores = [point.score.value if point.score and point.score.is_valid else None for point in self.points]
+        for key, values in [
+            ("", scores),
+            *((m.key, [p.result.get_value(m.key) for p in self.points]) for m in METRICS),
+        ]:
             if known := [value for value in values if value is not None]:
                 ends = (known[0], known[-1], max(known))
-                first, last, top = (units.amount(v, BY_KEY[key].unit) if key else units.points(v) for v in ends)
-                sources = {p.result.source(key) for p in self.points if key and p.result.value(key) is not None}
+                first, last, top = (units.amount(v, METRICS_BY_KEY[key].unit) if key else units.points(v) for v in ends)
+                sources = {p.result.get_source(key) for p in self.points if key and p.result.get_value(key) is not None}
                 caveat = ", ".join(self.say(f"trend.some_{source}") for source in sorted(sources - {"measured"}))
                 found.append(
                     Series(self.say(f"metric.{key}" if key else "column.score"), values, first, last, top, caveat)
@@ -104,7 +107,7 @@ class TrendView:
 
     def is_doubtful(self, index: int) -> bool:
         result = self.points[index].result
-        return not result.valid or result.is_partial or result.run is None or bool(result.host and result.host.busy)
+        return not result.is_valid or result.is_partial or result.run is None or bool(result.host and result.host.busy)
 
     @cached_property
     def marks(self) -> list[Mark]:
@@ -127,7 +130,7 @@ class TrendView:
         notes = [
             say("trend.skipped", why=say.problem(why).replace(str(path), path.name)) for path, why in trend.skipped
         ]
-        notes += [say("trend.demos", count=trend.demos_left_out)] if trend.demos_left_out else []
+        notes += [say("trend.demos", count=trend.simulated_runs_omitted)] if trend.simulated_runs_omitted else []
         more = sum(bool(point.differences) for point in self.points) - _MAX_MARKS
         return notes + ([say("trend.more_marks", count=more)] if more > 0 else [])
 
@@ -140,11 +143,11 @@ class TrendView:
                     "model": point.result.model.name,
                     "score": point.score and point.score.value,
                     "grade": point.score and point.score.grade,
-                    "valid": point.result.valid,
+                    "valid": point.result.is_valid,
                     "partial": point.result.is_partial,
                     "simulated": point.result.model.simulated,
                     "busy": bool(point.result.host and point.result.host.busy),
-                    "metrics": {metric.key: point.result.value(metric.key) for metric in METRICS},
+                    "metrics": {metric.key: point.result.get_value(metric.key) for metric in METRICS},
                     "sources": point.result.sources,
                     "differences": [asdict(found) for found in point.differences],
                 }
@@ -156,7 +159,8 @@ class TrendView:
     def _run_row(self, point: TrendPoint) -> list[Cell]:
         result, say = point.result, self.say
         figures = [
-            ("≈" if result.source(key) == "estimated" else "") + units.amount(result.value(key), BY_KEY[key].unit)
+            ("≈" if result.get_source(key) == "estimated" else "")
+            + units.amount(result.get_value(key), METRICS_BY_KEY[key].unit)
             for key in _TABLE_KEYS
         ]
         remarks = [*([say("trend.changed")] if point.differences else []), *badges(result, say)]

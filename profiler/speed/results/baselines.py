@@ -10,7 +10,7 @@ from ...core import paths, reading, writing
 from ...core.errors import BadInput
 from ...core.json_access import get_string
 from . import store
-from .loading import load
+from .loading import load_result
 from .schema import Result
 
 DEFAULT = "default"
@@ -24,23 +24,23 @@ class Baseline:
 
 
 def _get_settings_path() -> Path:
-    return paths.state() / "settings.json"
+    return paths.get_state_dir() / "settings.json"
 
 
-def choose_folder(path: Path) -> Path:
+def set_folder(path: Path) -> Path:
     writing.check_writable(path)
-    writing.replace(_get_settings_path(), writing.as_json({"baselines": str(path.resolve())}))
+    writing.write_atomically(_get_settings_path(), writing.format_json({"baselines": str(path.resolve())}))
     return path.resolve()
 
 
-def folder() -> Path:
-    if from_env := paths.from_env("CLAWPROF_BASELINES"):
+def find_folder() -> Path:
+    if from_env := paths.get_env_path("CLAWPROF_BASELINES"):
         return from_env
     settings = _get_settings_path()
     if os.path.isfile(settings) and (chosen := get_string(reading.read_json(settings), "baselines")):
         return Path(chosen)
     in_cwd = Path("baselines").absolute()
-    return in_cwd if in_cwd.is_dir() else paths.home() / "baselines"
+    return in_cwd if in_cwd.is_dir() else paths.get_home_dir() / "baselines"
 
 
 def _make_file_name(name: str) -> str:
@@ -50,33 +50,33 @@ def _make_file_name(name: str) -> str:
     return f"{stem}.json"
 
 
-def stored() -> dict[str, Path]:
+def list_baselines() -> dict[str, Path]:
     """Return every baseline's path by name. One in the chosen folder hides one of the same name in CLAWPROF_HOME."""
-    folders = (paths.home() / "baselines", folder())
+    folders = (paths.get_home_dir() / "baselines", find_folder())
     return dict(sorted({path.stem: path for directory in folders for path in directory.glob("*.json")}.items()))
 
 
-def locate(name: str) -> Path:
-    stem, known = Path(_make_file_name(name)).stem, stored()
+def find_baseline(name: str) -> Path:
+    stem, known = Path(_make_file_name(name)).stem, list_baselines()
     if stem in known:
         return known[stem]
     if near := difflib.get_close_matches(stem, known, 1):
-        raise BadInput("baseline_missing_near", name=name, folder=folder(), near=near[0])
-    raise BadInput("baseline_missing", name=name, folder=folder())
+        raise BadInput("baseline_missing_near", name=name, folder=find_folder(), near=near[0])
+    raise BadInput("baseline_missing", name=name, folder=find_folder())
 
 
-def open_named(name_or_path: str) -> Baseline:
+def load_named(name_or_path: str) -> Baseline:
     path = Path(os.path.expanduser(name_or_path))
     is_path = len(path.parts) > 1 or name_or_path.startswith(".") or (path.suffix and os.path.isfile(path))
-    path = path.absolute() if is_path else locate(name_or_path)
-    return Baseline(path, load(path))
+    path = path.absolute() if is_path else find_baseline(name_or_path)
+    return Baseline(path, load_result(path))
 
 
-def open_default(current: Result) -> Baseline | None:
+def load_default(current: Result) -> Baseline | None:
     """Load the baseline `default`, or else the latest earlier result of the same model that is real and valid."""
-    if path := stored().get(DEFAULT):
-        return Baseline(path, load(path))
-    for path, result in store.newest_first():
+    if path := list_baselines().get(DEFAULT):
+        return Baseline(path, load_result(path))
+    for path, result in store.load_newest_first():
         if isinstance(result, Result) and _is_usable_baseline(result, current):
             return Baseline(path, result)
     return None
@@ -84,22 +84,22 @@ def open_default(current: Result) -> Baseline | None:
 
 def may_have_default() -> bool:
     """Say whether there may be a default baseline for a run that has not started, whose model is not yet known."""
-    results = (result for _, result in store.newest_first(outline=True) if isinstance(result, Result))
-    return DEFAULT in stored() or any(result.valid and not result.model.simulated for result in results)
+    results = (result for _, result in store.load_newest_first(outline=True) if isinstance(result, Result))
+    return DEFAULT in list_baselines() or any(result.is_valid and not result.model.simulated for result in results)
 
 
 def _is_usable_baseline(earlier: Result, current: Result) -> bool:
-    if earlier.model.simulated or not earlier.valid or earlier.model.name != current.model.name:
+    if earlier.model.simulated or not earlier.is_valid or earlier.model.name != current.model.name:
         return False
-    if earlier.gen_tok_s is None or earlier.context_ratio is None or earlier.content() == current.content():
+    if earlier.gen_tok_s is None or earlier.context_ratio is None or earlier.to_json() == current.to_json():
         return False
     return not (earlier.started_at and current.started_at) or earlier.started_at < current.started_at
 
 
 def check_can_save(name: str, *, force: bool) -> Path:
-    path = folder() / _make_file_name(name)
+    path = find_folder() / _make_file_name(name)
     writing.check_writable(path.parent)
-    store.refuse_foreign(path)
+    store.check_is_metrics_file(path)
     if path.exists() and not force:
         raise BadInput("baseline_exists", path=path)
     return path
@@ -107,17 +107,17 @@ def check_can_save(name: str, *, force: bool) -> Path:
 
 def save(name: str, result: Result, *, force: bool) -> Path:
     path = check_can_save(name, force=force)
-    content = writing.as_json(result.content())
+    content = writing.format_json(result.to_json())
     if force:
-        writing.replace(path, content)
-    elif not writing.create(path, content):
+        writing.write_atomically(path, content)
+    elif not writing.write_if_new(path, content):
         raise BadInput("baseline_exists", path=path)
     return path
 
 
 def remove(name: str) -> Path:
-    path = locate(name)
-    store.refuse_foreign(path)
-    with writing.writing_to(path):
+    path = find_baseline(name)
+    store.check_is_metrics_file(path)
+    with writing.report_write_errors(path):
         path.unlink()
     return path

@@ -26,12 +26,12 @@ METRICS = (
     Metric("tool_exec_ms", "ms", False),
     Metric("chat_prep_ms", "ms", False),
 )
-BY_KEY = {metric.key: metric for metric in METRICS}
+METRICS_BY_KEY = {metric.key: metric for metric in METRICS}
 
 REFERENCE_CONTEXT_TOKENS = 20_000
 
 
-def context_ratio(initial_ctx_tokens: float, actual_tok_s: float | None, raw_tok_s: float | None) -> float:
+def compute_context_ratio(initial_ctx_tokens: float, actual_tok_s: float | None, raw_tok_s: float | None) -> float:
     """Compute `context_ratio`.
 
     The speed ratio is 1 if there is no control, and is capped at 1 so that a slow control cannot raise the score.

@@ -5,8 +5,8 @@ from typing import Literal
 from ...core.record import Count, Record
 from ...core.turn import Source
 
-Kind = Literal["file", "skill", "tool", "mcp", "builtin", "other"]
-KINDS: tuple[Kind, ...] = ("file", "skill", "tool", "mcp", "builtin", "other")
+PartKind = Literal["file", "skill", "tool", "mcp", "builtin", "other"]
+PART_KINDS: tuple[PartKind, ...] = ("file", "skill", "tool", "mcp", "builtin", "other")
 
 
 # What is wrong with the provider's count of the prompt. An "unexplained" count is kept, as it may be what is billed.
@@ -14,7 +14,7 @@ PromptFault = Literal["cut", "too_low", "too_high", "cache_twice", "unexplained"
 
 
 class PromptPart(Record):
-    kind: Kind
+    kind: PartKind
     name: str
     tokens: Count
 
@@ -41,11 +41,11 @@ class PromptBreakdown(Record):
     truncated: list[TruncatedFile] = []
     parts: list[PromptPart] = []
 
-    def of(self, kind: Kind) -> list[PromptPart]:
+    def get_parts(self, kind: PartKind) -> list[PromptPart]:
         return [part for part in self.parts if part.kind == kind]
 
-    def tokens(self, kind: Kind) -> int:
-        return sum(part.tokens for part in self.of(kind))
+    def sum_tokens(self, kind: PartKind) -> int:
+        return sum(part.tokens for part in self.get_parts(kind))
 
-    def share(self, tokens: float) -> float:
+    def compute_share(self, tokens: float) -> float:
         return min(tokens / self.total_tokens, 1) if self.total_tokens else 0

@@ -13,7 +13,7 @@ from .prompt_breakdown import PromptBreakdown
 SCHEMA_VERSION = 1
 
 # A hand-written file may describe its set-up in any words ("1M"), and still scores.
-Loose = Any
+FreeForm = Any
 Status = Literal["ok", "failed", "timeout", "skipped"]
 
 GENERATION, REASONING, SEARCH, FILE_CHAIN, COMMAND_CHAIN, RECOVERY = TESTS = ("1", "2", "3", "4", "5", "6")
@@ -43,33 +43,33 @@ class Figures(Record):
     tool_exec_ms: float | None = None
     chat_prep_ms: float | None = None
 
-    def value(self, key: str) -> float | None:
+    def get_value(self, key: str) -> float | None:
         value: float | None = getattr(self, key)
         return value
 
     @property
-    def valid(self) -> bool:
+    def is_valid(self) -> bool:
         """Say whether a score of these figures should get a grade."""
         return True
 
 
 class System(Record):
-    os: Loose = None
-    arch: Loose = None
-    openclaw_version: Loose = None
-    node_version: Loose = None
-    skill_count: Loose = None
-    system_prompt_tokens: Loose = None
-    python_version: Loose = None
-    cpu_count: Loose = None
-    memory_gb: Loose = None
+    os: FreeForm = None
+    arch: FreeForm = None
+    openclaw_version: FreeForm = None
+    node_version: FreeForm = None
+    skill_count: FreeForm = None
+    system_prompt_tokens: FreeForm = None
+    python_version: FreeForm = None
+    cpu_count: FreeForm = None
+    memory_gb: FreeForm = None
 
 
 class Model(Record):
-    name: Loose = None
-    context_window: Loose = None
-    provider: Loose = None
-    thinking: Loose = None
+    name: FreeForm = None
+    context_window: FreeForm = None
+    provider: FreeForm = None
+    thinking: FreeForm = None
     requested: str | None = None  # The model that was asked for, where `name` is another.
     runtime: str | None = None
     local: bool | None = None
@@ -81,15 +81,15 @@ class Model(Record):
 class TestSummary(Record):
     __test__ = False  # Not for pytest to collect.
 
-    id: Loose = None
-    name: Loose = None
-    duration_s: Loose = None
-    total_tokens: Loose = None
-    output_tokens: Loose = None
-    tool_calls: Loose = None
-    status: Loose = None
-    reason: Loose = None
-    policy: Loose = None
+    id: FreeForm = None
+    name: FreeForm = None
+    duration_s: FreeForm = None
+    total_tokens: FreeForm = None
+    output_tokens: FreeForm = None
+    tool_calls: FreeForm = None
+    status: FreeForm = None
+    reason: FreeForm = None
+    policy: FreeForm = None
     passed: int | None = None
     runs: int | None = None
 
@@ -152,7 +152,7 @@ class Sample(Record):
     turn: Turn | None = None
 
     @property
-    def timed(self) -> Turn | None:
+    def timed_turn(self) -> Turn | None:
         """Return the turn if its timings are usable.
 
         A wrong answer still has usable timings. An error, a timeout, a skipped test or missing events leave none.
@@ -161,8 +161,12 @@ class Sample(Record):
         return self.turn if usable and self.status != "skipped" else None
 
 
-def timed_turns(samples: list[Sample], *tests: str) -> list[Turn]:
-    return [sample.timed for sample in samples if sample.test in tests and sample.timed and sample.timed.answered]
+def select_timed_turns(samples: list[Sample], *tests: str) -> list[Turn]:
+    return [
+        sample.timed_turn
+        for sample in samples
+        if sample.test in tests and sample.timed_turn and sample.timed_turn.answered_calls
+    ]
 
 
 class Result(Figures):
@@ -184,10 +188,10 @@ class Result(Figures):
     @model_validator(mode="after")
     def _time_unseen_reasoning(self) -> "Result":
         """Derive the time of unstreamed reasoning from the decode speed, since release 1.0.0 did not store it."""
-        for call in (call for sample in self.samples if sample.turn for call in sample.turn.answered):
+        for call in (call for sample in self.samples if sample.turn for call in sample.turn.answered_calls):
             is_old = "hidden_ms" not in call.model_fields_set and "decoded_tokens" in call.model_fields_set
             if is_old and call.reasoning_tokens and call.first_token_ms == call.first_text_ms:
-                silent_ms, speed = max(call.first_sign_ms - call.start_ms, 0), self.decode_tok_s
+                silent_ms, speed = max(call.first_output_ms - call.start_ms, 0), self.decode_tok_s
                 hidden_ms = min(call.reasoning_tokens / speed * 1000, silent_ms) if speed else 0
                 vars(call).update(hidden_tokens=call.reasoning_tokens, hidden_ms=hidden_ms)  # This is not saved.
         return self
@@ -201,7 +205,7 @@ class Result(Figures):
         return [test for test in self.tests if test.status != "skipped" and test.pass_rate not in (1, None)]
 
     @property
-    def valid(self) -> bool:
+    def is_valid(self) -> bool:
         """Return False for a measured run in which more than half of the tests failed, not counting skipped ones."""
         rates = [test.pass_rate for test in self.tests if test.status != "skipped" and test.pass_rate is not None]
         return self.run is None or 2 * round(sum(rates), 9) >= len(rates)
@@ -211,16 +215,16 @@ class Result(Figures):
         skipped = any(test.status == "skipped" for test in self.tests)
         return self.partial or skipped or self.ttft_ms is None or self.tool_avg_ms is None
 
-    def by_round(self, key: str) -> list[float]:
-        return [value for figures in self.rounds if (value := figures.value(key)) is not None]
+    def get_round_values(self, key: str) -> list[float]:
+        return [value for figures in self.rounds if (value := figures.get_value(key)) is not None]
 
-    def turns(self, *tests: str) -> list[Turn]:
-        return timed_turns(self.samples, *tests)
+    def select_turns(self, *tests: str) -> list[Turn]:
+        return select_timed_turns(self.samples, *tests)
 
-    def source(self, key: str) -> Source:
+    def get_source(self, key: str) -> Source:
         return self.sources.get(key, "supplied")
 
-    def content(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         """Return the file's JSON content. A result that was loaded gains no keys that its file lacked."""
         version = {} if self.schema_version is None else {"schema_version": self.schema_version}
         return version | self.model_dump(mode="json", exclude_unset=True)

@@ -5,8 +5,8 @@ from datetime import datetime
 from pathlib import Path
 
 from ...core.errors import BadInput
-from ..scoring.formula import Score, score
-from ..scoring.setup_differences import Difference, between
+from ..scoring.formula import Score, compute_score
+from ..scoring.setup_differences import Difference, find_setup_differences
 from . import store
 from .schema import Result
 
@@ -24,7 +24,7 @@ class TrendPoint:
 class Trend:
     points: list[TrendPoint]
     skipped: list[tuple[Path, BadInput]]
-    demos_left_out: int
+    simulated_runs_omitted: int
 
 
 def _find_start_time(path: Path, result: Result) -> datetime:
@@ -35,10 +35,10 @@ def _find_start_time(path: Path, result: Result) -> datetime:
         return datetime.fromtimestamp(path.stat().st_mtime).astimezone()
 
 
-def load(model: str | None, days: int | None) -> Trend:
+def load_trend(model: str | None, days: int | None) -> Trend:
     """Load the trend. Runs on the simulated model are included only if there are no others."""
     runs, skipped, now = [], [], datetime.now().astimezone()
-    for path, result in store.newest_first(outline=True):
+    for path, result in store.load_newest_first(outline=True):
         if isinstance(result, BadInput):
             skipped.append((path, result))
         elif model in (None, result.model.name):
@@ -47,5 +47,13 @@ def load(model: str | None, days: int | None) -> Trend:
     shown = [run for run in runs if not run[2].model.simulated] or runs
     points: list[TrendPoint] = []
     for at, path, result in sorted(shown, key=lambda run: run[:2]):
-        points.append(TrendPoint(path, at, result, score(result), between(points[-1].result, result) if points else []))
+        points.append(
+            TrendPoint(
+                path,
+                at,
+                result,
+                compute_score(result),
+                find_setup_differences(points[-1].result, result) if points else [],
+            )
+        )
     return Trend(points, skipped[::-1], len(runs) - len(shown))

@@ -6,9 +6,9 @@ from ...core import statistics
 from ...core.statistics import Verdict
 from ..results.metrics import METRICS
 from ..results.schema import Result
-from .cause import Movement, cause, movements
-from .formula import round_scores, score, shares
-from .setup_differences import Difference, between
+from .cause import MeasureChange, compute_changes, find_cause
+from .formula import compute_round_scores, compute_score, split_score_change
+from .setup_differences import Difference, find_setup_differences
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Delta:
     higher_is_better: bool
     change: statistics.RatioEstimate | None
     # Set for the figures that the regression gate uses: a fall beyond the band is `worse` however much the rounds vary.
-    gated: bool = False
+    is_gated: bool = False
 
     @property
     def change_pct(self) -> float | None:
@@ -34,7 +34,7 @@ class Delta:
     def verdict(self) -> Verdict:
         in_band = self._is_in_band
         direction: Verdict = "better" if (self.after > self.before) == self.higher_is_better else "worse"
-        if self.change is None or (self.gated and direction == "worse" and not in_band):
+        if self.change is None or (self.is_gated and direction == "worse" and not in_band):
             return "same" if in_band else direction
         if self.change.within_band:
             return "same"
@@ -48,10 +48,10 @@ class Delta:
             return None
         # If the medians and the means disagree, the rounds are of two kinds, and more rounds would decide nothing.
         agree = self._is_in_band == (abs(self.change.ratio - 1) <= statistics.BAND)
-        return self.change.rounds_to_decide() if agree else None
+        return self.change.estimate_rounds_needed() if agree else None
 
     @property
-    def significant(self) -> bool | None:
+    def is_significant(self) -> bool | None:
         return self.change.significant if self.change else None
 
 
@@ -70,8 +70,8 @@ class Comparison:
     metrics: dict[str, Delta]  # Only the metrics that both results have.
     caveats: list[Caveat]
     differences: list[Difference]
-    shares: dict[str, float]  # The points of the delta that are due to each scored metric.
-    movements: list[Movement]
+    points_by_metric: dict[str, float]  # The points of the delta that are due to each scored metric.
+    measure_changes: list[MeasureChange]
     lost_tests: list[str]  # The ids of tests that pass less often than in the baseline, or no longer run.
     became_valid: bool
 
@@ -80,8 +80,8 @@ class Comparison:
         return round(self.score.after - self.score.before, 1)
 
     @property
-    def cause(self) -> Movement | None:
-        return cause(self.movements)
+    def cause(self) -> MeasureChange | None:
+        return find_cause(self.measure_changes)
 
     @property
     def verdict(self) -> Verdict:
@@ -92,31 +92,31 @@ class Comparison:
         return "better" if self.became_valid else self.score.verdict
 
     @property
-    def regression(self) -> bool:
+    def is_regression(self) -> bool:
         return self.verdict == "worse"
 
 
-def compare(before: Result, after: Result, test: statistics.Test = statistics.change) -> Comparison | None:
+def compare(before: Result, after: Result, test: statistics.RatioTest = statistics.estimate_ratio) -> Comparison | None:
     """Compare two results, or return None if either has no score."""
-    old, new = score(before), score(after)
+    old, new = compute_score(before), compute_score(after)
     if old is None or new is None:
         return None
     metrics = {}
     for metric in METRICS:
-        was, now = before.value(metric.key), after.value(metric.key)
+        was, now = before.get_value(metric.key), after.get_value(metric.key)
         if was is not None and now is not None:
-            change = test(before.by_round(metric.key), after.by_round(metric.key))
+            change = test(before.get_round_values(metric.key), after.get_round_values(metric.key))
             metrics[metric.key] = Delta(was, now, metric.higher_is_better, change, metric.key == "recovery_rate")
-    overall = test(round_scores(before.rounds), round_scores(after.rounds))
+    overall = test(compute_round_scores(before.rounds), compute_round_scores(after.rounds))
     return Comparison(
-        score=Delta(old.value, new.value, True, overall, gated=True),
+        score=Delta(old.value, new.value, True, overall, is_gated=True),
         metrics=metrics,
         caveats=_find_caveats(before, after),
-        differences=between(before, after),
-        shares=shares(old, new),
-        movements=movements(before, after, test),
+        differences=find_setup_differences(before, after),
+        points_by_metric=split_score_change(old, new),
+        measure_changes=compute_changes(before, after, test),
         lost_tests=_find_lost_tests(before, after),
-        became_valid=after.valid and not before.valid,
+        became_valid=after.is_valid and not before.is_valid,
     )
 
 
@@ -151,7 +151,7 @@ def _find_caveats(before: Result, after: Result) -> list[Caveat]:
         caveats.append(Caveat("test_set", _list_tests_run(before), _list_tests_run(after)))
     if before.model.simulated != after.model.simulated:
         caveats.append(Caveat("simulated"))
-    if not before.valid:
+    if not before.is_valid:
         caveats.append(Caveat("baseline_invalid"))
     if before.is_partial:
         caveats.append(Caveat("baseline_partial"))

@@ -18,7 +18,7 @@ class Score:
     tools: float
     context_ratio: float
     recovery_rate: float
-    valid: bool = True
+    is_valid: bool = True
 
     @property
     def subtotal(self) -> float:
@@ -39,10 +39,10 @@ class Score:
 
     @property
     def grade(self) -> str | None:
-        return next(name for name, floor in GRADES if self.value >= floor) if self.valid else None
+        return next(name for name, floor in GRADES if self.value >= floor) if self.is_valid else None
 
 
-def score(figures: Figures) -> Score | None:
+def compute_score(figures: Figures) -> Score | None:
     """Compute the score, or return None if the run could not measure what the formula needs.
 
     An unknown latency only loses its bonus.
@@ -55,11 +55,11 @@ def score(figures: Figures) -> Score | None:
         tools=10_000 / figures.tool_avg_ms if figures.tool_avg_ms else 0.0,
         context_ratio=figures.context_ratio,
         recovery_rate=figures.recovery_rate,
-        valid=figures.valid,
+        is_valid=figures.is_valid,
     )
 
 
-def shares(before: Score, after: Score) -> dict[str, float]:
+def split_score_change(before: Score, after: Score) -> dict[str, float]:
     """Split the change in score among the metrics, averaging over every order in which they could have changed."""
     fields = {
         "gen_tok_s": "generation",
@@ -77,5 +77,5 @@ def shares(before: Score, after: Score) -> dict[str, float]:
     return {key: fmean(points) for key, points in steps.items()}
 
 
-def round_scores(rounds: list[Figures]) -> list[float]:
-    return [result.exact for figures in rounds if (result := score(figures))]
+def compute_round_scores(rounds: list[Figures]) -> list[float]:
+    return [result.exact for figures in rounds if (result := compute_score(figures))]

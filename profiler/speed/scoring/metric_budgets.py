@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 
 from ...core.errors import BadInput
-from ..results.metrics import BY_KEY
+from ..results.metrics import METRICS_BY_KEY
 from ..results.schema import Result
-from .formula import score
+from .formula import compute_score
 
 SCORE = "score"
 _BUDGET_SYNTAX = re.compile(r"\s*(\w+)\s*(<=?|>=?|=|:)\s*(\S+)\s*")
@@ -38,8 +38,8 @@ def parse_budget(text: str) -> MetricBudget:
     if not (match := _BUDGET_SYNTAX.fullmatch(text)):
         raise BadInput("budget_form", typed=text)
     metric, sign, number = match.groups()
-    if metric != SCORE and metric not in BY_KEY:
-        raise BadInput("budget_metric", metric=metric, known=", ".join([SCORE, *BY_KEY]))
+    if metric != SCORE and metric not in METRICS_BY_KEY:
+        raise BadInput("budget_metric", metric=metric, known=", ".join([SCORE, *METRICS_BY_KEY]))
     try:
         limit = float(number)
     except ValueError:
@@ -48,7 +48,7 @@ def parse_budget(text: str) -> MetricBudget:
         raise BadInput("budget_form", typed=text)
     if metric == "recovery_rate" and limit > 1:
         raise BadInput("budget_share", typed=text)
-    is_minimum = metric == SCORE or BY_KEY[metric].higher_is_better
+    is_minimum = metric == SCORE or METRICS_BY_KEY[metric].higher_is_better
     if sign[0] == ("<" if is_minimum else ">"):
         raise BadInput("budget_direction", typed=text, wanted=f"{metric}{'>=' if is_minimum else '<='}{number}")
     return MetricBudget(metric, limit, is_minimum)
@@ -56,6 +56,6 @@ def parse_budget(text: str) -> MetricBudget:
 
 def check_budget(budget: MetricBudget, result: Result) -> BudgetCheck:
     """Check a result against a budget. The figures of an invalid run prove nothing, so they count as unknown."""
-    scored = score(result)
-    value = (scored.value if scored else None) if budget.metric == SCORE else result.value(budget.metric)
-    return BudgetCheck(budget, value if result.valid or budget.metric == "recovery_rate" else None)
+    scored = compute_score(result)
+    value = (scored.value if scored else None) if budget.metric == SCORE else result.get_value(budget.metric)
+    return BudgetCheck(budget, value if result.is_valid or budget.metric == "recovery_rate" else None)

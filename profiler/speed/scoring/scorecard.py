@@ -20,17 +20,17 @@ class Scorecard:
     wanted_baseline: bool = False
     report_file: Path | None = None
     saved_baseline: Path | None = None
-    test: statistics.Test = statistics.change
+    ratio_test: statistics.RatioTest = statistics.estimate_ratio
     budgets: list[BudgetCheck] = field(default_factory=list)
 
     @cached_property
     def score(self) -> formula.Score | None:
-        return formula.score(self.result)
+        return formula.compute_score(self.result)
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
-        return statistics.interval(formula.round_scores(self.result.rounds))
+        return statistics.compute_confidence_interval(formula.compute_round_scores(self.result.rounds))
 
     @cached_property
     def comparison(self) -> Comparison | None:
-        return compare(self.baseline.result, self.result, self.test) if self.baseline else None
+        return compare(self.baseline.result, self.result, self.ratio_test) if self.baseline else None

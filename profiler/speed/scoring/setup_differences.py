@@ -35,7 +35,7 @@ def _describe_setup(result: Result) -> dict[str, object]:
     }
 
 
-def between(before: Result, after: Result) -> list[Difference]:
+def find_setup_differences(before: Result, after: Result) -> list[Difference]:
     old, new = _describe_setup(before), _describe_setup(after)
     found = [
         Difference(what, before=old[what], after=new[what])

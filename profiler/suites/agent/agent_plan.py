@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...core.errors import BadInput, ClawprofError, Unavailable
-from ...openclaw.agent_shell import run_by_agent
+from ...openclaw.agent_shell import is_run_by_agent
 from ...openclaw.config import model_config, plugins
 from ...openclaw.config.model_resolution import ModelSpec
 from ...openclaw.gateway import provision
 from ...openclaw.gateway.provision import Announce, Installation
-from ...openclaw.releases import PINNED, Release
+from ...openclaw.releases import PINNED_VERSION, Release
 from ..budget import ATTEMPT_TOKENS
 from ..engine import Explain, FixedWorkerPool, WorkerPool
 from ..estimate import Estimate, JudgeEstimate, round_roughly
@@ -94,7 +94,7 @@ class AgentPlan(RunPlan):
         lines += [say("suite.network.host")] if setup.sandbox and setup.network == "host" else []
         lines += [say.problem(self.fallback.problem)] if self.fallback else []
         lines += [say("suite.network.none")] if setup.network == "none" else []
-        lines += [] if Release(version).tested else [say("untested", version=version)]
+        lines += [] if Release(version).is_tested else [say("untested", version=version)]
         return lines + [say.problem(problem) for problem in self.warnings]
 
 
@@ -109,14 +109,14 @@ def _install_plugins(
     model: model_config.ModelConfig, announce: Announce, warnings: list[ClawprofError]
 ) -> list[tuple[plugins.Provider, Path]]:
     found = []
-    for provider, optional in model.unbundled:
+    for provider, optional in model.unbundled_plugins:
         try:
             found.append((provider, plugins.install(model.installation, provider, announce)))
         except Unavailable:
             if not optional:
                 raise
             warnings.append(Unavailable("plugin_missing", package=provider.package))
-            model.do_without(provider)
+            model.disable_plugin(provider)
     return found
 
 
@@ -128,7 +128,7 @@ def _set_up_network(
     Where the public web cannot be had without the private one, commands get neither.
     """
     chosen = options.chosen_network
-    if chosen == "host" and run_by_agent():
+    if chosen == "host" and is_run_by_agent():
         raise BadInput("no_sandbox_by_agent")
     if options.no_sandbox or chosen in ("host", "none") or options.scheduler:
         return "host" if options.no_sandbox else chosen or "public", None, None
@@ -147,20 +147,22 @@ def build_plan(
     """This may download OpenClaw, Node, plugins and the programs that tasks need."""
     options, folder, user, announce = request.options, request.folder, request.user, request.announce
     tasks, seed = request.select_tasks(known), options.chosen_seed
-    skills, judge = _check_skills(options.skill), known.judge.configured(user.env, request.budget)
+    skills, judge = _check_skills(options.skill), known.judge.apply_environment(user.env, request.budget)
     if folder.path.resolve().is_relative_to(known.root.resolve()):
         raise BadInput("output_in_checkout", path=folder.path)
-    hidden = (known.root, folder.path.parent, user.where.state, snapshots.folder)
+    hidden = (known.root, folder.path.parent, user.locations.state, snapshots.folder)
     confinement = bubblewrap.set_up_confinement(wanted=not options.no_sandbox, hidden=hidden)
     graders = Graders(confinement, snapshots, options.timeout_multiplier)
     tasks = known.draw(tasks, graders, seed) if known.draw else tasks
     offline = any(task.offline for task in tasks)
 
     def install() -> Installation:
-        found = provision.openclaw(options.openclaw or model_config.users_release(user) or PINNED, announce)
-        return replace(found, node=provision.own_node(announce))
+        found = provision.install_openclaw(
+            options.openclaw or model_config.detect_user_release(user) or PINNED_VERSION, announce
+        )
+        return replace(found, node=provision.install_node(announce))
 
-    model = model_config.borrow(
+    model = model_config.build_model_config(
         user, ModelSpec(options.model, options.models_file, options.api_base, not offline), install
     )
     warnings: list[ClawprofError] = []
@@ -172,7 +174,7 @@ def build_plan(
         model=model.model,
         openclaw=model.installation.version,
         thinking=options.thinking or model.thinking,
-        search="corpus" if offline else model.search,
+        search="corpus" if offline else model.search_provider,
         skills=sorted(skill.name for skill in skills),
         timeout_multiplier=options.timeout_multiplier,
         sandbox=not options.no_sandbox,

@@ -27,7 +27,7 @@ def regrade(
     """Only the limits that are `given` now apply. The run's own, in `options`, were for making it."""
     stored, budget = folder.run(), SuiteBudget()
     confinement = bubblewrap.set_up_confinement(wanted=not options.no_sandbox, hidden=(known.root, folder.path.parent))
-    judge, seed = known.judge.configured(config_file.load().env, budget), stored.setup.seed or 0
+    judge, seed = known.judge.apply_environment(config_file.load().env, budget), stored.setup.seed or 0
     verdicts = stored.samples * sum(task.grading != "automated" for task in stored.tasks)
     tokens = given.max_tokens or (verdicts + 2) * (_JUDGE_PROMPT_TOKENS + judge.max_tokens)
     budget.set_limits(tokens, given.max_cost, tokens)

@@ -50,7 +50,7 @@ class AgentSuite(Suite[Options]):
 
     @contextmanager
     def open_tasks(self, options: Options, announce: Callable[[str], None]) -> Iterator[tuple[AgentTaskSet, Snapshots]]:
-        with folders.temporary("clawprof-tasks-") as folder:
+        with folders.make_temporary_folder("clawprof-tasks-") as folder:
             snapshots = Snapshots(folder)
             yield self.read_tasks(options, snapshots, announce), snapshots
 

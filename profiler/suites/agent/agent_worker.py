@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 
 from ...core import folders, writing
 from ...core.errors import Unavailable
-from ...core.json_access import Json, get_dicts, get_string, with_strings
+from ...core.json_access import Json, get_dicts, get_string, map_strings
 from ...llm import tokenizer
 from ...openclaw.config import config_file, mock_model
 from ...openclaw.events import conversation
 from ...openclaw.events.turn_builder import Observation
 from ...openclaw.gateway import state_reset
-from ...openclaw.gateway.private_gateway import PrivateGateway, temporary_home
+from ...openclaw.gateway.private_gateway import PrivateGateway, create_temporary_home
 from ...openclaw.releases import Release
 from ...openclaw.rpc import client, transcripts
 from ...openclaw.rpc.identity import DRIVER
@@ -102,12 +102,12 @@ class AgentWorker:
             await running.aclose()
 
     async def prepare(self, task: Task | None = None) -> None:
-        files = task.files if task and state_reset.read_at_start(task.files) else {}
+        files = task.files if task and state_reset.needs_restart(task.files) else {}
         if files:
             await self.close()
         if self._running:
             try:
-                await self._connection.until(asyncio.get_running_loop().create_future(), 0)
+                await self._connection.wait_for(asyncio.get_running_loop().create_future(), 0)
                 return
             except Unavailable:
                 await self.close()
@@ -115,26 +115,26 @@ class AgentWorker:
         await self._start(self._running, files)
 
     async def _start(self, stack: AsyncExitStack, files: dict[str, str]) -> None:
-        context, home = self._context, stack.enter_context(temporary_home())
+        context, home = self._context, stack.enter_context(create_temporary_home())
         installation = context.mounts.installation
         self._layout = layout = SandboxLayout(home, context.mounts)
         stack.callback(layout.listener.close)
         context.snapshots.lay_out(files, layout.workspace)
         self._proxy = proxy = await stack.enter_async_context(CredentialProxy(context.other_keys, context.turns))
         command, env, paths = layout.set_up_gateway(proxy.authority.certificate)
-        settings = config_file.merged(
-            await proxy.hide_keys(context.settings), mock_model.settings(context.settings, context.selftest_url)
+        settings = config_file.deep_merge(
+            await proxy.hide_keys(context.settings), mock_model.build_settings(context.settings, context.selftest_url)
         )
-        own = state_reset.settings(Release(installation.version), layout.seen_workspace)
+        own = state_reset.build_settings(Release(installation.version), layout.seen_workspace)
         if context.run_settings.offline:
-            settings = config_file.merged(settings, await self._web.attach(proxy, settings))
+            settings = config_file.deep_merge(settings, await self._web.attach(proxy, settings))
             env["HTTP_PROXY"] = proxy.env["HTTPS_PROXY"]  # That proxy serves no plain page.
-        self._gateway = gateway = PrivateGateway(installation, config_file.merged(settings, paths), home, own)
+        self._gateway = gateway = PrivateGateway(installation, config_file.deep_merge(settings, paths), home, own)
         stack.push_async_callback(asyncio.to_thread, gateway.stop)
         self._env = gateway.env | env | await proxy.hide_keys(context.env) | proxy.env | state_reset.ENV
         await asyncio.to_thread(gateway.start, command, self._env)
         self._connection = await stack.enter_async_context(client.connect(gateway.endpoint, DRIVER))
-        self._recorder = Recorder(self._connection, tokenizer.by_bytes)
+        self._recorder = Recorder(self._connection, tokenizer.estimate_tokens)
         await self._recorder.subscribe()
         self._sessions = Sessions(self._recorder, "main")
         if not files:
@@ -176,8 +176,8 @@ class AgentWorker:
         attempt_totals.add_up(attempt, [seen.turn for seen in talk.turns], messages)
         attempt.duration_s = round(time.monotonic() - began, 3)
         attempt.detail = attempt.detail and redact(attempt.detail)
-        events = (event for session in talk.sessions.values() for event in conversation.events(session))
-        folder.save(attempt, (with_strings(event, redact) for event in events))
+        events = (event for session in talk.sessions.values() for event in conversation.to_transcript_events(session))
+        folder.save(attempt, (map_strings(event, redact) for event in events))
         return attempt
 
     async def _run_task(self, task: Task, attempt: Attempt) -> _Conversation:
@@ -203,7 +203,7 @@ class AgentWorker:
         # After a failure a run may still be going, or the provider be in a cool-down.
         if attempt.status in ("error", "timeout") or any(call.failed for s in talk.turns for call in s.turn.calls):
             return False
-        if state_reset.may_remember(talk.tools, (self._layout.workspace, self._layout.home)):
+        if state_reset.may_have_changed_gateway(talk.tools, (self._layout.workspace, self._layout.home)):
             return False
         try:
             for last in talk.turns[-1:]:
@@ -214,11 +214,11 @@ class AgentWorker:
 
     def _save_workspace(self, folder: AttemptFolder) -> int:
         workspace = self._layout.workspace
-        with writing.writing_to(folder.path):
+        with writing.report_write_errors(folder.path):
             workspace.chmod(0o700)
             with suppress(OSError):
-                (workspace / state_reset.PLACEHOLDER).unlink()
-            left_out = folders.copy(workspace, folder.workspace, self._proxy.redact_bytes)
+                (workspace / state_reset.PLACEHOLDER_FILE).unlink()
+            left_out = folders.copy_tree(workspace, folder.workspace, self._proxy.redact_bytes)
             self._layout.clear()
         return left_out
 
@@ -229,7 +229,7 @@ class AgentWorker:
                 await self._delete_session(talk.turns[-1].key)
             name, left_s = f"chat-{next(self._numbers)}", max(deadline - time.monotonic(), 0)
             thinking = self._context.run_settings.thinking
-            state_reset.keep_occupied(self._layout.workspace)
+            state_reset.add_placeholder_if_empty(self._layout.workspace)
             seen = await self._sessions.run(
                 TurnRequest(message.text, name, left_s, ordinary=True, follows=follows, thinking=thinking)
             )
@@ -238,6 +238,6 @@ class AgentWorker:
             if seen.turn.outcome != "ok":
                 break
         if "sessions_spawn" in talk.tools:
-            listed = get_dicts(await self._connection.ask("sessions.list", {"limit": 200}), "sessions")
+            listed = get_dicts(await self._connection.call_or_empty("sessions.list", {"limit": 200}), "sessions")
             for key in {get_string(row, "key") for row in listed} - set(talk.sessions):
-                talk.delegated += await transcripts.stored_rows(self._recorder.connection, key)
+                talk.delegated += await transcripts.fetch_rows(self._recorder.connection, key)

@@ -21,8 +21,8 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
-from ...core.addresses import is_loopback, is_nearby
-from ...core.redaction import redacted
+from ...core.addresses import is_loopback, is_private_host
+from ...core.redaction import redact
 from ...openclaw.config.model_resolution import ApiKey
 from ..metering import Allowance, Meter, estimate_prompt_tokens, reported_usage
 from .certificates import CertificateAuthority
@@ -89,7 +89,7 @@ class CredentialProxy:
         await self._stack.aclose()
 
     def redact(self, text: str, *, is_error: bool = False) -> str:
-        return redacted(text, [*self._other_keys, *(held.key for held in self._held.values())], is_error=is_error)
+        return redact(text, [*self._other_keys, *(held.key for held in self._held.values())], is_error=is_error)
 
     def redact_bytes(self, data: bytes, *, is_error: bool = False) -> bytes:
         return self.redact(data.decode("latin-1"), is_error=is_error).encode("latin-1")
@@ -111,7 +111,7 @@ class CredentialProxy:
 
     async def _address_for(self, address: str) -> str:
         parts = urlsplit(address)
-        if parts.scheme == "https" and not is_nearby(parts.hostname or "") and not parts.username:
+        if parts.scheme == "https" and not is_private_host(parts.hostname or "") and not parts.username:
             return address
         return await self._get_placeholder(address)
 

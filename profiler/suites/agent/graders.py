@@ -50,10 +50,10 @@ class Graders:
         try:
             (scratch / "workspace").mkdir()
             if workspace:
-                await asyncio.to_thread(folders.copy, workspace, scratch / "workspace")
+                await asyncio.to_thread(folders.copy_tree, workspace, scratch / "workspace")
             yield GraderWorkspace(self, scratch)
         finally:
-            folders.remove(scratch)
+            folders.delete_tree(scratch)
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from dataclasses import asdict, dataclass, field, replace
 from urllib.parse import urlsplit
 
 from ...core import paths, writing
-from ...core.addresses import is_address, is_nearby
+from ...core.addresses import is_private_host, is_valid_url
 from ...core.errors import BadInput
 from ...llm import errors
 from ...llm.client import ModelClient, ModelServer, retry
-from ...llm.prices import list_prices
+from ...llm.prices import look_up_list_prices
 from ...llm.replies import ModelReply
 from ...llm.requests import Message, ModelSettings, drop_refused_temperature, encode_openai
-from ...llm.tokenizer import by_bytes
+from ...llm.tokenizer import estimate_tokens
 from .. import attempt_totals
 from ..budget import SuiteBudget
 from ..run_format import AttemptUsage, JudgeVerdict, ScorePart
@@ -79,7 +79,7 @@ class Judge:
     key: str = field(default="", repr=False)
     budget: SuiteBudget = field(default_factory=SuiteBudget, repr=False, compare=False)
 
-    def configured(self, env: Mapping[str, str], budget: SuiteBudget | None = None) -> "Judge":
+    def apply_environment(self, env: Mapping[str, str], budget: SuiteBudget | None = None) -> "Judge":
         """Return a judge in which the environment's variables override these settings."""
 
         def read_text(name: str, default: object, valid: Callable[[str], object] = bool, expected: str = "") -> str:
@@ -96,7 +96,7 @@ class Judge:
 
         fields = ("max_completion_tokens", "max_tokens")
         url = (
-            read_text("BASE_URL", self.base_url, is_address, "http(s)://…")
+            read_text("BASE_URL", self.base_url, is_valid_url, "http(s)://…")
             .rstrip("/")
             .removesuffix("/chat/completions")
         )
@@ -118,7 +118,7 @@ class Judge:
 
     @property
     def usable(self) -> bool:
-        return bool(self.key) or is_nearby(urlsplit(self.base_url).hostname or "")
+        return bool(self.key) or is_private_host(urlsplit(self.base_url).hostname or "")
 
     @property
     def official(self) -> bool:
@@ -129,7 +129,7 @@ class Judge:
         messages = [Message("system", system), Message("user", user)]
         settings = ModelSettings(self.model, self.max_tokens, self.max_tokens_field)
         digest = hashlib.sha256(json.dumps([self.base_url, encode_openai(settings, messages)]).encode()).hexdigest()
-        cache_file = paths.cache() / "verdicts" / f"{digest}.json"
+        cache_file = paths.get_cache_dir() / "verdicts" / f"{digest}.json"
         with suppress(OSError, ValueError):
             return JudgeVerdict.model_validate_json(cache_file.read_bytes()).model_copy(
                 update={"cached": True, "usage": AttemptUsage()}
@@ -139,7 +139,7 @@ class Judge:
         verdict = await self._request_verdict(replace(settings, stream=self.stream), messages, read)
         if verdict.score is not None:
             with suppress(BadInput, ValueError):  # A cache that cannot be written costs only a second request.
-                writing.replace(cache_file, verdict.model_dump_json(), private=True)
+                writing.write_atomically(cache_file, verdict.model_dump_json(), private=True)
         return verdict
 
     async def _request_verdict(
@@ -148,7 +148,7 @@ class Judge:
         headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
         server = ModelServer(f"{self.base_url}/chat/completions", headers, [self.key])
         client = ModelClient(server, settings, _TIMEOUT_S, drop_refused_temperature)
-        prompt_tokens = sum(by_bytes(message.text) for message in messages)
+        prompt_tokens = sum(estimate_tokens(message.text) for message in messages)
         worst_case = AttemptUsage(input_tokens=prompt_tokens, output_tokens=self.max_tokens)
         budget = _VerdictBudget(self.budget, worst_case, self._add_price)
 
@@ -173,8 +173,8 @@ class Judge:
 
     def _add_price(self, usage: AttemptUsage) -> AttemptUsage:
         """Add the model's list price, unless the server is local or reports a cost itself, as OpenRouter does."""
-        if usage.cost_usd or is_nearby(urlsplit(self.base_url).hostname or ""):
+        if usage.cost_usd or is_private_host(urlsplit(self.base_url).hostname or ""):
             return usage
         reference = f"openrouter/{self.model}" if self.base_url == Judge.base_url else self.model
         provider, _, name = reference.partition("/")
-        return usage.model_copy(update={"cost_usd": usage.compute_cost(list_prices(provider, name))})
+        return usage.model_copy(update={"cost_usd": usage.compute_cost(look_up_list_prices(provider, name))})

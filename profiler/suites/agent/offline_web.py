@@ -59,8 +59,10 @@ class OfflineWeb:
     async def attach(self, proxy: CredentialProxy, others: Json) -> Json:
         """Have the proxy send one gateway's searches and fetches here, and return that gateway's settings."""
         user_agent = f"clawprof/{secrets.token_hex(4)}"
-        address = await proxy.divert(self.answer, user_agent, local_web.ollama_address(others), local_web.SEARCH_PATH)
-        return local_web.settings(others, address, user_agent)
+        address = await proxy.divert(
+            self.answer, user_agent, local_web.get_ollama_address(others), local_web.SEARCH_PATH
+        )
+        return local_web.build_settings(others, address, user_agent)
 
     async def answer(self, request: web.BaseRequest) -> web.StreamResponse:
         if request.method == "POST":

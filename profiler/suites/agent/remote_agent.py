@@ -43,7 +43,7 @@ def _mark_keys(value: Any) -> Any:
 
 def _fill_keys(value: Any, env: Mapping[str, str]) -> Any:
     if isinstance(value, dict) and set(value) == {_KEY}:
-        return ApiKey(key_references.filled(value[_KEY], env))
+        return ApiKey(key_references.resolve_references(value[_KEY], env))
     if isinstance(value, dict):
         return {name: _fill_keys(item, env) for name, item in value.items()}
     return [_fill_keys(item, env) for item in value] if isinstance(value, list) else value
@@ -87,7 +87,7 @@ def _install(suite: AgentSuite[Any], setup: Json, snapshots: Snapshots, scratch:
         """Nobody watches a worker."""
 
     confinement = bubblewrap.set_up_confinement(wanted=setup["sandbox"], hidden=(state, snapshots.folder))
-    installation = replace(provision.openclaw(setup["openclaw"]), node=provision.own_node(ignore))
+    installation = replace(provision.install_openclaw(setup["openclaw"]), node=provision.install_node(ignore))
     for name, digest in setup["files"].items():
         archive.unpack(pickle.loads((snapshots.folder / digest).read_bytes()), scratch / name)
     return Mounts(
@@ -124,8 +124,8 @@ async def start_worker(
     """A missing key is found before anything is downloaded."""
     user = config_file.load()
     settings, env = (_fill_keys(setup[name], user.env) for name in ("settings", "env"))
-    scratch = stack.enter_context(folders.temporary("clawprof-skills-"))
-    mounts = await asyncio.to_thread(_install, suite, setup, snapshots, scratch, user.where.state)
+    scratch = stack.enter_context(folders.make_temporary_folder("clawprof-skills-"))
+    mounts = await asyncio.to_thread(_install, suite, setup, snapshots, scratch, user.locations.state)
     context = open_context(mounts, snapshots, settings, env, RunSettings(**setup["run_settings"]))
     agent = _RemoteAgent(stack.enter_context(context))
     stack.push_async_callback(agent.worker.close)

@@ -8,7 +8,7 @@ from .sandbox.command_sandbox import MARK
 
 
 def _reply(request: Request) -> Reply:
-    if request.said_by("tool") or not (asked := request.match(r"Read (.+)")):
+    if request.get_texts("tool") or not (asked := request.match(r"Read (.+)")):
         return Reply("Done.")
     return Reply(calls=(("exec", {"command": f"printenv {MARK}", "yieldMs": 60_000}), ("read", {"path": asked[1]})))
 

@@ -12,7 +12,7 @@ Archive = list[tuple[str, int, bytes]]
 
 def pack(root: Path) -> Archive:
     entries = []
-    for name, info in folders.entries(root):
+    for name, info in folders.walk_entries(root):
         if stat.S_ISLNK(info.st_mode):
             entries.append((name, info.st_mode, os.fsencode(os.readlink(root / name))))
         elif stat.S_ISREG(info.st_mode) or stat.S_ISDIR(info.st_mode):

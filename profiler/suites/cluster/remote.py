@@ -72,7 +72,9 @@ class _WorkerHost:
 
     async def _work(self, slot: _RemoteSlot, call: Json) -> Json:
         """A slot that lacks files asks for them, and is called again."""
-        self._snapshots = self._snapshots or Snapshots(self._held.enter_context(folders.temporary("clawprof-worker-")))
+        self._snapshots = self._snapshots or Snapshots(
+            self._held.enter_context(folders.make_temporary_folder("clawprof-worker-"))
+        )
         snapshots, task_message = self._snapshots, call["task"]
         for content in call["contents"]:
             snapshots.add(content)
@@ -86,7 +88,7 @@ class _WorkerHost:
             await slot.worker.prepare(task_message if call["do"] == "attempt" else None)
             if call["do"] == "prepare":
                 return {}
-            with folders.temporary("clawprof-attempt-") as scratch:
+            with folders.make_temporary_folder("clawprof-attempt-") as scratch:
                 await slot.worker.attempt(
                     task_message, call["sample"], AttemptFolder(scratch / "made"), Allowance(**call["allowance"])
                 )

@@ -6,7 +6,7 @@ Client and worker may have imported clawprof under different names, so messages 
 from typing import Protocol
 from urllib.parse import urlsplit
 
-from ...core.addresses import secrets_in
+from ...core.addresses import find_url_secrets
 from ...core.errors import BadInput
 from ...core.json_access import Json
 from ..metering import Allowance
@@ -35,5 +35,5 @@ class RemoteWorker(Protocol):
 
 
 def refuse_password(address: str) -> None:
-    if secrets_in(address):
+    if find_url_secrets(address):
         raise BadInput("cluster_address_secret", host=urlsplit(address).hostname)

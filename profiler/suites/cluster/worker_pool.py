@@ -110,8 +110,8 @@ class _ClusterSlot:
 def _store_files(entries: archive.Archive, folder: AttemptFolder) -> Attempt:
     """Store all of an attempt but its record, which goes last."""
     (record,) = (data for name, _, data in entries if name == folder.RECORD)
-    folders.remove(folder.path)
-    with writing.writing_to(folder.path):
+    folders.delete_tree(folder.path)
+    with writing.report_write_errors(folder.path):
         archive.unpack([entry for entry in entries if entry[0] != folder.RECORD], folder.path)
     return Attempt.model_validate_json(record)
 

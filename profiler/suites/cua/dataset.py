@@ -15,9 +15,9 @@ from pydantic import ValidationError
 
 from ...core import paths, reading
 from ...core.errors import BadInput, ClawprofError
-from ...core.format_versions import refuse_newer
-from ...core.json_access import Json, dig
-from ...core.record import first_fault
+from ...core.format_versions import check_format_version
+from ...core.json_access import Json, get_nested
+from ...core.record import describe_first_error
 from ..run_format import Origin, Size, SuiteRun, SuiteSetup
 from ..run_plan import build_record
 from ..selection import TaskSet
@@ -76,7 +76,7 @@ def require_usable(tasks: list[Task]) -> list[Task]:
 def read_rows(path: Path) -> Any:
     """A ScreenSpot-Pro log has its rows under `details`."""
     content = _parse_file(path)
-    return dig(content, "details") or content
+    return get_nested(content, "details") or content
 
 
 def _parse_file(path: Path) -> Any:
@@ -106,7 +106,7 @@ def _is_annotation(content: Any) -> bool:
 
 
 def _is_replies(content: Any) -> bool:
-    return isinstance(content, list) and any(dig(row, "raw_response") for row in content[:20])
+    return isinstance(content, list) and any(get_nested(row, "raw_response") for row in content[:20])
 
 
 def _read_annotations(path: Path) -> dict[Path, Any]:
@@ -183,8 +183,11 @@ def _refuse_other_convention(items: Collection[Item], path: Path) -> None:
 
 
 def _convert_items(path: Path, content: Any, folder: _Folder, *, chinese: bool) -> Iterator[Item]:
-    source, own = public_formats.ConversionContext(path, chinese, folder.image, folder.size), dig(content, "items")
-    refuse_newer(content, SCHEMA_VERSION, path)
+    source, own = (
+        public_formats.ConversionContext(path, chinese, folder.image, folder.size),
+        get_nested(content, "items"),
+    )
+    check_format_version(content, SCHEMA_VERSION, path)
     if isinstance(content, dict) and not isinstance(own, list) and not public_formats.is_trajectory(content):
         raise BadInput("dataset_unknown", path=path)
     listed = content if isinstance(content, list) else own if isinstance(own, list) else [content]
@@ -192,7 +195,7 @@ def _convert_items(path: Path, content: Any, folder: _Folder, *, chinese: bool) 
         raise BadInput("dataset_too_large", path=path, limit=MOST_ITEMS)
     fractions = public_formats.in_fractions(listed)
     for number, row in enumerate(listed):
-        place = {"path": path, "item": dig(row, "id") or dig(row, "task_id") or f"#{number + 1}"}
+        place = {"path": path, "item": get_nested(row, "id") or get_nested(row, "task_id") or f"#{number + 1}"}
         try:
             if not isinstance(row, dict):
                 raise ValueError("should be an object")
@@ -203,7 +206,7 @@ def _convert_items(path: Path, content: Any, folder: _Folder, *, chinese: bool) 
             item = Item.model_validate(row)
             _refuse_typos(item)
         except ValidationError as error:
-            said = first_fault(error).values()
+            said = describe_first_error(error).values()
             raise BadInput("dataset_item", **place, reason=": ".join(filter(None, said))) from None
         except ValueError as error:
             raise BadInput("dataset_item", **place, reason=error) from None

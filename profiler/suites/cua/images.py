@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL import Image
 
 from ...core import writing
-from ...core.errors import BadInput, os_reason
+from ...core.errors import BadInput, describe_os_error
 from ..run_format import Size
 from ..task import stays_inside
 
@@ -67,7 +67,7 @@ def _open_image(path: Path) -> Iterator[Image.Image]:
     except Image.DecompressionBombError:
         raise oversized from None
     except PermissionError as error:
-        raise BadInput("file_unreadable", path=path, reason=os_reason(error)) from None
+        raise BadInput("file_unreadable", path=path, reason=describe_os_error(error)) from None
     except (OSError, ValueError, SyntaxError, EOFError):
         raise BadInput("image_corrupt", path=path) from None
 
@@ -115,5 +115,5 @@ def copy_for_report(path: Path, run: Path) -> str:
         if kind not in ("png", "webp"):
             image.thumbnail((_KEPT_SIDE, _KEPT_SIDE))
             data = _encode(image.convert("RGB"), "JPEG", quality=70)
-    writing.replace(run / name, data)
+    writing.write_atomically(run / name, data)
     return name

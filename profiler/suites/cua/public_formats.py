@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...core.json_access import Json, dig, get_dict, get_dicts, get_string, get_strings
+from ...core.json_access import Json, get_dict, get_dicts, get_nested, get_string, get_strings
 from ..run_format import Action, Size
 from . import scoring
 from .replies import action_names
@@ -125,7 +125,7 @@ def _convert_screenspot(row: Json, source: ConversionContext, name: str, *, frac
 
 def in_fractions(content: list[Any]) -> bool:
     """No file of pixel boxes has them all within the screen's first pixel."""
-    return all(value <= 1.01 for row in content for value in action_names.find_numbers(dig(row, "bbox")))
+    return all(value <= 1.01 for row in content for value in action_names.find_numbers(get_nested(row, "bbox")))
 
 
 def convert_grounding(row: Json, number: int, source: ConversionContext, *, fractions: bool) -> Json:

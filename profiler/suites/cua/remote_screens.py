@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from ...core.json_access import Json, with_strings
+from ...core.json_access import Json, map_strings
 from ...openclaw.config import config_file, key_references
 from ...openclaw.config.model_endpoint import ModelEndpoint
 from ..cluster.worker_messages import RemoteWorker, refuse_password
@@ -67,7 +67,8 @@ class _RemoteScreens:
 async def start_worker(setup: Json, snapshots: Snapshots, stack: AsyncExitStack) -> RemoteWorker:
     env, target = config_file.load().env, setup["target"]
     keys = {
-        name: with_strings(target[name], lambda t: key_references.filled(t, env)) for name in ("headers", "secrets")
+        name: map_strings(target[name], lambda t: key_references.resolve_references(t, env))
+        for name in ("headers", "secrets")
     }
     settings = VisionSettings(
         ModelEndpoint(**target | keys),

@@ -115,4 +115,4 @@ def read(folder: RunFolder) -> dict[str, Item]:
 
 def save(folder: RunFolder, items: Iterable[Item]) -> None:
     content = [item.model_dump(exclude_defaults=True) for item in items]
-    writing.replace(folder.path / FILE, encode_line({"schema_version": SCHEMA_VERSION, "items": content}))
+    writing.write_atomically(folder.path / FILE, encode_line({"schema_version": SCHEMA_VERSION, "items": content}))

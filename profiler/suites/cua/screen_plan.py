@@ -75,7 +75,9 @@ def build_plan(request: RunRequest[CuaOptions]) -> ScreenPlan:
         raise BadInput("option_value", place="--thinking", reason=" | ".join(THINKING_TOKENS))
     known = dataset.load(options)
     tasks = dataset.require_usable(request.select_tasks(known))
-    target = model_endpoint.target(request.user, ModelSpec(options.model, options.models_file, options.api_base))
+    target = model_endpoint.resolve_endpoint(
+        request.user, ModelSpec(options.model, options.models_file, options.api_base)
+    )
     default_space = "0-1000" if known.public else "either"
     convention = coordinates.resolve_convention(options.space, target.name, options.max_pixels, default_space)
 

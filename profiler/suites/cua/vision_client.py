@@ -9,7 +9,7 @@ from ...llm import errors
 from ...llm.client import ModelClient, ModelServer, retry
 from ...llm.replies import ModelReply
 from ...llm.requests import THINKING_TOKENS, Image, Message, ModelSettings, adapt_to_refusal
-from ...llm.tokenizer import by_bytes
+from ...llm.tokenizer import estimate_tokens
 from ...openclaw.config.model_endpoint import ModelEndpoint
 from ..metering import Meter, reported_usage
 from ..run_format import AttemptUsage
@@ -35,7 +35,7 @@ class _ScreenBudget:
         if reply and reply.usage.input_tokens:
             usage = AttemptUsage(**asdict(reply.usage))
         elif reply:
-            usage.output_tokens = by_bytes(reply.reasoning + reply.text_with_tool_uses)
+            usage.output_tokens = estimate_tokens(reply.reasoning + reply.text_with_tool_uses)
             usage = reported_usage(reply.body.encode(errors="replace")) or usage
         self._meter.count(self._expected_tokens, usage, billed=billed)
 
@@ -45,7 +45,7 @@ def _choose_settings(target: ModelEndpoint, thinking: str | None) -> ModelSettin
     settings = ModelSettings(
         target.name, limit or MOST_OUTPUT_TOKENS, target.max_tokens_field, target.temperature, thinking
     )
-    if not target.anthropic:
+    if not target.is_anthropic:
         return settings
     # Anthropic counts thinking within the limit, and takes no temperature together with it.
     thinking_tokens = THINKING_TOKENS[thinking or "off"]
@@ -60,8 +60,8 @@ class VisionClient:
     """All the workers share one client, so that none of them sends while the server has asked for a pause."""
 
     def __init__(self, target: ModelEndpoint, thinking: str | None, timeout_s: float) -> None:
-        server = ModelServer(target.url, target.headers, target.secrets, target.anthropic)
-        adapt = partial(adapt_to_refusal, anthropic=target.anthropic)
+        server = ModelServer(target.url, target.headers, target.secrets, target.is_anthropic)
+        adapt = partial(adapt_to_refusal, anthropic=target.is_anthropic)
         self._client = ModelClient(server, _choose_settings(target, thinking), timeout_s, adapt)
         self._prices = target.prices
 
@@ -73,7 +73,7 @@ class VisionClient:
     ) -> tuple[ModelReply, AttemptUsage]:
         """Return the model's reply and its priced usage, or raise the `ModelError` of the last try."""
         message = Message("user", prompt, [Image(picture.data, picture.media_type)])
-        budget = _ScreenBudget(meter, math.prod(picture.size) // PIXELS_A_TOKEN + by_bytes(prompt))
+        budget = _ScreenBudget(meter, math.prod(picture.size) // PIXELS_A_TOKEN + estimate_tokens(prompt))
         reply = await retry(lambda: self._client.complete([message], budget), _MAX_TRIES, on_retry)
         usage = AttemptUsage(requests=1, **asdict(reply.usage))
         usage.cost_usd = usage.cost_usd or usage.compute_cost(self._prices)

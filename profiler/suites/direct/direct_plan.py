@@ -11,7 +11,7 @@ from ...llm import errors
 from ...llm.client import ModelClient, ModelServer, retry
 from ...llm.replies import ModelReply
 from ...llm.requests import THINKING_TOKENS, Message, ModelSettings, adapt_to_refusal
-from ...llm.tokenizer import by_bytes
+from ...llm.tokenizer import estimate_tokens
 from ...openclaw.config import model_endpoint
 from ...openclaw.config.model_resolution import ModelSpec
 from .. import attempt_totals
@@ -36,7 +36,7 @@ class DirectPlan(RunPlan):
     build_messages: Callable[[Task], list[Message]]
 
     def estimate_prompt_tokens(self, task: Task) -> int:
-        return sum(by_bytes(message.text) for message in self.build_messages(task))
+        return sum(estimate_tokens(message.text) for message in self.build_messages(task))
 
     def estimate(self, tasks: list[Task]) -> Estimate:
         tokens = sum(map(self.estimate_prompt_tokens, tasks))
@@ -46,12 +46,12 @@ class DirectPlan(RunPlan):
     async def open_workers(self, explain: Explain) -> AsyncIterator[WorkerPool]:
         target, thinking = self.target, self.options.thinking
         # Anthropic takes no temperature together with thinking.
-        temperature = None if target.anthropic and THINKING_TOKENS[thinking or "off"] else target.temperature
+        temperature = None if target.is_anthropic and THINKING_TOKENS[thinking or "off"] else target.temperature
         client = ModelClient(
-            ModelServer(target.url, target.headers, target.secrets, target.anthropic),
+            ModelServer(target.url, target.headers, target.secrets, target.is_anthropic),
             ModelSettings(target.name, self.reply_tokens, target.max_tokens_field, temperature, thinking),
             _TIMEOUT_S * self.options.timeout_multiplier,
-            partial(adapt_to_refusal, anthropic=target.anthropic),
+            partial(adapt_to_refusal, anthropic=target.is_anthropic),
         )
         async with aclosing(client):
             yield FixedWorkerPool([_DirectWorker(self, client)] * self.most_at_once)
@@ -104,7 +104,7 @@ def build_plan(suite: DirectSuite[Options], request: RunRequest[Options]) -> Dir
         raise BadInput("option_value", place="--thinking", reason=" | ".join(THINKING_TOKENS))
     known = suite.load_tasks(options, request.announce)
     tasks, spec = request.select_tasks(known), ModelSpec(options.model, options.models_file, options.api_base)
-    target = model_endpoint.target(request.user, spec, needs_vision=False)
+    target = model_endpoint.resolve_endpoint(request.user, spec, needs_vision=False)
     setup = SuiteSetup(model=target.ref, thinking=options.thinking, timeout_multiplier=options.timeout_multiplier)
     return DirectPlan(
         options=options,

@@ -15,7 +15,7 @@ _CLONE_TIMEOUT_S = 900
 
 
 def default_root() -> Path:
-    return paths.from_env("PINCHBENCH_ROOT") or paths.cache() / f"pinchbench-{COMMIT[:7]}"
+    return paths.get_env_path("PINCHBENCH_ROOT") or paths.get_cache_dir() / f"pinchbench-{COMMIT[:7]}"
 
 
 def _run_git(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
@@ -61,7 +61,7 @@ def is_absent(root: Path) -> bool:
 
 def clone(root: Path) -> None:
     """The folder appears whole or not at all."""
-    with folders.temporary(".clawprof-clone-", root.parent) as scratch:
+    with folders.make_temporary_folder(".clawprof-clone-", root.parent) as scratch:
         (draft := scratch / "checkout").mkdir()
         done = _run_git(draft, "init", "--quiet")
         for repository in REPOSITORIES if done.returncode == 0 else ():
@@ -71,5 +71,5 @@ def clone(root: Path) -> None:
         if done.returncode:
             raise Unavailable("checkout_fetch", reason=" ".join(done.stderr.split())[-200:], commit=COMMIT)
         _run_git(draft, "config", "--unset", "core.worktree")
-        with writing.writing_to(root):
+        with writing.report_write_errors(root):
             draft.replace(root)

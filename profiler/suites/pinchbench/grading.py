@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...core import folders
 from ...core.json_access import Json, get_dicts, get_string
-from ...openclaw.events.tools import text_of
+from ...openclaw.events.tools import extract_text
 from ..agent.graders import Graders, GraderWorkspace
 from ..agent.judge import Judge
 from ..run_folder import AttemptFolder
@@ -34,9 +34,11 @@ def _build_plain_message(task: Task, events: list[Json], workspace: Path) -> str
         calls = [
             {part.get("name"): part.get("arguments")} for part in get_dicts(message, "content") if "arguments" in part
         ]
-        steps.append({"role": message.get("role"), "text": text_of(message)[:4000], "calls": json.dumps(calls)[:1000]})
+        steps.append(
+            {"role": message.get("role"), "text": extract_text(message)[:4000], "calls": json.dumps(calls)[:1000]}
+        )
     files = {}
-    for name, _ in folders.entries(workspace, skip=lambda name: name.startswith(".")):
+    for name, _ in folders.walk_entries(workspace, skip=lambda name: name.startswith(".")):
         path = workspace / name
         if not path.is_symlink() and path.is_file():
             with path.open(encoding="utf-8", errors="replace") as file:

@@ -31,6 +31,6 @@ def load(given: Path | None, snapshots: Snapshots, announce: Announce) -> AgentT
         origin,
         lambda graders, judge, _: grading.PinchBenchGrader(graders, judge, scripts),
         Judge(),
-        implied_options={"bench_root": paths.portable(root)},
+        implied_options={"bench_root": paths.abbreviate_home(root)},
         variants={"core": listed.core},
     )

@@ -29,7 +29,7 @@ def parse_prerequisites(prerequisites: list[str], category: str) -> tuple[tuple[
 
 
 def _get_cache_folder(name: str) -> Path:
-    return paths.cache() / f"mock-{name}"
+    return paths.get_cache_dir() / f"mock-{name}"
 
 
 def find(name: str) -> Path | None:
@@ -53,11 +53,11 @@ def install(programs: set[str], announce: Announce) -> None:
         if name not in programs or find(name):
             continue
         if name == "gh":
-            provision.from_conda(_get_cache_folder(name).name, _GH, lambda: announce("gh"))
+            provision.install_from_conda(_get_cache_folder(name).name, _GH, lambda: announce("gh"))
             continue
-        package, node = _NPM[name], provision.own_node(announce)
+        package, node = _NPM[name], provision.install_node(announce)
         # fws looks for its runner in its own node_modules.
-        provision.from_npm(
+        provision.install_from_npm(
             _get_cache_folder(name).name, node, partial(announce, package), "--install-strategy=nested", package
         )
     if "fws" in programs and _get_cache_folder("fws").joinpath(".complete").exists():
@@ -69,6 +69,6 @@ def _fetch_descriptions(folder: Path) -> None:
         if not (path := folder / f"{api}_{version}.json").exists():
             try:
                 with urlopen(f"{_DISCOVERY}/{api}/{version}/rest", timeout=30) as response:
-                    writing.replace(path, response.read())
+                    writing.write_atomically(path, response.read())
             except (OSError, HTTPException) as error:
                 raise Unavailable("fetch_description", api=api, reason=getattr(error, "reason", error)) from error

@@ -9,7 +9,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from ...core import reading
 from ...core.errors import BadInput
 from ...core.json_access import Json
-from ...core.record import first_fault
+from ...core.record import describe_first_error
 from ..run_format import Grading
 from ..task import Snapshots, Task, TaskMessage, find_path_below_file, stays_inside
 from . import mocks
@@ -87,7 +87,7 @@ def _parse_front_matter(text: str, path: Path) -> tuple[_Front, str]:
     try:
         return _Front.model_validate({key: value for key, value in content.items() if value is not None}), parts[2]
     except ValidationError as error:
-        raise BadInput("task_field", path=path, **first_fault(error)) from None
+        raise BadInput("task_field", path=path, **describe_first_error(error)) from None
 
 
 def _read_asset(root: Path, name: str, path: Path) -> bytes:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from ...core import folders
 from ...core.json_access import Json, get_dict, get_dicts, get_string
-from ...openclaw.events.tools import text_of
+from ...openclaw.events.tools import extract_text
 from ...render import units
 from ...render.report import Graphic, Section
 from ...render.text import plain
@@ -48,12 +48,12 @@ def _steps(events: list[Json]) -> Iterator[TranscriptStep]:
             yield TranscriptStep(
                 "refusal" if message.get("isError") else "result",
                 plain(get_string(message, "toolName"), 60),
-                text_of(message),
+                extract_text(message),
             )
             continue
         texts = (
-            ("thinking", text_of(message, "thinking")),
-            (role, text_of(message) or get_string(message, "errorMessage")),
+            ("thinking", extract_text(message, "thinking")),
+            (role, extract_text(message) or get_string(message, "errorMessage")),
         )
         yield from (TranscriptStep(kind, "", text) for kind, text in texts if text.strip())
         for call in (part for part in get_dicts(message, "content") if part.get("type") == "toolCall"):
@@ -82,7 +82,7 @@ def _opened(row: Row, view: SuiteView, budget: int) -> AttemptDetails:
         say(f"suite.attempt.{name}", count=count) for name in ("tool_calls", "retries") if (count := getattr(row, name))
     ]
     parts = [(say(f"suite.part.{name}"), part) for name in ("automated", "judge") if (part := getattr(row, name))]
-    names = [plain(name, 120) for name, _ in islice(folders.entries(folder.workspace), _MOST_FILES + 1)]
+    names = [plain(name, 120) for name, _ in islice(folders.walk_entries(folder.workspace), _MOST_FILES + 1)]
     link = quote(folder.transcript.relative_to(view.summary.folder.path).as_posix()) if steps else ""
     return AttemptDetails(
         row, facts, why(row, say), parts, steps, cut, names[:_MOST_FILES] + ["…"] * (len(names) > _MOST_FILES), link

@@ -179,7 +179,7 @@ class SuiteView:
             "left_to_retry": 0 if self.summary.run.origin.imported else sum(not row.gradable for _, row in troubled),
             "left_to_run": self.content["planned"] - len(rows),
         }
-        if (version := self.content["openclaw"]) and not Release(version).tested:
+        if (version := self.content["openclaw"]) and not Release(version).is_tested:
             lines.append(say("note.untested_release"))
         lines += [say("suite.network.none")] if self.summary.run.setup.network == "none" else []
         lines += [say(f"suite.stopped.{self.content['stopped']}")] if self.content["stopped"] else []

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from pydantic import BaseModel, ValidationError
 
-from ...core.addresses import is_address
+from ...core.addresses import is_valid_url
 from ...core.errors import BadInput
 from ...core.json_access import Json, get_string
-from ...core.record import first_fault
+from ...core.record import describe_first_error
 from ..agent.graders import Graders, GraderWorkspace
 from ..task import Task, TaskMessage, WebPage, find_path_below_file, stays_inside
 
@@ -32,7 +32,7 @@ def validate(answer: Json, name: str) -> _GeneratedTask:
     try:
         drawn = _GeneratedTask.model_validate(answer)
     except ValidationError as error:
-        fault = first_fault(error)
+        fault = describe_first_error(error)
         key = fault["key"].partition(".")[0].replace("messages", "prompt")
         raise BadInput("task_field", path=name, key=key, reason=fault["reason"]) from None
     if not drawn.messages or not all(message.text.strip() for message in drawn.messages):
@@ -41,7 +41,7 @@ def validate(answer: Json, name: str) -> _GeneratedTask:
         raise BadInput("task_file_outside", path=name, name=outside[0])
     if clash := find_path_below_file(drawn.files):
         raise BadInput("task_file_in_file", path=name, name=clash)
-    if wrong := [page.url for page in drawn.pages if not is_address(page.url, ("https",))]:
+    if wrong := [page.url for page in drawn.pages if not is_valid_url(page.url, ("https",))]:
         raise BadInput("task_field", path=name, key=wrong[0], reason="https://…")
     return drawn
 

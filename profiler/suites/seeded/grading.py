@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from ...core.json_access import Json, get_dict
-from ...openclaw.events.tools import text_of
+from ...openclaw.events.tools import extract_text
 from ..agent.graders import Graders, score_failure
 from ..agent.judge import Judge
 from ..run_folder import AttemptFolder
@@ -42,7 +42,7 @@ class SeededGrader:
         said = [
             message for event in events if (message := get_dict(event, "message")).get("role") in ("user", "assistant")
         ]
-        reply = text_of(said[-1]) if said and said[-1]["role"] == "assistant" else ""
+        reply = extract_text(said[-1]) if said and said[-1]["role"] == "assistant" else ""
         async with self.graders.open_workspace(folder.workspace) as workspace:
             marked = await generation.run_job(workspace, task, "mark", self.seed, reply=reply)
         if failure := score_failure(marked):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...core import folders, reading
-from ...core.errors import BadInput, os_reason
+from ...core.errors import BadInput, describe_os_error
 from ..agent.agent_suite import AgentTaskSet
 from ..agent.judge import Judge
 from ..run_format import TASK_ID, Origin
@@ -21,7 +21,9 @@ def _is_task(name: str) -> bool:
 
 def _snapshot_shared_files(root: Path, snapshots: Snapshots) -> dict[str, str]:
     found, left_bytes = {}, _MAX_BYTES
-    for count, (name, _) in enumerate(folders.entries(root, skip=lambda name: name[0] == "." or name == "__pycache__")):
+    for count, (name, _) in enumerate(
+        folders.walk_entries(root, skip=lambda name: name[0] == "." or name == "__pycache__")
+    ):
         path = root / name
         if not _is_task(name) and path.is_file() and not path.is_symlink():
             left_bytes -= path.stat().st_size
@@ -32,7 +34,7 @@ def _snapshot_shared_files(root: Path, snapshots: Snapshots) -> dict[str, str]:
                     reading.read_text(path).encode() if name.endswith(".py") else path.read_bytes()
                 )
             except OSError as error:
-                raise BadInput("file_unreadable", path=path, reason=os_reason(error)) from error
+                raise BadInput("file_unreadable", path=path, reason=describe_os_error(error)) from error
     return found
 
 

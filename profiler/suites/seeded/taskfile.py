@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ...core import reading
 from ...core.errors import BadInput
-from ...core.record import first_fault
+from ...core.record import describe_first_error
 from ..run_format import Grading
 
 Line = Annotated[str, Field(min_length=1, max_length=2000)]
@@ -46,6 +46,6 @@ def read(path: Path) -> tuple[Heading, Grading, str]:
     try:
         heading = Heading.model_validate(values)
     except ValidationError as error:
-        raise BadInput("task_field", path=path.name, **first_fault(error)) from None
+        raise BadInput("task_field", path=path.name, **describe_first_error(error)) from None
     judged: Grading = "hybrid" if heading.judge_weight < 1 else "llm_judge"
     return heading, judged if heading.rubric else "automated", source

@@ -8,7 +8,7 @@ from ...render import charts, units
 from ...render.report import Bars, Details, Figure, Figures, Graphic, Header, PerOutput, Prose, Report, Section, Table
 from ...render.text import Translator
 from ...render.units import duration, whole
-from ..profile import PARTS, TokenSpending, ToolRow
+from ..profile import PHASE_BY_PART, TokenSpending, ToolRow
 from .history_view import HistoryView
 
 _TEXT_ROWS, _TEXT_DAYS, _TEXT_SKILLS = 5, 14, 12
@@ -34,17 +34,19 @@ def _shortened_in_text(headers: Sequence[str], rows: Sequence[Sequence[str]], wo
 
 
 def _phase_bars(split: dict[str, float], say: Translator, scale: float | None = None) -> list[charts.Bar]:
-    return charts.stacked([(PARTS[part], say(f"part.{part}"), ms) for part, ms in split.items()], duration, scale)
+    return charts.stacked(
+        [(PHASE_BY_PART[part], say(f"part.{part}"), ms) for part, ms in split.items()], duration, scale
+    )
 
 
 def _totals(view: HistoryView) -> Section:
-    profile, total, unknown = view.profile, view.profile.total(), view.say("source.unknown")
+    profile, total, unknown = view.profile, view.profile.sum_spending(), view.say("source.unknown")
     turn_ms = median_of_known([ms for times in profile.turn_ms.values() for ms in times])
     values = {
         "tokens": whole(total.tokens),
         "cost": _cost(total) or unknown,
         "turn": units.amount(turn_ms, "ms"),
-        "prompt": units.amount(profile.usual_chat_prompt, "tokens"),
+        "prompt": units.amount(profile.median_chat_prompt_tokens, "tokens"),
         "cache": unknown if profile.cache_hit_rate is None else units.percent(profile.cache_hit_rate),
         "compactions": whole(profile.compactions),
         "failed_turns": whole(sum(profile.failed_turns.values())),
@@ -53,10 +55,10 @@ def _totals(view: HistoryView) -> Section:
 
 
 def _sources(view: HistoryView) -> Section:
-    profile, say, everything = view.profile, view.say, view.profile.total().tokens or 1
+    profile, say, everything = view.profile, view.say, view.profile.sum_spending().tokens or 1
     rows = []
     for origin in view.origins:
-        spent, turns = profile.total(origin), whole(profile.turns[origin])
+        spent, turns = profile.sum_spending(origin), whole(profile.turns[origin])
         share = units.percent(spent.tokens / everything)
         rows.append([say(f"origin.{origin}"), turns, whole(spent.tokens), share, _cost(spent)])
     if rest := profile.remainder_tokens:
@@ -68,11 +70,11 @@ def _sources(view: HistoryView) -> Section:
 def _days(view: HistoryView) -> Section:
     profile, say = view.profile, view.say
     legend = [(origin, say(f"origin.{origin}")) for origin in view.origins]
-    totals = {day: profile.total(day=day) for day in sorted(profile.spent)}
+    totals = {day: profile.sum_spending(day=day) for day in sorted(profile.spending_by_day)}
     most = max((total.tokens for total in totals.values()), default=0)
     rows, bars = [], []
     for day, total in totals.items():
-        parts = [(origin, label, profile.total(origin, day=day).tokens) for origin, label in legend]
+        parts = [(origin, label, profile.sum_spending(origin, day=day).tokens) for origin, label in legend]
         turn = units.amount(median_of_known(profile.turn_ms[day]), "ms")
         prompt = units.amount(median_of_known(profile.chat_prompts[day]), "tokens")
         rows.append([day.isoformat(), *(whole(tokens) for _, _, tokens in parts), _cost(total), turn, prompt])
@@ -83,12 +85,15 @@ def _days(view: HistoryView) -> Section:
 
 
 def _slowest_turns(view: HistoryView) -> Section:
-    say, slowest, rows, bars = view.say, view.profile.slowest, [], []
+    say, slowest, rows, bars = view.say, view.profile.slowest_turns, [], []
     for turn in slowest:
         names = [_when(turn.at), say(f"origin.{turn.origin}"), turn.slowest_tool or ""]
         rows.append([*names, duration(turn.ms), *(duration(ms) if ms else units.UNKNOWN for ms in turn.split.values())])
         bars.append((" · ".join(filter(None, names)), _phase_bars(turn.split, say, slowest[0].ms), duration(turn.ms)))
-    headers = [*_headers(say, "date", "source", "longest_tool", "time"), *(say(f"part.{part}") for part in PARTS)]
+    headers = [
+        *_headers(say, "date", "source", "longest_tool", "time"),
+        *(say(f"part.{part}") for part in PHASE_BY_PART),
+    ]
     figures = Details(say("history.figures"), [Table(headers, rows, (0, 1, 2))])
     page = (Graphic("charts.html", "stack_list", (bars,)), figures) if rows else ()
     return Section(say("history.table_slow"), [PerOutput(page, [Table(headers, rows[:_TEXT_ROWS], (0, 1, 2))])])
@@ -132,7 +137,7 @@ def build_report(view: HistoryView) -> Report:
             view.advisor.section(),
             _sources(view),
             _days(view),
-            Section(say("page.time"), [Bars(_phase_bars(view.profile.split, say), stacked=True)]),
+            Section(say("page.time"), [Bars(_phase_bars(view.profile.ms_by_part, say), stacked=True)]),
             _slowest_turns(view),
             _tools(say("history.table_tools"), view.tools, say),
             _tools(say("history.table_failing"), failing, say),

@@ -22,13 +22,13 @@ from profiler.openclaw.config.setting import Setting
     ],
 )
 def test_a_setting_is_read_as_openclaw_reads_it(typed, path, value):
-    assert edits.parse(typed) == Setting(path, value)
+    assert edits.parse_setting(typed) == Setting(path, value)
 
 
 @pytest.mark.parametrize("typed", ["a", "=1", "a..b=1", "a[=1", "a b=sk-secret", "a={k: 'sk-secret'", "a=\udcff"])
 def test_a_slip_is_refused_without_repeating_the_value(typed):
     with pytest.raises(BadInput) as refusal:
-        edits.parse(typed)
+        edits.parse_setting(typed)
     assert "sk-secret" not in str(refusal.value.values)
 
 
@@ -45,23 +45,23 @@ def test_a_slip_is_refused_without_repeating_the_value(typed):
     ],
 )
 def test_a_result_shows_only_a_harmless_value(typed, shown):
-    setting = edits.parse(typed)
-    assert edits.shown(setting.value, setting.path) == shown
+    setting = edits.parse_setting(typed)
+    assert edits.mask_sensitive(setting.value, setting.path) == shown
 
 
 def test_a_setting_replaces_removes_and_reaches_into_a_list():
     before = {"a": "word", "b": [{"c": 1}], "d": {"e": 1}}
-    after = edits.applied(before, map(edits.parse, ["a.x=1", "b[0].c=2", "d.e=null", "no.such=null"]))
+    after = edits.apply_settings(before, map(edits.parse_setting, ["a.x=1", "b[0].c=2", "d.e=null", "no.such=null"]))
     assert (after, before["b"]) == ({"a": {"x": 1}, "b": [{"c": 2}], "d": {}}, [{"c": 1}])
     with pytest.raises(BadInput, match="set_no_item"):
-        edits.applied(before, [edits.parse("b[1].c=2")])
+        edits.apply_settings(before, [edits.parse_setting("b[1].c=2")])
 
 
 def test_the_agents_survive_a_release_that_lists_them_in_the_other_way():
     keyed = {"agents": {"entries": {"main": {"model": "p/m", "new": 1}}}}
-    listed = edits.without(keyed, [("agents", "entries"), ("agents", "list", "0", "new")])
+    listed = edits.remove_keys(keyed, [("agents", "entries"), ("agents", "list", "0", "new")])
     assert listed == {"agents": {"list": [{"id": "main", "model": "p/m"}]}}
-    assert edits.without(listed, [("agents", "list")]) == {"agents": {"entries": {"main": {"model": "p/m"}}}}
+    assert edits.remove_keys(listed, [("agents", "list")]) == {"agents": {"entries": {"main": {"model": "p/m"}}}}
 
 
 def merge(target, patch):
@@ -82,15 +82,15 @@ VALUES = st.recursive(st.integers(0, 2) | st.just([1]), lambda inner: st.diction
 @given(VALUES, VALUES)
 def test_a_patch_makes_its_setting_and_its_undo_brings_the_old_value_back(old, new):
     before, setting = {"x": {"y": old, "z": 1}}, Setting(("x", "y"), new)
-    do, undo = edits.patches(before, [setting])
-    assert merge(before, do) == edits.applied(before, [setting])
+    do, undo = edits.build_patches(before, [setting])
+    assert merge(before, do) == edits.apply_settings(before, [setting])
     assert merge(merge(before, do), undo) == before
 
 
 def test_a_patch_holds_a_whole_list_and_says_if_that_has_a_secret():
     def patch(header):
         models = [{"id": "m", "maxTokens": 1, "headers": {"X-Pass": header}}]
-        return edits.patches({"models": models}, [edits.parse("models[0].contextTokens=9")])[0]
+        return edits.build_patches({"models": models}, [edits.parse_setting("models[0].contextTokens=9")])[0]
 
     assert patch("${PASS}")["models"][0] == {
         "id": "m",
@@ -98,4 +98,4 @@ def test_a_patch_holds_a_whole_list_and_says_if_that_has_a_secret():
         "headers": {"X-Pass": "${PASS}"},
         "contextTokens": 9,
     }
-    assert (edits.holds_secret(patch("${PASS}")), edits.holds_secret(patch("abc"))) == (False, True)
+    assert (edits.contains_secret(patch("${PASS}")), edits.contains_secret(patch("abc"))) == (False, True)

@@ -9,7 +9,7 @@ import pytest
 from profiler.core.errors import BadInput
 from profiler.openclaw.config import config_file, model_config, model_resolution
 from profiler.openclaw.gateway import provision, state_reset
-from profiler.openclaw.releases import PINNED
+from profiler.openclaw.releases import PINNED_VERSION
 from tests.support.checkouts import contents
 
 pytestmark = pytest.mark.gateway  # It downloads one.
@@ -24,7 +24,9 @@ def borrow(tmp_path):
         (tmp_path / ".openclaw").mkdir(exist_ok=True)
         (tmp_path / ".openclaw" / "openclaw.json").write_text(json.dumps(settings))
         user = config_file.load({"HOME": str(tmp_path)} | env)
-        return model_config.borrow(user, wish or model_resolution.ModelSpec(), lambda: provision.openclaw(PINNED))
+        return model_config.build_model_config(
+            user, wish or model_resolution.ModelSpec(), lambda: provision.install_openclaw(PINNED_VERSION)
+        )
 
     return run
 
@@ -102,15 +104,19 @@ def test_only_the_model_and_the_search_are_borrowed_and_each_secret_is_marked(bo
         "team-secret",
         "brave-secret",
     ]
-    assert (found.model, found.search, found.unbundled[0][0].package) == ("own/m", "brave", "@openclaw/brave-plugin")
+    assert (found.model, found.search_provider, found.unbundled_plugins[0][0].package) == (
+        "own/m",
+        "brave",
+        "@openclaw/brave-plugin",
+    )
     assert [word for word in ("unrelated", "other/m") if word in json.dumps(found.settings)] == []
 
 
 def test_a_gateway_is_kept_only_after_tools_and_files_that_leave_it_as_it_was(tmp_path):
-    assert not state_reset.may_remember(["exec", "tool_call", "web_search"], [tmp_path])
-    assert state_reset.may_remember(["exec", "a_future_tool"], [tmp_path])
+    assert not state_reset.may_have_changed_gateway(["exec", "tool_call", "web_search"], [tmp_path])
+    assert state_reset.may_have_changed_gateway(["exec", "a_future_tool"], [tmp_path])
     (tmp_path / "skills").mkdir()
-    assert state_reset.may_remember([], [tmp_path])
+    assert state_reset.may_have_changed_gateway([], [tmp_path])
 
 
 def test_an_ordinary_header_does_not_stand_for_the_key(borrow):

@@ -21,7 +21,7 @@ def sandboxed(mode="non-main", **tools):
     ("config", "withheld"),
     [
         ({}, {}),
-        ({"tools": {"profile": "minimal"}}, each(tool_policy.NEEDED, "tools.profile")),
+        ({"tools": {"profile": "minimal"}}, each(tool_policy.REQUIRED_TOOLS, "tools.profile")),
         ({"tools": {"profile": "messaging", "alsoAllow": ["group:fs"]}}, each(("exec", *WEB), "tools.profile")),
         ({"tools": {"deny": ["web_*", "Bash"]}}, each(("exec", *WEB), "tools.deny")),
         (
@@ -35,7 +35,7 @@ def sandboxed(mode="non-main", **tools):
         ({"tools": {"profile": "minimal"}, **agent(tools={"profile": "coding"})}, {}),
         (
             {"tools": {"byProvider": {"P": {"profile": "minimal"}}}},
-            each(tool_policy.NEEDED, "tools.byProvider.P.profile"),
+            each(tool_policy.REQUIRED_TOOLS, "tools.byProvider.P.profile"),
         ),
         ({"tools": {"byProvider": {"q": {"profile": "minimal"}}}}, {}),
         (
@@ -58,14 +58,14 @@ def sandboxed(mode="non-main", **tools):
         ({"tools": {"exec": {"host": "node"}}}, {"read": "tools.exec.host"}),
         (
             {"models": {"providers": {"p": {"models": [{"id": "m", "compat": {"supportsTools": False}}]}}}},
-            each(tool_policy.NEEDED, "compat.supportsTools"),
+            each(tool_policy.REQUIRED_TOOLS, "compat.supportsTools"),
         ),
     ],
 )
 def test_each_withheld_tool_comes_with_its_key(config, withheld):
-    assert tool_policy.withheld(config, "main", "p/m", subagent=True) == withheld
+    assert tool_policy.find_withheld_tools(config, "main", "p/m", subagent=True) == withheld
 
 
 @pytest.mark.parametrize("config", [sandboxed(), {"tools": {"subagents": {"tools": {"deny": ["exec"]}}}}])
 def test_rules_for_subagents_leave_the_main_chat_alone(config):
-    assert tool_policy.withheld(config, "main", "p/m", subagent=False) == {}
+    assert tool_policy.find_withheld_tools(config, "main", "p/m", subagent=False) == {}

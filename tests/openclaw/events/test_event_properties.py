@@ -12,17 +12,17 @@ from hypothesis import strategies as st
 from profiler.core.turn import UNTIMED
 from profiler.llm import tokenizer
 from profiler.openclaw.events.messages import decode_messages
-from profiler.openclaw.events.missing_events import answered_at
-from profiler.openclaw.events.stream import decode
+from profiler.openclaw.events.missing_events import find_final_reply_time
+from profiler.openclaw.events.stream import decode_event
 from profiler.openclaw.events.trace import Trace
-from profiler.openclaw.releases import PINNED, TESTED, Release
+from profiler.openclaw.releases import PINNED_VERSION, TESTED_VERSIONS, Release
 from profiler.openclaw.rpc import recorder
 from profiler.speed import checks
 from profiler.speed.measurement import figures
 from tests.support.samples import observed, question, recording, traced
 
 NAMES = [*(f"test-{number}" for number in "123456"), "ollama-1", "ollama-5", "no-usage", "reasoning"]
-SCENES = st.tuples(st.sampled_from(TESTED), st.sampled_from(NAMES))
+SCENES = st.tuples(st.sampled_from(TESTED_VERSIONS), st.sampled_from(NAMES))
 TIMINGS = ("gen_tok_s", "ttft_ms", "tool_avg_ms", "decode_tok_s", "prep_ms", "model_wait_ms", "tool_exec_ms")
 
 
@@ -37,12 +37,14 @@ def whole(version, name):
 
 
 def measured(scene, events):
-    sample = checks.sample_of(observed(scene | {"events": events}), question(scene), checks.ToolLimits())
-    found = figures.compute([sample], None, (sample.test,))
-    return sample, found, figures.sources(found, [sample], "measured")
+    sample = checks.build_sample(observed(scene | {"events": events}), question(scene), checks.ToolLimits())
+    found = figures.compute_figures([sample], None, (sample.test,))
+    return sample, found, figures.classify_sources(found, [sample], "measured")
 
 
-@given(SCENES | st.tuples(st.sampled_from(TESTED), st.sampled_from(["lump", "fallback", "refused"])), st.randoms())
+@given(
+    SCENES | st.tuples(st.sampled_from(TESTED_VERSIONS), st.sampled_from(["lump", "fallback", "refused"])), st.randoms()
+)
 def test_repeated_and_reordered_events_change_nothing(name, draw):
     scene = whole(*name)
     events = scene["events"] + draw.choices(scene["events"], k=draw.randrange(20))
@@ -53,9 +55,9 @@ def test_repeated_and_reordered_events_change_nothing(name, draw):
 def assert_right_or_unknown(scene, events):
     (_, truth, _), (sample, found, sources) = measured(scene, scene["events"]), measured(scene, events)
     assert sample.status == "ok" or (sample.status, sample.reason) == ("skipped", UNTIMED)
-    assert sum(sample.turn.split().values()) == pytest.approx(sample.turn.end_ms)
+    assert sum(sample.turn.sum_by_phase().values()) == pytest.approx(sample.turn.end_ms)
     for key in (key for key in TIMINGS if sources.get(key) == "measured"):
-        assert found.value(key) == pytest.approx(truth.value(key), rel=0.12 if key == "decode_tok_s" else 0.01), key
+        assert found.get_value(key) == pytest.approx(truth.value(key), rel=0.12 if key == "decode_tok_s" else 0.01), key
 
 
 @example(("2026.5.22", "test-1"), {0})
@@ -65,7 +67,7 @@ def test_with_events_missing_a_measured_value_is_still_right_and_no_test_fails(n
     assert_right_or_unknown(scene, [event for place, event in enumerate(scene["events"]) if place not in lost])
 
 
-@pytest.mark.parametrize("version", TESTED)
+@pytest.mark.parametrize("version", TESTED_VERSIONS)
 @pytest.mark.parametrize("kind", ["assistant", "tool", "lifecycle", "usage", None])
 def test_so_it_is_on_a_release_that_lacks_a_whole_kind_of_event(version, kind):
     for scene in (whole(version, name) for name in NAMES):
@@ -73,7 +75,7 @@ def test_so_it_is_on_a_release_that_lacks_a_whole_kind_of_event(version, kind):
 
 
 def test_a_lost_first_token_and_a_lost_tool_are_unknown():
-    pool, search = whole(PINNED, "test-2"), whole(PINNED, "test-3")
+    pool, search = whole(PINNED_VERSION, "test-2"), whole(PINNED_VERSION, "test-3")
     first = next(event for event in pool["events"] if event[1].get("stream") == "assistant")
     assert measured(pool, pool["events"])[1].ttft_ms > 500
     assert measured(pool, [event for event in pool["events"] if event is not first])[1].ttft_ms is None
@@ -83,7 +85,7 @@ def test_a_lost_first_token_and_a_lost_tool_are_unknown():
 
 def test_a_turn_whose_end_is_never_reported_is_not_waited_out(monkeypatch):
     monkeypatch.setattr(recorder, "_SILENCE_S", 0.01)
-    scene = whole(PINNED, "test-1")
+    scene = whole(PINNED_VERSION, "test-1")
 
     async def until(_, seconds):
         await asyncio.sleep(seconds)
@@ -91,8 +93,10 @@ def test_a_turn_whose_end_is_never_reported_is_not_waited_out(monkeypatch):
     async def ask(*_):
         return {"messages": scene["messages"]}
 
-    watching = recorder.Recorder(SimpleNamespace(until=until, ask=ask, release=Release(PINNED)), tokenizer.by_bytes)
-    seen = asyncio.run(watching.finish(watching.watch(Trace("key")), 60))
+    watching = recorder.Recorder(
+        SimpleNamespace(until=until, ask=ask, release=Release(PINNED_VERSION)), tokenizer.estimate_tokens
+    )
+    seen = asyncio.run(watching.wait_for_turn(watching.watch(Trace("key")), 60))
     assert (seen.turn.outcome, seen.turn.marks, len(seen.reply) > 100) == ("ok", [UNTIMED], True)
 
 
@@ -106,7 +110,10 @@ def edited(scene, **changes):
 
 @pytest.mark.parametrize(
     ("version", "name", "changes"),
-    [(PINNED, "test-6", {"parentToolCallId": None}), *((v, "test-5", {"toolCallId": "call_0"}) for v in TESTED)],
+    [
+        (PINNED_VERSION, "test-6", {"parentToolCallId": None}),
+        *((v, "test-5", {"toolCallId": "call_0"}) for v in TESTED_VERSIONS),
+    ],
 )
 def test_nothing_is_missing_where_parents_go_unnamed_or_ids_are_used_again(version, name, changes):
     assert observed(edited(whole(version, name), **changes)).turn == observed(whole(version, name)).turn
@@ -114,9 +121,9 @@ def test_nothing_is_missing_where_parents_go_unnamed_or_ids_are_used_again(versi
 
 @pytest.mark.parametrize("stream", ["lifecycle", "compaction"])
 def test_a_reply_does_not_end_a_turn_that_is_tried_again_or_compacted(stream):
-    scene = whole(PINNED, "test-1")
+    scene = whole(PINNED_VERSION, "test-1")
     trace = traced(event for event in scene["events"] if event[1].get("data", {}).get("phase") != "end")
-    assert answered_at(trace, decode_messages(scene["messages"]))
-    assert not answered_at(trace, decode_messages([scene["messages"][-1] | {"content": []}]))
-    trace.add(decode("agent", {"ts": trace.latest + 1, "stream": stream, "data": {"phase": "start"}}).event)
-    assert not answered_at(trace, decode_messages(scene["messages"]))
+    assert find_final_reply_time(trace, decode_messages(scene["messages"]))
+    assert not find_final_reply_time(trace, decode_messages([scene["messages"][-1] | {"content": []}]))
+    trace.add(decode_event("agent", {"ts": trace.latest + 1, "stream": stream, "data": {"phase": "start"}}).event)
+    assert not find_final_reply_time(trace, decode_messages(scene["messages"]))

@@ -3,14 +3,14 @@
 import pytest
 
 from profiler.llm import tokenizer
-from profiler.openclaw.events.messages import model_ref
-from profiler.openclaw.releases import PINNED, TESTED
+from profiler.openclaw.events.messages import get_model_ref
+from profiler.openclaw.releases import PINNED_VERSION, TESTED_VERSIONS
 from profiler.speed.measurement import figures, output_counts
 from profiler.speed.results.schema import SIMULATED_MODEL, Sample
 from tests.support.samples import observed, recording, traced
 
 SCENES = ["test-1", "test-4", "test-6", "reasoning", "lump", "fallback", "refused", "ollama-5"]
-every_release = pytest.mark.parametrize("version", TESTED)
+every_release = pytest.mark.parametrize("version", TESTED_VERSIONS)
 
 
 @every_release
@@ -28,15 +28,15 @@ def test_a_plain_reply_recovers_the_truth(version):
 @pytest.mark.parametrize("name", SCENES)
 def test_the_phases_add_up_to_the_runtime(version, name):
     turn = observed(recording(version, name)).turn
-    assert sum(turn.split().values()) == pytest.approx(turn.end_ms)
-    assert turn.split()["prep"] == turn.calls[0].start_ms > 0
+    assert sum(turn.sum_by_phase().values()) == pytest.approx(turn.end_ms)
+    assert turn.sum_by_phase()["prep"] == turn.calls[0].start_ms > 0
 
 
 @every_release
 def test_wrapped_tools_count_once(version):
     turn = observed(recording(version, "test-6")).turn
     assert [(tool.name, tool.ok) for tool in turn.real_tools] == [("web_fetch", False), ("web_search", True)]
-    assert len(turn.tools) == (4 if version == PINNED else 2)
+    assert len(turn.tools) == (4 if version == PINNED_VERSION else 2)
     assert len(turn.calls) == 3
 
 
@@ -59,10 +59,10 @@ def test_reasoning(version):
     seen = observed(scene)
     (call,) = seen.turn.calls
     if version == "2026.5.22":  # It does not stream reasoning.
-        assert (seen.turn.marks, seen.turn.split()["reasoning"]) == (["reasoning_unseen"], pytest.approx(1000, rel=0.5))
+        assert (seen.turn.marks, seen.turn.sum_by_phase()["reasoning"]) == (["reasoning_unseen"], pytest.approx(1000, rel=0.5))
     else:
         assert seen.spawned_at + call.first_token_ms == pytest.approx(scene["truth"]["first_token_at"], abs=15)
-        assert seen.turn.split()["reasoning"] >= 950
+        assert seen.turn.sum_by_phase()["reasoning"] >= 950
         assert call.decode_tok_s == pytest.approx(80, rel=0.03)
 
 
@@ -70,9 +70,9 @@ def test_reasoning(version):
 def test_a_lump_has_no_decode_speed(version):
     def speed(scene):
         turns = {"1": observed(recording(version, scene)).turn, "2": observed(recording(version, "test-2")).turn}
-        output_counts.settle([*turns.values()])
+        output_counts.correct_output_counts([*turns.values()])
         samples = [Sample(round=1, test=test, status="ok", turn=turn) for test, turn in turns.items()]
-        return figures.compute(samples, None, ()).decode_tok_s
+        return figures.compute_figures(samples, None, ()).decode_tok_s
 
     assert (speed("lump"), speed("test-1")) == (None, pytest.approx(80, rel=0.01))
 
@@ -81,7 +81,7 @@ def test_a_lump_has_no_decode_speed(version):
 def test_usage_stored_as_zeros_is_counted_and_labelled(version):
     seen = observed(recording(version, "no-usage"))
     (call,) = seen.turn.calls
-    assert (call.output_tokens, call.usage_source) == (tokenizer.by_bytes(seen.reply), "estimated")
+    assert (call.output_tokens, call.usage_source) == (tokenizer.estimate_tokens(seen.reply), "estimated")
     assert (call.prompt_tokens, seen.turn.marks) == (None, ["usage_estimated"])
 
 
@@ -109,12 +109,12 @@ def test_an_error_is_kept_as_a_kind_without_the_providers_words(version):
 @every_release
 def test_a_hang_is_a_timeout(version):
     scene = recording(version, "hang")
-    assert traced(scene["events"]).ending is None
+    assert traced(scene["events"]).end_event is None
     assert observed(scene, gave_up_after_ms=15_000).turn.outcome == "timeout"
 
 
 def test_openclaws_own_rows_are_not_model_calls():
-    scene = recording(PINNED, "test-1")
+    scene = recording(PINNED_VERSION, "test-1")
     mirror = scene["messages"][-1] | {"provider": "openclaw", "model": "delivery-mirror"}
     assert observed(scene | {"messages": [*scene["messages"], mirror]}).turn == observed(scene).turn
 
@@ -124,4 +124,4 @@ def test_openclaws_own_rows_are_not_model_calls():
     [("/home/me/models/q4.gguf", "p/q4.gguf"), (r"C:\Users\me\q4.gguf", "p/q4.gguf"), ("org/m", "p/org/m")],
 )
 def test_a_models_path_is_not_kept(model, ref):
-    assert model_ref({"provider": "p", "model": model}) == ref
+    assert get_model_ref({"provider": "p", "model": model}) == ref

@@ -12,7 +12,7 @@ CONFIG = ".openclaw/openclaw.json"
 
 
 def found(**env):
-    return endpoint.find(config_file.load(os.environ | env))
+    return endpoint.find_endpoint(config_file.load(os.environ | env))
 
 
 def secrets(**env):
@@ -95,7 +95,7 @@ def test_secret_references(token, value):
 )
 def test_a_secret_that_cannot_be_read_is_described(token, missing):
     with_token(token)
-    assert (secrets(), found().unresolved) == ([], f"gateway.auth.token ({missing})")
+    assert (secrets(), found().unresolved_secret) == ([], f"gateway.auth.token ({missing})")
 
 
 def test_profiles_and_openclaws_variables(tmp_path):

@@ -12,5 +12,5 @@ LINE = (
 
 def test_the_slowest_stage_of_each_run_is_not_a_total():
     lines = ["a user's words", json.dumps({"1": LINE, "message": LINE}), LINE.replace("776e", "x").replace("1562", "?")]
-    found = {run: (stage.name, stage.ms) for run, stage in prep_stages.from_lines(lines).items()}
+    found = {run: (stage.name, stage.ms) for run, stage in prep_stages.parse_slowest_stages(lines).items()}
     assert found == {"776e-9e7f": ("bundle-tools", 6545), "x-9e7f": ("bundle-tools", 6545)}

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from profiler.openclaw.config.suggested_settings import KNOBS, SettingSuggester
+from profiler.openclaw.config.suggested_settings import SUGGESTED_SETTINGS, SettingSuggester
 from profiler.openclaw.releases import Release
 from profiler.render.text import Translator
 from profiler.speed.findings.diagnose import diagnose
@@ -164,7 +164,7 @@ def test_a_key_is_named_only_for_a_release_that_knows_it():
 
 def test_a_name_in_a_command_stays_one_word():
     name = "a.b'; rm -rf $(x) \"y"
-    assert shlex.split(command(KNOBS["mcp_off"].setting(name)))[3:] == [
+    assert shlex.split(command(SUGGESTED_SETTINGS["mcp_off"].to_setting(name)))[3:] == [
         f"mcp.servers[{json.dumps(name)}].enabled",
         "false",
     ]

@@ -23,7 +23,7 @@ def sample(test, runtime_ms=4000, *, number=1, status="ok", outcome="ok", tools=
 
 
 def computed(*samples):
-    return figures.compute(list(samples), 10_000, figures.tool_tests(list(samples)))
+    return figures.compute_figures(list(samples), 10_000, figures.choose_tool_tests(list(samples)))
 
 
 def test_each_definition():
@@ -69,13 +69,13 @@ def test_without_a_search_tool_time_comes_from_the_chains():
 
 
 def test_a_test_that_failed_once_is_not_shown_as_passed():
-    summary = figures.summary([sample("2"), sample("2", number=2, status="failed")], "2", "name")
+    summary = figures.summarise_test([sample("2"), sample("2", number=2, status="failed")], "2", "name")
     assert (summary.status, summary.passed, summary.runs) == ("failed", 1, 2)
 
 
 def settled(first_ms, rival_ms, *, local=True, undisturbed=True):
     samples = [sample("1", first_ms + 3100, first_ms=first_ms, rival_ms=rival_ms), *[sample("3")] * undisturbed]
-    turn = overlap.settle(samples, local_model=local)[0].turn
+    turn = overlap.correct_for_overlap(samples, local_model=local)[0].turn
     return turn.runtime_ms, turn.marks
 
 

@@ -12,4 +12,4 @@ def test_pages_read_in_mean_swapping_only_on_linux(monkeypatch, linux, busy):
     monkeypatch.setattr(psutil, "LINUX", linux)
     monkeypatch.setattr(psutil, "swap_memory", lambda: SimpleNamespace(sin=next(read_in), used=0))
     facts = SimpleNamespace(uptime_s=None, heap_mb=None, event_loop_delay_ms=None)
-    assert host.HostSampler(None, facts, None).summary().busy == busy
+    assert host.HostSampler(None, facts, None).summarise().busy == busy

@@ -8,7 +8,7 @@ ASK = {"role": "user", "content": "run benchmark"}
 
 
 def first_call(rows, now_ms):
-    calls = initial_context.stored_calls(initial_context.since_fresh_start(decode_messages(rows), now_ms))
+    calls = initial_context.extract_calls(initial_context.select_if_fresh(decode_messages(rows), now_ms))
     return calls[0].prompt_tokens if calls else None
 
 

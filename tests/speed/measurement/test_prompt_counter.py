@@ -1,7 +1,7 @@
 import pytest
 
 from profiler.llm import tokenizer
-from profiler.openclaw.releases import PINNED, Release
+from profiler.openclaw.releases import PINNED_VERSION, Release
 from profiler.openclaw.rpc import prompt_size
 from profiler.render.text import Translator
 from profiler.speed.measurement.prompt_counter import PromptCounter
@@ -24,7 +24,7 @@ OWN |= {("mcp", "my notes"): 200, ("builtin", ""): 2000, ("other", ""): 0}
 
 def bill(*total):
     ledger = PromptCounter({"SOUL.md": SOUL}, {}, ["idle", "my notes"], tokenizer.TokenCounter())
-    return ledger.bill(prompt_size.from_report(REPORT, Release(PINNED)), *total)
+    return ledger.build_breakdown(prompt_size.parse_report(REPORT, Release(PINNED_VERSION)), *total)
 
 
 def parts(made):
@@ -47,13 +47,15 @@ def test_text_that_openclaw_does_not_list_is_not_blamed_on_the_files():
 
 def test_what_a_hook_adds_to_the_message_is_not_spread_over_the_parts():
     ledger = PromptCounter({"SOUL.md": SOUL}, {}, [], tokenizer.TokenCounter())
-    hooked = prompt_size.from_report(REPORT | {"currentTurn": {"runtimeContextChars": 4000}}, Release(PINNED))
-    made = parts(ledger.bill(hooked, 4900, "measured"))
-    assert (made["file", "SOUL.md"], made["other", ""], ledger.total(hooked)) == (1500, 1000, 3925)
+    hooked = prompt_size.parse_report(REPORT | {"currentTurn": {"runtimeContextChars": 4000}}, Release(PINNED_VERSION))
+    made = parts(ledger.build_breakdown(hooked, 4900, "measured"))
+    assert (made["file", "SOUL.md"], made["other", ""], ledger.count_total(hooked)) == (1500, 1000, 3925)
 
 
 def test_a_file_edited_since_the_report_is_cut_at_the_limit():
-    edited = prompt_size.from_report(REPORT, Release(PINNED)).with_files({"SOUL.md": "a\n\n", "MEMORY.md": "🦞" * 1500})
+    edited = prompt_size.parse_report(REPORT, Release(PINNED_VERSION)).with_files(
+        {"SOUL.md": "a\n\n", "MEMORY.md": "🦞" * 1500}
+    )
     assert edited.files == {"SOUL.md": prompt_size.PromptFile(1, 1), "MEMORY.md": prompt_size.PromptFile(3000, 2000)}
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from profiler.core import writing
 from profiler.core.errors import BadInput
-from profiler.speed.results.loading import load
+from profiler.speed.results.loading import load_result
 from tests.support.samples import HAND_WRITTEN, ROOT, hand_written, measured, write
 
 SCORED = ("gen_tok_s", "ttft_ms", "tool_avg_ms", "context_ratio", "recovery_rate")
@@ -12,37 +12,37 @@ SCORED = ("gen_tok_s", "ttft_ms", "tool_avg_ms", "context_ratio", "recovery_rate
 
 def refusal(content):
     with pytest.raises(BadInput) as raised:
-        load(write("m.json", content))
+        load_result(write("m.json", content))
     return raised.value
 
 
 def test_a_hand_written_file_opens_whole():
-    result = load(HAND_WRITTEN)
-    assert result.content() == hand_written()
-    assert {result.source(key) for key in SCORED} == {"supplied"}
+    result = load_result(HAND_WRITTEN)
+    assert result.to_json() == hand_written()
+    assert {result.get_source(key) for key in SCORED} == {"supplied"}
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "baselines").glob("example-*.json")), ids=lambda path: path.name)
 def test_a_real_file_is_written_back_byte_for_byte(path):
-    assert writing.as_json(load(path).content()) == path.read_text(encoding="utf-8")
+    assert writing.format_json(load_result(path).to_json()) == path.read_text(encoding="utf-8")
 
 
 def test_keys_of_the_authors_own_are_kept():
     content = hand_written(comment="after the upgrade", system={"gpu": "none"})
-    assert load(write("m.json", content)).content() == content
+    assert load_result(write("m.json", content)).to_json() == content
 
 
 def test_quoted_numbers_are_numbers():
     content = hand_written(gen_tok_s=" 50.0 ", ttft_ms="８００", recovery_rate="1")
     content["tests"][0]["duration_s"] = "8"
-    assert load(write("m.json", content)).content() == hand_written()
+    assert load_result(write("m.json", content)).to_json() == hand_written()
 
 
 @pytest.mark.parametrize(("actual", "ratio"), [(40, 0.4), (60, 0.5)])
 def test_the_context_ratio_is_derived_and_capped(actual, ratio):
     content = hand_written(initial_ctx_tokens=40_000, actual_tok_s=actual, raw_tok_s=50)
     del content["context_ratio"]
-    assert load(write("m.json", content)).context_ratio == ratio
+    assert load_result(write("m.json", content)).context_ratio == ratio
 
 
 @pytest.mark.parametrize("key", SCORED)
@@ -83,12 +83,12 @@ def test_a_key_given_twice_is_not_guessed_at():
 
 def test_what_json_cannot_hold_does_not_stop_a_save():
     text = json.dumps(hand_written(model={"name": "a", "price": float("nan")}))
-    assert load(write("m.json", text)).content()["model"] == {"name": "a", "price": None}
+    assert load_result(write("m.json", text)).to_json()["model"] == {"name": "a", "price": None}
 
 
 def test_a_count_that_no_sum_could_hold_is_refused_by_name():
     content = measured()
     content["samples"][0]["turn"]["calls"][0]["input_tokens"] = 10**400
     with pytest.raises(BadInput) as refused:
-        load(write("m.json", content))
+        load_result(write("m.json", content))
     assert refused.value.values["key"] == "samples.0.turn.calls.0.input_tokens"

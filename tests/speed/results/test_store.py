@@ -12,6 +12,6 @@ def test_runs_in_the_same_instant_all_keep_their_files(monkeypatch):
 
     monkeypatch.setattr(store, "datetime", Stopped)
     with ThreadPoolExecutor(8) as pool:
-        paths = list(pool.map(lambda n: store.add(str(n), ".json"), range(16)))
+        paths = list(pool.map(lambda n: store.write_new_file(str(n), ".json"), range(16)))
     assert [path.read_text() for path in paths] == [str(n) for n in range(16)]
-    assert store.add("page", ".html").stem not in {path.stem for path in paths}
+    assert store.write_new_file("page", ".html").stem not in {path.stem for path in paths}

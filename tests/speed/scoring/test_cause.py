@@ -97,7 +97,7 @@ def test_the_delta_is_shared_whatever_the_order():
         Result.model_validate(hand_written(**figures | c)) for c in ({}, {"gen_tok_s": 20, "context_ratio": 3})
     )
     # 100 to 600: speed adds 100 first or 300 last, and the ratio 400 or 200.
-    assert compare(before, after).shares == pytest.approx(
+    assert compare(before, after).points_by_metric == pytest.approx(
         dict.fromkeys(figures, 0) | {"gen_tok_s": 200, "context_ratio": 300}
     )
 

@@ -52,7 +52,7 @@ def test_an_unknown_value_is_not_compared():
 )
 def test_regression(before, after, significant, regression):
     comparison = compare(with_speeds(*before), with_speeds(*after))
-    assert (comparison.score.significant, comparison.regression) == (significant, regression)
+    assert (comparison.score.is_significant, comparison.is_regression) == (significant, regression)
 
 
 def test_different_prompts_and_tests_are_named():

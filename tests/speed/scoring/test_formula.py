@@ -1,11 +1,13 @@
 import pytest
 
 from profiler.speed.results.schema import Figures
-from profiler.speed.scoring.formula import score
+from profiler.speed.scoring.formula import compute_score
 
 
 def scored(speed, ttft=None, tool=None, context=1.0, rate=1.0):
-    return score(Figures(gen_tok_s=speed, ttft_ms=ttft, tool_avg_ms=tool, context_ratio=context, recovery_rate=rate))
+    return compute_score(
+        Figures(gen_tok_s=speed, ttft_ms=ttft, tool_avg_ms=tool, context_ratio=context, recovery_rate=rate)
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import aiohttp
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from profiler.core.redaction import redacted
+from profiler.core.redaction import redact
 from profiler.openclaw.config.model_resolution import ApiKey
 from profiler.suites.agent.credential_proxy import CredentialProxy
 from tests.support.https_proxy import https_proxy
@@ -63,5 +63,5 @@ def test_a_key_goes_to_one_host_only(tmp_path, monkeypatch):
 
 
 def test_a_key_that_is_an_ordinary_word_is_not_cut_out_of_answers():
-    assert redacted(f"anything but {KEY}", ["anything", f"Bearer {KEY}", ""]) == "anything but [redacted]"
-    assert redacted("Wrong key: hunter2", ["hunter2"], is_error=True) == "Wrong key: [redacted]"
+    assert redact(f"anything but {KEY}", ["anything", f"Bearer {KEY}", ""]) == "anything but [redacted]"
+    assert redact("Wrong key: hunter2", ["hunter2"], is_error=True) == "Wrong key: [redacted]"

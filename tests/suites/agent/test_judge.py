@@ -36,7 +36,7 @@ def ask(replies, times=1, **variables):
         app.router.add_post("/v1/chat/completions", answer)
         async with TestServer(app) as server:
             given = {"BASE_URL": str(server.make_url("/v1/")), "API_KEY": KEY} | variables
-            judge = Judge().configured({f"PINCHBENCH_JUDGE_{name}": value for name, value in given.items()})
+            judge = Judge().apply_environment({f"PINCHBENCH_JUDGE_{name}": value for name, value in given.items()})
             return [await judge.ask("Rules.", "Work.") for _ in range(times)]
 
     return asyncio.run(run()), requests
@@ -57,12 +57,12 @@ def test_the_default_request_is_pinchbenchs():
 
 def test_only_the_default_judge_is_official_and_only_it_gets_openrouters_key():
     env = {"OPENROUTER_API_KEY": KEY}
-    default = Judge().configured(env)
+    default = Judge().apply_environment(env)
     assert (default.base_url, default.key, default.official) == ("https://openrouter.ai/api/v1", KEY, True)
-    other = Judge().configured(env | {"PINCHBENCH_JUDGE_BASE_URL": "https://judge.example.com/v1"})
+    other = Judge().apply_environment(env | {"PINCHBENCH_JUDGE_BASE_URL": "https://judge.example.com/v1"})
     assert (other.key, other.usable, other.official) == ("", False, False)
-    assert not Judge().configured(env | {"PINCHBENCH_JUDGE_MODEL": "x"}).official
-    assert asyncio.run(Judge().configured({}).ask("a", "b")).problem == "judge_no_key"
+    assert not Judge().apply_environment(env | {"PINCHBENCH_JUDGE_MODEL": "x"}).official
+    assert asyncio.run(Judge().apply_environment({}).ask("a", "b")).problem == "judge_no_key"
 
 
 def test_every_variable_shapes_the_request():
@@ -96,7 +96,7 @@ def test_retries_cover_faults_and_replies_without_a_score_but_not_a_wrong_key():
 )
 def test_a_wrong_variable_is_named(name, value):
     with pytest.raises(BadInput) as raised:
-        Judge().configured({f"PINCHBENCH_JUDGE_{name}": value})
+        Judge().apply_environment({f"PINCHBENCH_JUDGE_{name}": value})
     assert raised.value.values["name"] == f"PINCHBENCH_JUDGE_{name}"
 
 
@@ -110,7 +110,7 @@ def test_a_verdict_that_release_1_0_cached_is_found():
     messages = [{"role": "system", "content": "a"}, {"role": "user", "content": "b"}]
     body = {"model": Judge.model, "messages": messages, "temperature": 0, "max_completion_tokens": 2048}
     digest = hashlib.sha256(json.dumps([Judge.base_url, body]).encode()).hexdigest()
-    writing.replace(paths.cache() / "verdicts" / f"{digest}.json", '{"score": 0.25}')
+    writing.write_atomically(paths.get_cache_dir() / "verdicts" / f"{digest}.json", '{"score": 0.25}')
     assert asyncio.run(Judge().ask("a", "b")).score == 0.25
 
 

@@ -75,7 +75,7 @@ def test_the_shares_of_attempts_side_by_side_never_pass_the_limit():
 def test_the_judge_is_not_asked_past_the_limit(model):
     model.behaviour.script = lambda _: Reply("No verdict.")
     env = {"CLAWPROF_JUDGE_BASE_URL": f"{model.url}/v1", "CLAWPROF_JUDGE_RETRIES": "20"}
-    verdict = asyncio.run(Judge().configured(env, budget := limited(20_000)).ask("Grade it.", "word " * 4000))
+    verdict = asyncio.run(Judge().apply_environment(env, budget := limited(20_000)).ask("Grade it.", "word " * 4000))
     assert (verdict.problem, budget.reached) == ("judge_over_limit", "max_tokens")
     assert 10_000 < sum(served.billed_tokens for served in model.served) <= 20_000
 
@@ -90,8 +90,8 @@ def test_a_model_that_begins_to_reason_takes_only_one_request_over_the_limit(run
 
 
 def test_a_reply_that_fails_after_it_was_billed_counts(run, model, twelve, monkeypatch):
-    whole = Completions.whole
-    monkeypatch.setattr(Completions, "whole", lambda *arguments: whole(*arguments) | {"choices": []})
+    whole = Completions.build_full_response
+    monkeypatch.setattr(Completions, "build_full_response", lambda *arguments: whole(*arguments) | {"choices": []})
     assert run(*twelve, "--max-tokens", 5000).json["stopped"] == "max_tokens"
     assert 2 <= len(model.served) <= 4
 

@@ -41,11 +41,11 @@ def user_of(home, settings, **env):
 def test_a_key_leaves_the_client_only_as_a_variables_name(tmp_path, setting, env, sent, in_file):
     models = {"providers": {"p": {"baseUrl": "https://api.example.com/v1", "models": [{"id": "m"}]} | setting}}
     (tmp_path / "models.json").write_text(json.dumps(models))
-    user = replace(user_of(tmp_path, {} if in_file else {"models": models}, **env), keys_elsewhere=True)
-    _, entry = model_resolution.chosen(
+    user = replace(user_of(tmp_path, {} if in_file else {"models": models}, **env), uses_key_references=True)
+    _, entry = model_resolution.resolve_model(
         user, model_resolution.ModelSpec("p/m", tmp_path / "models.json" if in_file else None)
     )
-    assert (list(model_resolution.keys_in(entry)), SECRET in json.dumps(entry)) == ([sent], False)
+    assert (list(model_resolution.iter_api_keys(entry)), SECRET in json.dumps(entry)) == ([sent], False)
 
 
 @pytest.mark.gateway

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from profiler import VERSION
-from profiler.openclaw.gateway.private_gateway import free_port
+from profiler.openclaw.gateway.private_gateway import find_free_port
 from tests.end_to_end.conftest import wait_for
 from tests.suites.cua.test_vision_worker import HIT, changed, in_turn, most_at_once
 from tests.support.cluster_rig import cluster
@@ -139,7 +139,7 @@ def test_tls_is_set_up_as_dask_does_it(model, twelve, tmp_path, monkeypatch):
 def test_a_wrong_address_is_named(run, model, twelve, monkeypatch):
     monkeypatch.setattr("profiler.suites.cluster.worker_pool._CONNECT_S", 0.5)
     assert "tcp://HOST:PORT" in run(*twelve, "--scheduler", "http://127.0.0.1").err
-    for address in (f"127.0.0.1:{free_port()}", model.url.removeprefix("http://")):
+    for address in (f"127.0.0.1:{find_free_port()}", model.url.removeprefix("http://")):
         done = run(*twelve, "--scheduler", address)
         assert (done.code, "Cannot reach the Dask scheduler" in done.err) == (3, True)
 

@@ -13,7 +13,7 @@ from profiler.llm.errors import build_error
 from profiler.llm.replies import parse_openai
 from profiler.openclaw.config import config_file, model_endpoint
 from profiler.openclaw.config.model_resolution import ModelSpec
-from profiler.simulator.chat import Reply, call
+from profiler.simulator.chat import Reply, reply_with_tool_call
 from tests.support.cua_datasets import CLICK, dataset, grounding, right, rows_of, trajectory
 from tests.support.cua_rig import Oracle, items_of, many_screens, peak_mb
 from tests.support.rig import CLAWPROF
@@ -70,7 +70,7 @@ def test_each_step_gets_its_own_screen_and_the_true_history_whatever_the_model_s
     Image.new("RGB", (1920, 1080), "red").save(dataset(tmp_path / "set", item) / "b.png")
     model.behaviour.script = lambda _: Reply("WAIT()")
     assert run("--dataset", tmp_path / "set").json["score"] == 0
-    prompts = [served.request.said_by("user")[0] for served in model.served]
+    prompts = [served.request.get_texts("user")[0] for served in model.served]
     click = {"action_type": "click", "action_position": [500, 250], "action_info": "1"}
     histories = [json.loads(prompt.rpartition("已执行的动作：")[2]) for prompt in prompts]
     assert histories == [[], [click], [click, {"action_type": "type", "action_info": "茶"}]]
@@ -101,7 +101,7 @@ def test_both_apis_are_spoken_and_a_native_tool_call_is_read(run, model, few, tm
     provider = {"baseUrl": f"{model.url}/v1", "api": api, "apiKey": "${KEY}", "models": [{"id": "m", "maxTokens": 99}]}
     (tmp_path / "models.json").write_text(json.dumps({"providers": {"p": provider}}))
     monkeypatch.setenv("KEY", "other-0123456789")
-    model.behaviour.script = lambda _: call("computer", action="left_click", coordinate=[500, 250])
+    model.behaviour.script = lambda _: reply_with_tool_call("computer", action="left_click", coordinate=[500, 250])
     report = run(*few, "--model-config", tmp_path / "models.json", "--task", "g0").json
     request = model.served[0].request
     assert (report["score"], report["model"], report["usage"]["cost_usd"]) == (100, "p/m", None)
@@ -128,7 +128,9 @@ def test_both_apis_are_spoken_and_a_native_tool_call_is_read(run, model, few, tm
     ],
 )
 def test_a_provider_that_openclaw_knows_needs_only_its_key(tmp_path, ref, variable, url):
-    target = model_endpoint.target(config_file.load({"HOME": str(tmp_path), variable: "k-123"}), ModelSpec(ref))
+    target = model_endpoint.resolve_endpoint(
+        config_file.load({"HOME": str(tmp_path), variable: "k-123"}), ModelSpec(ref)
+    )
     assert (target.url, target.secrets, target.name) == (url, ["k-123"], ref.partition("/")[2])
 
 
@@ -226,7 +228,7 @@ def test_a_key_in_the_address_is_not_stored(run, model, few, tmp_path):
 
 
 def test_a_key_in_a_tool_call_is_not_stored(run, model, few, tmp_path):
-    model.behaviour.script = lambda _: call("computer", action="type", text=MODEL_KEY)
+    model.behaviour.script = lambda _: reply_with_tool_call("computer", action="type", text=MODEL_KEY)
     run(*few, "--task", "g0")
     assert "[redacted]" in rows_of(tmp_path / "r")["g0"]["answers"][0]["reply"]
 

@@ -127,7 +127,7 @@ def test_thread_4_the_agents_tool_calls_reach_the_judge_as_its_work(grade, judge
     calls = [{"type": "toolCall", "name": name, "arguments": {"path": "minutes.md"}} for name in ("read", "write")]
     events = [said("user", "Go."), said("assistant", *calls), said("assistant", "Saved.")]
     row = grade(task(grading_type="llm_judge"), scripts=scripts, events=events, files={"minutes.md": b"Agreed."})
-    (system,), (asked,) = (judge.served[0].request.said_by(role) for role in ("system", "user"))
+    (system,), (asked,) = (judge.served[0].request.get_texts(role) for role in ("system", "user"))
     if scripts:
         assert asked.startswith("ASKED Say hello. HOPED It does so. DID Go. / read / write / Saved. MADE Agreed. MARK")
     else:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ....core import paths
 from ....core.errors import BadInput, Unavailable
-from ....openclaw.agent_shell import run_by_agent
+from ....openclaw.agent_shell import is_run_by_agent
 
 IMAGE = "ghcr.io/openclaw/openclaw:2026.7.1-2"
 INSIDE = Path(__file__).with_name("inside")
@@ -41,7 +41,7 @@ class Confinement:
 
 def set_up_confinement(*, wanted: bool, hidden: Iterable[Path] = ()) -> Confinement:
     if not wanted:
-        if run_by_agent():
+        if is_run_by_agent():
             raise BadInput("no_sandbox_by_agent")
         return Confinement(None)
     if not (bwrap := shutil.which("bwrap")):

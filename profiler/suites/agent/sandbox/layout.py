@@ -64,7 +64,7 @@ class SandboxLayout:
         # This Node looks for certificates where it was installed.
         self.env["SSL_CERT_FILE"] = str(Path(self._node).parents[1] / "ssl" / "cacert.pem")
         self.listener = socket.socket(socket.AF_UNIX)
-        with writing.writing_to(root):  # A socket's path may have about 100 bytes.
+        with writing.report_write_errors(root):  # A socket's path may have about 100 bytes.
             self.listener.bind(str(root / "own" / "exec"))
         self.listener.listen(64)
 
@@ -128,4 +128,4 @@ class SandboxLayout:
 
     def clear(self) -> None:
         for folder in self.shared:
-            folders.empty(folder)
+            folders.delete_contents(folder)

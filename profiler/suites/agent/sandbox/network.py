@@ -132,7 +132,7 @@ def provide_slirp(confinement: Confinement, announce: provision.Announce) -> Pat
 
 
 def _download_slirp(announce: provision.Announce) -> Path:
-    return provision.from_conda("slirp4netns", "slirp4netns", lambda: announce("slirp4netns"))
+    return provision.install_from_conda("slirp4netns", "slirp4netns", lambda: announce("slirp4netns"))
 
 
 async def _test_slirp(slirp: Path, confinement: Confinement) -> None:
