@@ -26,11 +26,14 @@ class Day:
 
 
 def _script(failures: list[Reply]) -> Callable[[Request], Reply]:
+    delegated = False  # Codex repeats the user's message when it announces the subagent's result.
+
     def script(request: Request) -> Reply:
+        nonlocal delegated
         if failures:
             return failures.pop(0)
-        last = request.messages[-1].get("role") != "tool" and "".join(request.get_texts("user")[-2:])
-        if last and "Delegate this" in last and not request.get_texts("tool"):
+        if not delegated and "Delegate this" in "".join(request.get_texts("user")[-2:]):
+            delegated = True
             return reply_with_tool_call("sessions_spawn", task="Count to one.", cleanup="delete")
         return answers.answer_benchmark(request)
 
@@ -112,4 +115,5 @@ def live_a_day(setup: str, version: str = PINNED_VERSION) -> Day:
             step("its compaction")
         afar = {"OPENCLAW_GATEWAY_URL": rig.gateway.endpoint.url}
         afar |= {"OPENCLAW_GATEWAY_TOKEN": rig.gateway.endpoint.secrets[0].value, "CLAUDE_CONFIG_DIR": "/nowhere"}
+        rig.json("history")  # The gateway works out its own totals on the first request, which can take a while.
         return Day(billed, retry_ms, rig.json("history"), rig.json("history", **afar), rig.cli("history").stdout)
