@@ -91,7 +91,7 @@ def test_what_differs_is_marked_and_explained_in_every_format(clawprof, tmp_path
         assert text.index(said) < text.index("95% interval")
     assert said in clawprof("board", "r", "--format", "csv").out
     assert said in " ".join(done.json["notes"])
-    assert said in " ".join(publish([tmp_path / "r"], Translator("en")).chat_lines())
+    assert said in " ".join(publish([tmp_path / "r"], Translator("en"))[0].chat_lines())
     assert clawprof("board", "r", "--lang", "zh").code == 0
 
 

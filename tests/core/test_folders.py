@@ -42,7 +42,7 @@ def test_a_folder_of_any_depth_is_emptied(tmp_path):
 
 
 def test_one_whose_owner_has_just_died_is_removed_at_once(tmp_path):
-    code = "from profiler.core.folders import os, temporary\nwith temporary('t-'): os._exit(0)"
+    code = "from profiler.core.folders import os, make_temporary_folder\nwith make_temporary_folder('t-'): os._exit(0)"
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, env={"TMPDIR": str(tmp_path)}, check=True)
     [left], seen = tmp_path.glob("t-*"), []
     with folders.make_temporary_folder("t-", tmp_path, seen.append) as own:

@@ -67,7 +67,9 @@ def assert_every_setting_is_accepted(rig, version, folder):
 
     def openclaw(*arguments):
         env = rig.gateway.env | {"OPENCLAW_CONFIG_PATH": str(copy), "OPENCLAW_STATE_DIR": str(folder)}
-        return subprocess.run(rig.gateway.build_command(*arguments), env=env, cwd=folder, capture_output=True, text=True)
+        return subprocess.run(
+            rig.gateway.build_command(*arguments), env=env, cwd=folder, capture_output=True, text=True
+        )
 
     first = next(setting for setting in settings if isinstance(setting.value, dict))
     for arguments in (shlex.split(command(first))[1:], ("config", "set", "--batch-json", json.dumps(batch))):

@@ -135,6 +135,8 @@ def read_jsonl_sessions(agent_folder: Path, since_ms: float) -> Iterator[StoredS
 def _add_rows(session: StoredSession, lines: Iterable[bytes]) -> None:
     """Add the transcript's rows, skipping lines that are not JSON as OpenClaw does. With only those, it is damaged."""
     unreadable = False
+    # A compaction may name an entry that is no row as the first that it kept. The row after it is then taken.
+    row_numbers: dict[str, int] = {}
     for line in filter(bytes.strip, lines):
         try:
             entry = get_dict(json.loads(line))
@@ -142,6 +144,10 @@ def _add_rows(session: StoredSession, lines: Iterable[bytes]) -> None:
             unreadable = True
             continue
         session.workspace = get_string(entry, "cwd") or session.workspace
+        number = row_numbers.get(get_string(entry, "firstKeptEntryId"), len(session.rows))
+        if number < len(session.rows):
+            entry["firstKeptEntryId"] = session.rows[number]["__openclaw"]["id"]
+        row_numbers[get_string(entry, "id") or "unnamed"] = len(session.rows)
         if row := _convert_entry(entry):
             session.rows.append(row)
     session.damaged = unreadable and not session.rows

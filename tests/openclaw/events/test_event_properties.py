@@ -57,7 +57,9 @@ def assert_right_or_unknown(scene, events):
     assert sample.status == "ok" or (sample.status, sample.reason) == ("skipped", UNTIMED)
     assert sum(sample.turn.sum_by_phase().values()) == pytest.approx(sample.turn.end_ms)
     for key in (key for key in TIMINGS if sources.get(key) == "measured"):
-        assert found.get_value(key) == pytest.approx(truth.value(key), rel=0.12 if key == "decode_tok_s" else 0.01), key
+        assert found.get_value(key) == pytest.approx(
+            truth.get_value(key), rel=0.12 if key == "decode_tok_s" else 0.01
+        ), key
 
 
 @example(("2026.5.22", "test-1"), {0})
@@ -94,7 +96,7 @@ def test_a_turn_whose_end_is_never_reported_is_not_waited_out(monkeypatch):
         return {"messages": scene["messages"]}
 
     watching = recorder.Recorder(
-        SimpleNamespace(until=until, ask=ask, release=Release(PINNED_VERSION)), tokenizer.estimate_tokens
+        SimpleNamespace(wait_for=until, call_or_empty=ask, release=Release(PINNED_VERSION)), tokenizer.estimate_tokens
     )
     seen = asyncio.run(watching.wait_for_turn(watching.watch(Trace("key")), 60))
     assert (seen.turn.outcome, seen.turn.marks, len(seen.reply) > 100) == ("ok", [UNTIMED], True)
@@ -125,5 +127,5 @@ def test_a_reply_does_not_end_a_turn_that_is_tried_again_or_compacted(stream):
     trace = traced(event for event in scene["events"] if event[1].get("data", {}).get("phase") != "end")
     assert find_final_reply_time(trace, decode_messages(scene["messages"]))
     assert not find_final_reply_time(trace, decode_messages([scene["messages"][-1] | {"content": []}]))
-    trace.add(decode_event("agent", {"ts": trace.latest + 1, "stream": stream, "data": {"phase": "start"}}).event)
+    trace.add(decode_event("agent", {"ts": trace.latest_at + 1, "stream": stream, "data": {"phase": "start"}}).event)
     assert not find_final_reply_time(trace, decode_messages(scene["messages"]))

@@ -59,7 +59,10 @@ def test_reasoning(version):
     seen = observed(scene)
     (call,) = seen.turn.calls
     if version == "2026.5.22":  # It does not stream reasoning.
-        assert (seen.turn.marks, seen.turn.sum_by_phase()["reasoning"]) == (["reasoning_unseen"], pytest.approx(1000, rel=0.5))
+        assert (seen.turn.marks, seen.turn.sum_by_phase()["reasoning"]) == (
+            ["reasoning_unseen"],
+            pytest.approx(1000, rel=0.5),
+        )
     else:
         assert seen.spawned_at + call.first_token_ms == pytest.approx(scene["truth"]["first_token_at"], abs=15)
         assert seen.turn.sum_by_phase()["reasoning"] >= 950

@@ -1,0 +1,50 @@
+"""The estimate of a compaction's tokens. The first case is what a real gateway did, at a bill of 3,825 tokens."""
+
+import json
+
+import pytest
+
+from profiler.openclaw.events.messages import decode_messages
+from profiler.openclaw.past import file_reader
+from profiler.openclaw.past.compactions import find_compactions
+
+PART_TOKENS, INSTRUCTION_TOKENS = 3350, 450
+SAFEGUARD = (
+    f'## Latest user request context\n"{"x" * 2000}"\n\n## Decisions\nNone.\n\n'
+    f"## Recent turns preserved verbatim\n- User: {'x' * 1800}"
+)
+
+
+def estimate(tmp_path, first_kept, summary):
+    def entry(kind, name, **content):
+        return json.dumps({"type": kind, "id": name, "timestamp": "2026-01-01T00:00:00Z", **content})
+
+    lines = []
+    for turn in range(8):
+        lines += [
+            entry("message", f"user-{turn}", message={"role": "user", "content": "word" * PART_TOKENS}),
+            entry("custom", f"note-{turn}"),
+            entry("message", f"reply-{turn}", message={"role": "assistant", "content": "OK", "model": "m"}),
+        ]
+    lines.append(entry("compaction", "compaction", firstKeptEntryId=first_kept, summary=summary))
+    (tmp_path / "sessions").mkdir()
+    (tmp_path / "sessions" / "0123abcd.jsonl").write_text("\n".join(lines))
+    (session,) = file_reader.read_jsonl_sessions(tmp_path, 0)
+    (compaction,) = find_compactions(decode_messages(session.rows))
+    return compaction.usage.total
+
+
+@pytest.mark.parametrize(
+    ("first_kept", "summary", "parts", "requests"),
+    [
+        ("note-3", SAFEGUARD, 1, 1),
+        ("note-5", SAFEGUARD, 3, 2),
+        ("user-5", SAFEGUARD, 5, 1),
+        ("note-3", "A plain summary.", 4, 2),
+        ("compaction", "A plain summary.", 8, 1),
+        (None, "A plain summary.", 3, 2),
+    ],
+)
+def test_only_what_was_sent_to_the_model_counts(tmp_path, first_kept, summary, parts, requests):
+    sent = parts * PART_TOKENS + requests * INSTRUCTION_TOKENS
+    assert estimate(tmp_path, first_kept, summary) == pytest.approx(sent, rel=0.02)
