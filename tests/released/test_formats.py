@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from tests.support.json_schemas import faults, faults_of_run
-from tests.support.samples import HAND_WRITTEN, MEASURED, RELEASED, hand_written, write
+from tests.support.released import RELEASES
+from tests.support.samples import HAND_WRITTEN, MEASURED, hand_written, write
 
-METRICS = [path for release in RELEASED for path in sorted(release.glob("metrics/*.json"))]
-RUNS = [path for release in RELEASED for path in sorted(release.glob("runs/*"))]
+METRICS = [path for release in RELEASES for path in sorted(release.glob("metrics/*.json"))]
+RUNS = [path for release in RELEASES for path in sorted(release.glob("runs/*"))]
 
 
 def name(path):

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from scripts import commands, generate
-from tests.support.samples import RELEASED
+from tests.support.released import RELEASES
 
 
-@pytest.mark.parametrize("release", RELEASED, ids=lambda path: path.name)
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_every_released_command_and_flag_is_still_there(release):
     today = commands.flags()
     released = json.loads((release / "commands.json").read_bytes())
