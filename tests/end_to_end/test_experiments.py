@@ -28,6 +28,7 @@ from profiler.simulator.chat import Reply, reply_with_tool_call
 from tests.end_to_end.conftest import wait_for
 from tests.support.job_agent import follow_route
 from tests.support.planted_faults import add_skills, settle
+from tests.support.released import breaks, told
 from tests.support.rig import CLAWPROF, running, stopped
 from tests.support.solver import Solver, shell
 
@@ -188,6 +189,7 @@ def older():
 def test_a_spent_budget_is_inconclusive_even_where_the_provider_counts_nothing(older):
     older.model.behaviour.reports_usage = False
     result = older.json("ab", "--max-tokens", "900000")
+    assert breaks("ab", result, folder=Path(result["report_file"]).parent) == []
     assert (result["verdict"], result["stopped"], result["tokens_source"]) == (
         "inconclusive",
         "max_tokens",
@@ -214,6 +216,7 @@ def test_a_kill_in_mid_run_leaves_the_finished_rounds_and_nothing_else(user):
     wait_for(lambda: not (copies(user) or processes_of_copies(user)), 30)
     result = json.loads(page.with_name("result.json").read_bytes())
     assert (result["stopped"], result["rounds"], result["verdict"]) == ("killed", 1, "inconclusive")
+    assert breaks("ab, result.json", result, folder=page.parent) == []
     assert user.json("score", str(page.with_name("b.json")))["score"] == result["score"]["after"]
     first, second = (served.request for served in user.model.served[:2])
     assert (first.headers["Authorization"], SECRETS[2] in first.prompt) == (f"Bearer {SECRETS[0]}", True)
@@ -243,6 +246,7 @@ def test_the_next_run_clears_a_copy_whose_keeper_was_killed_too_and_a_lean_set_u
 
 def test_the_keys_that_another_release_rejects_are_named_at_no_cost(user):
     result = user.json("ab", "--openclaw", "2026.5.22", "--dry-run")
+    assert breaks("ab --dry-run", result) == []
     wanted = {"cron.webhookSsrfPolicy", "models.catalogRefresh", "tools.web.fetch.ssrfPolicy.allowedHostnames"}
     assert wanted <= {one["key"] for one in result["rejected"]}
     assert (result["verdict"], user.model.served) == (None, [])
@@ -292,6 +296,7 @@ def bloated():
 
 def test_tune_proves_that_unused_skills_cost_time_and_writes_the_patch(bloated):
     result = bloated.json("tune", "--max-rounds", "4")
+    assert breaks("tune", result, folder=Path(result["report_file"]).parent) == []
     written = json.loads(Path(result["report_file"]).with_name("patch.json").read_bytes())
     last = [served for served in bloated.model.served if served.request.match("水池")][-2 * result["rounds"] :]
     assert (result["verdict"], result["score"]["interval_pct"][0] > 0) == ("better", True)
@@ -354,6 +359,8 @@ def test_should_i_upgrade_states_the_cost_and_can_be_stopped(rig):
     assert re.search(r"(?s)with OpenClaw 2026.7.1-2.*rejects.*catalogRefresh.*Shall I start", say("should I upgrade"))
     assert say("Yes, go on.").startswith("Running")
     wait_for(lambda: any(one.request.match("水池") for one in rig.model.served), 300)
+    assert breaks("ab --detach", told(rig, "confirm")) == breaks("ab --detach --yes", told(rig, "wait")) == []
     assert rig.json("stop")["stopped"]
     assert until_done(say) == "Stopped on request."
+    assert breaks("stop", rig.json("stop")) == []
     assert (copies(rig), processes_of_copies(rig)) == ([], [])

@@ -11,6 +11,7 @@ from profiler.openclaw.gateway.private_gateway import PrivateGateway, create_tem
 from profiler.openclaw.releases import PINNED_VERSION
 from tests.end_to_end.conftest import QUICK, failing_providers, fails_by_model_name, reset
 from tests.support import past_sessions
+from tests.support.released import breaks
 from tests.support.rig import running
 from tests.support.run_assertions import (
     assert_every_setting_is_accepted,
@@ -63,6 +64,7 @@ class TestOn2026_7_1:
 
     def test_history_pages_through_the_sessions_and_counts_the_damaged(self, gateway):
         found = gateway.json("history")
+        assert breaks("history", found, folder=gateway.results.parent) == []
         assert (found["sessions"], found["skipped_sessions"], found["turns"]) == (120, 2, 120 * past_sessions.TURNS)
         assert found["total"]["tokens"] == found["turns"] * past_sessions.TOKENS_A_TURN
         assert found["total"]["usd"] == pytest.approx(found["turns"] * past_sessions.USD_A_TURN)

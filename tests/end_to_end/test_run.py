@@ -14,6 +14,7 @@ from profiler.core import paths
 from profiler.simulator import answers
 from profiler.simulator.chat import Reply
 from tests.end_to_end.conftest import QUICK, fails_by_model_name, wait_for
+from tests.support.released import breaks
 from tests.support.rig import CLAWPROF, running, vocabulary
 from tests.support.run_assertions import (
     assert_nothing_private,
@@ -31,6 +32,7 @@ def essays(rig):
 
 def test_doctor_calls_no_model(rig):
     found = rig.json("doctor")
+    assert breaks("doctor", found) == []
     states = {check["id"]: check["state"] for check in found["checks"]}
     assert {states[name] for name in ("openclaw", "node", "skill", "search", "spawn", "tests", "results")} == {"ok"}
     assert rig.model.served == []
@@ -47,6 +49,7 @@ def test_a_run_is_measured_and_leaves_nothing_behind(rig):
     result = json.loads(done.stdout)
     assert done.stderr.index("prompt tokens") < done.stderr.index("Warm-up")
     assert result["metrics"] == json.loads(Path(result["metrics_file"]).read_bytes())
+    assert breaks("run", result, done.returncode, rig.results.parent) == []
     assert rig.json("score", result["metrics_file"])["score"] == result["score"]
     assert_true_to_the_simulator(rig, result["metrics"])
     assert_the_probes_ran(rig, result["metrics"])
@@ -67,6 +70,7 @@ def test_ctrl_c_keeps_the_finished_rounds(rig):
         process.send_signal(signal.SIGINT)
         result = json.loads(process.communicate()[0])
     assert (process.returncode, len(result["metrics"]["rounds"]), result["metrics"]["recovery_rate"]) == (130, 1, 1)
+    assert breaks("run, interrupted", result, process.returncode) == []
     assert (result["score"] > 0, rig.latest()["run"]["stopped"], benchmark_sessions(rig)) == (True, "interrupted", [])
 
 
@@ -146,6 +150,7 @@ def test_the_demo_says_it_is_simulated_and_touches_nothing_of_the_users(tmp_path
     }
     done = subprocess.run([*CLAWPROF, "demo", "--rounds", "1"], env=env, capture_output=True, text=True, check=True)
     assert "[simulated model]" in done.stdout
+    assert breaks("demo", None, done.returncode, tmp_path / "Downloads" / "OpenClaw-Benchmark") == []
     assert Path(done.stdout.splitlines()[-1].removeprefix("Report: ")).is_file()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["Downloads", "tmp"]
     assert [path.name for path in (tmp_path / "Downloads" / "OpenClaw-Benchmark").iterdir()] == ["results"]

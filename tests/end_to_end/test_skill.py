@@ -13,6 +13,7 @@ from tests.end_to_end.conftest import wait_for
 from tests.support.checkouts import checkout, task
 from tests.support.cua_rig import Oracle, items_of
 from tests.support.job_agent import follow_route
+from tests.support.released import breaks
 from tests.support.run_assertions import assert_nothing_private, assert_true_to_the_simulator
 from tests.support.scripted_agent import Agent
 
@@ -35,6 +36,7 @@ def test_run_benchmark_gives_a_report_while_another_chat_goes_on(rig):
             rig.chat("my PIN is 86420975", "agent:main:whatsapp:direct:15550001111")  # One may fall between tests.
         reply = asked.result()
     done, metrics = json.loads(printed(rig)[-1]), rig.latest()
+    assert breaks("next, done", done) == []
     assert reply == f"{done['summary']}\n{done['report_file']}"
     assert "***" not in reply  # OpenClaw hides what looks like a secret.
     assert f"{done['score']:,.1f}" in Path(done["report_file"]).read_text(encoding="utf-8")
@@ -92,6 +94,7 @@ def test_an_agent_that_cannot_keep_to_the_loop_hands_the_user_the_command(rig, t
 def test_a_recorder_sends_nothing_holds_off_a_second_run_and_ends_itself(rig):
     first = json.loads(rig.cli("start", "--timeout", "5", OPENCLAW_SHELL="exec").stdout)
     run_id = first["next"].split()[-1]
+    assert breaks("start", first) == []
     for command in ("start", "run"):
         second = rig.cli(command, "--json")
         assert (second.returncode, "Another benchmark" in json.loads(second.stdout)["error"]) == (3, True)

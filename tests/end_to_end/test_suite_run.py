@@ -13,6 +13,7 @@ from profiler.simulator.chat import Reply, reply_with_tool_call
 from tests.support.checkouts import checkout, contents, holds, task
 from tests.support.https_proxy import https_proxy
 from tests.support.json_schemas import faults_of_run
+from tests.support.released import breaks
 from tests.support.solver import Solver, shell
 from tests.support.suite_rig import MODEL_KEY, VERDICT, SuiteRig, user
 
@@ -71,6 +72,7 @@ def test_the_smoke_run_passes_through_a_hosted_providers_address(version, tmp_pa
     rows = [json.loads(line) for line in (tmp_path / "runs" / "smoke" / "tasks.jsonl").read_text().splitlines()]
     assert rows[1]["automated"]["checks"] == {"user": 1, "calls": 1, "result": 1, "reply": 1}
     assert (report["score"], report["graded"], report["openclaw"]) == (100, 2, version)
+    assert breaks("suite run pinchbench", report, folder=tmp_path / "runs" / "smoke") == []
     assert json.loads((tmp_path / "runs" / "smoke" / "bench-report.json").read_text()) == report
     assert report["usage"]["output_tokens"] > 0
     assert report["usage"]["cost_usd"] is None
