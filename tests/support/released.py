@@ -142,7 +142,7 @@ def records(release: Path) -> dict[str, dict[str, Any]]:
 def protocol_objects(rig: Rig) -> Iterator[dict[str, Any]]:
     """What the skill's commands have printed for the agent, in order and with repeats."""
     for served in rig.model.served:
-        for result in served.request.said_by("tool"):
+        for result in served.request.get_texts("tool"):
             if result.startswith("{") and '"say"' in (line := result.splitlines()[0]):
                 yield json.loads(line)
 
