@@ -30,6 +30,6 @@ def test_it_has_nothing_that_the_scanner_flags():
 def test_it_declares_the_variables_that_it_reads_and_requires_none():
     front = yaml.safe_load(texts("SKILL.md")["SKILL.md"].split("---")[1])
     declared = {entry["name"]: entry["required"] for entry in front["metadata"]["openclaw"]["envVars"]}
-    read = re.findall(r'(?:from_env|env\.get|environ\.get)\("([A-Z_]+_(?:KEY|HOME|CACHE|ROOT))"', str(texts(".py")))
+    read = re.findall(r'(?:get_env_path|env\.get|environ\.get)\("([A-Z_]+_(?:KEY|HOME|CACHE|ROOT))"', str(texts(".py")))
     assert (len(set(read)) >= 4, set(read) - set(declared), set(declared.values())) == (True, set(), {False})
     assert len(front["description"]) < 160
