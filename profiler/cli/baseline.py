@@ -38,6 +38,8 @@ def save(output: Output, name: str, metrics: Path | None, force: bool) -> None:
     result = load_result(source)
     if formula.compute_score(result) is None:
         raise BadInput("baseline_unscored", path=source)
+    if metrics is None:
+        baselines.check_is_complete(result, source)
     path = baselines.save(name, result, force=force)
     output.result({"name": path.stem, "path": str(path)}, output.say("file.saved", path=path))
     if result.run and len(result.rounds) < MIN_ROUNDS:

@@ -64,6 +64,8 @@ class Publisher:
         view = ResultView(card, self._say)
         try:
             if options.save is not None and not problem:
+                if fresh:
+                    baselines.check_is_complete(result, path)
                 card.saved_baseline = baselines.save(options.save, result, force=options.force)
         except BadInput as error:
             problem = error
@@ -72,11 +74,16 @@ class Publisher:
         except BadInput as error:
             problem = problem or error
         regressed = card.comparison is not None and card.comparison.is_regression
-        return Published(view, problem, options.fail_on_regression and regressed)
+        return Published(view, problem, options.fail_on_regression and (regressed or _is_still_invalid(card)))
 
     def _write_report(self, view: ResultView, path: Path | None) -> Path:
         page = render_page(build_report(view), self._say)
         return store.write_new_file(b"".join(page), ".html") if path is None else pages.write(path, page)
+
+
+def _is_still_invalid(card: Scorecard) -> bool:
+    """A broken run does not pass the gate because its baseline was broken too. A run against itself does pass."""
+    return not card.result.is_valid and card.baseline is not None and card.baseline.result.run != card.result.run
 
 
 def show(published: Published, output: Output) -> int:
@@ -84,7 +91,8 @@ def show(published: Published, output: Output) -> int:
     output.show(build_report(published.view), published.problem)
     if published.regressed and (comparison := published.view.card.comparison):
         only_slower = comparison.score.verdict == "worse" and not comparison.lost_tests
-        output.tell(output.say("compare.gate_failed" if only_slower else "compare.gate_lost_tests"))
+        key = "compare.gate_failed" if only_slower else "compare.gate_lost_tests"
+        output.tell(output.say(key if comparison.is_regression else "compare.gate_invalid"))
     if published.over_budget:
         output.tell(output.say("budget.gate_failed"))
     return published.exit_code

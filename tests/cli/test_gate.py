@@ -1,7 +1,11 @@
 """Grades, verdicts and gates that fail closed."""
 
+from pathlib import Path
+
 import pytest
 
+from profiler.speed.results import store
+from profiler.speed.results.loading import load_result
 from tests.support.samples import HAND_WRITTEN, MEASURED, REAL_MODEL, hand_written, measured, write
 
 GATE = "--fail-on-regression"
@@ -132,3 +136,23 @@ def test_a_broken_budget_is_named_and_an_invalid_run_keeps_none(clawprof):
     assert "First token is 800 ms, and must be at most 500 ms" in done.out
     shown = clawprof("score", REAL_MODEL, "--budget", "score=1", "--json")
     assert (shown.code, shown.json["budgets"][0]["passed"]) == (1, False)
+
+
+def test_a_broken_run_does_not_pass_against_a_broken_baseline(clawprof):
+    before, after = with_passes(3, 0, 0, 0, 0, 0), with_passes(3, 0, 0, 0, 0, 0)
+    assert compared(clawprof, before, after)[0] == 0
+    after["run"]["id"] = "0123abcd"
+    assert compared(clawprof, before, after)[0] == 1
+
+
+def test_a_run_that_was_stopped_after_one_test_gets_no_grade_and_is_no_baseline(clawprof):
+    content = with_passes(3, *[None] * 5)
+    for test in content["tests"][1:]:
+        test["reason"] = "not_reached"
+    path = write("cut.json", content)
+    assert (
+        clawprof("score", path, "--json").json["grade"],
+        "stopped before 5 of its 6" in clawprof("score", path).out,
+    ) == (None, True)
+    store.save_as_latest(load_result(Path(path)))
+    assert (clawprof("baseline", "save").code, clawprof("baseline", "save", "named", path).code) == (2, 0)

@@ -51,8 +51,8 @@ def test_built_in_models_have_a_price_and_a_custom_one_has_none():
 
 def test_a_runtimes_own_prompt_is_not_put_down_to_the_users_files():
     here, there = (result("plain", setup).context for setup in ("anthropic", "claude-code"))
-    assert there.tokens("file") == pytest.approx(here.tokens("file"), rel=0.05)
-    assert there.tokens("other") > 10_000
+    assert there.sum_tokens("file") == pytest.approx(here.sum_tokens("file"), rel=0.05)
+    assert there.sum_tokens("other") > 10_000
 
 
 def without(recording, change):
@@ -81,3 +81,25 @@ def test_a_runtime_that_we_do_not_know_is_named_and_gets_only_what_holds_for_any
         True,
         set(),
     )
+
+
+def test_a_model_that_takes_over_in_mid_run_is_not_given_the_first_ones_speed():
+    def take_over(turn):
+        if turn["question"]["test"] in ("2", "3", "4", "5", "6"):
+            turn["rows"] = [
+                row | {"provider": "second", "model": "other"} if "model" in row else row for row in turn["rows"]
+            ]
+
+    mixed, plain = without(recorded_run.load("plain", "completions"), take_over), result("plain", "completions")
+    assert (mixed.model.name, "other_model" in mixed.notes) == (plain.model.name, True)
+    assert [mixed.sources[key] for key in ("decode_tok_s", "ttft_ms")] == ["measured", "estimated"]
+    assert {line.key for line in diagnose(mixed).ruled_out} < {line.key for line in diagnose(plain).ruled_out}
+
+
+def test_a_fallbacks_own_retries_are_not_put_down_to_the_primary():
+    run = result("primary fails", "completions")
+    for call in (call for sample in run.samples if sample.turn for call in sample.turn.calls if call.failed):
+        call.model, call.error = "second/other", "rate_limit"
+    found = {finding.id: finding for finding in diagnose(run).findings}
+    assert (found["failing_primary"].seconds, found["retries"].evidence[0].values["model"]) == (None, "second/other")
+    assert [line.key for line in found["retries"].advice] == ["fix_rate_limit"]

@@ -4,7 +4,7 @@ from ...openclaw.config.suggested_settings import SettingSuggester
 from ...openclaw.releases import Release
 from ..results.schema import Result
 from . import provider_faults, slow_gateway, slow_model, token_use
-from .finding import Diagnosis, build_diagnosis
+from .finding import Diagnosis, Finding, build_diagnosis
 from .timing import Timing
 
 
@@ -14,11 +14,14 @@ def diagnose(result: Result) -> Diagnosis:
         return Diagnosis([], [])
     suggester = SettingSuggester(Release(str(result.system.openclaw_version)), tuple(result.setup.confirmed_settings))
     timing = Timing(result)
+    about_model = list(slow_model.diagnose_model(timing, suggester))
+    if len({call.model for call in timing.calls if call.model}) > 1:  # Timings of two models clear neither.
+        about_model = [found for found in about_model if isinstance(found, Finding)]
     return build_diagnosis(
         [
             *provider_faults.diagnose_provider(timing),
             *slow_gateway.diagnose_gateway(timing, suggester),
-            *slow_model.diagnose_model(timing, suggester),
+            *about_model,
             *token_use.diagnose_token_use(result, suggester),
         ]
     )

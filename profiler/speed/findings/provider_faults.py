@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
-from ...core.turn import ModelCall
+from ...core.turn import ModelCall, Turn
 from ..results.schema import Result
 from .finding import Finding, TextRef, text_ref
 from .timing import Timing
@@ -40,28 +41,38 @@ def count_errors(calls: list[ModelCall]) -> Counter[tuple[str, int | None]]:
 
 
 def _diagnose_failed_calls(timing: Timing) -> Iterator[Finding]:
-    result, lost_ms = timing.result, timing.ms_by_phase["retry"]
+    """Tell the calls that a fallback replaced from those that the same model answered on a later try."""
+    result = timing.result
     turns = [sample.turn for sample in result.samples if sample.turn and sample.turn.answered_calls]
     replaced = [
-        (call, turn.answered_calls[-1].model)
-        for turn in turns
-        for call in turn.calls
-        if call.failed and call.model and call.model != turn.answered_calls[-1].model
+        (call, turn.answered_calls[-1].model) for turn in turns for call in turn.calls if _is_replaced(call, turn)
     ]
+    replaced_ms = timing.mean_per_round(_sum_replaced_ms)
     fallbacks = result.setup.fallbacks if result.setup else []
     answering = Counter(call.model for call in timing.calls if call.model in fallbacks).most_common(1)
-    if replaced or (answering and result.model.requested):
-        # OpenClaw skips a model that has failed recently, so there may be no failed call to see.
-        primary = replaced[0][0].model if replaced else result.model.requested
-        evidence, advice = describe_failures(count_errors([call for call, _ in replaced]))
-        summary = text_ref("failing_primary", primary=primary, fallback=replaced[0][1] if replaced else answering[0][0])
-        evidence += [text_ref("lost", lost_ms=lost_ms)] if lost_ms else []
-        yield Finding("failing_primary", [summary, *evidence], [advice], seconds=lost_ms / 1000 or None, is_urgent=True)
-    elif lost_ms >= RETRY_MS:
-        failed = [call for turn in timing.turns for call in turn.calls if call.failed]
+    evidence, advice = describe_failures(count_errors([call for call, _ in replaced]))
+    if replaced:
+        summary = text_ref("failing_primary", primary=replaced[0][0].model, fallback=replaced[0][1])
+        evidence += [text_ref("lost", lost_ms=replaced_ms)] if replaced_ms else []
+        seconds = replaced_ms / 1000 or None
+        yield Finding("failing_primary", [summary, *evidence], [advice], seconds=seconds, is_urgent=True)
+    elif answering and (primary := result.model.requested or result.model.name) not in fallbacks:
+        summary = text_ref("skipped_primary", primary=primary, fallback=answering[0][0])
+        yield Finding("failing_primary", [summary], [advice], is_urgent=True)
+    if (retried_ms := timing.ms_by_phase["retry"] - replaced_ms) >= RETRY_MS:
+        failed = [call for turn in timing.turns for call in turn.calls if call.failed and not _is_replaced(call, turn)]
         evidence, advice = describe_failures(count_errors(failed))
-        summary = text_ref("retries", count=len(failed), model=result.model.name)
-        yield Finding("retries", [summary, *evidence], [advice], seconds=lost_ms / 1000)
+        model = next((call.model for call in failed if call.model), result.model.name)
+        summary = text_ref("retries", count=len(failed), model=model)
+        yield Finding("retries", [summary, *evidence], [advice], seconds=retried_ms / 1000)
+
+
+def _is_replaced(call: ModelCall, turn: Turn) -> bool:
+    return call.failed and bool(turn.answered_calls) and call.model not in (None, turn.answered_calls[-1].model)
+
+
+def _sum_replaced_ms(turn: Turn) -> float:
+    return sum(after.start_ms - call.start_ms for call, after in pairwise(turn.calls) if _is_replaced(call, turn))
 
 
 def _diagnose_prompt_count(result: Result) -> Iterator[Finding]:

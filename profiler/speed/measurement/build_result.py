@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ...core.turn import UNTIMED
+from ...core.turn import UNTIMED, Turn
 from ...openclaw.events.adapters import KNOWN_RUNTIMES
 from .. import prompts
 from ..plan import BenchmarkPlan
@@ -11,6 +11,7 @@ from ..results.prompt_breakdown import PromptBreakdown
 from ..results.schema import (
     BARE,
     CHAT,
+    GENERATION,
     SCHEMA_VERSION,
     SEARCH,
     SIMULATED_MODEL,
@@ -52,9 +53,10 @@ def build_result(
     host: Host | None,
 ) -> Result:
     test_turns = select_timed_turns(samples, *ROUND_TESTS)
-    calls = [call for turn in test_turns for call in turn.answered_calls if call.model]
-    calls_by_model = Counter((call.answered_by or call.model or "", call.model or "") for call in calls)
-    name, asked = calls_by_model.most_common(1)[0][0] if calls_by_model else (preflight.model_label,) * 2
+    calls_by_model = _count_models(test_turns)
+    # The result is named after the model that answered the generation test, which gives most of the score.
+    leading = _count_models(select_timed_turns(samples, GENERATION)) or calls_by_model
+    name, asked = leading.most_common(1)[0][0] if leading else (preflight.model_label,) * 2
     as_asked = asked.partition("/")[2] == preflight.model_label.partition("/")[2]
     model_info = preflight.facts.describe_model(preflight.model if as_asked else asked)
     runtime = Counter(turn.runtime for turn in test_turns).most_common(1)[0][0] if test_turns else preflight.runtime
@@ -73,7 +75,7 @@ def build_result(
     result = Result(
         **overall.model_dump(),
         schema_version=SCHEMA_VERSION,
-        sources=figures.classify_sources(overall, scored, context.total_source if context else "estimated"),
+        sources=figures.classify_sources(overall, scored, context.total_source if context else "estimated", asked),
         unknown=figures.explain_unknowns(overall, scored),
         system=preflight.system.model_copy(update={"system_prompt_tokens": ctx_tokens}),
         model=Model(
@@ -128,6 +130,12 @@ def build_result(
     result.partial = any(gaps.values())
     result.notes = [note for note, applies in (gaps | caveats).items() if applies]
     return Result.model_validate(result.model_dump())  # This marks default values as set, so they are written too.
+
+
+def _count_models(turns: list[Turn]) -> Counter[tuple[str, str]]:
+    """Count the answered calls by the model that answered and the one that OpenClaw asked, which a router changes."""
+    calls = (call for turn in turns for call in turn.answered_calls if call.model)
+    return Counter((call.answered_by or call.model or "", call.model or "") for call in calls)
 
 
 def _select_scored_rounds(samples: list[Sample]) -> list[list[Sample]]:

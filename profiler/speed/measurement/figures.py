@@ -20,6 +20,16 @@ from ..results.schema import (
     select_timed_turns,
 )
 
+# These figures depend on the model that answered these tests.
+_MODEL_TESTS = {
+    "gen_tok_s": (GENERATION,),
+    "decode_tok_s": (GENERATION,),
+    "context_ratio": (GENERATION, CONTROL),
+    "ttft_ms": (REASONING,),
+    "model_wait_ms": (REASONING,),
+    "tool_avg_ms": (SEARCH, FILE_CHAIN, COMMAND_CHAIN),
+}
+
 
 def _round_median(values: Iterable[float | None], digits: int = 1) -> float | None:
     median = median_of_known(values)
@@ -88,7 +98,9 @@ def compute_figures(samples: list[Sample], initial_ctx_tokens: int | None, tool_
     )
 
 
-def classify_sources(figures: Figures, samples: list[Sample], context_source: Source) -> dict[str, Source]:
+def classify_sources(figures: Figures, samples: list[Sample], context_source: Source, model: str) -> dict[str, Source]:
+    """Say which figures are estimates. One that another model had a part in is only an estimate for `model`."""
+
     def has_mark(mark: str, *tests: str) -> bool:
         return any(mark in turn.marks for turn in select_timed_turns(samples, *tests))
 
@@ -109,6 +121,9 @@ def classify_sources(figures: Figures, samples: list[Sample], context_source: So
         estimated |= dict.fromkeys(
             ("gen_tok_s", "raw_tok_s", "context_ratio", "ttft_ms", "tool_avg_ms", "prep_ms"), True
         )
+    for key, tests in _MODEL_TESTS.items():
+        calls = (call for turn in select_timed_turns(samples, *tests) for call in turn.answered_calls)
+        estimated[key] = estimated.get(key) or any(call.model not in (None, model) for call in calls)
     known = [key for key in (*(metric.key for metric in METRICS), "raw_tok_s") if figures.get_value(key) is not None]
     return {key: "estimated" if estimated.get(key) else "measured" for key in known}
 

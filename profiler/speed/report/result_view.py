@@ -106,9 +106,11 @@ class ResultView:
         """Why a run is not valid, and then each failed test. Every output begins with these."""
         if self.result.is_valid:
             return []
-        failed = [self._test(test) for test in self.result.failed_tests]
+        failed = [self._test(test) for test in (*self.result.failed_tests, *self.result.unreached_tests)]
         ran = sum(test.status != "skipped" for test in self.result.tests)
         tests = [" · ".join(filter(None, (f"{test.id} {test.name}", test.word, test.reason))) for test in failed]
+        if unreached := len(self.result.unreached_tests):
+            return [self.say("score.cut_off", unreached=unreached, planned=ran + unreached), *tests]
         return [self.say("score.invalid", failed=len(failed), ran=ran), *tests]
 
     @property
@@ -146,7 +148,7 @@ class ResultView:
         if self.card.interval and self.card.score:
             low, high = map(units.whole, self.card.interval)
             return self.say("score.interval", rounds=rounds, low=low, high=high)
-        if not rounds or not self.card.score:
+        if not rounds or not self.card.score or "unfinished_round" in self.result.notes:
             return ""
         return self.say("score.one_round") if rounds == 1 else self.say("score.rounds", rounds=rounds)
 

@@ -38,7 +38,9 @@ class Breakdown:
     def lines(self) -> list[str]:
         timing, result, say, time = self._timing, self._result, self._say, units.duration
         lines = []
-        if timing.bare_ms is not None and timing.chat_ms is not None:
+        # An upper bound beyond the whole turn, as after a retry, says nothing.
+        is_idle_bound = timing.is_bare_upper_bound and (timing.bare_ms or 0) > (timing.chat_ms or 0)
+        if timing.bare_ms is not None and timing.chat_ms is not None and not is_idle_bound:
             key = "time.bare_bound" if timing.is_bare_upper_bound else "time.bare"
             lines.append(say(key, bare=time(timing.bare_ms), chat=time(timing.chat_ms)))
         if result.chat_prep_ms is not None and result.prep_ms is not None:
@@ -60,7 +62,8 @@ class Breakdown:
         if self.probes:
             waterfall = charts.waterfall(self.probes, say)
             blocks += [Heading(say("page.probes")), Graphic("speed.html", "probes", (self.probes, waterfall))]
-        return Section(say("time.round", time=units.duration(sum(self._timing.ms_by_phase.values()))), blocks)
+        key = "time.some_tests" if any(test.status == "skipped" for test in self._result.tests) else "time.round"
+        return Section(say(key, time=units.duration(sum(self._timing.ms_by_phase.values()))), blocks)
 
     def as_json(self) -> Json | None:
         timing = self._timing

@@ -92,7 +92,7 @@ class TrendView:
             *((m.key, [p.result.get_value(m.key) for p in self.points]) for m in METRICS),
         ]:
             if known := [value for value in values if value is not None]:
-                ends = (known[0], known[-1], max(known))
+                ends = (values[0], values[-1], max(known))
                 first, last, top = (units.amount(v, METRICS_BY_KEY[key].unit) if key else units.points(v) for v in ends)
                 sources = {p.result.get_source(key) for p in self.points if key and p.result.get_value(key) is not None}
                 caveat = ", ".join(self.say(f"trend.some_{source}") for source in sorted(sources - {"measured"}))

@@ -105,6 +105,12 @@ def check_can_save(name: str, *, force: bool) -> Path:
     return path
 
 
+def check_is_complete(result: Result, path: Path) -> None:
+    """Refuse a run that would be a misleading baseline. A file that the user names is not checked."""
+    if not result.is_valid or (result.run and result.run.stopped):
+        raise BadInput("baseline_incomplete", path=path)
+
+
 def save(name: str, result: Result, *, force: bool) -> Path:
     path = check_can_save(name, force=force)
     content = writing.format_json(result.to_json())

@@ -205,10 +205,17 @@ class Result(Figures):
         return [test for test in self.tests if test.status != "skipped" and test.pass_rate not in (1, None)]
 
     @property
+    def unreached_tests(self) -> list[TestSummary]:
+        return [test for test in self.tests if test.reason == "not_reached"]
+
+    @property
     def is_valid(self) -> bool:
-        """Return False for a measured run in which more than half of the tests failed, not counting skipped ones."""
+        """Return False for a measured run in which over half of the tests failed or were never reached.
+
+        A test that was skipped for want of a tool does not count.
+        """
         rates = [test.pass_rate for test in self.tests if test.status != "skipped" and test.pass_rate is not None]
-        return self.run is None or 2 * round(sum(rates), 9) >= len(rates)
+        return self.run is None or 2 * round(sum(rates), 9) >= len(rates) + len(self.unreached_tests)
 
     @property
     def is_partial(self) -> bool:

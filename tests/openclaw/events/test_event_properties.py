@@ -39,7 +39,7 @@ def whole(version, name):
 def measured(scene, events):
     sample = checks.build_sample(observed(scene | {"events": events}), question(scene), checks.ToolLimits())
     found = figures.compute_figures([sample], None, (sample.test,))
-    return sample, found, figures.classify_sources(found, [sample], "measured")
+    return sample, found, figures.classify_sources(found, [sample], "measured", "simulated/paced")
 
 
 @given(
