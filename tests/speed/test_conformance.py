@@ -96,7 +96,8 @@ def test_a_model_that_takes_over_in_mid_run_is_not_given_the_first_ones_speed():
     assert {line.key for line in diagnose(mixed).ruled_out} < {line.key for line in diagnose(plain).ruled_out}
 
 
-def test_a_fallbacks_own_retries_are_not_put_down_to_the_primary():
+def test_a_fallbacks_own_retries_are_not_put_down_to_the_primary(monkeypatch):
+    monkeypatch.setattr("profiler.speed.findings.provider_faults.RETRY_MS", 1)
     run = result("primary fails", "completions")
     for call in (call for sample in run.samples if sample.turn for call in sample.turn.calls if call.failed):
         call.model, call.error = "second/other", "rate_limit"

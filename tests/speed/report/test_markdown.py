@@ -11,7 +11,7 @@ def test_a_comparison_renders_and_foreign_text_stays_text(clawprof, tmp_path):
     before = write("before.json", fault_run("baseline"))
     done = clawprof("score", write("after.json", after), "--compare", before, "--format", "markdown")
     html = MarkdownIt().enable("table").render(done.out)
-    assert (done.code, html.count("<table>"), html.count("<tr>")) == (0, 1, 12)
+    assert (done.code, html.count("<table>"), "<td>Time per tool call</td>" in html) == (0, 5, True)
     assert "A web search's time rose" in html
     assert "a|b &lt;img src=x&gt; [c](" in html
     assert [text for text in ("<img", "<a ", "<em>", "@someone", "http://", str(tmp_path)) if text in html] == []
