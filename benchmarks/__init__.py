@@ -1,1 +1,1 @@
-"""The scripts behind every figure in docs/accuracy.md. Run each from the root: python -m benchmarks.NAME"""
+"""The scripts behind every figure in benchmarks/RESULTS.md. Run each from the root: python -m benchmarks.NAME"""

@@ -5,7 +5,8 @@ import re
 from scripts import commands
 from tests.support.samples import ROOT
 
-PAGES = {path: path.read_text(encoding="utf-8") for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}
+PATTERNS = ("*.md", "docs/*.md", "benchmarks/*.md")
+PAGES = {path: path.read_text(encoding="utf-8") for pattern in PATTERNS for path in ROOT.glob(pattern)}
 
 
 def anchors(text):
