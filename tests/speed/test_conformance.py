@@ -100,7 +100,7 @@ def test_a_fallbacks_own_retries_are_not_put_down_to_the_primary(monkeypatch):
     monkeypatch.setattr("profiler.speed.findings.provider_faults.RETRY_MS", 1)
     run = result("primary fails", "completions")
     for call in (call for sample in run.samples if sample.turn for call in sample.turn.calls if call.failed):
-        call.model, call.error = "second/other", "rate_limit"
+        call.model, call.error = "relay/steady", "rate_limit"
     found = {finding.id: finding for finding in diagnose(run).findings}
-    assert (found["failing_primary"].seconds, found["retries"].evidence[0].values["model"]) == (None, "second/other")
+    assert (found["failing_primary"].seconds, found["retries"].evidence[0].values["model"]) == (None, "relay/steady")
     assert [line.key for line in found["retries"].advice] == ["fix_rate_limit"]

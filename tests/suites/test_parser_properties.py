@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from profiler.core import reading
 from profiler.core.errors import BadInput
 from profiler.llm.replies import parse_anthropic, parse_openai
-from profiler.speed.checks import gives_right_answer
+from profiler.speed.pool_answer import has_right_answer
 from profiler.suites.agent import judge_replies
 from profiler.suites.cua.replies import parsing
 from profiler.suites.run_format import AttemptUsage
@@ -76,7 +76,7 @@ def test_any_body_from_a_server_gives_text_and_counts(frames, streamed):
 
 @given(st.integers(1, 99), st.integers(1, 99), PROSE)
 def test_of_all_fractions_only_the_pools_answer_is_right(top, bottom, prose):
-    assert gives_right_answer(f"{prose} Answer: {top}/{bottom} hours") == ((top, bottom) == (24, 5))
+    assert has_right_answer(f"{prose} Answer: {top}/{bottom} hours") == ((top, bottom) == (24, 5))
 
 
 @example("!!timestamp ")
