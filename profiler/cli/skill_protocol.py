@@ -20,6 +20,15 @@ def error(message: str, **more: object) -> Json:
     return {"error": message[:2000], **more, "say": "Show this error to the user and stop."}
 
 
+def ask_to_stop_subagents(message: str, sessions: list[str], **files: str) -> Json:
+    say = (
+        'The subagents in "still_running" are spending tokens. Kill or cancel them now with your subagents tool, '
+        'and no others. If it cannot, tell the user to send /stop. Then show the user "error"'
+    )
+    kept = ', and the path in "metrics_file", which keeps what was measured' if files else ""
+    return error(message, still_running=sessions, **files) | {"say": f"{say}{kept}."}
+
+
 def _command(*arguments: str) -> str:
     return shlex.join(["python3", str(paths.ROOT / "bench.py"), *arguments])
 

@@ -38,6 +38,7 @@ class AgentDriver:
         self._started_ms = time.time() * 1000
         self.chat_calls: list[ModelCall] = []
         self.chat_prep_ms: float | None = None
+        self.unstopped_sessions: set[str] = set()  # The tests that should have been stopped, and may still be running.
         self._has_read_chat = False
         self._abort_connection: asyncio.Task[client.Connection] | None = None
         self._connections = AsyncExitStack()
@@ -64,9 +65,11 @@ class AgentDriver:
         self.prepare_to_stop()
         assert self._abort_connection
         try:
-            await sessions.abort_session(await self._abort_connection, key)
+            await sessions.stop_subagent(await self._abort_connection, key)
         except ClawprofError as error:
+            self.unstopped_sessions.add(key)
             raise Unavailable("cannot_abort") from error
+        self.unstopped_sessions.discard(key)
 
     def attach(self, recorder: Recorder, preflight: Preflight) -> None:
         self._recorder, self._facts = recorder, preflight.facts
@@ -76,6 +79,8 @@ class AgentDriver:
         self._parent = SpawnTracker(recorder, LABEL_PREFIX + self._plan.run_id)
 
     async def run_turn(self, request: TurnRequest) -> Observation:
+        if self.unstopped_sessions:  # A test that timed out is still running, and would slow this one down.
+            raise Unavailable("cannot_abort")
         altered: list[str] = []
         for attempt in range(_MAX_ATTEMPTS):
             # A label can be used only once.

@@ -2,12 +2,15 @@
 
 import json
 import subprocess
+import time
+from dataclasses import replace
 
 import pytest
 
 from profiler.simulator import answers
 from profiler.simulator.chat import reply_with_tool_call
-from tests.support.rig import CLAWPROF
+from tests.end_to_end.conftest import QUICK
+from tests.support.rig import CLAWPROF, running
 from tests.support.scripted_agent import Agent
 
 pytestmark = pytest.mark.gateway
@@ -48,6 +51,21 @@ def test_the_skill_stops_a_looping_test_too(rig):
     assert "Score" in rig.ask_agent(Agent(subagent=loops_on("node --version")))
     assert statuses(rig) == ONE_LOOPED
     assert sum(billed(rig)) <= 600_000
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("version", ["2026.7.1-2", "2026.5.22"])
+def test_the_skill_stops_a_looping_test_on_a_release_that_refuses_an_abort(version):
+    def count_looping_calls():
+        return sum(bool(served.request.match("量子纠缠")) for served in rig.model.served)
+
+    with running(version, replace(QUICK)) as rig:
+        reply = rig.ask_agent(Agent(options="--max-tokens 250000", subagent=loops_on("量子纠缠")))
+        assert "limit of 250,000 tokens" in reply
+        looping_calls = count_looping_calls()
+        time.sleep(5)
+        assert count_looping_calls() == looping_calls > 3
+        assert sum(billed(rig)[:-1]) <= 250_000
 
 
 def test_a_run_stops_in_flight_at_the_users_limit_and_keeps_what_it_measured(rig):

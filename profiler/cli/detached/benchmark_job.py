@@ -42,8 +42,10 @@ class _JobProgress:
         """The recorder makes none."""
 
 
-async def _measure(worker: DetachedWorker, plan: BenchmarkPlan, say: Translator) -> benchmark.BenchmarkOutcome:
-    driver, shown = AgentDriver(worker, plan), _JobProgress(worker, plan, say)
+async def _measure(
+    worker: DetachedWorker, driver: AgentDriver, plan: BenchmarkPlan, say: Translator
+) -> benchmark.BenchmarkOutcome:
+    shown = _JobProgress(worker, plan, say)
     try:
         outcome = await worker.run_until_stopped(
             benchmark.run_benchmark(endpoint.find_endpoint(config_file.load()), driver, plan, shown)
@@ -57,16 +59,33 @@ def _stop_problem(worker: DetachedWorker, otherwise: ClawprofError) -> ClawprofE
     return Unavailable("not_spawned") if worker.read_stop_reason() == "not_spawned" else otherwise
 
 
-def _answer(published: Published, say: Translator) -> Json:
+def _list_kept_files(published: Published) -> dict[str, str]:
     content = result_json.as_json(published.view)
+    return {key: content[key] for key in ("metrics_file", "report_file")}
+
+
+def _answer(published: Published, say: Translator) -> Json:
     if published.problem:
-        kept = {key: content[key] for key in ("metrics_file", "report_file")}
-        return skill_protocol.error(say.problem(published.problem), **kept)
-    return skill_protocol.done(content, chat_summary.lines(published.view))
+        return skill_protocol.error(say.problem(published.problem), **_list_kept_files(published))
+    return skill_protocol.done(result_json.as_json(published.view), chat_summary.lines(published.view))
+
+
+def _report_unstopped(driver: AgentDriver, say: Translator, **files: str) -> Answer:
+    problem, sessions = Unavailable("cannot_abort"), sorted(driver.unstopped_sessions)
+    return skill_protocol.ask_to_stop_subagents(say.problem(problem), sessions, **files), problem.exit_code
 
 
 def run_job(job: JobContext) -> Answer:
     publisher = Publisher(ScoringOptions(**job.values["scoring"]), job.say)
-    outcome = signals.run(_measure(job.worker, BenchmarkPlan(**job.values["plan"]), job.say))
+    plan = BenchmarkPlan(**job.values["plan"])
+    driver = AgentDriver(job.worker, plan)
+    try:
+        outcome = signals.run(_measure(job.worker, driver, plan, job.say))
+    except ClawprofError:
+        if driver.unstopped_sessions:
+            return _report_unstopped(driver, job.say)
+        raise
     published = publisher.publish(outcome.result, outcome.path, outcome.error)
+    if driver.unstopped_sessions:
+        return _report_unstopped(driver, job.say, **_list_kept_files(published))
     return _answer(published, job.say), published.exit_code

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 import uuid
 from contextlib import suppress
 
@@ -18,10 +19,42 @@ from .turn_request import BENCHMARK_LABEL, LABEL_PREFIX, TurnRequest
 _BAD_OVERRIDE = re.compile(r"thinking level|unknown model|model override", re.IGNORECASE)
 # After its last event, a turn still writes to its transcript and stores its session.
 _SETTLE_S = 10
+_CANCEL_WAIT_S = 15
 
 
 async def abort_session(connection: Connection, key: str) -> None:
     await connection.call("sessions.abort", {"key": key}, timeout_s=15)
+
+
+async def stop_subagent(connection: Connection, key: str) -> None:
+    """Stop a subagent that an agent spawned, with no more than write access.
+
+    Older releases let only an admin, or the connection that began a run, abort it. They offer `tasks.cancel` instead.
+    """
+    try:
+        await abort_session(connection, key)
+    except RpcError:
+        if not await _cancel_subagent(connection, key):
+            raise
+
+
+async def _cancel_subagent(connection: Connection, key: str) -> bool:
+    """Cancel the subagent's task, and return whether its run ended. A task can count as cancelled while it runs on."""
+    listed = await connection.call("tasks.list", {"sessionKey": key, "status": ["queued", "running"]}, 15)
+    for task in get_dicts(listed, "tasks"):
+        if (task.get("runtime"), task.get("childSessionKey")) == ("subagent", key):
+            await connection.call("tasks.cancel", {"taskId": get_string(task, "id")}, 15)
+    deadline = time.monotonic() + _CANCEL_WAIT_S
+    while await _is_running(connection, key):
+        if time.monotonic() > deadline:
+            return False
+        await asyncio.sleep(0.5)
+    return True
+
+
+async def _is_running(connection: Connection, key: str) -> bool:
+    listed = await connection.call("sessions.list", {"search": key}, 15)
+    return any(row.get("key") == key and row.get("hasActiveRun") for row in get_dicts(listed, "sessions"))
 
 
 class Sessions:
