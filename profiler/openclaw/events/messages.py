@@ -60,6 +60,7 @@ class Message:
     stop_reason: str = ""
     error: str = field(default="", repr=False)
     text_held_back: bool = False  # OpenClaw kept the text back until the reply had ended.
+    is_internal: bool = False  # OpenClaw or another session sent it in the user's role.
     first_kept_id: str = ""  # For a compaction: the id of the first message that it left unchanged.
 
     @property
@@ -144,6 +145,7 @@ def decode_message(row: Json) -> Message:
         stop_reason=get_string(row, "stopReason"),
         error="\n".join(filter(None, errors)) if kind in ("model", "run_failed") else "",
         text_held_back=get_dict(row, "openclawDelivery").get("textPhaseRequiresTerminal") is True,
+        is_internal=get_string(row, "provenance", "kind") in ("internal_system", "inter_session"),
         first_kept_id=get_string(metadata, "keptFrom"),
     )
 

@@ -76,6 +76,11 @@ def detect_origin(key: str, opening: str = "") -> Origin:
     return next((origin for origin, pattern in _ORIGIN_PATTERNS if re.match(pattern, text)), "chat")
 
 
+def is_chat_message(message: Message) -> bool:
+    """Return whether a person sent the message. A heartbeat's or a job's turn in a chat gets another prompt."""
+    return message.kind == "user" and not message.is_internal and detect_origin("", message.text) == "chat"
+
+
 def build_past_turns(key: str, transcript: Transcript, attempts: Sequence[TurnAttempt] = ()) -> list[PastTurn]:
     groups: list[list[Message]] = []
     seen: set[tuple[object, ...]] = set()

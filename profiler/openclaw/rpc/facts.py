@@ -258,7 +258,7 @@ async def fetch_missing_tools(connection: Connection, session: str) -> set[str]:
 
 async def _fetch_prompt_size(connection: Connection, chats: list[str]) -> tuple[str, prompt_size.PromptSize | None]:
     for key in chats:
-        if found := await prompt_size.fetch_prompt_size(connection, key):
+        if found := await prompt_size.fetch_chat_prompt_size(connection, key):
             return key, found
     return "", None
 

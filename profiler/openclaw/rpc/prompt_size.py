@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from ...core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
+from ..events.messages import Message, decode_messages
+from ..events.past_turns import is_chat_message
 from ..releases import Release
 from .client import Connection
 
@@ -14,6 +16,7 @@ _TOOL_FRAME_CHARS = 75
 _SKILL_FRAME_CHARS = 100
 _TEMPLATE_FILES_CHARS = 16_000  # What OpenClaw puts into an empty workspace at its first turn.
 _ALL_FILES_LIMIT_CHARS = 60_000
+_MAX_MESSAGES = 200
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,29 @@ async def fetch_prompt_size(connection: Connection, key: str) -> PromptSize | No
     return parse_report(
         next((get_dict(row, "contextWeight") for row in get_dicts(usage, "sessions")), {}), connection.release
     )
+
+
+async def fetch_chat_prompt_size(connection: Connection, key: str) -> PromptSize | None:
+    """Fetch a chat's sizes, or None unless they are of an ordinary turn. A session keeps only its last report."""
+    if (size := await fetch_prompt_size(connection, key)) is None:
+        return None
+    stored = await connection.call_or_empty("sessions.get", {"key": key, "limit": _MAX_MESSAGES})
+    opening = _find_opening_message(decode_messages(get_dicts(stored, "messages")), size.reported_at or 0)
+    return size if opening and is_chat_message(opening) else None
+
+
+def _find_opening_message(messages: list[Message], reported_at: float) -> Message | None:
+    """Return the message that began a report's turn.
+
+    The report does not name its turn, and may be older or newer than that message. It always precedes the reply.
+    """
+    opening = None
+    for message in messages:
+        if message.kind == "user":
+            opening = message
+        elif message.kind == "model" and (message.at or 0) >= reported_at:
+            break
+    return opening
 
 
 def parse_report(report: Json, release: Release) -> PromptSize | None:

@@ -6,6 +6,7 @@ from ...core.json_access import Json, get_dicts
 from ...core.turn import ModelCall
 from ...llm import tokenizer
 from ...openclaw.events.messages import OWN_RUNTIME, Message, decode_messages
+from ...openclaw.events.past_turns import is_chat_message
 from ...openclaw.rpc import prompt_size
 from ...openclaw.rpc.client import Connection
 from ...openclaw.rpc.facts import is_chat
@@ -42,7 +43,7 @@ def select_if_fresh(messages: list[Message], now_ms: float) -> list[Message]:
     if len(messages) >= _MAX_FRESH_MESSAGES:
         return []  # The start of the chat was not fetched.
     messages = messages[1:] if messages and messages[0].kind == "reset" else messages  # How 2026.9.6 stores /new.
-    if not messages or messages[0].kind != "user" or any(message.kind != "model" for message in messages[1:2]):
+    if not messages or not is_chat_message(messages[0]) or any(message.kind != "model" for message in messages[1:2]):
         return []
     first_message = messages[0]
     is_short = first_message.only_text and tokenizer.estimate_tokens(first_message.text) <= _MAX_FIRST_MESSAGE_TOKENS
@@ -71,11 +72,11 @@ async def fetch_prompt_reports(
 ) -> PromptReports:
     """Fetch OpenClaw's prompt reports from the gateway. `subagents` maps each test to its session key."""
     facts, counter = preflight.facts, preflight.prompt_counter
-    ordinary = await prompt_size.fetch_prompt_size(connection, chat) if is_chat(chat) else None
+    ordinary = await prompt_size.fetch_chat_prompt_size(connection, chat) if is_chat(chat) else None
     subagent_sizes = {
         test: size for test, key in subagents.items() if (size := await prompt_size.fetch_prompt_size(connection, key))
     }
-    if ordinary is None and (subagent := subagent_sizes.get(GENERATION)):  # The chat is still in its first turn.
+    if ordinary is None and (subagent := subagent_sizes.get(GENERATION)):  # The chat has no report of its own yet.
         extra = facts.release.ordinary_only_chars
         ordinary = replace(subagent.with_files(facts.workspace_texts), builtin_chars=subagent.builtin_chars + extra)
     ordinary = ordinary or facts.prompt

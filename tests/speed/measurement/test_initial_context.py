@@ -35,8 +35,9 @@ def test_a_chat_is_fresh_again_after_a_reset():
         [{"role": "user", "content": [{"type": "image"}]}, answer()],
         [{"role": "compactionSummary"}, ASK, answer()],
         [ASK, answer()] * 30,
+        [{"role": "user", "content": "[OpenClaw heartbeat poll]"}, answer(), ASK, answer()],
     ],
-    ids=["empty", "old", "no usage", "long opening", "picture", "compacted", "start out of sight"],
+    ids=["empty", "old", "no usage", "long opening", "picture", "compacted", "start out of sight", "heartbeat"],
 )
 def test_any_other_chat_is_not_taken_for_a_fresh_one(messages):
     assert first_call(messages, NOW) is None
