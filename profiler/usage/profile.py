@@ -94,6 +94,7 @@ class UsageProfile:
         self.fallbacks: Counter[tuple[str, str]] = Counter()
         self.fallback_ms = 0.0
         self.sessions = self.damaged_sessions = self.partly_read_sessions = self.calls_without_usage = 0
+        self.unrecorded_turns = 0
         self.turns: Counter[Origin] = Counter()
         self.timed_turns = 0
         self.prep_ms: array[float] = array("d")  # For each timed turn in which it is known.
@@ -112,6 +113,7 @@ class UsageProfile:
 
     def add(self, session: PastSession) -> None:
         self.damaged_sessions += session.damaged
+        self.unrecorded_turns += 0 if session.is_benchmark else session.unrecorded_turns
         spends = [*session.earlier_calls, *(spend for past in session.turns for spend in past.spends)]
         origin = session.turns[-1].origin if session.turns else "chat"
         spends += [

@@ -51,7 +51,10 @@ def test_history_is_the_bill_of_a_mixed_day(setup, version):
     if setup == "completions":
         assert history["compactions"]["estimated_tokens"] == pytest.approx(day.billed["its compaction"], rel=0.25)
     afar = day.history_by_rpc
-    assert 0.75 * billed < afar["total"]["tokens"] <= 1.01 * billed
+    # The gateway's RPC has no usage for a turn that was stopped on another runtime.
+    out_of_reach = 0 if setup == "completions" else day.billed["a stopped turn"]
+    assert 0.75 * (billed - out_of_reach) < afar["total"]["tokens"] <= 1.01 * billed
+    assert (history["total_is_lower_bound"], afar["total_is_lower_bound"]) == (False, out_of_reach > 0)
     assert "not on this machine" in " ".join(afar["notes"])
 
 

@@ -1,6 +1,7 @@
 """A day of real use on an onboarded gateway, with the simulator's bill beside what `history` makes of it."""
 
 import time
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from tests.support.onboarding import SETUPS, onboarded
 from tests.support.rig import Rig
 
 _LONG_TEXT = "The quarterly figures went up in the north, and down in the south. " * 200
+_STOPPED_TASK, _CALLS_BEFORE_STOP = "Keep counting.", 3
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,9 @@ def _script(failures: list[Reply]) -> Callable[[Request], Reply]:
         if not delegated and "Delegate this" in "".join(request.get_texts("user")[-2:]):
             delegated = True
             return reply_with_tool_call("sessions_spawn", task="Count to one.", cleanup="delete")
+        if _STOPPED_TASK in "".join(request.get_texts("user")):
+            done = len(request.get_texts("tool"))
+            return reply_with_tool_call("exec", command=f"echo {done}" if done + 1 < _CALLS_BEFORE_STOP else "sleep 9")
         return answers.answer_benchmark(request)
 
     return script
@@ -63,6 +68,17 @@ def _run_job(rig: Rig, times: int) -> None:
         rig.call("cron.run", id=get_string(job, "id"), mode="force")
         while len(get_dicts(rig.call("cron.runs", id=get_string(job, "id")), "entries")) <= done:
             time.sleep(0.5)
+
+
+def _stop_turn(rig: Rig, key: str) -> None:
+    """Start a turn, and stop it as the user would while its last tool runs."""
+    last_call, deadline = len(rig.model.served) + _CALLS_BEFORE_STOP, time.monotonic() + 120
+    rig.call("chat.send", message=_STOPPED_TASK, sessionKey=key, idempotencyKey=str(uuid.uuid4()))
+    while len(rig.model.served) < last_call:
+        assert time.monotonic() < deadline, "the turn never reached its last tool"
+        time.sleep(0.1)
+    time.sleep(2)
+    assert rig.call("chat.abort", sessionKey=key)["aborted"]
 
 
 def live_a_day(setup: str, version: str = PINNED_VERSION) -> Day:
@@ -103,6 +119,8 @@ def live_a_day(setup: str, version: str = PINNED_VERSION) -> Day:
         rig.chat("This one fails.", "agent:main:failed")
         failures.clear()
         step("a failed turn")
+        _stop_turn(rig, "agent:main:stopped")
+        step("a stopped turn")
         asked = prompts.build_question("1", 1, run_id="0" * 8, language="zh", error_url="", folder="").prompt
         rig.chat(asked, "agent:main:quoting")
         rig.call("sessions.delete", key="agent:main:quoting")

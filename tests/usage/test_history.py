@@ -261,3 +261,12 @@ def test_a_skill_counts_as_read_whatever_its_name_and_the_way(arguments):
     asked = reply(10, 20, content=[{"type": "toolCall", "id": "c", "name": "read", "arguments": arguments}])
     (past,) = build_past_turns("agent:main:main", Transcript([user(0), asked], Release(PINNED_VERSION)))
     assert "my notes" in past.skills_read
+
+
+@pytest.mark.parametrize(("second_usage", "shown"), [({}, "≥10,010"), ({"input": 5}, "10,015")])
+def test_a_total_that_lacks_a_call_is_shown_as_a_lower_bound(capsys, second_usage, shown):
+    messages = [user(0), reply(1, 2), user(3), reply(4, 5) | {"usage": second_usage}]
+    view = HistoryView(profile(messages), INVENTORY, Translator("en"))
+    print_report(build_report(view), view.say)
+    assert ["Tokens", shown] in [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert view.as_json()["total_is_lower_bound"] == (not second_usage)

@@ -1,6 +1,7 @@
 """The adapter for Claude Code.
 
 OpenClaw stores one row for each turn, with the last call's prompt and an output count that is not real.
+For a turn that is stopped it stores none.
 """
 
 from dataclasses import replace
@@ -15,7 +16,14 @@ class ClaudeCode(Runtime):
         logged = [replace(call) for call in turn.log.calls if turn.began <= call.start <= turn.ended]
         answered = any(not message.failed for message in turn.replies)
         complete = logged and (logged[-1].failure is None) == answered and not logged[-1].requests
-        calls = logged if complete else self._infer_from_history(turn)
+        if complete:
+            calls = logged
+        elif logged and not answered:  # The turn was cut short between two calls, or during one.
+            last_end = logged[-1].end or logged[-1].start
+            failed = [call for call in self.build_failed_calls(turn) if (call.end or 0) >= last_end]
+            calls = logged + [replace(call, start=last_end) for call in failed]
+        else:
+            calls = self._infer_from_history(turn)
         requested_model = next((m.model for m in reversed(turn.replies) if m.model), None)
         for call in calls:
             name = (call.model or requested_model or "").partition("/")[2]

@@ -1,26 +1,52 @@
 """Read Claude Code's own session log, which has what OpenClaw lacks: request times, retries and true counts."""
 
 import json
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from ...core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
 from ...llm.errors import classify
 from ...llm.usage import TokenUsage
-from .messages import Message, ToolRequest, detect_other_model, parse_iso_timestamp
+from .messages import CLAUDE_CODE, Message, ToolRequest, detect_other_model, parse_iso_timestamp
 from .runtime import RuntimeCall, RuntimeLog
 from .tools import extract_result_details, extract_text, has_succeeded, normalize_tool_name
 from .trace import ToolUse
 
 _MAX_STAMP_GAP_MS = 30_000
+_MAX_PREPARATION_MS = 600_000
 _RELEVANT_LINE = re.compile(rb'"type": ?"(user|assistant|system|api-request)"')
 
 
 def _get_projects_dir(env: Mapping[str, str]) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home(), ".claude"), "projects")
+
+
+@dataclass(frozen=True)
+class UnansweredTurn:
+    """A turn that ended without an answer: the prompt that began it, and the period in which its calls lie."""
+
+    prompt: str = field(repr=False)
+    since: float
+    until: float
+
+
+def list_unanswered_turns(messages: list[Message]) -> list[UnansweredTurn]:
+    """List a stored session's turns that have no reply with usage."""
+    starts = [index for index, message in enumerate(messages) if message.kind == "user" and message.at]
+    turns = []
+    for start, following in pairwise([*starts, len(messages)]):
+        opening, rest = messages[start], messages[start + 1 : following]
+        if not any(message.kind == "model" and (message.usage.prompt or not message.failed) for message in rest):
+            ends = [*(m for m in rest if m.kind == "run_failed"), *messages[following : following + 1]]
+            until = max((m.written_at or m.at or 0 for m in ends[:1]), default=math.inf)
+            turns.append(UnansweredTurn(opening.text, opening.written_at or opening.at or 0, until))
+    return turns
 
 
 class ClaudeLogIndex:
@@ -31,17 +57,37 @@ class ClaudeLogIndex:
         self._workspaces: set[str] = set()
         # For each prompt size, when a reply to such a prompt ended, and in which session.
         self._replies: dict[int, list[tuple[float, str]]] = defaultdict(list)
+        # For each workspace, the logged turns without an answer that no session has claimed, and their sessions.
+        self._unanswered: dict[str, dict[UnansweredTurn, str]] = defaultdict(dict)
 
     def find(self, workspace: str, messages: list[Message]) -> RuntimeLog:
-        """Find the log by size and time: OpenClaw's row has the last call's prompt size, and follows that call."""
+        """Find the log by size and time: OpenClaw's row has the last call's prompt size, and follows that call.
+
+        A turn without an answer has no such row, so it is found by the text and time of its prompt.
+        """
         self._index_workspace(workspace)
         sessions = set()
-        for message in (message for message in messages if message.usage.prompt):
+        for message in (message for message in messages if message.usage.prompt and message.runtime == CLAUDE_CODE):
             near = ((abs((message.at or 0) - at), name) for at, name in self._replies.get(message.usage.prompt, []))
             distance_ms, name = min(near, default=(_MAX_STAMP_GAP_MS, ""))
             if distance_ms < _MAX_STAMP_GAP_MS:
                 sessions.add(name)
-        return read(sessions, self._env)
+        log = read(sessions, self._env)
+        for stored in list_unanswered_turns(messages):
+            if logged := self._match_unanswered(workspace, stored):
+                name = self._unanswered[workspace].pop(logged)
+                if name not in sessions:
+                    log.extend(read({name}, self._env).between(logged.since, logged.until))
+        return log
+
+    def _match_unanswered(self, workspace: str, stored: UnansweredTurn) -> UnansweredTurn | None:
+        latest = min(stored.until, stored.since + _MAX_PREPARATION_MS)
+        matches = (
+            logged
+            for logged in self._unanswered[workspace]
+            if stored.since <= logged.since < latest and stored.prompt.strip() in logged.prompt
+        )
+        return min(matches, key=lambda logged: logged.since, default=None)
 
     def _index_workspace(self, workspace: str) -> None:
         if not workspace or workspace in self._workspaces:
@@ -51,8 +97,25 @@ class ClaudeLogIndex:
             with suppress(OSError):
                 if path.stat().st_mtime * 1000 < self._since_ms:
                     continue
-                for call in parse(_read_entries(path)).calls:
+                log = parse(_read_entries(path))
+                for call in log.calls:
                     self._replies[call.usage.prompt].append((call.end or 0, path.stem))
+                self._unanswered[workspace] |= dict.fromkeys(_find_unanswered_in_log(path, log), path.stem)
+
+
+def _find_unanswered_in_log(path: Path, log: RuntimeLog) -> Iterator[UnansweredTurn]:
+    """Yield the logged turns whose last call failed or asked for a tool."""
+    if not any(call.requests or call.failure for call in log.calls):
+        return
+    prompts = [
+        (at, text)
+        for entry in _read_entries(path)
+        if entry.get("type") == "user" and not (entry.get("isMeta") or entry.get("isCompactSummary"))
+        if (at := parse_iso_timestamp(entry, "timestamp")) and (text := extract_text(get_dict(entry, "message")))
+    ]
+    for (since, text), (until, _) in pairwise([*prompts, (math.inf, "")]):
+        if any(call.requests or call.failure for call in log.between(since, until).calls[-1:]):
+            yield UnansweredTurn(text, since, until)
 
 
 def read(sessions: set[str], env: Mapping[str, str]) -> RuntimeLog:

@@ -32,6 +32,14 @@ class Codex(Runtime):
             call.model, call.answered_by = model, answer.answered_by if answer else None
         return calls
 
+    def list_billed_calls(self, turn: TurnRecord, calls: list[RuntimeCall]) -> list[RuntimeCall]:
+        """Return the answer's usage. A turn that was stopped has no answer, and only its attempts have the usage."""
+        return super().list_billed_calls(turn, calls) or [
+            RuntimeCall(report.at, report.at, model=report.model, usage=report.usage)
+            for report in turn.trace.get_lifecycle_events("finishing")
+            if report.usage
+        ]
+
 
 def _estimate_first_request(turn: TurnRecord) -> RuntimeCall:
     """Estimate the first request.

@@ -11,9 +11,10 @@ from typing import Literal
 from ...core.json_access import get_string
 from ...core.turn import Turn
 from ...llm import tokenizer
+from ...llm.errors import Failure
 from ...llm.usage import TokenUsage
 from .adapters import choose_adapter
-from .messages import CLAUDE_CODE, Message, decode_messages
+from .messages import CLAUDE_CODE, CODEX, Message, decode_messages
 from .runtime import RuntimeCall, TurnRecord
 from .stream import Lifecycle
 from .tools import get_wrapped_name, normalize_tool_name
@@ -115,18 +116,19 @@ def _build_past_turn(
     record = TurnRecord(
         began, max([ended, *(call.end or 0 for call in log.calls)]), messages, trace, transcript.release, log
     )
-    runtime = choose_adapter(messages, transcript.runtime)
+    runtime = choose_adapter(messages, CLAUDE_CODE if log.calls else transcript.runtime)
     calls = runtime.build_calls(record) or runtime.build_failed_calls(record)
     if not calls:
         return None
     origin = detect_origin(key, messages[0].text if has_user_message else "")
+    failure = calls[-1].failure or (Failure("aborted") if _was_stopped(record, runtime.name) else None)
     turn = Turn(
-        outcome="error" if calls[-1].failure else "ok",
-        error=calls[-1].failure.kind if calls[-1].failure else None,
+        outcome="error" if failure else "ok",
+        error=failure.kind if failure else None,
         runtime=runtime.name,
         end_ms=0,
         calls=[to_model_call(call, began, call.end or call.start) for call in calls],
-        tools=[to_tool_call(tool, began, ended) for tool in log.tools or _list_tool_uses(messages, calls)],
+        tools=[to_tool_call(tool, began, record.ended) for tool in log.tools or _list_tool_uses(messages, calls)],
     )
     turn.end_ms = max([call.end_ms for call in turn.calls] + [tool.end_ms for tool in turn.tools])
     billed = runtime.list_billed_calls(record, calls)
@@ -139,6 +141,13 @@ def _build_past_turn(
         spends=[_build_spending(call, origin, runtime.name) for call in billed if call.usage.total],
         skills_read={name for call in calls for name in _find_skills_read(call)},
     )
+
+
+def _was_stopped(record: TurnRecord, runtime: str) -> bool:
+    """Return whether a turn was stopped on a runtime that stores no message to say so."""
+    if runtime == CLAUDE_CODE:
+        return not record.replies
+    return runtime == CODEX and any(report.aborted for report in record.trace.get_lifecycle_events("finishing")[-1:])
 
 
 def _build_spending(call: RuntimeCall, origin: Origin, runtime: str) -> CallSpending:

@@ -61,6 +61,12 @@ class RuntimeLog:
     tools: list[ToolUse] = field(default_factory=list)
     subagent_calls: list[RuntimeCall] = field(default_factory=list)  # The calls of the runtime's own subagents.
 
+    def extend(self, other: "RuntimeLog") -> None:
+        self.sessions.update(other.sessions)
+        self.calls[:] = sorted(self.calls + other.calls, key=lambda call: call.start)
+        self.tools.extend(other.tools)
+        self.subagent_calls.extend(other.subagent_calls)
+
     def between(self, since: float, until: float) -> "RuntimeLog":
         return RuntimeLog(
             self.sessions,

@@ -12,6 +12,7 @@ from ...core.json_access import Json, get_dicts, get_string
 from ..config.pricing import PriceBook
 from ..config.suggested_settings import SettingSuggester
 from ..events import claude_log
+from ..events.adapters import choose_adapter
 from ..events.messages import CLAUDE_CODE, OWN_RUNTIME, Message, decode_messages
 from ..events.past_turns import CallSpending, PastTurn, build_past_turns, detect_origin
 from ..events.turn_builder import Transcript
@@ -46,6 +47,7 @@ class PastSession:
     earlier_calls: list[CallSpending] = field(default_factory=list)
     damaged: bool = False
     is_benchmark: bool = False
+    unrecorded_turns: int = 0  # Turns on Claude Code that have neither an answer nor a log that could be read.
 
 
 async def fetch_inventory(connection: Connection, agent: str | None) -> Inventory:
@@ -136,7 +138,8 @@ class PastSessionReader:
         messages = decode_messages(stored.rows)
         self._stored_tokens += sum(m.usage.total for m in messages if (m.at or 0) >= self._read_from_ms)
         self._stored_tokens += sum(spend.usage.total for spend in stored.earlier_calls)
-        turns = build_past_turns(stored.key, await self._load_transcript(stored, messages), stored.attempts)
+        transcript = await self._load_transcript(stored, messages)
+        turns = build_past_turns(stored.key, transcript, stored.attempts)
         own_compactions = [] if any(message.runtime for message in messages) else find_compactions(messages)
         # A fork holds a copy of all that came before it.
         calls = (spend for past in turns for spend in past.spends)
@@ -147,6 +150,15 @@ class PastSessionReader:
             [compaction for compaction in own_compactions if self._is_new(compaction.at, -1)],
             earlier,
             is_benchmark=self._is_benchmark(stored, messages),
+            unrecorded_turns=self._count_unrecorded_turns(messages, transcript),
+        )
+
+    def _count_unrecorded_turns(self, messages: list[Message], transcript: Transcript) -> int:
+        if choose_adapter(messages, transcript.runtime).name != CLAUDE_CODE:
+            return 0
+        return sum(
+            not transcript.log.between(turn.since, turn.until).calls and turn.since >= self._since_ms
+            for turn in claude_log.list_unanswered_turns(messages)
         )
 
     def _is_new(self, at: float, detail: float) -> bool:
@@ -156,7 +168,7 @@ class PastSessionReader:
 
     async def _load_transcript(self, stored: StoredSession, messages: list[Message]) -> Transcript:
         transcript = Transcript(stored.rows, self._connection.release, stored.runtime)
-        if not any(message.runtime == CLAUDE_CODE for message in messages):
+        if stored.runtime != CLAUDE_CODE and not any(message.runtime == CLAUDE_CODE for message in messages):
             return transcript
         log = self._claude_logs.find(stored.workspace, messages)
         if log.calls or not stored.key:

@@ -19,10 +19,10 @@ def _when(at: float) -> str:
     return f"{datetime.fromtimestamp(at / 1000):%m-%d %H:%M}"
 
 
-def _cost(spent: TokenSpending) -> str:
+def _cost(spent: TokenSpending, *, is_too_low: bool = False) -> str:
     if spent.usd is None:
         return ""
-    return ("≥" if spent.unpriced_tokens else "") + units.dollars(spent.usd)
+    return ("≥" if spent.unpriced_tokens or is_too_low else "") + units.dollars(spent.usd)
 
 
 def _headers(say: Translator, *names: str) -> list[str]:
@@ -43,8 +43,8 @@ def _totals(view: HistoryView) -> Section:
     profile, total, unknown = view.profile, view.profile.sum_spending(), view.say("source.unknown")
     turn_ms = median_of_known([ms for times in profile.turn_ms.values() for ms in times])
     values = {
-        "tokens": whole(total.tokens),
-        "cost": _cost(total) or unknown,
+        "tokens": ("≥" if view.is_total_too_low else "") + whole(total.tokens),
+        "cost": _cost(total, is_too_low=view.is_total_too_low) or unknown,
         "turn": units.amount(turn_ms, "ms"),
         "prompt": units.amount(profile.median_chat_prompt_tokens, "tokens"),
         "cache": unknown if profile.cache_hit_rate is None else units.percent(profile.cache_hit_rate),

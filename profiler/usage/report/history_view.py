@@ -44,6 +44,11 @@ class HistoryView:
         counts = {"sessions": profile.sessions, "turns": sum(profile.turns.values())}
         return self.say("history.span", days=profile.days, **{name: units.whole(n) for name, n in counts.items()})
 
+    @property
+    def is_total_too_low(self) -> bool:
+        """Whether some calls are known to be missing from the total."""
+        return bool(self.profile.calls_without_usage or self.profile.unrecorded_turns or self._incomplete)
+
     @cached_property
     def unread_skills(self) -> list[str]:
         folders = self._inventory.skill_folders if self.profile.turns else {}
@@ -70,6 +75,7 @@ class HistoryView:
             "codex": profile.runtimes[CODEX],
             "claude_code": profile.runtimes[CLAUDE_CODE] - profile.turns_estimated,
             "claude_code_no_log": profile.turns_estimated,
+            "unrecorded": profile.unrecorded_turns,
             "other_runtime": sum(count for name, count in profile.runtimes.items() if name not in KNOWN_RUNTIMES),
             "scripts": len(profile.tools[SCRIPT_TOOL].times_ms) if SCRIPT_TOOL in profile.tools else 0,
             "no_usage": profile.calls_without_usage,
@@ -93,6 +99,7 @@ class HistoryView:
             "failures": dict(Counter(kind for kind, _ in profile.failed_turns.elements())),
             "runtimes": dict(profile.runtimes),
             "total": asdict(profile.sum_spending()),
+            "total_is_lower_bound": self.is_total_too_low,
             "remainder_tokens": profile.remainder_tokens,
             "failed_call_tokens": profile.tokens_by_purpose["failed_call"],
             "benchmark": asdict(profile.benchmark_spending),
