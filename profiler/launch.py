@@ -17,20 +17,21 @@ _ROOT = Path(__file__).resolve().parents[1]
 _SWITCHED = "CLAWPROF_SWITCHED"
 
 
-def _own_environment() -> Path | None:
-    """The one that install.sh made, or the one that this package is installed in."""
+def _find_environment() -> Path | None:
+    """Find the environment that install.sh made, or the one that this package is installed in."""
     if (_ROOT / ".venv" / "clawprof-installed").exists():
         return _ROOT / ".venv"
-    around = list(_ROOT.parents)[:4] if _ROOT.parent.name in ("site-packages", "dist-packages") else []
-    return next((folder for folder in around if (folder / "bin" / "clawprof").exists()), None)
+    parents = list(_ROOT.parents)[:4] if _ROOT.parent.name in ("site-packages", "dist-packages") else []
+    return next((folder for folder in parents if (folder / "bin" / "clawprof").exists()), None)
 
 
-def _not_installed(arguments: list[str]) -> NoReturn:
+def _exit_not_installed(arguments: list[str]) -> NoReturn:
     message = f'clawprof is not installed yet. Run: bash "{_ROOT / "install.sh"}"'
     say = "Ask the user whether you may run that command, then start again."
     if is_in_agent_sandbox():  # Installing would not help.
         texts = json.loads((_ROOT / "templates" / "text" / "problems.json").read_bytes())
-        message, say = texts["problem.in_agent_sandbox"]["zh" in arguments], "Show this error to the user and stop."
+        message = texts["problem.in_agent_sandbox"][1 if "zh" in arguments else 0]
+        say = "Show this error to the user and stop."
     if {"start", "next"} & set(arguments[:2]) or {"--json", "--detach"} & set(arguments):
         print(json.dumps({"error": message, "say": say}))
     print(message, file=sys.stderr)
@@ -38,17 +39,17 @@ def _not_installed(arguments: list[str]) -> NoReturn:
 
 
 def main(*command: str) -> None:
-    environment = _own_environment()
+    environment = _find_environment()
     arguments = [*command, *sys.argv[1:]]
     switched = os.environ.pop(_SWITCHED, None)
     if environment and not switched and Path(sys.prefix).resolve() != environment.resolve():
         python, script = environment / "bin" / "python", environment / "bin" / "clawprof"
-        if python.exists() and environment.name != ".local":  # The Python there may be any other.
+        if python.exists() and environment.name != ".local":  # The Python in ~/.local may be an unrelated one.
             os.execve(python, [str(python), *sys.argv], {**os.environ, _SWITCHED: "1"})
         if environment != _ROOT / ".venv":  # After `pip install --user`, only the script knows which Python it was.
             os.execv(script, [str(script), *arguments])
     if sys.version_info < (3, 10):  # noqa: UP036
-        _not_installed(arguments)
+        _exit_not_installed(arguments)
     try:
         from .cli.main import main as run
 
@@ -56,4 +57,4 @@ def main(*command: str) -> None:
     except ModuleNotFoundError:
         if environment:
             raise
-        _not_installed(arguments)
+        _exit_not_installed(arguments)

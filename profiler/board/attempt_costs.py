@@ -14,19 +14,19 @@ from ..openclaw.config import config_file
 from .entry import AttemptSpending, BoardEntry
 
 CURRENCIES = ("USD", "CNY")
-_DEAREST = 1e6
+_MAX_PRICE = 1e6
 
 
 @dataclass(frozen=True)
 class Price:
-    kinds: Prices
+    per_million: Prices
     currency: str
 
-    def each(self, spent: AttemptSpending) -> float | None:
-        if not any(self.kinds.values()):
+    def compute_per_attempt(self, spending: AttemptSpending) -> float | None:
+        if not any(self.per_million.values()):
             return 0.0
-        whole = spent.usage.compute_cost(self.kinds)
-        return None if whole is None else whole / spent.counted
+        total = spending.usage.compute_cost(self.per_million)
+        return None if total is None else total / spending.counted
 
 
 @dataclass(frozen=True)
@@ -37,31 +37,31 @@ class PriceList:
 
 @dataclass(frozen=True)
 class AttemptCost:
-    each: float
+    per_attempt: float
     source: str  # file, run or config
 
 
-def _currency(value: object, path: Path, key: str) -> str:
+def _parse_currency(value: object, path: Path, key: str) -> str:
     if (name := str(value).strip().upper()) not in CURRENCIES:
         raise BadInput("prices_currency", path=path, key=key)
     return name
 
 
-def _amount(value: object, path: Path, key: str) -> float:
-    if (amount := parse_number(value)) is None or not 0 <= amount <= _DEAREST:
+def _parse_amount(value: object, path: Path, key: str) -> float:
+    if (amount := parse_number(value)) is None or not 0 <= amount <= _MAX_PRICE:
         raise BadInput("prices_amount", path=path, key=key, value=repr(value)[:40])
     return amount + 0.0
 
 
-def _price(model: str, stated: Any, currency: str | None, path: Path) -> Price:
+def _parse_price(model: str, stated: Any, currency: str | None, path: Path) -> Price:
     if unknown := [key for key in get_dict(stated) if key not in (*TOKEN_KINDS, "currency")]:
         raise BadInput(
             "prices_key", path=path, key=f"{model}.{unknown[0]}", known=", ".join((*TOKEN_KINDS, "currency"))
         )
     if not get_dict(stated).keys() >= {"input", "output"}:
         raise BadInput("prices_incomplete", path=path, model=model)
-    kinds = {kind: _amount(stated[kind], path, f"{model}.{kind}") for kind in TOKEN_KINDS if kind in stated}
-    return Price(kinds, _currency(stated.get("currency", currency), path, f"{model}.currency"))
+    kinds = {kind: _parse_amount(stated[kind], path, f"{model}.{kind}") for kind in TOKEN_KINDS if kind in stated}
+    return Price(kinds, _parse_currency(stated.get("currency", currency), path, f"{model}.currency"))
 
 
 def _refuse_repeats(text: str, path: Path) -> None:
@@ -70,22 +70,24 @@ def _refuse_repeats(text: str, path: Path) -> None:
             raise BadInput("yaml_repeated", path=path, key=repeated[0])
 
 
-def read(path: Path) -> PriceList:
+def read_price_list(path: Path) -> PriceList:
     text = reading.read_text(path)
     is_json = path.suffix.lower() in (".json", ".json5") or text.lstrip().startswith("{")
     content = get_dict(reading.parse_json(text, path) if is_json else reading.parse_yaml(text, path, as_words=True))
     if is_json:
         _refuse_repeats(text, path)
-    currency = _currency(content.pop("currency"), path, "currency") if "currency" in content else None
+    currency = _parse_currency(content.pop("currency"), path, "currency") if "currency" in content else None
     if not content:
         raise BadInput("prices_empty", path=path)
-    return PriceList(currency, {name.strip(): _price(name, stated, currency, path) for name, stated in content.items()})
+    return PriceList(
+        currency, {name.strip(): _parse_price(name, stated, currency, path) for name, stated in content.items()}
+    )
 
 
 class Pricing:
-    def __init__(self, listed: PriceList | None, currency: str | None, rate: float | None) -> None:
-        self.listed, self.rate = listed, rate
-        self.currency = currency or (listed and listed.currency) or "USD"
+    def __init__(self, price_list: PriceList | None, currency: str | None, rate: float | None) -> None:
+        self.price_list, self.rate = price_list, rate
+        self.currency = currency or (price_list and price_list.currency) or "USD"
         self.converted = False
         self.config_problem: BadInput | None = None
 
@@ -97,11 +99,11 @@ class Pricing:
             self.config_problem = problem
             return {}
 
-    def _configured(self, model: str) -> Price | None:
+    def _find_configured_price(self, model: str) -> Price | None:
         kinds = config_file.get_prices(config_file.find_model_entry(self._config, model))
         return Price(kinds, "USD") if kinds else None
 
-    def _exchanged(self, amount: float, currency: str, model: str) -> float:
+    def _convert(self, amount: float, currency: str, model: str) -> float:
         if currency == self.currency or not amount:
             return amount
         if self.rate is None:
@@ -109,13 +111,17 @@ class Pricing:
         self.converted = True
         return amount * self.rate if currency == "USD" else amount / self.rate
 
-    def cost(self, entry: BoardEntry) -> AttemptCost | None:
-        spent, model = entry.spent, entry.model
-        price = self.listed.models.get(model) if self.listed else None
-        if price and (each := price.each(spent)) is not None:
-            return AttemptCost(self._exchanged(each, price.currency, model), "file")
-        if (usd := spent.usage.cost_usd or 0) > 0:
-            return AttemptCost(self._exchanged(usd / spent.counted, "USD", model), "run")
-        if spent.has_tokens and (price := self._configured(model)) and (each := price.each(spent)):
-            return AttemptCost(self._exchanged(each, "USD", model), "config")
+    def compute_cost(self, entry: BoardEntry) -> AttemptCost | None:
+        spending, model = entry.spending, entry.model
+        price = self.price_list.models.get(model) if self.price_list else None
+        if price and (amount := price.compute_per_attempt(spending)) is not None:
+            return AttemptCost(self._convert(amount, price.currency, model), "file")
+        if (usd := spending.usage.cost_usd or 0) > 0:
+            return AttemptCost(self._convert(usd / spending.counted, "USD", model), "run")
+        if (
+            spending.has_tokens
+            and (price := self._find_configured_price(model))
+            and (amount := price.compute_per_attempt(spending))
+        ):
+            return AttemptCost(self._convert(amount, "USD", model), "config")
         return None

@@ -11,11 +11,11 @@ from .tags import TagAverage
 SCHEMA_VERSION = 1
 
 
-def _rounded(value: float | None) -> float | None:
+def _round(value: float | None) -> float | None:
     return None if value is None else float(f"{value:.6g}")
 
 
-def _speed(speed: SpeedResult) -> Json:
+def _speed_json(speed: SpeedResult) -> Json:
     return {
         "model": speed.model,
         "path": str(speed.path),
@@ -28,7 +28,7 @@ def _speed(speed: SpeedResult) -> Json:
     }
 
 
-def _versus(versus: PairedTest) -> Json:
+def _versus_json(versus: PairedTest) -> Json:
     return {
         "label": versus.label,
         "paired": versus.paired,
@@ -38,8 +38,8 @@ def _versus(versus: PairedTest) -> Json:
     }
 
 
-def _run(standing: Standing) -> Json:
-    entry, spent = standing.entry, standing.entry.spent
+def _run_json(standing: Standing) -> Json:
+    entry, spending = standing.entry, standing.entry.spending
     return {
         "rank": standing.rank,
         "label": standing.label,
@@ -49,55 +49,55 @@ def _run(standing: Standing) -> Json:
         "started": entry.started,
         "score": standing.score,
         "interval": standing.interval,
-        "versus": standing.versus and _versus(standing.versus),
+        "versus": standing.versus and _versus_json(standing.versus),
         "graded": entry.graded,
         "planned": entry.planned,
         "marks": standing.marks,
         "tags": standing.tags,
         "judge": entry.setup.get("judge"),
         "openclaw": entry.setup.get("openclaw"),
-        "time_per_attempt_s": _rounded(standing.outlay("time")),
-        "tokens_per_attempt": round(spent.usage.tokens / spent.counted) if spent.has_tokens else None,
-        "price_per_attempt": _rounded(standing.outlay("price")),
+        "time_per_attempt_s": _round(standing.get_axis_value("time")),
+        "tokens_per_attempt": round(spending.usage.tokens / spending.counted) if spending.has_tokens else None,
+        "price_per_attempt": _round(standing.get_axis_value("price")),
         "price_source": standing.cost and standing.cost.source,
         "fronts": standing.fronts,
-        "speed": standing.speed and _speed(standing.speed),
+        "speed": standing.speed and _speed_json(standing.speed),
         **standing.dimensions,
         "tasks": {task.id: as_points(entry.means.get(task.id)) for task in entry.tasks},
     }
 
 
-def _average(average: TagAverage) -> Json:
+def _average_json(average: TagAverage) -> Json:
     return {
         "name": average.name,
         "models": average.models,
         "score": average.score,
-        "time_per_attempt_s": _rounded(average.outlays["time"]),
-        "timed_models": average.known["time"],
-        "price_per_attempt": _rounded(average.outlays["price"]),
-        "priced_models": average.known["price"],
+        "time_per_attempt_s": _round(average.axis_means["time"]),
+        "timed_models": average.model_counts["time"],
+        "price_per_attempt": _round(average.axis_means["price"]),
+        "priced_models": average.model_counts["price"],
         "marks": average.marks,
         **average.dimensions,
     }
 
 
-def _ranking(ranking: Ranking) -> Json:
+def _ranking_json(ranking: Ranking) -> Json:
     return {
         "suite": ranking.suite,
         "dataset": ranking.dataset,
         "differences": ranking.differences,
-        "runs": list(map(_run, ranking.standings)),
-        "tags": list(map(_average, ranking.averages)),
+        "runs": list(map(_run_json, ranking.standings)),
+        "tags": list(map(_average_json, ranking.averages)),
     }
 
 
-def of(board: Board) -> Json:
+def as_json(board: Board) -> Json:
     return {
         "schema_version": SCHEMA_VERSION,
         "clawprof": VERSION,
         "currency": board.pricing.currency,
         "rate": board.pricing.rate,
-        "rankings": list(map(_ranking, board.rankings)),
-        "speed": [_speed(speed) | {"tags": board.tags[speed.model]} for speed in board.other_speeds],
+        "rankings": list(map(_ranking_json, board.rankings)),
+        "speed": [_speed_json(speed) | {"tags": board.tags[speed.model]} for speed in board.other_speeds],
         "skipped": [str(path) for path, _ in board.sources.skipped],
     }

@@ -16,14 +16,17 @@ from ..suites.summary import Summary
 
 @dataclass(frozen=True)
 class AttemptSpending:
-    """By the attempts in which the agent had a fair try. A provider that fails at once would look fast and cheap."""
+    """The time and tokens of the attempts in which the agent had a fair try.
+
+    The others are left out, or a provider that fails at once would look fast and cheap.
+    """
 
     seconds_each: float | None
     usage: AttemptUsage
     counted: int  # The attempts that `usage` is the sum of.
 
     @classmethod
-    def of(cls, seconds: Iterable[float], usages: Sequence[AttemptUsage]) -> "AttemptSpending":
+    def from_attempts(cls, seconds: Iterable[float], usages: Sequence[AttemptUsage]) -> "AttemptSpending":
         timed = [each for each in seconds if each > 0]
         return cls(
             fmean(timed) if timed else None, attempt_totals.total(usages), sum(usage.requests > 0 for usage in usages)
@@ -41,12 +44,12 @@ class BoardEntry:
     suite: str
     model: str
     started: str | None
-    setup: Json  # Null for what is unknown, or does not apply.
+    setup: Json  # A value is None if it is unknown or does not apply.
     tasks: Sequence[PlannedTask]
     means: dict[str, float]
     graded: int
     planned: int
-    spent: AttemptSpending
+    spending: AttemptSpending
     flags: list[str]
     page: Path | None = None
     parts: dict[str, float | None] = field(default_factory=dict)
@@ -56,8 +59,8 @@ class BoardEntry:
         return registry.load(self.suite).weights
 
 
-def of_run(folder: RunFolder, known: dict[object, PlannedTask]) -> BoardEntry:
-    """Runs of one suite share their tasks through `known`."""
+def read_run(folder: RunFolder, task_cache: dict[object, PlannedTask]) -> BoardEntry:
+    """Read a suite run. Runs share equal tasks through `task_cache`, to save memory."""
     summary = Summary(folder)
     run, imported = summary.run, summary.run.origin.imported
     fair = [row for row in summary.rows if row.gradable and row.status != "skipped"]
@@ -76,11 +79,13 @@ def of_run(folder: RunFolder, known: dict[object, PlannedTask]) -> BoardEntry:
         model=run.setup.model,
         started=run.started or None,
         setup=run.setup.model_dump(exclude={"model"}) | {"judge": summary.judge, "task_version": version},
-        tasks=[known.setdefault((t.id, t.digest, t.category, t.kind, t.difficulty), t) for t in run.tasks],
+        tasks=[task_cache.setdefault((t.id, t.digest, t.category, t.kind, t.difficulty), t) for t in run.tasks],
         means=summary.means,
         graded=graded,
         planned=summary.planned,
-        spent=AttemptSpending.of(() if imported else (row.duration_s for row in fair), [row.usage for row in fair]),
+        spending=AttemptSpending.from_attempts(
+            () if imported else (row.duration_s for row in fair), [row.usage for row in fair]
+        ),
         flags=[name for name, holds in flags.items() if holds],
         page=folder.page_file if folder.page_file.is_file() else None,
         parts=summary.suite.score_parts(summary),

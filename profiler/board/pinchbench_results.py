@@ -25,8 +25,8 @@ class _UpstreamUsage(Record):
     cost_usd: Annotated[float, Field(ge=-1e9, le=1e9)] | None = None
     request_count: Count = 0
 
-    def ours(self) -> AttemptUsage:
-        """It writes zeros where the provider sent no counts, and where there was no price."""
+    def to_attempt_usage(self) -> AttemptUsage:
+        """Convert the usage. PinchBench writes zeros where the provider sent no counts, or there was no price."""
         counts = self.model_dump(include={"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"})
         cost = self.cost_usd if self.cost_usd and self.cost_usd > 0 else None
         if not any(counts.values()):
@@ -35,7 +35,7 @@ class _UpstreamUsage(Record):
 
 
 class _Grading(Record):
-    mean: Share | None = None  # Of all the task's attempts, and repeated in each.
+    mean: Share | None = None  # Each attempt repeats the mean of all the task's attempts.
 
 
 class _UpstreamAttempt(Record):
@@ -46,7 +46,7 @@ class _UpstreamAttempt(Record):
     category: str | None = None
     frontmatter: Json | None = None
 
-    def planned(self) -> PlannedTask:
+    def to_planned_task(self) -> PlannedTask:
         name = get_string(self.frontmatter, "name") or self.task_id
         category = self.category or get_string(self.frontmatter, "category")
         return PlannedTask(id=self.task_id, name=name, category=category, grading="automated", digest=None)
@@ -62,17 +62,17 @@ class _ResultFile(Record):
     tasks: list[_UpstreamAttempt]
 
 
-def recognises(content: Json) -> bool:
+def is_result(content: Json) -> bool:
     return isinstance(content.get("tasks"), list) and (
         "benchmark_version" in content or any("task_id" in attempt for attempt in get_dicts(content, "tasks"))
     )
 
 
-def entry(content: Json, path: Path) -> BoardEntry:
+def parse_entry(content: Json, path: Path) -> BoardEntry:
     try:
         file = _ResultFile.model_validate(content)
-        usages = [attempt.usage.ours() for attempt in file.tasks if attempt.usage]
-        spent = AttemptSpending.of((attempt.execution_time or 0 for attempt in file.tasks), usages)
+        usages = [attempt.usage.to_attempt_usage() for attempt in file.tasks if attempt.usage]
+        spending = AttemptSpending.from_attempts((attempt.execution_time or 0 for attempt in file.tasks), usages)
     except ValidationError as error:
         raise BadInput("board_upstream", path=path, **describe_first_error(error)) from None
     tasks = {attempt.task_id: attempt for attempt in file.tasks}
@@ -92,10 +92,10 @@ def entry(content: Json, path: Path) -> BoardEntry:
         model=file.model,
         started=written.isoformat(timespec="seconds") if written else None,
         setup={"task_version": file.benchmark_version or None},
-        tasks=[attempt.planned() for attempt in tasks.values()],
+        tasks=[attempt.to_planned_task() for attempt in tasks.values()],
         means=means,
         graded=graded,
         planned=planned,
-        spent=spent,
+        spending=spending,
         flags=[name for name, holds in flags.items() if holds],
     )

@@ -1,4 +1,4 @@
-"""Who is ahead of whom: by a paired test, and on the Pareto front."""
+"""Rank runs by a paired test, and find those on the Pareto front."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from .standing import PairedTest, Standing
 AXES = ("time", "price")
 
 
-def _versus(lower: Standing, upper: Standing) -> PairedTest:
+def _run_paired_test(lower: Standing, upper: Standing) -> PairedTest:
     ours, theirs = lower.entry, upper.entry
     changes = summary.compute_changes(ours.tasks, ours.means, theirs.tasks, theirs.means)
     shift = ours.weights.compute_mean(ours.tasks, changes)
@@ -19,15 +19,21 @@ def _versus(lower: Standing, upper: Standing) -> PairedTest:
 
 
 def assign(scored: Sequence[Standing]) -> None:
-    """They come best first. Each is tested once, against the current rank's first run with the most graded tasks."""
+    """Rank runs that are sorted best first.
+
+    Each is tested once, against the current rank's first run with the most graded tasks.
+    """
     first = None
     for place, standing in enumerate(scored, 1):
         if first:
-            standing.versus = versus = _versus(standing, first)
+            standing.versus = versus = _run_paired_test(standing, first)
             # With other tasks, the lower total can be the better one on those that both have.
             ahead = bool(versus.significant and versus.shift and versus.shift.value > 0)
             if ahead or not versus.significant:
-                standing.marks += ["ahead"] if ahead else ["untested"] if versus.significant is None else []
+                if ahead:
+                    standing.marks.append("ahead")
+                elif versus.significant is None:
+                    standing.marks.append("untested")
                 standing.rank = first.rank
                 first = max(first, standing, key=lambda each: len(each.entry.means))
                 continue
@@ -35,11 +41,11 @@ def assign(scored: Sequence[Standing]) -> None:
 
 
 def mark_fronts(scored: Sequence[Standing]) -> None:
-    """A run is on a front unless another is as good in both respects, and better in one."""
+    """Mark each run for which no other is as good in both score and the axis, and better in one."""
     for axis in AXES:
-        known = [(outlay, each.score or 0, each) for each in scored if (outlay := each.outlay(axis)) is not None]
+        known = [(value, each.score or 0, each) for each in scored if (value := each.get_axis_value(axis)) is not None]
         best = (-math.inf, -math.inf)
-        for outlay, score, standing in sorted(known, key=lambda point: (point[0], -point[1])):
-            if score > best[1] or (outlay, score) == best:
-                best = outlay, score
+        for value, score, standing in sorted(known, key=lambda point: (point[0], -point[1])):
+            if score > best[1] or (value, score) == best:
+                best = value, score
                 standing.fronts.append(axis)

@@ -25,11 +25,11 @@ class SpeedResult:
     marks: list[str]
 
 
-def recognises(content: Json) -> bool:
+def is_result(content: Json) -> bool:
     return any(metric.scored and metric.key in content for metric in METRICS)
 
 
-def speed(content: Json, path: Path) -> SpeedResult:
+def load_speed(content: Json, path: Path) -> SpeedResult:
     result = loading.load_result(path, outline=content.get("schema_version") is not None)
     name, provider = str(result.model.name or ""), result.model.provider
     model = f"{provider}/{name}" if name and provider and "/" not in name else name or path.name
@@ -46,11 +46,12 @@ def speed(content: Json, path: Path) -> SpeedResult:
     return SpeedResult(path, model, result.started_at, formula.compute_score(result), figures, marks)
 
 
-def latest(speeds: Iterable[SpeedResult]) -> dict[str, SpeedResult]:
-    """By model. One with a grade comes before one without, and one with a date before a hand-written one."""
+def pick_latest(speeds: Iterable[SpeedResult]) -> dict[str, SpeedResult]:
+    """Pick each model's latest result, preferring a graded one, and a dated one to a hand-written one."""
 
-    def age(one: SpeedResult) -> tuple[bool, bool, float, str]:
-        graded = bool(one.score and one.score.grade)
-        return graded, one.score is not None, one.started.timestamp() if one.started else -math.inf, one.path.name
+    def preference(result: SpeedResult) -> tuple[bool, bool, float, str]:
+        graded = bool(result.score and result.score.grade)
+        started = result.started.timestamp() if result.started else -math.inf
+        return graded, result.score is not None, started, result.path.name
 
-    return {one.model: one for one in sorted(speeds, key=age)}
+    return {result.model: result for result in sorted(speeds, key=preference)}

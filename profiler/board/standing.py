@@ -54,19 +54,21 @@ class Standing:
     def interval(self) -> tuple[float, float] | None:
         return span(self.mean)
 
-    def outlay(self, axis: str) -> float | None:
-        """The time or the price of an attempt."""
-        return self.entry.spent.seconds_each if axis == "time" else self.cost.each if self.cost else None
+    def get_axis_value(self, axis: str) -> float | None:
+        """Return the time or the price of an attempt."""
+        if axis == "time":
+            return self.entry.spending.seconds_each
+        return self.cost.per_attempt if self.cost else None
 
 
-def dimensions(entry: BoardEntry) -> Dimensions:
-    found: Dimensions = {}
+def score_dimensions(entry: BoardEntry) -> Dimensions:
+    scores: Dimensions = {}
     for dimension, name_of in _GROUPS.items():
         groups = defaultdict(list)
         for task in entry.tasks:
             if name := name_of(task):
                 groups[name].append(task)
-        found[dimension] = {
+        scores[dimension] = {
             name: as_points(entry.weights.compute_value(tasks, entry.means)) for name, tasks in groups.items()
         }
-    return found | {"parts": {name: as_points(share) for name, share in entry.parts.items()}}
+    return scores | {"parts": {name: as_points(share) for name, share in entry.parts.items()}}

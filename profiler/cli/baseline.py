@@ -46,7 +46,7 @@ def save(output: Output, name: str, metrics: Path | None, force: bool) -> None:
         output.tell(output.say("baseline.few_rounds"))
 
 
-def _entry(name: str, path: Path, say: Translator) -> tuple[Json, list[str]]:
+def _describe_baseline(name: str, path: Path, say: Translator) -> tuple[Json, list[str]]:
     entry: Json = {"name": name, "path": str(path)}
     try:
         card = Scorecard(load_result(path), path)
@@ -65,7 +65,7 @@ def _entry(name: str, path: Path, say: Translator) -> tuple[Json, list[str]]:
 def list_all(output: Output) -> None:
     """List the baselines."""
     say, folder = output.say, baselines.find_folder()
-    entries = [_entry(name, path, say) for name, path in baselines.list_baselines().items()]
+    entries = [_describe_baseline(name, path, say) for name, path in baselines.list_baselines().items()]
     headers = [*(say(f"column.{name}") for name in ("name", "score", "grade", "model", "date")), ""]
     table = Table(headers, [row for _, row in entries], words=(0, 2, 3, 4, 5))
     data = {"folder": str(folder), "baselines": [entry for entry, _ in entries]}

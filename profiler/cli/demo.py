@@ -31,9 +31,9 @@ from .run import measure
 @options.scoring
 @with_format
 @with_output
-def demo(output: Output, version: str, **chosen: Any) -> int:
+def demo(output: Output, version: str, **flags: Any) -> int:
     """Run the benchmark on a private OpenClaw with a simulated model. Needs no key."""
-    plan, scoring = options.split(chosen)
+    plan, scoring = options.split_flags(flags)
     publisher, say = Publisher(scoring, output.say), output.say
     store.check_writable()
     installation = provision.install_openclaw(version, output.fetching)

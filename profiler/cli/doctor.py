@@ -28,8 +28,8 @@ from . import options, signals
 from .output import Output, with_output
 
 
-def _last_run(model: str) -> Result:
-    """The model's latest scored run, or an empty result."""
+def _load_last_run(model: str) -> Result:
+    """Load the model's latest scored run, or return an empty result."""
     recent = (result for _, result in islice(store.load_newest_first(), 20) if isinstance(result, Result))
     return next(
         (result for result in recent if model in (result.model.name, result.model.requested) and compute_score(result)),
@@ -40,15 +40,14 @@ def _last_run(model: str) -> Result:
 async def _examine(
     gateway: endpoint.Endpoint, agent: str | None
 ) -> tuple[preflight.Preflight, PromptBreakdown, float | None]:
-    """With the score that the last run would have had with today's prompt."""
+    """Run the preflight, break down the prompt, and estimate the last run's score with today's prompt."""
     async with client.connect(gateway, READER) as connection:
         checked = await preflight.run_preflight(connection, BenchmarkPlan(agent=agent))
-        last = _last_run(checked.model_label)
-        bill, scored = (
-            await initial_context.fetch_current_breakdown(connection, checked, last.context),
-            compute_score(last),
-        )
-        return checked, bill, scored.exact * (last.initial_ctx_tokens or 0) / bill.total_tokens if scored else None
+        last = _load_last_run(checked.model_label)
+        breakdown = await initial_context.fetch_current_breakdown(connection, checked, last.context)
+        score = compute_score(last)
+        points = score.exact * (last.initial_ctx_tokens or 0) / breakdown.total_tokens if score else None
+        return checked, breakdown, points
 
 
 @click.command()
@@ -57,17 +56,17 @@ async def _examine(
 def doctor(output: Output, agent: str | None) -> int:
     """Check that the benchmark can run, and show what fills the prompt. Calls no model."""
     say, gateway = output.say, endpoint.find_endpoint(config_file.load())
-    checked, bill, points = signals.run(_examine(gateway, agent))
+    checked, breakdown, points = signals.run(_examine(gateway, agent))
     facts = checked.facts
-    at_rest = Result(
+    idle_result = Result(
         model=Model(runtime=checked.runtime),
         system=checked.system,
         setup=checked.setup,
         host=host.measure_idle_gateway(checked.gateway_process, facts),
-        context=bill,
+        context=breakdown,
     )
-    advisor = Advisor(diagnose(at_rest), say)
-    shown = PromptTable(bill, say, facts.describe_model(facts.model).usd_per_million_input, points)
+    advisor = Advisor(diagnose(idle_result), say)
+    prompt_table = PromptTable(breakdown, say, facts.describe_model(facts.model).usd_per_million_input, points)
     problem: ClawprofError | None = None
     try:
         store.check_writable()
@@ -75,18 +74,18 @@ def doctor(output: Output, agent: str | None) -> int:
         problem = error
     checks = [
         Check("address", "ok", plain(gateway.address)),
-        *doctor_view.of_gateway(checked, bill, say),
+        *doctor_view.build_gateway_checks(checked, breakdown, say),
         Check("results", "error" if problem else "ok", plain(store.get_results_dir())),
         Check("baselines", "ok", plain(baselines.find_folder())),
     ]
     content: Json = {
         "checks": [asdict(check) for check in checks],
-        "system": checked.system.model_dump() | {"system_prompt_tokens": bill.total_tokens},
-        "sources": {"system_prompt_tokens": bill.total_source},
+        "system": checked.system.model_dump() | {"system_prompt_tokens": breakdown.total_tokens},
+        "sources": {"system_prompt_tokens": breakdown.total_source},
         "setup": checked.setup.model_dump(),
         "can_spawn": facts.spawn_blocking_key is None,
-        "context": shown.as_json(),
+        "context": prompt_table.as_json(),
         **advisor.as_json(),
     }
-    sections = [doctor_view.checks_section(checks, say), shown.section(parts_in_text=True), advisor.section()]
+    sections = [doctor_view.checks_section(checks, say), prompt_table.section(parts_in_text=True), advisor.section()]
     return output.show(Report(None, sections, content), problem)

@@ -9,7 +9,7 @@ from ..jobs.job import Job, find_job
 from . import skill_protocol
 from .output import Output, with_output
 
-_KEPT = ("metrics_file", "run_dir", "report_file")
+_FILE_KEYS = ("metrics_file", "run_dir", "report_file")
 
 
 def report_next(job: Job, output: Output) -> int:
@@ -34,11 +34,11 @@ def next_step(output: Output, run: str | None) -> int:
 def stop(output: Output, run: str | None) -> None:
     """End a run that the agent started. What was finished is kept."""
     if (job := find_job(run)) is None or not job.is_running:
-        output.result({"stopped": False, **dict.fromkeys(_KEPT)}, output.say("stop.nothing"))
+        output.result({"stopped": False, **dict.fromkeys(_FILE_KEYS)}, output.say("stop.nothing"))
         return
     follower.request_stop(job, "interrupted")
     state = follower.wait_for_state(job)
-    over, kept = state.get("phase") == "over", {key: get_dict(state, "answer").get(key) for key in _KEPT}
-    path = next(filter(None, kept.values()), None)
+    over, files = state.get("phase") == "over", {key: get_dict(state, "answer").get(key) for key in _FILE_KEYS}
+    path = next(filter(None, files.values()), None)
     line = output.say("stop.kept", path=path) if path else output.say("stop.done" if over else "stop.requested")
-    output.result({"stopped": over, **kept}, line)
+    output.result({"stopped": over, **files}, line)

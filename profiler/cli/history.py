@@ -19,19 +19,19 @@ from .output import Output, with_output
 from .pages import PageFile
 
 
-async def _read(gateway: endpoint.Endpoint, agent: str | None, days: int, say: Translator) -> HistoryView:
+async def _profile_sessions(gateway: endpoint.Endpoint, agent: str | None, days: int, say: Translator) -> HistoryView:
     with show_progress(say("history.reading")) as progress:
         async with client.connect(gateway, READER) as connection:
             inventory = await past_sessions.fetch_inventory(connection, agent)
             profile = UsageProfile(days, inventory.prices)
-            store = past_sessions.PastSessionReader(
+            reader = past_sessions.PastSessionReader(
                 connection, agent, (time.time() - days * 86_400) * 1000, prompts.is_benchmark_prompt
             )
-            async for session in store.read_sessions():
+            async for session in reader.read_sessions():
                 profile.add(session)
-                progress.advance(store.total)
-            profile.remainder_tokens = await store.fetch_unaccounted_tokens()
-    return HistoryView(profile, inventory, say, incomplete=store.incomplete, from_files=store.from_files)
+                progress.advance(reader.total)
+            profile.remainder_tokens = await reader.fetch_unaccounted_tokens()
+    return HistoryView(profile, inventory, say, incomplete=reader.incomplete, from_files=reader.from_files)
 
 
 @click.command()
@@ -42,5 +42,5 @@ async def _read(gateway: endpoint.Endpoint, agent: str | None, days: int, say: T
 def history(output: Output, days: int, agent: str | None, out: str | None) -> None:
     """Profile your real past sessions. Only reads, and calls no model."""
     say, file = output.say, PageFile(out, "history.html")
-    view = signals.run(_read(endpoint.find_endpoint(config_file.load()), agent, days, say))
+    view = signals.run(_profile_sessions(endpoint.find_endpoint(config_file.load()), agent, days, say))
     output.show(file.publish(build_report(view), say, say("history.none", days=days)))

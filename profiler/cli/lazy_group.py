@@ -7,17 +7,17 @@ import click
 
 
 class LazyGroup(click.Group):
-    def __init__(self, *arguments: Any, places: dict[str, tuple[str, str]], **settings: Any) -> None:
-        """`places` gives each command's module, and its name there."""
+    def __init__(self, *arguments: Any, locations: dict[str, tuple[str, str]], **settings: Any) -> None:
+        """`locations` gives each command's module, and its name in that module."""
         super().__init__(*arguments, **settings)
-        self._places = places
+        self._locations = locations
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in self._places if not name.startswith("_")]
+        return [name for name in self._locations if not name.startswith("_")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self._places:
+        if cmd_name not in self._locations:
             return None
-        module, name = self._places[cmd_name]
+        module, name = self._locations[cmd_name]
         command: click.Command = getattr(importlib.import_module(f".{module}", __package__), name)
         return command

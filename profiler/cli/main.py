@@ -1,15 +1,18 @@
 """The `clawprof` command. Each subcommand is imported only when it is used, so that `next` and `score` start fast."""
 
+import errno
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
 from .. import VERSION
 from ..core.errors import BadInput, ClawprofError, Interrupted
-from . import streams, verbose_log
+from . import verbose_log
 from .lazy_group import LazyGroup
 from .output import Output
 
@@ -34,11 +37,32 @@ _COMMANDS = {
 
 
 @click.group(
-    cls=LazyGroup, places=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+    cls=LazyGroup,
+    locations=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(VERSION, prog_name="clawprof")
 def cli() -> None:
     """Measure how fast an OpenClaw agent is, and whether a change helped."""
+
+
+class _BrokenPipeTolerantWriter(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EIO):  # EIO means that the terminal was closed.
+                raise
+            return len(data)
+
+
+def _tolerate_broken_pipes() -> None:
+    """Keep working when the reader of the output has gone, so that `clawprof run | head -1` loses no result."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is not None and stream is getattr(sys, f"__{name}__"):
+            raw = io.BufferedWriter(_BrokenPipeTolerantWriter(stream.fileno(), "w", closefd=False))
+            setattr(sys, name, io.TextIOWrapper(raw, stream.encoding, "replace", line_buffering=True))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -46,7 +70,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     gc.set_threshold(50_000)  # Imports make many objects and no garbage.
-    streams.prepare()
+    _tolerate_broken_pipes()
     # A command refines this once its options are parsed.
     for_agent = arguments[:1] in (["start"], ["next"]) or arguments[:2] == ["suite", "start"] or "--detach" in arguments
     output = Output(as_json="--json" in arguments, for_agent=for_agent)

@@ -9,7 +9,7 @@ import click
 
 from ..core.statistics import MAX_ROUNDS
 from ..speed.plan import BenchmarkPlan
-from .output import Function, stack
+from .output import Function, combine_decorators
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class ScoringOptions:
     budget: tuple[str, ...] = ()
 
 
-def split(options: dict[str, Any]) -> tuple[BenchmarkPlan, ScoringOptions]:
+def split_flags(options: dict[str, Any]) -> tuple[BenchmarkPlan, ScoringOptions]:
     scoring = {field.name for field in fields(ScoringOptions)}
     return (
         BenchmarkPlan(**{key: value for key, value in options.items() if key not in scoring}),
@@ -30,13 +30,13 @@ def split(options: dict[str, Any]) -> tuple[BenchmarkPlan, ScoringOptions]:
     )
 
 
-def _seconds(_: click.Context, __: click.Parameter, value: float) -> float:
+def _check_seconds(_: click.Context, __: click.Parameter, value: float) -> float:
     if not 0 < value <= 86_400:
         raise click.BadParameter("must be above 0 and at most 86400.")
     return value
 
 
-def _url(_: click.Context, __: click.Parameter, value: str) -> str:
+def _check_url(_: click.Context, __: click.Parameter, value: str) -> str:
     try:
         parts = urlsplit(value)
     except ValueError:
@@ -46,7 +46,7 @@ def _url(_: click.Context, __: click.Parameter, value: str) -> str:
     return value
 
 
-def _name(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+def _check_name(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
     if value is not None and not 0 < len(value.strip()) <= 200:
         raise click.BadParameter("must have 1 to 200 characters.")
     return value and value.strip()
@@ -58,17 +58,17 @@ class _OptionWithoutExtraHelp(click.Option):
 
 
 def number(
-    flag: str, what: str, default: int | None, most: int | None = None, *, usual: str = ""
+    flag: str, what: str, default: int | None, maximum: int | None = None, *, default_text: str = ""
 ) -> Callable[[Function], Function]:
-    """A whole number from 1. `usual` says what happens without one."""
-    described = f"{what}{f', up to {most:,}' if most else ''}. Default: {usual or f'{default:,}'}."
+    """Declare an option that takes a whole number from 1. `default_text` says what happens without it."""
+    help_text = f"{what}{f', up to {maximum:,}' if maximum else ''}. Default: {default_text or f'{default:,}'}."
     return click.option(
-        flag, cls=_OptionWithoutExtraHelp, type=click.IntRange(1, most), default=default, metavar="N", help=described
+        flag, cls=_OptionWithoutExtraHelp, type=click.IntRange(1, maximum), default=default, metavar="N", help=help_text
     )
 
 
 out = click.option("--out", metavar="FILE", help="Write the HTML report here.")
-scoring = stack(
+scoring = combine_decorators(
     click.option(
         "--compare",
         is_flag=False,
@@ -91,7 +91,9 @@ scoring = stack(
         help="Exit with 1 if a metric is worse than this, such as ttft_ms=3000 or score=500. May be repeated.",
     ),
 )
-agent = click.option("--agent", metavar="ID", callback=_name, help="The agent to use. Default: the gateway's own.")
+agent = click.option(
+    "--agent", metavar="ID", callback=_check_name, help="The agent to use. Default: the gateway's own."
+)
 prompts = click.option(
     "--prompts",
     type=click.Choice(["zh", "en"]),
@@ -104,25 +106,29 @@ timeout = click.option(
     type=float,
     default=BenchmarkPlan.timeout_s,
     metavar="S",
-    callback=_seconds,
+    callback=_check_seconds,
     help=f"Seconds that one test may take. Default: {BenchmarkPlan.timeout_s:g}.",
 )
 error_url = click.option(
     "--error-url",
     default=BenchmarkPlan.error_url,
     metavar="URL",
-    callback=_url,
+    callback=_check_url,
     help=f"The failing page of Test 6. Default: {BenchmarkPlan.error_url}",
 )
 agreed = click.option(
     "--yes", "agreed", metavar="ID", help="The user has agreed to the cost that was printed with this id."
 )
-model = click.option("--model", metavar="REF", callback=_name, help="provider/model to test, in place of the agent's.")
-thinking = click.option("--thinking", metavar="LEVEL", callback=_name, help="Thinking level, such as off or high.")
+model = click.option(
+    "--model", metavar="REF", callback=_check_name, help="provider/model to test, in place of the agent's."
+)
+thinking = click.option(
+    "--thinking", metavar="LEVEL", callback=_check_name, help="Thinking level, such as off or high."
+)
 
 
 def days(default: int | None) -> Callable[[Function], Function]:
-    return number("--days", "How many days to look back", default, 3650, usual="" if default else "all")
+    return number("--days", "How many days to look back", default, 3650, default_text="" if default else "all")
 
 
 def rounds(default: int) -> Callable[[Function], Function]:
@@ -130,7 +136,7 @@ def rounds(default: int) -> Callable[[Function], Function]:
 
 
 def plan(default_rounds: int) -> Callable[[Function], Function]:
-    return stack(
+    return combine_decorators(
         rounds(default_rounds),
         agent,
         model,
@@ -142,6 +148,6 @@ def plan(default_rounds: int) -> Callable[[Function], Function]:
             "--max-tokens",
             "Stop the run before it takes more tokens than this",
             None,
-            usual="about three times the estimate",
+            default_text="about three times the estimate",
         ),
     )

@@ -90,7 +90,7 @@ class Output:
         return problem.exit_code
 
 
-def stack(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+def combine_decorators(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
     def apply(function: Function) -> Function:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -112,8 +112,8 @@ def _set_verbose(context: click.Context, _: click.Parameter, verbose: bool) -> N
         )
 
 
-def _set_format(context: click.Context, _: click.Parameter, chosen: str) -> None:
-    context.obj.as_markdown = chosen == "markdown"
+def _set_format(context: click.Context, _: click.Parameter, output_format: str) -> None:
+    context.obj.as_markdown = output_format == "markdown"
     if context.obj.as_markdown and context.obj.as_json:
         raise click.BadParameter("markdown cannot be used with --json.")
 
@@ -127,7 +127,7 @@ with_format = click.option(
     help="What to print. Default: text. Markdown suits a pull request or a chat.",
 )
 # This decorator passes the Output as the command's first argument. `main` has already seen `--json`.
-with_output = stack(
+with_output = combine_decorators(
     click.option("--json", is_flag=True, expose_value=False, help="Print one JSON object, and nothing else."),
     click.option(
         "--lang",

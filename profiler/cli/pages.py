@@ -1,4 +1,4 @@
-"""Where a command's HTML page goes. No file but a page of ours is ever replaced."""
+"""Write a command's HTML page. The only file that it may replace is another page of clawprof's."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from ..render.html import render_page
 from ..render.report import Report
 from ..render.text import Translator
 
-# How templates/page.html has begun and ended in every release.
+# These match the start and the end of templates/page.html in every release.
 _HEAD = re.compile(
     rb"<!doctype html>\s<html lang=.*content=\"default-src 'none'; style-src 'unsafe-inline';", re.DOTALL
 )
@@ -20,7 +20,7 @@ _END_BYTES = 1000
 
 
 def refuse_foreign(path: Path) -> None:
-    """An empty file, as `mktemp` makes, holds nothing to lose."""
+    """Refuse a file that clawprof did not write. An empty one, as `mktemp` makes, may be replaced."""
     if not os.path.isfile(path) or not (size := os.path.getsize(path)):
         return
     with writing.report_write_errors(path), path.open("rb") as file:
@@ -31,13 +31,13 @@ def refuse_foreign(path: Path) -> None:
 
 
 def write(path: Path, content: writing.Content) -> Path:
-    refuse_foreign(path)  # Again, since a run may have taken an hour.
+    refuse_foreign(path)  # This is checked again, since a run may have taken an hour.
     writing.write_atomically(path, content)
     return path
 
 
-def checked(out: str) -> Path:
-    """The path that `--out` names. A wrong one is refused before any work is done."""
+def resolve_out_path(out: str) -> Path:
+    """Resolve the path that `--out` names, and refuse a wrong one before any work is done."""
     path = Path(os.path.expanduser(out)).absolute()
     if os.path.isdir(path) or path.suffix.lower() == ".json":
         raise BadInput("out_not_html", path=path)
@@ -48,14 +48,14 @@ def checked(out: str) -> Path:
 
 
 class PageFile:
-    """A page that is made anew each time, by default in CLAWPROF_HOME."""
+    """The file of a page that is rewritten each time. By default it is in CLAWPROF_HOME."""
 
     def __init__(self, out: str | None, name: str) -> None:
-        self._path = checked(out or str(paths.get_home_dir() / name))
+        self._path = resolve_out_path(out or str(paths.get_home_dir() / name))
 
-    def publish(self, report: Report, say: Translator, otherwise: str) -> Report:
-        """Write the page and name it in the report. A report with no header has no page, and says `otherwise`."""
+    def publish(self, report: Report, say: Translator, empty_message: str) -> Report:
+        """Write the page and name it in the report. A report with no header gets `empty_message` and no page."""
         if report.header is None:
-            return replace(report, data=report.data | {"report_file": None}, files=[otherwise])
+            return replace(report, data=report.data | {"report_file": None}, files=[empty_message])
         path = write(self._path, render_page(report, say))
         return replace(report, data=report.data | {"report_file": str(path)}, files=[say("file.report", path=path)])

@@ -35,9 +35,9 @@ class Published:
 
 class Publisher:
     def __init__(self, options: ScoringOptions, say: Translator, *, before_run: bool = True) -> None:
-        """Refuses bad options at once, before a run has spent anything."""
+        """Refuse bad options at once, before a run has spent anything."""
         self._options, self._say = options, say
-        self._out = pages.checked(options.out) if options.out else None
+        self._out = pages.resolve_out_path(options.out) if options.out else None
         self._baseline = baselines.load_named(options.compare) if options.compare else None
         if self._baseline and compute_score(self._baseline.result) is None:
             raise BadInput("baseline_unscored", path=self._baseline.path)
@@ -50,7 +50,10 @@ class Publisher:
     def publish(
         self, result: Result, path: Path, problem: ClawprofError | None = None, *, fresh: bool = True
     ) -> Published:
-        """A fresh run's report goes beside its file. A run that met a `problem` is never saved as a baseline."""
+        """Compare the result, check its budgets, save it as a baseline if asked, and write its report.
+
+        A fresh run's report goes beside its file. A run that met a `problem` is never saved as a baseline.
+        """
         options = self._options
         card = Scorecard(result, path, self._baseline, options.compare is not None or options.fail_on_regression)
         try:
@@ -82,7 +85,10 @@ class Publisher:
 
 
 def _is_still_invalid(card: Scorecard) -> bool:
-    """A broken run does not pass the gate because its baseline was broken too. A run against itself does pass."""
+    """Return whether the run is invalid, which fails the gate even if its baseline was invalid too.
+
+    A run that is compared with itself passes.
+    """
     return not card.result.is_valid and card.baseline is not None and card.baseline.result.run != card.result.run
 
 

@@ -18,8 +18,8 @@ from .publishing import Publisher, show
 
 def measure(gateway: endpoint.Endpoint, plan: BenchmarkPlan, output: Output) -> benchmark.BenchmarkOutcome:
     with show_progress(output.say("progress.preflight")) as progress:
-        shown = run_progress.BenchmarkProgressText(progress, output.say)
-        return signals.run(benchmark.run_benchmark(gateway, TerminalDriver(), plan, shown))
+        progress_text = run_progress.BenchmarkProgressText(progress, output.say)
+        return signals.run(benchmark.run_benchmark(gateway, TerminalDriver(), plan, progress_text))
 
 
 @click.command()
@@ -27,9 +27,9 @@ def measure(gateway: endpoint.Endpoint, plan: BenchmarkPlan, output: Output) -> 
 @options.scoring
 @with_format
 @with_output
-def run(output: Output, **chosen: Any) -> int:
+def run(output: Output, **flags: Any) -> int:
     """Run the benchmark on your gateway, from a terminal, cron or CI."""
-    plan, scoring = options.split(chosen)
+    plan, scoring = options.split_flags(flags)
     gateway = endpoint.find_endpoint(config_file.load())
     client.refuse_to_drive_from_exec(gateway)
     publisher = Publisher(scoring, output.say)

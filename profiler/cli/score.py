@@ -18,9 +18,9 @@ from .publishing import Publisher, show
 @options.scoring
 @with_format
 @with_output
-def score(output: Output, metrics: Path, **chosen: Any) -> int:
+def score(output: Output, metrics: Path, **flags: Any) -> int:
     """Score a metrics file, and write its HTML report."""
     result = load_result(metrics)
     problem = None if formula.compute_score(result) else Unavailable("no_score", path=metrics)
-    publisher = Publisher(options.ScoringOptions(**chosen), output.say, before_run=False)
+    publisher = Publisher(options.ScoringOptions(**flags), output.say, before_run=False)
     return show(publisher.publish(result, metrics.absolute(), problem, fresh=False), output)

@@ -20,16 +20,16 @@ class Bar:
     interval: tuple[float, float] | None = None
 
 
-def stacked(
-    parts: Sequence[tuple[str, str, float]], shown: Callable[[float], str], scale: float | None = None
+def stack_bars(
+    parts: Sequence[tuple[str, str, float]], format_amount: Callable[[float], str], scale: float | None = None
 ) -> list[Bar]:
-    """Kinds, labels and amounts, end to end. They fill the width unless `scale` says what would."""
+    """Lay parts (kind, label, amount) end to end. The full width stands for `scale`, or else for their sum."""
     total = sum(amount for _, _, amount in parts)
     bars, left = [], 0.0
     for kind, label, amount in parts:
         if amount > 0:
             width = amount / (scale or total) * 100
-            bars.append(Bar(kind, left, width, label, shown(amount), units.percent(amount / total)))
+            bars.append(Bar(kind, left, width, label, format_amount(amount), units.percent(amount / total)))
             left += width
     return bars
 
@@ -42,8 +42,8 @@ class Waterfall:
     phases: list[Phase]
 
 
-def waterfall(turns: dict[str, Turn], say: Translator) -> Waterfall:
-    """Turns on one time axis. A ten-minute timeout is cut off, or it would flatten the others."""
+def build_waterfall(turns: dict[str, Turn], say: Translator) -> Waterfall:
+    """Lay out turns on one time axis. A ten-minute timeout is cut off, or it would flatten the others."""
     lengths = [turn.end_ms for turn in turns.values() if turn.outcome == "ok"] or [t.end_ms for t in turns.values()]
     longest = max([*lengths, 100])
     power = 10 ** math.floor(math.log10(longest / 5))

@@ -21,21 +21,20 @@ def locale_language() -> str:
 
 @functools.cache
 def catalogue() -> dict[str, list[str]]:
-    """A suite may keep its own lines in its folder."""
+    """Load every line, including those that a suite keeps in its own folder."""
     files = sorted([*paths.ROOT.glob("templates/text/*.json"), *paths.ROOT.glob("profiler/suites/*/text.json")])
     return {key: lines for file in files for key, lines in json.loads(file.read_bytes()).items()}
 
 
 def plain(value: object, limit: int = 600) -> str:
-    """Somebody else's text, as one printable line."""
+    """Turn untrusted text into one printable line of at most `limit` characters."""
     text = str(value)
-    return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text[:limit]) + "…" * (
-        len(text) > limit
-    )
+    line = _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text[:limit])
+    return f"{line}…" if len(text) > limit else line
 
 
-def first_of(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + "…" * (len(names) > most)
+def join_first(names: Sequence[str], limit: int) -> str:
+    return ", ".join(names[:limit]) + ("…" if len(names) > limit else "")
 
 
 class Translator:
@@ -47,7 +46,7 @@ class Translator:
         return line.format(**{name: plain(value) for name, value in values.items()})
 
     def of(self, group: str, code: object) -> str:
-        """The line for a code from a file, which may be a later version's code or a person's own words."""
+        """Translate a code from a file. An unknown one, from a later version or a person, is shown as it is."""
         return self(f"{group}.{code}") if f"{group}.{code}" in catalogue() else plain(code)
 
     def sentences(self, lines: Iterable[str]) -> str:

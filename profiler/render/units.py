@@ -12,13 +12,9 @@ def duration(ms: float) -> str:
 
 
 def roughly(seconds: float) -> str:
-    return (
-        f"{max(seconds, 1):.0f} s"
-        if seconds < 90
-        else f"{seconds / 60:.0f} min"
-        if seconds < 5400
-        else f"{seconds / 3600:,.1f} h"
-    )
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
 
 
 def percent(share: float) -> str:
@@ -42,7 +38,7 @@ def signed(value: float, suffix: str = "", digits: int = 1) -> str:
 
 
 def change(ratio: float) -> str:
-    """After / before. One stall among three rounds can stretch an interval past all meaning."""
+    """Format after / before as a percentage. It is capped, since one stall can make an interval absurdly wide."""
     return signed((ratio - 1) * 100, "%", 0) if ratio < 101 else ">+9,999%"
 
 

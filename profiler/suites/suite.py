@@ -65,7 +65,7 @@ class Suite(ABC, Generic[Options]):
     # The board leaves this dataset's name out of a ranking's title.
     default_dataset: str | None = None
     # These are a key and a group of keys in the catalogue: what the score can be compared with, and the board's titles.
-    standing_key = "suite.standing.unofficial"
+    comparability_key = "suite.comparability.unofficial"
     board_titles = "board.by"
 
     def __init__(self, name: str) -> None:

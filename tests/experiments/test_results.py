@@ -110,7 +110,7 @@ def test_a_model_that_is_down_is_not_blamed_on_the_release(ab):
 
 
 def test_a_higher_score_does_not_make_up_for_a_test_that_keeps_failing(ab):
-    view = lifecycle.view_of(ab(trial(scores=(2, 2, 2), passed=0)), Translator("en"))
+    view = lifecycle.build_view(ab(trial(scores=(2, 2, 2), passed=0)), Translator("en"))
     assert (view.verdict, view.headline) == ("worse", "The change is worse, since it passes fewer tests")
 
 
@@ -192,15 +192,15 @@ def test_a_mistake_is_named_before_any_download(clawprof, tmp_path, config, argu
 
 
 def test_each_round_of_tune_is_stored_in_one_folder_without_a_patch(tuning, tmp_path):
-    shelf, under_way = (
+    experiment_store, under_way = (
         lifecycle.ExperimentStore(Translator("en")),
         replace(tuning, trial=Trial(StoppingRule(10)), patch=None, undo=None),
     )
-    under_way._store = shelf.store
+    under_way._store = experiment_store.store
     under_way._store_progress(under_way.attempts[1], trial())
     (stored,) = tmp_path.glob("bench/experiments/*/result.json")
     left = json.loads(stored.read_bytes())
     assert (left["stopped"], left["verdict"], left["changes"][1]["outcome"]) == ("killed", "inconclusive", "unclear")
     assert not stored.with_name("patch.json").exists()
-    assert shelf.store(tuning).view.folder == stored.parent
+    assert experiment_store.store(tuning).view.folder == stored.parent
     assert (json.loads(stored.read_bytes())["stopped"], stored.with_name("patch.json").exists()) == (None, True)

@@ -13,7 +13,7 @@ from profiler.core.json_access import get_nested
 from profiler.openclaw.config.edits import format_key
 from profiler.openclaw.config.suggested_settings import SUGGESTED_SETTINGS, SettingSuggester
 from profiler.openclaw.releases import Release
-from profiler.speed.report.advice import command
+from profiler.speed.report.advice import format_command
 from profiler.speed.results.schema import SIMULATED_MODEL
 from tests.support.json_schemas import faults
 
@@ -72,7 +72,7 @@ def assert_every_setting_is_accepted(rig, version, folder):
         )
 
     first = next(setting for setting in settings if isinstance(setting.value, dict))
-    for arguments in (shlex.split(command(first))[1:], ("config", "set", "--batch-json", json.dumps(batch))):
+    for arguments in (shlex.split(format_command(first))[1:], ("config", "set", "--batch-json", json.dumps(batch))):
         assert (done := openclaw(*arguments)).returncode == 0, done.stderr
     assert (done := openclaw("config", "validate")).returncode == 0, done.stdout + done.stderr
     written = json.loads(copy.read_bytes())

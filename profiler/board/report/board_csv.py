@@ -17,8 +17,8 @@ _COLUMNS = (
 _DIMENSIONS = ("categories", "kinds", "difficulties", "parts")
 
 
-def _cell(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from taking text for a formula."""
+def _format_cell(value: object) -> object:
+    """Format a cell. Text that a spreadsheet would take for a formula gets a leading apostrophe."""
     if isinstance(value, list):
         value = ", ".join(value)
     if not isinstance(value, str):
@@ -28,12 +28,12 @@ def _cell(value: object) -> object:
     return f"'{text}" if risky else text
 
 
-def _speed(speed: Json | None) -> Json:
+def _speed_columns(speed: Json | None) -> Json:
     return {"speed_score": speed["score"], "speed_marks": speed["marks"]} if speed else {}
 
 
 def as_csv(view: BoardView) -> bytes:
-    """One table, so each row explains its own marks. Excel needs the byte order mark to read UTF-8."""
+    """Write one table, in which each row explains its own marks. Excel needs the byte order mark to read UTF-8."""
     rows: list[Json] = []
     columns = dict.fromkeys(_COLUMNS)
     for ranking, content in zip(view.board.rankings, view.content["rankings"], strict=True):
@@ -45,12 +45,16 @@ def as_csv(view: BoardView) -> bytes:
             columns |= dict.fromkeys(scores)
             low, high = run["interval"] or (None, None)
             own = {"suite": ranking.suite, "dataset": ranking.dataset, "interval_low": low, "interval_high": high}
-            own |= {"currency": view.content["currency"], "notes": " | ".join(notes.of_one(standing))}
-            rows.append(run | own | scores | _speed(run["speed"]))
+            own |= {"currency": view.content["currency"], "notes": " | ".join(notes.describe_run(standing))}
+            rows.append(run | own | scores | _speed_columns(run["speed"]))
     for speed in view.content["speed"]:
         rows.append(
-            {"label": speed["model"], **{key: speed[key] for key in ("model", "started", "tags")}, **_speed(speed)}
+            {
+                "label": speed["model"],
+                **{key: speed[key] for key in ("model", "started", "tags")},
+                **_speed_columns(speed),
+            }
         )
     text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in [columns, *(map(row.get, columns) for row in rows)])
+    csv.writer(text).writerows(map(_format_cell, row) for row in [columns, *(map(row.get, columns) for row in rows)])
     return text.getvalue().encode("utf-8-sig")

@@ -37,8 +37,8 @@ def _matrix_tables(matrix: Matrix, model_header: str) -> Iterator[Table]:
 
 def _ranking_sections(view: RankingView, anchor: str, folder: Path) -> Iterator[Section]:
     say, hint = view.say, Prose([view.say("board.ranking.hint")], "muted")
-    links = [task_grid.report_link(row, folder) for row in view.lines]
-    page = (hint, Notes(view.notes), Graphic("board.html", "standings", (view.lines, links)))
+    links = [task_grid.report_link(row, folder) for row in view.rows]
+    page = (hint, Notes(view.notes), Graphic("board.html", "standings", (view.rows, links)))
     text = (Prose([view.verdict]), Notes(view.notes), view.table, hint)
     yield Section(view.title, [PerOutput(page, text)], anchor=anchor)
     if view.ranking.averages:
@@ -50,9 +50,9 @@ def _ranking_sections(view: RankingView, anchor: str, folder: Path) -> Iterator[
     if view.matrices:
         blocks: list[Block] = [PerOutput(page=[Prose([say("board.dimensions.hint")], "muted")])]
         for matrix in view.matrices:
-            drawn = Graphic("board.html", "heat_table", (matrix, task_grid.shade))
+            heat_table = Graphic("board.html", "heat_table", (matrix, task_grid.shade))
             tables = list(_matrix_tables(matrix, say("board.column.model")))
-            blocks += [Heading(matrix.title), PerOutput([drawn], tables)]
+            blocks += [Heading(matrix.title), PerOutput([heat_table], tables)]
         yield Section(say("board.dimensions"), blocks)
     if view.ranking.scored:
         yield Section(say("board.grid"), [Graphic("board.html", "grids", (task_grid.build_grids, view, folder))])

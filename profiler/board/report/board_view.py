@@ -19,22 +19,22 @@ from ..board import Board, Ranking
 from ..ranks import AXES
 from ..speed_results import FIGURES, SpeedResult
 from ..standing import Standing
-from .notes import RankingNotes, listed, mark_words
+from .notes import RankingNotes, join_names, translate_marks
 
-SIGNS = {"USD": "$", "CNY": "¥"}
+CURRENCY_SIGNS = {"USD": "$", "CNY": "¥"}
 _LEVELS = ("easy", "medium", "hard")
 _MOST_IN_CHAT = 10
 
 
-def money(amount: float, currency: str) -> str:
-    """To three digits, since an attempt often costs a fraction of a cent."""
+def format_price(amount: float, currency: str) -> str:
+    """Format a price to three significant digits, since an attempt often costs a fraction of a cent."""
     decimals = min(max(2 - math.floor(math.log10(amount)), 2), 12) if amount else 0
-    return f"{SIGNS[currency]}{amount:,.{decimals}f}"
+    return f"{CURRENCY_SIGNS[currency]}{amount:,.{decimals}f}"
 
 
 @dataclass(frozen=True)
 class RankingRow:
-    """A run's row."""
+    """The formatted cells of one run in a ranking."""
 
     standing: Standing
     rank: str
@@ -60,11 +60,11 @@ class Matrix:
     runs: int
 
 
-def _speed_score(speed: SpeedResult) -> str:
+def _format_speed_score(speed: SpeedResult) -> str:
     return f"{units.points(speed.score.value)} {speed.score.grade or ''}".strip() if speed.score else units.UNKNOWN
 
 
-def _bracketed(text: str, marks: Sequence[str]) -> str:
+def _append_marks(text: str, marks: Sequence[str]) -> str:
     return " ".join(filter(None, [text, *(f"[{mark}]" for mark in marks)]))
 
 
@@ -74,15 +74,16 @@ class RankingView:
         self._suite = registry.load(ranking.suite)
         dataset = [plain(ranking.dataset, 120)] if ranking.dataset not in (None, self._suite.default_dataset) else []
         self.title = " · ".join([say.of("suite.name", ranking.suite), *dataset])
-        self.lines = list(map(self._line, ranking.standings))
-        self.notes = RankingNotes(ranking, say).of_all()
+        self.rows = list(map(self._build_row, ranking.standings))
+        self.scored_rows = self.rows[: len(ranking.scored)]
+        self.notes = RankingNotes(ranking, say).describe_all()
 
-    def outlay(self, axis: str, value: float | None) -> str:
+    def _format_axis_value(self, axis: str, value: float | None) -> str:
         if value is None:
             return units.UNKNOWN
-        return units.duration(value * 1000) if axis == "time" else money(value, self.currency)
+        return units.duration(value * 1000) if axis == "time" else format_price(value, self.currency)
 
-    def _line(self, standing: Standing) -> RankingRow:
+    def _build_row(self, standing: Standing) -> RankingRow:
         say, speed = self.say, standing.speed
         return RankingRow(
             standing=standing,
@@ -90,19 +91,19 @@ class RankingView:
             label=plain(standing.label, 300),
             score=points(standing.score),
             interval=" … ".join(map(units.points, standing.interval or ())),
-            time=self.outlay("time", standing.outlay("time")),
-            price=self.outlay("price", standing.outlay("price")),
+            time=self._format_axis_value("time", standing.get_axis_value("time")),
+            price=self._format_axis_value("price", standing.get_axis_value("price")),
             source=say(f"board.source.{standing.cost.source}") if standing.cost else "",
-            speed=_speed_score(speed) if speed else "",
-            speed_marks=mark_words(speed.marks if speed else (), say),
-            marks=mark_words(standing.marks, say),
+            speed=_format_speed_score(speed) if speed else "",
+            speed_marks=translate_marks(speed.marks if speed else (), say),
+            marks=translate_marks(standing.marks, say),
             tags=[plain(tag, 60) for tag in standing.tags],
         )
 
     @property
     def verdict(self) -> str:
-        say, leaders = self.say, [line for line in self.lines if line.standing.rank == 1]
-        names = listed([_bracketed(line.label, line.marks) for line in leaders], say)
+        say, leaders = self.say, [row for row in self.rows if row.standing.rank == 1]
+        names = join_names([_append_marks(row.label, row.marks) for row in leaders], say)
         if len(self.ranking.scored) < 2:
             return say("board.verdict.alone" if leaders else "board.verdict.none")
         return say("board.verdict.shared" if leaders[1:] else "board.verdict.first") + names
@@ -114,10 +115,10 @@ class RankingView:
     def table(self) -> Table:
         rows = [
             [
-                *(line.rank, _bracketed(line.label, line.marks), line.score, line.interval),
-                *(line.time, line.price, line.source, _bracketed(line.speed, line.speed_marks)),
+                *(row.rank, _append_marks(row.label, row.marks), row.score, row.interval),
+                *(row.time, row.price, row.source, _append_marks(row.speed, row.speed_marks)),
             ]
-            for line in self.lines
+            for row in self.rows
         ]
         headers = self._headers("rank", "model", "score", "interval", "time", "price", "source", "speed")
         return Table(headers, rows, words=(0, 1))
@@ -127,15 +128,16 @@ class RankingView:
         rows = []
         for average in self.ranking.averages:
             count = len(average.models)
-            outlays = [
-                self.outlay(axis, average.outlays[axis]) + (f" ({known}/{count})" if 0 < known < count else "")
-                for axis, known in average.known.items()
+            means = [
+                self._format_axis_value(axis, average.axis_means[axis])
+                + (f" ({known}/{count})" if 0 < known < count else "")
+                for axis, known in average.model_counts.items()
             ]
-            name = _bracketed(plain(average.name, 60), mark_words(average.marks, self.say))
-            rows.append([name, str(count), points(average.score), *outlays])
+            name = _append_marks(plain(average.name, 60), translate_marks(average.marks, self.say))
+            rows.append([name, str(count), points(average.score), *means])
         return Table(self._headers("tag", "models", "score", *AXES), rows)
 
-    def _column(self, dimension: str, name: str) -> str:
+    def _name_column(self, dimension: str, name: str) -> str:
         if dimension == "categories":
             return category_name(self.ranking.suite, name, self.say)
         groups = {
@@ -148,32 +150,34 @@ class RankingView:
     @functools.cached_property
     def matrices(self) -> list[Matrix]:
         ranking, say = self.ranking, self.say
-        named = [(line.label, line.standing.dimensions) for line in self.lines[: len(ranking.scored)]]
+        named = [(row.label, row.standing.dimensions) for row in self.scored_rows]
         named += [(say("board.average", name=average.name), average.dimensions) for average in ranking.averages]
-        found = []
+        matrices = []
         for dimension in named[0][1] if named else ():
-            groups = tags.groups(ranking.scored, dimension)
+            groups = tags.list_groups(ranking.scored, dimension)
             if dimension == "difficulties":
                 groups.sort(key=lambda level: (*_LEVELS, level).index(level))
             rows = [(name, [scores[dimension].get(group) for group in groups]) for name, scores in named]
             if len(groups) > 1 and any(score is not None for _, scores in rows for score in scores):
                 title = say(f"{self._suite.board_titles}.{dimension}")
-                found.append(Matrix(title, [self._column(dimension, g) for g in groups], rows, len(ranking.scored)))
-        return found
+                matrices.append(
+                    Matrix(title, [self._name_column(dimension, g) for g in groups], rows, len(ranking.scored))
+                )
+        return matrices
 
     def chat_lines(self) -> list[str]:
-        say, rows = self.say, []
-        for line in self.lines[:_MOST_IN_CHAT]:
-            facts = [f"{line.score} ({line.interval})" if line.interval else line.score]
-            facts += [line.time if line.time != units.UNKNOWN else say("board.chat.no_time")]
-            facts += [f"{line.price} ({line.source})" if line.source else say("board.chat.no_price")]
-            facts += [_bracketed(say("board.chat.speed", score=line.speed), line.speed_marks)] if line.speed else []
-            place = f"{line.rank}." if line.standing.rank else line.rank
-            rows.append(_bracketed(f"{place} {line.label} {' · '.join(facts)}", line.marks))
-        more = len(self.lines) - _MOST_IN_CHAT
+        say, chat = self.say, []
+        for row in self.rows[:_MOST_IN_CHAT]:
+            facts = [f"{row.score} ({row.interval})" if row.interval else row.score]
+            facts += [row.time if row.time != units.UNKNOWN else say("board.chat.no_time")]
+            facts += [f"{row.price} ({row.source})" if row.source else say("board.chat.no_price")]
+            facts += [_append_marks(say("board.chat.speed", score=row.speed), row.speed_marks)] if row.speed else []
+            place = f"{row.rank}." if row.standing.rank else row.rank
+            chat.append(_append_marks(f"{place} {row.label} {' · '.join(facts)}", row.marks))
+        more = len(self.rows) - _MOST_IN_CHAT
         return [
             say("board.chat.title", title=self.title),
-            *rows,
+            *chat,
             *([say("board.chat.more", count=more)] if more > 0 else []),
         ]
 
@@ -186,15 +190,15 @@ class BoardView:
     @functools.cached_property
     def content(self) -> Json:
         notes = [*(note for ranking in self.rankings for note in ranking.notes), *self.notes, *self.private_notes]
-        return board_json.of(self.board) | {"notes": notes, "report_file": str(self.page_file)}
+        return board_json.as_json(self.board) | {"notes": notes, "report_file": str(self.page_file)}
 
     @property
     def speed_table(self) -> Table:
         say, unit = self.say, {metric.key: metric.unit for metric in METRICS}
         rows = [
             [
-                _bracketed(plain(speed.model, 300), mark_words(speed.marks, say)),
-                _speed_score(speed),
+                _append_marks(plain(speed.model, 300), translate_marks(speed.marks, say)),
+                _format_speed_score(speed),
                 *(units.amount(speed.figures[key], unit[key]) for key in FIGURES),
                 f"{speed.started.astimezone():%Y-%m-%d}" if speed.started else "",
             ]
@@ -210,30 +214,26 @@ class BoardView:
 
     @property
     def private_notes(self) -> list[str]:
-        """The errors behind `notes`. They name paths, so nothing that may be shared has them."""
+        """List the errors behind `notes`. They name paths, so they stay out of anything that may be shared."""
         problems = [*(problem for _, problem in self.board.sources.skipped[:5]), self.board.pricing.config_problem]
         return [self.say.problem(problem) for problem in problems if problem]
 
     @property
     def notes(self) -> list[str]:
-        """Notes about the whole board."""
+        """List the notes that concern the whole board."""
         say, pricing, skipped = self.say, self.board.pricing, self.board.sources.skipped
-        lines = [say("board.skipped", names=listed([path.name for path, _ in skipped], say))] if skipped else []
+        lines = [say("board.skipped", names=join_names([path.name for path, _ in skipped], say))] if skipped else []
         if pricing.config_problem:
             lines.append(say("board.no_config"))
         models = {entry.model for entry in self.board.sources.entries}
-        if pricing.listed and (unlisted := sorted(models - pricing.listed.models.keys())):
-            lines.append(say("board.unlisted", names=listed(unlisted, say)))
+        if pricing.price_list and (unlisted := sorted(models - pricing.price_list.models.keys())):
+            lines.append(say("board.unlisted", names=join_names(unlisted, say)))
         return lines + ([say("board.rate", rate=f"{pricing.rate:g}")] if pricing.converted else [])
 
     def chat_lines(self) -> list[str]:
-        """The most important first."""
-        lines = [line for ranking in self.rankings for line in ranking.chat_lines()]
+        """Summarise the board for a chat, with the most important lines first."""
+        lines = [text for ranking in self.rankings for text in ranking.chat_lines()]
         lines += [note for ranking in self.rankings for note in ranking.notes]
         scores = [f"{model} {score}" for model, score, *_ in self.speed_table.rows]
-        return (
-            lines
-            + self.notes
-            + self.private_notes
-            + ([f"{self.speed_title}: {listed(scores, self.say)}"] if scores else [])
-        )
+        speeds = [f"{self.speed_title}: {join_names(scores, self.say)}"] if scores else []
+        return [*lines, *self.notes, *self.private_notes, *speeds]

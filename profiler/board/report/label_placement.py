@@ -1,4 +1,4 @@
-"""Places for a chart's labels, clear of each other and of its points."""
+"""Place a chart's labels clear of each other and of its points."""
 
 import math
 import unicodedata
@@ -29,7 +29,7 @@ class Box:
         return math.dist((x, y), self.nearest(x, y))
 
 
-def _ems(character: str) -> float:
+def _estimate_ems(character: str) -> float:
     if unicodedata.combining(character):
         return 0
     if unicodedata.east_asian_width(character) in "WF" or character in "MWm@%…":
@@ -37,25 +37,25 @@ def _ems(character: str) -> float:
     return 0.34 if character in " ijlftr.,:;/|!'()[]-" else 0.68 if character.isupper() or character == "w" else 0.58
 
 
-def width_of(text: str) -> float:
-    """A guess, to which the page then stretches the text. So it holds in any font."""
-    return round(max(sum(map(_ems, text)), 0.5) * FONT, 1)
+def estimate_width(text: str) -> float:
+    """Estimate the text's width. The page stretches the text to it, so it holds in any font."""
+    return round(max(sum(map(_estimate_ems, text)), 0.5) * FONT, 1)
 
 
 class Canvas:
-    """Which pixels are taken, with a row in the bits of each integer. A test costs the same however full it is."""
+    """Records which pixels are taken, a row in the bits of each integer, so a test costs the same however full."""
 
     def __init__(self, area: Box) -> None:
         self._area = area
         self._rows = [0] * math.ceil(area.top + area.height + _HEIGHT)
 
     @staticmethod
-    def _pixels(box: Box) -> tuple[range, int]:
+    def _to_pixels(box: Box) -> tuple[range, int]:
         left, right = math.floor(box.left), math.ceil(box.left + box.width) + _GAP
         return range(math.floor(box.top), math.ceil(box.top + box.height) + _GAP), (1 << right) - (1 << left)
 
     def take(self, box: Box) -> None:
-        rows, bits = self._pixels(box)
+        rows, bits = self._to_pixels(box)
         for row in rows:
             self._rows[row] |= bits
 
@@ -71,11 +71,11 @@ class Canvas:
             return False
         if not (0 <= box.top - area.top <= area.height - box.height):
             return False
-        rows, bits = self._pixels(box)
+        rows, bits = self._to_pixels(box)
         return not any(self._rows[row] & bits for row in rows)
 
     @staticmethod
-    def _around(x: float, y: float, width: float, reach: int) -> Iterator[Box]:
+    def _list_places_around(x: float, y: float, width: float, reach: int) -> Iterator[Box]:
         for distance in range(9, reach, 7):
             for angle in map(math.radians, _ANGLES):
                 across, up = math.cos(angle), math.sin(angle)
@@ -85,8 +85,8 @@ class Canvas:
                 yield Box(left, y - up * distance - (rise + 1) * _HEIGHT / 2, width, _HEIGHT)
 
     def place(self, x: float, y: float, width: float, reach: int) -> Box | None:
-        """The nearest free place within `reach`. It is then taken, and so is the line that leads to it."""
-        box = next(filter(self._is_free, self._around(x, y, width, reach)), None)
+        """Find the nearest free place within `reach`, and take it and the line that leads to it."""
+        box = next(filter(self._is_free, self._list_places_around(x, y, width, reach)), None)
         if box:
             self.take(box)
             self.take_line((x, y), box.nearest(x, y))

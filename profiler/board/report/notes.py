@@ -7,18 +7,18 @@ from ..board import Ranking
 from ..run_differences import SETTINGS
 from ..standing import Standing
 
-# Of a run by itself, and then of its place in the ranking.
+# Flags describe a run by itself, and placings describe its place in the ranking.
 _FLAGS = ("simulated", "partial", "unconfined", "imported", "upstream")
 _PLACINGS = ("untested", "ahead")
 _MOST_NAMED = 5
 
 
-def mark_words(marks: Iterable[str], say: Translator) -> list[str]:
+def translate_marks(marks: Iterable[str], say: Translator) -> list[str]:
     return [say(f"board.mark.{mark}") for mark in marks]
 
 
-def listed(names: Sequence[str], say: Translator, separator: str = "board.comma") -> str:
-    """The first few. Every run has its own marks, however many there are."""
+def join_names(names: Sequence[str], say: Translator, separator: str = "board.comma") -> str:
+    """Join the first few names and count the rest. Nothing is lost, since every run shows its own marks."""
     shown = say(separator).join(plain(name, 400) for name in names[:_MOST_NAMED])
     return shown + (say("board.more", count=len(names) - _MOST_NAMED) if names[_MOST_NAMED:] else "")
 
@@ -38,32 +38,32 @@ class RankingNotes:
             say("board.detail.versus", count=versus.paired, name=versus.label) if versus and mark in _PLACINGS else ""
         )
 
-    def _line(self, mark: str, whom: str) -> str:
+    def _format_note(self, mark: str, runs: str) -> str:
         say = self._say
         cause = say("board.why.setting", setting=say(f"board.setting.{mark}")) if mark in SETTINGS else ""
-        return say.sentences([f"[{say(f'board.mark.{mark}')}] {cause or say(f'board.why.{mark}')}", whom])
+        return say.sentences([f"[{say(f'board.mark.{mark}')}] {cause or say(f'board.why.{mark}')}", runs])
 
-    def _named(self, name: str, detail: str) -> str:
+    def _add_detail(self, name: str, detail: str) -> str:
         return self._say("board.with", name=name, detail=detail) if detail else name
 
-    def _marked(self, mark: str, standings: Sequence[Standing]) -> str:
+    def _describe_mark(self, mark: str, standings: Sequence[Standing]) -> str:
         say = self._say
-        names = [self._named(each.label, self._detail(each, mark)) for each in standings if mark in each.marks]
-        return self._line(mark, listed(names, say)) if names else ""
+        names = [self._add_detail(each.label, self._detail(each, mark)) for each in standings if mark in each.marks]
+        return self._format_note(mark, join_names(names, say)) if names else ""
 
-    def _setting(self, name: str) -> str:
+    def _describe_setting(self, name: str) -> str:
         say, values = self._say, self._ranking.differences[name].items()
-        groups = [self._named(value or say("suite.none"), listed(labels, say)) for value, labels in values]
-        return self._line(name, listed(groups, say, "text.semicolon"))
+        groups = [self._add_detail(value or say("suite.none"), join_names(labels, say)) for value, labels in values]
+        return self._format_note(name, join_names(groups, say, "text.semicolon"))
 
-    def _about(self, standings: Sequence[Standing], differs: Callable[[str], bool]) -> list[str]:
-        lines = [self._marked("tasks", standings)]
-        lines += [self._setting(name) for name in self._ranking.differences if differs(name)]
-        lines += [self._marked(mark, standings) for mark in (*_FLAGS, *_PLACINGS)]
+    def _describe(self, standings: Sequence[Standing], differs: Callable[[str], bool]) -> list[str]:
+        lines = [self._describe_mark("tasks", standings)]
+        lines += [self._describe_setting(name) for name in self._ranking.differences if differs(name)]
+        lines += [self._describe_mark(mark, standings) for mark in (*_FLAGS, *_PLACINGS)]
         return list(filter(None, lines))
 
-    def of_all(self) -> list[str]:
-        return self._about(self._ranking.standings, lambda _: True)
+    def describe_all(self) -> list[str]:
+        return self._describe(self._ranking.standings, lambda _: True)
 
-    def of_one(self, standing: Standing) -> list[str]:
-        return self._about([standing], lambda name: name in standing.marks)
+    def describe_run(self, standing: Standing) -> list[str]:
+        return self._describe([standing], lambda name: name in standing.marks)

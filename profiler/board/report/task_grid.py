@@ -15,13 +15,13 @@ from ...suites.run_format import PlannedTask
 from .board_view import RankingRow, RankingView
 
 # A browser lays out only the grids that are open, so hundreds of runs cost it no more than these.
-_RUNS_A_GRID = 25
+_RUNS_PER_GRID = 25
 
 
 @dataclass(frozen=True)
 class Grid:
     first: int
-    lines: Sequence[RankingRow]
+    rows: Sequence[RankingRow]
     # Each task with its cells, by category.
     groups: dict[str, list[tuple[PlannedTask, Markup]]]
 
@@ -30,18 +30,24 @@ def shade(score: float | None) -> str:
     return "" if score is None else f"s{min(int(score // 20), 4)}"
 
 
-def report_link(line: RankingRow, folder: Path) -> str:
-    report = line.standing.entry.page
+def report_link(row: RankingRow, folder: Path) -> str:
+    report = row.standing.entry.page
     return quote(os.fsencode(os.path.relpath(report, folder))) if report else ""
 
 
-def _cells(line: RankingRow, folder: Path) -> dict[str, str]:
+def _round_score(mean: float) -> int:
+    """Round a share to points, so that only full marks read 100 and only no marks read 0."""
+    if mean > 1 - 1e-9:
+        return 100
+    return min(max(round(mean * 100), 1), 99) if mean > 1e-9 else 0
+
+
+def _render_cells(row: RankingRow, folder: Path) -> dict[str, str]:
     """Write the cells here, since a template takes several times as long. Foreign text in them is percent-encoded."""
-    entry, link, cells = line.standing.entry, report_link(line, folder), {}
+    entry, link, cells = row.standing.entry, report_link(row, folder), {}
     for task in entry.tasks:
         mean = entry.means.get(task.id)
-        # Only full marks read 100, and only none 0.
-        score = mean if mean is None else min(max(round(mean * 100), int(mean > 1e-9)), 99 + (mean > 1 - 1e-9))
+        score = None if mean is None else _round_score(mean)
         text = units.UNKNOWN if score is None else score
         text = f'<a href="{link}#{quote(task.id)}">{text}</a>' if link else text
         cells[task.id] = f'<td class="{shade(score)}">{text}</td>'
@@ -49,12 +55,12 @@ def _cells(line: RankingRow, folder: Path) -> dict[str, str]:
 
 
 def build_grids(view: RankingView, folder: Path) -> Iterator[Grid]:
-    scored = view.lines[: len(view.ranking.scored)]
-    for start in range(0, len(scored), _RUNS_A_GRID):
-        lines = scored[start : start + _RUNS_A_GRID]
-        columns = [_cells(line, folder) for line in lines]
+    scored = view.scored_rows
+    for start in range(0, len(scored), _RUNS_PER_GRID):
+        rows = scored[start : start + _RUNS_PER_GRID]
+        columns = [_render_cells(row, folder) for row in rows]
         groups = defaultdict(list)
-        for task in {task.id: task for line in lines for task in line.standing.entry.tasks}.values():
+        for task in {task.id: task for row in rows for task in row.standing.entry.tasks}.values():
             cells = Markup("".join(column.get(task.id, "<td></td>") for column in columns))
             groups[category_name(view.ranking.suite, task.category, view.say)].append((task, cells))
-        yield Grid(start + 1, lines, groups)
+        yield Grid(start + 1, rows, groups)

@@ -1,4 +1,4 @@
-"""The job that `ab --detach` and `tune --detach` leave."""
+"""The detached job of `ab --detach` and `tune --detach`."""
 
 from ...core.errors import Interrupted
 from ...experiments.report.experiment_progress import ExperimentProgressText
@@ -11,22 +11,23 @@ def run_job(job: JobContext) -> Answer:
     say, store = job.say, lifecycle.ExperimentStore(job.say)
     job.is_long = not job.is_proposal  # Each `next` would be a call to the model that is being measured.
     job.update(say("progress.preflight"))
-    work = lifecycle.begin(job.values, lambda what: job.update(say("progress.fetching", what=what)))
+    request = lifecycle.ExperimentRequest.from_json(job.values)
+    work = request.set_up(lambda what: job.update(say("progress.fetching", what=what)))
 
-    async def conduct() -> None:
+    async def prepare_and_run() -> None:
         progress = ExperimentProgressText(job, work.options.max_rounds, say)
         await work.prepare(progress)
         if work.cost and not job.is_proposal:
             await work.run(progress, store.store)
 
-    signals.run(job.worker.run_until_stopped(conduct()))
+    signals.run(job.worker.run_until_stopped(prepare_and_run()))
     if work.cost and job.is_proposal:
-        view = lifecycle.view_of(work, say)
-        return job.ask_for_consent(view.proposal(), view.kind, "--detach")
+        view = lifecycle.build_view(work, say)
+        return job.ask_for_consent(view.proposal_lines(), view.kind, "--detach")
     stored = store.store(work)
     view, page = stored.view, stored.view.path("report.html")
     if page and not stored.problem:
         return skill_protocol.experiment_done(view.chat_lines(), view.verdict, page), 0
     problem = stored.problem or Interrupted("interrupted_early")
-    unstored = [] if page else [*view.lead, view.headline]
+    unstored = [] if page else [*view.result_lines, view.headline]
     return skill_protocol.error(say.sentences([say.problem(problem), *unstored]), report_file=page), problem.exit_code

@@ -25,7 +25,7 @@ Answer = tuple[Json, int]  # What the agent is told at the end, and the exit cod
 
 @dataclass
 class JobContext:
-    """What a job's module gets in its `run_job`. It is also the job's `Progress`."""
+    """A job's module gets this in its `run_job`. It is also the job's `Progress`."""
 
     id: str
     values: Json

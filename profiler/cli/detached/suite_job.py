@@ -1,4 +1,4 @@
-"""The job that `suite start` leaves."""
+"""The detached job of `suite start`."""
 
 from contextlib import nullcontext
 from functools import partial

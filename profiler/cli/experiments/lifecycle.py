@@ -1,6 +1,6 @@
-"""What `ab` and `tune` do, whether in a terminal or detached: begin, and store the outcome."""
+"""Set up an experiment and store its outcome, whether it runs in a terminal or detached."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ...core import writing
@@ -19,19 +19,30 @@ from ...render.text import Translator
 Work = ab.Experiment | tune.Tuning
 
 
-def begin(values: Json, announce: Announce) -> Work:
-    """`values` has the `terms`, and for `ab` the `change`."""
-    terms = ExperimentOptions(**values["terms"])
-    if not terms.dry_run:
-        folder.check_writable()
-    return (
-        ab.set_up_experiment(SetupChange(**values["change"]), terms, announce)
-        if "change" in values
-        else tune.set_up_tuning(terms, announce)
-    )
+@dataclass(frozen=True)
+class ExperimentRequest:
+    options: ExperimentOptions
+    change: SetupChange | None  # `ab` has one, and `tune` does not.
+
+    @classmethod
+    def from_json(cls, values: Json) -> "ExperimentRequest":
+        change = SetupChange(**values["change"]) if "change" in values else None
+        return cls(ExperimentOptions(**values["terms"]), change)
+
+    def to_json(self) -> Json:
+        """Return the values that a detached job reads back with `from_json`."""
+        change = {"change": asdict(self.change)} if self.change else {}
+        return change | {"terms": asdict(self.options)}
+
+    def set_up(self, announce: Announce) -> Work:
+        if not self.options.dry_run:
+            folder.check_writable()
+        if self.change:
+            return ab.set_up_experiment(self.change, self.options, announce)
+        return tune.set_up_tuning(self.options, announce)
 
 
-def view_of(work: Work, say: Translator, folder: Path | None = None) -> ExperimentView:
+def build_view(work: Work, say: Translator, folder: Path | None = None) -> ExperimentView:
     return AbView(work, say, folder) if isinstance(work, ab.Experiment) else TuneView(work, say, folder)
 
 
@@ -42,15 +53,15 @@ class StoredExperiment:
 
 
 class ExperimentStore:
-    """An experiment's folder, which is made when there is first something to put into it."""
+    """Writes an experiment's folder, and creates it only when there is something to put into it."""
 
     def __init__(self, say: Translator) -> None:
         self._say = say
         self._folder: Path | None = None
 
     def store(self, work: Work) -> StoredExperiment:
-        """The tokens are spent, so a result that cannot be written is still shown."""
-        view = view_of(work, self._say)
+        """Write the result. If that fails, still return it to be shown, since its tokens are spent."""
+        view = build_view(work, self._say)
         if view.problem and not work.budget.spent:
             raise view.problem
         try:
@@ -61,11 +72,11 @@ class ExperimentStore:
         return StoredExperiment(stored, view.problem)
 
     def _write(self, work: Work, folder: Path) -> ExperimentView:
-        view = view_of(work, self._say, folder)
+        view = build_view(work, self._say, folder)
         files = {"a.json": work.trial.a and work.trial.a.to_json(), "b.json": work.trial.b and work.trial.b.to_json()}
         if isinstance(work, tune.Tuning):
             files |= {PATCHES["undo"]: work.undo, PATCHES["apply"]: work.patch}
-        for name, content in (files | {"result.json": view.content()}).items():
+        for name, content in (files | {"result.json": view.build_stored_json()}).items():
             if content:
                 writing.write_atomically(folder / name, writing.format_json(content), private=name in PATCHES.values())
         writing.write_atomically(folder / "report.html", html.render_page(view.build_report(), self._say))

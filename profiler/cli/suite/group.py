@@ -15,6 +15,6 @@ _COMMANDS = {
 }
 
 
-@click.group(cls=LazyGroup, places=_COMMANDS)
+@click.group(cls=LazyGroup, locations=_COMMANDS)
 def suite() -> None:
     """Measure accuracy: an agent's on private and confined gateways, or a vision model's."""

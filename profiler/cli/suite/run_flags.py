@@ -8,7 +8,7 @@ import click
 from ...openclaw.config import config_file
 from ...suites import option_sources, registry
 from ...suites.run_options import Flag, RawOptions, collect_fields, is_list, spell_flag
-from ..output import Function, stack
+from ..output import Function, combine_decorators
 
 
 def add_suite_flags(command: str) -> Callable[[Function], Function]:
@@ -25,26 +25,26 @@ def add_suite_flags(command: str) -> Callable[[Function], Function]:
         for flag in field.metadata
         if isinstance(flag, Flag) and command in flag.commands
     ]
-    return stack(*options)
+    return combine_decorators(*options)
 
 
 compare = click.option("--compare", metavar="RUN_DIR", help="Pair the result with an earlier run's, task by task.")
 grader_parallel = click.option("--grader-parallel", metavar="N", help="Attempts graded at once. Default: 2.")
 no_sandbox = click.option("--no-sandbox", is_flag=True, help="Run unconfined, with all your own rights.")
-destination = stack(
+destination = combine_decorators(
     click.option("--output", metavar="DIR", help="Where runs go. Default: suites/ in CLAWPROF_HOME."),
     click.option("--run-name", metavar="NAME", help="The run's folder. Default: the suite and the time."),
 )
-selection = stack(
+selection = combine_decorators(
     click.option("--variant", "--bench-variant", "variant", metavar="NAME", help="all, automated-only or core."),
     click.option("--task", "--bench-task-id", "task", multiple=True, metavar="ID", help="Only these, in this order."),
     click.option("--category", "--bench-category", "category", multiple=True, metavar="NAME", help="Only these."),
 )
-limits = stack(
+limits = combine_decorators(
     click.option("--max-cost", metavar="USD", help="Stop before the total, with the judge's, passes this."),
     click.option("--max-tokens", metavar="N", help="The same, in tokens. Default: about five times the estimate."),
 )
-run = stack(
+run = combine_decorators(
     click.argument("suite", metavar="NAME", required=False),
     click.option("--bench", hidden=True),
     click.option(

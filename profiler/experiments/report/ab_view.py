@@ -27,7 +27,7 @@ class AbView(ExperimentView):
         verdict, version = self.verdict, self._ab.b.installation.version
         rejects = self.say("ab.also_rejects", version=version) if self._ab.rejected and verdict != "rejected" else ""
         fails = self.say("ab.but_fails") if self._ab.trial.tests_lost and verdict in ("better", "same") else ""
-        if verdict == "worse" != self._ab.trial.verdict:
+        if verdict == "worse" and self._ab.trial.verdict != "worse":
             fails = self.say("ab.since_it_fails")
         return self.say(f"ab.{verdict}", version=version) + fails + rejects
 
@@ -42,19 +42,19 @@ class AbView(ExperimentView):
             say("side.changed", changes=say("text.semicolon").join(parts)) if parts else say("side.same"),
         ]
 
-    def _rejection(self, found: Rejection) -> str:
-        say, key = self.say, edits.format_key(found.key)
-        if not found.key:
+    def _describe_rejection(self, rejection: Rejection) -> str:
+        say, key = self.say, edits.format_key(rejection.key)
+        if not rejection.key:
             return say("rejected.whole")
-        if found.allowed_values:
-            return say("rejected.not_allowed", key=key, allowed=", ".join(found.allowed_values))
-        return say("rejected.unknown" if found.is_unknown_key else "rejected.invalid", key=key)
+        if rejection.allowed_values:
+            return say("rejected.not_allowed", key=key, allowed=", ".join(rejection.allowed_values))
+        return say("rejected.unknown" if rejection.is_unknown_key else "rejected.invalid", key=key)
 
     @property
     def sections(self) -> list[Section]:
         if not self._ab.rejected:
             return []
-        lines = [self._rejection(found) for found in self._ab.rejected[:_MOST_KEYS]]
+        lines = [self._describe_rejection(rejection) for rejection in self._ab.rejected[:_MOST_KEYS]]
         lines.append(self.say("rejected.unusable" if self.verdict == "rejected" else "rejected.left_out"))
         return [Section(self.say("rejected.title", version=self._ab.b.installation.version), [Bullets(lines)])]
 

@@ -18,22 +18,22 @@ class ExperimentProgressText:
 
     def on_stage(self, key: str, /, **values: object) -> None:
         if isinstance(candidate := values.get("candidate"), Candidate):
-            values["candidate"] = tune_view.title(candidate, self._say)
+            values["candidate"] = tune_view.describe_candidate(candidate, self._say)
         line = self._say(f"stage.{key}", **values)
         self._subject = line if key in ("candidate", "together") else self._subject
         self._progress.note(line)
         self._progress.update(line if key != "copies" else self._say.sentences([self._subject, line]))
 
     def on_test_start(self, side: Side, test: str, round_number: int) -> None:
-        self._progress.update(self._say.sentences([self._subject, self._step(side, test, round_number)]))
+        self._progress.update(self._say.sentences([self._subject, self._name_step(side, test, round_number)]))
 
-    def _step(self, side: Side, test: str, round_number: int) -> str:
+    def _name_step(self, side: Side, test: str, round_number: int) -> str:
         return f"{side.upper()} · {run_progress.step_name(test, round_number, self._max_rounds, self._say)}"
 
     def on_test_end(self, side: Side, sample: Sample) -> None:
         if sample.status in ("failed", "timeout"):
             reason = self._say.of("reason", sample.reason or sample.status)
-            self._progress.note(f"  {self._step(side, sample.test, sample.round)} · {reason}")
+            self._progress.note(f"  {self._name_step(side, sample.test, sample.round)} · {reason}")
 
     def on_round_end(self, rounds: int, change: RatioEstimate | None, spent: int) -> None:
         say = self._say
@@ -43,6 +43,10 @@ class ExperimentProgressText:
         ]
         if change:
             parts.append(
-                say("stage.score", percent=trial_view.percent(change), interval=trial_view.interval(change, say))
+                say(
+                    "stage.score",
+                    percent=trial_view.format_change(change),
+                    interval=trial_view.format_interval(change, say),
+                )
             )
         self._progress.note("  " + " · ".join(parts))

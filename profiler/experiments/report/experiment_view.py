@@ -12,7 +12,7 @@ from ...render import units
 from ...render.cost import describe_cost
 from ...render.report import Bullets, Graphic, Header, Items, PageSettings, PerOutput, Prose, Report, Section
 from ...render.text import Translator
-from ...speed.report.advice import worded
+from ...speed.report.advice import translate_ref
 from ..ab import Experiment
 from ..folder import SCHEMA_VERSION
 from ..options import ExperimentOptions
@@ -23,10 +23,10 @@ from .trial_view import TrialView
 
 def _cost_lines(cost: CostEstimate, options: ExperimentOptions, say: Translator) -> list[str]:
     limit, needed = options.max_tokens, round(cost.least_tokens, -4)
-    shown = CostEstimate(min(needed, limit), min(round(cost.most_tokens, -4), limit), cost.usd_per_million)
+    capped = CostEstimate(min(needed, limit), min(round(cost.most_tokens, -4), limit), cost.usd_per_million)
     limits = say("cost.limits", rounds=options.max_rounds, tokens=units.whole(limit))
     too_low = [say("cost.short", tokens=units.whole(needed))] if cost.least_tokens > limit else []
-    return [say.sentences([describe_cost(shown, say), limits]), *too_low]
+    return [say.sentences([describe_cost(capped, say), limits]), *too_low]
 
 
 def section_lines(section: Section) -> Iterator[str]:
@@ -57,7 +57,7 @@ class ExperimentView(ABC):
     @property
     @abstractmethod
     def sides(self) -> list[str]:
-        """What A and B are."""
+        """Describe A and B, in one line each."""
 
     @property
     @abstractmethod
@@ -66,7 +66,7 @@ class ExperimentView(ABC):
     @property
     @abstractmethod
     def plan(self) -> list[str]:
-        """What is about to be tried."""
+        """Describe what is about to be tried."""
 
     @abstractmethod
     def _own_json(self) -> Json: ...
@@ -77,7 +77,7 @@ class ExperimentView(ABC):
 
     @property
     def problem(self) -> ClawprofError | None:
-        """One that makes the command fail. A release that cannot run the set-up is a finding."""
+        """Return the error that fails the command. A release that cannot run the set-up is a finding, not an error."""
         return None if self.verdict == "rejected" else self._work.trial.error
 
     @property
@@ -85,7 +85,7 @@ class ExperimentView(ABC):
         return self.trial.badges if self.trial else []
 
     @property
-    def lead(self) -> list[str]:
+    def result_lines(self) -> list[str]:
         return self.trial.lines if self.trial else []
 
     @property
@@ -97,20 +97,22 @@ class ExperimentView(ABC):
 
     @property
     def caveats(self) -> list[str]:
-        return [worded("copy", line, self.say) for line in self._work.notes]
+        return [translate_ref("copy", line, self.say) for line in self._work.notes]
 
     @property
     def notes(self) -> list[str]:
-        say, trial, terms = self.say, self._work.trial, self._work.options
-        limits = {"rounds": terms.max_rounds, "tokens": units.whole(terms.max_tokens)}
+        say, trial, options = self.say, self._work.trial, self._work.options
+        limits = {"rounds": options.max_rounds, "tokens": units.whole(options.max_tokens)}
         notes = [say(f"stopped.{trial.stopped}", **limits)] if trial.stopped in ("max_rounds", "max_tokens") else []
         if trial.error and trial.failed_side:
-            notes.append(say("stopped.failed", side=trial.failed_side.upper(), reason=self._reason(trial.error)))
+            notes.append(
+                say("stopped.failed", side=trial.failed_side.upper(), reason=self._describe_failure(trial.error))
+            )
         notes += [say(f"stopped.{trial.stopped}")] if trial.stopped in ("interrupted", "killed") else []
         return [*notes, *self.caveats, *(self.trial.failures + self.trial.notes if self.trial else [])]
 
-    def _reason(self, problem: ClawprofError) -> str:
-        """A gateway's own words may hold a path or a value, and stay out of a stored file."""
+    def _describe_failure(self, problem: ClawprofError) -> str:
+        """Explain a failure. A gateway's own words may hold a path or a value, so they stay out of a stored file."""
         return self.say.problem(problem) if isinstance(problem, ModelFailed) else self.say("stopped.see_error")
 
     def path(self, name: str) -> str | None:
@@ -120,13 +122,13 @@ class ExperimentView(ABC):
     def files(self) -> list[str]:
         return [self.say("file.report", path=self.path("report.html"))] if self.folder else []
 
-    def proposal(self) -> list[str]:
-        """All that is known before a token is spent."""
+    def proposal_lines(self) -> list[str]:
+        """Describe the plan, its caveats and its cost, before a token is spent."""
         work = self._work
         return [*self.plan, *self.caveats, *(_cost_lines(work.cost, work.options, self.say) if work.cost else [])]
 
-    def content(self) -> Json:
-        """What `result.json` holds."""
+    def build_stored_json(self) -> Json:
+        """Build the content of `result.json`."""
         work, trial, cost = self._work, self.trial, self._work.cost
         results = [side for side in (work.trial.a, work.trial.b) if side]
         return {
@@ -150,14 +152,14 @@ class ExperimentView(ABC):
     def as_json(self) -> Json:
         measured = self.folder and self.trial
         metrics = {side: self.path(f"{side}.json") for side in trial_view.SIDES} if measured else None
-        return self.content() | {"metrics_files": metrics, "report_file": self.path("report.html")}
+        return self.build_stored_json() | {"metrics_files": metrics, "report_file": self.path("report.html")}
 
     def build_report(self) -> Report:
         trial = self.trial
         sides = PerOutput(
             [Graphic("experiment.html", "sides", (self.sides, trial and trial.scores))], [Prose(self.sides, "muted")]
         )
-        verdict = [Prose(self.lead), Prose([trial.cause], "strong")] if trial else []
+        verdict = [Prose(self.result_lines), Prose([trial.cause], "strong")] if trial else []
         blocks = (sides, Prose([self.spending], "muted"))
         return Report(
             Header(self.say(f"{self.kind}.title"), self.headline, self.badges, blocks, verdict=verdict),
@@ -169,8 +171,8 @@ class ExperimentView(ABC):
         )
 
     def chat_lines(self) -> list[str]:
-        """The most important first."""
-        lines = [" ".join([self.headline, *(f"[{badge}]" for badge in self.badges)]), *self.sides, *self.lead]
+        """Summarise the result for a chat, with the most important lines first."""
+        lines = [" ".join([self.headline, *(f"[{badge}]" for badge in self.badges)]), *self.sides, *self.result_lines]
         lines += [self.trial.cause] if self.trial else []
         lines += [line for section in self.sections for line in section_lines(section)]
         return list(filter(None, [*lines, *self.notes, self.spending]))

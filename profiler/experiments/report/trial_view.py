@@ -12,7 +12,7 @@ from ...render.report import Bullets, Cell, Graphic, Heading, PerOutput, Section
 from ...render.text import Translator
 from ...speed.findings.timing import Timing
 from ...speed.report import result_json, score_charts
-from ...speed.report.result_view import ResultView, badges
+from ...speed.report.result_view import ResultView, list_badges
 from ...speed.results.baselines import Baseline
 from ...speed.results.schema import CONTROL, TESTS, Result
 from ...speed.scoring.formula import compute_score
@@ -22,11 +22,11 @@ from ..trial import Trial
 SIDES = ("a", "b")
 
 
-def percent(change: RatioEstimate | None) -> str:
+def format_change(change: RatioEstimate | None) -> str:
     return units.change(change.ratio) if change else units.UNKNOWN
 
 
-def interval(change: RatioEstimate | None, say: Translator) -> str:
+def format_interval(change: RatioEstimate | None, say: Translator) -> str:
     return say("change.interval", low=units.change(change.low), high=units.change(change.high)) if change else ""
 
 
@@ -66,7 +66,7 @@ class Pair:
 
 
 class TrialView:
-    """For a trial with at least one round."""
+    """Shows a trial that has at least one round."""
 
     def __init__(self, trial: Trial, a: Result, b: Result, say: Translator) -> None:
         self.trial, self._say, self._results = trial, say, dict(zip(SIDES, (a, b), strict=True))
@@ -77,7 +77,9 @@ class TrialView:
 
     @property
     def badges(self) -> list[str]:
-        return list(dict.fromkeys(badge for result in self._results.values() for badge in badges(result, self._say)))
+        return list(
+            dict.fromkeys(badge for result in self._results.values() for badge in list_badges(result, self._say))
+        )
 
     @property
     def confidence(self) -> str:
@@ -85,20 +87,24 @@ class TrialView:
 
     @property
     def scores(self) -> list[str]:
-        return [units.UNKNOWN if value is None else units.points(value) for value in _scores(self.trial)]
+        return [units.points(value) for value in _scores(self.trial)]
 
     @property
     def lines(self) -> list[str]:
-        """The score, and the time of a round."""
+        """Compare the two sides' scores, and their times for a round."""
         times = [units.amount(value, "ms") for value in _times_ms(self.trial)]
-        return [
-            self._line("trial.score", self.scores, self.trial.score_ratio),
-            *([self._line("trial.time", times, self.trial.time_ratio)] if units.UNKNOWN not in times else []),
-        ]
+        lines = [self._format_comparison("trial.score", self.scores, self.trial.score_ratio)]
+        if units.UNKNOWN not in times:
+            lines.append(self._format_comparison("trial.time", times, self.trial.time_ratio))
+        return lines
 
-    def _line(self, key: str, values: list[str], change: RatioEstimate | None) -> str:
+    def _format_comparison(self, key: str, values: list[str], change: RatioEstimate | None) -> str:
         say = self._say
-        known = {"percent": percent(change), "confidence": self.confidence, "interval": interval(change, say)}
+        known = {
+            "percent": format_change(change),
+            "confidence": self.confidence,
+            "interval": format_interval(change, say),
+        }
         return say(key, before=values[0], after=values[1]) + (say("trial.change", **known) if change else "")
 
     @property
@@ -109,8 +115,8 @@ class TrialView:
     def notes(self) -> list[str]:
         say, comparison = self._say, self._view.card.comparison
         a, b = (view.notes for view in self._views.values())
-        known = say("note.private_copy")
-        notes = [note for note in a if note in b and note != known]
+        private_copy = say("note.private_copy")
+        notes = [note for note in a if note in b and note != private_copy]
         notes += [
             f"{side} · {note}" for side, own, other in (("A", a, b), ("B", b, a)) for note in own if note not in other
         ]
@@ -120,7 +126,7 @@ class TrialView:
     @property
     def failures(self) -> list[str]:
         return [
-            f"{side} · {test.id} {test.name} · {test.word} · {test.reason}"
+            f"{side} · {test.id} {test.name} · {test.status_text} · {test.reason}"
             for side, view in self._views.items()
             for test in view.tests
             if test.status in ("failed", "timeout")
@@ -157,7 +163,7 @@ class TrialView:
         bars = [
             (
                 side.upper(),
-                charts.stacked([(phase, label, split[phase]) for phase, label in legend], units.duration, longest),
+                charts.stack_bars([(phase, label, split[phase]) for phase, label in legend], units.duration, longest),
                 units.duration(sum(split.values())),
             )
             for side, split in zip(SIDES, splits, strict=True)
@@ -172,7 +178,7 @@ class TrialView:
             side + test: turn
             for test in tests
             for side, result in self._results.items()
-            if (turn := score_charts.typical_turn(result, test))
+            if (turn := score_charts.pick_typical_turn(result, test))
         }
         times = {name: units.duration(turn.runtime_ms) for name, turn in turns.items()}
         pairs = [
@@ -182,13 +188,15 @@ class TrialView:
             )
             for test in tests
         ]
-        drawn = [Graphic("experiment.html", "paired_tests", (charts.waterfall(turns, say), pairs))] if turns else []
-        return Section(say("page.tests"), drawn, "tests")
+        graphics = (
+            [Graphic("experiment.html", "paired_tests", (charts.build_waterfall(turns, say), pairs))] if turns else []
+        )
+        return Section(say("page.tests"), graphics, "tests")
 
     def sections(self) -> list[Section]:
         return [self._metrics_section(), self._phases_section(), self._tests_section()]
 
     def comparison_json(self) -> Json | None:
-        compared = result_json.comparison_of(self._view)
+        compared = result_json.comparison_json(self._view)
         kept = ("cause", "cause_text", "shares", "differences", "metrics")
         return compared and {key: compared[key] for key in kept}

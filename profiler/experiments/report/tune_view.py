@@ -11,25 +11,25 @@ from ...openclaw.config import edits
 from ...openclaw.events.messages import strip_model_path
 from ...render import units
 from ...render.report import Bullets, Item, Items, Prose, Section, Styled, Tone, is_empty
-from ...render.text import Translator, first_of, plain
+from ...render.text import Translator, join_first, plain
 from ...speed.findings.finding import Diagnosis
-from ...speed.report.advice import Advisor, worded
-from ...speed.report.result_view import badges
+from ...speed.report.advice import Advisor, translate_ref
+from ...speed.report.result_view import list_badges
 from ..candidates import Candidate
 from ..tune import CandidateResult, Tuning
 from . import trial_view
 from .experiment_view import ExperimentView
 
 PATCHES = {"apply": "patch.json", "undo": "undo.json"}
-_NAMED = 12
+_MOST_NAMED = 12
 _TONES: dict[str, Tone] = {"kept": "good", "fails_tests": "bad", "failed": "bad", "invalid": "bad"}
 
 
-def title(candidate: Candidate, say: Translator) -> str:
+def describe_candidate(candidate: Candidate, say: Translator) -> str:
     names = candidate.names
     if candidate.id in ("window", "thinking"):
         return say(f"candidate.{candidate.id}", before=names[0], after=names[1])
-    return say(f"candidate.{candidate.id}", count=len(names), names=first_of(names, 3))
+    return say(f"candidate.{candidate.id}", count=len(names), names=join_first(names, 3))
 
 
 class TuneView(ExperimentView):
@@ -45,58 +45,57 @@ class TuneView(ExperimentView):
         if self.verdict != "better":
             return self.say(f"tune.{self.verdict}")
         if trial.verdict == "better":
-            return self.say("tune.better", percent=trial_view.percent(trial.score_ratio))
-        return self.say("tune.quicker", percent=trial_view.percent(trial.time_ratio))
+            return self.say("tune.better", percent=trial_view.format_change(trial.score_ratio))
+        return self.say("tune.quicker", percent=trial_view.format_change(trial.time_ratio))
 
     @property
     def badges(self) -> list[str]:
         results = [one.trial.a for one in self._tuning.attempts if one.trial and one.trial.a]
-        return super().badges or [badge for result in results[:1] for badge in badges(result, self.say)]
+        return super().badges or [badge for result in results[:1] for badge in list_badges(result, self.say)]
 
     @property
     def sides(self) -> list[str]:
-        original = self._tuning.source
+        source = self._tuning.source
         yours = self.say(
             "side.yours" if self.trial else "side.only",
-            version=original.installation.version,
-            model=strip_model_path(original.models[1]),
+            version=source.installation.version,
+            model=strip_model_path(source.models[1]),
         )
         return [yours, self.say("side.kept", count=len(self._tuning.kept))] if self.trial else [yours]
 
-    def _gives_up(self, candidate: Candidate) -> str:
+    def _describe_tradeoff(self, candidate: Candidate) -> str:
         unsure = candidate.id in ("mcp", "skills") and not self._tuning.is_usage_known
-        text = self.say(f"gives_up.{candidate.id}", names=first_of(candidate.names, _NAMED))
+        text = self.say(f"gives_up.{candidate.id}", names=join_first(candidate.names, _MOST_NAMED))
         return self.say.sentences([text, self.say("gives_up.unsure") if unsure else ""])
 
-    def _measured(self, attempt: CandidateResult) -> str:
-        say, trial = self.say, attempt.trial
-        if attempt.outcome == "too_small":
-            return say("attempt.too_small", share=units.percent(attempt.share or 0))
-        if trial and trial.error and attempt.outcome == "failed":
-            return self._reason(trial.error)
+    def _describe_measurement(self, tried: CandidateResult) -> str:
+        say, trial = self.say, tried.trial
+        if tried.outcome == "too_small":
+            return say("attempt.too_small", share=units.percent(tried.share or 0))
+        if trial and trial.error and tried.outcome == "failed":
+            return self._describe_failure(trial.error)
         if not (trial and trial.score_ratio):
             return ""
-        figures = [
-            (trial_view.percent(c), trial_view.interval(c, say) or units.UNKNOWN)
-            for c in (trial.score_ratio, trial.time_ratio)
-        ]
         return say(
             "attempt.figures",
-            score=figures[0][0],
-            scores=figures[0][1],
-            time=figures[1][0],
-            times=figures[1][1],
+            score=trial_view.format_change(trial.score_ratio),
+            scores=trial_view.format_interval(trial.score_ratio, say),
+            time=trial_view.format_change(trial.time_ratio),
+            times=trial_view.format_interval(trial.time_ratio, say) or units.UNKNOWN,
             rounds=trial.rounds,
         )
 
-    def _item(self, attempt: CandidateResult) -> Item:
-        lines = [self._measured(attempt), self._gives_up(attempt.candidate) if attempt.outcome == "kept" else ""]
-        status = Styled(self.say(f"outcome.{attempt.outcome}"), _TONES.get(attempt.outcome, "fair"))
-        return Item(title(attempt.candidate, self.say), [*filter(None, lines)], status=status)
+    def _build_item(self, tried: CandidateResult) -> Item:
+        lines = [
+            self._describe_measurement(tried),
+            self._describe_tradeoff(tried.candidate) if tried.outcome == "kept" else "",
+        ]
+        status = Styled(self.say(f"outcome.{tried.outcome}"), _TONES.get(tried.outcome, "fair"))
+        return Item(describe_candidate(tried.candidate, self.say), [*filter(None, lines)], status=status)
 
     @property
     def commands(self) -> dict[str, str]:
-        """A stored page does not name the user's home."""
+        """Build the commands that apply and undo the patch. They are stored, so they do not name the user's home."""
         if not (self.folder and self._tuning.patch):
             return {}
         where = self._tuning.source.user_config.locations
@@ -106,12 +105,12 @@ class TuneView(ExperimentView):
             if os.environ.get(name)
         }
         prefix = (
-            "".join(f"{name}={_quoted(value)} " for name, value in chosen.items())
+            "".join(f"{name}={_quote_path(value)} " for name, value in chosen.items())
             if where.config != Path.home() / ".openclaw" / "openclaw.json"
             else ""
         )
         return {
-            name: plain(f"{prefix}openclaw config patch --file {_quoted(str(self.folder / file))}", 4000)
+            name: plain(f"{prefix}openclaw config patch --file {_quote_path(str(self.folder / file))}", 4000)
             for name, file in PATCHES.items()
         }
 
@@ -125,20 +124,26 @@ class TuneView(ExperimentView):
         each = Prose([say("tune.each")] if len(tuning.kept) > 1 else [], "muted")
         by_hand = [Item(one.title, [one.evidence, one.remedy]) for one in advice]
         sections = [
-            Section(say("tune.changes"), [each, Items([self._item(one) for one in tuning.attempts])]),
+            Section(say("tune.changes"), [each, Items([self._build_item(one) for one in tuning.attempts])]),
             Section(say("patch.title"), [Prose([say("patch.checked")], "muted"), Items(patch)] if tuning.patch else []),
             Section(say("tune.by_hand"), [Items(by_hand)]),
-            Section(say("tune.passed_over"), [Bullets([worded("passed", line, say) for line in tuning.skip_notes])]),
+            Section(
+                say("tune.passed_over"), [Bullets([translate_ref("passed", line, say) for line in tuning.skip_notes])]
+            ),
         ]
         return [section for section in sections if not all(map(is_empty, section.blocks))]
 
     @property
     def plan(self) -> list[str]:
-        titles = [f"- {title(one.candidate, self.say)}" for one in self._tuning.attempts if one.outcome == "untried"]
+        titles = [
+            f"- {describe_candidate(one.candidate, self.say)}"
+            for one in self._tuning.attempts
+            if one.outcome == "untried"
+        ]
         return [*self.sides, *([self.say("tune.will_try"), *titles] if titles else [])]
 
     def as_json(self) -> Json:
-        """A patch can hold a whole list of the config, so `result.json` goes without."""
+        """Add the patches, which `result.json` leaves out because they can hold a whole list of the config."""
         return super().as_json() | {"patch": self._tuning.patch, "undo": self._tuning.undo}
 
     def _own_json(self) -> Json:
@@ -146,10 +151,10 @@ class TuneView(ExperimentView):
         changes = [
             {
                 "id": one.candidate.id,
-                "title": title(one.candidate, self.say),
+                "title": describe_candidate(one.candidate, self.say),
                 "names": list(one.candidate.names),
                 "outcome": one.outcome,
-                "gives_up": self._gives_up(one.candidate),
+                "gives_up": self._describe_tradeoff(one.candidate),
                 "measured": trial_view.as_json(one.trial) if one.trial and one.trial.rounds else None,
             }
             for one in tuning.attempts
@@ -161,7 +166,7 @@ class TuneView(ExperimentView):
         }
 
 
-def _quoted(path: str) -> str:
-    """A shell expands ~ only outside quotes."""
+def _quote_path(path: str) -> str:
+    """Quote a path for a shell. A leading ~ stays outside the quotes, so that it is expanded."""
     short = paths.abbreviate_home(Path(path))
     return f"~/{shlex.quote(short[2:])}" if short.startswith("~/") else shlex.quote(path)

@@ -15,15 +15,15 @@ from ..findings.finding import Diagnosis, Finding, TextRef
 _FORMATS = {"ms": units.duration, "tokens": units.whole, "share": units.percent, "usd": units.dollars}
 
 
-def worded(group: str, line: TextRef, say: Translator) -> str:
-    def shown(name: str, value: object) -> object:
-        how = _FORMATS.get(name.rpartition("_")[2])
-        return how(value) if how and isinstance(value, int | float) else value
+def translate_ref(group: str, line: TextRef, say: Translator) -> str:
+    def format_value(name: str, value: object) -> object:
+        formatter = _FORMATS.get(name.rpartition("_")[2])
+        return formatter(value) if formatter and isinstance(value, int | float) else value
 
-    return say(f"{group}.{line.key}", **{name: shown(name, value) for name, value in line.values.items()})
+    return say(f"{group}.{line.key}", **{name: format_value(name, value) for name, value in line.values.items()})
 
 
-def command(setting: Setting) -> str:
+def format_command(setting: Setting) -> str:
     value = setting.value if isinstance(setting.value, str) else json.dumps(setting.value, separators=(",", ":"))
     return plain(shlex.join(["openclaw", "config", "set", format_key(setting.path), value]))
 
@@ -52,13 +52,13 @@ class Advice:
 
 class Advisor:
     def __init__(self, diagnosis: Diagnosis, say: Translator, period: str = "round") -> None:
-        """`period` is what a finding's seconds are of: a `round`, or `all` of a history."""
+        """`period` is the span that a finding's seconds cover: a `round`, or `all` of a history."""
         self._say, self._period = say, period
-        self.findings = [self._advice(finding) for finding in diagnosis.findings]
-        self.cleared = [worded("cleared", line, say) for line in diagnosis.ruled_out]
+        self.findings = [self._build_advice(finding) for finding in diagnosis.findings]
+        self.cleared = [translate_ref("cleared", line, say) for line in diagnosis.ruled_out]
         self._cleared_ids = [line.key for line in diagnosis.ruled_out]
 
-    def _advice(self, finding: Finding) -> Advice:
+    def _build_advice(self, finding: Finding) -> Advice:
         say, weight = self._say, ""
         if finding.seconds:
             period = finding.seconds_per or self._period
@@ -66,9 +66,9 @@ class Advisor:
         elif finding.tokens:
             weight = say("weight.tokens", tokens=units.whole(finding.tokens))
         title = say(f"finding.{finding.id}")
-        evidence = say.sentences(worded("evidence", line, say) for line in finding.evidence)
-        remedy = say.sentences(worded("advice", line, say) for line in finding.advice)
-        commands = [command(setting) for setting in finding.settings]
+        evidence = say.sentences(translate_ref("evidence", line, say) for line in finding.evidence)
+        remedy = say.sentences(translate_ref("advice", line, say) for line in finding.advice)
+        commands = [format_command(setting) for setting in finding.settings]
         text = say.sentences([title + say("text.stop"), evidence, remedy]) + "".join(f" `{c}`" for c in commands)
         return Advice(finding, title, weight, evidence, remedy, commands, text)
 

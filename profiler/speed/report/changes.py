@@ -1,15 +1,15 @@
 """What changed between two runs, in words."""
 
 from ...render import charts, units
-from ...render.text import Translator, first_of
+from ...render.text import Translator, join_first
 from ..results.metrics import METRICS_BY_KEY
 from ..scoring.cause import MeasureChange
 from ..scoring.comparison import Comparison
 from ..scoring.setup_differences import Difference
 
-_NAMED = 5
-# The parts of a set-up that can move each measure.
-_BEARS_ON = {
+_MOST_NAMED = 5
+# These parts of a set-up can move each measure.
+_AFFECTED_BY = {
     "failures": ("release", "model", "thinking", "search", "plugins"),
     "prep": ("release", "mcp_servers", "plugins", "skills", "node", "machine"),
     "model_wait": ("model", "thinking", "context_window", "release", "machine"),
@@ -19,9 +19,9 @@ _BEARS_ON = {
 }
 
 
-def difference(found: Difference, say: Translator) -> str:
-    def names(key: str, listed: tuple[str, ...]) -> list[str]:
-        return [say(key, names=first_of(listed, _NAMED))] if listed else []
+def describe_difference(found: Difference, say: Translator) -> str:
+    def names(key: str, items: tuple[str, ...]) -> list[str]:
+        return [say(key, names=join_first(items, _MOST_NAMED))] if items else []
 
     if found.what == "file":
         return say("diff.file", name=found.name, before=f"{found.before:,}", after=f"{found.after:,}")
@@ -34,7 +34,7 @@ def difference(found: Difference, say: Translator) -> str:
     return text + (say("compare.confidence", text=say("text.semicolon").join(details)) if details else "")
 
 
-def _moved(movement: MeasureChange, say: Translator) -> str:
+def _describe_movement(movement: MeasureChange, say: Translator) -> str:
     unit = METRICS_BY_KEY[movement.measure].unit if movement.measure in METRICS_BY_KEY else "ms"
     return say(
         "cause.rose" if movement.after > movement.before else "cause.fell",
@@ -44,15 +44,15 @@ def _moved(movement: MeasureChange, say: Translator) -> str:
     )
 
 
-def cause(comparison: Comparison, say: Translator) -> str:
-    """One sentence: what moved, what changed that could move it, and what stayed as it was."""
+def describe_cause(comparison: Comparison, say: Translator) -> str:
+    """Say in one sentence what moved, what changed that could move it, and what stayed as it was."""
     if (moved := comparison.cause) is None:
         return ""
-    changed = [d for what in _BEARS_ON[moved.name] for d in comparison.differences if d.what == what]
+    changed = [d for what in _AFFECTED_BY[moved.name] for d in comparison.differences if d.what == what]
     if any(d.what == "release" for d in changed):  # Each release brings skills of its own.
         changed = [d for d in changed if d.what != "skills"]
     unconfirmed = say("compare.confidence", text=say("change.unconfirmed")) if comparison.score.change is None else ""
-    clauses = [_moved(moved, say) + unconfirmed]
+    clauses = [_describe_movement(moved, say) + unconfirmed]
     clauses += list(dict.fromkeys(say(f"changed.{d.what}", name=d.name) for d in changed))[:2]
     if not comparison.differences and not any(caveat.id == "hand_written" for caveat in comparison.caveats):
         clauses.append(say("cause.same_setup"))
@@ -64,8 +64,8 @@ def cause(comparison: Comparison, say: Translator) -> str:
     return say("text.semicolon").join(clauses) + say("text.stop")
 
 
-def shares(comparison: Comparison, say: Translator) -> list[charts.Bar]:
-    """To either side of zero, the largest first."""
+def build_share_bars(comparison: Comparison, say: Translator) -> list[charts.Bar]:
+    """Draw each metric's share of the change in score to either side of zero, the largest first."""
     points = sorted(comparison.points_by_metric.items(), key=lambda item: -abs(item[1]))
     # A delta that is mere noise must not fill the chart.
     scale = 50 / max(abs(points[0][1]), comparison.score.before / 10, 1)

@@ -27,7 +27,7 @@ class Check:
     text: str
 
 
-def of_gateway(checked: Preflight, bill: PromptBreakdown, say: Translator) -> list[Check]:
+def build_gateway_checks(checked: Preflight, breakdown: PromptBreakdown, say: Translator) -> list[Check]:
     facts, system = checked.facts, checked.system
 
     def check(name: str, fine: bool, good: object, bad: str) -> Check:
@@ -36,10 +36,11 @@ def of_gateway(checked: Preflight, bill: PromptBreakdown, say: Translator) -> li
     skipped = {test: lack for test in TESTS if (lack := checked.find_missing_tool(test))}
     reasons = " ".join(dict.fromkeys(reason_text(lack.reason, lack.policy, say) for lack in skipped.values()))
     basis = "doctor.prompt_session" if facts.prompt_session else "doctor.prompt_files"
-    size = say(basis, tokens=units.whole(round(bill.total_tokens, -2)))
-    if bill.total_source == "measured":
-        size = say("weight.tokens", tokens=units.whole(bill.total_tokens))
+    size = say(basis, tokens=units.whole(round(breakdown.total_tokens, -2)))
+    if breakdown.total_source == "measured":
+        size = say("weight.tokens", tokens=units.whole(breakdown.total_tokens))
     untested = say("doctor.untested", version=facts.release.version, tested=", ".join(TESTED_VERSIONS))
+    compaction = say.of("compaction", facts.compaction or "unset")
     search = say.of("search", facts.search_provider or "none")
     return [
         check("openclaw", facts.release.is_tested, facts.release.version, untested),
@@ -51,7 +52,7 @@ def of_gateway(checked: Preflight, bill: PromptBreakdown, say: Translator) -> li
         Check("skills", "ok", str(len(facts.skills))),
         check("skill", paths.SKILL_NAME in facts.skills, say("doctor.loaded"), say("doctor.skill_missing")),
         Check("prompt", "ok", size),
-        check("compaction", facts.compaction != "off", *[say.of("compaction", facts.compaction or "unset")] * 2),
+        check("compaction", facts.compaction != "off", compaction, compaction),
         check("search", facts.search_provider not in (None, "native"), search, search),
         check(
             "spawn",

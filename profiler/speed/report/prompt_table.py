@@ -52,7 +52,7 @@ class PromptTable:
 
     def _kind_detail(self, kind: PartKind) -> str:
         if kind in _FIXED:
-            return self.say("bill.fixed") if kind == "builtin" else ""
+            return self.say("breakdown.fixed") if kind == "builtin" else ""
         return f"× {len(self.breakdown.get_parts(kind))}"
 
     def _kinds_table(self) -> Table:
@@ -64,7 +64,7 @@ class PromptTable:
             self._row(kind, self.say(f"kinds.{kind}"), self._kind_detail(kind), breakdown.sum_tokens(kind))
             for kind in sorted(present, key=breakdown.sum_tokens, reverse=True)
         ]
-        return self._table(self.say("bill.by_kind"), rows)
+        return self._table(self.say("breakdown.by_kind"), rows)
 
     def _part_detail(self, part: PromptPart) -> str:
         truncated = part.kind == "file" and any(file.name == part.name for file in self.breakdown.truncated)
@@ -80,13 +80,13 @@ class PromptTable:
         breakdown, say = self.breakdown, self.say
         values = {"total": units.whole(breakdown.total_tokens), "own": units.whole(breakdown.own_count)}
         basis = "measured" if breakdown.total_source == "measured" else "estimated"
-        lines = [say(f"bill.{basis}", **values), say("bill.method", counter=breakdown.counter)]
-        lines += [] if breakdown.itemised else [say("bill.rough")]
-        lines += [say("bill.cost")] if self.usd_per_million else []
+        lines = [say(f"breakdown.{basis}", **values), say("breakdown.method", counter=breakdown.counter)]
+        lines += [] if breakdown.itemised else [say("breakdown.rough")]
+        lines += [say("breakdown.cost")] if self.usd_per_million else []
         return say.sentences(lines)
 
     def section(self, *, parts_in_text: bool = False) -> Section:
-        """A page lists every part. Text gives only their kinds, unless `parts_in_text` asks for the largest too."""
+        """Build the section. A page lists every part; text gives their kinds, and the largest if `parts_in_text`."""
         say, kinds, parts, method = self.say, self._kinds_table(), self._part_rows(), Prose([self._method()], "muted")
         rest = parts[_PARTS_ON_PAGE:]
         truncated = [
@@ -96,16 +96,16 @@ class PromptTable:
         page: list[Block] = [
             method,
             kinds,
-            self._table(say("bill.largest"), parts[:_PARTS_ON_PAGE]),
-            Details(say("bill.rest", count=len(rest)), [self._table("", rest)]),
+            self._table(say("breakdown.largest"), parts[:_PARTS_ON_PAGE]),
+            Details(say("breakdown.rest", count=len(rest)), [self._table("", rest)]),
             Prose(truncated, "bad"),
         ]
-        text: list[Block] = [kinds, Prose([say("bill.see_report")], "muted")]
+        text: list[Block] = [kinds, Prose([say("breakdown.see_report")], "muted")]
         if parts_in_text:
-            text = [method, kinds, Heading(say("bill.largest")), self._table("", parts[:_PARTS_IN_TEXT])]
+            text = [method, kinds, Heading(say("breakdown.largest")), self._table("", parts[:_PARTS_IN_TEXT])]
             if len(parts) > _PARTS_IN_TEXT:
-                text.append(Prose([say("bill.more", count=len(parts) - _PARTS_IN_TEXT)], "muted"))
-        return Section(say("page.bill"), [PerOutput(page, text)], "prompt")
+                text.append(Prose([say("breakdown.more", count=len(parts) - _PARTS_IN_TEXT)], "muted"))
+        return Section(say("page.breakdown"), [PerOutput(page, text)], "prompt")
 
     def as_json(self) -> Json:
         def entry(part: PromptPart) -> Json:

@@ -11,13 +11,11 @@ def reason_text(reason: object, policy: object, say: Translator) -> str:
         return ""
     if policy is None:
         return say.of("reason", reason)
-    key = (
-        "policy.unnamed"
-        if policy == UNKNOWN_RULE_KEY
-        else "policy.refused"
-        if policy == UNKNOWN_POLICY
-        else "policy.named"
-    )
+    key = "policy.named"
+    if policy == UNKNOWN_RULE_KEY:
+        key = "policy.unnamed"
+    elif policy == UNKNOWN_POLICY:
+        key = "policy.refused"
     lacks = "denied_web_search" if reason == "lacks_web_search" else reason
     return say.sentences([say.of("reason", lacks), say(key, key=plain(policy, 120))])
 

@@ -24,12 +24,12 @@ def as_json(view: ResultView) -> Json:
         **view.advisor.as_json(),
         "time": view.breakdown.as_json(),
         "context": view.prompt and view.prompt.as_json(),
-        "comparison": comparison_of(view),
+        "comparison": comparison_json(view),
         "budgets": [asdict(check.budget) | {"value": check.value, "passed": check.passed} for check in card.budgets],
     }
 
 
-def comparison_of(view: ResultView) -> Json | None:
+def comparison_json(view: ResultView) -> Json | None:
     comparison, baseline = view.card.comparison, view.card.baseline
     if not (comparison and baseline):
         return None
@@ -44,12 +44,12 @@ def comparison_of(view: ResultView) -> Json | None:
         "shares": {key: round(points, 2) for key, points in comparison.points_by_metric.items()},
         "differences": [asdict(difference) for difference in comparison.differences],
         "warnings": [caveat.id for caveat in comparison.caveats],
-        "score": _delta(comparison.score),
-        "metrics": {key: _delta(delta) for key, delta in comparison.metrics.items()},
+        "score": _delta_json(comparison.score),
+        "metrics": {key: _delta_json(delta) for key, delta in comparison.metrics.items()},
     }
 
 
-def _delta(delta: Delta) -> Json:
+def _delta_json(delta: Delta) -> Json:
     change = delta.change
     return {
         "before": delta.before,

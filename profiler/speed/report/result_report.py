@@ -45,25 +45,25 @@ def _changes(view: ResultView) -> Section:
 
 
 def _score_steps(view: ResultView) -> Section:
-    steps = score_charts.bridge(view.card.score, view.say) if view.card.score else []
-    return Section(view.say("page.bridge"), [PerOutput(page=[Bars(steps)])], "steps-to-score")
+    steps = score_charts.build_score_steps(view.card.score, view.say) if view.card.score else []
+    return Section(view.say("page.score_steps"), [PerOutput(page=[Bars(steps)])], "steps-to-score")
 
 
 def _tests(view: ResultView) -> Section:
     say, tests = view.say, view.tests
     rows: list[list[Cell]] = [
-        [f"{test.id} {test.name}", test.duration, test.tokens, Styled(test.word, test.tone), test.reason]
+        [f"{test.id} {test.name}", test.duration, test.tokens, Styled(test.status_text, test.tone), test.reason]
         for test in tests
     ]
     headers = [*(say(f"column.{name}") for name in ("test", "time", "output", "result")), ""]
-    turns = {test: turn for test in (*TESTS, CONTROL) if (turn := score_charts.typical_turn(view.result, test))}
-    waterfall = charts.waterfall(turns, say) if turns else None
+    turns = {test: turn for test in (*TESTS, CONTROL) if (turn := score_charts.pick_typical_turn(view.result, test))}
+    waterfall = charts.build_waterfall(turns, say) if turns else None
     timelines = [Graphic("speed.html", "tests", (tests, waterfall, turns.get(CONTROL)))] if tests else []
     return Section(say("page.tests"), [PerOutput(timelines, [Table(headers, rows, words=(0, 3, 4))])], "tests")
 
 
 def build_report(view: ResultView) -> Report:
-    say, invalidity = view.say, view.invalidity
+    say, invalid_lines = view.say, view.invalid_lines
     return Report(
         _header(view),
         [
@@ -78,7 +78,7 @@ def build_report(view: ResultView) -> Report:
             Section(say("page.setup"), [PerOutput(page=[Facts(view.setup)])]),
         ],
         result_json.as_json(view),
-        alert=Section(invalidity[0], [Bullets(invalidity[1:], "bad")], "invalid") if invalidity else None,
+        alert=Section(invalid_lines[0], [Bullets(invalid_lines[1:], "bad")], "invalid") if invalid_lines else None,
         notes=[*view.notes, *view.comparison_warnings],
         files=view.files,
     )

@@ -18,7 +18,7 @@ from . import changes
 from .advice import Advisor
 from .prompt_table import PromptTable
 from .reasons import reason_text, runtime_text
-from .time_breakdown import Breakdown
+from .time_breakdown import TimeBreakdown
 
 _TONES: dict[str, Tone] = {"ok": "good", "failed": "bad", "timeout": "bad"}
 
@@ -28,7 +28,7 @@ class TestRow:
     id: str
     name: str
     status: str
-    word: str
+    status_text: str
     reason: str
     duration: str
     tokens: str
@@ -39,7 +39,7 @@ class TestRow:
         return _TONES.get(self.status, "fair")
 
 
-def _change(delta: Delta, before: str, say: Translator, overall: Verdict | None = None) -> Change:
+def _build_change(delta: Delta, before: str, say: Translator, overall: Verdict | None = None) -> Change:
     verdict = overall or delta.verdict
     if delta.change is None:
         confidence = "" if delta.verdict == "same" else say("change.unconfirmed")
@@ -55,19 +55,19 @@ def _change(delta: Delta, before: str, say: Translator, overall: Verdict | None 
     return Change(before, percent, verdict, say(f"verdict.{verdict}"), confidence)
 
 
-def _loose(value: object, suffix: str = "") -> str:
-    """A field that a hand-written file may fill with anything."""
+def _format_untyped(value: object, suffix: str = "") -> str:
+    """Format a field that a hand-written file may fill with anything."""
     if isinstance(value, int | float) and abs(value) < 1e15:
         return (f"{value:,.2f}" if suffix else units.whole(value)) + suffix
     return units.UNKNOWN if value is None else plain(value, 120)
 
 
 def model_name(result: Result) -> str:
-    return _loose(result.model.name)
+    return _format_untyped(result.model.name)
 
 
-def badges(result: Result, say: Translator) -> list[str]:
-    """What must stand beside the score wherever it is shown."""
+def list_badges(result: Result, say: Translator) -> list[str]:
+    """List the warnings that must stand beside the score wherever it is shown."""
     flags = {
         "invalid": not result.is_valid,
         "simulated": result.model.simulated,
@@ -82,7 +82,7 @@ class ResultView:
     def __init__(self, card: Scorecard, say: Translator) -> None:
         self.card, self.result, self.say = card, card.result, say
         self.advisor = Advisor(diagnose(card.result), say)
-        self.breakdown = Breakdown(card.result, say)
+        self.breakdown = TimeBreakdown(card.result, say)
         price, score = card.result.model.usd_per_million_input, card.score.value if card.score else None
         self.prompt = PromptTable(card.result.context, say, price, score) if card.result.context else None
 
@@ -92,7 +92,7 @@ class ResultView:
 
     @property
     def badges(self) -> list[str]:
-        return badges(self.result, self.say)
+        return list_badges(self.result, self.say)
 
     @property
     def headline(self) -> str:
@@ -102,35 +102,38 @@ class ResultView:
         return self.say("score.headline" if score.grade else "score.ungraded", score=self.score, grade=score.grade)
 
     @property
-    def invalidity(self) -> list[str]:
-        """Why a run is not valid, and then each failed test. Every output begins with these."""
+    def invalid_lines(self) -> list[str]:
+        """Say why a run is not valid, and then list each failed test. Every output begins with these lines."""
         if self.result.is_valid:
             return []
-        failed = [self._test(test) for test in (*self.result.failed_tests, *self.result.unreached_tests)]
+        failed = [self._build_test_row(test) for test in (*self.result.failed_tests, *self.result.unreached_tests)]
         ran = sum(test.status != "skipped" for test in self.result.tests)
-        tests = [" · ".join(filter(None, (f"{test.id} {test.name}", test.word, test.reason))) for test in failed]
+        tests = [" · ".join(filter(None, (f"{test.id} {test.name}", test.status_text, test.reason))) for test in failed]
         if unreached := len(self.result.unreached_tests):
             return [self.say("score.cut_off", unreached=unreached, planned=ran + unreached), *tests]
         return [self.say("score.invalid", failed=len(failed), ran=ran), *tests]
 
     @property
     def gate_lines(self) -> list[str]:
-        """The tests that were lost since the baseline, and each budget."""
+        """Name the tests that were lost since the baseline, and give the result of each budget."""
         lost = self.card.comparison.lost_tests if self.card.comparison else []
-        names = ", ".join(f"{_loose(test)} {self.say.of('test', test)}" for test in lost[:20])
-        return [*([self.say("compare.lost_tests", tests=names)] if lost else []), *map(self._budget, self.card.budgets)]
+        names = ", ".join(f"{_format_untyped(test)} {self.say.of('test', test)}" for test in lost[:20])
+        return [
+            *([self.say("compare.lost_tests", tests=names)] if lost else []),
+            *map(self._describe_budget, self.card.budgets),
+        ]
 
-    def _budget(self, check: BudgetCheck) -> str:
+    def _describe_budget(self, check: BudgetCheck) -> str:
         metric = METRICS_BY_KEY.get(check.budget.metric)
 
-        def shown(number: float) -> str:
+        def format_value(number: float) -> str:
             return units.amount(number, metric.unit) if metric else units.points(number)
 
-        limit = shown(check.budget.limit)
+        limit = format_value(check.budget.limit)
         return self.say(
             "budget.kept" if check.passed else "budget.unknown" if check.value is None else "budget.broken",
             metric=self.say(f"metric.{metric.key}" if metric else "column.score"),
-            value=shown(check.value or 0),
+            value=format_value(check.value or 0),
             limit=self.say("budget.minimum" if check.budget.is_minimum else "budget.maximum", limit=limit),
         )
 
@@ -139,7 +142,7 @@ class ResultView:
         result, version = self.result, self.result.system.openclaw_version
         parts = [model_name(result)] if result.model.name is not None else []
         runtime = "" if result.model.runtime in (None, OWN_RUNTIME) else runtime_text(result.model.runtime, self.say)
-        parts += [f"OpenClaw {_loose(version)}{runtime and f' + {runtime}'}"] if version is not None else []
+        parts += [f"OpenClaw {_format_untyped(version)}{runtime and f' + {runtime}'}"] if version is not None else []
         return parts + ([f"{result.started_at:%Y-%m-%d %H:%M %Z}"] if result.started_at else [])
 
     @property
@@ -172,21 +175,21 @@ class ResultView:
             "no_tool_timing": result.tool_avg_ms is None,
         }
         codes = [code for code, holds in implied.items() if holds] + result.notes
-        if self.card.score is None:  # Nothing that is missing matters beside that.
+        if self.card.score is None:  # Without a score, the notes on single missing metrics add nothing.
             codes = ["no_score", *(code for code in codes if not code.startswith("no_"))]
         return [self.say.of("note", code) for code in list(dict.fromkeys(codes))[:40]]
 
     @property
     def scored_metrics(self) -> list[Figure]:
-        return [self._metric(metric) for metric in METRICS if metric.scored]
+        return [self._build_figure(metric) for metric in METRICS if metric.scored]
 
     @property
     def other_metrics(self) -> list[Figure]:
-        """A hand-written file shows only those that it has."""
+        """List the metrics that are not scored. A hand-written file shows only those that it has."""
         others = (metric for metric in METRICS if not metric.scored)
-        return [self._metric(m) for m in others if self.result.run or self.result.get_value(m.key) is not None]
+        return [self._build_figure(m) for m in others if self.result.run or self.result.get_value(m.key) is not None]
 
-    def _metric(self, metric: Metric) -> Figure:
+    def _build_figure(self, metric: Metric) -> Figure:
         value, source = self.result.get_value(metric.key), self.result.get_source(metric.key)
         delta = self.card.comparison.metrics.get(metric.key) if self.card.comparison else None
         caveat: str = "unknown" if value is None else "" if source == "measured" else source
@@ -197,23 +200,23 @@ class ResultView:
             meaning=self.say(f"meaning.{metric.key}"),
             value=units.amount(value, metric.unit),
             caveat=caveat and self.say(f"source.{caveat}"),
-            change=_change(delta, units.amount(delta.before, metric.unit), self.say) if delta else None,
+            change=_build_change(delta, units.amount(delta.before, metric.unit), self.say) if delta else None,
         )
 
     @property
     def tests(self) -> list[TestRow]:
-        return [self._test(test) for test in self.result.tests[:100]]
+        return [self._build_test_row(test) for test in self.result.tests[:100]]
 
     @property
     def tests_to_list(self) -> list[TestRow]:
-        """Those that did not pass, unless `invalidity` has named them."""
+        """List the tests that did not pass, unless `invalid_lines` has named them."""
         return [
             test for test in self.tests if test.status != "ok" and (self.result.is_valid or test.status == "skipped")
         ]
 
-    def _test(self, test: TestSummary) -> TestRow:
+    def _build_test_row(self, test: TestSummary) -> TestRow:
         status = test.status if test.status in ("ok", "failed", "timeout", "skipped") else "unknown"
-        word = units.UNKNOWN if test.status is None else self.say.of("status", test.status)
+        status_text = units.UNKNOWN if test.status is None else self.say.of("status", test.status)
         estimated = any(
             sample.test == str(test.id)
             and sample.turn
@@ -221,16 +224,16 @@ class ResultView:
             for sample in self.result.samples
         )
         if test.runs and test.runs > 1:
-            word = self.say("status.tally", passed=test.passed, runs=test.runs)
+            status_text = self.say("status.tally", passed=test.passed, runs=test.runs)
         return TestRow(
-            id=_loose(test.id),
-            name=self.say.of("test", test.id) if self.result.run else _loose(test.name),
+            id=_format_untyped(test.id),
+            name=self.say.of("test", test.id) if self.result.run else _format_untyped(test.name),
             status=status,
-            word=word,
+            status_text=status_text,
             reason=reason_text(test.reason, test.policy, self.say),
-            duration=_loose(test.duration_s, " s"),
-            tokens=("≈" if estimated else "") + _loose(test.output_tokens),
-            tool_calls=_loose(test.tool_calls),
+            duration=_format_untyped(test.duration_s, " s"),
+            tokens=("≈" if estimated else "") + _format_untyped(test.output_tokens),
+            tool_calls=_format_untyped(test.tool_calls),
         )
 
     @property
@@ -238,7 +241,7 @@ class ResultView:
         comparison = self.card.comparison
         if comparison is None:
             return None
-        change = _change(comparison.score, units.points(comparison.score.before), self.say, comparison.verdict)
+        change = _build_change(comparison.score, units.points(comparison.score.before), self.say, comparison.verdict)
         if comparison.lost_tests or comparison.verdict != comparison.score.verdict:
             return replace(
                 change, confidence=self.say("change.lost_tests" if comparison.is_regression else "change.now_valid")
@@ -263,16 +266,16 @@ class ResultView:
 
     @property
     def cause(self) -> str:
-        return changes.cause(self.card.comparison, self.say) if self.card.comparison else ""
+        return changes.describe_cause(self.card.comparison, self.say) if self.card.comparison else ""
 
     @property
     def differences(self) -> list[str]:
         found = self.card.comparison.differences if self.card.comparison else []
-        return [changes.difference(difference, self.say) for difference in found[:40]]
+        return [changes.describe_difference(difference, self.say) for difference in found[:40]]
 
     @property
     def shares(self) -> list[Bar]:
-        return changes.shares(self.card.comparison, self.say) if self.card.comparison else []
+        return changes.build_share_bars(self.card.comparison, self.say) if self.card.comparison else []
 
     @property
     def shares_line(self) -> str:
@@ -300,7 +303,7 @@ class ResultView:
             "openclaw": system.openclaw_version,
             "node": system.node_version,
             "python": system.python_version,
-            "os": " ".join(_loose(part) for part in (system.os, system.arch) if part is not None) or None,
+            "os": " ".join(_format_untyped(part) for part in (system.os, system.arch) if part is not None) or None,
             "machine": machine,
             "skills": system.skill_count,
             "prompt": None if result.run else system.system_prompt_tokens,
@@ -322,7 +325,7 @@ class ResultView:
         if result.run:
             facts["driver"] = self.say(f"driver.{result.run.driver}")
             facts["prompts"] = self.say.of("language", result.run.prompts)
-        return [(self.say(f"setup.{key}"), _loose(value)) for key, value in facts.items() if value is not None]
+        return [(self.say(f"setup.{key}"), _format_untyped(value)) for key, value in facts.items() if value is not None]
 
     @property
     def files(self) -> list[str]:

@@ -29,7 +29,7 @@ def step_name(test: str, round_number: int, rounds: int, say: Translator) -> str
 
 
 class BenchmarkProgressText:
-    """Words each step of a run that was started from a terminal."""
+    """Prints each step of a run that was started from a terminal."""
 
     def __init__(self, progress: Progress, say: Translator) -> None:
         self._progress, self._say, self._rounds = progress, say, 0

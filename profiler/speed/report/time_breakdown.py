@@ -13,22 +13,22 @@ from ..results.schema import BARE, CHAT, FOLLOW_UP, TESTS, WARM_UP, Result
 from . import score_charts
 
 
-class Breakdown:
+class TimeBreakdown:
     def __init__(self, result: Result, say: Translator) -> None:
         self._result, self._say, self._timing = result, say, Timing(result)
 
     @cached_property
     def bars(self) -> list[charts.Bar]:
-        """One round, with its phases end to end."""
-        return charts.stacked(
+        """Draw one round, with its phases end to end."""
+        return charts.stack_bars(
             [(p, self._say(f"phase.{p}"), ms) for p, ms in self._timing.ms_by_phase.items()], units.duration
         )
 
     @cached_property
     def probes(self) -> dict[str, Turn]:
-        """The same short message, from the barest way of sending it to the coldest."""
+        """Pick a turn for each way of sending the same short message, from the bare model call to the cold start."""
         tests = (BARE, FOLLOW_UP, CHAT, WARM_UP) if self._result.select_turns(CHAT) else ()
-        return {test: turn for test in tests if (turn := score_charts.typical_turn(self._result, test))}
+        return {test: turn for test in tests if (turn := score_charts.pick_typical_turn(self._result, test))}
 
     @property
     def _cold_ms(self) -> float | None:
@@ -39,8 +39,8 @@ class Breakdown:
         timing, result, say, time = self._timing, self._result, self._say, units.duration
         lines = []
         # An upper bound beyond the whole turn, as after a retry, says nothing.
-        is_idle_bound = timing.is_bare_upper_bound and (timing.bare_ms or 0) > (timing.chat_ms or 0)
-        if timing.bare_ms is not None and timing.chat_ms is not None and not is_idle_bound:
+        is_useless_bound = timing.is_bare_upper_bound and (timing.bare_ms or 0) > (timing.chat_ms or 0)
+        if timing.bare_ms is not None and timing.chat_ms is not None and not is_useless_bound:
             key = "time.bare_bound" if timing.is_bare_upper_bound else "time.bare"
             lines.append(say(key, bare=time(timing.bare_ms), chat=time(timing.chat_ms)))
         if result.chat_prep_ms is not None and result.prep_ms is not None:
@@ -60,7 +60,7 @@ class Breakdown:
         say = self._say
         blocks: list[Block] = [Bars(self.bars, stacked=True), Bullets(self.lines)]
         if self.probes:
-            waterfall = charts.waterfall(self.probes, say)
+            waterfall = charts.build_waterfall(self.probes, say)
             blocks += [Heading(say("page.probes")), Graphic("speed.html", "probes", (self.probes, waterfall))]
         key = "time.some_tests" if any(test.status == "skipped" for test in self._result.tests) else "time.round"
         return Section(say(key, time=units.duration(sum(self._timing.ms_by_phase.values()))), blocks)

@@ -10,7 +10,7 @@ from ...render.text import Translator
 from ..results.metrics import METRICS, METRICS_BY_KEY
 from ..results.trend import Trend, TrendPoint
 from . import changes
-from .result_view import badges, model_name
+from .result_view import list_badges, model_name
 
 _SPARKS = "▁▂▃▄▅▆▇█"
 _SPARK_WIDTH = 40
@@ -34,7 +34,7 @@ class Series:
 
     @property
     def dots(self) -> list[tuple[int, float, float]]:
-        """Each run's index, and its place in percent from the left and the top. The scale starts at zero."""
+        """List each run's index, and its place in percent from the left and the top. The scale starts at zero."""
         known = ((index, value) for index, value in enumerate(self.values) if value is not None)
         return [
             (i, round((i + 0.5) / len(self.values) * 100, 2), round(100 - v / self.highest * 100, 2)) for i, v in known
@@ -50,7 +50,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Mark:
+class ChangeMark:
     number: int
     left: float
     when: str
@@ -58,11 +58,11 @@ class Mark:
     differences: list[str]
 
 
-def _score(point: TrendPoint) -> str:
+def _format_score(point: TrendPoint) -> str:
     return units.points(point.score.value) if point.score else units.UNKNOWN
 
 
-def _when(point: TrendPoint) -> str:
+def _format_time(point: TrendPoint) -> str:
     return f"{point.at:%Y-%m-%d %H:%M}"
 
 
@@ -103,22 +103,22 @@ class TrendView:
 
     def tooltip(self, index: int) -> str:
         point = self.points[index]
-        return " · ".join([_when(point), _score(point), *badges(point.result, self.say)])
+        return " · ".join([_format_time(point), _format_score(point), *list_badges(point.result, self.say)])
 
     def is_doubtful(self, index: int) -> bool:
         result = self.points[index].result
         return not result.is_valid or result.is_partial or result.run is None or bool(result.host and result.host.busy)
 
     @cached_property
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[ChangeMark]:
         changed = [index for index, point in enumerate(self.points) if point.differences]
         return [
-            Mark(
+            ChangeMark(
                 number,
                 round(index / len(self.points) * 100, 2),
-                _when(self.points[index]),
-                f"{_score(self.points[index - 1])} → {_score(self.points[index])}",
-                [changes.difference(found, self.say) for found in self.points[index].differences[:12]],
+                _format_time(self.points[index]),
+                f"{_format_score(self.points[index - 1])} → {_format_score(self.points[index])}",
+                [changes.describe_difference(found, self.say) for found in self.points[index].differences[:12]],
             )
             for number, index in enumerate(changed[-_MAX_MARKS:], 1)
         ]
@@ -126,7 +126,7 @@ class TrendView:
     @property
     def notes(self) -> list[str]:
         say, trend = self.say, self.trend
-        # By name alone: the page may be shared, and the path holds the user's home.
+        # A file is named without its path: the page may be shared, and the path holds the user's home.
         notes = [
             say("trend.skipped", why=say.problem(why).replace(str(path), path.name)) for path, why in trend.skipped
         ]
@@ -163,8 +163,8 @@ class TrendView:
             + units.amount(result.get_value(key), METRICS_BY_KEY[key].unit)
             for key in _TABLE_KEYS
         ]
-        remarks = [*([say("trend.changed")] if point.differences else []), *badges(result, say)]
-        return [_when(point), _score(point), *figures, Styled(", ".join(remarks), "fair")]
+        remarks = [*([say("trend.changed")] if point.differences else []), *list_badges(result, say)]
+        return [_format_time(point), _format_score(point), *figures, Styled(", ".join(remarks), "fair")]
 
     def _text_sections(self, last: int) -> list[Section]:
         say = self.say
@@ -187,7 +187,7 @@ class TrendView:
         ]
 
     def build_report(self, last: int) -> Report:
-        """Text lists only the `last` runs."""
+        """Build the report. Its text lists only the `last` runs."""
         if not self.points:
             return Report(None, [], self.as_json(), notes=self.notes)
         items = [Item(mark.when, mark.differences, weight=mark.scores) for mark in self.marks]

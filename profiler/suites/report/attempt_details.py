@@ -14,7 +14,7 @@ from ...render import units
 from ...render.report import Graphic, Section
 from ...render.text import plain
 from ..run_format import PlannedTask, Row, ScorePart
-from .suite_view import SuiteView, category_name, why
+from .suite_view import SuiteView, category_name, describe_problem
 
 # A page of thousands of attempts has to stay small enough to open. The transcript's own file is whole.
 _PAGE_CHARS = 16_000_000
@@ -34,7 +34,7 @@ class TranscriptStep:
 class AttemptDetails:
     row: Row
     facts: list[str]
-    why: str
+    reason: str
     parts: list[tuple[str, ScorePart]]
     steps: list[TranscriptStep]
     cut: bool
@@ -42,7 +42,7 @@ class AttemptDetails:
     link: str
 
 
-def _steps(events: list[Json]) -> Iterator[TranscriptStep]:
+def _parse_steps(events: list[Json]) -> Iterator[TranscriptStep]:
     for message in (get_dict(event, "message") for event in events):
         if (role := get_string(message, "role")) == "toolResult":
             yield TranscriptStep(
@@ -64,13 +64,13 @@ def _steps(events: list[Json]) -> Iterator[TranscriptStep]:
             yield TranscriptStep("call", plain(get_string(call, "name"), 60), "\n".join(arguments))
 
 
-def _opened(row: Row, view: SuiteView, budget: int) -> AttemptDetails:
+def _read_attempt(row: Row, view: SuiteView, budget: int) -> AttemptDetails:
     say, folder = view.say, view.summary.folder.attempt(*row.slot)
     steps, cut = [], False
-    for step in _steps(folder.events() or []):
+    for step in _parse_steps(folder.events() or []):
         if cut := budget <= 0:
             break
-        text = step.text[:_STEP_CHARS] + " …" * (len(step.text) > _STEP_CHARS)
+        text = step.text[:_STEP_CHARS] + (" …" if len(step.text) > _STEP_CHARS else "")
         steps.append(TranscriptStep(step.role, step.label, text))
         budget -= len(text) + 100
     usage = row.usage
@@ -84,9 +84,9 @@ def _opened(row: Row, view: SuiteView, budget: int) -> AttemptDetails:
     parts = [(say(f"suite.part.{name}"), part) for name in ("automated", "judge") if (part := getattr(row, name))]
     names = [plain(name, 120) for name, _ in islice(folders.walk_entries(folder.workspace), _MOST_FILES + 1)]
     link = quote(folder.transcript.relative_to(view.summary.folder.path).as_posix()) if steps else ""
-    return AttemptDetails(
-        row, facts, why(row, say), parts, steps, cut, names[:_MOST_FILES] + ["…"] * (len(names) > _MOST_FILES), link
-    )
+    if len(names) > _MOST_FILES:
+        names[_MOST_FILES:] = ["…"]
+    return AttemptDetails(row, facts, describe_problem(row, say), parts, steps, cut, names, link)
 
 
 def build_section(view: SuiteView) -> Section:
@@ -94,7 +94,7 @@ def build_section(view: SuiteView) -> Section:
     budget = max(min(_PAGE_CHARS // max(len(summary.rows), 1), _MOST_CHARS), _LEAST_CHARS)
     attempts: dict[str, list[AttemptDetails]] = defaultdict(list)
     for row in summary.rows:
-        attempts[row.task_id].append(_opened(row, view, budget))
+        attempts[row.task_id].append(_read_attempt(row, view, budget))
     groups: dict[str, list[PlannedTask]] = defaultdict(list)
     for task in summary.run.tasks:
         groups[category_name(summary.run.suite, task.category, view.say)].append(task)

@@ -15,7 +15,7 @@ from .. import attempt_totals, execution, registry, summary
 from ..estimate import Estimate
 from ..run_format import Row
 from ..run_plan import RunPlan
-from .suite_view import why
+from .suite_view import describe_problem
 
 
 def describe_plans(plans: Sequence[RunPlan], say: Translator) -> list[str]:
@@ -65,13 +65,13 @@ def _describe_limits(plans: Sequence[RunPlan], say: Translator) -> list[str]:
 
 
 class Tracker:
-    """Words each finished attempt of one run, and the standing: score so far, cost and time left."""
+    """Reports each finished attempt of one run, and the score so far, the cost and the time left."""
 
     def __init__(self, plans: Sequence[RunPlan], plan: RunPlan, left: int, progress: Progress, say: Translator) -> None:
         self._tasks, self._rows, self._progress, self._say = plan.run.tasks, plan.folder.rows(), progress, say
         self._total, self._left, self._ran = left, left, 0
         self._weights = registry.load(plan.run.suite).weights
-        self._began: float | None = None
+        self._started_at: float | None = None
         self._each_s = 0.0
         number = plans.index(plan) + 1
         self._later_runs = len(plans) - number
@@ -79,7 +79,7 @@ class Tracker:
         progress.update(self._prefix + say("suite.starting"))
 
     def on_start(self) -> None:
-        self._began = self._began or time.monotonic()
+        self._started_at = self._started_at or time.monotonic()
 
     def warn(self, problem: ClawprofError) -> None:
         self._progress.note(f"! {self._say.problem(problem)}", "fair")
@@ -87,24 +87,21 @@ class Tracker:
     def on_finish(self, row: Row) -> None:
         say, self._rows[row.slot] = self._say, row
         self._left -= 1
-        if self._began and row.status != "skipped":
+        if self._started_at and row.status != "skipped":
             self._ran += 1
-            self._each_s = (time.monotonic() - self._began) / self._ran
+            self._each_s = (time.monotonic() - self._started_at) / self._ran
         parts = [row.task_id + (f" #{row.sample}" if row.sample > 1 else "")]
         parts += [points(row.score * 100)] if row.score is not None else []
         parts += [say(f"suite.status.{row.status}")] if row.status != "ok" else []
         parts += [units.duration(row.duration_s * 1000)] if row.duration_s else []
         left_s = self._each_s * (self._left + self._total * self._later_runs)
-        self._progress.update(self._prefix + self.standing, left_s=left_s)
-        self._progress.advance(self._total, " · ".join(filter(None, [*parts, why(row, say)])))
+        self._progress.update(self._prefix + self._describe_progress(), left_s=left_s)
+        self._progress.advance(self._total, " · ".join(filter(None, [*parts, describe_problem(row, say)])))
 
-    @property
-    def standing(self) -> str:
+    def _describe_progress(self) -> str:
         say, rows = self._say, self._rows.values()
-        score, usage = (
-            self._weights.compute_value(self._tasks, summary.compute_task_means(rows)),
-            attempt_totals.total(row.usage for row in rows),
-        )
+        score = self._weights.compute_value(self._tasks, summary.compute_task_means(rows))
+        usage = attempt_totals.total(row.usage for row in rows)
         parts = [f"{self._total - self._left}/{self._total}"]
         parts += [say("suite.so_far", score=points(score * 100))] if score is not None else []
         tokens = [say("suite.attempt.tokens", tokens=units.whole(usage.tokens))] if usage.tokens else []

@@ -27,8 +27,7 @@ def _bars(categories: list[Category]) -> Bars:
     bars = []
     for one in categories:
         detail = " · ".join(filter(None, (one.tasks, one.time, one.cost)))
-        interval = (one.interval[0], one.interval[1]) if one.interval else None
-        bars.append(Bar("total", 0, one.score or 0, one.name, points(one.score), detail, interval))
+        bars.append(Bar("total", 0, one.score or 0, one.name, points(one.score), detail, one.interval))
     return Bars(bars)
 
 
@@ -55,19 +54,19 @@ def _known_faults(view: SuiteView) -> Section:
 
 
 def build_report(view: SuiteView) -> Report:
-    say, folder, versus = view.say, view.summary.folder, view.versus
+    say, folder, comparison_lines = view.say, view.summary.folder, view.comparison_lines
     header = Header(
         view.title,
         view.headline,
         view.badges,
-        [Prose([view.precision], "muted"), Tags(view.subject), Prose([view.standing])],
+        [Prose([view.precision], "muted"), Tags(view.subject), Prose([view.comparability])],
         Graphic("suite.html", "score", (view.report.score,)),
-        verdict=[Prose(versus[:1])],
+        verdict=[Prose(comparison_lines[:1])],
     )
     sections = [
         Section("", [Figures([Figure(label, value) for label, value in view.figures])]),
         _categories(view),
-        Section(say("suite.moved"), [Bullets(versus[1:]), view.moved]),
+        Section(say("suite.moved"), [Bullets(comparison_lines[1:]), view.moved_tasks]),
         Section(say("page.time"), [Bars(view.time_bars, stacked=True)]),
         _known_faults(view),
     ]

@@ -14,16 +14,14 @@ def _explain_skipped(tasks: list[Task], say: Translator) -> dict[str, str]:
     return {task.id: say.problem(task.skip_reason) for task in tasks if task.skip_reason}
 
 
-def _as_json(known: TaskSet, tasks: list[Task], say: Translator) -> Json:
-    fields, problems = (
-        ("id", "category", "grading", "name", "difficulty", "kind", "timeout_s"),
-        _explain_skipped(tasks, say),
-    )
+def _as_json(task_set: TaskSet, tasks: list[Task], say: Translator) -> Json:
+    fields = ("id", "category", "grading", "name", "difficulty", "kind", "timeout_s")
+    problems = _explain_skipped(tasks, say)
     rows = [{name: getattr(task, name) for name in fields} | {"problem": problems.get(task.id)} for task in tasks]
-    return {"tasks": rows, "task_commit": known.origin.commit}
+    return {"tasks": rows, "task_commit": task_set.origin.commit}
 
 
-def build_report(suite: str, known: TaskSet, tasks: list[Task], say: Translator) -> Report:
+def build_report(suite: str, task_set: TaskSet, tasks: list[Task], say: Translator) -> Report:
     problems = list(_explain_skipped(tasks, say).items())
     headers = [say(f"suite.column.{name}") for name in ("task", "title", "category", "difficulty", "grading", "limit")]
     rows = [
@@ -40,5 +38,5 @@ def build_report(suite: str, known: TaskSet, tasks: list[Task], say: Translator)
     notes = [say("suite.skipped", task=task, reason=reason) for task, reason in problems[:_MOST_SKIPPED]]
     notes += [say("suite.more_skipped", count=len(problems) - _MOST_SKIPPED)] if len(problems) > _MOST_SKIPPED else []
     sections = [Section("", [Table(headers, rows, words=range(5))])]
-    closing = say("suite.listed", count=len(tasks), path=known.root)
-    return Report(None, sections, _as_json(known, tasks, say), notes=notes, files=[closing])
+    closing = say("suite.listed", count=len(tasks), path=task_set.root)
+    return Report(None, sections, _as_json(task_set, tasks, say), notes=notes, files=[closing])

@@ -20,7 +20,7 @@ _CHINESE_TASKS = paths.ROOT / "suites" / "zh"
 class FolderSuite(AgentSuite[SeededOptions]):
     options_type = SeededOptions
     has_strict_score = True
-    standing_key = "suite.standing.own"
+    comparability_key = "suite.comparability.own"
 
     def get_root(self, options: SeededOptions) -> Path:
         return Path(options.suite)
@@ -48,7 +48,7 @@ class FolderSuite(AgentSuite[SeededOptions]):
 
 class ChineseSuite(FolderSuite):
     translates_categories = True
-    standing_key = "suite.standing.zh"
+    comparability_key = "suite.comparability.zh"
 
     def get_root(self, options: SeededOptions) -> Path:
         return _CHINESE_TASKS

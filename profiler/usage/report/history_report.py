@@ -34,7 +34,7 @@ def _shortened_in_text(headers: Sequence[str], rows: Sequence[Sequence[str]], wo
 
 
 def _phase_bars(split: dict[str, float], say: Translator, scale: float | None = None) -> list[charts.Bar]:
-    return charts.stacked(
+    return charts.stack_bars(
         [(PHASE_BY_PART[part], say(f"part.{part}"), ms) for part, ms in split.items()], duration, scale
     )
 
@@ -78,7 +78,7 @@ def _days(view: HistoryView) -> Section:
         turn = units.amount(median_of_known(profile.turn_ms[day]), "ms")
         prompt = units.amount(median_of_known(profile.chat_prompts[day]), "tokens")
         rows.append([day.isoformat(), *(whole(tokens) for _, _, tokens in parts), _cost(total), turn, prompt])
-        bars.append((day.isoformat(), charts.stacked(parts, whole, most), whole(total.tokens)))
+        bars.append((day.isoformat(), charts.stack_bars(parts, whole, most), whole(total.tokens)))
     headers = [say("column.date"), *(label for _, label in legend), *_headers(say, "usd", "chat_turn", "chat_prompt")]
     page = (Graphic("charts.html", "stack_list", (bars, legend)), Table(headers, rows)) if rows else ()
     return Section(say("history.table_days"), [PerOutput(page, [Table(headers, rows[-_TEXT_DAYS:])])])

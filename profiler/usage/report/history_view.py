@@ -12,7 +12,7 @@ from ...openclaw.events.messages import CLAUDE_CODE, CODEX
 from ...openclaw.events.past_turns import ORIGINS, SCRIPT_TOOL
 from ...openclaw.past.past_sessions import Inventory
 from ...render import units
-from ...render.text import Translator, first_of, plain
+from ...render.text import Translator, join_first, plain
 from ...speed.report.advice import Advisor
 from .. import findings
 from ..profile import UsageProfile
@@ -56,7 +56,7 @@ class HistoryView:
 
     def skills_line(self, limit: int) -> str:
         unread = self.unread_skills
-        names = first_of([plain(name, 60) for name in unread], limit)
+        names = join_first([plain(name, 60) for name in unread], limit)
         counts = {"count": len(unread), "total": len(self._inventory.skill_folders)}
         return self.say.sentences([self.say("history.unread", **counts), names]) if unread else ""
 

@@ -9,7 +9,7 @@ from profiler.openclaw.config.suggested_settings import SUGGESTED_SETTINGS, Sett
 from profiler.openclaw.releases import Release
 from profiler.render.text import Translator
 from profiler.speed.findings.diagnose import diagnose
-from profiler.speed.report.advice import Advisor, command
+from profiler.speed.report.advice import Advisor, format_command
 from profiler.speed.results.schema import Result
 from profiler.speed.scoring.comparison import compare
 from tests.support.planted_faults import FAULTS
@@ -164,7 +164,7 @@ def test_a_key_is_named_only_for_a_release_that_knows_it():
 
 def test_a_name_in_a_command_stays_one_word():
     name = "a.b'; rm -rf $(x) \"y"
-    assert shlex.split(command(SUGGESTED_SETTINGS["mcp_off"].to_setting(name)))[3:] == [
+    assert shlex.split(format_command(SUGGESTED_SETTINGS["mcp_off"].to_setting(name)))[3:] == [
         f"mcp.servers[{json.dumps(name)}].enabled",
         "false",
     ]

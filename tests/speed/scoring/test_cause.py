@@ -68,13 +68,15 @@ def test_noisy_rounds_name_no_cause():
 def test_the_sentence():
     after = run(prep_ms=6100)
     after.system.openclaw_version = "2026.5.22"
-    assert changes.cause(compare(run(), after), Translator("en")) == (
+    assert changes.describe_cause(compare(run(), after), Translator("en")) == (
         "OpenClaw's preparation rose from 300 ms to 6.10 s; the release changed; the model is as fast as before."
     )
 
 
 def test_a_model_that_changed_too_is_not_called_as_fast_as_before():
-    assert "as fast" not in changes.cause(compare(run(1), run(1, prep_ms=6100, decode_tok_s=40)), Translator("en"))
+    assert "as fast" not in changes.describe_cause(
+        compare(run(1), run(1, prep_ms=6100, decode_tok_s=40)), Translator("en")
+    )
 
 
 def test_each_difference_in_the_set_up_is_listed():

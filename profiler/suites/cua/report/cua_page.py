@@ -12,20 +12,20 @@ from urllib.parse import quote
 from ....render.report import Graphic, PageSettings, Report, Section
 from ....render.text import Translator, plain
 from ....render.units import points
-from ...report.suite_view import category_name, why
+from ...report.suite_view import category_name, describe_problem
 from ...run_format import Action, Answer, Point, Row, Size
 from .. import screen_items
 from ..screen_items import ExpectedAction, Item
 from ..screen_prompts import find_centre
 from .cua_view import CuaView
 
-# Our own set fits, so that its report is one file. What does not fit is linked.
+# The screenshots of our own dataset fit in this, so its report is one file. Those that do not fit are linked.
 _EMBEDDED_BYTES = 16 << 20
-_KEPT = re.compile(r"screens/[0-9a-f]{16}\.(png|jpeg|webp)")
+_SCREENSHOT_NAME = re.compile(r"screens/[0-9a-f]{16}\.(png|jpeg|webp)")
 _PAGE_CHARS, _MOST_CHARS, _LEAST_CHARS = 4_000_000, 6000, 300
 _MOST_CARDS = 10_000
 # The close-up is square, and shows at least this share of the screen's width.
-_CLOSE = 0.13
+_CLOSE_UP_SHARE = 0.13
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Drawing:
     rings: list[Point]  # Around targets that are too small to find.
     points: list[Point]
     is_drag: bool
-    close: str  # The style that shows the target in the close-up.
+    close_up_style: str
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Card:
     row: Row
     item: Item
     facts: list[str]
-    why: str
+    reason: str
     panes: list[Pane]
 
     @property
@@ -61,14 +61,16 @@ class Card:
         return next((number for number, pane in enumerate(self.panes) if pane.verdict != "right"), 0)
 
 
-def _worded(action: Action | ExpectedAction, say: Translator) -> str:
+def _describe_action(action: Action | ExpectedAction, say: Translator) -> str:
     kind = action.action_type
     details = [say.of("cua.action", action.text if kind == "other" else kind)]
-    details += [f"×{action.clicks}"] * (action.clicks != 1) + [say.of("cua.button", action.button)] * (
-        action.button != "left"
-    )
+    if action.clicks != 1:
+        details.append(f"×{action.clicks}")
+    if action.button != "left":
+        details.append(say.of("cua.button", action.button))
     if kind == "scroll" and action.amount:
-        details.append((("↓", "↑"), ("←", "→"))[action.sideways][action.amount > 0])
+        negative, positive = ("←", "→") if action.sideways else ("↓", "↑")
+        details.append(positive if action.amount > 0 else negative)
     if kind == "type":
         details.append("“{}”".format(plain(action.text.replace("\n", "⏎"), 300)))
     details.append(plain(("+" if kind == "hotkey" else ", ").join(action.keys), 200))
@@ -79,7 +81,7 @@ def _worded(action: Action | ExpectedAction, say: Translator) -> str:
     return " ".join(filter(None, details))
 
 
-def _corners(shape: Sequence[float]) -> str:
+def _format_corners(shape: Sequence[float]) -> str:
     if len(shape) == 4:
         left, top, right, bottom = shape
         shape = left, top, right, top, right, bottom, left, bottom
@@ -90,93 +92,98 @@ def _extent(shape: Sequence[float]) -> float:
     return max(max(axis) - min(axis) for axis in (shape[::2], shape[1::2]))
 
 
-def _close(shapes: list[list[float]], near: list[Point], size: Size) -> str:
-    """Of several targets, the one that the model came closest to."""
+def _style_close_up(shapes: list[list[float]], near: list[Point], size: Size) -> str:
+    """Return the style of the close-up. Of several targets, it shows the one that the model came closest to."""
     if not shapes:
         return ""
     at = near[0] if near else find_centre(shapes[0])
     shape = min(shapes, key=lambda each: sum(abs(a - b) for a, b in zip(find_centre(each), at, strict=True)))
-    side = min(max(size[0] * _CLOSE, _extent(shape) * 1.15), *size)
+    side = min(max(size[0] * _CLOSE_UP_SHARE, _extent(shape) * 1.15), *size)
     left, top = (
         min(max(centre - side / 2, 0), whole - side) for centre, whole in zip(find_centre(shape), size, strict=True)
     )
     return f"left:{-left / side:.2%};top:{-top / side:.2%};width:{size[0] / side:.2%}"
 
 
-class _Page:
+class _CardBuilder:
     def __init__(self, view: CuaView) -> None:
         self.view, self.say = view, view.say
         self.pictures: dict[str, int] = {}
         replies = sum(len(row.answers) for row in view.summary.rows)
         self._chars = max(min(_PAGE_CHARS // max(replies, 1), _MOST_CHARS), _LEAST_CHARS)
 
-    def _drawing(self, item: Item, number: int, answer: Answer) -> Drawing:
+    def _build_drawing(self, item: Item, number: int, answer: Answer) -> Drawing:
         size = item.screens[number].size or (16, 9)
-        rights = [each for step in item.steps[number : number + 1] for r in step.actions for each in (r, *r.then)]
-        shapes = [("target", shape) for shape in item.boxes + [box for right in rights for box in right.boxes]]
-        shapes += [("goal", shape) for right in rights for shape in right.to]
+        expected = [each for step in item.steps[number : number + 1] for r in step.actions for each in (r, *r.then)]
+        shapes = [("target", shape) for shape in item.boxes + [box for right in expected for box in right.boxes]]
+        shapes += [("goal", shape) for right in expected for shape in right.to]
         first = next((action for action in answer.actions if action.points), None)
         places = first.points if first else []
         picture = self.pictures.setdefault(answer.screen, len(self.pictures)) if answer.screen else None
         return Drawing(
             size=size,
             picture=picture,
-            targets=[(kind, _corners(shape)) for kind, shape in shapes],
+            targets=[(kind, _format_corners(shape)) for kind, shape in shapes],
             rings=[find_centre(shape) for _, shape in shapes if _extent(shape) < size[0] / 50],
             # A point off the screen is drawn at its edge.
             points=[(min(max(x, 0), size[0]), min(max(y, 0), size[1])) for x, y in places if max(x, y) >= 0],
             is_drag=bool(first and first.action_type == "drag"),
-            close=_close([shape for _, shape in shapes], places, size) if picture is not None else "",
+            close_up_style="" if picture is None else _style_close_up([shape for _, shape in shapes], places, size),
         )
 
-    def _pane(self, item: Item, number: int, answer: Answer) -> Pane:
+    def _build_pane(self, item: Item, number: int, answer: Answer) -> Pane:
         say, reply = self.say, answer.reply
         if item.kind == "agent":
-            wanted = [" + ".join(_worded(each, say) for each in (r, *r.then)) for r in item.steps[number].actions]
+            wanted = [
+                " + ".join(_describe_action(each, say) for each in (r, *r.then)) for r in item.steps[number].actions
+            ]
         else:
             wanted = [say("cua.absent")] if item.absent else [plain(each, 300) for each in item.answers]
-        said = " + ".join(_worded(action, say) for action in answer.actions)
+        said = " + ".join(_describe_action(action, say) for action in answer.actions)
         return Pane(
             verdict="unreadable" if answer.unreadable else "right" if answer.right else "wrong",
-            drawing=self._drawing(item, number, answer),
+            drawing=self._build_drawing(item, number, answer),
             wanted=list(dict.fromkeys(wanted)),
             said=said,
             reply=reply if len(reply) <= self._chars else "… " + reply[-self._chars :],
         )
 
-    def card(self, row: Row, item: Item) -> Card:
+    def build_card(self, row: Row, item: Item) -> Card:
         say, graded = self.say, row.answers[: len(item.screens)] if row.score is not None else []
         facts = [item.id, item.application, item.element and say.of("cua.tag", item.element)]
         facts += [item.difficulty and say(f"suite.difficulty.{item.difficulty}")]
-        facts += [say("suite.attempt", number=row.sample)] * (self.view.summary.run.samples > 1)
+        if self.view.summary.run.samples > 1:
+            facts.append(say("suite.attempt", number=row.sample))
         checks = row.automated.checks if row.automated else {}
         facts += [f"{say.of('cua.part', name)} {points(share * 100)}" for name, share in checks.items()]
-        panes = [self._pane(item, number, answer) for number, answer in enumerate(graded)]
-        return Card(row, item, list(filter(None, facts)), why(row, say), panes)
+        panes = [self._build_pane(item, number, answer) for number, answer in enumerate(graded)]
+        return Card(row, item, list(filter(None, facts)), describe_problem(row, say), panes)
 
 
 def _picture_rules(pictures: dict[str, int], folder: Path) -> Iterator[bytes]:
-    """Only the run's own copies are read: a run may come from someone else."""
-    room = _EMBEDDED_BYTES
+    """Yield a CSS rule for each screenshot. Only the run's own copies are read: a run may come from someone else."""
+    bytes_left = _EMBEDDED_BYTES
     for name, number in pictures.items():
         path, address = folder / name, "./" + quote(name, errors="replace")
-        kept = _KEPT.fullmatch(name)
-        own = kept and os.path.isfile(path) and os.path.realpath(path) == os.path.join(os.path.realpath(folder), name)
-        if kept and own and (size := path.stat().st_size) <= room:
-            room -= size
-            address = f"data:image/{kept[1]};base64,{base64.b64encode(path.read_bytes()).decode()}"
+        match = _SCREENSHOT_NAME.fullmatch(name)
+        own = match and os.path.isfile(path) and os.path.realpath(path) == os.path.join(os.path.realpath(folder), name)
+        if match and own and (size := path.stat().st_size) <= bytes_left:
+            bytes_left -= size
+            address = f"data:image/{match[1]};base64,{base64.b64encode(path.read_bytes()).decode()}"
         yield f'.p{number}{{background-image:url("{address}")}}\n'.encode()
 
 
 def add_screenshots(report: Report, view: CuaView) -> Report:
-    summary, say, made = view.summary, view.say, _Page(view)
+    summary, say, builder = view.summary, view.say, _CardBuilder(view)
     items, order = screen_items.read(summary.folder), {task.id: place for place, task in enumerate(summary.run.tasks)}
     rows = [row for row in summary.rows if row.task_id in items and row.reason != "reply_missing"]
     shown = sorted(rows, key=lambda row: row.score == 1)[:_MOST_CARDS]
     groups: dict[str, dict[str, list[Card]]] = defaultdict(lambda: defaultdict(list))
     for row in sorted(shown, key=lambda row: (order[row.task_id], row.sample)):
         item = items[row.task_id]
-        groups[say(f"cua.kind.{item.kind}")][category_name("cua", item.scenario, say)].append(made.card(row, item))
+        groups[say(f"cua.kind.{item.kind}")][category_name("cua", item.scenario, say)].append(
+            builder.build_card(row, item)
+        )
     section = Section(say("cua.items"), [Graphic("cua.html", "items", (groups, len(rows) - len(shown)))], "items")
-    page = PageSettings(["cua.css"], _picture_rules(made.pictures, summary.folder.path), shows_local_images=True)
+    page = PageSettings(["cua.css"], _picture_rules(builder.pictures, summary.folder.path), shows_local_images=True)
     return replace(report, sections=[*report.sections, section], page=page)
