@@ -42,7 +42,7 @@ selection = combine_decorators(
 )
 limits = combine_decorators(
     click.option("--max-cost", metavar="USD", help="Stop before the total, with the judge's, passes this."),
-    click.option("--max-tokens", metavar="N", help="The same, in tokens. Default: about five times the estimate."),
+    click.option("--max-tokens", metavar="N", help="The same, in tokens. Default: several times the estimate."),
 )
 run = combine_decorators(
     click.argument("suite", metavar="NAME", required=False),

@@ -210,9 +210,8 @@ class ResultView:
     @property
     def tests_to_list(self) -> list[TestRow]:
         """List the tests that did not pass, unless `invalid_lines` has named them."""
-        return [
-            test for test in self.tests if test.status != "ok" and (self.result.is_valid or test.status == "skipped")
-        ]
+        named = [] if self.result.is_valid else [*self.result.failed_tests, *self.result.unreached_tests]
+        return [test for test in self.tests if test.status != "ok" and test.id not in [str(one.id) for one in named]]
 
     def _build_test_row(self, test: TestSummary) -> TestRow:
         status = test.status if test.status in ("ok", "failed", "timeout", "skipped") else "unknown"
