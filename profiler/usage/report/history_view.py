@@ -46,8 +46,10 @@ class HistoryView:
 
     @property
     def is_total_too_low(self) -> bool:
-        """Whether some calls are known to be missing from the total."""
-        return bool(self.profile.calls_without_usage or self.profile.unrecorded_turns or self._incomplete)
+        """Whether some calls are missing from the total, or may be since Claude Code's log was not found."""
+        profile = self.profile
+        missing = profile.calls_without_usage + profile.unrecorded_turns + profile.turns_estimated
+        return missing > 0 or self._incomplete
 
     @cached_property
     def unread_skills(self) -> list[str]:
