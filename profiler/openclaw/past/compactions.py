@@ -18,6 +18,7 @@ _SENT_KINDS = ("user", "model", "tool_result")
 _KEPT_TOKENS, _QUOTED_TURNS = 20_000, 3
 # OpenClaw writes these parts of a summary itself, so no model was paid for them.
 _QUOTED_TURNS_HEADING = "## Recent turns preserved verbatim"
+_SPLIT_TURN_HEADING = "**Turn Context (split turn):**"
 _QUOTED_REQUEST = re.compile(r"\A## Latest user request context\n.*")
 
 
@@ -63,7 +64,9 @@ def _estimate_usage(context: list[Message], kept: int, old_summary: str, summary
     """Follow OpenClaw's own steps. It summarises the history, and in a second request a turn that the cut splits."""
     turn_starts = [index for index, message in enumerate(context[:kept]) if message.kind == "user"]
     next_kind = next((message.kind for message in context[kept:] if message.kind in _SENT_KINDS), "user")
-    split_at = turn_starts.pop() if turn_starts and next_kind != "user" else kept
+    # A cut at one of OpenClaw's own entries splits a turn even after its last message. Only the summary shows that.
+    is_split = next_kind != "user" or _SPLIT_TURN_HEADING in summary
+    split_at = turn_starts.pop() if turn_starts and is_split else kept
     history, split_turn = context[:split_at], context[split_at:kept]
     written, has_quoted_turns, _ = summary.partition(_QUOTED_TURNS_HEADING)
     # The safeguard mode quotes the last turns of the history and does not send them, unless one is the last request.

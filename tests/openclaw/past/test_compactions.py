@@ -13,6 +13,7 @@ SAFEGUARD = (
     f'## Latest user request context\n"{"x" * 2000}"\n\n## Decisions\nNone.\n\n'
     f"## Recent turns preserved verbatim\n- User: {'x' * 1800}"
 )
+SPLIT_SAFEGUARD = SAFEGUARD.replace("## Recent", "**Turn Context (split turn):**\n\nOK\n\n## Recent")
 
 
 def estimate(tmp_path, first_kept, summary):
@@ -25,6 +26,7 @@ def estimate(tmp_path, first_kept, summary):
             entry("message", f"user-{turn}", message={"role": "user", "content": "word" * PART_TOKENS}),
             entry("custom", f"note-{turn}"),
             entry("message", f"reply-{turn}", message={"role": "assistant", "content": "OK", "model": "m"}),
+            entry("custom", f"after-{turn}"),
         ]
     lines.append(entry("compaction", "compaction", firstKeptEntryId=first_kept, summary=summary))
     (tmp_path / "sessions").mkdir()
@@ -37,6 +39,7 @@ def estimate(tmp_path, first_kept, summary):
 @pytest.mark.parametrize(
     ("first_kept", "summary", "parts", "requests"),
     [
+        ("after-3", SPLIT_SAFEGUARD, 1, 1),
         ("note-3", SAFEGUARD, 1, 1),
         ("note-5", SAFEGUARD, 3, 2),
         ("user-5", SAFEGUARD, 5, 1),
