@@ -64,11 +64,14 @@ class AgentDriver:
     async def stop_turn(self, key: str) -> None:
         self.prepare_to_stop()
         assert self._abort_connection
+        trace = self._recorder.get_trace(key)
         try:
             await sessions.stop_subagent(await self._abort_connection, key)
         except ClawprofError as error:
-            self.unstopped_sessions.add(key)
-            raise Unavailable("cannot_abort") from error
+            # A busy gateway lists a run as active long after its last event.
+            if trace is None or trace.end_event is None:
+                self.unstopped_sessions.add(key)
+                raise Unavailable("cannot_abort") from error
         self.unstopped_sessions.discard(key)
 
     def attach(self, recorder: Recorder, preflight: Preflight) -> None:

@@ -19,7 +19,7 @@ from .turn_request import BENCHMARK_LABEL, LABEL_PREFIX, TurnRequest
 _BAD_OVERRIDE = re.compile(r"thinking level|unknown model|model override", re.IGNORECASE)
 # After its last event, a turn still writes to its transcript and stores its session.
 _SETTLE_S = 10
-_CANCEL_WAIT_S = 15
+_CANCEL_WAIT_S = 30
 
 
 async def abort_session(connection: Connection, key: str) -> None:
