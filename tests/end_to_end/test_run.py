@@ -47,7 +47,7 @@ def test_a_run_is_measured_and_leaves_nothing_behind(rig):
     rig.model.served.clear()
     done = rig.cli("run", "--rounds", "1", "--prompts", "en", "--json")
     result = json.loads(done.stdout)
-    assert done.stderr.index("prompt tokens") < done.stderr.index("Warm-up")
+    assert done.stderr.index("Expect about") < done.stderr.index("Warm-up")
     assert result["metrics"] == json.loads(Path(result["metrics_file"]).read_bytes())
     assert breaks("run", result, done.returncode, rig.results.parent) == []
     assert rig.json("score", result["metrics_file"])["score"] == result["score"]
