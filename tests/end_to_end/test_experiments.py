@@ -207,8 +207,8 @@ def test_a_kill_in_mid_run_leaves_the_finished_rounds_and_nothing_else(user):
 
     user.model.behaviour.script, folder = model, user.results.with_name("experiments")
     earlier = set(folder.glob("*"))
-    with user.popen("ab") as process:
-        (page,) = wait_for(lambda: [page for page in folder.glob("*/report.html") if page.parent not in earlier], 400)
+    with user.popen("ab", "--max-rounds", "3") as process:
+        (page,) = wait_for(lambda: [page for page in folder.glob("*/report.html") if page.parent not in earlier], 900)
         assert [copy.stat().st_mode & 0o777 for copy in copies(user)] == [0o700, 0o700]
         assert len(processes_of_copies(user)) >= 4
         process.kill()

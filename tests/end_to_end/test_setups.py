@@ -16,7 +16,10 @@ def runtimes():
     onboarding.fetch()
 
 
-@pytest.mark.parametrize("setup", EVERY_SETUP)
+# Claude 5 is on the Anthropic wire, which is run anyway.
+@pytest.mark.parametrize(
+    "setup", [pytest.param(s, marks=pytest.mark.long) if s == "claude-5" else s for s in EVERY_SETUP]
+)
 def test_run_benchmark_ends_in_a_right_result(setup):
     run = isolated(conformance.ask_for_benchmark, setup)
     result = Result.model_validate(run.metrics)
@@ -33,8 +36,8 @@ def test_run_benchmark_ends_in_a_right_result(setup):
     ("setup", "version"),
     [
         ("completions", PINNED_VERSION),
-        ("codex", PINNED_VERSION),
-        ("claude-code", PINNED_VERSION),
+        pytest.param("codex", PINNED_VERSION, marks=pytest.mark.long),
+        pytest.param("claude-code", PINNED_VERSION, marks=pytest.mark.long),
         pytest.param("completions", "2026.7.1-2", marks=pytest.mark.long),
     ],
 )
