@@ -24,6 +24,11 @@ class Release:
         return self.version in TESTED_VERSIONS
 
     @property
+    def lets_others_abort(self) -> bool:
+        """Whether a device with write access may abort a run that it did not begin."""
+        return self.is_at_least(2026, 9, 6)
+
+    @property
     def can_spawn_quietly(self) -> bool:
         """Whether `sessions_spawn` has the `expectsCompletionMessage` argument."""
         return self.is_at_least(2026, 9, 3)

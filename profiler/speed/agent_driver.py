@@ -52,6 +52,10 @@ class AgentDriver:
         before_start = 2 * self._chat_prompt_tokens  # It has read the skill, and called `start`.
         return before_start + estimate_live_usage(self._parent.parent_trace, self._chat_prompt_tokens).tokens
 
+    @property
+    def is_slow_to_stop(self) -> bool:
+        return not self._facts.release.lets_others_abort
+
     def prepare_to_stop(self) -> None:
         """Start to open a connection that may abort turns.
 

@@ -36,6 +36,10 @@ class TerminalDriver:
             self.chat_calls = observation.turn.answered_calls
         return observation
 
+    @property
+    def is_slow_to_stop(self) -> bool:
+        return False
+
     def prepare_to_stop(self) -> None:
         """Do nothing, since this driver's connection already has the right to abort a turn."""
 

@@ -14,6 +14,10 @@ _RESERVED_REQUESTS = 2
 
 
 class Stopper(Protocol):
+    @property
+    def is_slow_to_stop(self) -> bool:
+        """Whether a stop takes several calls, so that it has to begin earlier."""
+
     def prepare_to_stop(self) -> None:
         """Prepare to stop a turn soon."""
 
@@ -55,9 +59,8 @@ class TurnGuard:
             self._check(trace)
 
     def _check(self, trace: Trace) -> None:
-        projected = (
-            self.tokens + _RESERVED_REQUESTS * estimate_live_usage(trace, self._first_prompt_tokens).next_prompt_tokens
-        )
+        requests = _RESERVED_REQUESTS * (2 if self._stopper.is_slow_to_stop else 1)
+        projected = self.tokens + requests * estimate_live_usage(trace, self._first_prompt_tokens).next_prompt_tokens
         if projected > self._allowance * 0.6:
             self._stopper.prepare_to_stop()
         if projected > self._allowance:
