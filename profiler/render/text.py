@@ -23,7 +23,13 @@ def locale_language() -> str:
 def catalogue() -> dict[str, list[str]]:
     """Load every line, including those that a suite keeps in its own folder."""
     files = sorted([*paths.ROOT.glob("templates/text/*.json"), *paths.ROOT.glob("profiler/suites/*/text.json")])
-    return {key: lines for file in files for key, lines in json.loads(file.read_bytes()).items()}
+    merged: dict[str, list[str]] = {}
+    for file in files:
+        for key, lines in json.loads(file.read_bytes()).items():
+            if key in merged or not isinstance(lines, list) or len(lines) != len(LANGUAGES):
+                raise ValueError(f"{file}: {key} has to be a new key, with a list of an English and a Chinese line.")
+            merged[key] = lines
+    return merged
 
 
 def plain(value: object, limit: int = 600) -> str:

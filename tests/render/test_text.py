@@ -79,3 +79,16 @@ def test_the_language_follows_the_locale(monkeypatch, env, language):
     for name, value in env.items():
         monkeypatch.setenv(name, value)
     assert locale_language() == language
+
+
+@pytest.mark.parametrize("line", ['"a": ["again", "又"]', '"b": {"en": "one", "zh": "一"}'])
+def test_a_suite_cannot_replace_a_line_or_give_it_another_shape(monkeypatch, tmp_path, line):
+    for name, text in {
+        "profiler/suites/a/text.json": '"a": ["one", "一"]',
+        "profiler/suites/b/text.json": line,
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(f"{{{text}}}", encoding="utf-8")
+    monkeypatch.setattr("profiler.core.paths.ROOT", tmp_path)
+    with pytest.raises(ValueError, match=r"b/text\.json"):
+        catalogue.__wrapped__()

@@ -31,7 +31,7 @@ def build_report(suite: str, task_set: TaskSet, tasks: list[Task], say: Translat
             category_name(suite, task.category, say),
             say.of("suite.difficulty", task.difficulty) if task.difficulty else "",
             say.of(f"{suite}.kind", task.kind) if task.kind else say(f"suite.grading.{task.grading}"),
-            "" if task.kind else f"{task.timeout_s:g} s",
+            "" if task.kind or not task.timeout_s else f"{task.timeout_s:g} s",
         ]
         for task in tasks
     ]
