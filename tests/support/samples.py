@@ -13,7 +13,6 @@ from profiler.speed.prompts import Question
 
 TESTS = Path(__file__).parents[1]
 ROOT = TESTS.parent
-RELEASED = sorted((TESTS / "released").glob("[0-9]*"))
 HAND_WRITTEN = TESTS / "fixtures" / "hand-written.json"
 MEASURED = ROOT / "baselines" / "example-simulated-2026.9.6.json"
 REAL_MODEL = ROOT / "baselines" / "example-smollm2-135m.json"
