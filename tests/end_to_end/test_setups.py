@@ -63,4 +63,4 @@ def test_history_is_the_bill_of_a_mixed_day(setup, version):
 
 def test_we_read_each_kind_of_policy_as_the_gateway_does():
     compared = isolated(policies.ours_and_the_gateways)
-    assert [name for name, (ours, theirs) in compared.items() if ours != theirs or not ours] == [], compared
+    assert {name: (ours, theirs) for name, (ours, theirs) in compared.items() if ours != theirs or not ours} == {}

@@ -20,7 +20,7 @@ def test_two_models_share_one_limit_on_cost_and_end_in_a_board(tmp_path):
         rig.model.behaviour.script = lambda request: writes(request) if request.model == "keen" else Reply("No.")
         # The price of an attempt is then its output tokens, which are the same each time.
         models = [
-            {"id": name, "cost": {"input": 0, "output": 1e6, "cacheRead": 0, "cacheWrite": 0}}
+            {"id": name, "cost": {"input": 1e-9, "output": 1e6, "cacheRead": 0, "cacheWrite": 0}}
             for name in ("idle", "keen")
         ]
         provider = {"baseUrl": f"{rig.model.url}/v1", "api": "openai-completions", "models": models}

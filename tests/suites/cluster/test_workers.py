@@ -69,8 +69,10 @@ def test_the_limits_hold_across_workers(run, model, pair, twelve):
     model.behaviour.script, model.behaviour.first_token_s = in_turn(), 1
     report = run(*twelve, "--scheduler", pair.address, "--max-requests", 3, "--max-tokens", 9000).json
     spent = report["usage"]["input_tokens"] + report["usage"]["output_tokens"]
-    assert (report["stopped"], report["graded"], len(model.served), most_at_once(model)) == ("max_tokens", 8, 8, 3)
+    assert (report["stopped"], report["graded"], len(model.served)) == ("max_tokens", 8, 8)
     assert 9000 - spent / 8 < spent <= 9000
+    assert most_at_once(model) == 1  # One long reply would pass so low a limit, so no two may be under way.
+    assert (run("--resume", "--max-tokens", 1_000_000).json["graded"], most_at_once(model)) == (12, 3)
 
 
 def test_a_worker_of_another_version_is_refused_by_name_and_one_that_comes_late_is_used(model, twelve, tmp_path):
