@@ -19,7 +19,7 @@ _POLICIES: dict[str, Json] = {
     "agent's": {"agents": {"entries": {"main": {"tools": {"deny": ["web_fetch"]}}}}},
     "agent's provider": {"agents": {"entries": {"main": {"tools": {"byProvider": {"relay": {"allow": ["read"]}}}}}}},
     "subagents": {
-        "tools": {"toolSearch": False, "subagents": {"tools": {"allow": ["exec"], "alsoAllow": ["web_search"]}}}
+        "tools": {"toolSearch": False, "subagents": {"tools": {"allow": ["exec", "web_search"]}}}
     },
     "sandbox": _NON_MAIN,
     "sandbox's additions": _NON_MAIN
