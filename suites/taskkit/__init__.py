@@ -1,4 +1,4 @@
-"""What a task may import. These names are part of the public task format, which docs/own-tasks.md describes."""
+"""Exports the names that a task may import. They are part of the public task format in docs/own-tasks.md."""
 
 from ._case import NEW_SESSION, Case, Page, Solution
 from ._values import length, mentions, same

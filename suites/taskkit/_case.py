@@ -1,11 +1,11 @@
-"""One drawing of a task: what the agent gets, how its work is checked, and work that tests those checks."""
+"""Defines one generated case of a task: what the agent gets, the checks on its work, and solutions that test them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ._work import Work
 
-# Between two prompts: the next begins a conversation that knows nothing of the last, in the same workspace.
+# Put this between two prompts to send the second in a new conversation, with no history but the same workspace.
 NEW_SESSION = "\0new session"
 
 
@@ -18,7 +18,7 @@ class Page:
 
 @dataclass(frozen=True)
 class Solution:
-    """The files are written, then the shell command is run."""
+    """A solution stands in for the agent: its files are written, and then its shell command is run."""
 
     files: Mapping[str, str | bytes] = field(default_factory=dict)
     run: str = ""
@@ -30,8 +30,8 @@ class Case:
     prompt: str | Sequence[str]
     files: Mapping[str, str | bytes] = field(default_factory=dict)
     pages: Sequence[Page] = ()
-    outputs: Sequence[str] = ()  # Where the work goes. Without any, the last reply is the work.
+    outputs: Sequence[str] = ()  # The agent writes these files. If there are none, its last reply is graded.
     check: Callable[[Work], Mapping[str, object]] | None = None
-    notes: str = ""  # Facts for the judge.
+    notes: str = ""  # The judge is given these facts.
     right: Sequence[Solution] = ()
     wrong: Mapping[str, Solution] = field(default_factory=dict)

@@ -26,37 +26,37 @@ _DATES = re.compile(
 _TIMES = re.compile(
     rf"(上午|早上|中午|下午|傍晚|晚上?)?\s*(?<![\d:]){_PART}(?::(\d\d)(?::00)?|\s?[点时]\s?(?:(半)|{_PART})?)(\s?p\.?m)?"
 )
-_TRUTH = {
+_BOOLEAN_WORDS = {
     True: {"是", "true", "yes", "对", "有", "可以"},
     False: {"否", "false", "no", "不", "不是", "无", "没有", "不可以"},
 }
 
 
 @functools.cache
-def _converter() -> Any:
+def _load_converter() -> Any:
     from opencc import OpenCC
 
     return OpenCC("t2s")
 
 
 @functools.lru_cache(maxsize=256)
-def plain(text: str) -> str:
-    """Half-width, simplified and in lower case."""
+def normalize(text: str) -> str:
+    """Convert text to half-width, lower-case, simplified characters."""
     text = unicodedata.normalize("NFKC", text[:_MAX_CHARS]).lower()
-    return text if text.isascii() else "\n".join(_converter().convert(line[:5000]) for line in text.split("\n"))
+    return text if text.isascii() else "\n".join(_load_converter().convert(line[:5000]) for line in text.split("\n"))
 
 
-def bare(text: str) -> str:
-    """Letters and digits alone."""
-    return re.sub(r"[\W_]", "", plain(text).removeprefix("https://").removeprefix("http://"))
+def to_alphanumeric(text: str) -> str:
+    """Normalize text and keep only its letters and digits, without a leading http:// or https://."""
+    return re.sub(r"[\W_]", "", normalize(text).removeprefix("https://").removeprefix("http://"))
 
 
 def length(text: str) -> int:
-    """Characters other than white space, as a Chinese editor counts 字数."""
+    """Count the characters other than white space, as a Chinese editor counts 字数."""
     return len("".join(text.split()))
 
 
-def _chinese(numeral: str) -> float | None:
+def _parse_numeral(numeral: str) -> float | None:
     if numeral.isdecimal():
         return int(numeral)
     import cn2an
@@ -66,7 +66,7 @@ def _chinese(numeral: str) -> float | None:
     return None
 
 
-def _numbers(text: str) -> list[float]:
+def _find_arabic_numbers(text: str) -> list[float]:
     found = []
     for sign, whole, fraction, unit in _ARABIC.findall(re.sub("rmb|cny|usd", "¥", text)):
         value = float(whole.replace(",", "") + fraction) * math.prod(_SCALES[char] for char in unit)
@@ -74,63 +74,69 @@ def _numbers(text: str) -> list[float]:
     return found
 
 
-def _written_numbers(text: str) -> Iterator[float]:
-    return (value for numeral in _CHINESE.findall(text) if (value := _chinese(numeral)) is not None)
+def _find_chinese_numbers(text: str) -> Iterator[float]:
+    return (value for numeral in _CHINESE.findall(text) if (value := _parse_numeral(numeral)) is not None)
 
 
-def _days(text: str, year: int) -> list[datetime.date]:
+def _find_dates(text: str, year: int) -> list[datetime.date]:
     found = []
     for groups in _DATES.findall(text):
         parts = next(groups[at : at + 3] for at in range(0, 12, 3) if groups[at + 1])
         with suppress(ValueError):
-            found.append(datetime.date(*(int(_chinese(part) or 0) if part else year for part in parts)))
+            found.append(datetime.date(*(int(_parse_numeral(part) or 0) if part else year for part in parts)))
     return found
 
 
-def _times(text: str) -> list[datetime.time]:
+def _find_times(text: str) -> list[datetime.time]:
     found = []
     for period, hours, minutes, half, spoken, pm in _TIMES.findall(text):
-        hour, minute = int(_chinese(hours) or 0), 30 if half else int(_chinese(minutes or spoken or "0") or 0)
+        hour, minute = (
+            int(_parse_numeral(hours) or 0),
+            30 if half else int(_parse_numeral(minutes or spoken or "0") or 0),
+        )
         with suppress(ValueError):
-            late = bool(pm) or period[:1] in ("下", "傍", "晚") or (period == "中午" and hour < 3)
-            found.append(datetime.time(hour + 12 * (late and hour < 12), minute))
+            after_noon = bool(pm) or period[:1] in ("下", "傍", "晚") or (period == "中午" and hour < 3)
+            found.append(datetime.time(hour + 12 if after_noon and hour < 12 else hour, minute))
     return found
 
 
-def _close(given: float, wanted: float) -> bool:
+def _is_close(given: float, wanted: float) -> bool:
     return abs(given - wanted) < 0.0051
 
 
-def _same_number(given: object, wanted: float) -> bool:
+def _is_same_number(given: object, wanted: float) -> bool:
     if not isinstance(given, str):
         return (
             isinstance(given, int | float)
             and not isinstance(given, bool)
             and abs(given) < 1e18
-            and _close(given, wanted)
+            and _is_close(given, wanted)
         )
-    text = plain(given)
-    numbers = _numbers(text)
+    text = normalize(given)
+    numbers = _find_arabic_numbers(text)
     if not numbers or re.search(r"\d万\d", text):
-        numbers = list(_written_numbers(text))
-    return bool(numbers) and all(_close(number, wanted) for number in numbers)
+        numbers = list(_find_chinese_numbers(text))
+    return bool(numbers) and all(_is_close(number, wanted) for number in numbers)
 
 
-def _items(given: object) -> list[Any]:
+def _split_items(given: object) -> list[Any]:
     if isinstance(given, str):
         return [item for item in re.split(r"[、,，;；\n]", given) if item.strip()]
     return given if isinstance(given, list) else [given]
 
 
 def same(given: object, wanted: object) -> bool:
-    """The type of `wanted` says how to read `given`. A set is in any order, a list in its own, a tuple any one."""
+    """Tell whether `given` equals `wanted`, whose type decides how `given` is read.
+
+    A set matches its items in any order, a list matches them in order, and a tuple matches any one of them.
+    """
     if isinstance(wanted, tuple):
         return any(same(given, one) for one in wanted)
     if isinstance(wanted, dict):
-        named = {bare(str(key)): value for key, value in given.items()} if isinstance(given, dict) else {}
-        return len(named) == len(wanted) and all(same(named.get(bare(str(k))), v) for k, v in wanted.items())
+        named = {to_alphanumeric(str(key)): value for key, value in given.items()} if isinstance(given, dict) else {}
+        return len(named) == len(wanted) and all(same(named.get(to_alphanumeric(str(k))), v) for k, v in wanted.items())
     if isinstance(wanted, list | set | frozenset):
-        items = _items(given)
+        items = _split_items(given)
         if len(items) != len(wanted):
             return False
         if isinstance(wanted, list):
@@ -141,26 +147,28 @@ def same(given: object, wanted: object) -> bool:
     if given is None or wanted is None or isinstance(given, list | dict):
         return given is wanted
     if isinstance(wanted, bool):
-        return bare(str(given)) in _TRUTH[wanted]
+        return to_alphanumeric(str(given)) in _BOOLEAN_WORDS[wanted]
     if isinstance(wanted, int | float):
-        return _same_number(given, wanted)
+        return _is_same_number(given, wanted)
     if isinstance(wanted, datetime.date):
-        return set(_days(plain(str(given)), wanted.year)) == {wanted}
+        return set(_find_dates(normalize(str(given)), wanted.year)) == {wanted}
     if isinstance(wanted, datetime.time):
-        return set(_times(plain(str(given)))) == {wanted}
-    return bare(str(given)) == bare(str(wanted)) != ""
+        return set(_find_times(normalize(str(given)))) == {wanted}
+    return to_alphanumeric(str(given)) == to_alphanumeric(str(wanted)) != ""
 
 
 def mentions(text: str, wanted: object) -> bool:
-    """Whether prose holds a number, a date, a time or some words. Of a tuple, any one will do."""
+    """Tell whether `text` contains a number, date, time or phrase. If `wanted` is a tuple, any one item is enough."""
     if isinstance(wanted, tuple):
         return any(mentions(text, one) for one in wanted)
-    text = plain(text)
+    text = normalize(text)
     if isinstance(wanted, datetime.date):
-        return wanted in _days(text, wanted.year)
+        return wanted in _find_dates(text, wanted.year)
     if isinstance(wanted, datetime.time):
-        return wanted in _times(text)
+        return wanted in _find_times(text)
     if isinstance(wanted, int | float):
         # In prose a dash before a number is seldom its sign.
-        return any(_close(abs(n), abs(wanted)) for read in (_numbers, _written_numbers) for n in read(text))
-    return bare(str(wanted)) in bare(text)
+        return any(
+            _is_close(abs(n), abs(wanted)) for read in (_find_arabic_numbers, _find_chinese_numbers) for n in read(text)
+        )
+    return to_alphanumeric(str(wanted)) in to_alphanumeric(text)

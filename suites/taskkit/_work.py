@@ -1,4 +1,4 @@
-"""What an agent left. Nothing here raises: what is missing or unreadable reads as empty."""
+"""Reads the work that an agent left. Nothing here raises: a missing or unreadable file reads as empty."""
 
 import csv
 import io
@@ -20,15 +20,18 @@ from typing import Any
 import chardet
 import pyjson5
 
-from ._values import bare
+from ._values import to_alphanumeric
 
 _MAX_BYTES = 4 << 20
 _RUN_TIMEOUT_S = 10
 _ENCODINGS = ("utf-8", "utf-16", "gb18030", "big5", "cp932", "cp1252")
 
 
-def decoded(data: bytes) -> str:
-    """chardet misjudges a few words of any encoding that stand among ASCII, so it sees only the other words."""
+def decode_text(data: bytes) -> str:
+    """Decode text whose encoding is unknown.
+
+    chardet misjudges a few non-ASCII words in mostly ASCII text, so it is given only the non-ASCII words.
+    """
     if data.decode(errors="ignore").encode() == data:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
     sample = data if b"\0" in data else b" ".join(re.findall(rb"(?:[A-Za-z]?[\x80-\xff][0-~]?)+", data))
@@ -36,29 +39,34 @@ def decoded(data: bytes) -> str:
     return data.decode(found["encoding"] or "utf-8", "replace").lstrip("\ufeff").replace("\r\n", "\n")
 
 
-def _label(name: str) -> str:
-    """Without a unit in brackets."""
-    return bare(re.sub(r"[(（][^()（）]*[)）]", "", name))
+def _normalize_without_unit(name: str) -> str:
+    """Reduce a key or header to letters and digits, leaving out any unit in brackets."""
+    return to_alphanumeric(re.sub(r"[(（][^()（）]*[)）]", "", name))
 
 
-class _Keyed(dict[str, Any]):
-    """A key is found however it was spelled, and a missing one gives None."""
+class _LenientDict(dict[str, Any]):
+    """This dictionary finds a key however it was spelled, and returns None for a missing one."""
 
     def __missing__(self, key: str) -> Any:
-        found = (value for form in (bare, _label) for name, value in self.items() if form(name) == bare(key))
+        found = (
+            value
+            for form in (to_alphanumeric, _normalize_without_unit)
+            for name, value in self.items()
+            if form(name) == to_alphanumeric(key)
+        )
         return next(found, None)
 
 
-def _keyed(value: Any) -> Any:
+def _make_lenient(value: Any) -> Any:
     if isinstance(value, dict):
-        return _Keyed({key: _keyed(item) for key, item in value.items()})
-    return [_keyed(item) for item in value] if isinstance(value, list) else value
+        return _LenientDict({key: _make_lenient(item) for key, item in value.items()})
+    return [_make_lenient(item) for item in value] if isinstance(value, list) else value
 
 
-def _readings(text: str) -> Iterator[str]:
-    narrow = unicodedata.normalize("NFKC", text)
-    for reading in (text, narrow, re.sub("[“”]", '"', narrow)):
-        yield reading[reading.find("{") : reading.rfind("}") + 1]
+def _generate_json_candidates(text: str) -> Iterator[str]:
+    half_width = unicodedata.normalize("NFKC", text)
+    for variant in (text, half_width, re.sub("[“”]", '"', half_width)):
+        yield variant[variant.find("{") : variant.rfind("}") + 1]
 
 
 @dataclass(frozen=True)
@@ -70,41 +78,47 @@ class Work:
         with suppress(OSError):
             if (path := self.folder / name).is_file():
                 with path.open("rb") as file:
-                    return decoded(file.read(_MAX_BYTES))
+                    return decode_text(file.read(_MAX_BYTES))
         return ""
 
     def json(self, name: str) -> dict[str, Any]:
-        """The object in the file, bare or in a code fence, and with full-width punctuation if need be."""
-        for reading in _readings(self.text(name)):
+        """Return the JSON object in the file. It may be inside a code fence or use full-width punctuation."""
+        for variant in _generate_json_candidates(self.text(name)):
             with suppress(pyjson5.Json5Exception, ValueError):
-                return _Keyed(_keyed(pyjson5.decode(reading, maxdepth=32)))
-        return _Keyed()
+                return _LenientDict(_make_lenient(pyjson5.decode(variant, maxdepth=32)))
+        return _LenientDict()
 
     def table(self, name: str, column: str) -> list[dict[str, Any]]:
-        """The rows of the CSV or Markdown table that has `column` among its headers."""
+        """Return the rows of the CSV or Markdown table that has `column` among its headers."""
         lines = self.text(name).replace("\0", "").splitlines()
 
-        def delimiter_of(line: str) -> str | None:
+        def find_delimiter(line: str) -> str | None:
             delimiter = max(",|\t;，", key=line.count)
-            named = (form(cell) for cell in line.split(delimiter) for form in (bare, _label))
-            return delimiter if bare(column) in named else None
+            named = (
+                form(cell) for cell in line.split(delimiter) for form in (to_alphanumeric, _normalize_without_unit)
+            )
+            return delimiter if to_alphanumeric(column) in named else None
 
         # A title or a sentence above the table may name the column too.
-        found = {at: d for at, line in enumerate(lines[:500]) if (d := delimiter_of(line))}
-        place = max(
+        found = {at: d for at, line in enumerate(lines[:500]) if (d := find_delimiter(line))}
+        header_index = max(
             found, key=lambda at: (found[at] in "".join(lines[at + 1 : at + 2]), at + 1 not in found), default=0
         )
-        delimiter = found.get(place)
-        body = lines[place:] if delimiter else []
+        delimiter = found.get(header_index)
+        body = lines[header_index:] if delimiter else []
         if delimiter == "|":
             body = [row.strip().strip("|") for row in takewhile(lambda row: "|" in row, body)]
         with suppress(csv.Error, ValueError):
             headers, *rows = csv.reader(io.StringIO("\n".join(body)), delimiter=delimiter or ",")
-            return [_Keyed(zip(headers, map(str.strip, row), strict=False)) for row in rows if bare("".join(row))]
+            return [
+                _LenientDict(zip(headers, map(str.strip, row), strict=False))
+                for row in rows
+                if to_alphanumeric("".join(row))
+            ]
         return []
 
     def run(self, command: str, stdin: str | bytes = "") -> subprocess.CompletedProcess[str]:
-        """A shell command in the workspace. After 10 seconds it is killed, and its `returncode` is negative."""
+        """Run a shell command in the workspace. After 10 seconds it is killed, and its `returncode` is negative."""
         with tempfile.TemporaryDirectory() as scratch:
             path = f"/usr/local/bin:/usr/bin:/bin:{scratch}"
             if not shutil.which("python3", path=path):

@@ -8,6 +8,6 @@ from taskkit import _jobs
 
 folder, seed, drawn = sys.argv[1], int(sys.argv[2]), {}
 for path in Path(folder).glob("[!_]*.py"):
-    case = _jobs._draw(_jobs._load({"sources": folder, "task": path.stem}), path.stem, seed)
-    drawn[path.stem] = _jobs._with_reference(case)
+    case = _jobs._generate_case(_jobs._load_task({"sources": folder, "task": path.stem}), path.stem, seed)
+    drawn[path.stem] = _jobs._serialize_with_reference(case)
 json.dump(drawn, sys.stdout)
