@@ -1,4 +1,4 @@
-"""The eleven actions: how each is performed, and how it is written down."""
+"""Defines how each of the eleven actions is performed and recorded."""
 
 import subprocess
 import time
@@ -29,21 +29,21 @@ class Action:
     places: dict[str, Element] = field(default_factory=dict)
 
 
-def xdotool(*words: object) -> None:
-    subprocess.run(["xdotool", *map(str, words)], check=True)
+def xdotool(*arguments: object) -> None:
+    subprocess.run(["xdotool", *map(str, arguments)], check=True)
 
 
-def _move(box: Box) -> None:
+def _move_pointer(box: Box) -> None:
     xdotool("mousemove", (box[0] + box[2]) // 2, (box[1] + box[3]) // 2, "sleep", 0.15)
 
 
-def _named(*keys: str) -> str:
+def _format_keys(*keys: str) -> str:
     return "+".join(_X_KEYS.get(key, key) for key in keys)
 
 
 def click(element: Element, clicks: int = 1) -> Action:
     def perform() -> None:
-        _move(element.box())
+        _move_pointer(element.wait_for_box())
         xdotool("click", "--repeat", clicks, "--delay", 60, 1)
 
     return Action({"action_type": "click", "clicks": clicks}, perform, {"boxes": element})
@@ -51,12 +51,12 @@ def click(element: Element, clicks: int = 1) -> Action:
 
 def drag(source: Element, target: Element) -> Action:
     def perform() -> None:
-        start, end = source.box(), target.box()
-        _move(start)
+        start, end = source.wait_for_box(), target.wait_for_box()
+        _move_pointer(start)
         xdotool("mousedown", 1)
-        for tenth in range(1, 11):  # A toolkit knows a drag by the moves on its way.
+        for tenth in range(1, 11):  # A toolkit recognises a drag only if the pointer moves in between.
             left, top, right, bottom = (a + (b - a) * tenth // 10 for a, b in zip(start, end, strict=True))
-            _move((left, top, right, bottom))
+            _move_pointer((left, top, right, bottom))
         xdotool("mouseup", 1)
 
     return Action({"action_type": "drag"}, perform, {"boxes": source, "to": target})
@@ -69,26 +69,26 @@ def type_text(text: str) -> Action:
 
 
 def press(key: str) -> Action:
-    return Action({"action_type": "press", "keys": [key]}, lambda: xdotool("key", _named(key)))
+    return Action({"action_type": "press", "keys": [key]}, lambda: xdotool("key", _format_keys(key)))
 
 
 def key_down(key: str) -> Action:
-    return Action({"action_type": "keyDown", "keys": [key]}, lambda: xdotool("keydown", _named(key)))
+    return Action({"action_type": "keyDown", "keys": [key]}, lambda: xdotool("keydown", _format_keys(key)))
 
 
 def key_up(key: str) -> Action:
-    return Action({"action_type": "keyUp", "keys": [key]}, lambda: xdotool("keyup", _named(key)))
+    return Action({"action_type": "keyUp", "keys": [key]}, lambda: xdotool("keyup", _format_keys(key)))
 
 
 def hotkey(*keys: str) -> Action:
-    return Action({"action_type": "hotkey", "keys": list(keys)}, lambda: xdotool("key", _named(*keys)))
+    return Action({"action_type": "hotkey", "keys": list(keys)}, lambda: xdotool("key", _format_keys(*keys)))
 
 
 def scroll(amount: int, over: Element) -> Action:
-    """Positive is up. The suite's scroll has no position, so `over` is not recorded."""
+    """Scroll up if `amount` is positive, else down. The suite's scroll has no position, so `over` is not recorded."""
 
     def perform() -> None:
-        _move(over.box())
+        _move_pointer(over.wait_for_box())
         xdotool("click", "--repeat", abs(amount), "--delay", 60, 4 if amount > 0 else 5)
 
     return Action({"action_type": "scroll", "amount": amount}, perform)

@@ -1,4 +1,4 @@
-"""A throwaway Chinese desktop. It has a home and a network of its own, and all its processes end with it."""
+"""Starts a temporary Chinese desktop with its own home and network. All its processes end with it."""
 
 import os
 import subprocess
@@ -31,7 +31,7 @@ _SYSTEM = {
     "group": "user:x:1000:\n",
     "hosts": "127.0.0.1 localhost desktop\n",
 }
-# Nothing may move by itself, or no screen would ever settle.
+# Blinking and animations are off, because the recorder waits for the screen to stop changing.
 _GTK = """[Settings]
 gtk-font-name=Noto Sans CJK SC 10
 gtk-cursor-blink=false
@@ -39,8 +39,8 @@ gtk-enable-animations=false
 """
 
 
-def command(out: Path, arguments: list[str]) -> list[str]:
-    """Runs `recorder.inside` on a new desktop. What it leaves in OUT arrives in `out`."""
+def build_command(out: Path, arguments: list[str]) -> list[str]:
+    """Build the command that runs `recorder.inside` on a new desktop, with `out` mounted at OUT."""
     mounts = ["--ro-bind", str(_CODE), "/run/code/recorder", "--bind", str(out), str(OUT)]
     for name, content in _SYSTEM.items():
         (out / name).write_text(content)
@@ -57,7 +57,7 @@ def command(out: Path, arguments: list[str]) -> list[str]:
 
 
 def write(name: str, content: str | bytes) -> Path:
-    """A file in the home."""
+    """Write a file in the desktop's home and return its path."""
     path = HOME / name
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -72,14 +72,14 @@ def start(size: Size) -> None:
     write(".config/gtk-3.0/settings.ini", _GTK)
     os.mkdir("/tmp/.X11-unix")
     spawn("Xvfb", ":0", "-screen", "0", f"{size[0]}x{size[1]}x24", "-nolisten", "tcp", "-noreset", "-dpi", "96")
-    _await("xdpyinfo", "screen #0")
+    _wait_for_output("xdpyinfo", "screen #0")
     spawn("openbox")
-    _await("xprop -root _NET_SUPPORTING_WM_CHECK", "window id")
+    _wait_for_output("xprop -root _NET_SUPPORTING_WM_CHECK", "window id")
 
 
-def _await(probe: str, sign: str) -> None:
+def _wait_for_output(probe: str, expected: str) -> None:
     for _ in range(300):
-        if sign in subprocess.run(probe.split(), capture_output=True, text=True, check=False).stdout:
+        if expected in subprocess.run(probe.split(), capture_output=True, text=True, check=False).stdout:
             return
         time.sleep(0.1)
     raise RuntimeError(f"The desktop did not start: {probe}")

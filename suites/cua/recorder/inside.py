@@ -1,24 +1,24 @@
-"""Runs one script, on the desktop that `desktop.command` makes."""
+"""Runs one script inside the desktop that `desktop.build_command` sets up."""
 
 import importlib
 import json
 import sys
 
 from . import desktop
-from .take import Take
+from .recording import Recording
 
 
 def main(module: str, script: str, route: str) -> None:
     app = importlib.import_module(f"recorder.apps.{module}").APP
-    take = Take(module, app, script, int(route))
-    desktop.start(take.size)
+    recording = Recording(module, app, script, int(route))
+    desktop.start(recording.size)
     (desktop.OUT / "images").mkdir()
     try:
-        app.scripts[script][0](take)
+        app.scripts[script][0](recording)
     except Exception:
-        take.look("failure")
+        recording.save_debug_snapshot("failure")
         raise
-    (desktop.OUT / "take.json").write_text(json.dumps({"items": take.items, "routes": take.routes}))
+    (desktop.OUT / "recording.json").write_text(json.dumps({"items": recording.items, "routes": recording.routes}))
 
 
 if __name__ == "__main__":

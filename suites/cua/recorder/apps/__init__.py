@@ -1,1 +1,1 @@
-"""One module for each application: its files, its screens and its trajectories."""
+"""Each module here defines one application's files, screens and trajectories."""

@@ -1,4 +1,4 @@
-"""What Calc, Writer and Impress share: a quiet profile, OpenDocument files, and their common controls."""
+"""Provides what Calc, Writer and Impress share: a profile without pop-ups, OpenDocument files and common controls."""
 
 import io
 import re
@@ -8,15 +8,15 @@ from xml.etree import ElementTree
 
 from .. import desktop
 from ..actions import Action, click, hotkey
-from ..take import Take
-from ..tree import Box, Element, Node, eventually, ui
+from ..recording import Recording
+from ..tree import Box, Element, Node, locate, retry
 
-DIALOG = ui("dialog")
+DIALOG = locate("dialog")
 
-_WINDOW, _PANE = ui("frame"), ui("root pane")
+_WINDOW, _PANE = locate("frame"), locate("root pane")
 _FONT = "Noto Sans CJK SC"
 _ODF = "urn:oasis:names:tc:opendocument:xmlns:"
-_SPACES = {
+_NAMESPACES = {
     **{name: f"{_ODF}{name}:1.0" for name in ("office", "style", "text", "table", "presentation", "manifest")},
     "draw": f"{_ODF}drawing:1.0",
     "number": f"{_ODF}datastyle:1.0",
@@ -36,22 +36,22 @@ _SETTINGS = (
 )
 
 
-def font(points: float, *, bold: bool = False, colour: str = "#000000") -> str:
-    """A style's text properties, the same for Latin and for Chinese."""
+def format_font(points: float, *, bold: bool = False, colour: str = "#000000") -> str:
+    """Return the XML of a style's text properties, which are the same for Latin and Chinese text."""
     facts = {"family": _FONT, "size": f"{points}pt", "weight": "bold" if bold else "normal"}
     both = " ".join(f'fo:font-{key}="{value}" style:font-{key}-asian="{value}"' for key, value in facts.items())
     return f'<style:text-properties {both} fo:color="{colour}"/>'
 
 
-def style(name: str, family: str, properties: str, more: str = "") -> str:
+def format_style(name: str, family: str, properties: str, more: str = "") -> str:
     return f'<style:style style:name="{name}" style:family="{family}" {more}>{properties}</style:style>'
 
 
-def document(name: str, body: str, automatic: str, styles: str = "") -> Path:
-    """A file in the home. `automatic` are the styles of the body, and `styles` is the inside of styles.xml."""
+def write_document(name: str, body: str, automatic: str, styles: str = "") -> Path:
+    """Write a document in the home. `automatic` holds the body's styles, and `styles` is the content of styles.xml."""
     kind = _KINDS[Path(name).suffix]
     media = f"application/vnd.oasis.opendocument.{kind}"
-    spaces = " ".join(f'xmlns:{prefix}="{space}"' for prefix, space in _SPACES.items())
+    namespaces = " ".join(f'xmlns:{prefix}="{space}"' for prefix, space in _NAMESPACES.items())
     parts = {
         "content": f"<office:automatic-styles>{automatic}</office:automatic-styles>"
         f"<office:body><office:{kind}>{body}</office:{kind}></office:body>",
@@ -61,34 +61,37 @@ def document(name: str, body: str, automatic: str, styles: str = "") -> Path:
     entries = "".join(
         f'<manifest:file-entry manifest:full-path="{path}" manifest:media-type="{of}"/>' for path, of in listed.items()
     )
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr("mimetype", media)
         archive.writestr(
-            "META-INF/manifest.xml", f'<manifest:manifest {spaces} manifest:version="1.3">{entries}</manifest:manifest>'
+            "META-INF/manifest.xml",
+            f'<manifest:manifest {namespaces} manifest:version="1.3">{entries}</manifest:manifest>',
         )
         for part, inside in parts.items():
             root = f"office:document-{part}"
-            archive.writestr(f"{part}.xml", f'<{root} {spaces} office:version="1.3">{inside}</{root}>')
-    return desktop.write(f"文档/{name}", packed.getvalue())
+            archive.writestr(f"{part}.xml", f'<{root} {namespaces} office:version="1.3">{inside}</{root}>')
+    return desktop.write(f"文档/{name}", buffer.getvalue())
 
 
-def saved(path: Path, query: str) -> list[ElementTree.Element]:
-    """What an XPath finds in the file's content. A file that is being written has nothing."""
+def query_saved(path: Path, query: str) -> list[ElementTree.Element]:
+    """Return what an XPath finds in the file's content, or nothing while the file is being written."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return ElementTree.fromstring(archive.read("content.xml")).findall(query, _SPACES)
+            return ElementTree.fromstring(archive.read("content.xml")).findall(query, _NAMESPACES)
     except (OSError, zipfile.BadZipFile):
         return []
 
 
-def styled(path: Path, properties: str, query: str) -> list[str]:
-    """The saved text that has these properties. In `query`, {} stands for the name of a style that has them."""
-    names = (look.get(f"{{{_SPACES['style']}}}name") for look in saved(path, f".//{properties}/.."))
-    return ["".join(found.itertext()) for name in names for found in saved(path, query.format(name))]
+def find_styled_text(path: Path, properties: str, query: str) -> list[str]:
+    """Return the saved text that has these properties. In `query`, {} stands for the name of a style with them."""
+    names = (
+        style_node.get(f"{{{_NAMESPACES['style']}}}name") for style_node in query_saved(path, f".//{properties}/..")
+    )
+    return ["".join(found.itertext()) for name in names for found in query_saved(path, query.format(name))]
 
 
-def launch(take: Take, path: Path) -> None:
+def launch(recording: Recording, path: Path) -> None:
     items = "".join(
         f'<item oor:path="/org.openoffice.{group}"><prop oor:name="{name}"><value>{value}</value></prop></item>'
         for group, name, value in _SETTINGS
@@ -98,63 +101,66 @@ def launch(take: Take, path: Path) -> None:
         f'<oor:items xmlns:oor="http://openoffice.org/2001/registry">{items}</oor:items>',
     )
     desktop.spawn("soffice", "--nologo", "--norestore", path)
-    take.maximise(ui("frame", re.compile(re.escape(path.name))))
+    recording.maximise(locate("frame", re.compile(re.escape(path.name))))
 
 
-def labelled(label: str) -> re.Pattern[str]:
-    """The label, with or without its access key and its dots."""
+def compile_label(label: str) -> re.Pattern[str]:
+    """Compile a pattern that matches the label with or without its access key, ellipsis or colon."""
     return re.compile(rf"^{re.escape(label)}\s*(\(\w\))?(\.\.\.|…|[:：])?$")
 
 
-def drawn(element: Element) -> Element:
-    """For what LibreOffice draws itself. At times its tree forgets GTK's menu bar, and has all of that too high."""
+def correct_offset(element: Element) -> Element:
+    """Correct the box of an element that LibreOffice draws itself.
+
+    The tree sometimes leaves out the height of GTK's menu bar, and so places these elements too high.
+    """
 
     def measure(node: Node) -> Box:
-        shift = _WINDOW.box()[3] - _PANE.box()[3]
+        shift = _WINDOW.wait_for_box()[3] - _PANE.wait_for_box()[3]
         left, top, right, bottom = element.measure(node)
         return left, top + shift, right, bottom + shift
 
     return Element(element.label, element.find, measure)
 
 
-def attribute(element: Element, name: str) -> str:
-    """Of the text at its start."""
-    return str(eventually(lambda: element.find().get_attribute_run(0, True)[0].get(name)))
+def read_attribute(element: Element, name: str) -> str:
+    """Return an attribute of the element's text at its first character."""
+    return str(retry(lambda: element.find().get_attribute_run(0, True)[0].get(name)))
 
 
-def menu(label: str) -> Element:
-    return ui("menu", labelled(label), within=ui("menu bar", nth=0))
+def locate_menu(label: str) -> Element:
+    return locate("menu", compile_label(label), within=locate("menu bar", nth=0))
 
 
-def entry(label: str) -> Element:
-    return ui(re.compile("menu item"), labelled(label), within=ui("menu bar", nth=0))
+def locate_menu_item(label: str) -> Element:
+    return locate(re.compile("menu item"), compile_label(label), within=locate("menu bar", nth=0))
 
 
-def through(title: str, label: str) -> list[Action]:
-    return [click(menu(title)), click(entry(label))]
+def choose_from_menu(title: str, label: str) -> list[Action]:
+    return [click(locate_menu(title)), click(locate_menu_item(label))]
 
 
-def tool(label: str) -> Element:
-    return drawn(ui(re.compile("button"), label))
+def locate_tool(label: str) -> Element:
+    return correct_offset(locate(re.compile("button"), label))
 
 
-def deck(label: str) -> Element:
-    """A tab of the sidebar."""
-    return ui("toggle button", within=ui("tool bar", label))
+def locate_sidebar_tab(label: str) -> Element:
+    """Locate a tab of the sidebar."""
+    return locate("toggle button", within=locate("tool bar", label))
 
 
-def status(pattern: str) -> Element:
-    return drawn(ui("label", text=re.compile(pattern), within=ui("status bar")))
+def locate_status(pattern: str) -> Element:
+    return correct_offset(locate("label", text=re.compile(pattern), within=locate("status bar")))
 
 
-def control(role: str, label: str) -> Element:
-    """Of the dialog that is open."""
-    return ui(role, labelled(label), within=DIALOG)
+def locate_control(role: str, label: str) -> Element:
+    """Locate a control of the open dialog."""
+    return locate(role, compile_label(label), within=DIALOG)
 
 
-def choice(label: str) -> Element:
-    """A row of a dialog's list, as wide as the list. The tree indents it by an expander that is not drawn."""
-    cell = control("table cell", label)
+def locate_list_row(label: str) -> Element:
+    """Locate a row of a dialog's list, at the list's full width. The tree indents it for an invisible expander."""
+    cell = locate_control("table cell", label)
 
     def measure(node: Node) -> Box:
         (left, _, right, _), (_, top, _, bottom) = cell.measure(node.get_parent()), cell.measure(node)
@@ -163,5 +169,5 @@ def choice(label: str) -> Element:
     return Element(cell.label, cell.find, measure)
 
 
-def save(take: Take) -> None:
-    take.do(hotkey("ctrl", "s"), click(tool("保存")), through("文件", "保存"))
+def save(recording: Recording) -> None:
+    recording.do(hotkey("ctrl", "s"), click(locate_tool("保存")), choose_from_menu("文件", "保存"))

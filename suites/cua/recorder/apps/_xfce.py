@@ -1,4 +1,4 @@
-"""An Xfce session with a lived-in home, for the file manager and the settings."""
+"""Starts an Xfce session whose home holds sample files, for the file manager and settings scripts."""
 
 import os
 import subprocess
@@ -8,13 +8,13 @@ from xml.sax.saxutils import quoteattr
 from .. import desktop
 from ..actions import xdotool
 from ..desktop import HOME
-from ..take import Take
-from ..tree import Box, Element, Node, showing, ui
+from ..recording import Recording
+from ..tree import Box, Element, Node, locate, walk_visible
 
 Value = bool | int | str | list[int] | list[str]
 Channels = dict[str, dict[str, Value]]
 
-SHOW_DESKTOP = ui("toggle button", "显示桌面")
+SHOW_DESKTOP = locate("toggle button", "显示桌面")
 
 _PLACES = {
     "DESKTOP": "桌面",
@@ -25,7 +25,7 @@ _PLACES = {
     "VIDEOS": "视频",
 }
 _BOOKMARKS = ("文档", "下载", "图片", "音乐", "视频", "项目", "备份")
-_TOOLS = 17  # On Thunar's toolbar. The first only stands in for a hidden menu bar.
+_TOOLBAR_BUTTONS = 17  # Thunar's first toolbar button only replaces a hidden menu bar.
 _CHANNELS: Channels = {
     "xsettings": {
         "Net/ThemeName": "Adwaita",
@@ -42,8 +42,8 @@ _CHANNELS: Channels = {
         "last-window-maximized": True,
         "last-separator-position": 190,
         "last-details-view-zoom-level": "THUNAR_ZOOM_LEVEL_38_PERCENT",
-        "last-toolbar-item-order": ",".join(map(str, range(_TOOLS))),
-        "last-toolbar-visible-buttons": "0" + ",1" * (_TOOLS - 1),
+        "last-toolbar-item-order": ",".join(map(str, range(_TOOLBAR_BUTTONS))),
+        "last-toolbar-visible-buttons": "0" + ",1" * (_TOOLBAR_BUTTONS - 1),
         "misc-file-size-binary": False,
         "misc-folder-item-count": "THUNAR_FOLDER_ITEM_COUNT_ALWAYS",
         "misc-date-style": "THUNAR_DATE_STYLE_CUSTOM",
@@ -68,7 +68,7 @@ _CHANNELS: Channels = {
     },
 }
 
-# A folder to each key. A line has a name, a size in kB (none for a folder), and the time of the last change.
+# Each key is a folder. Each line has a name, a size in kB ("-" for a folder), and the modification time.
 _TREE = {
     "文档": """
         报销单据 - 2025-06-18T10:12
@@ -194,53 +194,53 @@ def _fill_home() -> None:
         os.utime(path, (time, time))
 
 
-def _properties(values: dict[str, Value], parent: str = "") -> str:
-    def typed(value: Value) -> str:
+def _format_properties(values: dict[str, Value], parent: str = "") -> str:
+    def format_value(value: Value) -> str:
         if isinstance(value, bool):
             return f'type="bool" value="{str(value).lower()}"'
         return f'type="{"int" if isinstance(value, int) else "string"}" value={quoteattr(str(value))}'
 
     xml = ""
     for name in dict.fromkeys(key.removeprefix(parent).split("/")[0] for key in values if key.startswith(parent)):
-        value, inner = values.get(parent + name), _properties(values, f"{parent}{name}/")
+        value, inner = values.get(parent + name), _format_properties(values, f"{parent}{name}/")
         if isinstance(value, list):
-            kind, inner = 'type="array"', "".join(f"<value {typed(each)}/>" for each in value) + inner
+            kind, inner = 'type="array"', "".join(f"<value {format_value(each)}/>" for each in value) + inner
         else:
-            kind = 'type="empty"' if value is None else typed(value)
+            kind = 'type="empty"' if value is None else format_value(value)
         xml += f'<property name="{name}" {kind}>{inner}</property>'
     return xml
 
 
-def setting(channel: str, name: str) -> str:
-    """Empty if it has never been set."""
-    words = ["xfconf-query", "--channel", channel, "--property", f"/{name}"]
-    return subprocess.run(words, capture_output=True, text=True, check=False).stdout.strip()
+def read_setting(channel: str, name: str) -> str:
+    """Return an Xfce setting, or an empty string if it has never been set."""
+    command = ["xfconf-query", "--channel", channel, "--property", f"/{name}"]
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
 
 
-def park() -> None:
-    """Puts the pointer where it raises no tooltip."""
+def move_pointer_away() -> None:
+    """Move the pointer to where it shows no tooltip."""
     xdotool("mousemove", 0, 0)
 
 
-def row(name: str, within: Element | None = None) -> Element:
-    """The whole row that has a cell of this name: a click anywhere on it does the same."""
-    named = cell(name, within)
+def locate_row(name: str, within: Element | None = None) -> Element:
+    """Locate the whole row that has a cell of this name, since a click anywhere on it has the same effect."""
+    named = locate_cell(name, within)
 
     def measure(node: Node) -> Box:
-        left, _, right, _ = Element("its table", lambda: _table_of(node)).box()
+        left, _, right, _ = Element("its table", lambda: _find_table(node)).wait_for_box()
         _, top, _, bottom = named.measure(node)
         return left, top, right, bottom
 
     return Element(f"row of {name}", named.find, measure)
 
 
-def _table_of(node: Node) -> Node:
-    return node if node.get_role_name() == "table" else _table_of(node.get_parent())
+def _find_table(node: Node) -> Node:
+    return node if node.get_role_name() == "table" else _find_table(node.get_parent())
 
 
-def cell(name: str, within: Element | None = None) -> Element:
-    """With its icon, where it has one."""
-    named = ui("table cell", name, within=within, nth=-1)
+def locate_cell(name: str, within: Element | None = None) -> Element:
+    """Locate a table cell, including its icon if it has one."""
+    named = locate("table cell", name, within=within, nth=-1)
 
     def find() -> Node:
         parent = (node := named.find()).get_parent()
@@ -249,11 +249,11 @@ def cell(name: str, within: Element | None = None) -> Element:
     return Element(named.label, find)
 
 
-def beside(first: Element, columns: int) -> Element:
-    """The cell so many columns to the right of another."""
+def locate_beside(first: Element, columns: int) -> Element:
+    """Locate the cell that is `columns` columns to the right of `first`."""
 
     def find() -> Node:
-        cells = [node for depth, node in showing(first.find().get_parent()) if not depth]
+        cells = [node for depth, node in walk_visible(first.find().get_parent()) if not depth]
         return cells[cells.index(first.find()) + columns]
 
     return Element(f"{columns} from {first.label}", find)
@@ -261,22 +261,22 @@ def beside(first: Element, columns: int) -> Element:
 
 def browse(folder: str) -> None:
     desktop.spawn("thunar", HOME / folder)
-    ui("directory pane").box()
+    locate("directory pane").wait_for_box()
 
 
-def start(take: Take, changes: Channels | None = None) -> None:
+def start(recording: Recording, changes: Channels | None = None) -> None:
     _fill_home()
     changes = changes or {}
     for channel in _CHANNELS | changes:
-        xml = _properties(_CHANNELS.get(channel, {}) | changes.get(channel, {}))
+        xml = _format_properties(_CHANNELS.get(channel, {}) | changes.get(channel, {}))
         path = f".config/xfce4/xfconf/xfce-perchannel-xml/{channel}.xml"
         desktop.write(path, f'<?xml version="1.0"?><channel name="{channel}" version="1.0">{xml}</channel>')
     os.environ["XDG_CURRENT_DESKTOP"] = "XFCE"
     os.environ["XDG_MENU_PREFIX"] = "xfce-"
     desktop.spawn("xfsettingsd", "--disable-wm-check")
     desktop.spawn("xfwm4", "--replace")
-    take.expect(lambda: b"XFWM" in subprocess.check_output(["xlsatoms"]))
+    recording.expect(lambda: b"XFWM" in subprocess.check_output(["xlsatoms"]))
     desktop.spawn("xsetroot", "-solid", "#35607f")
     desktop.spawn("xfce4-panel", "--disable-wm-check")
-    SHOW_DESKTOP.box()
-    park()
+    SHOW_DESKTOP.wait_for_box()
+    move_pointer_away()

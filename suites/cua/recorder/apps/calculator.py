@@ -1,16 +1,16 @@
-"""galculator in its scientific mode, in front of the household accounts."""
+"""Records galculator in its scientific mode, in front of an editor that shows household accounts."""
 
 import re
 
 from .. import desktop
 from ..actions import click, type_text, xdotool
-from ..take import FULL_HD, LAPTOP, App, Take
-from ..tree import Element, ui
+from ..recording import FULL_HD, LAPTOP, App, Recording
+from ..tree import Element, locate
 from .editor import edit
 
 APP = App("galculator", "daily")
-WINDOW = ui("frame", "galculator")
-DISPLAY = ui("text", within=WINDOW)
+WINDOW = locate("frame", "galculator")
+DISPLAY = locate("text", within=WINDOW)
 
 _ACCOUNTS = """一月家庭开支
 
@@ -37,52 +37,58 @@ _ACCOUNTS = """一月家庭开支
 """
 
 
-def _open(take: Take) -> None:
-    edit(take, {"家庭开支.txt": _ACCOUNTS})
+def _open(recording: Recording) -> None:
+    edit(recording, {"家庭开支.txt": _ACCOUNTS})
     desktop.write(".config/galculator/galculator.conf", "[general]\nmode=1\n")
-    xdotool("mousemove", take.size[0] - 50, take.size[1] // 6)  # Over a key, the pointer would raise its tooltip.
+    xdotool(
+        "mousemove", recording.size[0] - 50, recording.size[1] // 6
+    )  # Over a key, the pointer would raise its tooltip.
     desktop.spawn("galculator")
-    take.expect(lambda: WINDOW.has("active"))
-    xdotool("getactivewindow", "windowmove", take.size[0] * 2 // 5, take.size[1] // 3)
+    recording.expect(lambda: WINDOW.has_state("active"))
+    xdotool("getactivewindow", "windowmove", recording.size[0] * 2 // 5, recording.size[1] // 3)
 
 
-def _key(name: str) -> Element:
-    return ui("toggle button", name, within=WINDOW)
+def _locate_key(name: str) -> Element:
+    return locate("toggle button", name, within=WINDOW)
 
 
-def _menu(start: str) -> Element:
-    return ui(re.compile("menu"), re.compile(f"^{start}"), within=WINDOW)
+def _locate_menu(start: str) -> Element:
+    return locate(re.compile("menu"), re.compile(f"^{start}"), within=WINDOW)
 
 
-def _shown() -> str:
-    return DISPLAY.text().splitlines()[0].replace(" ", "")
+def _read_display() -> str:
+    return DISPLAY.read_text().splitlines()[0].replace(" ", "")
 
 
-@APP.screens(FULL_HD)
-def keypad(take: Take) -> None:
-    _open(take)
-    take.prepare(type_text("7396"))
-    take.expect(lambda: _shown() == "7396")
-    take.target("root", "text", "求计算器上这个数的平方根", _key("sqrt"))
-    take.target("negate", "icon", "把计算器上的数变成它的相反数", _key("+/-"))
-    take.target("last_digit", "text", "计算器上最后一位按错了，只删掉这一位", _key("退格"))
-    take.target("divide", "icon", "几个朋友要平摊这笔钱，按下该用的运算符", _key("/"))
-    take.question("display", "计算器的显示屏上现在是什么数？只填数字。", [_shown()], DISPLAY.words("7396"))
+@APP.register_screens(FULL_HD)
+def keypad(recording: Recording) -> None:
+    _open(recording)
+    recording.prepare(type_text("7396"))
+    recording.expect(lambda: _read_display() == "7396")
+    recording.add_target("root", "text", "求计算器上这个数的平方根", _locate_key("sqrt"))
+    recording.add_target("negate", "icon", "把计算器上的数变成它的相反数", _locate_key("+/-"))
+    recording.add_target("last_digit", "text", "计算器上最后一位按错了，只删掉这一位", _locate_key("退格"))
+    recording.add_target("divide", "icon", "几个朋友要平摊这笔钱，按下该用的运算符", _locate_key("/"))
+    recording.add_question(
+        "display", "计算器的显示屏上现在是什么数？只填数字。", [_read_display()], DISPLAY.locate_words("7396")
+    )
 
 
-@APP.trajectory(LAPTOP, "只用鼠标点计算器上的按键，按“单价 × 节数”的顺序算出账单里游泳课的总费用。")
-def swimming_fees(take: Take) -> None:
-    _open(take)
+@APP.register_trajectory(LAPTOP, "只用鼠标点计算器上的按键，按“单价 × 节数”的顺序算出账单里游泳课的总费用。")
+def swimming_fees(recording: Recording) -> None:
+    _open(recording)
     for name in "48*7=":
-        take.do(click(_key(name)))
-    take.complete(lambda: _shown() == "336")
+        recording.do(click(_locate_key(name)))
+    recording.complete(lambda: _read_display() == "336")
 
 
-@APP.trajectory(FULL_HD, "计算器已是当前窗口。先用键盘一次性输入“2748”，再用鼠标通过“计算器”菜单把它换成十六进制。")
-def to_hexadecimal(take: Take) -> None:
-    _open(take)
-    take.do(type_text("2748"))
-    take.do(click(_menu("计算器")))
-    take.do(click(_menu("数值进制")))
-    take.do(click(_menu("十六")))
-    take.complete(lambda: _shown() == "ABC")
+@APP.register_trajectory(
+    FULL_HD, "计算器已是当前窗口。先用键盘一次性输入“2748”，再用鼠标通过“计算器”菜单把它换成十六进制。"
+)
+def to_hexadecimal(recording: Recording) -> None:
+    _open(recording)
+    recording.do(type_text("2748"))
+    recording.do(click(_locate_menu("计算器")))
+    recording.do(click(_locate_menu("数值进制")))
+    recording.do(click(_locate_menu("十六")))
+    recording.complete(lambda: _read_display() == "ABC")

@@ -1,17 +1,17 @@
-"""Mousepad, a text editor."""
+"""Records Mousepad, a text editor."""
 
 import re
 from pathlib import Path
 
 from .. import desktop
 from ..actions import click, hotkey, press, type_text
-from ..take import FULL_HD, LAPTOP, App, Take
-from ..tree import Element, ui
+from ..recording import FULL_HD, LAPTOP, App, Recording
+from ..tree import Element, locate
 
 APP = App("Mousepad", "daily")
-WINDOW = ui("frame", re.compile("Mousepad$"))
-TEXT = ui("text", within=WINDOW, nth=0)
-REPLACE = ui("dialog", "查找并替换")
+WINDOW = locate("frame", re.compile("Mousepad$"))
+TEXT = locate("text", within=WINDOW, nth=0)
+REPLACE = locate("dialog", "查找并替换")
 
 _SETTINGS = """[org/xfce/mousepad/preferences/window]
 toolbar-visible=true
@@ -69,77 +69,87 @@ _TRIP = """南京三日游行程
 """
 
 
-def edit(take: Take, files: dict[str, str]) -> Path:
-    """A tab for each file. The last is in front, and its path is returned."""
+def edit(recording: Recording, files: dict[str, str]) -> Path:
+    """Open each file in a tab, and return the path of the last one, which is in front."""
     paths = [desktop.write(f"文档/{name}", content) for name, content in files.items()]
     desktop.write(".config/glib-2.0/settings/keyfile", _SETTINGS)
     desktop.spawn("env", "GSETTINGS_BACKEND=keyfile", "mousepad", *paths)
-    take.maximise(WINDOW)
+    recording.maximise(WINDOW)
     return paths[-1]
 
 
-def _tool(name: str) -> Element:
-    return ui("push button", name, within=ui("tool bar", nth=0))
+def _locate_tool(name: str) -> Element:
+    return locate("push button", name, within=locate("tool bar", nth=0))
 
 
-def _save(take: Take) -> None:
-    take.do(
-        hotkey("ctrl", "s"), click(_tool("保存")), [click(ui("menu", "文件(F)")), click(ui("menu item", "保存(S)"))]
+def _save(recording: Recording) -> None:
+    recording.do(
+        hotkey("ctrl", "s"),
+        click(_locate_tool("保存")),
+        [click(locate("menu", "文件(F)")), click(locate("menu item", "保存(S)"))],
     )
 
 
-@APP.screens(LAPTOP)
-def notes(take: Take) -> None:
-    edit(take, {"采购.txt": _SHOPPING, "待办.txt": "交电费\n还书\n", "南京行程.txt": _TRIP})
-    take.prepare(hotkey("ctrl", "f"), type_text("酒店"))
-    take.target("next_match", "icon", "跳到下一处搜索结果", ui("push button", "Down"))
-    take.target("close_search", "icon", "不找了，把底部的查找栏收起来", ui("push button", "关闭"))
-    take.target("replace", "icon", "我想把文中的“酒店”都换成“民宿”，点工具栏上该用的按钮", _tool("查找并替换..."))
-    take.target("open_file", "icon", "用工具栏打开电脑里的另一个文件", _tool("打开..."))
-    take.target("shopping_tab", "text", "切换到记着要买什么东西的那个文件", ui("page tab", "采购.txt"))
-    line = next(number for number, text in enumerate(TEXT.text().splitlines(), 1) if "音乐台" in text)
-    take.question("line_number", "提到“音乐台”的那一行，行号是多少？只填数字。", [str(line)], TEXT.words("音乐台"))
+@APP.register_screens(LAPTOP)
+def notes(recording: Recording) -> None:
+    edit(recording, {"采购.txt": _SHOPPING, "待办.txt": "交电费\n还书\n", "南京行程.txt": _TRIP})
+    recording.prepare(hotkey("ctrl", "f"), type_text("酒店"))
+    recording.add_target("next_match", "icon", "跳到下一处搜索结果", locate("push button", "Down"))
+    recording.add_target("close_search", "icon", "不找了，把底部的查找栏收起来", locate("push button", "关闭"))
+    recording.add_target(
+        "replace", "icon", "我想把文中的“酒店”都换成“民宿”，点工具栏上该用的按钮", _locate_tool("查找并替换...")
+    )
+    recording.add_target("open_file", "icon", "用工具栏打开电脑里的另一个文件", _locate_tool("打开..."))
+    recording.add_target("shopping_tab", "text", "切换到记着要买什么东西的那个文件", locate("page tab", "采购.txt"))
+    line = next(number for number, text in enumerate(TEXT.read_text().splitlines(), 1) if "音乐台" in text)
+    recording.add_question(
+        "line_number", "提到“音乐台”的那一行，行号是多少？只填数字。", [str(line)], TEXT.locate_words("音乐台")
+    )
 
-    take.prepare(click(ui("push button", "关闭")), click(ui("menu", "文档(D)")))
-    take.target("wrap", "text", "让过长的行在窗口边缘折到下一行显示", ui("menu item", "自动换行"))
-    take.target("read_only", "text", "让这个文档只能看、不能改", ui("menu item", "查看器模式(V)"))
-    take.target("line_ending", "text", "我要把换行符改成 CR LF 格式", ui("menu", "行结束符(N)"))
-
-
-@APP.screens(FULL_HD)
-def preferences(take: Take) -> None:
-    edit(take, {"采购.txt": _SHOPPING, "南京行程.txt": _TRIP})
-    take.prepare(click(ui("menu", "编辑(E)")), click(ui("menu item", "首选项...")))
-    take.target("current_line", "text", "让光标所在的那一行带上底色", ui("check box", "高亮当前行"))
-    take.target("plugins", "text", "看看这个编辑器有哪些扩展功能可以启用", ui("page tab", "插件"))
-    boxes = [ui("check box", within=ui("dialog"), nth=number) for number in range(8)]
-    ticked = [box for box in boxes if box.has("checked")]
-    take.question("ticked", "首选项对话框的当前页里，有几个复选框是勾选状态？只填数字。", [str(len(ticked))], *ticked)
-    column = ui("spin button")
-    take.question("margin", "首选项里，行超长提示线的位置填的是第几列？只填数字。", [column.text()], column)
+    recording.prepare(click(locate("push button", "关闭")), click(locate("menu", "文档(D)")))
+    recording.add_target("wrap", "text", "让过长的行在窗口边缘折到下一行显示", locate("menu item", "自动换行"))
+    recording.add_target("read_only", "text", "让这个文档只能看、不能改", locate("menu item", "查看器模式(V)"))
+    recording.add_target("line_ending", "text", "我要把换行符改成 CR LF 格式", locate("menu", "行结束符(N)"))
 
 
-@APP.trajectory(LAPTOP, "在光标处输入“购物清单”，然后保存文件。")
-def write_title(take: Take) -> None:
-    path = edit(take, {"备忘.txt": _SHOPPING})
-    take.do(type_text("购物清单"))
-    _save(take)
-    take.complete(lambda: path.read_text() == f"购物清单{_SHOPPING}")
+@APP.register_screens(FULL_HD)
+def preferences(recording: Recording) -> None:
+    edit(recording, {"采购.txt": _SHOPPING, "南京行程.txt": _TRIP})
+    recording.prepare(click(locate("menu", "编辑(E)")), click(locate("menu item", "首选项...")))
+    recording.add_target("current_line", "text", "让光标所在的那一行带上底色", locate("check box", "高亮当前行"))
+    recording.add_target("plugins", "text", "看看这个编辑器有哪些扩展功能可以启用", locate("page tab", "插件"))
+    boxes = [locate("check box", within=locate("dialog"), nth=number) for number in range(8)]
+    ticked = [box for box in boxes if box.has_state("checked")]
+    recording.add_question(
+        "ticked", "首选项对话框的当前页里，有几个复选框是勾选状态？只填数字。", [str(len(ticked))], *ticked
+    )
+    column = locate("spin button")
+    recording.add_question(
+        "margin", "首选项里，行超长提示线的位置填的是第几列？只填数字。", [column.read_text()], column
+    )
 
 
-@APP.trajectory(
+@APP.register_trajectory(LAPTOP, "在光标处输入“购物清单”，然后保存文件。")
+def write_title(recording: Recording) -> None:
+    path = edit(recording, {"备忘.txt": _SHOPPING})
+    recording.do(type_text("购物清单"))
+    _save(recording)
+    recording.complete(lambda: path.read_text() == f"购物清单{_SHOPPING}")
+
+
+@APP.register_trajectory(
     FULL_HD,
     "用查找并替换把文中的“酒店”一次全部换成“民宿”（对话框从上往下填），然后用底部的按钮关闭对话框，最后保存文件。",
 )
-def replace_all(take: Take) -> None:
-    path = edit(take, {"南京行程.txt": _TRIP})
-    by_menu = [click(ui("menu", "搜索(S)")), click(ui("menu item", re.compile("^查找并替换")))]
-    take.do(click(_tool("查找并替换...")), hotkey("ctrl", "r"), by_menu)
-    take.do(type_text("酒店"))
-    take.do(click(ui("text", within=REPLACE, nth=1)), press("tab"))
-    take.do(type_text("民宿"))
-    take.do(click(ui("check box", re.compile("全部替换"))))
-    take.do(click(ui("push button", re.compile("替换"), within=REPLACE)))
-    take.do(click(ui("push button", "关闭(C)")))
-    _save(take)
-    take.complete(lambda: path.read_text() == _TRIP.replace("酒店", "民宿"))
+def replace_all(recording: Recording) -> None:
+    path = edit(recording, {"南京行程.txt": _TRIP})
+    by_menu = [click(locate("menu", "搜索(S)")), click(locate("menu item", re.compile("^查找并替换")))]
+    recording.do(click(_locate_tool("查找并替换...")), hotkey("ctrl", "r"), by_menu)
+    recording.do(type_text("酒店"))
+    recording.do(click(locate("text", within=REPLACE, nth=1)), press("tab"))
+    recording.do(type_text("民宿"))
+    recording.do(click(locate("check box", re.compile("全部替换"))))
+    recording.do(click(locate("push button", re.compile("替换"), within=REPLACE)))
+    recording.do(click(locate("push button", "关闭(C)")))
+    _save(recording)
+    recording.complete(lambda: path.read_text() == _TRIP.replace("酒店", "民宿"))

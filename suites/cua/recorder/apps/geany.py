@@ -1,15 +1,15 @@
-"""Geany, a programmer's editor, on a small stock-keeping program."""
+"""Records Geany, a programmer's editor, on a small stock-keeping program."""
 
 import re
 from pathlib import Path
 
 from .. import desktop
 from ..actions import click, hotkey, press, type_text
-from ..take import FULL_HD, LAPTOP, App, Take
-from ..tree import Element, ui
+from ..recording import FULL_HD, LAPTOP, App, Recording
+from ..tree import Element, locate
 
 APP = App("Geany", "professional")
-REPLACE = ui("dialog", "替换")
+REPLACE = locate("dialog", "替换")
 
 _STOCK = '''"""仓库库存的出入库与补货计算。"""
 
@@ -72,56 +72,64 @@ _FILES = {
 }
 
 
-def _start(take: Take) -> Path:
+def _start(recording: Recording) -> Path:
     desktop.write(".config/geany/geany.conf", _SETTINGS)
     paths = [desktop.write(f"库存工具/{name}", content) for name, content in _FILES.items()]
     desktop.spawn("geany", "--no-terminal", *paths)
-    take.maximise(ui("menu bar"))
+    recording.maximise(locate("menu bar"))
     return paths[-1]
 
 
-def _symbol(name: str) -> Element:
-    """The cell that bears the name reaches past the side bar, and its parent does not."""
-    return ui("table cell", re.compile(rf"^{name} \[")).parent()
+def _locate_symbol(name: str) -> Element:
+    """Locate a symbol by its cell's parent, because the cell's own box extends past the sidebar."""
+    return locate("table cell", re.compile(rf"^{name} \[")).locate_parent()
 
 
-@APP.screens(FULL_HD)
-def source(take: Take) -> None:
-    _start(take)
-    take.target("run", "icon", "运行当前这个脚本", ui("push button", "执行"))
-    take.target("pick_colour", "icon", "打开调色板，挑一个颜色值插进代码", ui("push button", "颜色选择器"))
-    take.target("reload", "icon", "从磁盘重新载入当前文件", ui("push button", "还原"))
-    take.target("shortages", "text", "用侧栏跳到负责找出库存不足货品的那个函数", _symbol("find_shortages"))
-    take.target("goods_tab", "text", "切换到存放货品数据的表格文件", ui("page tab", "goods.csv"))
+@APP.register_screens(FULL_HD)
+def source(recording: Recording) -> None:
+    _start(recording)
+    recording.add_target("run", "icon", "运行当前这个脚本", locate("push button", "执行"))
+    recording.add_target("pick_colour", "icon", "打开调色板，挑一个颜色值插进代码", locate("push button", "颜色选择器"))
+    recording.add_target("reload", "icon", "从磁盘重新载入当前文件", locate("push button", "还原"))
+    recording.add_target(
+        "shortages", "text", "用侧栏跳到负责找出库存不足货品的那个函数", _locate_symbol("find_shortages")
+    )
+    recording.add_target("goods_tab", "text", "切换到存放货品数据的表格文件", locate("page tab", "goods.csv"))
     line = _STOCK.splitlines().index("def plan_order(item):") + 1
-    take.expect(ui("table cell", f"plan_order [{line}]").exists)
-    take.question("function_line", "函数 plan_order 定义在第几行？只填数字。", [str(line)], _symbol("plan_order"))
-    methods = [_symbol(name) for name in re.findall(r"    def (\w+)", _STOCK)]
-    take.question("method_count", "Goods 类里用 def 定义了几个方法？只填数字。", [str(len(methods))], *methods)
+    recording.expect(locate("table cell", f"plan_order [{line}]").exists)
+    recording.add_question(
+        "function_line", "函数 plan_order 定义在第几行？只填数字。", [str(line)], _locate_symbol("plan_order")
+    )
+    methods = [_locate_symbol(name) for name in re.findall(r"    def (\w+)", _STOCK)]
+    recording.add_question("method_count", "Goods 类里用 def 定义了几个方法？只填数字。", [str(len(methods))], *methods)
 
-    take.prepare(click(ui("menu", "文档(D)")))
-    take.target("read_only", "text", "防止我不小心改动这个文件", ui("check menu item", "只读(O)"))
-    take.target("encoding", "text", "我要把这个文件改用 GBK 保存", ui("menu", "设置文件编码(E)"))
+    recording.prepare(click(locate("menu", "文档(D)")))
+    recording.add_target("read_only", "text", "防止我不小心改动这个文件", locate("check menu item", "只读(O)"))
+    recording.add_target("encoding", "text", "我要把这个文件改用 GBK 保存", locate("menu", "设置文件编码(E)"))
 
-    take.prepare(press("esc"), hotkey("ctrl", "h"))
-    take.target("whole_words", "text", "只匹配完整的单词，不匹配单词的一部分", ui("check box", "整词配对(W)"))
+    recording.prepare(press("esc"), hotkey("ctrl", "h"))
+    recording.add_target(
+        "whole_words", "text", "只匹配完整的单词，不匹配单词的一部分", locate("check box", "整词配对(W)")
+    )
 
 
-@APP.trajectory(
+@APP.register_trajectory(
     LAPTOP,
     "先打开替换对话框，填入要找的“qty”，再填入新名字“quantity”，把当前文档里的所有匹配项一次性替换掉，最后保存文件。",
 )
-def rename_field(take: Take) -> None:
-    path = _start(take)
-    take.do(hotkey("ctrl", "h"), [click(ui("menu", "搜索(S)")), click(ui("menu item", re.compile("^替换")))])
-    take.do(type_text("qty"))
-    take.do(click(ui("text", within=REPLACE, nth=1)), press("tab"))
-    take.do(type_text("quantity"))
-    take.do(click(ui("push button", "在当前文档中(I)")), hotkey("alt", "i"))
-    take.do(
-        hotkey("ctrl", "s"),
-        click(ui("push button", "保存")),
-        click(ui("push button", "全部保存")),
-        [click(ui("menu", "文件(F)")), click(ui("menu item", "保存(S)"))],
+def rename_field(recording: Recording) -> None:
+    path = _start(recording)
+    recording.do(
+        hotkey("ctrl", "h"), [click(locate("menu", "搜索(S)")), click(locate("menu item", re.compile("^替换")))]
     )
-    take.complete(lambda: path.read_text() == _STOCK.replace("qty", "quantity"))
+    recording.do(type_text("qty"))
+    recording.do(click(locate("text", within=REPLACE, nth=1)), press("tab"))
+    recording.do(type_text("quantity"))
+    recording.do(click(locate("push button", "在当前文档中(I)")), hotkey("alt", "i"))
+    recording.do(
+        hotkey("ctrl", "s"),
+        click(locate("push button", "保存")),
+        click(locate("push button", "全部保存")),
+        [click(locate("menu", "文件(F)")), click(locate("menu item", "保存(S)"))],
+    )
+    recording.complete(lambda: path.read_text() == _STOCK.replace("qty", "quantity"))

@@ -1,12 +1,25 @@
-"""LibreOffice Impress."""
+"""Records LibreOffice Impress."""
 
 import re
 from pathlib import Path
 
 from ..actions import click, hotkey, press
-from ..take import FULL_HD, LAPTOP, App, Take
-from ..tree import Element, ui
-from ._libreoffice import document, drawn, entry, font, launch, menu, save, status, style, styled, through, tool
+from ..recording import FULL_HD, LAPTOP, App, Recording
+from ..tree import Element, locate
+from ._libreoffice import (
+    choose_from_menu,
+    correct_offset,
+    find_styled_text,
+    format_font,
+    format_style,
+    launch,
+    locate_menu,
+    locate_menu_item,
+    locate_status,
+    locate_tool,
+    save,
+    write_document,
+)
 
 APP = App("LibreOffice Impress", "office")
 
@@ -25,77 +38,90 @@ _MASTER = (
     '<office:master-styles><style:master-page style:name="简洁" style:page-layout-name="wide"/></office:master-styles>'
 )
 _STYLES = "".join(
-    style(
+    format_style(
         name,
         "graphic",
         f'<style:graphic-properties draw:stroke="none" draw:fill="solid" draw:fill-color="{fill}" fo:padding-left="1cm"'
         f' draw:auto-grow-height="false" draw:textarea-vertical-align="middle"/>',
     )
-    + style(f"{name}-text", "text", text)
+    + format_style(f"{name}-text", "text", text)
     for name, fill, text in (
-        ("title", "#1f5c7a", font(36, bold=True, colour="#ffffff")),
-        ("points", "#eef4f7", font(28, colour="#22313a")),
+        ("title", "#1f5c7a", format_font(36, bold=True, colour="#ffffff")),
+        ("points", "#eef4f7", format_font(28, colour="#22313a")),
     )
 )
 
 
-def _frame(look: str, top: float, height: float, *lines: str) -> str:
+def _format_frame(style_name: str, top: float, height: float, *lines: str) -> str:
     place = f'svg:x="1cm" svg:y="{top}cm" svg:width="26cm" svg:height="{height}cm"'
-    text = "".join(f'<text:p><text:span text:style-name="{look}-text">{line}</text:span></text:p>' for line in lines)
-    return f'<draw:frame draw:style-name="{look}" {place}><draw:text-box>{text}</draw:text-box></draw:frame>'
+    text = "".join(
+        f'<text:p><text:span text:style-name="{style_name}-text">{line}</text:span></text:p>' for line in lines
+    )
+    return f'<draw:frame draw:style-name="{style_name}" {place}><draw:text-box>{text}</draw:text-box></draw:frame>'
 
 
-def _open(take: Take) -> Path:
+def _open(recording: Recording) -> Path:
     pages = (
-        f'<draw:page draw:master-page-name="简洁">{_frame("title", 1, 3, title)}{_frame("points", 4.5, 10, *points)}</draw:page>'
+        f'<draw:page draw:master-page-name="简洁">{_format_frame("title", 1, 3, title)}{_format_frame("points", 4.5, 10, *points)}</draw:page>'
         for title, points in SLIDES.items()
     )
-    path = document("客服季度汇报.odp", "".join(pages), _STYLES, _MASTER)
-    launch(take, path)
+    path = write_document("客服季度汇报.odp", "".join(pages), _STYLES, _MASTER)
+    launch(recording, path)
     return path
 
 
-def _slide(number: int) -> Element:
-    return drawn(ui("panel", f"幻灯片 {number}"))
+def _locate_slide(number: int) -> Element:
+    return correct_offset(locate("panel", f"幻灯片 {number}"))
 
 
-def _point(start: str) -> Element:
-    return drawn(ui("paragraph", text=re.compile(f"^{start}")))
+def _locate_bullet(start: str) -> Element:
+    return correct_offset(locate("paragraph", text=re.compile(f"^{start}")))
 
 
-@APP.screens(FULL_HD)
-def slides(take: Take) -> None:
-    _open(take)
-    take.prepare(press("pagedown"), press("pagedown"))
-    take.target("play_here", "icon", "从正在编辑的这一页开始放映", tool("从当前幻灯片开始"))
-    take.target("duplicate", "icon", "照着这一页再生成一张一模一样的幻灯片", tool("创建幻灯片副本"))
-    take.target("ellipse", "icon", "选用画椭圆的工具", tool("椭圆形"))
-    take.target("title_layout", "icon", "给这一页换成只有顶部一个标题、下面全空着的版式", ui("list item", "仅标题"))
-    take.target("last_slide", "icon", "跳到最后一张幻灯片", _slide(len(SLIDES)))
-    take.target("close_sidebar", "icon", "点叉号关掉右侧的属性面板", ui("panel", "关闭侧边栏面板"))
-    take.target("close_slides", "icon", "点叉号关掉左侧的缩略图窗格", tool("关闭面板"))
-    take.question(
+@APP.register_screens(FULL_HD)
+def slides(recording: Recording) -> None:
+    _open(recording)
+    recording.prepare(press("pagedown"), press("pagedown"))
+    recording.add_target("play_here", "icon", "从正在编辑的这一页开始放映", locate_tool("从当前幻灯片开始"))
+    recording.add_target("duplicate", "icon", "照着这一页再生成一张一模一样的幻灯片", locate_tool("创建幻灯片副本"))
+    recording.add_target("ellipse", "icon", "选用画椭圆的工具", locate_tool("椭圆形"))
+    recording.add_target(
+        "title_layout", "icon", "给这一页换成只有顶部一个标题、下面全空着的版式", locate("list item", "仅标题")
+    )
+    recording.add_target("last_slide", "icon", "跳到最后一张幻灯片", _locate_slide(len(SLIDES)))
+    recording.add_target("close_sidebar", "icon", "点叉号关掉右侧的属性面板", locate("panel", "关闭侧边栏面板"))
+    recording.add_target("close_slides", "icon", "点叉号关掉左侧的缩略图窗格", locate_tool("关闭面板"))
+    recording.add_question(
         "slides_after",
         "当前这张幻灯片后面还有几张？只填阿拉伯数字。",
         [str(len(SLIDES) - 3)],
-        status(f"^幻灯片 3，共 {len(SLIDES)} 张"),
+        locate_status(f"^幻灯片 3，共 {len(SLIDES)} 张"),
     )
-    take.question("third_problem", "这一页里占比排第三的是哪类问题？只填类别名称。", ["退换货"], _point("退换货 22%"))
-    zoom = status("%$")
-    take.question(
-        "zoom", "编辑区当前的缩放比例是百分之多少？只填数字。", [zoom.text().removesuffix("%"), zoom.text()], zoom
+    recording.add_question(
+        "third_problem", "这一页里占比排第三的是哪类问题？只填类别名称。", ["退换货"], _locate_bullet("退换货 22%")
+    )
+    zoom = locate_status("%$")
+    recording.add_question(
+        "zoom",
+        "编辑区当前的缩放比例是百分之多少？只填数字。",
+        [zoom.read_text().removesuffix("%"), zoom.read_text()],
+        zoom,
     )
 
-    take.prepare(click(menu("幻灯片")))
-    take.target("skip_slide", "text", "放映时跳过这一页，但别删掉它", entry("隐藏幻灯片"))
-    take.target("import_slides", "text", "把另一份演示文稿里的几页并进来", entry("从文件插入幻灯片"))
+    recording.prepare(click(locate_menu("幻灯片")))
+    recording.add_target("skip_slide", "text", "放映时跳过这一页，但别删掉它", locate_menu_item("隐藏幻灯片"))
+    recording.add_target(
+        "import_slides", "text", "把另一份演示文稿里的几页并进来", locate_menu_item("从文件插入幻灯片")
+    )
 
 
-@APP.trajectory(LAPTOP, "先在左侧选中第 4 张幻灯片，再通过“幻灯片”菜单设置成放映时跳过它，最后保存文件。")
-def hide_slide(take: Take) -> None:
-    path = _open(take)
-    take.do(click(_slide(4)))
-    take.do(through("幻灯片", "隐藏幻灯片"), [hotkey("alt", "l"), click(entry("隐藏幻灯片"))])
-    save(take)
+@APP.register_trajectory(LAPTOP, "先在左侧选中第 4 张幻灯片，再通过“幻灯片”菜单设置成放映时跳过它，最后保存文件。")
+def hide_slide(recording: Recording) -> None:
+    path = _open(recording)
+    recording.do(click(_locate_slide(4)))
+    recording.do(choose_from_menu("幻灯片", "隐藏幻灯片"), [hotkey("alt", "l"), click(locate_menu_item("隐藏幻灯片"))])
+    save(recording)
     hidden = "style:drawing-page-properties[@presentation:visibility='hidden']"
-    take.complete(lambda: styled(path, hidden, ".//draw:page[@draw:style-name='{}']/draw:frame[1]") == ["改进措施"])
+    recording.complete(
+        lambda: find_styled_text(path, hidden, ".//draw:page[@draw:style-name='{}']/draw:frame[1]") == ["改进措施"]
+    )
