@@ -43,7 +43,10 @@ _COMMANDS = {
 )
 @click.version_option(VERSION, prog_name="clawprof")
 def cli() -> None:
-    """Measure how fast an OpenClaw agent is, and whether a change helped."""
+    """Measure how fast an OpenClaw agent is, and whether a change helped.
+
+    Every command takes --json, --lang and --verbose.
+    """
 
 
 class _BrokenPipeTolerantWriter(io.FileIO):
@@ -65,10 +68,18 @@ def _tolerate_broken_pipes() -> None:
             setattr(sys, name, io.TextIOWrapper(raw, stream.encoding, "replace", line_buffering=True))
 
 
+def _move_shared_options(arguments: list[str]) -> list[str]:
+    """Move the options that every command takes behind the command, where they were typed before it."""
+    widths, end = {"--verbose": 1, "--json": 1, "--lang": 2}, 0
+    while end < len(arguments) and arguments[end] in widths:
+        end += widths[arguments[end]]
+    return arguments[end:] + arguments[:end]
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     if sys.getfilesystemencoding() == "ascii":  # In that encoding, no Chinese path could be opened.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    arguments = _move_shared_options(list(sys.argv[1:] if arguments is None else arguments))
     gc.set_threshold(50_000)  # Imports make many objects and no garbage.
     _tolerate_broken_pipes()
     # A command refines this once its options are parsed.

@@ -130,3 +130,8 @@ def test_next_imports_no_heavy_library():
     printed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in printed.splitlines()}
     assert imported & {"click", "aiohttp", "anthropic", "httpx2", "jinja2", "openai", "pydantic", "rich"} == {"click"}
+
+
+def test_the_shared_options_may_stand_before_the_command(clawprof):
+    done = clawprof("--lang", "zh", "--json", "--verbose", "baseline", "show", "absent")
+    assert (done.code, "基线" in done.json["error"], "version" in done.err) == (2, True, True)

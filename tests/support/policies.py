@@ -18,9 +18,7 @@ _POLICIES: dict[str, Json] = {
     "model's list": {"tools": {"byProvider": {"relay": {"deny": ["read"]}, "relay/steady": {"deny": ["bash"]}}}},
     "agent's": {"agents": {"entries": {"main": {"tools": {"deny": ["web_fetch"]}}}}},
     "agent's provider": {"agents": {"entries": {"main": {"tools": {"byProvider": {"relay": {"allow": ["read"]}}}}}}},
-    "subagents": {
-        "tools": {"toolSearch": False, "subagents": {"tools": {"allow": ["exec", "web_search"]}}}
-    },
+    "subagents": {"tools": {"toolSearch": False, "subagents": {"tools": {"allow": ["exec", "web_search"]}}}},
     "sandbox": _NON_MAIN,
     "sandbox's additions": _NON_MAIN
     | {"tools": {"sandbox": {"tools": {"alsoAllow": ["web_fetch"], "deny": ["read"]}}}},

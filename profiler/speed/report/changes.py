@@ -61,6 +61,10 @@ def describe_cause(comparison: Comparison, say: Translator) -> str:
         clauses.append(say("cause.same_model"))
     elif "prep_ms" in steady:
         clauses.append(say("cause.same_openclaw"))
+    # The prompt's size weighs heavily in the score, so it can outweigh a measure that moved much further.
+    points, delta = comparison.points_by_metric["context_ratio"], comparison.score_delta
+    if moved.name != "context" and comparison.score.verdict != "same" and points * delta > delta**2 / 2:
+        clauses.append(say("cause.mostly_context", points=units.signed(points)))
     return say("text.semicolon").join(clauses) + say("text.stop")
 
 

@@ -81,7 +81,10 @@ def list_badges(result: Result, say: Translator) -> list[str]:
 class ResultView:
     def __init__(self, card: Scorecard, say: Translator) -> None:
         self.card, self.result, self.say = card, card.result, say
-        self.advisor = Advisor(diagnose(card.result), say)
+        diagnosis, cause = diagnose(card.result), card.comparison and card.comparison.cause
+        if cause and cause.name == "prep" and cause.after > cause.before:  # It cannot be the cause and ruled out too.
+            diagnosis = replace(diagnosis, ruled_out=[line for line in diagnosis.ruled_out if line.key != "prep"])
+        self.advisor = Advisor(diagnosis, say)
         self.breakdown = TimeBreakdown(card.result, say)
         price, score = card.result.model.usd_per_million_input, card.score.value if card.score else None
         self.prompt = PromptTable(card.result.context, say, price, score) if card.result.context else None

@@ -4,7 +4,7 @@ from profiler.render.text import Translator
 from profiler.speed.report import changes
 from profiler.speed.results.schema import Figures, Result
 from profiler.speed.scoring.comparison import compare
-from tests.support.samples import fault_run, hand_written
+from tests.support.samples import fault_run, hand_written, write
 
 USUAL = {
     "recovery_rate": 1,
@@ -110,3 +110,16 @@ def test_an_ordinary_sessions_preparation_must_move_by_half_a_second():
 
     assert compare(with_chat(212), with_chat(600)).cause is None
     assert compare(with_chat(212), with_chat(800)).cause.name == "prep"
+
+
+def test_a_cause_that_did_not_move_the_score_most_says_what_did_and_is_not_ruled_out(clawprof):
+    before = fault_run("baseline")
+    grown = {
+        "initial_ctx_tokens": round(before["initial_ctx_tokens"] * 1.3),
+        "context_ratio": before["context_ratio"] / 1.3,
+    }
+    after = write("after.json", fault_run("baseline", prep_ms=900, **grown))
+    done = clawprof("score", after, "--compare", write("before.json", before), "--json").json
+    assert (done["comparison"]["cause"], "context ratio" in done["comparison"]["cause_text"]) == ("prep", True)
+    assert "prep" not in [line["id"] for line in done["cleared"]]
+    assert "prep" in [line["id"] for line in clawprof("score", after, "--json").json["cleared"]]
