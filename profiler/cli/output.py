@@ -43,15 +43,17 @@ class Output:
 
     def show(self, report: "Report", problem: ClawprofError | None = None) -> int:
         """Print a report in the chosen format, then the problem that cut its work short. Return the exit code."""
-        # Imported here, since `next` prints no report and has to start fast.
-        from ..render import markdown, terminal
-
+        # Each renderer is imported only when it is used, so that `next` and `--json` start fast.
         if self.as_markdown:
-            print(markdown.render_markdown(report, self.say))
+            from ..render.markdown import render_markdown
+
+            print(render_markdown(report, self.say))
             for line in report.files:
                 self.tell(line)
         elif not self.as_json:
-            terminal.print_report(report, self.say)
+            from ..render.terminal import print_report
+
+            print_report(report, self.say)
         if problem:
             return self.fail(problem, report.data)
         if self.as_json:

@@ -110,7 +110,8 @@ class _Printer:
         if blocks := reduce_blocks(section.blocks, self._say):
             self.begin_part()
             print_prose(self.console, [section.title], style)
-            self.print_blocks(blocks)
+            for block in blocks:
+                _print_block(self.console, block)
 
 
 def print_report(report: Report, say: Translator) -> None:

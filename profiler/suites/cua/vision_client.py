@@ -2,21 +2,19 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict, replace
-from functools import partial
+from dataclasses import asdict
 
 from ...llm import errors
-from ...llm.client import ModelClient, ModelServer, retry
 from ...llm.replies import ModelReply
-from ...llm.requests import THINKING_TOKENS, Image, Message, ModelSettings, adapt_to_refusal
+from ...llm.requests import THINKING_TOKENS, Image, Message
 from ...llm.tokenizer import estimate_tokens
 from ...openclaw.config.model_endpoint import ModelEndpoint
 from ..metering import Meter, reported_usage
+from ..model_calls import SuiteModel
 from ..run_format import AttemptUsage
 from .images import PIXELS_A_TOKEN, Picture
 
 MOST_OUTPUT_TOKENS, _ANTHROPIC_OUTPUT_TOKENS = 16_384, 8192
-_MAX_TRIES = {errors.RateLimited: 8, errors.ServerError: 4, errors.ConnectionFailed: 3, errors.TimedOut: 2}
 
 
 class _ScreenBudget:
@@ -40,33 +38,19 @@ class _ScreenBudget:
         self._meter.count(self._expected_tokens, usage, billed=billed)
 
 
-def _choose_settings(target: ModelEndpoint, thinking: str | None) -> ModelSettings:
+def _choose_max_tokens(target: ModelEndpoint, thinking: str | None) -> int:
     limit = min(target.max_tokens or 0, MOST_OUTPUT_TOKENS)
-    settings = ModelSettings(
-        target.name, limit or MOST_OUTPUT_TOKENS, target.max_tokens_field, target.temperature, thinking
-    )
     if not target.is_anthropic:
-        return settings
-    # Anthropic counts thinking within the limit, and takes no temperature together with it.
-    thinking_tokens = THINKING_TOKENS[thinking or "off"]
-    return replace(
-        settings,
-        max_tokens=(limit or _ANTHROPIC_OUTPUT_TOKENS) + thinking_tokens,
-        temperature=None if thinking_tokens else target.temperature,
-    )
+        return limit or MOST_OUTPUT_TOKENS
+    return (limit or _ANTHROPIC_OUTPUT_TOKENS) + THINKING_TOKENS[thinking or "off"]  # Anthropic's limit includes it.
 
 
 class VisionClient:
-    """All the workers share one client, so that none of them sends while the server has asked for a pause."""
-
     def __init__(self, target: ModelEndpoint, thinking: str | None, timeout_s: float) -> None:
-        server = ModelServer(target.url, target.headers, target.secrets, target.is_anthropic)
-        adapt = partial(adapt_to_refusal, anthropic=target.is_anthropic)
-        self._client = ModelClient(server, _choose_settings(target, thinking), timeout_s, adapt)
-        self._prices = target.prices
+        self._model = SuiteModel(target, thinking, _choose_max_tokens(target, thinking), timeout_s)
 
     async def aclose(self) -> None:
-        await self._client.aclose()
+        await self._model.aclose()
 
     async def ask(
         self, prompt: str, picture: Picture, meter: Meter, on_retry: Callable[[errors.ModelError], object]
@@ -74,7 +58,4 @@ class VisionClient:
         """Return the model's reply and its priced usage, or raise the `ModelError` of the last try."""
         message = Message("user", prompt, [Image(picture.data, picture.media_type)])
         budget = _ScreenBudget(meter, math.prod(picture.size) // PIXELS_A_TOKEN + estimate_tokens(prompt))
-        reply = await retry(lambda: self._client.complete([message], budget), _MAX_TRIES, on_retry)
-        usage = AttemptUsage(requests=1, **asdict(reply.usage))
-        usage.cost_usd = usage.cost_usd or usage.compute_cost(self._prices)
-        return reply, usage
+        return await self._model.ask([message], budget, on_retry)

@@ -4,13 +4,11 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import asdict, dataclass
-from functools import partial
 
 from ...core.errors import BadInput
 from ...llm import errors
-from ...llm.client import ModelClient, ModelServer, retry
 from ...llm.replies import ModelReply
-from ...llm.requests import THINKING_TOKENS, Message, ModelSettings, adapt_to_refusal
+from ...llm.requests import THINKING_TOKENS, Message
 from ...llm.tokenizer import estimate_tokens
 from ...openclaw.config import model_endpoint
 from ...openclaw.config.model_resolution import ModelSpec
@@ -18,6 +16,7 @@ from .. import attempt_totals
 from ..engine import Explain, FixedWorkerPool, WorkerPool
 from ..estimate import Estimate, estimate_requests
 from ..metering import Allowance, Meter
+from ..model_calls import SuiteModel
 from ..run_folder import AttemptFolder
 from ..run_format import Answer, Attempt, AttemptUsage, SuiteSetup
 from ..run_plan import Options, RunPlan, RunRequest, build_record
@@ -25,7 +24,6 @@ from ..task import Task
 from .direct_suite import DirectSuite
 
 _TIMEOUT_S, _OUTPUT_TOKENS = 300, 8192
-_MAX_TRIES = {errors.RateLimited: 8, errors.ServerError: 4, errors.ConnectionFailed: 3, errors.TimedOut: 2}
 
 
 @dataclass(frozen=True)
@@ -44,15 +42,8 @@ class DirectPlan(RunPlan):
 
     @asynccontextmanager
     async def open_workers(self, explain: Explain) -> AsyncIterator[WorkerPool]:
-        target, thinking = self.target, self.options.thinking
-        # Anthropic takes no temperature together with thinking.
-        temperature = None if target.is_anthropic and THINKING_TOKENS[thinking or "off"] else target.temperature
-        client = ModelClient(
-            ModelServer(target.url, target.headers, target.secrets, target.is_anthropic),
-            ModelSettings(target.name, self.reply_tokens, target.max_tokens_field, temperature, thinking),
-            _TIMEOUT_S * self.options.timeout_multiplier,
-            partial(adapt_to_refusal, anthropic=target.is_anthropic),
-        )
+        timeout_s = _TIMEOUT_S * self.options.timeout_multiplier
+        client = SuiteModel(self.target, self.options.thinking, self.reply_tokens, timeout_s)
         async with aclosing(client):
             yield FixedWorkerPool([_DirectWorker(self, client)] * self.most_at_once)
 
@@ -72,7 +63,7 @@ class _MeteredRequests:
 @dataclass
 class _DirectWorker:
     plan: DirectPlan
-    client: ModelClient
+    client: SuiteModel
 
     async def prepare(self, task: Task | None = None) -> None:
         """There is nothing to start."""
@@ -85,10 +76,8 @@ class _DirectWorker:
         messages, retried = self.plan.build_messages(task), list[errors.ModelError]()
         budget = _MeteredRequests(Meter(allowance), self.plan.estimate_prompt_tokens(task))
         try:
-            reply = await retry(lambda: self.client.complete(messages, budget), _MAX_TRIES, retried.append)
+            reply, attempt.usage = await self.client.ask(messages, budget, retried.append)
             attempt.answers = [Answer(reply=reply.text_with_tool_uses, cut=reply.truncated)]
-            attempt.usage = usage = AttemptUsage(requests=1, **asdict(reply.usage))
-            usage.cost_usd = usage.cost_usd or usage.compute_cost(self.plan.prices)
         except errors.ModelError as failure:
             attempt_totals.disqualify(attempt, "error", failure.reason, failure.detail)
         budget.meter.conclude(attempt)
