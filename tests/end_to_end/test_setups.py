@@ -64,3 +64,11 @@ def test_history_is_the_bill_of_a_mixed_day(setup, version):
 def test_we_read_each_kind_of_policy_as_the_gateway_does():
     compared = isolated(policies.ours_and_the_gateways)
     assert {name: (ours, theirs) for name, (ours, theirs) in compared.items() if ours != theirs or not ours} == {}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("setup", ["claude-code", "codex"])
+def test_at_most_one_request_of_a_looping_test_goes_over_its_limit(setup):
+    metrics, bills = isolated(conformance.run_with_a_looping_test, setup)
+    assert [test["reason"] for test in metrics["tests"] if test["status"] == "failed"] == ["token_limit"]
+    assert 5 * bills[0] < sum(bills[:-1]) <= 14 * bills[0]

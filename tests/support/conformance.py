@@ -7,7 +7,9 @@ from datetime import datetime
 import psutil
 
 from profiler.core.json_access import Json
-from profiler.simulator.chat import Reply, reply_with_tool_call
+from profiler.simulator import answers
+from profiler.simulator.behaviour import Behaviour
+from profiler.simulator.chat import Reply, Request, reply_with_tool_call
 from profiler.speed.findings.diagnose import diagnose
 from profiler.speed.results.schema import Result
 from profiler.speed.scoring.formula import compute_score
@@ -124,3 +126,17 @@ def ask_for_benchmark(setup: str) -> SkillRun:
         attempt = reply_with_tool_call("exec", command=" ".join([*CLAWPROF, "run"]), yieldMs=60_000)
         rig.model.behaviour.script = lambda asked: Reply(said[-1]) if (said := asked.get_texts("tool")) else attempt
         return SkillRun(reply, metrics, served, alive, rig.chat("Run it yourself."))
+
+
+def run_with_a_looping_test(setup: str) -> tuple[Json, list[int]]:
+    """Return the result, and the bill of each call of the test that loops. Call it through `namespace.isolated`."""
+
+    def loop(request: Request) -> Reply:
+        if request.match("node --version"):
+            return reply_with_tool_call("exec", command=f"seq {500 + len(request.messages)}")
+        return answers.answer_benchmark(request)
+
+    # Claude Code goes on for about half a second after an abort, in which a faster model would answer several times.
+    with onboarded(setup, Behaviour(tokens_per_s=2000, first_token_s=0.6, script=loop)) as rig:
+        rig.cli("run", "--rounds", "1")
+        return rig.latest(), [one.billed_tokens for one in rig.model.served if one.request.match("node --version")]
