@@ -1,6 +1,7 @@
 """`clawprof doctor`."""
 
 from dataclasses import asdict
+from functools import partial
 from itertools import islice
 
 import click
@@ -9,7 +10,6 @@ from ..core.errors import BadInput, ClawprofError
 from ..core.json_access import Json
 from ..openclaw.config import config_file
 from ..openclaw.rpc import client, endpoint
-from ..openclaw.rpc.identity import READER
 from ..render.report import Report
 from ..render.text import plain
 from ..speed import preflight
@@ -24,8 +24,11 @@ from ..speed.results import baselines, store
 from ..speed.results.prompt_breakdown import PromptBreakdown
 from ..speed.results.schema import Model, Result
 from ..speed.scoring.formula import compute_score
+from ..usage.report.stall_report import build_stall_section, stall_as_json
+from ..usage.stall import Stall, run_unless_stalled
 from . import options, signals
 from .output import Output, with_output
+from .usage import stalled
 
 
 def _load_last_run(model: str) -> Result:
@@ -38,25 +41,30 @@ def _load_last_run(model: str) -> Result:
 
 
 async def _examine(
-    gateway: endpoint.Endpoint, agent: str | None
+    agent: str | None, connection: client.Connection
 ) -> tuple[preflight.Preflight, PromptBreakdown, float | None]:
     """Run the preflight, break down the prompt, and estimate the last run's score with today's prompt."""
-    async with client.connect(gateway, READER) as connection:
-        checked = await preflight.run_preflight(connection, BenchmarkPlan(agent=agent))
-        last = _load_last_run(checked.model_label)
-        breakdown = await initial_context.fetch_current_breakdown(connection, checked, last.context)
-        score = compute_score(last)
-        points = score.exact * (last.initial_ctx_tokens or 0) / breakdown.total_tokens if score else None
-        return checked, breakdown, points
+    checked = await preflight.run_preflight(connection, BenchmarkPlan(agent=agent))
+    last = _load_last_run(checked.model_label)
+    breakdown = await initial_context.fetch_current_breakdown(connection, checked, last.context)
+    score = compute_score(last)
+    points = score.exact * (last.initial_ctx_tokens or 0) / breakdown.total_tokens if score else None
+    return checked, breakdown, points
 
 
 @click.command()
 @options.agent
+@stalled.wait
 @with_output
-def doctor(output: Output, agent: str | None) -> int:
+def doctor(output: Output, agent: str | None, wait: int) -> int:
     """Check that the benchmark can run, and show what fills the prompt. Calls no model."""
     say, gateway = output.say, endpoint.find_endpoint(config_file.load())
-    checked, breakdown, points = signals.run(_examine(gateway, agent))
+    found = signals.run(run_unless_stalled(gateway, wait, partial(_examine, agent), stalled.announce_start(output)))
+    if isinstance(found, Stall):
+        alert = build_stall_section(found, say)
+        data = {"checks": [asdict(Check("gateway", "error", alert.title))], "gateway": stall_as_json(found)}
+        return output.show(Report(None, [], data, alert), found.to_error())
+    checked, breakdown, points = found
     facts = checked.facts
     idle_result = Result(
         model=Model(runtime=checked.runtime),

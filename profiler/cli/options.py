@@ -68,6 +68,7 @@ def number(
 
 
 out = click.option("--out", metavar="FILE", help="Write the HTML report here.")
+brief = click.option("--brief", is_flag=True, help="Print only the answer, in a few lines that suit a chat.")
 scoring = combine_decorators(
     click.option(
         "--compare",

@@ -125,8 +125,9 @@ def _propose_skills_off(source: SourceSetup, survey: Survey, usage: RecentUse) -
         and skill.get("name") != paths.SKILL_NAME
         and not (skill.get("always") or skill.get("dispatched"))
     ]
-    used = usage.skill_folders
-    unused = [s for s in own if used.isdisjoint((Path(get_string(s, "filePath")).parent.name, get_string(s, "name")))]
+    unused = [
+        s for s in own if not usage.has_read_skill(Path(get_string(s, "filePath")).parent.name, get_string(s, "name"))
+    ]
     if not unused:
         yield text_ref("skills_used" if own else "no_skills")
         return

@@ -11,6 +11,10 @@ class GatewayLost(Unavailable):
     """The gateway closed the connection."""
 
 
+class GatewayStalled(Unavailable):
+    """The gateway's address did not answer in time."""
+
+
 class GatewayStartFailed(Unavailable):
     """A gateway that clawprof started did not become ready."""
 

@@ -29,6 +29,11 @@ class Release:
         return self.is_at_least(2026, 9, 6)
 
     @property
+    def lists_active_sessions(self) -> bool:
+        """Whether `sessions.list` takes `activeOnly`, and knows of every run, not only of those of clients."""
+        return self.is_at_least(2026, 9, 6)
+
+    @property
     def can_spawn_quietly(self) -> bool:
         """Whether `sessions_spawn` has the `expectsCompletionMessage` argument."""
         return self.is_at_least(2026, 9, 3)

@@ -34,6 +34,15 @@ def stack_bars(
     return bars
 
 
+def lay_out_axis(longest_ms: float) -> tuple[float, list[tuple[float, str]]]:
+    """Return the length of a time axis that ends on a round figure, and the position and label of each tick."""
+    longest_ms = max(longest_ms, 100)
+    power = 10 ** math.floor(math.log10(longest_ms / 5))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * 5 >= longest_ms)
+    axis = math.ceil(longest_ms / step) * step
+    return axis, [(n * step / axis * 100, f"{n * step / 1000:g} s") for n in range(round(axis / step) + 1)]
+
+
 @dataclass(frozen=True)
 class Waterfall:
     rows: dict[str, list[Bar]]
@@ -45,10 +54,7 @@ class Waterfall:
 def build_waterfall(turns: dict[str, Turn], say: Translator) -> Waterfall:
     """Lay out turns on one time axis. A ten-minute timeout is cut off, or it would flatten the others."""
     lengths = [turn.end_ms for turn in turns.values() if turn.outcome == "ok"] or [t.end_ms for t in turns.values()]
-    longest = max([*lengths, 100])
-    power = 10 ** math.floor(math.log10(longest / 5))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * 5 >= longest)
-    axis = math.ceil(longest / step) * step
+    axis, ticks = lay_out_axis(max(lengths, default=0))
     rows, totals = {}, {}
     for name, turn in turns.items():
         rows[name] = [
@@ -63,6 +69,5 @@ def build_waterfall(turns: dict[str, Turn], say: Translator) -> Waterfall:
             if span.start_ms < axis
         ]
         totals[name] = [(phase, units.duration(ms)) for phase, ms in turn.sum_by_phase().items() if ms >= 0.5]
-    ticks = [(n * step / axis * 100, f"{n * step / 1000:g} s") for n in range(round(axis / step) + 1)]
     used = {bar.kind for bars in rows.values() for bar in bars}
     return Waterfall(rows, totals, ticks, [phase for phase in PHASES if phase in used])

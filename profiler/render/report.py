@@ -37,6 +37,7 @@ class Meter:
 
     fraction: float
     kind: str = "total"
+    start: float = 0  # In text, the bar may begin this far along.
 
 
 Cell = str | Styled | Meter

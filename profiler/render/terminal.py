@@ -1,6 +1,7 @@
 """Print a report on the terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import rich.table
 import rich.text
@@ -46,9 +47,12 @@ def print_prose(console: Console, lines: Iterable[str], style: str = "", prefix:
 
 def _cell(cell: Cell) -> rich.text.Text:
     match cell:
-        case Meter(fraction):
+        case Meter(fraction, _, start):
             whole, half = divmod(round(min(max(fraction, 0), 1) * _METER_WIDTH * 2), 2)
-            return rich.text.Text("█" * whole + "▌" * half, "cyan")
+            bar = "█" * whole + "▌" * half or ("▏" if start else "")
+            # Table cells lose their leading spaces, so the way up to the bar is dotted.
+            lead = "·" * min(round(start * _METER_WIDTH), _METER_WIDTH - len(bar))
+            return rich.text.Text.assemble((lead, "dim"), (bar, "cyan"))
         case Styled(text, tone, detail):
             return rich.text.Text.assemble((text, STYLES[tone]), (f"  {detail}" if detail else "", "dim"))
     return rich.text.Text(cell)
@@ -94,8 +98,8 @@ def _print_block(console: Console, block: TextBlock) -> None:
 class _Printer:
     """Puts one blank line between the parts of a report."""
 
-    def __init__(self, say: Translator) -> None:
-        self.console, self._say, self._begun = open_console(), say, False
+    def __init__(self, say: Translator, console: Console) -> None:
+        self.console, self._say, self._begun = console, say, False
 
     def begin_part(self) -> None:
         if self._begun:
@@ -114,8 +118,8 @@ class _Printer:
                 _print_block(self.console, block)
 
 
-def print_report(report: Report, say: Translator) -> None:
-    printer = _Printer(say)
+def print_report(report: Report, say: Translator, console: Console | None = None) -> None:
+    printer = _Printer(say, console or open_console())
     if report.alert:
         printer.print_section(report.alert, "bold red")
     if header := report.header:
@@ -132,3 +136,29 @@ def print_report(report: Report, say: Translator) -> None:
     if report.files:
         printer.begin_part()
         print_lines(printer.console, report.files)
+
+
+class Screen:
+    """The whole terminal, on which one report replaces another."""
+
+    def __init__(self, console: Console, say: Translator) -> None:
+        self._console, self._say = console, say
+
+    @property
+    def height(self) -> int:
+        return self._console.height
+
+    def show(self, report: Report, footer: str) -> None:
+        with self._console.capture() as capture:
+            print_report(report, self._say, self._console)
+            print_lines(self._console, ["", footer], "dim")
+        with self._console:  # One write, so that it does not flicker.
+            self._console.clear()
+            self._console.out("\n".join(capture.get().splitlines()[: self.height]), end="")
+
+
+@contextmanager
+def open_screen(say: Translator) -> Iterator[Screen]:
+    console = open_console()
+    with console.screen():
+        yield Screen(console, say)

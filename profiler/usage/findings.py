@@ -1,15 +1,17 @@
 """Findings that only past sessions can show."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import date
 
 from ..core.statistics import median_of_known
 from ..openclaw.config.suggested_settings import SettingSuggester
-from ..openclaw.past.past_sessions import Inventory
+from ..openclaw.past.inventory import Inventory
 from ..speed.findings import provider_faults, slow_gateway, slow_model, token_use
 from ..speed.findings.finding import Diagnosis, Finding, TextRef, build_diagnosis, text_ref
+from .bill import Bill
 from .profile import UsageProfile
+from .savings import SHORT_CHAT_TOKENS, name_fix, sum_saving_usd
 
 LONG_CHAT_TOKENS = 80_000
 SLOW_COMPACTION_MS = 30_000
@@ -23,14 +25,35 @@ RETRY_SHARE = 0.05
 SMALL_HEARTBEAT_SHARE = 0.2
 
 
-def diagnose(profile: UsageProfile, inventory: Inventory) -> Diagnosis:
+def diagnose(profile: UsageProfile, bill: Bill, inventory: Inventory, fixed: Collection[str] = ()) -> Diagnosis:
+    """Diagnose a period. A finding whose fix is in `fixed` holds only for turns that are past, and is left out."""
     suggester = inventory.suggester
     found = [
         *_diagnose_failures(profile),
-        *_diagnose_delays(profile, suggester),
-        *_diagnose_heartbeat(profile, inventory),
+        *_diagnose_delays(profile, bill, suggester),
+        *_diagnose_heartbeat(bill, inventory),
+        *_diagnose_cache(profile, suggester),
+        *_diagnose_tools(profile),
     ]
-    return build_diagnosis([*found, *_diagnose_cache(profile, suggester), *_diagnose_tools(profile)])
+    return build_diagnosis(
+        [
+            _add_saving(item, profile, bill) if isinstance(item, Finding) else item
+            for item in found
+            if not (isinstance(item, Finding) and name_fix(item) in fixed)
+        ]
+    )
+
+
+def _add_saving(finding: Finding, profile: UsageProfile, bill: Bill) -> Finding:
+    if not (fix := name_fix(finding)):
+        return replace(finding, monthly_usd=None if bill.total.usd is None else 0)
+    saved_usd = sum_saving_usd(profile.turn_costs, [fix])
+    if not saved_usd:  # A cache without a price of its own saves an unknown amount.
+        return replace(finding, monthly_usd=None if fix == "cache_misses" else saved_usd)
+    monthly_usd = saved_usd / bill.months
+    values = {"monthly_usd": monthly_usd, "short_tokens": SHORT_CHAT_TOKENS}
+    saving = TextRef(f"saving_{fix.partition(':')[0]}", dict(values))
+    return replace(finding, monthly_usd=monthly_usd, advice=[*finding.advice, saving])
 
 
 def _diagnose_failures(profile: UsageProfile) -> Iterator[Finding]:
@@ -49,14 +72,14 @@ def _diagnose_failures(profile: UsageProfile) -> Iterator[Finding]:
         yield Finding("retries", [summary, *evidence], [advice], seconds=lost_ms / 1000)
 
 
-def _diagnose_delays(profile: UsageProfile, suggester: SettingSuggester) -> Iterator[Finding]:
+def _diagnose_delays(profile: UsageProfile, bill: Bill, suggester: SettingSuggester) -> Iterator[Finding]:
     prep_ms = median_of_known(profile.prep_ms) or 0
     if prep_ms >= slow_gateway.get_slow_prep_ms(profile.main_runtime) and len(profile.prep_ms) >= MIN_CASES:
         evidence = [text_ref("past_prep", prep_ms=prep_ms)]
         yield Finding("slow_prep", evidence, [text_ref("run_benchmark")], seconds=sum(profile.prep_ms) / 1000)
     if (usual := profile.median_chat_prompt_tokens or 0) >= LONG_CHAT_TOKENS:
         evidence = [text_ref("long_chats", usual_tokens=usual, peak_tokens=profile.growth[0].peak_tokens)]
-        tokens, settings = profile.sum_spending("chat").tokens, suggester.suggest("pruning")
+        tokens, settings = bill.sum_origin("chat").tokens, suggester.suggest("pruning")
         yield Finding("long_chats", evidence, [text_ref("fresh_chats")], tokens=tokens, settings=settings)
     if (gap_ms := median_of_known(profile.compaction_ms) or 0) >= SLOW_COMPACTION_MS:
         evidence = [text_ref("slow_compaction", count=profile.compactions, gap_ms=gap_ms)]
@@ -64,21 +87,19 @@ def _diagnose_delays(profile: UsageProfile, suggester: SettingSuggester) -> Iter
         yield Finding("slow_compaction", evidence, [text_ref("fresh_chats")], seconds=seconds, settings=settings)
 
 
-def _diagnose_heartbeat(profile: UsageProfile, inventory: Inventory) -> Iterator[Finding | TextRef]:
+def _diagnose_heartbeat(bill: Bill, inventory: Inventory) -> Iterator[Finding | TextRef]:
     """Diagnose heartbeat spending. The agent's own heartbeat is judged as `doctor` and `run` judge it."""
-    spent, beat = profile.sum_spending("heartbeat"), inventory.heartbeat
+    spent, beat = bill.sum_origin("heartbeat"), inventory.heartbeat
     if not spent.tokens:
         return
-    past = text_ref(
-        "past_heartbeat", spent_tokens=spent.tokens, spent_share=spent.tokens / profile.sum_spending().tokens
-    )
+    past = text_ref("past_heartbeat", spent_tokens=spent.tokens, spent_share=spent.tokens / bill.total.tokens)
     current = [*token_use.diagnose_heartbeat(beat, inventory.suggester)] if beat else []
-    tokens_today = profile.sum_spending("heartbeat", day=date.today()).tokens
+    tokens_today = bill.sum_origin("heartbeat", date.today()).tokens
     if finding := next((found for found in current if isinstance(found, Finding)), None):
         yield replace(finding, evidence=[past, *finding.evidence], tokens=spent.tokens)
     elif tokens_today - (beat.tokens if beat else 0) >= token_use.HEARTBEAT_TOKENS_PER_DAY:
         yield Finding("heartbeat", [past], [text_ref("other_heartbeat")], tokens=spent.tokens)
-    elif spent.tokens < SMALL_HEARTBEAT_SHARE * profile.sum_spending().tokens:
+    elif spent.tokens < SMALL_HEARTBEAT_SHARE * bill.total.tokens:
         yield past
     elif not (beat and beat.running):
         yield text_ref("heartbeat_stopped", spent_tokens=spent.tokens)
@@ -109,7 +130,7 @@ def _diagnose_tools(profile: UsageProfile) -> Iterator[Finding]:
         if row.failures >= max(TOOL_FAILURE_SHARE * row.calls, MIN_CASES):
             evidence = [text_ref("failing_tool", name=row.name, failures=row.failures, calls=row.calls)]
             seconds = row.total_ms * row.failures / row.calls / 1000
-            yield Finding("failing_tool", evidence, [text_ref("fix_tool")], seconds=seconds or None)
+            yield Finding("failing_tool", evidence, [text_ref("fix_tool")], seconds=seconds or None, subject=row.name)
         # These two wait by design.
         elif (row.median_ms or 0) >= SLOW_TOOL_MS and row.name not in ("process", "sessions_yield"):
             evidence = [text_ref("slow_tool", name=row.name, median_ms=row.median_ms, calls=row.calls)]

@@ -24,7 +24,7 @@ def a_stored_result(own_home):
 
 
 @pytest.mark.parametrize("name", ["MEMORY.md", "index.html"])
-@pytest.mark.parametrize("command", [*WRITERS, ("history",)], ids=lambda command: command[0])
+@pytest.mark.parametrize("command", [*WRITERS, ("history",), ("turn",)], ids=lambda command: command[0])
 def test_out_leaves_a_foreign_file_alone(clawprof, command, name):
     path = write(name, NOTES)
     Path("link.html").symlink_to(path)

@@ -69,7 +69,11 @@ class TestOn2026_7_1:
         assert found["total"]["tokens"] == found["turns"] * past_sessions.TOKENS_A_TURN
         assert found["total"]["usd"] == pytest.approx(found["turns"] * past_sessions.USD_A_TURN)
         assert [source["turns"] for source in found["sources"].values()] == [180, 0, 90, 90]
-        assert found["slow_turns"][0]["split"] == {"prep": 300, "retry": 0, "model": 2700, "tool": 2000, "other": 0}
+        assert {part: ms for part, ms in found["slow_turns"][0]["split"].items() if ms} == {
+            "prep": 300,
+            "model": 2700,
+            "tool": 2000,
+        }
         assert [(tool["name"], tool["calls"], tool["failures"]) for tool in found["tools"]] == [
             ("web_search", 360, 120)
         ]

@@ -46,11 +46,9 @@ def test_history_is_the_bill_of_a_mixed_day(setup, version):
     history, billed = day.history, sum(day.billed.values())
     assert history["total"]["tokens"] == pytest.approx(billed, rel=0.01), day.billed
     assert history["sources"]["cron"]["tokens"] == day.billed["three runs of a job"]
+    assert [(job["name"], job["tokens"]) for job in history["jobs"]] == [("news", day.billed["three runs of a job"])]
     assert (history["failed_turns"], history["failures"], history["remainder_tokens"]) == (1, {"bad_request": 1}, 0)
-    if setup == "codex":
-        assert "does not record its own retries" in " ".join(history["notes"])
-    else:
-        assert history["split_ms"]["retry"] >= 0.9 * day.retry_ms
+    assert history["split_ms"]["retry"] >= 0.9 * day.retry_ms
     if setup == "completions":
         assert history["compactions"]["estimated_tokens"] == pytest.approx(day.billed["its compaction"], rel=0.25)
     afar = day.history_by_rpc

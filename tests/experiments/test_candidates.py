@@ -9,6 +9,9 @@ from profiler.experiments.recent_use import RecentUse
 from profiler.experiments.recent_use import summarise as usage_of
 from profiler.openclaw.config import edits
 from profiler.speed.findings.finding import text_ref
+from profiler.usage.index.database import open_temporary_index
+from profiler.usage.index.queries import Period
+from profiler.usage.index.schema import digest
 from profiler.usage.profile import ToolRecord, UsageProfile
 from tests.support.trials import surveyed
 
@@ -55,7 +58,7 @@ def test_all_own_skills_are_candidates_until_usage_is_known(propose):
     assert propose(skills=skills) == [
         ("skills", ("a", "b"), {"skills": {"entries": {"a": {"enabled": False}, "b.key": {"enabled": False}}}})
     ]
-    assert propose(skills=skills, usage=RecentUse(True, (), frozenset({"a-folder"})))[0][1] == ("b",)
+    assert propose(skills=skills, usage=RecentUse(True, (), frozenset({digest("a-folder")})))[0][1] == ("b",)
 
 
 def test_tool_search_comes_before_anything_is_taken_away_and_what_is_in_use_stays(propose):
@@ -75,7 +78,8 @@ def test_what_a_script_may_have_used_is_not_called_unused(propose):
 
 
 def test_each_gap_in_what_is_known_of_usage_is_named():
-    profile = UsageProfile(30)
+    with open_temporary_index() as index:
+        profile = UsageProfile(index, Period(0, 1), {})
     profile.turns["chat"], profile.sessions, profile.partly_read_sessions, profile.damaged_sessions = 9, 4, 2, 1
     profile.tools["(script)"] = ToolRecord()
     assert usage_of(profile).notes == (

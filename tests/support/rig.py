@@ -31,6 +31,7 @@ CLAWPROF = [sys.executable, str(paths.ROOT / "bench.py")]
 class Rig:
     model: Simulator
     gateway: PrivateGateway
+    is_patient: bool = True
 
     @property
     def results(self) -> Path:
@@ -44,6 +45,9 @@ class Rig:
         """`clawprof ARGUMENTS`, as the gateway's owner would type it."""
         if arguments[0] in ("run", "start", "ab", "tune"):
             arguments = (*arguments, "--error-url", self.model.error_url)
+        # The tests' gateways share two cores, and so are often silent for longer than a user's should be.
+        if arguments[0] in ("doctor", "history", "turn", "top") and self.is_patient:
+            arguments = (*arguments, "--wait", "90")
         if arguments[0] in ("ab", "tune"):
             env = {"CLAWPROF_CACHE": str(paths.get_cache_dir())} | env
         return subprocess.Popen(

@@ -1,76 +1,50 @@
 """Stored messages in the shapes that the three releases give. The end-to-end tests read real ones."""
 
-from dataclasses import replace
-
 import pytest
 
 from profiler.llm.usage import TokenUsage
-from profiler.openclaw.config.suggested_settings import SettingSuggester
-from profiler.openclaw.events.messages import decode_messages
 from profiler.openclaw.events.past_turns import TurnAttempt, build_past_turns, detect_origin
 from profiler.openclaw.events.stream import Lifecycle
 from profiler.openclaw.events.turn_builder import Transcript
 from profiler.openclaw.heartbeat_record import Heartbeat
-from profiler.openclaw.past.compactions import find_compactions
-from profiler.openclaw.past.past_sessions import Inventory, PastSession
 from profiler.openclaw.releases import PINNED_VERSION, Release
 from profiler.render import html
 from profiler.render.terminal import print_report
-from profiler.render.text import Translator
 from profiler.speed.findings.diagnose import diagnose
 from profiler.speed.results.schema import GatewaySetup, Result, System
-from profiler.usage import findings
-from profiler.usage.profile import UsageProfile
 from profiler.usage.report.history_report import build_report
-from profiler.usage.report.history_view import HistoryView
 from tests.support.samples import write
-
-T = 1_798_000_000_000
-INVENTORY = Inventory(
-    SettingSuggester(Release(PINNED_VERSION)), None, {"weather": "weather", "<b>notes</b>": "notes-2"}
-)
+from tests.support.usage_samples import T, chat, indexed, reply, result, stored, user
 
 
-def user(at, text="hi"):
-    return {"role": "user", "content": text, "timestamp": T + at}
+def view_of(messages, language="en", heartbeat=None, **options):
+    with indexed(heartbeat=heartbeat) as use:
+        use.add(messages, **options)
+        return use.view(language)
 
 
-def reply(start, end, prompt=10_000, cached=0, usd=0, **more):
-    usage = {"input": prompt - cached, "cacheRead": cached, "output": 10, "cost": {"total": usd}}
-    written = {"__openclaw": {"recordTimestampMs": T + end}} if end else {}
-    return {
-        "role": "assistant",
-        "provider": "p",
-        "model": "m",
-        "usage": usage,
-        "timestamp": T + start,
-        **written,
-        **more,
-    }
+def profile(messages, **options):
+    return view_of(messages, **options).profile
 
 
-def result(at, name="exec", **more):
-    return {"role": "toolResult", "toolName": name, "toolCallId": "c", "timestamp": T + at, **more}
+def found(messages, **options):
+    return [advice.finding.id for advice in view_of(messages, **options).advisor.findings]
 
 
-def profile(messages, key="agent:main:main", version=PINNED_VERSION, attempts=()):
-    made = UsageProfile(7)
-    made.add(
-        PastSession(
-            build_past_turns(key, Transcript(messages, Release(version)), attempts),
-            find_compactions(decode_messages(messages)),
-        )
-    )
-    return made
-
-
-def found(messages, inventory=INVENTORY, **options):
-    return [finding.id for finding in findings.diagnose(profile(messages, **options), inventory).findings]
+def split(made):
+    return {part: ms for part, ms in made.ms_by_part.items() if ms}
 
 
 def test_a_turn_is_split_and_adds_up():
-    (turn,) = profile([user(0), reply(300, 1000), result(3000), reply(3100, 4000)]).slowest_turns
-    assert (turn.ms, turn.split) == (4000, {"prep": 300, "retry": 0, "model": 1600, "tool": 2000, "other": 100})
+    (turn,) = view_of([user(0), reply(300, 1000), result(3000), reply(3100, 4000)]).as_json()["slow_turns"]
+    parts = {part: ms for part, ms in turn["split"].items() if ms}
+    assert (turn["ms"], parts) == (4000, {"prep": 300, "model": 1600, "tool": 2000, "other": 100})
+
+
+def test_a_slow_turn_is_labelled_with_its_cause_and_not_with_its_longest_tool():
+    view = view_of([user(0), reply(30_000, 31_000), result(33_000), reply(33_000, 34_000)])
+    (turn,) = view.as_json()["slow_turns"]
+    assert (turn["cause"], turn["slowest_tool"], view.slowest_turns[0].short_cause) == ("prep", "exec", "Preparation")
 
 
 def test_a_wrapped_tool_goes_by_its_own_name():
@@ -109,8 +83,8 @@ def test_ollamas_time_is_not_put_down_to_openclaw():
 
 
 def test_a_call_without_an_end_counts_in_tokens_and_in_no_timing():
-    made = profile([user(0), reply(5, None)], version="2026.5.22")
-    assert (made.sum_spending().tokens, made.slowest_turns, made.timed_turns) == (10_010, [], 0)
+    view = view_of([user(0), reply(5, None)], version="2026.5.22")
+    assert (view.bill.total.tokens, view.slowest_turns, view.profile.timed_turns) == (10_010, [], 0)
 
 
 def test_a_delivery_mirror_is_no_model_call():
@@ -133,17 +107,9 @@ def test_the_source_of_a_turn(key, opening, origin):
 
 
 def test_an_unknown_price_is_not_zero():
-    assert profile([user(0), reply(1, 2)]).sum_spending().usd is None
-    total = profile([user(0), reply(1, 2), user(3), reply(4, 5, usd=0.5)]).sum_spending()
+    assert view_of([user(0), reply(1, 2)]).bill.total.usd is None
+    total = view_of([user(0), reply(1, 2), user(3), reply(4, 5, usd=0.5)]).bill.total
     assert (total.usd, total.unpriced_tokens) == (0.5, 10_010)
-
-
-def chat(gap_ms=10_000, opening="hi", prep_ms=100, **usage):
-    return [
-        m
-        for n in range(30)
-        for m in (user(n * gap_ms, opening), reply(n * gap_ms + prep_ms, n * gap_ms + prep_ms + 500, **usage))
-    ]
 
 
 def test_the_findings():
@@ -157,10 +123,6 @@ def test_the_findings():
     assert found([user(0), reply(1, 2), compaction]) == ["slow_compaction"]
 
 
-def stored(message, at):
-    return message | {"__openclaw": {"recordTimestampMs": T + at}}
-
-
 def failed_attempt(began, ended, model="p/m", **usage):
     return TurnAttempt(
         T + began, Lifecycle(T + ended, "finishing", error="error", model=model, usage=TokenUsage(**usage))
@@ -170,9 +132,20 @@ def failed_attempt(began, ended, model="p/m", **usage):
 def test_retries_are_no_preparation_and_a_billed_failure_is_in_the_bill():
     messages = [stored(user(0), 3000), reply(31_000, 32_000)]
     attempts = [failed_attempt(2990, 3100), failed_attempt(9000, 9900, input=15_000, output=3)]
-    made = profile(messages, attempts=[*attempts, TurnAttempt(T + 30_990, Lifecycle(T + 32_010, "finishing"))])
-    assert made.ms_by_part == {"prep": 2990, "retry": 28_010, "model": 1000, "tool": 0, "other": 0}
-    assert (made.sum_spending().tokens, made.tokens_by_purpose["failed_call"]) == (25_013, 15_003)
+    view = view_of(messages, attempts=[*attempts, TurnAttempt(T + 30_990, Lifecycle(T + 32_010, "finishing"))])
+    assert split(view.profile) == {"prep": 2990, "retry": 28_010, "model": 1000}
+    assert (view.bill.total.tokens, view.bill.count_tokens_for("failed_call")) == (25_013, 15_003)
+
+
+def test_a_slow_hook_is_not_taken_for_retries_where_the_message_was_stored_before_it():
+    messages = [stored(user(0), 300, transport={}), reply(31_000, 32_000)]
+    assert (split(profile(messages)), found(messages)) == ({"unaccounted": 31_000, "model": 1000}, [])
+
+
+def test_a_queue_and_a_compaction_are_no_preparation():
+    compaction = {"role": "system", "timestamp": T + 29_000, "__openclaw": {"kind": "compaction"}}
+    messages = [user(0), reply(100, 9000), compaction, stored(user(1000), 29_050), reply(29_100, 30_000)]
+    assert split(profile(messages)) == {"queue": 8000, "compaction": 20_000, "prep": 200, "model": 9800}
 
 
 def test_without_the_trajectory_the_stamps_still_show_the_retries():
@@ -184,8 +157,7 @@ def test_without_the_trajectory_the_stamps_still_show_the_retries():
 
 def test_a_failing_primary_is_named():
     attempts = [failed_attempt(90, 200, "first/down"), TurnAttempt(T + 4990, Lifecycle(T + 6010, "finishing"))]
-    made = profile([stored(user(0), 100), reply(5000, 6000)], attempts=attempts)
-    (finding,) = HistoryView(made, INVENTORY, Translator("en")).as_json()["findings"]
+    (finding,) = view_of([stored(user(0), 100), reply(5000, 6000)], attempts=attempts).as_json()["findings"]
     assert (finding["id"], "first/down failed and p/m answered" in finding["text"]) == ("failing_primary", True)
 
 
@@ -196,7 +168,7 @@ def test_failed_turns_are_counted_by_kind_and_a_stopped_one_is_none():
     ended_early = {"role": "custom", "customType": "run-failed-before-reply", "timestamp": T + 40}
     messages = [*failure(0, "400 at most 512 characters"), *failure(10, "429 insufficient_quota")]
     messages += [*failure(20, "stopped", "aborted"), user(30), ended_early | {"details": {"error": "API Error: 529"}}]
-    shown = HistoryView(profile(messages), INVENTORY, Translator("en")).as_json()
+    shown = view_of(messages).as_json()
     assert (shown["failed_turns"], shown["failures"]) == (3, {"bad_request": 1, "billing": 1, "server": 1})
 
 
@@ -212,7 +184,7 @@ def test_a_cache_that_misses_only_from_turn_to_turn_is_not_cleared():
 
 def test_reasoning_beside_the_output_count_is_in_the_bill():
     usage = {"input": 1000, "output": 10, "reasoningTokens": 300}
-    assert profile([user(0), reply(1, 2, content="Hello.") | {"usage": usage}]).sum_spending().tokens == 1310
+    assert view_of([user(0), reply(1, 2, content="Hello.") | {"usage": usage}]).bill.total.tokens == 1310
 
 
 @pytest.mark.parametrize(
@@ -222,7 +194,7 @@ def test_reasoning_beside_the_output_count_is_in_the_bill():
 def test_history_and_doctor_judge_a_heartbeat_alike(beat, blamed):
     heartbeat = Heartbeat(**{"every_s": 120, "isolated": False, "light": False, "turns": 2, "tokens": 20_020} | beat)
     doctor = diagnose(Result(system=System(openclaw_version=PINNED_VERSION), setup=GatewaySetup(heartbeat=heartbeat)))
-    history = found(chat(opening="[OpenClaw heartbeat poll]")[:4], replace(INVENTORY, heartbeat=heartbeat))
+    history = found(chat(opening="[OpenClaw heartbeat poll]")[:4], heartbeat=heartbeat)
     assert [finding.id for finding in doctor.findings] == history == ["heartbeat"] * blamed
 
 
@@ -230,8 +202,8 @@ def test_history_and_doctor_judge_a_heartbeat_alike(beat, blamed):
 def test_damaged_fields_do_not_stop_it(junk):
     whole = [user(0), reply(1, 2, content=[{"type": "toolCall"}]), result(3)]
     for key in ("timestamp", "usage", "content", "__openclaw", "toolName", "details", "role"):
-        made = profile([*(message | {key: junk} for message in whole), user(10), reply(11, 12)])
-        assert HistoryView(made, INVENTORY, Translator("en")).as_json()["turns"] >= 1
+        view = view_of([*(message | {key: junk} for message in whole), user(10), reply(11, 12)])
+        assert view.as_json()["turns"] >= 1
 
 
 @pytest.mark.browser
@@ -244,9 +216,11 @@ def test_the_page_and_the_terminal(open_page, capsys, language):
         reply(400_001, 400_002, content=reads),
         result(400_003, isError=True),
     ]
-    view = HistoryView(profile(messages), INVENTORY, Translator(language))
+    view = view_of(messages, language)
     print_report(report := build_report(view), view.say)
     opened = open_page(write("h.html", b"".join(html.render_page(report, view.say)).decode()), 320)
+    opened.locator("a[href^='#turn-']").first.click()
+    assert view.slowest_turns[0].sentence in opened.inner_text("section:target")
     assert view.unread_skills == ["<b>notes</b>"]
     assert all(
         "<b>notes</b>" in text and "≥$3.00" in text for text in (opened.inner_text("main"), capsys.readouterr().out)
@@ -266,7 +240,7 @@ def test_a_skill_counts_as_read_whatever_its_name_and_the_way(arguments):
 @pytest.mark.parametrize(("second_usage", "shown"), [({}, "≥10,010"), ({"input": 5}, "10,015")])
 def test_a_total_that_lacks_a_call_is_shown_as_a_lower_bound(capsys, second_usage, shown):
     messages = [user(0), reply(1, 2), user(3), reply(4, 5) | {"usage": second_usage}]
-    view = HistoryView(profile(messages), INVENTORY, Translator("en"))
+    view = view_of(messages)
     print_report(build_report(view), view.say)
     assert ["Tokens", shown] in [line.split() for line in capsys.readouterr().out.splitlines()]
     assert view.as_json()["total_is_lower_bound"] == (not second_usage)

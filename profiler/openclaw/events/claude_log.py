@@ -27,6 +27,10 @@ def _get_projects_dir(env: Mapping[str, str]) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home(), ".claude"), "projects")
 
 
+def _list_workspace_logs(env: Mapping[str, str], workspace: str) -> Iterator[Path]:
+    return (_get_projects_dir(env) / re.sub(r"[^A-Za-z0-9]", "-", workspace)).glob("*.jsonl")
+
+
 @dataclass(frozen=True)
 class UnansweredTurn:
     """A turn that ended without an answer: the prompt that began it, and the period in which its calls lie."""
@@ -93,7 +97,7 @@ class ClaudeLogIndex:
         if not workspace or workspace in self._workspaces:
             return
         self._workspaces.add(workspace)
-        for path in (_get_projects_dir(self._env) / re.sub(r"[^A-Za-z0-9]", "-", workspace)).glob("*.jsonl"):
+        for path in _list_workspace_logs(self._env, workspace):
             with suppress(OSError):
                 if path.stat().st_mtime * 1000 < self._since_ms:
                     continue
@@ -118,6 +122,25 @@ def _find_unanswered_in_log(path: Path, log: RuntimeLog) -> Iterator[UnansweredT
             yield UnansweredTurn(text, since, until)
 
 
+def read_running_turn(
+    env: Mapping[str, str], workspace: str, opening: Message
+) -> tuple[RuntimeLog | None, float | None]:
+    """Find a turn that has not ended by its prompt. Return its log so far, and when Claude Code took the prompt.
+
+    The log is empty while OpenClaw prepares the turn, and None where Claude Code's logs are not to be found.
+    """
+    since = opening.at or 0
+    for path in _list_workspace_logs(env, workspace):
+        with suppress(OSError):
+            if path.stat().st_mtime * 1000 < since:
+                continue
+            entries = [e for e in _read_entries(path) if (parse_iso_timestamp(e, "timestamp") or 0) >= since]
+            for index, entry in enumerate(entries):
+                if entry.get("type") == "user" and opening.text.strip() in extract_text(get_dict(entry, "message")):
+                    return parse(entries[index:]), parse_iso_timestamp(entry, "timestamp")
+    return RuntimeLog() if _get_projects_dir(env).is_dir() else None, None
+
+
 def read(sessions: set[str], env: Mapping[str, str]) -> RuntimeLog:
     """Read the sessions' logs, and their subagents' beside them. A log that is gone or remote gives no calls."""
     log = RuntimeLog(sessions={name for name in sessions if re.fullmatch(r"[\w-]{8,64}", name, re.ASCII)})
@@ -127,6 +150,7 @@ def read(sessions: set[str], env: Mapping[str, str]) -> RuntimeLog:
             own = parse(_read_entries(path))
             log.calls.extend(own.calls)
             log.tools.extend(own.tools)
+            log.compactions.extend(own.compactions)
             for subagent_path in sorted(path.with_suffix("").glob("subagents/*.jsonl")):
                 log.subagent_calls.extend(parse(_read_entries(subagent_path)).calls)
     log.calls.sort(key=lambda call: call.start)
@@ -150,7 +174,11 @@ def parse(entries: Iterable[Json]) -> RuntimeLog:
         kind, at, message = entry.get("type"), parse_iso_timestamp(entry, "timestamp"), get_dict(entry, "message")
         if at is None:
             continue
-        if kind == "api-request":
+        if entry.get("subtype") == "compact_boundary":
+            took_ms = get_number(entry, "compactMetadata", "durationMs")
+            log.compactions.append((at - took_ms if took_ms else pending.start if pending else at, at))
+            pending = None
+        elif kind == "api-request":
             if pending and pending.start_certainty == "known":  # It was refused, and sent again in another form.
                 log.calls.append(RuntimeCall(pending.start, at, failure=classify("")))
             pending = RuntimeCall(at, None)
@@ -199,4 +227,6 @@ def _add_block(call: RuntimeCall, entry: Json, at: float, tools: dict[str, ToolU
 def _add_results(tools: dict[str, ToolUse], message: Json, at: float) -> None:
     for block in get_dicts(message, "content"):
         if tool := tools.get(get_string(block, "tool_use_id")):
-            tool.ended, tool.ok = at, has_succeeded(block.get("is_error"), extract_result_details(block.get("content")))
+            details = extract_result_details(block.get("content"))
+            tool.ended, tool.ok = at, has_succeeded(block.get("is_error"), details)
+            tool.child_session = get_string(details, "childSessionKey")

@@ -12,7 +12,11 @@ class Codex(Runtime):
     def build_calls(self, turn: TurnRecord) -> list[RuntimeCall]:
         replies = turn.replies
         answer = next((m for m in reversed(replies) if m.usage.total or m.text or m.failed), None)
-        calls = _build_calls_from_events(turn, answer) or _build_calls_from_rows(turn, answer)
+        calls = (
+            _build_calls_from_events(turn, answer)
+            or _build_calls_from_log(turn, answer)
+            or _build_calls_from_rows(turn, answer)
+        )
         model = next((m.model for m in replies), None) or next(
             (e.model for e in turn.trace.get_events(ResponseBegan)), None
         )
@@ -77,6 +81,18 @@ def _build_calls_from_events(turn: TurnRecord, answer: Message | None) -> list[R
         )
         calls.append(call)
     return calls
+
+
+def _build_calls_from_log(turn: TurnRecord, answer: Message | None) -> list[RuntimeCall]:
+    """Take the calls from Codex's own log, if it ends as the stored turn does. The rows add what each asked for."""
+    calls = [replace(call) for call in turn.log.calls if call.start >= turn.began]
+    answered = [call for call in calls if not call.failure]
+    if not answered or (answer and (answer.failed or calls[-1].failure)):
+        return []
+    for message in turn.replies:
+        asking = next((call for call in reversed(answered) if call.start < (message.at or 0)), answered[0])
+        asking.requests += message.requests
+    return [] if answer and calls[-1].requests else calls
 
 
 def _build_calls_from_rows(turn: TurnRecord, answer: Message | None) -> list[RuntimeCall]:

@@ -14,6 +14,8 @@ from .tools import NESTED_TOOL, extract_result_details, extract_text, has_succee
 OWN_RUNTIME, CODEX, CLAUDE_CODE = "openclaw", "codex", "claude-cli"
 Kind = Literal["user", "model", "tool_result", "nested_tool", "compaction", "reset", "run_failed", "other"]
 _MAX_TIMESTAMP_MS = 1e14
+_CODEX_THREAD = re.compile(r"codex-app-server:([0-9a-f-]{36}):")
+_CHILD_SESSION = re.compile(r"childSessionKey\W{1,9}(agent:[\w:.-]+)")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class ToolResult:
     # For a wrapper: whether the tool inside it succeeded, and how many tools its script has called in this turn.
     inner_ok: bool = True
     script_calls: int = 0
+    child_session: str = ""  # The session that a spawn created.
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,10 @@ class Message:
     error: str = field(default="", repr=False)
     text_held_back: bool = False  # OpenClaw kept the text back until the reply had ended.
     is_internal: bool = False  # OpenClaw or another session sent it in the user's role.
+    is_from_subagent: bool = False  # It hands a subagent's result to the session that spawned it.
+    is_steering: bool = False  # It was put into a turn that was already running.
+    # It was stored before OpenClaw prepared the turn. Other messages are stored as the first attempt begins.
+    is_stored_early: bool = False
     first_kept_id: str = ""  # For a compaction: the id of the first message that it left unchanged.
 
     @property
@@ -120,25 +127,26 @@ def decode_message(row: Json) -> Message:
     has_thinking = any(part.get("type") in ("thinking", "redacted_thinking") for part in parts)
     errors = [get_string(row, key) for key in ("errorMessage", "errorCode", "errorType")]
     errors.append(get_string(row, "details", "error"))
+    text = extract_text(row) or "".join(get_string(part, "text") for part in parts if part.get("type") == "toolResult")
+    thread = _CODEX_THREAD.match(get_string(row, "idempotencyKey"))
     return Message(
         kind=kind,
         at=get_timestamp(row),
         written_at=get_timestamp(metadata, "recordTimestampMs"),
         id=get_string(metadata, "id"),
         position=get_count(metadata, "seq"),
-        text=extract_text(row)
-        or "".join(get_string(part, "text") for part in parts if part.get("type") == "toolResult"),
+        text=text,
         only_text=all(part.get("type") == "text" for part in parts),
         thinking=extract_text(row, "thinking") if has_thinking else None,
         requests=tuple(
             ToolRequest(get_string(p, "id"), get_string(p, "name"), get_dict(p, "arguments")) for p in tool_calls
         ),
-        result=_decode_result(row, kind),
+        result=_decode_result(row, kind, text),
         model=get_model_ref(row),
         answered_by=detect_other_model(get_model_ref(row), get_model_ref(row, "responseModel")),
         api=get_string(row, "api"),
         runtime=_decode_runtime(row),
-        runtime_session=get_string(metadata, "cliSessionId"),
+        runtime_session=thread[1] if thread else get_string(metadata, "cliSessionId"),
         usage=_include_reasoning(decode_usage(get_dict(row, "usage")), row),
         prices=_derive_prices(get_dict(row, "usage")),
         last_prompt_tokens=get_count(row, "usage", "contextUsage", "promptTokens"),
@@ -146,6 +154,9 @@ def decode_message(row: Json) -> Message:
         error="\n".join(filter(None, errors)) if kind in ("model", "run_failed") else "",
         text_held_back=get_dict(row, "openclawDelivery").get("textPhaseRequiresTerminal") is True,
         is_internal=get_string(row, "provenance", "kind") in ("internal_system", "inter_session"),
+        is_from_subagent=get_string(row, "provenance", "sourceTool").startswith("subagent_"),
+        is_steering="steerTargetRunId" in metadata,
+        is_stored_early="transport" in metadata or get_string(row, "provenance", "kind") == "internal_system",
         first_kept_id=get_string(metadata, "keptFrom"),
     )
 
@@ -189,7 +200,7 @@ def _decode_runtime(row: Json) -> str:
     return get_string(row, "provider") if row.get("api") == "cli" else ""
 
 
-def _decode_result(row: Json, kind: Kind) -> ToolResult | None:
+def _decode_result(row: Json, kind: Kind, text: str) -> ToolResult | None:
     details = get_dict(row, "details")
     if kind == "nested_tool":
         return ToolResult(
@@ -199,6 +210,7 @@ def _decode_result(row: Json, kind: Kind) -> ToolResult | None:
             parent_call_id=get_string(details, "parentToolCallId"),
             started=get_timestamp(details, "startedAt"),
             ended=get_timestamp(details),
+            child_session=get_string(details, "result", "details", "childSessionKey"),
         )
     if kind != "tool_result":
         return None
@@ -208,6 +220,7 @@ def _decode_result(row: Json, kind: Kind) -> ToolResult | None:
         has_succeeded(row.get("isError"), details),
         inner_ok=_is_inner_ok(details),
         script_calls=get_count(details, "telemetry", "callCount"),
+        child_session=child[1] if (child := _CHILD_SESSION.search(text, 0, 4000)) else "",
     )
 
 

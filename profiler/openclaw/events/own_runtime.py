@@ -106,12 +106,17 @@ def _compute_unstored_usage(reports: list[Lifecycle], kept: list[RuntimeCall]) -
     return TokenUsage(fresh, read, written, output, 0, usd if usd > 0 else None)
 
 
-def _infer_dropped_calls(turn: TurnRecord, stored: list[RuntimeCall]) -> list[RuntimeCall]:
-    """Infer a failed call, where no attempts are known, from a first request long after the message was stored."""
-    if not (stored and turn.release.drops_failed_calls) or stored[0].start_certainty != "known":
-        return []
-    compacted = any(message.kind == "compaction" for message in turn.messages)
+def may_hide_failed_call(turn: TurnRecord, stored: list[RuntimeCall]) -> bool:
+    """Return whether, with no attempts known, the first request came long enough after the message to be a retry."""
+    if turn.trace.attempt_starts or not (stored and turn.release.drops_failed_calls):
+        return False
     began = turn.earliest_request_at
-    if compacted or began == turn.began or stored[0].start - began < _DROPPED_ATTEMPT_MS:
+    is_late = began != turn.began and stored[0].start - began >= _DROPPED_ATTEMPT_MS
+    return is_late and stored[0].start_certainty == "known" and all(m.kind != "compaction" for m in turn.messages)
+
+
+def _infer_dropped_calls(turn: TurnRecord, stored: list[RuntimeCall]) -> list[RuntimeCall]:
+    """Infer a failed call from a late first request, unless the preparation also lies in that time."""
+    if not may_hide_failed_call(turn, stored) or turn.messages[0].is_stored_early:
         return []
-    return [RuntimeCall(began, began, "inferred", failure=Failure("other"))]
+    return [RuntimeCall(turn.earliest_request_at, turn.earliest_request_at, "inferred", failure=Failure("other"))]

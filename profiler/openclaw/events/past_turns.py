@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 from ...core.json_access import get_string
@@ -14,7 +15,8 @@ from ...llm import tokenizer
 from ...llm.errors import Failure
 from ...llm.usage import TokenUsage
 from .adapters import choose_adapter
-from .messages import CLAUDE_CODE, CODEX, Message, decode_messages
+from .messages import CLAUDE_CODE, CODEX, OWN_RUNTIME, Message, decode_messages
+from .own_runtime import may_hide_failed_call
 from .runtime import RuntimeCall, TurnRecord
 from .stream import Lifecycle
 from .tools import get_wrapped_name, normalize_tool_name
@@ -23,12 +25,20 @@ from .turn_builder import Transcript, to_model_call, to_tool_call
 
 Origin = Literal["chat", "heartbeat", "cron", "subagent"]
 ORIGINS: tuple[Origin, ...] = ("chat", "heartbeat", "cron", "subagent")
+Continuation = Literal["steering", "subagent_result"]
 
 # Stands for the tools that a script called, where the release keeps no record of them.
 SCRIPT_TOOL = "(script)"
+# It ends a turn, which then goes on when a subagent has finished.
+YIELD_TOOL = "sessions_yield"
+# Some providers give every tool call the same id. A run that began this long before the request is another call's.
+_SAME_CALL_MS = 200
 
 _SKILL_READ = re.compile(r"""skills\.read\(\s*['"`]([^'"`]{1,100})""")  # In Code Mode.
 _SKILL_FILE = re.compile(r"([^/\\\"']{1,100})[/\\]+SKILL\.md")
+_TIME_PREFIX = re.compile(r"^\[\w{3} \d{4}-[^\]]*\] ")  # 2026.5.22 puts the time before a message.
+_JOB_PREFIX = re.compile(r"\[cron:([^\s\]]+) ?([^\]\n]{0,200})\]")
+_JOB_KEY = re.compile(r"agent:[^:]+:cron:([^:]+)")
 _ORIGIN_PATTERNS: tuple[tuple[Origin, str], ...] = (
     ("heartbeat", r"\[OpenClaw heartbeat poll\]|Read HEARTBEAT\.md"),
     ("cron", r"\[cron:|\[OpenClaw cron"),
@@ -46,6 +56,14 @@ class CallSpending:
     model: str | None = None
     purpose: Literal["reply", "failed_call", "compaction"] = "reply"
     estimated: bool = False
+
+
+@dataclass(frozen=True)
+class Job:
+    """A scheduled job. Its name is empty where only its id is known."""
+
+    id: str
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -67,14 +85,30 @@ class PastTurn:
     prep_known: bool
     spends: list[CallSpending] = field(default_factory=list)
     skills_read: set[str] = field(default_factory=set)
+    has_opening: bool = True  # False where the message that began the turn was not read.
+    is_open: bool = False  # Its last call asked for a tool, so it is still running or was cut short.
+    # `steering` goes on with the turn before it, and `subagent_result` with the turn that spawned the subagent.
+    continuation: Continuation | None = None
+    # True where the time before the first call may be preparation or a failed call that was not stored.
+    is_start_ambiguous: bool = False
+    queued_ms: float = 0  # How long it waited for the turn before it in the same session.
+    compactions: list[tuple[float, float]] = field(default_factory=list)  # Start and end, since `at`.
+    job: Job | None = None
+    children: list[str] = field(default_factory=list, repr=False)  # The keys of the sessions that it spawned.
 
 
 def detect_origin(key: str, opening: str = "") -> Origin:
     for origin in ORIGINS[1:]:
         if f":{origin}:" in f":{key.split(':', 2)[-1]}:":
             return origin
-    text = re.sub(r"^\[\w{3} \d{4}-[^\]]*\] ", "", opening[:200])  # 2026.5.22 puts the time first.
+    text = _TIME_PREFIX.sub("", opening[:200])
     return next((origin for origin, pattern in _ORIGIN_PATTERNS if re.match(pattern, text)), "chat")
+
+
+def detect_job(key: str, opening: str = "") -> Job | None:
+    if named := _JOB_PREFIX.match(_TIME_PREFIX.sub("", opening[:400])):
+        return Job(named[1], named[2])
+    return Job(keyed[1]) if (keyed := _JOB_KEY.match(key)) else None
 
 
 def is_chat_message(message: Message) -> bool:
@@ -82,18 +116,12 @@ def is_chat_message(message: Message) -> bool:
     return message.kind == "user" and not message.is_internal and detect_origin("", message.text) == "chat"
 
 
-def build_past_turns(key: str, transcript: Transcript, attempts: Sequence[TurnAttempt] = ()) -> list[PastTurn]:
-    groups: list[list[Message]] = []
-    seen: set[tuple[object, ...]] = set()
-    for message in (message for message in decode_messages(transcript.rows) if message.at):
-        # OpenClaw rewrites a transcript by appending its messages once more.
-        ids = (message.result and message.result.call_id, *(request.id for request in message.requests))
-        if (identity := (message.kind, message.at, message.usage, *ids)) in seen:
-            continue
-        seen.add(identity)
-        if message.kind == "user" or not groups:
-            groups.append([])
-        groups[-1].append(message)
+def build_past_turns(
+    key: str, transcript: Transcript, attempts: Sequence[TurnAttempt] = (), tool_runs: Sequence[ToolUse] = ()
+) -> list[PastTurn]:
+    """`tool_runs` are the times of tool calls as the trajectory has them, which are exact."""
+    messages = [message for message in decode_messages(transcript.rows) if message.at]
+    groups = _group_by_turn(messages)
     # A message that waited in a queue is stamped on arrival, and stored only when its own turn begins.
     limits = [group[0].written_at or group[0].at or 0 for group in groups]
     traces = [Trace(key) for _ in groups]
@@ -101,46 +129,111 @@ def build_past_turns(key: str, transcript: Transcript, attempts: Sequence[TurnAt
         if index := bisect_right(limits, attempt.ended.at):
             traces[index - 1].add(Lifecycle(attempt.began, "start"))
             traces[index - 1].add(attempt.ended)
-    windows = zip(limits, [*limits[1:], math.inf], strict=False)
-    turns = (_build_past_turn(key, *each, transcript) for each in zip(groups, traces, windows, strict=False))
-    return [past for past in turns if past]
+    runs: list[dict[str, ToolUse]] = [{} for _ in groups]
+    for run in tool_runs:
+        if index := bisect_right(limits, run.started or 0):
+            runs[index - 1][run.call_id] = run
+    compacted_at = sorted({message.at or 0 for message in messages if message.kind == "compaction"})
+    turns: list[PastTurn] = []
+    for group, trace, timed_tools, window in zip(groups, traces, runs, pairwise([*limits, math.inf]), strict=True):
+        if past := _build_past_turn(key, group, trace, timed_tools, window, transcript):
+            if turns:
+                _relate_to_previous(past, turns[-1])
+            _add_compactions(past, compacted_at, window[0], trace.latest_at or 0)
+            turns.append(past)
+    return turns
+
+
+def _group_by_turn(messages: list[Message]) -> list[list[Message]]:
+    groups: list[list[Message]] = []
+    seen: set[tuple[object, ...]] = set()
+    awaiting: dict[str, list[Message]] = {}
+    for message in messages:
+        # OpenClaw rewrites a transcript by appending its messages once more.
+        ids = (message.result and message.result.call_id, *(request.id for request in message.requests))
+        if (identity := (message.kind, message.at, message.usage, *ids)) in seen:
+            continue
+        seen.add(identity)
+        if message.kind == "user" or not groups:
+            groups.append([])
+        awaiting |= {request.id: groups[-1] for request in message.requests}
+        # On Codex, a steering message is stored while the tool of the turn before it still runs.
+        (awaiting.pop(message.result.call_id, groups[-1]) if message.result else groups[-1]).append(message)
+    return groups
 
 
 def _build_past_turn(
-    key: str, messages: list[Message], trace: Trace, window: tuple[float, float], transcript: Transcript
+    key: str,
+    messages: list[Message],
+    trace: Trace,
+    tool_runs: dict[str, ToolUse],
+    window: tuple[float, float],
+    transcript: Transcript,
 ) -> PastTurn | None:
-    has_user_message, began = messages[0].kind == "user", messages[0].at or 0
+    opening, began = messages[0], messages[0].at or 0
+    has_opening = opening.kind == "user"
     timestamps = [at for m in messages if m.kind not in ("compaction", "reset") for at in (m.at, m.written_at) if at]
     ended = max([began, *timestamps, trace.latest_at or 0])
     log = transcript.log.between(*window)
     record = TurnRecord(
         began, max([ended, *(call.end or 0 for call in log.calls)]), messages, trace, transcript.release, log
     )
-    runtime = choose_adapter(messages, CLAUDE_CODE if log.calls else transcript.runtime)
+    runtime = choose_adapter(messages, log.runtime if log.calls else transcript.runtime)
     calls = runtime.build_calls(record) or runtime.build_failed_calls(record)
     if not calls:
         return None
-    origin = detect_origin(key, messages[0].text if has_user_message else "")
+    prompt = opening.text if has_opening else ""
+    origin = detect_origin(key, prompt)
     failure = calls[-1].failure or (Failure("aborted") if _was_stopped(record, runtime.name) else None)
+    tools = log.tools or _list_tool_uses(messages, calls, tool_runs)
     turn = Turn(
         outcome="error" if failure else "ok",
         error=failure.kind if failure else None,
         runtime=runtime.name,
         end_ms=0,
         calls=[to_model_call(call, began, call.end or call.start) for call in calls],
-        tools=[to_tool_call(tool, began, record.ended) for tool in log.tools or _list_tool_uses(messages, calls)],
+        tools=[to_tool_call(tool, began, record.ended) for tool in tools],
+        marks=["request_unknown"] if calls[0].start_certainty == "unknown" else [],
     )
     turn.end_ms = max([call.end_ms for call in turn.calls] + [tool.end_ms for tool in turn.tools])
     billed = runtime.list_billed_calls(record, calls)
+    is_ambiguous = runtime.name == OWN_RUNTIME and opening.is_stored_early and may_hide_failed_call(record, calls)
+    children = [tool.child_session for tool in log.tools] + [m.result.child_session for m in messages if m.result]
     return PastTurn(
         began,
         origin,
         turn,
-        timed=has_user_message and all(call.end is not None for call in calls),
-        prep_known=has_user_message and transcript.release.stamps_arrival and calls[0].start_certainty != "unknown",
+        timed=has_opening and all(call.end is not None for call in calls),
+        prep_known=has_opening and transcript.release.stamps_arrival and not (turn.marks or is_ambiguous),
         spends=[_build_spending(call, origin, runtime.name) for call in billed if call.usage.total],
         skills_read={name for call in calls for name in _find_skills_read(call)},
+        has_opening=has_opening,
+        is_open=bool(calls[-1].requests) and not any(tool.name == YIELD_TOOL for tool in tools),
+        continuation="subagent_result" if opening.is_from_subagent else "steering" if opening.is_steering else None,
+        is_start_ambiguous=is_ambiguous,
+        compactions=[(max(start - began, 0), end - began) for start, end in log.compactions],
+        job=detect_job(key, prompt),
+        children=[*dict.fromkeys(filter(None, children))],
     )
+
+
+def _relate_to_previous(past: PastTurn, previous: PastTurn) -> None:
+    waited_ms = previous.at + previous.turn.end_ms - past.at
+    past.queued_ms = max(min(waited_ms, past.turn.calls[0].start_ms), 0)
+    if past.queued_ms and previous.is_open and previous.turn.outcome == "ok" and not past.continuation:
+        past.continuation = "steering"  # Older releases do not mark it.
+    if past.continuation == "subagent_result":
+        past.job = past.job or previous.job
+
+
+def _add_compactions(past: PastTurn, compacted_at: list[float], stored_at: float, attempt_ended_at: float) -> None:
+    """Add the compactions that the turn waited for. Only its end is stored, so each starts at the step before it."""
+    turn, last = past.turn, max(past.at + past.turn.end_ms, attempt_ended_at)
+    for at in compacted_at[bisect_right(compacted_at, past.at) : bisect_right(compacted_at, last)]:
+        steps = [past.queued_ms, *(end for _, end in past.compactions), stored_at - past.at]
+        steps += [call.end_ms for call in turn.calls] + [tool.end_ms for tool in turn.tools]
+        past.compactions.append((max((ms for ms in steps if 0 <= ms < at - past.at), default=0), at - past.at))
+        turn.end_ms = max(turn.end_ms, at - past.at)
 
 
 def _was_stopped(record: TurnRecord, runtime: str) -> bool:
@@ -158,7 +251,7 @@ def _build_spending(call: RuntimeCall, origin: Origin, runtime: str) -> CallSpen
     return CallSpending(call.start, origin, usage, call.model, "failed_call" if call.failure else "reply", is_estimate)
 
 
-def _list_tool_uses(messages: list[Message], calls: list[RuntimeCall]) -> list[ToolUse]:
+def _list_tool_uses(messages: list[Message], calls: list[RuntimeCall], runs: dict[str, ToolUse]) -> list[ToolUse]:
     """List the tool uses. One without a record of its own is taken to start when the call that asked for it ended."""
     results = [(message, message.result) for message in messages if message.result]
     wrappers = {result.parent_call_id for _, result in results} - {""}
@@ -178,6 +271,9 @@ def _list_tool_uses(messages: list[Message], calls: list[RuntimeCall]) -> list[T
             # The count is of the whole turn, so it tells of hidden calls only where none has a record.
             name = SCRIPT_TOOL if result.script_calls and not wrappers else name
             asked_at = max((call.end or call.start for call in asking if call.start < at), default=at)
+            run = runs.get(result.call_id)
+            if run and run.started and run.ended and asked_at - _SAME_CALL_MS <= run.started <= run.ended <= at:
+                asked_at, at = run.started, run.ended
             tools.append(ToolUse(name, {}, min(asked_at, at), at, ok))
     return tools
 

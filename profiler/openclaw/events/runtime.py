@@ -8,7 +8,7 @@ from typing import Literal
 from ...llm.errors import Failure, Kind, classify
 from ...llm.usage import TokenUsage
 from ..releases import Release
-from .messages import Message, ToolRequest
+from .messages import CLAUDE_CODE, Message, ToolRequest
 from .stream import Lifecycle
 from .trace import ToolUse, Trace
 
@@ -60,12 +60,15 @@ class RuntimeLog:
     calls: list[RuntimeCall] = field(default_factory=list)
     tools: list[ToolUse] = field(default_factory=list)
     subagent_calls: list[RuntimeCall] = field(default_factory=list)  # The calls of the runtime's own subagents.
+    compactions: list[tuple[float, float]] = field(default_factory=list)  # When each began and ended.
+    runtime: str = CLAUDE_CODE
 
     def extend(self, other: "RuntimeLog") -> None:
         self.sessions.update(other.sessions)
         self.calls[:] = sorted(self.calls + other.calls, key=lambda call: call.start)
         self.tools.extend(other.tools)
         self.subagent_calls.extend(other.subagent_calls)
+        self.compactions.extend(other.compactions)
 
     def between(self, since: float, until: float) -> "RuntimeLog":
         return RuntimeLog(
@@ -73,6 +76,8 @@ class RuntimeLog:
             [call for call in self.calls if since <= call.start < until],
             [tool for tool in self.tools if since <= (tool.started or 0) < until],
             [call for call in self.subagent_calls if since <= call.start < until],
+            [(start, end) for start, end in self.compactions if since <= end < until],
+            self.runtime,
         )
 
 

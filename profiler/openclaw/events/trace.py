@@ -19,6 +19,7 @@ class ToolUse:
     output: str = ""
     nested: bool = False  # Made by a wrapper, and not by the model.
     call_id: str = ""
+    child_session: str = ""  # The session that a spawn created.
 
 
 @dataclass

@@ -1,15 +1,15 @@
 """Read past sessions and totals through the gateway, one call at a time and with a pause after each."""
 
 import asyncio
+import math
 import time
 from bisect import bisect_right
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
 from ...core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
-from ...llm.usage import TokenUsage
 from ..events.adapters import normalize_runtime_name
-from ..events.messages import decode_message, decode_usage, get_model_ref, get_timestamp
+from ..events.messages import decode_message, decode_usage, get_timestamp
 from ..events.past_turns import CallSpending, detect_origin
 from ..events.tools import extract_text
 from ..rpc.client import Connection, RpcError
@@ -19,10 +19,11 @@ _PAGE_SIZE = 100
 # The second limit is used only if the first does not reach back far enough.
 _MESSAGE_LIMITS = (200, 1500)
 _MAX_USAGE_ROWS = 500
-_MAX_CRON_RUNS = 20_000
+_KEPT_FIELDS = (
+    *("key", "sessionId", "label", "totalTokens", "agentRuntime"),
+    *("createdAt", "updatedAt", "spawnedBy", "hasActiveRun"),
+)
 _PAUSE_SHARE = 0.25
-# The gateway adds its totals up in the background, and answers with the old ones meanwhile.
-_TOTALS_WAIT_S = 10
 
 
 class GatewayReader:
@@ -42,8 +43,8 @@ class GatewayReader:
         start = datetime.fromtimestamp(self._since_ms / 1000, timezone.utc)
         return {"startDate": f"{start:%Y-%m-%d}", "endDate": f"{datetime.now(timezone.utc) + timedelta(1):%Y-%m-%d}"}
 
-    async def list_sessions(self, agent: str) -> list[Json]:
-        """Fetch the agent's sessions, ordered so that a fork comes after the session that it copied."""
+    async def list_sessions(self, agent: str, most: float = math.inf) -> list[Json]:
+        """Fetch the agent's latest sessions, ordered so that a fork comes after the session that it copied."""
         minutes = int((time.time() * 1000 - self._since_ms) / 60_000) + 1
         filters = {"agentId": agent, "activeMinutes": minutes, "includeGlobal": True, "includeUnknown": True}
         archive_filter = {"archived": "all"} if self._connection.release.stores_in_sqlite else {}
@@ -52,9 +53,8 @@ class GatewayReader:
         while True:
             page = await self._call("sessions.list", filters | archive_filter | {"limit": _PAGE_SIZE, "offset": offset})
             for row in get_dicts(page, "sessions"):
-                kept = ("key", "sessionId", "label", "totalTokens", "agentRuntime", "createdAt", "spawnedBy")
-                found[get_string(row, "key")] = {name: row.get(name) for name in kept}
-            if not page.get("hasMore") or get_count(page, "nextOffset") <= offset:
+                found[get_string(row, "key")] = {name: row.get(name) for name in _KEPT_FIELDS}
+            if len(found) >= most or not page.get("hasMore") or get_count(page, "nextOffset") <= offset:
                 return sorted(found.values(), key=lambda row: (bool(row["spawnedBy"]), get_count(row, "createdAt")))
             offset = get_count(page, "nextOffset")
 
@@ -67,7 +67,8 @@ class GatewayReader:
         self.incomplete |= len(get_dicts(usage, "sessions")) >= _MAX_USAGE_ROWS
         keys = {row["key"] for row in listed}
         found = get_dicts(usage, "sessions")
-        return [{name: row.get(name) for name in ("key", "sessionId")} for row in found if row.get("key") not in keys]
+        kept = ("key", "sessionId", "updatedAt")
+        return [{name: row.get(name) for name in kept} for row in found if row.get("key") not in keys]
 
     async def fetch_session(self, row: Json) -> StoredSession:
         key, runtime = get_string(row, "key"), normalize_runtime_name(get_string(row, "agentRuntime", "id"))
@@ -79,11 +80,10 @@ class GatewayReader:
         return session
 
     async def fetch_removed_session(self, row: Json) -> StoredSession:
-        """Fetch a session's usage. If that fails, leave its id empty so that the scheduler's log can account for it."""
-        session = StoredSession(get_string(row, "key"), "")
+        """Fetch a session's usage. If that fails, the scheduler's log may still account for it."""
+        session = StoredSession(get_string(row, "key"), get_string(row, "sessionId"))
         with suppress(RpcError):
-            await self._fetch_earlier_calls(session, float("inf"))
-            session.id = get_string(row, "sessionId")
+            await self._fetch_earlier_calls(session, math.inf)
         return session
 
     async def _fetch_rows(self, session: StoredSession, *, has_spent: bool) -> None:
@@ -130,42 +130,19 @@ class GatewayReader:
             for point in points
         ]
 
-    async def fetch_cron_runs(self, agents: list[str]) -> dict[str, CallSpending]:
-        """Fetch each scheduled run's usage from the scheduler's log, by the id of the run's session."""
-        runs: dict[str, CallSpending] = {}
-        for offset in range(0, _MAX_CRON_RUNS, 200):
-            page = await self._connection.call_or_empty("cron.runs", {"scope": "all", "limit": 200, "offset": offset})
-            entries = get_dicts(page, "entries")
-            for entry in entries:
-                at, agent = get_timestamp(entry, "runAtMs") or 0, get_string(entry, "sessionKey").split(":")[1:2]
-                if (
-                    at >= self._since_ms
-                    and set(agent) <= set(agents)
-                    and (usage := _decode_run_usage(get_dict(entry, "usage"))).total
-                ):
-                    runs[get_string(entry, "sessionId") or f"{at}"] = CallSpending(
-                        at, "cron", usage, get_model_ref(entry)
-                    )
-            if not page.get("hasMore") or not entries or (get_timestamp(entries[-1], "ts") or 0) < self._since_ms:
-                break
-        return runs
+    async def fetch_total_tokens(self, agent: str, wait_s: float) -> int | None:
+        """Fetch the gateway's own token total for the agent, by whole UTC days. Return None if it cannot say in time.
 
-    async def fetch_total_tokens(self, agent: str) -> int | None:
-        """Fetch the gateway's own token total for the agent, by whole UTC days. Return None if it cannot say."""
-        deadline = time.monotonic() + _TOTALS_WAIT_S
+        The gateway adds its totals up in the background, and answers with the old ones meanwhile.
+        """
+        deadline = time.monotonic() + wait_s
         with suppress(RpcError):
             while time.monotonic() < deadline:
-                usage = await self._call("sessions.usage", {"agentId": agent, "limit": 1} | self._dates)
+                usage = await self._connection.call("sessions.usage", {"agentId": agent, "limit": 1} | self._dates)
                 if get_string(usage, "cacheStatus", "status") in ("", "fresh"):
                     return get_count(usage, "totals", "totalTokens")
                 await asyncio.sleep(0.3)
         return None
-
-
-def _decode_run_usage(usage: Json) -> TokenUsage:
-    names = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
-    fresh, read, written, output = (get_count(usage, name) for name in names)
-    return TokenUsage(max(fresh, get_count(usage, "total_tokens") - read - written - output), read, written, output)
 
 
 def _add_end_times(stored: list[Json], points: list[Json]) -> None:

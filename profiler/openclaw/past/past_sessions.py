@@ -1,170 +1,173 @@
-"""Read every past session once: from the gateway's files where they are available, else through its RPC."""
+"""Read what is new in the past sessions: from the gateway's files where they are available, else through its RPC."""
 
 import re
-import time
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
 
 from pydantic import ValidationError
 
-from ...core.json_access import Json, get_dicts, get_string
-from ..config.pricing import PriceBook
-from ..config.suggested_settings import SettingSuggester
+from ...core.json_access import Json, get_count, get_dicts, get_string
+from ...llm.usage import Prices
 from ..events import claude_log
 from ..events.adapters import choose_adapter
-from ..events.messages import CLAUDE_CODE, OWN_RUNTIME, Message, decode_messages
-from ..events.past_turns import CallSpending, PastTurn, build_past_turns, detect_origin
+from ..events.codex_log import CodexLogs
+from ..events.messages import CLAUDE_CODE, CODEX, OWN_RUNTIME, Message, decode_messages
+from ..events.past_turns import CallSpending, Job, PastTurn, build_past_turns, detect_job, detect_origin
 from ..events.turn_builder import Transcript
-from ..heartbeat_record import Heartbeat
-from ..rpc import facts, heartbeat, transcripts
+from ..rpc import transcripts
 from ..rpc.client import Connection
 from ..rpc.turn_request import BENCHMARK_LABEL
 from . import file_reader
 from .compactions import PastCompaction, find_compactions
 from .gateway_reader import GatewayReader
-from .stored_session import StoredSession
+from .stored_session import Bookmark, FindBookmark, StoredSession
 
-_DAY_MS = 86_400_000
+DAY_MS = 86_400_000
 _NAMED_BY_ID = re.compile(r"(agent:[^:]+:[0-9a-f-]{36})?")
+# Where the files are read, the gateway's list only confirms that they are its own, and names each session's runtime.
+_MAX_LISTED_WITH_FILES = 200
 
 
 @dataclass(frozen=True)
-class Inventory:
-    """The gateway's current heartbeat, skills and prices, and the settings that it accepts."""
+class StoredTokens:
+    """A transcript's tokens as the gateway counts them: with a fork's copies, and without what it did not store."""
 
-    suggester: SettingSuggester
-    heartbeat: Heartbeat | None
-    skill_folders: dict[str, str]
-    prices: PriceBook | None = None
+    # They replace what was counted before from this position on, and from this UTC day on.
+    first_position: int = 0
+    first_day: int = 0
+    counts: Counter[tuple[int, int]] = field(default_factory=Counter)  # By the position of their part, and by day.
 
 
 @dataclass(frozen=True)
 class PastSession:
+    id: str
+    agent: str
+    key: str = field(default="", repr=False)
+    updated_at: float = 0
     turns: list[PastTurn] = field(default_factory=list)
     compactions: list[PastCompaction] = field(default_factory=list)
     # Calls of which the gateway gives only the tokens and the cost.
     earlier_calls: list[CallSpending] = field(default_factory=list)
+    job: Job | None = None
     damaged: bool = False
     is_benchmark: bool = False
-    unrecorded_turns: int = 0  # Turns on Claude Code that have neither an answer nor a log that could be read.
+    saves_memories: bool = False
+    # When the turns on Claude Code began that have neither an answer nor a log that could be read.
+    unrecorded_at: list[float] = field(default_factory=list)
+    first_read_at: float = 0
+    prices: dict[str, Prices] = field(default_factory=dict)  # By model, as the recorded costs show them.
+    source: str = ""
+    bookmark: Bookmark | None = None
+    stored_tokens: StoredTokens = StoredTokens()
 
 
-async def fetch_inventory(connection: Connection, agent: str | None) -> Inventory:
-    agent, _ = await facts.find_agent(connection, agent)
-    skill_status = await connection.call_or_empty("skills.status", {"agentId": agent})
-    config, status = await facts.fetch_config(connection), await connection.call_or_empty("status")
-    listed = get_dicts(await connection.call_or_empty("sessions.list", {"agentId": agent, "limit": 50}), "sessions")
-    skills = facts.list_visible_skills(skill_status)
-    return Inventory(
-        SettingSuggester(connection.release, tuple(await facts.confirm_settings(connection))),
-        await heartbeat.fetch_heartbeat(connection, agent, config, status, listed, time.time() * 1000),
-        {
-            get_string(s, "name"): PurePosixPath(get_string(s, "filePath").replace("\\", "/")).parent.name
-            for s in skills
-        },
-        facts.build_price_book(connection, config, skill_status),
-    )
+def round_down_to_day(at: float) -> float:
+    """Return the start of the UTC day, since the gateway's totals are by whole UTC days."""
+    return at - at % DAY_MS
 
 
 class PastSessionReader:
     def __init__(
-        self, connection: Connection, agent: str | None, since_ms: float, is_test: Callable[[str], bool]
+        self,
+        connection: Connection,
+        since_ms: float,
+        changed_since_ms: float,
+        find_bookmark: FindBookmark,
+        is_test: Callable[[str], bool],
     ) -> None:
-        """`is_test` returns whether a text is one of the benchmark's own prompts."""
-        self._connection, self._agent, self._since_ms, self._is_test = connection, agent, since_ms, is_test
-        # The gateway's totals are by UTC day, so reading starts with the day in which the period does.
-        self._read_from_ms = since_ms - since_ms % _DAY_MS
-        self._gateway = GatewayReader(connection, self._read_from_ms)
-        self._claude_logs = claude_log.ClaudeLogIndex(connection.endpoint.config.env, self._read_from_ms)
-        self._agents: list[str] = []
-        self._seen: set[int] = set()
-        self._read_ids: set[str] = set()
-        self._stored_tokens = 0  # As the gateway counts: with a fork's copies, and without what it did not store.
+        """Read the sessions in use since `since_ms`, of which all before `changed_since_ms` has been read before.
+
+        `is_test` returns whether a text is one of the benchmark's own prompts.
+        """
+        self._connection, self._since_ms = connection, since_ms
+        self._find_bookmark, self._is_test = find_bookmark, is_test
+        self._changed_since_ms, self._listed_day = changed_since_ms, round_down_to_day(changed_since_ms)
+        self._gateway = GatewayReader(connection, self._listed_day)
+        self._claude_logs = claude_log.ClaudeLogIndex(connection.endpoint.config.env, self._listed_day)
+        self.agents: list[str] = []
         self.total: int | None = None
         self.from_files = True
+        self.sources: dict[str, set[str]] = {}  # The transcripts that exist, for each agent whose files were read.
 
     @property
     def incomplete(self) -> bool:
         return self._gateway.incomplete
 
     async def read_sessions(self) -> AsyncIterator[PastSession]:
-        agent_list = get_dicts(await self._connection.call("agents.list"), "agents")
-        self._agents = [self._agent] if self._agent else [get_string(row, "id") for row in agent_list]
-        runtimes = {get_string(row, "id"): get_string(row, "agentRuntime", "id") for row in agent_list}
-        listings = {agent: await self._gateway.list_sessions(agent) for agent in self._agents}
-        self.total = sum(map(len, listings.values()))
-        for agent, listed in listings.items():
-            async for stored in self._read_stored(agent, listed, runtimes.get(agent, OWN_RUNTIME)):
-                try:
-                    yield await self._build_session(stored)
-                except ValidationError:
-                    yield PastSession(damaged=True)
-        runs = await self._gateway.fetch_cron_runs(self._agents)
-        for spend in (spend for session_id, spend in runs.items() if session_id not in self._read_ids):
-            self._stored_tokens += spend.usage.total
-            yield PastSession(earlier_calls=[spend] if spend.at >= self._since_ms else [])
-
-    async def fetch_unaccounted_tokens(self) -> int | None:
-        """Return how far the gateway's token totals exceed what was read, or None if it gave no totals."""
-        totals = [await self._gateway.fetch_total_tokens(agent) for agent in self._agents]
-        return None if None in totals else max(sum(filter(None, totals)) - self._stored_tokens, 0)
-
-    async def _read_stored(self, agent: str, listed: list[Json], runtime: str) -> AsyncIterator[StoredSession]:
-        endpoint, in_sqlite = self._connection.endpoint, self._connection.release.stores_in_sqlite
-        folder, by_id = (
-            endpoint.config.locations.state / "agents" / agent,
-            {get_string(r, "sessionId"): r for r in listed},
-        )
-        if endpoint.has_own_config and file_reader.has_sessions(folder, set(by_id), in_sqlite=in_sqlite):
-            for session in (file_reader.read_sqlite_sessions if in_sqlite else file_reader.read_jsonl_sessions)(
-                folder, self._read_from_ms
-            ):
-                row = by_id.get(session.id, {})
-                session.label = session.label or get_string(row, "label")
-                session.runtime = get_string(row, "agentRuntime", "id") or runtime
+        for entry in get_dicts(await self._connection.call("agents.list"), "agents"):
+            agent = get_string(entry, "id")
+            self.agents.append(agent)
+            codex_logs = CodexLogs(self._connection.endpoint.config.locations.state / "agents" / agent)
+            async for stored in self._read_stored(agent, get_string(entry, "agentRuntime", "id") or OWN_RUNTIME):
+                session = PastSession(stored.id or stored.key, agent, stored.key, stored.updated_at, damaged=True)
+                with suppress(ValidationError):
+                    session = session if stored.damaged else await self._build_session(agent, stored, codex_logs)
                 yield session
-            return
-        self.from_files &= not listed
-        for row in listed:
-            yield await self._gateway.fetch_session(row)
-        for row in await self._gateway.list_removed_sessions(agent, listed):
-            yield await self._gateway.fetch_removed_session(row)
 
-    async def _build_session(self, stored: StoredSession) -> PastSession:
-        if stored.damaged:
-            return PastSession(damaged=True)
-        self._read_ids.add(stored.id)
+    async def _read_stored(self, agent: str, runtime: str) -> AsyncIterator[StoredSession]:
+        endpoint, in_sqlite = self._connection.endpoint, self._connection.release.stores_in_sqlite
+        folder, counted = endpoint.config.locations.state / "agents" / agent, self.total or 0
+        if endpoint.has_own_config:
+            latest = GatewayReader(self._connection, self._changed_since_ms)
+            by_id = {get_string(r, "sessionId"): r for r in await latest.list_sessions(agent, _MAX_LISTED_WITH_FILES)}
+            if file_reader.has_sessions(folder, set(by_id), in_sqlite=in_sqlite):
+                files = file_reader.SessionFiles(folder, in_sqlite=in_sqlite)
+                for session in files.read_changed(self._since_ms, self._find_bookmark):
+                    session.runtime = get_string(by_id.get(session.id), "agentRuntime", "id") or runtime
+                    self.total = counted + files.changed_count
+                    yield session
+                self.sources[agent] = files.sources
+                return
+        listed = await self._gateway.list_sessions(agent)
+        self.from_files &= endpoint.has_own_config and not listed
+        self.total = counted + len(listed)
+        for row in filter(self._has_changed, listed):
+            yield _stamp(await self._gateway.fetch_session(row), row)
+        for row in filter(self._has_changed, await self._gateway.list_removed_sessions(agent, listed)):
+            yield _stamp(await self._gateway.fetch_removed_session(row), row)
+
+    def _has_changed(self, row: Json) -> bool:
+        return bool(row.get("hasActiveRun")) or self._find_bookmark(_get_source(row)) != _make_bookmark(row)
+
+    async def _build_session(self, agent: str, stored: StoredSession, codex_logs: CodexLogs) -> PastSession:
         messages = decode_messages(stored.rows)
-        self._stored_tokens += sum(m.usage.total for m in messages if (m.at or 0) >= self._read_from_ms)
-        self._stored_tokens += sum(spend.usage.total for spend in stored.earlier_calls)
         transcript = await self._load_transcript(stored, messages)
-        turns = build_past_turns(stored.key, transcript, stored.attempts)
-        own_compactions = [] if any(message.runtime for message in messages) else find_compactions(messages)
-        # A fork holds a copy of all that came before it.
-        calls = (spend for past in turns for spend in past.spends)
-        earlier = [spend for spend in stored.earlier_calls if self._is_new(spend.at, spend.usage.total)]
-        self._seen.update(hash((spend.at, spend.usage.total)) for spend in calls)
+        if any(message.runtime == CODEX for message in messages) and not transcript.log.calls:
+            transcript = replace(transcript, log=codex_logs.read(messages))
+        turns = build_past_turns(stored.key, transcript, stored.attempts, stored.tool_runs)
+        priced = (m for m in messages if m.model and not m.answered_by and m.prices.keys() >= {"input", "output"})
+        prices: dict[str, Prices] = {}
+        for message in priced:
+            prices.setdefault(message.model or "", {}).update(message.prices)
         return PastSession(
-            [past for past in turns if self._is_new(past.at, _fingerprint_turn(past))],
-            [compaction for compaction in own_compactions if self._is_new(compaction.at, -1)],
-            earlier,
+            stored.id or stored.key,
+            agent,
+            stored.key,
+            stored.updated_at,
+            turns,
+            [] if any(message.runtime for message in messages) else find_compactions(messages),
+            stored.earlier_calls,
+            job=detect_job(stored.key),
             is_benchmark=self._is_benchmark(stored, messages),
-            unrecorded_turns=self._count_unrecorded_turns(messages, transcript),
+            saves_memories=stored.saves_memories,
+            unrecorded_at=_list_unrecorded_turns(messages, transcript),
+            first_read_at=min((message.at for message in messages if message.at), default=stored.updated_at),
+            prices=prices,
+            source=stored.source,
+            bookmark=stored.bookmark,
+            stored_tokens=self._count_stored_tokens(stored, messages),
         )
 
-    def _count_unrecorded_turns(self, messages: list[Message], transcript: Transcript) -> int:
-        if choose_adapter(messages, transcript.runtime).name != CLAUDE_CODE:
-            return 0
-        return sum(
-            not transcript.log.between(turn.since, turn.until).calls and turn.since >= self._since_ms
-            for turn in claude_log.list_unanswered_turns(messages)
-        )
-
-    def _is_new(self, at: float, detail: float) -> bool:
-        known = len(self._seen)
-        self._seen.add(hash((at, detail)))
-        return len(self._seen) > known and at >= self._since_ms
+    def _count_stored_tokens(self, stored: StoredSession, messages: list[Message]) -> StoredTokens:
+        counts: Counter[tuple[int, int]] = Counter()
+        for number, message in enumerate(messages):
+            position = stored.first_position if number < stored.settled_rows else stored.bookmark.position
+            counts[position, int((message.at or 0) // DAY_MS)] += message.usage.total
+        for spend in stored.earlier_calls:
+            counts[0, int(spend.at // DAY_MS)] += spend.usage.total
+        return StoredTokens(stored.first_position, int(self._listed_day // DAY_MS) if stored.is_fetched else 0, +counts)
 
     async def _load_transcript(self, stored: StoredSession, messages: list[Message]) -> Transcript:
         transcript = Transcript(stored.rows, self._connection.release, stored.runtime)
@@ -184,6 +187,23 @@ class PastSessionReader:
         return bool(may_be_subagent) and len(prompts) <= 2 and all(map(self._is_test, prompts))
 
 
-def _fingerprint_turn(past: PastTurn) -> float:
-    """Return a value that tells two turns of one millisecond apart. It ignores failed attempts, which a fork lacks."""
-    return -2 - next((call.start_ms for call in past.turn.answered_calls if call.output_tokens), 0)
+def _get_source(row: Json) -> str:
+    return get_string(row, "sessionId") or get_string(row, "key")
+
+
+def _make_bookmark(row: Json) -> Bookmark:
+    return Bookmark(f"{row.get('updatedAt')}/{row.get('totalTokens')}/{bool(row.get('hasActiveRun'))}")
+
+
+def _stamp(session: StoredSession, row: Json) -> StoredSession:
+    """Add what the gateway's list says of a session that was fetched through its RPC."""
+    session.source, session.updated_at = _get_source(row), get_count(row, "updatedAt")
+    session.bookmark, session.is_fetched = _make_bookmark(row), True
+    return session
+
+
+def _list_unrecorded_turns(messages: list[Message], transcript: Transcript) -> list[float]:
+    if choose_adapter(messages, transcript.runtime).name != CLAUDE_CODE:
+        return []
+    unanswered = claude_log.list_unanswered_turns(messages)
+    return [turn.since for turn in unanswered if not transcript.log.between(turn.since, turn.until).calls]

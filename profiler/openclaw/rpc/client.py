@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import aiohttp
@@ -15,7 +16,7 @@ import aiohttp
 from ...core.errors import BadInput, ClawprofError, Unavailable
 from ...core.json_access import Json, get_count, get_dict, get_string
 from ..agent_shell import is_in_agent_sandbox, is_run_by_agent
-from ..errors import GatewayDown, GatewayLost
+from ..errors import GatewayDown, GatewayLost, GatewayStalled
 from ..releases import TESTED_VERSIONS, Release
 from .endpoint import Endpoint, Secret
 from .identity import DRIVER, Identity, Role
@@ -27,6 +28,14 @@ CALL_TIMEOUT_S = 90.0
 _MAX_FRAME_BYTES = 64 << 20
 
 Listener = Callable[[str, Json], None]
+
+
+@dataclass(frozen=True)
+class Patience:
+    """How long to wait for the gateway's greeting, which it sends unless its event loop is blocked, and for a call."""
+
+    greeting_s: float
+    call_s: float
 
 
 class RpcError(Unavailable):
@@ -43,7 +52,9 @@ class Connection:
     def __init__(self, socket: aiohttp.ClientWebSocketResponse, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self.hello: Json = {}
+        self.connected_at = time.time() * 1000
         self.listeners: list[Listener] = []
+        self.timeout_s = CALL_TIMEOUT_S  # For a call that names no limit of its own.
         self._socket = socket
         self._ids = itertools.count(1)
         self._pending: dict[str, asyncio.Future[Json]] = {}
@@ -55,15 +66,15 @@ class Connection:
     def release(self) -> Release:
         return Release(get_string(self.hello, "server", "version"))
 
-    async def call(self, method: str, params: Json | None = None, timeout_s: float = CALL_TIMEOUT_S) -> Json:
-        call_id = str(next(self._ids))
+    async def call(self, method: str, params: Json | None = None, timeout_s: float | None = None) -> Json:
+        call_id, timeout_s = str(next(self._ids)), timeout_s or self.timeout_s
         answer = self._pending[call_id] = asyncio.get_running_loop().create_future()
         began, outcome = time.monotonic(), "no answer"
         try:
             with suppress(ConnectionError):  # The reader notices too, and `until` reports it.
                 await self._socket.send_json({"type": "req", "id": call_id, "method": method, "params": params or {}})
             if not await self.wait_for(answer, timeout_s):
-                raise Unavailable("gateway_silent", address=self.endpoint.address, seconds=round(timeout_s))
+                raise GatewayStalled("gateway_silent", address=self.endpoint.address, seconds=round(timeout_s))
             frame = answer.result()
             outcome = "ok" if frame.get("ok") else f"refused ({get_string(frame, 'error', 'code')})"
         finally:
@@ -126,13 +137,13 @@ def refuse_to_drive_from_exec(endpoint: Endpoint) -> None:
 
 
 @asynccontextmanager
-async def connect(endpoint: Endpoint, role: Role) -> AsyncIterator[Connection]:
+async def connect(endpoint: Endpoint, role: Role, patience: Patience | None = None) -> AsyncIterator[Connection]:
     if role is DRIVER:
         refuse_to_drive_from_exec(endpoint)
     _log.debug("Connecting to the gateway at %s as %s", endpoint.address, role.name)
     identity = Identity(role, endpoint)
     async with aiohttp.ClientSession(trust_env=not endpoint.is_on_loopback) as http:
-        connection = await _authenticate(http, endpoint, identity)
+        connection = await _authenticate(http, endpoint, identity, patience or Patience(CALL_TIMEOUT_S, CALL_TIMEOUT_S))
         _log.debug("Connected to OpenClaw %s", connection.release.version)
         try:
             identity.save_device_token(get_string(connection.hello, "auth", "deviceToken"))
@@ -141,12 +152,14 @@ async def connect(endpoint: Endpoint, role: Role) -> AsyncIterator[Connection]:
             await connection.close()
 
 
-async def _authenticate(http: aiohttp.ClientSession, endpoint: Endpoint, identity: Identity) -> Connection:
+async def _authenticate(
+    http: aiohttp.ClientSession, endpoint: Endpoint, identity: Identity, patience: Patience
+) -> Connection:
     secrets: list[Secret | None] = [*endpoint.secrets] or [identity.read_device_token()]
     retries, drops = 30, 0
     while True:
         try:
-            return await _handshake(http, endpoint, identity, secrets[0])
+            return await _handshake(http, endpoint, identity, secrets[0], patience)
         except RpcError as refusal:
             if refusal.code == "UNAVAILABLE" and (retries := retries - 1):  # The gateway is still starting.
                 await asyncio.sleep(1)
@@ -161,16 +174,16 @@ async def _authenticate(http: aiohttp.ClientSession, endpoint: Endpoint, identit
 
 
 async def _handshake(
-    http: aiohttp.ClientSession, endpoint: Endpoint, identity: Identity, secret: Secret | None
+    http: aiohttp.ClientSession, endpoint: Endpoint, identity: Identity, secret: Secret | None, patience: Patience
 ) -> Connection:
     # The scheme is changed to http(s), so that HTTP(S)_PROXY applies to a remote gateway.
     url = "http" + endpoint.url[2:] if endpoint.url.startswith("ws") else endpoint.url
     try:
         opening = http.ws_connect(url, max_msg_size=_MAX_FRAME_BYTES, ssl=_choose_tls_check(endpoint))
-        socket = await asyncio.wait_for(opening, CALL_TIMEOUT_S)
-        challenge = get_dict(_parse_frame(await socket.receive(CALL_TIMEOUT_S)), "payload")
+        socket = await asyncio.wait_for(opening, patience.greeting_s)
+        challenge = get_dict(_parse_frame(await socket.receive(patience.greeting_s)), "payload")
     except asyncio.TimeoutError:
-        raise Unavailable("gateway_silent", address=endpoint.address, seconds=round(CALL_TIMEOUT_S)) from None
+        raise GatewayStalled("gateway_silent", address=endpoint.address, seconds=round(patience.greeting_s)) from None
     except (aiohttp.ClientSSLError, aiohttp.ServerFingerprintMismatch):
         raise Unavailable("gateway_tls", address=endpoint.address) from None
     except (aiohttp.ClientConnectorError, OSError):
@@ -178,6 +191,7 @@ async def _handshake(
     except aiohttp.ClientError:
         raise Unavailable("gateway_foreign", address=endpoint.address) from None
     connection = Connection(socket, endpoint)
+    connection.timeout_s = patience.call_s
     try:
         if not get_string(challenge, "nonce"):
             raise Unavailable("gateway_foreign", address=endpoint.address)

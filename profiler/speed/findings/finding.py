@@ -29,6 +29,8 @@ class Finding:
     # Whether to list it first, because it casts doubt on the other figures.
     is_urgent: bool = False
     settings: list[Setting] = field(default_factory=list)
+    subject: str = ""  # The tool that it is about, where there may be several such findings.
+    monthly_usd: float | None = None  # What its fix would save. Only real use shows that.
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,9 @@ class Advisor:
             weight = say(f"weight.{period}", time=units.duration(finding.seconds * 1000))
         elif finding.tokens:
             weight = say("weight.tokens", tokens=units.whole(finding.tokens))
+        if finding.monthly_usd:
+            saving = say("weight.monthly", usd=units.dollars(finding.monthly_usd))
+            weight = f"{weight} · {saving}" if finding.seconds else saving
         title = say(f"finding.{finding.id}")
         evidence = say.sentences(translate_ref("evidence", line, say) for line in finding.evidence)
         remedy = say.sentences(translate_ref("advice", line, say) for line in finding.advice)

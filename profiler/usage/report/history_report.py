@@ -1,50 +1,46 @@
 """The report of `clawprof history`. Each section is one function, and `build_report` lists them in order."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from dataclasses import replace
 
 from ...core.statistics import median_of_known
 from ...render import charts, units
-from ...render.report import Bars, Details, Figure, Figures, Graphic, Header, PerOutput, Prose, Report, Section, Table
-from ...render.text import Translator
+from ...render.report import (
+    Bars,
+    Figure,
+    Figures,
+    Graphic,
+    Header,
+    PerOutput,
+    Prose,
+    Report,
+    Section,
+    Table,
+)
+from ...render.text import Translator, plain
 from ...render.units import duration, whole
-from ..profile import PHASE_BY_PART, TokenSpending, ToolRow
+from ..profile import ToolRow
+from ..timeline import KINDS
 from .history_view import HistoryView
+from .labels import format_cost, format_time, translate_headers
+from .turn_report import draw_waterfall, list_tags, stack_kinds
+from .turn_view import TurnView
 
 _TEXT_ROWS, _TEXT_DAYS, _TEXT_SKILLS = 5, 14, 12
-_PAGE_TOOLS, _PAGE_SKILLS = 15, 500
-
-
-def _when(at: float) -> str:
-    return f"{datetime.fromtimestamp(at / 1000):%m-%d %H:%M}"
-
-
-def _cost(spent: TokenSpending, *, is_too_low: bool = False) -> str:
-    if spent.usd is None:
-        return ""
-    return ("≥" if spent.unpriced_tokens or is_too_low else "") + units.dollars(spent.usd)
-
-
-def _headers(say: Translator, *names: str) -> list[str]:
-    return [say(f"column.{name}") for name in names]
+_PAGE_TOOLS, _PAGE_SKILLS, _PAGE_SPANS = 15, 500, 20
 
 
 def _shortened_in_text(headers: Sequence[str], rows: Sequence[Sequence[str]], words: Sequence[int] = (0,)) -> PerOutput:
     return PerOutput([Table(headers, rows, words)], [Table(headers, rows[:_TEXT_ROWS], words)])
 
 
-def _phase_bars(split: dict[str, float], say: Translator, scale: float | None = None) -> list[charts.Bar]:
-    return charts.stack_bars(
-        [(PHASE_BY_PART[part], say(f"part.{part}"), ms) for part, ms in split.items()], duration, scale
-    )
-
-
 def _totals(view: HistoryView) -> Section:
-    profile, total, unknown = view.profile, view.profile.sum_spending(), view.say("source.unknown")
+    profile, total, unknown = view.profile, view.bill.total, view.say("source.unknown")
     turn_ms = median_of_known([ms for times in profile.turn_ms.values() for ms in times])
     values = {
         "tokens": ("≥" if view.is_total_too_low else "") + whole(total.tokens),
-        "cost": _cost(total, is_too_low=view.is_total_too_low) or unknown,
+        "cost": format_cost(total, is_too_low=view.is_total_too_low) or unknown,
+        "month": format_cost(view.bill_view.month, is_too_low=view.is_total_too_low) or unknown,
         "turn": units.amount(turn_ms, "ms"),
         "prompt": units.amount(profile.median_chat_prompt_tokens, "tokens"),
         "cache": unknown if profile.cache_hit_rate is None else units.percent(profile.cache_hit_rate),
@@ -54,49 +50,59 @@ def _totals(view: HistoryView) -> Section:
     return Section("", [Figures([Figure(view.say(f"history.{key}"), value) for key, value in values.items()])])
 
 
-def _sources(view: HistoryView) -> Section:
-    profile, say, everything = view.profile, view.say, view.profile.sum_spending().tokens or 1
-    rows = []
-    for origin in view.origins:
-        spent, turns = profile.sum_spending(origin), whole(profile.turns[origin])
-        share = units.percent(spent.tokens / everything)
-        rows.append([say(f"origin.{origin}"), turns, whole(spent.tokens), share, _cost(spent)])
-    if rest := profile.remainder_tokens:
-        rows.append([say("origin.remainder"), "", whole(rest), units.percent(rest / everything), ""])
-    headers = _headers(say, "source", "turns", "tokens", "share", "usd")
-    return Section(say("history.table_sources"), [Table(headers, rows)])
+def _findings(view: HistoryView) -> Section:
+    section = view.advisor.section()
+    return replace(section, blocks=[*section.blocks[:1], Prose([view.bill_view.saving_line]), *section.blocks[1:]])
 
 
 def _days(view: HistoryView) -> Section:
     profile, say = view.profile, view.say
     legend = [(origin, say(f"origin.{origin}")) for origin in view.origins]
-    totals = {day: profile.sum_spending(day=day) for day in sorted(profile.spending_by_day)}
+    totals = view.bill.group(lambda line: line.day)
+    by_origin = view.bill.group(lambda line: (line.day, line.workload.origin))
     most = max((total.tokens for total in totals.values()), default=0)
     rows, bars = [], []
-    for day, total in totals.items():
-        parts = [(origin, label, profile.sum_spending(origin, day=day).tokens) for origin, label in legend]
+    for day in view.days:
+        parts = [(origin, label, by_origin[day, origin].tokens) for origin, label in legend]
         turn = units.amount(median_of_known(profile.turn_ms[day]), "ms")
         prompt = units.amount(median_of_known(profile.chat_prompts[day]), "tokens")
-        rows.append([day.isoformat(), *(whole(tokens) for _, _, tokens in parts), _cost(total), turn, prompt])
-        bars.append((day.isoformat(), charts.stack_bars(parts, whole, most), whole(total.tokens)))
-    headers = [say("column.date"), *(label for _, label in legend), *_headers(say, "usd", "chat_turn", "chat_prompt")]
+        rows.append(
+            [day.isoformat(), *(whole(tokens) for _, _, tokens in parts), format_cost(totals[day]), turn, prompt]
+        )
+        bars.append((day.isoformat(), charts.stack_bars(parts, whole, most), whole(totals[day].tokens)))
+    labels = (label for _, label in legend)
+    headers = [say("column.date"), *labels, *translate_headers(say, "usd", "chat_turn", "chat_prompt")]
     page = (Graphic("charts.html", "stack_list", (bars, legend)), Table(headers, rows)) if rows else ()
     return Section(say("history.table_days"), [PerOutput(page, [Table(headers, rows[-_TEXT_DAYS:])])])
 
 
+def _name_anchor(turn: TurnView) -> str:
+    return f"turn-{turn.waterfall.id}"
+
+
 def _slowest_turns(view: HistoryView) -> Section:
-    say, slowest, rows, bars = view.say, view.profile.slowest_turns, [], []
+    say, slowest, rows, bars = view.say, view.slowest_turns, [], []
     for turn in slowest:
-        names = [_when(turn.at), say(f"origin.{turn.origin}"), turn.slowest_tool or ""]
-        rows.append([*names, duration(turn.ms), *(duration(ms) if ms else units.UNKNOWN for ms in turn.split.values())])
-        bars.append((" · ".join(filter(None, names)), _phase_bars(turn.split, say, slowest[0].ms), duration(turn.ms)))
-    headers = [
-        *_headers(say, "date", "source", "longest_tool", "time"),
-        *(say(f"part.{part}") for part in PHASE_BY_PART),
-    ]
-    figures = Details(say("history.figures"), [Table(headers, rows, (0, 1, 2))])
-    page = (Graphic("charts.html", "stack_list", (bars,)), figures) if rows else ()
-    return Section(say("history.table_slow"), [PerOutput(page, [Table(headers, rows[:_TEXT_ROWS], (0, 1, 2))])])
+        waterfall, names = (
+            turn.waterfall,
+            [format_time(turn.waterfall.first.at), plain(turn.source, 24), turn.short_cause],
+        )
+        rows.append([waterfall.id, *names, units.amount(turn.cause_ms, "ms"), duration(waterfall.end_ms)])
+        stack = stack_kinds(waterfall.ms_by_kind, say, slowest[0].waterfall.end_ms or 1)
+        bars.append((" · ".join(names), stack, duration(waterfall.end_ms)))
+    shown = [kind for kind in KINDS if any(turn.waterfall.ms_by_kind[kind] for turn in slowest)]
+    legend = [(f"{kind}-span", say(f"part.{kind}")) for kind in shown]
+    headers = translate_headers(say, "id", "date", "source", "cause", "its_time", "in_all")
+    page = [Graphic("charts.html", "stack_list", (bars, legend, [_name_anchor(turn) for turn in slowest]))]
+    text = (Table(headers, rows[:_TEXT_ROWS], (0, 1, 2, 3)), Prose([say("history.see_turn")], "muted"))
+    return Section(say("history.table_slow"), [PerOutput(page, text)] if rows else [])
+
+
+def _waterfall(turn: TurnView) -> Section:
+    """A slow turn's waterfall. The page holds it, so that its link works wherever the page is sent."""
+    about = Prose([" · ".join(filter(None, list_tags(turn)))], "muted")
+    blocks = [about, *draw_waterfall(turn, _PAGE_SPANS), Prose([turn.ending, *turn.notes], "muted")]
+    return Section(turn.sentence, [PerOutput(blocks)], anchor=_name_anchor(turn))
 
 
 def _tools(title: str, tools: Sequence[ToolRow], say: Translator) -> Section:
@@ -110,17 +116,21 @@ def _tools(title: str, tools: Sequence[ToolRow], say: Translator) -> Section:
         ]
         for tool in tools[:_PAGE_TOOLS]
     ]
-    headers = _headers(say, "tool", "calls", "failures", "in_all", "median", "longest")
+    headers = translate_headers(say, "tool", "calls", "failures", "in_all", "median", "longest")
     return Section(title, [_shortened_in_text(headers, rows)])
 
 
 def _prompt_growth(view: HistoryView) -> Section:
     say = view.say
     rows = [
-        [_when(g.at), say(f"origin.{g.origin}"), *map(whole, (g.turns, g.first_tokens, g.peak_tokens, g.compactions))]
+        [
+            format_time(g.at),
+            say(f"origin.{g.origin}"),
+            *map(whole, (g.turns, g.first_tokens, g.peak_tokens, g.compactions)),
+        ]
         for g in view.profile.growth
     ]
-    headers = _headers(say, "since", "source", "turns", "first_prompt", "peak_prompt", "compactions")
+    headers = translate_headers(say, "since", "source", "turns", "first_prompt", "peak_prompt", "compactions")
     return Section(say("history.table_growth"), [_shortened_in_text(headers, rows, (0, 1))])
 
 
@@ -131,19 +141,35 @@ def build_report(view: HistoryView) -> Report:
     failing = sorted((tool for tool in view.tools if tool.failures), key=lambda tool: -tool.failures)
     unread = PerOutput([Prose([view.skills_line(_PAGE_SKILLS)])], [Prose([view.skills_line(_TEXT_SKILLS)])])
     return Report(
-        Header(say("history.title"), view.headline),
+        Header(say("history.title"), view.headline, blocks=[Prose([view.bill_view.month_line])]),
         [
             _totals(view),
-            view.advisor.section(),
-            _sources(view),
+            view.bill_view.build_change_section(),
+            _findings(view),
+            view.bill_view.build_saved_section(),
+            *view.bill_view.list_breakdowns(),
             _days(view),
-            Section(say("page.time"), [Bars(_phase_bars(view.profile.ms_by_part, say), stacked=True)]),
+            Section(say("page.time"), [Bars(stack_kinds(view.profile.ms_by_part, say), stacked=True)]),
             _slowest_turns(view),
             _tools(say("history.table_tools"), view.tools, say),
             _tools(say("history.table_failing"), failing, say),
             _prompt_growth(view),
             Section(say("history.skills"), [unread]),
+            *map(_waterfall, view.slowest_turns),
         ],
         view.as_json(),
         notes=view.notes,
     )
+
+
+def shorten_report(report: Report, view: HistoryView) -> Report:
+    """Reduce the report to the few lines that answer "what are you costing me?"."""
+    if report.header is None:
+        return report
+    bill, say = view.bill_view, view.say
+    best = max(view.advisor.findings, key=lambda advice: advice.finding.monthly_usd or 0, default=None)
+    fix = say("history.first_fix", title=best.title, remedy=best.remedy) if best else ""
+    unpriced = view.bill.total.unpriced_tokens
+    gap = say("history.note_unpriced", count=whole(unpriced)) if unpriced else ""
+    lines = [bill.month_line, gap, bill.dearest_line, bill.change_line, fix, *bill.saved_lines]
+    return replace(report, header=None, sections=[Section("", [Prose(lines)])], notes=[])

@@ -31,7 +31,7 @@ def estimate(tmp_path, first_kept, summary):
     lines.append(entry("compaction", "compaction", firstKeptEntryId=first_kept, summary=summary))
     (tmp_path / "sessions").mkdir()
     (tmp_path / "sessions" / "0123abcd.jsonl").write_text("\n".join(lines))
-    (session,) = file_reader.read_jsonl_sessions(tmp_path, 0)
+    (session,) = file_reader.SessionFiles(tmp_path, in_sqlite=False).read_changed(0, lambda _: None)
     (compaction,) = find_compactions(decode_messages(session.rows))
     return compaction.usage.total
 

@@ -1,0 +1,1 @@
+"""The usage index: the figures of past sessions, kept in SQLite and brought up to date with only what is new."""
