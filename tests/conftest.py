@@ -28,6 +28,7 @@ _COSTLY_FIXTURES = (
     "bloated",
     "oldest",
     "mixed",
+    "observed",
     "replayed",
     "probed",
     "secretive",

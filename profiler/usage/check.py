@@ -63,13 +63,13 @@ def check_use(
         recent, past = ([a for a in part if a] for part in (amounts[:length], amounts[length : length + PAST_DAYS]))
         if len(past) >= _MIN_PAST_DAYS:
             compared.append(f"{unit}_per_day")
-            if recent and _has_cost_risen(past, recent, _MIN_RISE[unit]):
+            if recent and has_cost_risen(past, recent, unit):
                 rises.setdefault(unit, Alert(f"{unit}_per_day", fmean(recent), usual=median(past), days=length))
         window = period.last(length)
         before, after = (queries.list_chat_times(index, part) for part in (window.before(PAST_DAYS), window))
         if min(len(before), len(after)) >= _MIN_TURNS:
             compared.append("turn_ms")
-            if _has_latency_risen(before, after):
+            if has_latency_risen(before, after):
                 rises.setdefault("turn_ms", Alert("turn_ms", median(after), usual=median(before), days=length))
     return CheckResult(alerts + list(rises.values()), list(dict.fromkeys(compared)))
 
@@ -93,16 +93,16 @@ def _check_budget(
     return Alert(metric, value, limit=limit, days=period.days) if value > limit else None
 
 
-def _has_cost_risen(past: list[float], recent: list[float], min_rise: float) -> bool:
+def has_cost_risen(past: list[float], recent: list[float], unit: str) -> bool:
     """Test the recent days against the past ones' prediction interval, on logarithms. Idle days are in neither."""
     logs = [math.log(amount) for amount in past]
     shift = fmean(map(math.log, recent)) - fmean(logs)
     scatter = stdev(logs) * math.sqrt(1 / len(past) + 1 / len(recent))
     is_clear = shift > max(math.log(_MIN_RATIO), compute_t_critical(len(past) - 1, _CONFIDENCE) * scatter)
-    return is_clear and fmean(recent) - median(past) >= min_rise
+    return is_clear and fmean(recent) - median(past) >= _MIN_RISE[unit]
 
 
-def _has_latency_risen(before: list[float], after: list[float]) -> bool:
+def has_latency_risen(before: list[float], after: list[float]) -> bool:
     """Turns of one day are more alike than turns of different days, so even the interval's low end must be well up."""
     estimate = estimate_ratio(before, after, confidence=_CONFIDENCE, trim=0.1)
     is_clear = estimate is not None and estimate.ratio >= _MIN_RATIO and estimate.low >= math.sqrt(_MIN_RATIO)

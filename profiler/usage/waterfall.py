@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from ..llm.usage import Prices, TokenUsage
+from ..openclaw.events.messages import CLAUDE_CODE
 from ..openclaw.events.past_turns import YIELD_TOOL
 from . import timeline
 from .bill import TokenSpending, price_usage
@@ -19,6 +20,7 @@ SUBAGENT_WAITS = (YIELD_TOOL, "agents_wait", "subagents")
 _MAX_TURN_MS = queries.DAY_MS
 _MAX_SPAWN_DEPTH = 5
 _MIN_SLOT_WAIT_MS = 2000
+_RESULT_DELAY_MS = 30_000
 
 
 @dataclass(frozen=True)
@@ -90,17 +92,26 @@ def build_waterfall(index: UsageIndex, turn_id: str, state: IndexState) -> Water
 
 
 def group_waiting_turns(index: UsageIndex, turns: list[IndexedTurn]) -> list[list[IndexedTurn]]:
-    """Group continued turns, but keep apart the result of a subagent that some earlier turn had spawned."""
+    """Group continued turns, but keep apart other events, and the result of a subagent that an earlier turn spawned."""
     groups: list[list[IndexedTurn]] = []
     for first, *rest in timeline.group_continued_turns(turns):
         groups.append([first])
         for turn in rest:
-            spawning = "SELECT 1 FROM sessions WHERE parent_turn = :id UNION SELECT 1 FROM spawns WHERE turn = :id"
-            if turn.continuation == "steering" or any(index.query(spawning, id=known.id) for known in groups[-1]):
+            if _goes_on_with(index, turn, groups[-1]):
                 groups[-1].append(turn)
             else:
                 groups.append([turn])
     return groups
+
+
+def _goes_on_with(index: UsageIndex, turn: IndexedTurn, group: list[IndexedTurn]) -> bool:
+    if turn.continuation == "steering":
+        return True
+    ends = "SELECT t.end_at FROM sessions s JOIN turns t ON t.session = s.id WHERE s.parent_turn = ?"
+    ended_at = [at for known in group for (at,) in index.query(ends, known.id)]
+    if turn.continuation == "event":
+        return any(at > group[-1].at and 0 <= turn.at - at < _RESULT_DELAY_MS for at in ended_at)
+    return bool(ended_at) or any(index.query("SELECT 1 FROM spawns WHERE turn = ?", known.id) for known in group)
 
 
 def _list_continued_spans(turn: IndexedTurn, began: float) -> list[Span]:
@@ -114,7 +125,9 @@ def _infer_slot_wait(index: UsageIndex, turn: IndexedTurn, state: IndexState) ->
     """Infer a wait for a free slot from the other chats' turns, where the gateway's log no longer has it."""
     slots = next((known.max_concurrent for known in state.inventories.values()), None)
     ready_at, first_call_at = turn.at + turn.figures.queued_ms, turn.at + turn.figures.turn.calls[0].start_ms
-    if turn.slot_wait or not slots or turn.origin != "chat":
+    if (
+        turn.slot_wait or not slots or turn.origin != "chat" or turn.figures.turn.runtime == CLAUDE_CODE
+    ):  # It needs none.
         return []
     ends = index.query(
         """SELECT end_at FROM turns WHERE at BETWEEN ? AND ? AND end_at > ? AND first_call_at < ? AND origin = 'chat'

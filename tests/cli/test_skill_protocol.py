@@ -39,7 +39,7 @@ def test_the_skills_frontmatter():
     assert len(description) < 160
     assert ": " not in description  # That would not be a YAML scalar.
     assert all(cue in description for cue in ("run benchmark", "跑分", "/openclaw-benchmark"))
-    assert all(cue in description for cue in ("why is it slow", "what is using my tokens", "show the trend"))
+    assert all(cue in description for cue in ("why is it/was that slow", "what you cost me", "token use", "trend"))
     assert all(cue in description for cue in ("should I upgrade", "make it faster"))
 
 

@@ -9,10 +9,8 @@ from dataclasses import dataclass, field
 
 from profiler.core import writing
 from profiler.core.json_access import Json, get_dicts
-from profiler.openclaw.releases import PINNED_VERSION
 from profiler.simulator.behaviour import Behaviour, ServedCall
 from profiler.simulator.chat import Reply, Request, reply_with_tool_call
-from tests.support.onboarding import onboarded
 from tests.support.rig import Rig
 
 # Long enough that a few tenths of a second on a busy machine stay within 5% of it.
@@ -109,7 +107,7 @@ class Planter:
         self.begin(key, sleep_command(SLOW_S))
         self.send("Work on it.", key)
         self.wait_until_idle(2)
-        return SLOW_S * 1000
+        return self.served[1].arrived_at - self.served[0].last_token_at
 
     def slow_model(self, key: str) -> float:
         self.begin(key)
@@ -127,7 +125,7 @@ class Planter:
         return self.served[0].arrived_at - sent_at
 
     def retries(self, key: str, status: int = 429) -> float:
-        self.begin(key, *[Reply(status=status, headers={"Retry-After": "8"})] * (2 if status == 429 else 7))
+        self.begin(key, *[Reply(status=status, headers={"Retry-After": "8"})] * (2 if status == 429 else 24))
         count = len(self.script.replies)
         self.send("Try hard.", key)
         self.wait_until_idle(count + 1)
@@ -156,7 +154,7 @@ class Planter:
         # OpenClaw steers the message into the running turn where it can, and else lets that turn end first.
         answering = next(call for call in self.served if "And then this." in "".join(call.request.get_texts("user")))
         earlier = self.served[self.served.index(answering) - 1]
-        return max(earlier.last_token_at, self.served[0].last_token_at + (SLOW_S + 4) * 1000) - sent_at
+        return (answering.arrived_at if earlier is self.served[0] else earlier.last_token_at) - sent_at
 
     def queue_for_slot(self, key: str) -> float:
         self.begin(key, *[sleep_command(SLOW_S + 4)] * 2)
@@ -216,8 +214,7 @@ def explain(planter: Planter, name: str) -> Explained:
     return Explained(true_ms, billed, planter.rig.json("turn", "--last", "--session", key))
 
 
-def explain_all(setup: str, names: list[str], version: str = PINNED_VERSION) -> dict[str, Explained]:
-    """Call it through `namespace.isolated`."""
-    with onboarded(setup, settings=prepare, version=version) as rig:
-        planter = Planter(rig)
-        return {name: explain(planter, name) for name in names}
+def list_plants(setup: str) -> list[str]:
+    """Other runtimes compact by themselves, and Claude Code takes none of the gateway's slots."""
+    absent = {"codex": ["a compaction"], "claude-code": ["a compaction", "a queue for a slot"]}
+    return [name for name in PLANTS if name not in absent.get(setup, [])]

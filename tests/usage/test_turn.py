@@ -46,10 +46,10 @@ def verdict(view):
     return shown["cause"], shown["cause_ms"], shown["total_ms"]
 
 
-def delegate(use, child_end=21_000, key=CHILD):
+def delegate(use, child_end=21_000, key=CHILD, provenance=None):
     spawned = ended(1200, "sessions_spawn", content=json.dumps({"childSessionKey": CHILD}))
     parent = [user(0), asking(100, 1000, "sessions_spawn"), spawned, asking(1200, 1500, "sessions_yield")]
-    announced = user(21_500, "[Subagent Context] Done.", provenance={"sourceTool": "subagent_settle"})
+    announced = user(21_500, "Done.", provenance=provenance or {"sourceTool": "subagent_settle"})
     use.add([user(1100, "[Subagent Task] Count."), reply(1300, child_end, prompt=5000)], key)
     use.add([*parent, ended(1510, "sessions_yield"), announced, reply(21_600, 22_000)])
 
@@ -100,6 +100,14 @@ def test_a_turn_that_waited_for_a_subagent_lasts_until_the_reply_and_pays_for_it
     assert (verdict(view), view.as_json()["tokens"]) == (("subagent", 19_900, 22_000), 3 * 10_010 + 5010)
     assert verdict(use.turn(id=view.waterfall.cause_name)) == ("model", 19_700, 19_900)
     assert [(turn["cause"], turn["ms"]) for turn in use.view().as_json()["slow_turns"]][:1] == [("subagent", 22_000)]
+
+
+@pytest.mark.parametrize(
+    ("child_end", "expected"), [(21_000, ("subagent", 19_900, 22_000)), (90_000, ("model", 400, 500))]
+)
+def test_an_event_is_a_subagents_result_only_if_one_has_just_ended(use, child_end, expected):
+    delegate(use, child_end, provenance={"kind": "internal_system"})
+    assert verdict(use.turn()) == expected
 
 
 def test_a_subagent_that_outlives_the_turn_is_not_its_cause(use):

@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ from .runtime import RuntimeCall, RuntimeLog
 
 _RELEVANT_LINE = re.compile(rb'"(token_usage_record|UserMessage|ContextCompaction|\w+_call_output)"')
 _STATUS = re.compile(r"method=POST url=\S+/responses status=(\d{3})")
+_PAUSE = re.compile(r"retrying sampling request \(\S+ in (\d+(?:\.\d+)?)(m?)s")
+# Codex writes its log of requests in batches, up to this long after the fact.
+_WRITE_DELAY_MS = 12_000
 # Codex logs a second line for a refused request once it has run out of quick retries.
 _SAME_FAILURE_MS = 100
 
@@ -59,8 +63,15 @@ class CodexLogs:
                 for at, text in database.execute(query, (thread,)).fetchall():
                     if found := _STATUS.search(text or ""):
                         yield _Step(at, "failed" if int(found[1]) >= 400 else "accepted", status=int(found[1]))
-                    elif "retrying sampling request" in (text or ""):
+                    elif pause := _PAUSE.search(text or ""):
                         yield _Step(at, "failed")
+                        yield _Step(at + float(pause[1]) * (1 if pause[2] else 1000), "accepted")
+
+
+def is_being_written(log: RuntimeLog) -> bool:
+    """Return whether a call was answered just now after retries whose end the log does not have yet."""
+    recent = (call for call in log.calls if 0 <= time.time() * 1000 - (call.end or 0) < _WRITE_DELAY_MS)
+    return any(call.start_certainty == "unknown" for call in recent)
 
 
 def _read_rollout(path: Path) -> Iterator[_Step]:
@@ -95,7 +106,8 @@ def _build_log(steps: list[_Step]) -> RuntimeLog:
             log.compactions.append((step.began, step.at))
             log.calls[:] = [call for call in log.calls if (call.end or 0) <= step.began]  # They wrote the summary.
         elif start and step.usage:
-            log.calls.append(RuntimeCall(start, step.at, "inferred", usage=step.usage, is_fully_visible=False))
+            certainty: Literal["unknown", "inferred"] = "unknown" if is_retry else "inferred"
+            log.calls.append(RuntimeCall(start, step.at, certainty, usage=step.usage, is_fully_visible=False))
         elif start and step.kind == "failed" and (step.status or not is_retry or step.at - start > _SAME_FAILURE_MS):
             log.calls.append(RuntimeCall(start, step.at, "inferred", failure=classify("", step.status)))
         start, is_retry = step.at, step.kind == "failed"

@@ -25,14 +25,13 @@ from .turn_builder import Transcript, to_model_call, to_tool_call
 
 Origin = Literal["chat", "heartbeat", "cron", "subagent"]
 ORIGINS: tuple[Origin, ...] = ("chat", "heartbeat", "cron", "subagent")
-Continuation = Literal["steering", "subagent_result"]
+Continuation = Literal["steering", "subagent_result", "event"]
 
 # Stands for the tools that a script called, where the release keeps no record of them.
 SCRIPT_TOOL = "(script)"
 # It ends a turn, which then goes on when a subagent has finished.
 YIELD_TOOL = "sessions_yield"
-# Some providers give every tool call the same id. A run that began this long before the request is another call's.
-_SAME_CALL_MS = 200
+
 
 _SKILL_READ = re.compile(r"""skills\.read\(\s*['"`]([^'"`]{1,100})""")  # In Code Mode.
 _SKILL_FILE = re.compile(r"([^/\\\"']{1,100})[/\\]+SKILL\.md")
@@ -88,6 +87,7 @@ class PastTurn:
     has_opening: bool = True  # False where the message that began the turn was not read.
     is_open: bool = False  # Its last call asked for a tool, so it is still running or was cut short.
     # `steering` goes on with the turn before it, and `subagent_result` with the turn that spawned the subagent.
+    # An `event` is one of OpenClaw's own. On Claude Code, that is how a subagent's result arrives.
     continuation: Continuation | None = None
     # True where the time before the first call may be preparation or a failed call that was not stored.
     is_start_ambiguous: bool = False
@@ -209,12 +209,18 @@ def _build_past_turn(
         skills_read={name for call in calls for name in _find_skills_read(call)},
         has_opening=has_opening,
         is_open=bool(calls[-1].requests) and not any(tool.name == YIELD_TOOL for tool in tools),
-        continuation="subagent_result" if opening.is_from_subagent else "steering" if opening.is_steering else None,
+        continuation=_detect_continuation(opening, origin),
         is_start_ambiguous=is_ambiguous,
         compactions=[(max(start - began, 0), end - began) for start, end in log.compactions],
         job=detect_job(key, prompt),
         children=[*dict.fromkeys(filter(None, children))],
     )
+
+
+def _detect_continuation(opening: Message, origin: Origin) -> Continuation | None:
+    if opening.is_from_subagent:
+        return "subagent_result"
+    return "steering" if opening.is_steering else "event" if opening.is_internal and origin == "chat" else None
 
 
 def _relate_to_previous(past: PastTurn, previous: PastTurn) -> None:
@@ -270,9 +276,10 @@ def _list_tool_uses(messages: list[Message], calls: list[RuntimeCall], runs: dic
                 name, ok = normalize_tool_name(wrapped), ok and result.inner_ok
             # The count is of the whole turn, so it tells of hidden calls only where none has a record.
             name = SCRIPT_TOOL if result.script_calls and not wrappers else name
+            asking = [call for call in asking if any(one.id == result.call_id for one in call.requests)] or asking
             asked_at = max((call.end or call.start for call in asking if call.start < at), default=at)
             run = runs.get(result.call_id)
-            if run and run.started and run.ended and asked_at - _SAME_CALL_MS <= run.started <= run.ended <= at:
+            if run and run.started and run.ended and asking[-1].start <= run.started <= run.ended <= at:
                 asked_at, at = run.started, run.ended
             tools.append(ToolUse(name, {}, min(asked_at, at), at, ok))
     return tools

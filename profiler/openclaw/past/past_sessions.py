@@ -1,5 +1,6 @@
 """Read what is new in the past sessions: from the gateway's files where they are available, else through its RPC."""
 
+import asyncio
 import re
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
@@ -12,7 +13,7 @@ from ...core.json_access import Json, get_count, get_dicts, get_string
 from ...llm.usage import Prices
 from ..events import claude_log
 from ..events.adapters import choose_adapter
-from ..events.codex_log import CodexLogs
+from ..events.codex_log import CodexLogs, is_being_written
 from ..events.messages import CLAUDE_CODE, CODEX, OWN_RUNTIME, Message, decode_messages
 from ..events.past_turns import CallSpending, Job, PastTurn, build_past_turns, detect_job, detect_origin
 from ..events.turn_builder import Transcript
@@ -135,7 +136,9 @@ class PastSessionReader:
         messages = decode_messages(stored.rows)
         transcript = await self._load_transcript(stored, messages)
         if any(message.runtime == CODEX for message in messages) and not transcript.log.calls:
-            transcript = replace(transcript, log=codex_logs.read(messages))
+            while is_being_written(log := codex_logs.read(messages)):
+                await asyncio.sleep(0.5)
+            transcript = replace(transcript, log=log)
         turns = build_past_turns(stored.key, transcript, stored.attempts, stored.tool_runs)
         priced = (m for m in messages if m.model and not m.answered_by and m.prices.keys() >= {"input", "output"})
         prices: dict[str, Prices] = {}

@@ -14,7 +14,7 @@ from .schema import RecordedPrices, TurnFigures, digest
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # A session's other records arrive a little after its transcript's, so one that is this new is read once more.
-_SETTLING_MS = 10_000
+_SETTLING_MS = 30_000
 _MAX_COUNT = 10**12
 _TOKENS = "input + cache_read + cache_write + output"
 
