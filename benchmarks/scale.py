@@ -1,6 +1,6 @@
-"""`history` over 200 and 2,000 sessions, and `trend` over 1,000 results.
+"""`history` over 200 to 20,000 sessions, before and after they are indexed, and `trend` over 1,000 results.
 
-python -m benchmarks.scale [VERSION]
+python -m benchmarks.scale [VERSION [SESSIONS...]]
 """
 
 import http.client
@@ -33,24 +33,38 @@ def _answer_time_s(rig: Rig) -> float:
     return time.monotonic() - began
 
 
-def _history(version: str, sessions: int) -> float:
+def _time_command(rig: Rig, expected: str, *arguments: str) -> tuple[float, float, float]:
+    """Return the command's seconds and peak megabytes, and the gateway's longest stall meanwhile."""
+    began, peak, stall_s = time.monotonic(), 0, 0.0
+    with rig.popen(*arguments) as process:
+        while process.poll() is None:
+            stall_s = max(stall_s, _answer_time_s(rig))
+            with suppress(psutil.Error):
+                peak = max(peak, psutil.Process(process.pid).memory_info().rss)
+            time.sleep(0.05)
+        seconds = time.monotonic() - began
+        if expected not in (printed := "".join(process.communicate())) or process.returncode:
+            raise RuntimeError(printed)
+    return seconds, peak / 1e6, stall_s
+
+
+def _history(version: str, sessions: int) -> None:
     settings = {"session": {"maintenance": {"mode": "warn"}}}
     with running(
         version, settings=lambda _: settings, furnish=partial(past_sessions.furnish, version=version, sessions=sessions)
     ) as rig:
         rig.json("doctor")  # Pairs.
         time.sleep(20)  # A gateway that has just started stalls by itself.
-        began, peak, stall_s = time.monotonic(), 0, 0.0
-        with rig.popen("history") as process, suppress(psutil.Error):
-            while process.poll() is None:
-                stall_s = max(stall_s, _answer_time_s(rig))
-                peak = max(peak, psutil.Process(process.pid).memory_info().rss)
-                time.sleep(0.05)
-            seconds = time.monotonic() - began
-            if f"sessions: {sessions:,} " not in (printed := "".join(process.communicate())):
-                raise RuntimeError(printed)
-    print(f"| {version} | {sessions:,} | {seconds:.1f} s | {peak / 1e6:.0f} MB | {stall_s:.2f} s |", flush=True)
-    return seconds
+        first, later = _time_command(rig, f"sessions: {sessions:,} ", "history"), []
+        for _ in range(3):
+            rig.chat("Hello.", "agent:main:main")
+            time.sleep(5)
+            later.append(_time_command(rig, f"sessions: {sessions + 1:,} ", "history"))
+        turn_s, _, _ = _time_command(rig, "took", "turn")
+        (index,) = rig.gateway.home.glob(".local/state/clawprof/usage/*.sqlite")
+        cells = [f"{seconds:.1f} s" for seconds in (first[0], median(run[0] for run in later), turn_s)]
+        cells += [f"{max(run[1] for run in (first, *later)):.0f} MB", f"{index.stat().st_size / 1e6:.1f} MB"]
+        print(f"| {version} | {sessions:,} | {' | '.join(cells)} | {max(run[2] for run in (first, *later)):.2f} s |")
 
 
 def _trend() -> None:
@@ -72,10 +86,10 @@ def _trend() -> None:
     print(f"trend over 1,000 results of three rounds: {median(times):.2f} s")
 
 
-def main(version: str = PINNED_VERSION) -> None:
-    print("| Release | Sessions | Time | Peak memory | Longest stall |\n|---|--:|--:|--:|--:|")
-    few, many = _history(version, 200), _history(version, 2000)
-    print(f"Ten times the sessions took {many / few:.1f} times as long.")
+def main(version: str = PINNED_VERSION, *sizes: str) -> None:
+    print("| Release | Sessions | First `history` | Later ones | `turn` | Peak memory | Index | Longest stall |")
+    for sessions in sizes or (200, 2000, 20_000):
+        _history(version, int(sessions))
     _trend()
 
 

@@ -136,7 +136,11 @@ class Planter:
             self.rig.chat(f"Part {number}. {_LONG_TEXT}", key)
 
         def pace(seconds: float, reply: Reply) -> Callable[[], Reply]:
-            return lambda: setattr(self.rig.model.behaviour, "first_token_s", seconds) or reply
+            def give() -> Reply:
+                self.rig.model.behaviour.first_token_s = seconds
+                return reply
+
+            return give
 
         message = "This model's maximum context length is 128000 tokens. However, you requested 200000 tokens."
         overflow = Reply(message, status=400, error_code="context_length_exceeded")
