@@ -21,7 +21,7 @@ output. Progress goes to standard error. No command asks a question.
 | Exit code | Meaning |
 |---|---|
 | 0 | Done |
-| 1 | `--fail-on-regression` found one, or `suite check` a fault |
+| 1 | `--fail-on-regression` found one, `history --check` a rise or a passed budget, or `suite check` a fault |
 | 2 | Bad input or usage, a folder that cannot be written, or a full disk |
 | 3 | OpenClaw, the model or another service could not be used, or another run holds the gateway |
 | 130 | Stopped on request |

@@ -194,7 +194,7 @@ def test_a_heartbeat_that_was_turned_off_saves_and_one_that_paused_does_not(use,
     ] * is_turned_off
 
 
-@pytest.mark.parametrize(("language", "cause"), [("en", "Dearer models"), ("zh", "模型更贵")])
+@pytest.mark.parametrize(("language", "cause"), [("en", "dearer models"), ("zh", "模型更贵")])
 def test_the_brief_answer_has_the_bill_and_why_it_changed(use, capsys, language, cause):
     use.add(**week(-1, turns=1400))
     use.add(**week(0, turns=1400, model="dear"))

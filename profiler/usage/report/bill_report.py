@@ -25,6 +25,11 @@ class _Group:
     key: str | None = None
 
 
+def _is_worth_showing(difference: float, change: BillChange) -> bool:
+    before = change.spent_before
+    return abs(difference) > 0.01 * (before.tokens if change.usd is None else before.usd or 0)
+
+
 class BillView:
     def __init__(self, history: History, say: Translator, *, is_too_low: bool) -> None:
         self._history, self._bill, self._say, self._is_too_low = history, history.bill, say, is_too_low
@@ -126,9 +131,8 @@ class BillView:
     def _list_change_parts(self, change: BillChange) -> list[tuple[str, float]]:
         """List the parts that are large enough to show, with the one that explains the change best first."""
         parts = change.usd or change.tokens
-        scale = change.spent_before.tokens if change.usd is None else change.spent_before.usd or 0
         direction = -1 if sum(parts.values()) < 0 else 1
-        shown = [(name, value) for name, value in parts.items() if abs(value) > 0.005 * scale]
+        shown = [(name, value) for name, value in parts.items() if _is_worth_showing(value, change)]
         return [
             (self._say(f"change.{name}" + ("" if name == UNEXPLAINED else "_up" if value > 0 else "_down")), value)
             for name, value in sorted(shown, key=lambda part: -direction * part[1])
@@ -151,7 +155,7 @@ class BillView:
         )
         parts = self._list_change_parts(change)[:1] if abs(ratio - 1) >= 0.05 else []
         causes = [
-            say("change.cause", cause=name, amount=self._format_difference(value, change)) for name, value in parts
+            say("change.cause", cause=name.lower(), amount=self._format_difference(value, change)) for name, value in parts
         ]
         return say.sentences([line, *causes])
 
@@ -164,8 +168,12 @@ class BillView:
             for name, value in self._list_change_parts(change)
         ]
         largest = sorted(change.by_workload.items(), key=lambda item: -abs(item[1]))[:_LARGEST_CHANGES]
-        named = [f"{self._name_workload(load)} {self._format_difference(value, change)}" for load, value in largest]
-        lines = [say("change.where", names=", ".join(named)) if len(change.by_workload) > 1 and rows else ""]
+        named = [
+            f"{self._name_workload(load)} {self._format_difference(value, change)}"
+            for load, value in largest
+            if _is_worth_showing(value, change)
+        ]
+        lines = [say("change.where", names=", ".join(named)) if len(change.by_workload) > 1 and named else ""]
         if abs(change.scale - 1) > 1e-6:
             lines.append(say("change.scaled", days=f"{change.before.recorded_days:.1f}"))
         blocks = (Prose([self.change_line]), Table(["", ""], rows), Prose(lines, "muted"))
