@@ -207,5 +207,5 @@ class TrialRunner:
                 raise run.turns.explain_missing_score()
             if probing:
                 await run.turns.run_probes()
-            await run.turns.fetch_slowest_stages()
+            await run.turns.read_gateway_log()
         self._update_trial(runs)

@@ -93,6 +93,11 @@ class Release:
         """Whether a call that is retried leaves no message."""
         return self.is_at_least(*_NEW_SCHEMA)
 
+    @property
+    def retries_in_library(self) -> bool:
+        """Whether the provider's library sends a refused request again, within what OpenClaw stores as one call."""
+        return not self.is_at_least(*_NEW_SCHEMA)
+
     def holds_replies(self, api: str, model: str) -> bool:
         """Return whether OpenClaw holds this model's reply back until its end, where the model may withdraw it."""
         families = "fable|mythos|sonnet|opus" if self.is_at_least(*_NEW_SCHEMA) else "fable|mythos|sonnet"

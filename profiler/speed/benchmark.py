@@ -75,7 +75,7 @@ async def _run(rounds: Rounds, plan: BenchmarkPlan, *, from_terminal: bool) -> B
                 path = store.save(rounds.build_result("killed"), path)
         if from_terminal:
             await rounds.run_probes()
-        await rounds.fetch_slowest_stages()
+        await rounds.read_gateway_log()
     except ClawprofError as error:
         problem = error
     except asyncio.CancelledError:

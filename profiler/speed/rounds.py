@@ -13,7 +13,7 @@ from ..core.errors import BadInput, ClawprofError, ModelAccountFailed, ModelFail
 from ..core.turn import Turn
 from ..openclaw import runtime_processes
 from ..openclaw.config import tool_policy
-from ..openclaw.rpc import client, prep_stages
+from ..openclaw.rpc import client, logged_retries, prep_stages, transcripts
 from ..openclaw.rpc.endpoint import Endpoint
 from ..openclaw.rpc.identity import DRIVER, READER
 from ..openclaw.rpc.recorder import Recorder
@@ -102,7 +102,7 @@ class Rounds:
             token_counter=preflight.token_counter.method,
         )
         self.samples: list[Sample] = []
-        self._turns_by_run: dict[str, Turn] = {}
+        self._turns_by_run: dict[str, tuple[float, Turn]] = {}  # Each with the time at which it began.
         self._subagents: dict[str, str] = {}
         self._reports: initial_context.PromptReports | None = None
 
@@ -118,10 +118,14 @@ class Rounds:
         for test in ROUND_TESTS:
             await self._run_and_record(test, number)
 
-    async def fetch_slowest_stages(self) -> None:
-        for run_id, stage in (await prep_stages.fetch_slowest_stages(self._connection)).items():
+    async def read_gateway_log(self) -> None:
+        """Add to the turns what only the log shows of them."""
+        lines = await transcripts.fetch_log_lines(self._connection)
+        for run_id, stage in prep_stages.parse_slowest_stages(lines).items():
             if run_id in self._turns_by_run:
-                self._turns_by_run[run_id].slowest_stage = stage
+                self._turns_by_run[run_id][1].slowest_stage = stage
+        for retried in logged_retries.parse_retried_calls(lines):
+            retried.add_to_its_turn(self._turns_by_run)
 
     async def run_probes(self) -> None:
         """Run the probe turns, none of which can fail the run.
@@ -181,7 +185,7 @@ class Rounds:
             if test == FILE_CHAIN:  # The model may not have got as far as its `rm`.
                 with suppress(OSError):
                     Path(facts.workspace, question.file).unlink()
-        self._turns_by_run[observation.run_id] = observation.turn
+        self._turns_by_run[observation.run_id] = observation.spawned_at, observation.turn
         if observation.turn.answered_calls and test in (CONTROL, GENERATION) and not self._reports:
             self._subagents[test] = observation.key
             if test == GENERATION:

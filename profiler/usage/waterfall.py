@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from ..llm.usage import Prices, TokenUsage
-from ..openclaw.events.messages import CLAUDE_CODE
+from ..openclaw.events.messages import CLAUDE_CODE, OWN_RUNTIME
 from ..openclaw.events.past_turns import YIELD_TOOL
 from . import timeline
 from .bill import TokenSpending, price_usage
@@ -32,6 +32,7 @@ class Waterfall:
     ms_by_kind: dict[Kind, float]
     ms_by_name: Counter[tuple[Kind, str]]
     spent: TokenSpending  # With the subagents and the compactions.
+    may_hide_retries: bool = False  # The release lets a provider's library try again, which leaves no message.
 
     @property
     def first(self) -> IndexedTurn:
@@ -88,7 +89,10 @@ def build_waterfall(index: UsageIndex, turn_id: str, state: IndexState) -> Water
         child_spent = _add_up(_list_calls_with_descendants(index, child), state.prices)
         spans.append(_build_subagent_span(child, began, end_at, spans, child_spent))
         spent += child_spent
-    return _finish(turns, session.agent, end_at - began, spans, spent)
+    may_hide_retries = turns[0].figures.turn.runtime == OWN_RUNTIME and any(
+        known.suggester.release.retries_in_library for known in state.inventories.values()
+    )
+    return replace(_finish(turns, session.agent, end_at - began, spans, spent), may_hide_retries=may_hide_retries)
 
 
 def group_waiting_turns(index: UsageIndex, turns: list[IndexedTurn]) -> list[list[IndexedTurn]]:
@@ -125,9 +129,8 @@ def _infer_slot_wait(index: UsageIndex, turn: IndexedTurn, state: IndexState) ->
     """Infer a wait for a free slot from the other chats' turns, where the gateway's log no longer has it."""
     slots = next((known.max_concurrent for known in state.inventories.values()), None)
     ready_at, first_call_at = turn.at + turn.figures.queued_ms, turn.at + turn.figures.turn.calls[0].start_ms
-    if (
-        turn.slot_wait or not slots or turn.origin != "chat" or turn.figures.turn.runtime == CLAUDE_CODE
-    ):  # It needs none.
+    needs_slot = turn.origin == "chat" and turn.figures.turn.runtime != CLAUDE_CODE
+    if turn.slot_wait or not slots or not needs_slot:
         return []
     ends = index.query(
         """SELECT end_at FROM turns WHERE at BETWEEN ? AND ? AND end_at > ? AND first_call_at < ? AND origin = 'chat'
@@ -162,7 +165,7 @@ def _add_costs(
         usage, model = None, span.name
         is_compaction = span.kind == "compaction"
         found = by_time.get((round(span.end_ms if is_compaction else span.start_ms), is_compaction))
-        if found and (span.call or is_compaction):
+        if found and (span.call or is_compaction) and (span.kind, found.purpose) != ("retry", "reply"):
             usage, model = found.usage, found.model or ""
         elif (call := span.call) and call.prompt_tokens and own_counts_hold:
             cached = (call.cache_read_tokens, call.cache_write_tokens)

@@ -6,9 +6,12 @@ from functools import partial
 
 import pytest
 
+from profiler.core.turn import Turn
 from profiler.openclaw.gateway import provision
 from profiler.openclaw.gateway.private_gateway import PrivateGateway, create_temporary_home
 from profiler.openclaw.releases import PINNED_VERSION
+from profiler.simulator import answers
+from profiler.simulator.chat import Reply
 from tests.end_to_end.conftest import QUICK, failing_providers, fails_by_model_name, reset
 from tests.support import past_sessions
 from tests.support.released import breaks
@@ -89,6 +92,20 @@ class TestOn2026_7_1:
 
     def test_a_run(self, gateway):
         assert_a_full_run(reset(gateway), "2026.7.1-2")
+
+    @pytest.mark.long
+    def test_a_retry_by_the_providers_library_is_not_called_a_wait(self, gateway):
+        refusals = [Reply(status=429, headers={"Retry-After": "4"})]
+
+        def refuse_once(request):
+            return refusals.pop() if refusals and request.get_texts("tool") else answers.answer_benchmark(request)
+
+        reset(gateway).model.behaviour.script = refuse_once
+        metrics = gateway.json("run", "--rounds", "1")["metrics"]
+        turns = [Turn.model_validate(sample["turn"]) for sample in metrics["samples"]]
+        (retried,) = (turn for turn in turns if "retried" in turn.marks)
+        assert [(call.error, call.http_status) for call in retried.calls if call.failed] == [("rate_limit", 429)]
+        assert retried.sum_by_phase()["retry"] >= 4000
 
     @pytest.mark.parametrize(("status", "cause"), [(429, "limiting the rate"), (500, "server error")])
     def test_a_model_that_answers_with_an_error(self, gateway, status, cause):

@@ -117,7 +117,7 @@ def observe(setup: str, version: str = PINNED_VERSION) -> Observed:
     """Call it through `namespace.isolated`."""
     with onboarded(setup, settings=slow_turns.prepare, version=version) as rig:
         planter = Planter(rig)
-        explained = {name: slow_turns.explain(planter, name) for name in slow_turns.list_plants(setup)}
+        explained = {name: slow_turns.explain(planter, name) for name in slow_turns.list_plants(setup, version)}
         watched, replies, stalled = watch(planter), ask_skill(planter), stall(planter)
         (index,) = rig.gateway.home.glob(".local/state/clawprof/usage/*.sqlite")
         return Observed(explained, watched, replies, stalled, index.read_bytes())

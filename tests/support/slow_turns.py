@@ -218,7 +218,11 @@ def explain(planter: Planter, name: str) -> Explained:
     return Explained(true_ms, billed, planter.rig.json("turn", "--last", "--session", key))
 
 
-def list_plants(setup: str) -> list[str]:
-    """Other runtimes compact by themselves, and Claude Code takes none of the gateway's slots."""
+def list_plants(setup: str, version: str) -> list[str]:
+    """Other runtimes compact by themselves, and Claude Code takes none of the gateway's slots.
+
+    On 2026.7.1-2, a second message from the web chat makes the running turn fail.
+    """
     absent = {"codex": ["a compaction"], "claude-code": ["a compaction", "a queue for a slot"]}
-    return [name for name in PLANTS if name not in absent.get(setup, [])]
+    absent["2026.7.1-2"] = ["a queue in the session"]
+    return [name for name in PLANTS if name not in absent.get(setup, []) + absent.get(version, [])]

@@ -15,6 +15,7 @@ from profiler.openclaw.events.past_turns import TurnAttempt
 from profiler.openclaw.events.runtime import RuntimeCall, RuntimeLog
 from profiler.openclaw.events.stream import Lifecycle
 from profiler.openclaw.events.trace import ToolUse
+from profiler.openclaw.rpc.logged_retries import parse_retried_calls
 from profiler.openclaw.rpc.queue_waits import parse_queue_waits
 from profiler.render import html
 from profiler.render.terminal import print_report
@@ -150,6 +151,45 @@ def test_a_logged_wait_goes_to_the_turn_that_it_fits_and_only_once(use):
         links.link_queue_waits(use.index, list(parse_queue_waits([line, "lane wait exceeded: lane=main waitedMs=5"])))
     assert (verdict(use.turn()), use.turn().notes) == (("queue", 19_900, 21_000), [])
     assert use.turn(session="slow-hook").waterfall.cause == "prep"
+
+
+def fetch_line(ms, span, event, status=""):
+    at = datetime.fromtimestamp((T + ms) / 1000).astimezone().isoformat()
+    message = f"[model-fetch] {event} provider=p api=openai-completions model=m {status and f'status={status}'}"
+    return json.dumps({"time": at, "spanId": span, "message": message})
+
+
+def test_retries_that_only_the_log_has_go_to_their_call_and_only_once(use):
+    use.add([user(0), reply(500, 18_000)], "agent:main:retried", "2026.7.1-2")
+    use.add([user(100), reply(450, 19_000)], "agent:main:slow", "2026.7.1-2")
+    events = [
+        (9, "a", "start"),
+        (460, "b", "start"),
+        (512, "a", "start"),
+        (530, "a", "response", 429),
+        (8530, "a", "start"),
+    ]
+    events += [
+        (8600, "a", "error"),
+        (16_500, "a", "start"),
+        (16_520, "a", "response", 200),
+        (18_900, "b", "response", 200),
+    ]
+    for _ in range(2):
+        links.add_retries(
+            use.index, parse_retried_calls([*(fetch_line(*event) for event in events), "[model-fetch] x"])
+        )
+    retried = use.turn(session="retried")
+    assert (verdict(retried), verdict(use.turn(session="slow"))) == (
+        ("retry", 16_000, 18_000),
+        ("model", 18_550, 18_900),
+    )
+    assert [(span["kind"], span["error"], span["tokens"]) for span in retried.as_json()["spans"]] == [
+        ("prep", None, None),
+        ("retry", "rate_limit", None),
+        ("retry", "connection", None),
+        ("model", None, 10_010),
+    ]
 
 
 @pytest.mark.parametrize(("slots", "expected"), [(2, ("queue", 20_000, 21_000)), (3, ("prep", 20_500, 21_000))])

@@ -2,22 +2,14 @@
 
 import re
 
-from ...core.json_access import get_strings
 from ...core.turn import Stage
-from .client import Connection
 
 _TRACE = re.compile(r"\[trace:embedded-run\] [\w -]*stages: runId=([\w:.-]+) [^\"]*?\bstages=([\w:@,.-]+)")
 _STAGE = re.compile(r"([a-z][\w.-]{0,40}):(\d{1,9})ms@(\d{1,9})ms", re.ASCII)
 
 
-async def fetch_slowest_stages(connection: Connection) -> dict[str, Stage]:
-    """Return each run's slowest stage, by run id. Nothing else from the log is kept."""
-    return parse_slowest_stages(
-        get_strings(await connection.call_or_empty("logs.tail", {"limit": 5000, "maxBytes": 1_000_000}), "lines")
-    )
-
-
 def parse_slowest_stages(lines: list[str]) -> dict[str, Stage]:
+    """Return each run's slowest stage, by run id."""
     found: dict[str, Stage] = {}
     for trace in filter(None, map(_TRACE.search, lines)):
         spans = [(name, int(end) - int(ms), int(end)) for name, ms, end in _STAGE.findall(trace[2])]

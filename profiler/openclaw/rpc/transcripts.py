@@ -1,6 +1,6 @@
-"""Fetch a session's transcript, with what its runtime keeps elsewhere."""
+"""Fetch a session's transcript, with what its runtime and the gateway's log keep elsewhere."""
 
-from ...core.json_access import Json, get_dicts
+from ...core.json_access import Json, get_dicts, get_strings
 from ..events import claude_log
 from ..events.adapters import choose_adapter
 from ..events.messages import CLAUDE_CODE, decode_messages
@@ -36,3 +36,8 @@ async def load_transcript(connection: Connection, key: str, stored: list[Json], 
         imported = [row for row, message in zip(history, messages, strict=True) if message.requests]
         stored = sorted(stored + imported, key=lambda row: row.get("timestamp") or 0)
     return Transcript(stored, connection.release, runtime, log)
+
+
+async def fetch_log_lines(connection: Connection) -> list[str]:
+    """Fetch the end of today's log. It can hold private text, so only timings may be kept from it."""
+    return get_strings(await connection.call_or_empty("logs.tail", {"limit": 5000, "maxBytes": 1_000_000}), "lines")

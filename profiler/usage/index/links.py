@@ -1,9 +1,12 @@
-"""Tie the index's turns to what other records say of them: their jobs, their subagents and their waits in a queue."""
+"""Tie the index's turns to what other records say of them: their jobs, subagents, waits and retries."""
 
+from collections.abc import Iterable
+
+from ...openclaw.rpc.logged_retries import RetriedCall
 from ...openclaw.rpc.queue_waits import QueueWait
 from ...openclaw.rpc.scheduler import Schedule
 from .database import UsageIndex
-from .schema import digest
+from .schema import TurnFigures, digest
 from .writer import add_call, add_job
 
 # A subagent's first turn is stamped when it is spawned, or on 2026.5.22 when its preparation ends.
@@ -11,7 +14,7 @@ _SPAWN_DELAY_MS = 60_000
 _FORGET_SPAWN_MS = 7 * 86_400_000
 _MAX_SPAWN_DEPTH = 5
 _CLOCK_SLACK_MS = 50
-_MAX_PREPARATION_MS = 3_600_000
+_MAX_PREPARATION_MS, _MAX_TURN_MS = 3_600_000, 86_400_000
 
 
 def add_schedule(index: UsageIndex, schedule: Schedule, default_agent: str) -> None:
@@ -57,7 +60,7 @@ def link_subagents(index: UsageIndex, now: float) -> None:
         index.query(f"UPDATE sessions SET job = {parent_job} WHERE job IS NULL AND {parent_job} IS NOT NULL")
 
 
-def link_queue_waits(index: UsageIndex, waits: list[QueueWait]) -> None:
+def link_queue_waits(index: UsageIndex, waits: Iterable[QueueWait]) -> None:
     """Give each wait to the turn that encloses it most tightly: it arrived just before, and called just after."""
     for wait in waits:
         candidates = index.query(
@@ -69,3 +72,12 @@ def link_queue_waits(index: UsageIndex, waits: list[QueueWait]) -> None:
         if free and all(given_at != wait.end for _, _, given_at in candidates):
             query = "UPDATE turns SET slot_asked_at = ?, slot_given_at = ? WHERE id = ?"
             index.query(query, wait.start, wait.end, free[0])
+
+
+def add_retries(index: UsageIndex, retried_calls: Iterable[RetriedCall]) -> None:
+    query = "SELECT id, at, figures FROM turns WHERE at BETWEEN ? AND ? AND end_at >= ?"
+    for retried in retried_calls:
+        rows = index.query(query, retried.start - _MAX_TURN_MS, retried.start, retried.start)
+        figures = {turn: TurnFigures.model_validate_json(text) for turn, _, text in rows}
+        if changed := retried.add_to_its_turn({turn: (at, figures[turn].turn) for turn, at, _ in rows}):
+            index.query("UPDATE turns SET figures = ? WHERE id = ?", figures[changed].to_column(), changed)

@@ -1,6 +1,7 @@
 """The stored format of the usage index. It has no place for message text or a session key. Times are Unix ms."""
 
 import hashlib
+import json
 from dataclasses import dataclass, field
 
 from ...core.record import Amount, Count, Record
@@ -67,6 +68,9 @@ class TurnFigures(Record):
     queued_ms: Amount = 0
     compactions: tuple[tuple[Amount, Amount], ...] = ()
     skills_read: tuple[str, ...] = ()  # Digests, since a name is cut from a tool call's text.
+
+    def to_column(self) -> str:
+        return json.dumps(self.model_dump(exclude_defaults=True), separators=(",", ":"))
 
 
 class TotalsCheck(Record):

@@ -10,8 +10,10 @@ from ...openclaw.past.gateway_reader import GatewayReader
 from ...openclaw.past.inventory import fetch_inventory
 from ...openclaw.past.past_sessions import DAY_MS, PastSession, PastSessionReader, round_down_to_day
 from ...openclaw.rpc.client import Connection
-from ...openclaw.rpc.queue_waits import fetch_queue_waits
+from ...openclaw.rpc.logged_retries import parse_retried_calls
+from ...openclaw.rpc.queue_waits import parse_queue_waits
 from ...openclaw.rpc.scheduler import fetch_schedule
+from ...openclaw.rpc.transcripts import fetch_log_lines
 from ...speed import prompts
 from . import links, writer
 from .database import UsageIndex
@@ -44,11 +46,12 @@ async def update_index(
         connection, covered_from, changed_since, writer.load_bookmarks(index), prompts.is_benchmark_prompt
     )
     await _store_sessions(index, reader, advance)
-    schedule, waits = await fetch_schedule(connection, changed_since), await fetch_queue_waits(connection)
+    schedule, log = await fetch_schedule(connection, changed_since), await fetch_log_lines(connection)
     with index.transaction():
         links.add_schedule(index, schedule, next(iter(reader.agents), ""))
         links.link_subagents(index, began)
-        links.link_queue_waits(index, waits)
+        links.link_queue_waits(index, parse_queue_waits(log))
+        links.add_retries(index, parse_retried_calls(log))
         _forget_vanished_sources(index, reader.sources)
         state = index.load_state()  # Another command may have changed it.
         state.updated_at, state.agents = began, tuple(reader.agents)

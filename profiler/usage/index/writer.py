@@ -171,4 +171,4 @@ def _format_figures(past: PastTurn) -> str:
         compactions=tuple(past.compactions),
         skills_read=tuple(sorted(map(digest, past.skills_read))),
     )
-    return json.dumps(figures.model_dump(exclude_defaults=True), separators=(",", ":"))
+    return figures.to_column()

@@ -155,7 +155,8 @@ class BillView:
         )
         parts = self._list_change_parts(change)[:1] if abs(ratio - 1) >= 0.05 else []
         causes = [
-            say("change.cause", cause=name.lower(), amount=self._format_difference(value, change)) for name, value in parts
+            say("change.cause", cause=name.lower(), amount=self._format_difference(value, change))
+            for name, value in parts
         ]
         return say.sentences([line, *causes])
 

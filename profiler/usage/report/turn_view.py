@@ -123,6 +123,7 @@ class TurnView:
             "prep_in_model": waterfall.is_prep_in_model,
             "no_prep": not (figures.prep_known or figures.is_start_ambiguous or waterfall.is_prep_in_model),
             "ambiguous": figures.is_start_ambiguous and waterfall.cause != "unknown",
+            "retries": waterfall.may_hide_retries and waterfall.cause == "model" and not waterfall.ms_by_kind["retry"],
             "compaction": "compaction" in estimated,
             "slot": "queue" in estimated,
             "codex": figures.turn.runtime == CODEX and len(figures.turn.calls) > 1 and not has_call_usage,
