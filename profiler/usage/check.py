@@ -82,6 +82,7 @@ def _check_budget(
     index: UsageIndex, period: Period, prices: Mapping[str, Prices], metric: str, limit: float
 ) -> Alert | None:
     period = period.last(1) if metric.endswith("_per_day") else period
+    days = max(queries.count_recorded_days(index, period), 1)
     if metric == "turn_ms":
         value = median(queries.list_chat_times(index, period) or [0])
     else:
@@ -90,7 +91,7 @@ def _check_budget(
         value = (spent.usd or 0) if metric.startswith("usd") else spent.tokens
         if metric.startswith("usd") and value <= limit and not _is_mostly_priced(spent):
             raise BadInput("usage_budget_unpriced", metric=metric, other=metric.replace("usd", "tokens"))
-    return Alert(metric, value, limit=limit, days=period.days) if value > limit else None
+    return Alert(metric, value, limit=limit, days=days) if value > limit else None
 
 
 def has_cost_risen(past: list[float], recent: list[float], unit: str) -> bool:

@@ -129,7 +129,7 @@ def _diagnose_tools(profile: UsageProfile) -> Iterator[Finding]:
     for row in (row for row in profile.summarise_tools() if row.calls >= MIN_CASES):
         if row.failures >= max(TOOL_FAILURE_SHARE * row.calls, MIN_CASES):
             evidence = [text_ref("failing_tool", name=row.name, failures=row.failures, calls=row.calls)]
-            seconds = row.total_ms * row.failures / row.calls / 1000
+            seconds = profile.tools[row.name].failed_ms / 1000
             yield Finding("failing_tool", evidence, [text_ref("fix_tool")], seconds=seconds or None, subject=row.name)
         # These two wait by design.
         elif (row.median_ms or 0) >= SLOW_TOOL_MS and row.name not in ("process", "sessions_yield"):

@@ -29,6 +29,7 @@ class ShownFinding(Record):
     usd: Amount | None
     predicted_usd: Amount | None  # For a month.
     heartbeat: Heartbeat | None = None
+    turns_a_day: Amount = 0  # Since the first of them. Less than a day counts as one, as it does in the bill.
 
 
 class ShownFindings(Record):
@@ -75,6 +76,7 @@ def remember(
                 usd=usd,
                 predicted_usd=monthly_usd,
                 heartbeat=beat if fix == "heartbeat" else None,
+                turns_a_day=len(turns) / max((now - min(cost.at for cost in turns)) / DAY_MS, 1),
             )
 
 
@@ -113,8 +115,8 @@ def _measure_heartbeat(
     old, is_on = known.heartbeat, beat is not None and beat.running
     if old is None or _have_same_settings(old, beat) or (is_on and len(later) < _RECENT_HEARTBEATS):
         return None
-    since, old_every_ms = max(known.shown_at, bill.period.since), (old.observed_every_s or old.every_s) * 1000
-    expected_turns, old_turns_a_month = (bill.period.until - since) / old_every_ms, MONTH_DAYS * DAY_MS / old_every_ms
+    since, old_turns_a_month = max(known.shown_at, bill.period.since), known.turns_a_day * MONTH_DAYS
+    expected_turns = known.turns_a_day * (bill.period.until - since) / DAY_MS
     turns_a_month = old_turns_a_month * old.every_s / beat.every_s if beat and is_on else 0
     tokens_each, usd_each = _average("heartbeat", later[-_RECENT_HEARTBEATS:]) if is_on else (0, 0)
     tokens = known.tokens * expected_turns - sum(cost.tokens for cost in later)

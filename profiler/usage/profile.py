@@ -30,6 +30,7 @@ _CACHE_LIFE_MS = 300_000
 class ToolRecord:
     times_ms: "array[float]" = field(default_factory=lambda: array("d"))
     failures: int = 0
+    failed_ms: float = 0
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,9 @@ class UsageProfile:
         self.turns[indexed.origin] += 1
         self.skills_read.update(figures.skills_read)
         answered = turn.answered_calls
+        # A provider bills a request that was given up on, and never says how much.
+        given_up = (call for call in turn.calls if call.error in ("aborted", "stalled") and not call.prompt_tokens)
+        self.calls_without_usage += sum(1 for _ in given_up) if turn.runtime == OWN_RUNTIME else 0
         for call in answered:
             self.calls_without_usage += not call.prompt_tokens and (turn.runtime == OWN_RUNTIME or not indexed.calls)
             self.prompt_tokens += call.prompt_tokens or 0
@@ -152,8 +156,10 @@ class UsageProfile:
         if indexed.origin == "chat" and prompt_tokens:
             self.chat_prompts[day].append(prompt_tokens)
         for tool in turn.real_tools:
-            self.tools[tool.name].failures += not tool.ok
-            self.tools[tool.name].times_ms.append(tool.end_ms - tool.start_ms if figures.timed else -1)
+            record, ms = self.tools[tool.name], tool.end_ms - tool.start_ms
+            record.failures += not tool.ok
+            record.failed_ms += ms if figures.timed and not tool.ok else 0
+            record.times_ms.append(ms if figures.timed else -1)
         if not figures.timed:
             return
         self.timed_turns += 1

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ..core.errors import BadInput
+from ..openclaw.events.past_turns import detect_origin
 from .index import queries
 from .index.database import UsageIndex
 from .index.queries import Period
@@ -75,9 +76,12 @@ def choose_turn(index: UsageIndex, choice: TurnChoice, period: Period, running: 
     if choice.slowest:
         return _find_slowest(index, turns, period)
     running_keys = None if running is None else {index.hash_key(key) for key in running}
+    has_subagents = running is None or any(detect_origin(key) == "subagent" for key in running)
     # A person means their own conversation, and not the heartbeat that has run in it since.
     for turn in sorted(turns, key=lambda turn: (turn.origin == "chat", turn.at), reverse=True):
-        if not ((running_keys is None or turn.key in running_keys) and _may_be_running(index, turn)):
+        latest = _read_if_latest(index, turn)
+        is_running = latest and latest.is_open and (running_keys is None or turn.key in running_keys)
+        if not (is_running or (latest and latest.has_yielded and has_subagents)):
             return turn.id
     return None
 
@@ -86,7 +90,8 @@ def choose_turn_before(index: UsageIndex, asking_key: str, period: Period) -> st
     """Return the turn that came before the question which is being answered in this chat."""
     key = index.hash_key(asking_key)
     turns = [turn for turn in _list_turns(index, period) if turn.key == key and turn.origin == "chat"]
-    return next((turn.id for turn in reversed(turns) if not _may_be_running(index, turn)), None)
+    ended = (turn for turn in reversed(turns) if not ((latest := _read_if_latest(index, turn)) and latest.is_open))
+    return next((turn.id for turn in ended), None)
 
 
 def _list_turns(index: UsageIndex, period: Period) -> list[_Listed]:
@@ -130,9 +135,9 @@ def _find_slowest(index: UsageIndex, turns: list[_Listed], period: Period) -> st
     return max(lengths)[1] if lengths else None
 
 
-def _may_be_running(index: UsageIndex, turn: _Listed) -> bool:
-    """Return whether the turn is its session's latest, and its last call asked for a tool."""
+def _read_if_latest(index: UsageIndex, turn: _Listed) -> TurnFigures | None:
+    """Read the turn if it is its session's latest, since no other can still be running."""
     if index.query("SELECT 1 FROM turns WHERE session = ? AND at > ? LIMIT 1", turn.session, turn.at):
-        return False
+        return None
     ((figures,),) = index.query("SELECT figures FROM turns WHERE id = ?", turn.id)
-    return TurnFigures.model_validate_json(figures).is_open
+    return TurnFigures.model_validate_json(figures)

@@ -78,6 +78,9 @@ def build_waterfall(index: UsageIndex, turn_id: str, state: IndexState) -> Water
     # A steering message is also a turn of its own, in which the person waited for the work under way.
     turns = turns[max(n for n in range(chosen + 1) if n == 0 or turns[n].continuation == "steering") :]
     began, end_at = turns[0].at, max(turn.end_at for turn in turns)
+    children = [child for turn in turns for child in _read_children(index, turn.id)]
+    if turns[-1].figures.has_yielded:
+        end_at = max([end_at, *(child[-1].end_at for child in children)])
     spans = [*timeline.list_spans(turns[0]), *_infer_slot_wait(index, turns[0], state)]
     for turn in turns[1:]:
         spans += _list_continued_spans(turn, began)
@@ -85,7 +88,7 @@ def build_waterfall(index: UsageIndex, turn_id: str, state: IndexState) -> Water
     compactions = [call for call in session.compactions if began < call.at <= end_at]
     spans = _add_costs(spans, began, calls, compactions, state.prices)
     spent = _add_up(calls + compactions, state.prices)
-    for child in (child for turn in turns for child in _read_children(index, turn.id)):
+    for child in children:
         child_spent = _add_up(_list_calls_with_descendants(index, child), state.prices)
         spans.append(_build_subagent_span(child, began, end_at, spans, child_spent))
         spent += child_spent
@@ -109,7 +112,7 @@ def group_waiting_turns(index: UsageIndex, turns: list[IndexedTurn]) -> list[lis
 
 
 def _goes_on_with(index: UsageIndex, turn: IndexedTurn, group: list[IndexedTurn]) -> bool:
-    if turn.continuation == "steering":
+    if turn.continuation in ("steering", "restart"):
         return True
     ends = "SELECT t.end_at FROM sessions s JOIN turns t ON t.session = s.id WHERE s.parent_turn = ?"
     ended_at = [at for known in group for (at,) in index.query(ends, known.id)]

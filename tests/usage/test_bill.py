@@ -194,6 +194,23 @@ def test_a_heartbeat_that_was_turned_off_saves_and_one_that_paused_does_not(use,
     ] * is_turned_off
 
 
+def test_a_young_heartbeat_saves_no_more_than_the_bill_projected(use):
+    use.set_inventory(heartbeat=Heartbeat(every_s=20, isolated=False, light=False, turns=2, tokens=2 * 10_100))
+    use.add(chat(20_000, POLL, **USUAL | {"turns": 2}))
+    month_usd = use.view(until=60_000).as_json()["month"]["usd"]
+    use.set_inventory()
+    (saved,) = use.view(until=180_000).as_json()["saved"]
+    assert saved["usd_per_month"] == pytest.approx(month_usd)
+
+
+def test_a_failing_tool_is_charged_the_time_of_its_failures(use):
+    for number in range(12):
+        at, has_failed = number * 100_000, number % 2 == 0
+        ended = result(at + (700 if has_failed else 8600), "exec", isError=has_failed)
+        use.add([user(at), asking(at + 100, at + 600, "exec"), ended, reply(at + 9000, at + 9500)])
+    assert [(found["id"], found["seconds"]) for found in use.view().as_json()["findings"]] == [("failing_tool", 0.6)]
+
+
 @pytest.mark.parametrize(("language", "cause"), [("en", "dearer models"), ("zh", "模型更贵")])
 def test_the_brief_answer_has_the_bill_and_why_it_changed(use, capsys, language, cause):
     use.add(**week(-1, turns=1400))

@@ -46,6 +46,13 @@ def test_a_turn_that_began_earlier_has_its_phase_its_age_and_its_own_tokens(mess
     assert turn.is_stuck == (turn.phase != "queue")
 
 
+def test_of_tools_that_were_called_together_those_that_may_still_run_are_named():
+    messages = [user(0), asking(600, 1000, "exec", "read")]
+    events = [stream.ToolStarted(T + 1001, name, name, False, {}) for name in ("exec", "read")]
+    events.append(stream.ToolEnded(T + 1060, "read", "read", False, True, "", ""))
+    assert (describe(messages).detail, describe(messages, events=events).detail) == ("exec, read", "exec")
+
+
 def test_a_long_reply_that_streams_is_not_stuck():
     turn = describe([user(0)], events=[stream.Chunk(T + at, False, 5) for at in (30_000, 99_900)])
     assert (turn.detail, turn.phase_ms, turn.is_stuck) == ("writing", 70_000, False)

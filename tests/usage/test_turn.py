@@ -136,6 +136,43 @@ def test_of_two_tools_in_one_batch_the_slow_one_is_blamed(use):
     assert use.turn().waterfall.cause_name == "read"
 
 
+def test_a_turn_that_was_stopped_in_a_tool_blames_the_tool(use):
+    stopped = TurnAttempt(T + 90, Lifecycle(T + 9000, "finishing", aborted=True))
+    use.add([user(0), asking(100, 1000, "exec")], attempts=[stopped])
+    shown, history = use.turn().as_json(), use.view().as_json()
+    assert (verdict(use.turn()), shown["outcome"], shown["error"]) == (("tool", 8000, 9000), "error", "aborted")
+    assert (history["failed_turns"], history["tools"][0]["failures"], history["total_is_lower_bound"]) == (0, 0, False)
+
+
+def test_a_call_that_was_stopped_makes_the_total_a_lower_bound(use):
+    use.add([user(0), reply(100, 9000, prompt=0, output=0, stopReason="aborted")])
+    assert use.view().as_json()["total_is_lower_bound"]
+
+
+def test_a_background_command_has_not_failed_and_a_made_up_tool_has_no_name(use):
+    running = ended(900, "exec", details={"status": "running"})
+    unknown = ended(910, "call_15550100", isError=True, content="Tool call_15550100 not found")
+    use.add([user(0), asking(100, 600, "exec", "call_15550100"), running, unknown, reply(1000, 2000)])
+    assert {tool["name"]: tool["failures"] for tool in use.view().as_json()["tools"]} == {"exec": 0, "?": 1}
+
+
+def test_a_turn_runs_through_a_restart_of_the_gateway(use):
+    resumed = user(90_000, provenance={"kind": "internal_system", "sourceTool": "main_session_restart_recovery"})
+    use.add([user(0), asking(100, 1000, "exec"), resumed, reply(90_500, 91_000)])
+    assert (verdict(use.turn()), "restarted" in use.turn().ending) == (("unknown", None, 91_000), True)
+    assert use.view().as_json()["slow_turns"][0]["ms"] == 91_000
+
+
+def test_a_turn_that_waits_for_its_subagent_has_not_ended(use):
+    use.add([user(-9000), reply(-8900, -8000)], "agent:main:earlier")
+    spawned = ended(1200, "sessions_spawn", content=json.dumps({"childSessionKey": CHILD}))
+    use.add([user(1100, "[Subagent Task] Count."), asking(1300, 9000, "exec")], CHILD)
+    parent = [user(0), asking(100, 1000, "sessions_spawn"), spawned, asking(1200, 1500, "sessions_yield")]
+    use.add([*parent, ended(1510, "sessions_yield")])
+    assert verdict(use.turn(running=[CHILD])) == ("model", 900, 1000)
+    assert (verdict(use.turn()), use.turn().as_json()["outcome"]) == (("subagent", 7900, 9000), "unfinished")
+
+
 def crowd(use):
     for number in (1, 2):
         use.add([user(number), reply(100 + number, 20_000 + number * 1000)], f"agent:main:busy-{number}")

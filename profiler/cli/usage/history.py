@@ -97,6 +97,9 @@ def history(
         await update.check_totals(index, connection, agent, period.since)
 
     with open_updated_index(output, agent, earlier.since, wait, check_totals) as updated:
-        view = HistoryView(build_history(updated.index, period, earlier), say)
+        built = build_history(updated.index, period, earlier)
+        if compare and not built.change:
+            raise BadInput("compare_empty", typed=f"{compare:%Y-%m-%d}")
+        view = HistoryView(built, say)
         report = file.publish(updated.add_age(build_report(view), output), say, say("history.none", days=days))
     return output.show(shorten_report(report, view) if brief else report, updated.problem)

@@ -31,7 +31,10 @@ class Codex(Runtime):
             calls[-1].failure = classify_failure(turn.trace.get_events(Lifecycle), answer.error)
         else:
             for failed in self.build_failed_calls(turn):
-                calls.append(replace(failed, start=max([failed.start, *(call.end or 0 for call in calls)])))
+                logged = [calls.pop().start] if calls and calls[-1].failure else []
+                steps = [call.end for call in calls] + [m.at for m in turn.messages if m.kind == "tool_result"]
+                start = max(at for at in (failed.start, *logged, *steps) if at and at <= (failed.end or at))
+                calls.append(replace(failed, start=start))
         for call in calls:
             call.model, call.answered_by = model, answer.answered_by if answer else None
         return calls

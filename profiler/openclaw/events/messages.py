@@ -9,11 +9,12 @@ from typing import Literal
 from ...core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
 from ...llm.token_range import estimate_token_range
 from ...llm.usage import TOKEN_KINDS, Prices, TokenUsage
-from .tools import NESTED_TOOL, extract_result_details, extract_text, has_succeeded
+from .tools import NESTED_TOOL, extract_result_details, extract_text, has_failed
 
 OWN_RUNTIME, CODEX, CLAUDE_CODE = "openclaw", "codex", "claude-cli"
 Kind = Literal["user", "model", "tool_result", "nested_tool", "compaction", "reset", "run_failed", "other"]
 _MAX_TIMESTAMP_MS = 1e14
+_RESTART_PROMPT = "[System] Your previous turn was interrupted by a gateway restart"
 _CODEX_THREAD = re.compile(r"codex-app-server:([0-9a-f-]{36}):")
 _CHILD_SESSION = re.compile(r"childSessionKey\W{1,9}(agent:[\w:.-]+)")
 
@@ -29,7 +30,7 @@ class ToolRequest:
 class ToolResult:
     call_id: str
     name: str
-    ok: bool
+    ok: bool  # It has not failed.
     # For a nested call: the call that made it, and its own times.
     parent_call_id: str = ""
     started: float | None = None
@@ -65,6 +66,7 @@ class Message:
     text_held_back: bool = False  # OpenClaw kept the text back until the reply had ended.
     is_internal: bool = False  # OpenClaw or another session sent it in the user's role.
     is_from_subagent: bool = False  # It hands a subagent's result to the session that spawned it.
+    is_after_restart: bool = False  # It has the agent go on with a turn that a restart interrupted.
     is_steering: bool = False  # It was put into a turn that was already running.
     # It was stored before OpenClaw prepared the turn. Other messages are stored as the first attempt begins.
     is_stored_early: bool = False
@@ -155,6 +157,8 @@ def decode_message(row: Json) -> Message:
         text_held_back=get_dict(row, "openclawDelivery").get("textPhaseRequiresTerminal") is True,
         is_internal=get_string(row, "provenance", "kind") in ("internal_system", "inter_session"),
         is_from_subagent=get_string(row, "provenance", "sourceTool").startswith("subagent_"),
+        is_after_restart=get_string(row, "provenance", "sourceTool") == "main_session_restart_recovery"
+        or text.startswith(_RESTART_PROMPT),
         is_steering="steerTargetRunId" in metadata,
         is_stored_early="transport" in metadata or get_string(row, "provenance", "kind") == "internal_system",
         first_kept_id=get_string(metadata, "keptFrom"),
@@ -217,7 +221,7 @@ def _decode_result(row: Json, kind: Kind, text: str) -> ToolResult | None:
     return ToolResult(
         get_string(row, "toolCallId"),
         get_string(row, "toolName"),
-        has_succeeded(row.get("isError"), details),
+        not has_failed(row.get("isError"), details),
         inner_ok=_is_inner_ok(details),
         script_calls=get_count(details, "telemetry", "callCount"),
         child_session=child[1] if (child := _CHILD_SESSION.search(text, 0, 4000)) else "",
@@ -225,4 +229,4 @@ def _decode_result(row: Json, kind: Kind, text: str) -> ToolResult | None:
 
 
 def _is_inner_ok(details: Json) -> bool:
-    return has_succeeded(details.get("isError"), extract_result_details(get_dict(details, "result")))
+    return not has_failed(details.get("isError"), extract_result_details(get_dict(details, "result")))

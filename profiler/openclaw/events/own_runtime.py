@@ -82,6 +82,8 @@ def _find_dropped_calls(turn: TurnRecord, stored: list[RuntimeCall]) -> list[Run
             continue
         end = reports[0].at if reports else min(following, turn.ended)
         results = [tool.ended for tool in trace.tools] + [m.at for m in turn.messages if m.kind == "tool_result"]
+        if kept and not any(at and at > kept[-1].start for at in results):  # It ended while a tool ran.
+            continue
         requested_at = max(at for at in (start, *results, *(call.end for call in kept)) if at and at <= end)
         models = [report.model for report in reports]
         models += [event.model for event in trace.get_events(ResponseBegan) if start <= event.at <= end]

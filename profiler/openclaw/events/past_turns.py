@@ -5,7 +5,7 @@ import math
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
@@ -15,9 +15,9 @@ from ...llm import tokenizer
 from ...llm.errors import Failure
 from ...llm.usage import TokenUsage
 from .adapters import choose_adapter
-from .messages import CLAUDE_CODE, CODEX, OWN_RUNTIME, Message, decode_messages
+from .messages import CLAUDE_CODE, CODEX, OWN_RUNTIME, Message, ToolRequest, decode_messages
 from .own_runtime import may_hide_failed_call
-from .runtime import RuntimeCall, TurnRecord
+from .runtime import RuntimeCall, TurnRecord, classify_failure
 from .stream import Lifecycle
 from .tools import get_wrapped_name, normalize_tool_name
 from .trace import ToolUse, Trace
@@ -25,7 +25,7 @@ from .turn_builder import Transcript, to_model_call, to_tool_call
 
 Origin = Literal["chat", "heartbeat", "cron", "subagent"]
 ORIGINS: tuple[Origin, ...] = ("chat", "heartbeat", "cron", "subagent")
-Continuation = Literal["steering", "subagent_result", "event"]
+Continuation = Literal["steering", "restart", "subagent_result", "event"]
 
 # Stands for the tools that a script called, where the release keeps no record of them.
 SCRIPT_TOOL = "(script)"
@@ -33,6 +33,7 @@ SCRIPT_TOOL = "(script)"
 YIELD_TOOL = "sessions_yield"
 
 
+_NO_SUCH_TOOL = re.compile(r"Unknown tool id: |\ATool \S+ not found")
 _SKILL_READ = re.compile(r"""skills\.read\(\s*['"`]([^'"`]{1,100})""")  # In Code Mode.
 _SKILL_FILE = re.compile(r"([^/\\\"']{1,100})[/\\]+SKILL\.md")
 _TIME_PREFIX = re.compile(r"^\[\w{3} \d{4}-[^\]]*\] ")  # 2026.5.22 puts the time before a message.
@@ -85,8 +86,8 @@ class PastTurn:
     spends: list[CallSpending] = field(default_factory=list)
     skills_read: set[str] = field(default_factory=set)
     has_opening: bool = True  # False where the message that began the turn was not read.
-    is_open: bool = False  # Its last call asked for a tool, so it is still running or was cut short.
-    # `steering` goes on with the turn before it, and `subagent_result` with the turn that spawned the subagent.
+    is_open: bool = False  # Its last call asked for a tool, and nothing says that it has ended.
+    # `steering` and `restart` go on with the turn before, and `subagent_result` with the turn that spawned it.
     # An `event` is one of OpenClaw's own. On Claude Code, that is how a subagent's result arrives.
     continuation: Continuation | None = None
     # True where the time before the first call may be preparation or a failed call that was not stored.
@@ -184,8 +185,11 @@ def _build_past_turn(
         return None
     prompt = opening.text if has_opening else ""
     origin = detect_origin(key, prompt)
-    failure = calls[-1].failure or (Failure("aborted") if _was_stopped(record, runtime.name) else None)
+    failure = calls[-1].failure or _find_interruption(record, runtime.name, calls[-1])
     tools = log.tools or _list_tool_uses(messages, calls, tool_runs)
+    is_over = failure and runtime.name != CLAUDE_CODE  # There, a turn that still runs looks like a stopped one.
+    if is_over and not calls[-1].failure:
+        tools = _add_interrupted_tools(tools, calls[-1], record.ended)
     turn = Turn(
         outcome="error" if failure else "ok",
         error=failure.kind if failure else None,
@@ -208,7 +212,7 @@ def _build_past_turn(
         spends=[_build_spending(call, origin, runtime.name) for call in billed if call.usage.total],
         skills_read={name for call in calls for name in _find_skills_read(call)},
         has_opening=has_opening,
-        is_open=bool(calls[-1].requests) and not any(tool.name == YIELD_TOOL for tool in tools),
+        is_open=bool(calls[-1].requests) and not is_over and not any(tool.name == YIELD_TOOL for tool in tools),
         continuation=_detect_continuation(opening, origin),
         is_start_ambiguous=is_ambiguous,
         compactions=[(max(start - began, 0), end - began) for start, end in log.compactions],
@@ -218,6 +222,8 @@ def _build_past_turn(
 
 
 def _detect_continuation(opening: Message, origin: Origin) -> Continuation | None:
+    if opening.is_after_restart:
+        return "restart"
     if opening.is_from_subagent:
         return "subagent_result"
     return "steering" if opening.is_steering else "event" if opening.is_internal and origin == "chat" else None
@@ -242,11 +248,28 @@ def _add_compactions(past: PastTurn, compacted_at: list[float], stored_at: float
         turn.end_ms = max(turn.end_ms, at - past.at)
 
 
-def _was_stopped(record: TurnRecord, runtime: str) -> bool:
-    """Return whether a turn was stopped on a runtime that stores no message to say so."""
+def _find_interruption(record: TurnRecord, runtime: str, last_call: RuntimeCall) -> Failure | None:
+    """Return why a turn ended between two calls. No runtime stores a message to say so."""
     if runtime == CLAUDE_CODE:
-        return not record.replies
-    return runtime == CODEX and any(report.aborted for report in record.trace.get_lifecycle_events("finishing")[-1:])
+        return None if record.replies else Failure("aborted")
+    reports = record.trace.get_lifecycle_events("finishing")[-1:]
+    if runtime == CODEX:
+        return Failure("aborted") if any(report.aborted for report in reports) else None
+    ending = [report for report in reports if report.at > last_call.start and (report.aborted or report.error)]
+    return classify_failure(ending) if ending and last_call.requests else None
+
+
+def _add_interrupted_tools(tools: list[ToolUse], last_call: RuntimeCall, ended: float) -> list[ToolUse]:
+    """The last call's tools ran until the turn was ended, which is not their failure. They may have left no result."""
+    asked_at = last_call.end or last_call.start
+    earlier = [tool for tool in tools if (tool.started or 0) < last_call.start]
+    if len(earlier) < len(tools):
+        return earlier + [replace(tool, ok=True) for tool in tools if (tool.started or 0) >= last_call.start]
+    return tools + [ToolUse(get_requested_tool(request), {}, asked_at, ended, True) for request in last_call.requests]
+
+
+def get_requested_tool(request: ToolRequest) -> str:
+    return normalize_tool_name(get_wrapped_name(request.name, request.arguments) or request.name, request.arguments)
 
 
 def _build_spending(call: RuntimeCall, origin: Origin, runtime: str) -> CallSpending:
@@ -274,6 +297,7 @@ def _list_tool_uses(messages: list[Message], calls: list[RuntimeCall], runs: dic
             name, ok = normalize_tool_name(result.name, given), result.ok
             if wrapped := get_wrapped_name(result.name, given):
                 name, ok = normalize_tool_name(wrapped), ok and result.inner_ok
+            name = "?" if not ok and _NO_SUCH_TOOL.search(message.text, 0, 500) else name  # The model made it up.
             # The count is of the whole turn, so it tells of hidden calls only where none has a record.
             name = SCRIPT_TOOL if result.script_calls and not wrappers else name
             asking = [call for call in asking if any(one.id == result.call_id for one in call.requests)] or asking

@@ -5,7 +5,14 @@ from dataclasses import dataclass, field
 from ...core.json_access import Json, get_count, get_dict, get_number, get_string
 from ...llm.usage import TokenUsage
 from .messages import decode_message, get_model_ref
-from .tools import extract_result_details, extract_result_text, extract_text, has_succeeded, normalize_tool_name
+from .tools import (
+    extract_result_details,
+    extract_result_text,
+    extract_text,
+    has_failed,
+    has_succeeded,
+    normalize_tool_name,
+)
 
 
 @dataclass(frozen=True, order=True)
@@ -97,6 +104,7 @@ class ToolEnded(ToolEvent):
     ok: bool
     output: str = field(repr=False)
     child_session: str  # The session that a spawn created.
+    failed: bool = False  # A command that went on in the background is not `ok`, and yet has not failed.
 
 
 @dataclass(frozen=True)
@@ -182,7 +190,8 @@ def _decode_tool(at: float, phase: str, data: Json) -> ToolEvent:
         return ToolStarted(at, call_id, name, nested, arguments)
     details = extract_result_details(data.get("result"))
     ok, child = has_succeeded(data.get("isError"), details), get_string(details, "childSessionKey")
-    return ToolEnded(at, call_id, name, nested, ok, extract_result_text(data.get("result")), child)
+    output, failed = extract_result_text(data.get("result")), has_failed(data.get("isError"), details)
+    return ToolEnded(at, call_id, name, nested, ok, output, child, failed)
 
 
 def _decode_lifecycle(at: float, phase: str, data: Json, run_id: str) -> Lifecycle:

@@ -11,7 +11,8 @@ from ...core.turn import CODE_MODE
 # The stored record of a call that was made inside another.
 NESTED_TOOL = "openclaw.nested-tool.v1"
 _TOOL_NAME = re.compile(r"[\w.:-]{1,64}", re.ASCII)
-_NOT_OK = {"error", "failed", "forbidden", "timeout", "running", "approval-pending", "approval-unavailable"}
+_PENDING = {"running", "approval-pending"}
+_NOT_OK = {"error", "failed", "forbidden", "timeout", "approval-unavailable", *_PENDING}
 # Claude Code reaches OpenClaw's tools as those of an MCP server.
 _MCP_PREFIX = "mcp__openclaw__"
 # The tools of Claude Code and Codex that do the job of one of OpenClaw's.
@@ -67,3 +68,8 @@ def has_succeeded(is_error: object, details: Json) -> bool:
     """Return whether a tool succeeded. A failed command, and a search without its key, do not set `isError`."""
     refused = is_error or details.get("error") or get_string(details, "status") in _NOT_OK
     return not refused and not details.get("exitCode")
+
+
+def has_failed(is_error: object, details: Json) -> bool:
+    """Return whether a tool failed. A command that went on in the background has neither failed nor succeeded."""
+    return not has_succeeded(is_error, details) and (bool(is_error) or get_string(details, "status") not in _PENDING)

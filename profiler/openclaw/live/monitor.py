@@ -55,12 +55,16 @@ def _strip_run(key: str) -> str:
     return key.partition(":run:")[0] if ":cron:" in key else key
 
 
+def _get_boot_time(connection: Connection) -> float:
+    return connection.connected_at - get_count(connection.hello, "snapshot", "uptimeMs")
+
+
 async def fetch_running_rows(connection: Connection) -> tuple[list[Json], float]:
     """Return the list's entries for the sessions that are at work, and the gateway's time."""
     is_exact = connection.release.lists_active_sessions
     params = {"limit": _MAX_LISTED, "includeGlobal": True} | ({"activeOnly": True} if is_exact else {})
     listed = await connection.call("sessions.list", params)
-    booted_at = connection.connected_at - get_count(connection.hello, "snapshot", "uptimeMs")
+    booted_at = _get_boot_time(connection)
     running = [
         row
         for row in get_dicts(listed, "sessions")
@@ -140,7 +144,7 @@ class TurnMonitor:
             messages = decode_messages(get_dicts(answer, "messages"))
             if len(messages) < limit or any(m.kind == "user" and not m.is_steering for m in messages):
                 break
-        messages = find_open_turn(messages, get_number(turn.row, "endedAt") or 0)
+        messages = find_open_turn(messages, max(get_number(turn.row, "endedAt") or 0, _get_boot_time(self._connection)))
         turn.set_records(messages, *self._read_runtime_log(turn, messages))
 
     def _read_runtime_log(self, turn: RunningTurn, messages: list[Message]) -> tuple[RuntimeLog | None, float | None]:

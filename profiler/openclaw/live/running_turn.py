@@ -3,7 +3,8 @@
 import json
 import math
 from collections import deque
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ...core.json_access import Json, get_number, get_string
@@ -12,9 +13,8 @@ from ...llm.usage import TokenUsage
 from ..events import stream
 from ..events.adapters import normalize_runtime_name
 from ..events.messages import CLAUDE_CODE, OWN_RUNTIME, Message, ToolRequest, get_model_ref
-from ..events.past_turns import YIELD_TOOL, Origin, detect_job, detect_origin
+from ..events.past_turns import YIELD_TOOL, Origin, detect_job, detect_origin, get_requested_tool
 from ..events.runtime import RuntimeLog
-from ..events.tools import get_wrapped_name, normalize_tool_name
 
 Phase = Literal["queue", "prep", "model", "tool", "retry", "compaction", "unknown"]
 _KEPT_TOOL_CALLS = 100
@@ -22,7 +22,7 @@ _KEPT_TOOL_CALLS = 100
 
 @dataclass(frozen=True)
 class Step:
-    """What a turn has been doing since `at`. `detail` is a tool's name, or `writing` or `reasoning`."""
+    """What a turn has been doing since `at`. `detail` is the tools' names, or `writing` or `reasoning`."""
 
     at: float
     phase: Phase
@@ -37,8 +37,12 @@ class SeenToolCall:
 
 
 def _describe_request(request: ToolRequest) -> SeenToolCall:
-    name = get_wrapped_name(request.name, request.arguments) or request.name
-    return SeenToolCall(normalize_tool_name(name, request.arguments), json.dumps(request.arguments, sort_keys=True))
+    return SeenToolCall(get_requested_tool(request), json.dumps(request.arguments, sort_keys=True))
+
+
+def _join_names(tools: Iterable[SeenToolCall]) -> str:
+    names = dict.fromkeys(tool.name for tool in tools)
+    return ", ".join([name for name in names if name not in WRAPPER_TOOLS] or names)
 
 
 def find_open_turn(messages: list[Message], last_run_ended_at: float) -> list[Message]:
@@ -114,10 +118,11 @@ class RunningTurn:
             case stream.ToolStarted(at, call_id, name, nested, arguments):
                 call = self._open_tools[call_id] = _describe_request(ToolRequest(call_id, name, arguments))
                 self._event_tools += [] if nested else [(at, call)]
-                return Step(at, "tool", call.name)
-            case stream.ToolEnded(at, call_id, ok=ok):
-                self._open_tools.pop(call_id, SeenToolCall("", "")).ok = ok
-                return None if self._open_tools else Step(at, "model")
+                return Step(at, "tool", _join_names(self._open_tools.values()))
+            case stream.ToolEnded(at, call_id, failed=failed):
+                self._open_tools.pop(call_id, SeenToolCall("", "")).ok = not failed
+                names = _join_names(self._open_tools.values())
+                return replace(self._event_step, detail=names) if names else Step(at, "model")
             case stream.CompactionEvent(at, ended):
                 return Step(at, "prep" if ended else "compaction")
             case stream.Lifecycle(at, "finishing" | "error", error=error, reason=reason) if error:
@@ -150,10 +155,13 @@ class RunningTurn:
         running = []
         for started, ended, tool in self._list_stored_tools():
             steps += [Step(ended, "model")] if ended else []
-            running += [] if ended else [Step(started, "tool", tool.name)]
+            running += [] if ended else [(started, tool)]
         steps += [Step(m.written_at or m.at or 0, "retry") for m in self.messages if m.kind == "model" and m.failed]
         latest = max(reversed(steps), key=lambda step: step.at)
-        return running[-1] if running and latest.phase != "retry" else latest
+        if not running or latest.phase == "retry":
+            return latest
+        # The results of a batch are stored together, so any of its tools may be the one that still runs.
+        return Step(running[-1][0], "tool", _join_names(tool for _, tool in running))
 
     def _list_stored_tools(self) -> list[tuple[float, float | None, SeenToolCall]]:
         """List each tool call with its start and, unless it is still running, its end."""

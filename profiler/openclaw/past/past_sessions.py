@@ -119,6 +119,7 @@ class PastSessionReader:
                     session.runtime = get_string(by_id.get(session.id), "agentRuntime", "id") or runtime
                     self.total = counted + files.changed_count
                     yield session
+                    await asyncio.sleep(0)  # The gateway drops a client that does not answer its pings.
                 self.sources[agent] = files.sources
                 return
         listed = await self._gateway.list_sessions(agent)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ...core.record import Amount, Count, Record
 from ...core.turn import Turn
 from ...llm.usage import Prices, TokenUsage
-from ...openclaw.events.past_turns import Continuation, Origin
+from ...openclaw.events.past_turns import YIELD_TOOL, Continuation, Origin
 from ...openclaw.past.inventory import Inventory
 
 # This is SQLite's `user_version`. Raise it, and migrate, when an older index would be misread.
@@ -68,6 +68,11 @@ class TurnFigures(Record):
     queued_ms: Amount = 0
     compactions: tuple[tuple[Amount, Amount], ...] = ()
     skills_read: tuple[str, ...] = ()  # Digests, since a name is cut from a tool call's text.
+
+    @property
+    def has_yielded(self) -> bool:
+        """Whether the turn ended in order to wait for its subagents."""
+        return any(tool.name == YIELD_TOOL and tool.ok for tool in self.turn.tools)
 
     def to_column(self) -> str:
         return json.dumps(self.model_dump(exclude_defaults=True), separators=(",", ":"))

@@ -83,7 +83,7 @@ class BillView:
                 rest += group.spent
             label = say("bill.rest", count=len(groups) - _TABLE_ROWS + 1)
             groups = [*groups[: _TABLE_ROWS - 1], _Group(label, None, rest)]
-        rows = []
+        rows, names = [], Counter(group.name for group in groups)
         for group in groups:
             spent, month = group.spent, self._bill.project_month(group.spent)
             share = (spent.usd or 0) / (total.usd or 1) if in_usd else spent.tokens / (total.tokens or 1)
@@ -91,7 +91,7 @@ class BillView:
             turns = "" if group.turns is None else units.whole(group.turns)
             rows.append(
                 [
-                    plain(group.name, 44),
+                    plain(group.name, 44) + (f" ({group.key[:4]})" if group.key and names[group.name] > 1 else ""),
                     turns,
                     units.whole(spent.tokens),
                     format_cost(spent),

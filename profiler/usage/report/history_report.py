@@ -168,7 +168,7 @@ def shorten_report(report: Report, view: HistoryView) -> Report:
         return report
     bill, say = view.bill_view, view.say
     best = max(view.advisor.findings, key=lambda advice: advice.finding.monthly_usd or 0, default=None)
-    fix = say("history.first_fix", title=best.title, remedy=best.remedy) if best else ""
+    fix = say("history.first_fix", title=best.title, evidence=best.evidence, remedy=best.remedy) if best else ""
     unpriced = view.bill.total.unpriced_tokens
     gap = say("history.note_unpriced", count=whole(unpriced)) if unpriced else ""
     lines = [bill.month_line, gap, bill.dearest_line, bill.change_line, fix, *bill.saved_lines]

@@ -91,11 +91,14 @@ class TurnView:
 
     @property
     def ending(self) -> str:
-        """Say so if the turn did not end in a reply."""
-        figures = self.waterfall.turns[-1].figures
-        if figures.turn.outcome != "ok" and not figures.is_open:
-            return self.say.sentences([self.say("turn.failed"), self.say.of("reason", f"model_{figures.turn.error}")])
-        return self.say("turn.open") if figures.is_open else ""
+        """Say so if the turn was interrupted, or did not end in a reply."""
+        say, turns, last = self.say, self.waterfall.turns, self.waterfall.turns[-1].figures
+        lines = [say("turn.restarted")] if any(turn.continuation == "restart" for turn in turns) else []
+        if last.turn.outcome != "ok" and not last.is_open:
+            lines += [say("turn.failed"), say.of("reason", f"model_{last.turn.error}")]
+        elif last.is_open or last.has_yielded:
+            lines.append(say("turn.open" if last.is_open else "turn.yielded"))
+        return say.sentences(lines)
 
     def label(self, span: Span) -> str:
         say = self.say
@@ -141,7 +144,7 @@ class TurnView:
             "source": first.origin,
             "job": name_job(first.job, self.job_names, self.say) if first.job else None,
             "runtime": first.figures.turn.runtime,
-            "outcome": "unfinished" if last.is_open else last.turn.outcome,
+            "outcome": "unfinished" if last.is_open or last.has_yielded else last.turn.outcome,
             "error": last.turn.error,
             "total_ms": round(waterfall.end_ms),
             "cause": waterfall.cause,
