@@ -163,6 +163,15 @@ def test_a_turn_runs_through_a_restart_of_the_gateway(use):
     assert use.view().as_json()["slow_turns"][0]["ms"] == 91_000
 
 
+def test_codex_is_billed_for_the_calls_before_a_restart(use):
+    codex = {"__openclaw": {"mirrorOrigin": "codex-app-server"}}
+    resumed = user(90_000, provenance={"sourceTool": "main_session_restart_recovery"})
+    log = RuntimeLog(calls=[RuntimeCall(T + 100, T + 900, usage=TokenUsage(700))], runtime="codex")
+    messages = [user(0), asking(1000, 0, "exec", prompt=0, output=0, **codex), resumed]
+    use.add([*messages, reply(91_000, 0, content="Done.", **codex)], transcript={"log": log})
+    assert use.turn().as_json()["tokens"] == 700 + 10_010
+
+
 def test_a_turn_that_waits_for_its_subagent_has_not_ended(use):
     use.add([user(-9000), reply(-8900, -8000)], "agent:main:earlier")
     spawned = ended(1200, "sessions_spawn", content=json.dumps({"childSessionKey": CHILD}))

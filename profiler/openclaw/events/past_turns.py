@@ -234,8 +234,14 @@ def _relate_to_previous(past: PastTurn, previous: PastTurn) -> None:
     past.queued_ms = max(min(waited_ms, past.turn.calls[0].start_ms), 0)
     if past.queued_ms and previous.is_open and previous.turn.outcome == "ok" and not past.continuation:
         past.continuation = "steering"  # Older releases do not mark it.
-    if past.continuation == "subagent_result":
+    if past.continuation in ("subagent_result", "restart"):
         past.job = past.job or previous.job
+    if past.continuation == "restart" and previous.turn.runtime == CODEX and not previous.spends:
+        # OpenClaw stores a turn's sum at its end, which never came. The calls' own counts are from Codex's log.
+        for call in previous.turn.answered_calls:
+            counts = (call.input_tokens or 0, call.cache_read_tokens, call.cache_write_tokens, call.output_tokens or 0)
+            spent = CallSpending(previous.at + call.start_ms, previous.origin, TokenUsage(*counts), call.model)
+            previous.spends += [spent] if spent.usage.total else []
 
 
 def _add_compactions(past: PastTurn, compacted_at: list[float], stored_at: float, attempt_ended_at: float) -> None:

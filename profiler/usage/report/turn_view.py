@@ -46,7 +46,11 @@ class TurnView:
         part = units.duration(waterfall.ms_by_kind[waterfall.largest_kind])
         if cause == "unknown":
             is_gap = waterfall.largest_kind == "unaccounted"
-            key = "ambiguous" if is_gap and waterfall.first.figures.is_start_ambiguous else "gap" if is_gap else "first"
+            first = waterfall.first.figures
+            is_start = (
+                first.is_start_ambiguous and first.turn.calls[0].start_ms >= 0.9 * waterfall.ms_by_kind["unaccounted"]
+            )
+            key = "first" if not is_gap else "ambiguous" if is_start else "gap"
             return say(f"cause.unknown_{key}", total=total, part=part)
         spans = [span for span in waterfall.spans if span.kind == cause and not span.is_background]
         named = [span for span in spans if span.name == name]
