@@ -135,10 +135,10 @@ class GatewayReader:
 
         The gateway adds its totals up in the background, and answers with the old ones meanwhile.
         """
-        deadline = time.monotonic() + wait_s
-        with suppress(RpcError):
-            while time.monotonic() < deadline:
-                usage = await self._connection.call("sessions.usage", {"agentId": agent, "limit": 1} | self._dates)
+        deadline, params = time.monotonic() + wait_s, {"agentId": agent, "limit": 1} | self._dates
+        with suppress(RpcError, asyncio.TimeoutError):
+            while (left_s := deadline - time.monotonic()) > 0:
+                usage = await asyncio.wait_for(self._connection.call("sessions.usage", params), left_s)
                 if get_string(usage, "cacheStatus", "status") in ("", "fresh"):
                     return get_count(usage, "totals", "totalTokens")
                 await asyncio.sleep(0.3)

@@ -26,6 +26,8 @@ _BATCH_TURNS = 1000
 # Look back this far before the last update, for a turn that was running then, and for a gateway whose clock differs.
 _OVERLAP_MS = 3_600_000
 _FIRST_TOTALS_WAIT_S, _TOTALS_WAIT_S = 10, 1
+# With 20,000 sessions, each request for its totals keeps the gateway busy for over ten seconds.
+_MAX_SESSIONS_FOR_TOTALS = 5000
 
 
 async def update_index(
@@ -98,6 +100,8 @@ async def check_totals(index: UsageIndex, connection: Connection, agent: str | N
     state, first_day = index.load_state(), int(since_ms // DAY_MS)
     gateway, checks = GatewayReader(connection, first_day * DAY_MS), {}
     for name in [agent] if agent else state.agents:
+        if index.query("SELECT count(*) FROM sources WHERE agent = ?", name)[0][0] > _MAX_SESSIONS_FOR_TOTALS:
+            continue
         ((stored,),) = index.query(
             """SELECT total(tokens) + (SELECT total(input + cache_read + cache_write + output)
                 FROM calls JOIN sessions ON id = session WHERE purpose = 'job_run' AND agent = :agent AND at >= :at)
