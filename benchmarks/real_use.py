@@ -60,12 +60,13 @@ def _drain(terminal: int) -> None:
 
 
 def _time_turns_under_top(rig: Rig) -> tuple[list[float], float, float]:
-    """Return the turns' times, and the CPU seconds that `top` used in so many seconds, after its start."""
+    """Return the turns' times, and the CPU seconds that `top` used in so many seconds, after its start and one turn."""
     ours, theirs = pty.openpty()
     threading.Thread(target=_drain, args=(ours,), daemon=True).start()
     with subprocess.Popen([*CLAWPROF, "top"], env=rig.gateway.env | {"TERM": "xterm"}, stdout=theirs) as top:
         os.close(theirs)
         time.sleep(3)
+        rig.chat("Get to work.")  # The first turn without a recorded cost has it load the list of prices.
         process = psutil.Process(top.pid)
         began, before = time.monotonic(), sum(process.cpu_times()[:2])
         times = _time_turns(rig)
