@@ -77,7 +77,10 @@ def test_a_run_stops_in_flight_at_the_users_limit_and_keeps_what_it_measured(rig
     assert [test["status"] for test in shown["metrics"]["tests"][:2]] == ["ok", "skipped"]
 
 
-def test_the_skills_limit_counts_the_agents_own_calls(rig):
+def test_the_skills_limit_counts_the_agents_own_calls_and_not_those_of_a_longer_chat(rig):
+    rig.chat("Read this. " + "The figures went up in the north. " * 9000)
+    assert billed(rig)[-1] > 80_000
+    rig.model.served.clear()
     assert "limit of 250,000 tokens" in rig.ask_agent(Agent(options="--max-tokens 250000"))
     assert 150_000 < sum(billed(rig)[:-1]) <= 250_000
     assert rig.latest()["gen_tok_s"] > 0

@@ -56,7 +56,7 @@ class GatewayFacts:
     # The tools that the gateway says the user's chat lacks, although the config allows them.
     chat_missing_tools: set[str]
     last_turn_ended_at: float | None
-    active_chat_tokens: int  # The longest prompt among the chats of the last few minutes.
+    active_chat_tokens: int  # The longest prompt among the running chats, or else those of the last few minutes.
     is_confined_to_workspace: bool
     prompt: prompt_size.PromptSize
     prompt_session: str = field(repr=False)  # The chat that `prompt` describes, if any.
@@ -182,6 +182,7 @@ async def fetch_facts(connection: Connection, agent: str | None) -> GatewayFacts
         for row in get_dicts(listing, "sessions")
         if row.get("key") in chats and get_count(row, "updatedAt") > active_since
     ]
+    active = [row for row in active if row.get("hasActiveRun") or row.get("status") == "running"] or active
     prices = build_price_book(connection, config, skill_status)
     prices.add_recorded_prices(decode_messages(get_dicts(latest, "messages")))
     return GatewayFacts(
