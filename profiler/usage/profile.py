@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from itertools import pairwise
 
 from ..core.statistics import median_of_known
 from ..core.turn import Turn
@@ -102,13 +103,15 @@ class UsageProfile:
         self.sessions += 1
         self.partly_read_sessions += session.has_calls_without_turn
         compacted_at = [compaction.at for compaction in session.compactions]
+        # Codex has one sum for a turn and the message that steered it, and stores that with the second.
+        steered = {first.id for first, second in pairwise(session.turns) if second.continuation == "steering"}
         for previous, indexed in zip([None, *session.turns], session.turns, strict=False):
             within = compute_cache_use(pair_successive_calls(indexed.figures.turn))
             across = _compute_cache_use_between(previous, indexed, compacted_at) if previous else CacheUse(0, 0, 0)
             self.cache_within_turns += within
             self.cache_across_turns += across
             self.turn_costs.append(weigh_turn(indexed, within + across, self._prices))
-            self._add_turn(indexed)
+            self._add_turn(indexed, is_unbilled=not indexed.calls and indexed.id not in steered)
         lengths = (
             (max(turn.end_at for turn in group) - group[0].at, group[0].at, group[0].id)
             for group in group_waiting_turns(self._index, session.turns)
@@ -135,7 +138,7 @@ class UsageProfile:
                 self.fallbacks[primary, answering] += 1
                 self.fallback_ms += retry_ms
 
-    def _add_turn(self, indexed: IndexedTurn) -> None:
+    def _add_turn(self, indexed: IndexedTurn, *, is_unbilled: bool) -> None:
         figures, turn, day = indexed.figures, indexed.figures.turn, to_local_date(indexed.at)
         split = timeline.sum_by_kind(timeline.list_spans(indexed), turn.end_ms)
         self._add_failures(turn, split["retry"])
@@ -148,7 +151,7 @@ class UsageProfile:
         given_up = (call for call in turn.calls if call.error in ("aborted", "stalled") and not call.prompt_tokens)
         self.calls_without_usage += sum(1 for _ in given_up) if turn.runtime == OWN_RUNTIME else 0
         for call in answered:
-            self.calls_without_usage += not call.prompt_tokens and (turn.runtime == OWN_RUNTIME or not indexed.calls)
+            self.calls_without_usage += not call.prompt_tokens if turn.runtime == OWN_RUNTIME else is_unbilled
             self.prompt_tokens += call.prompt_tokens or 0
             self.cache_read_tokens += call.cache_read_tokens
             self.cache_write_tokens += call.cache_write_tokens

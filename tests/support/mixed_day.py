@@ -111,7 +111,13 @@ def live_a_day(setup: str, version: str = PINNED_VERSION) -> Day:
         rig.chat("Delegate this.", "agent:main:parent")
         step("a subagent that is cleaned up")
         first = len(rig.model.served)
-        failures += [Reply(status=429), Reply("Half of a reply", breaks_off=True) if own_runtime else Reply(status=500)]
+        if Release(version).retries_in_library:  # It tries again only when told to wait, or after a server error.
+            failures += [Reply(status=429, headers={"Retry-After": "2"}), Reply(status=500)]
+        else:
+            failures += [
+                Reply(status=429),
+                Reply("Half of a reply", breaks_off=True) if own_runtime else Reply(status=500),
+            ]
         rig.chat("Try hard.", "agent:main:retried")
         retry_ms = rig.model.served[-1].arrived_at - rig.model.served[first].arrived_at
         step("a turn with retries")
