@@ -23,6 +23,8 @@ from .savings import TurnCost, weigh_turn
 from .waterfall import group_waiting_turns
 
 _TOP_COUNT = 10
+# A turn that is stopped in a tool may store a call that ends at once, and was never sent.
+_MIN_SENT_MS = 200
 # Providers keep a prompt for about five minutes, so a miss after a longer pause is to be expected.
 _CACHE_LIFE_MS = 300_000
 
@@ -149,7 +151,9 @@ class UsageProfile:
         answered = turn.answered_calls
         # A provider bills a request that was given up on, and never says how much.
         given_up = (call for call in turn.calls if call.error in ("aborted", "stalled") and not call.prompt_tokens)
-        self.calls_without_usage += sum(1 for _ in given_up) if turn.runtime == OWN_RUNTIME else 0
+        self.calls_without_usage += (
+            sum(c.end_ms - c.start_ms >= _MIN_SENT_MS for c in given_up) if turn.runtime == OWN_RUNTIME else 0
+        )
         for call in answered:
             self.calls_without_usage += not call.prompt_tokens if turn.runtime == OWN_RUNTIME else is_unbilled
             self.prompt_tokens += call.prompt_tokens or 0

@@ -44,6 +44,9 @@ def test_run_benchmark_ends_in_a_right_result(setup):
 def test_history_is_the_bill_of_a_mixed_day(setup, version):
     day = isolated(mixed_day.live_a_day, setup, version)
     history, billed = day.history, sum(day.billed.values())
+    if version != PINNED_VERSION:  # A deleted session has lost its key there, and only its prompt says whose it was.
+        assert history["benchmark"]["tokens"] == day.billed["a deleted chat that quoted a test"]
+        billed -= history["benchmark"]["tokens"]
     assert history["total"]["tokens"] == pytest.approx(billed, rel=0.01), day.billed
     assert history["sources"]["cron"]["tokens"] == day.billed["three runs of a job"]
     assert [(job["name"], job["tokens"]) for job in history["jobs"]] == [("news", day.billed["three runs of a job"])]

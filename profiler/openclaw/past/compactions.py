@@ -40,7 +40,9 @@ def find_compactions(messages: list[Message]) -> list[PastCompaction]:
             continue
         if message.kind == "compaction":
             kept, gap_ms = _find_first_kept(context, message), message.at - previous
-            usage = _estimate_usage(context, kept, summary, message.text)
+            # After /compact, 2026.7.1-2 drops the recent messages, which it had left out of the summary.
+            summarised = _find_first_recent(context) if message.first_kept_id == message.id != "" else kept
+            usage = _estimate_usage(context, summarised, summary, message.text)
             found.append(PastCompaction(message.at, gap_ms if 0 <= gap_ms < _PAUSE_MS else None, usage, model))
             context, summary = context[kept:], message.text
         elif message.kind == "reset":
@@ -56,8 +58,12 @@ def _find_first_kept(context: list[Message], compaction: Message) -> int:
     """Return the index of the first message that was left unchanged. The gateway's RPC does not name it."""
     if compaction.first_kept_id:
         return next((n for n, message in enumerate(context) if message.id == compaction.first_kept_id), len(context))
+    return _find_first_recent(context)
+
+
+def _find_first_recent(context: list[Message]) -> int:
     recent = accumulate(map(_estimate_sent_tokens, reversed(context)))
-    return len(context) - sum(tokens <= _KEPT_TOKENS for tokens in recent)
+    return max(len(context) - sum(tokens < _KEPT_TOKENS for tokens in recent) - 1, 0)  # With the one that fills them.
 
 
 def _estimate_usage(context: list[Message], kept: int, old_summary: str, summary: str) -> TokenUsage:

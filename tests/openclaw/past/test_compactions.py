@@ -44,8 +44,8 @@ def estimate(tmp_path, first_kept, summary):
         ("note-5", SAFEGUARD, 3, 2),
         ("user-5", SAFEGUARD, 5, 1),
         ("note-3", "A plain summary.", 4, 2),
-        ("compaction", "A plain summary.", 8, 1),
-        (None, "A plain summary.", 3, 2),
+        ("compaction", "A plain summary.", 2, 1),  # A real 2026.7.1-2 was billed 7,221 tokens for this.
+        (None, "A plain summary.", 2, 1),
     ],
 )
 def test_only_what_was_sent_to_the_model_counts(tmp_path, first_kept, summary, parts, requests):
