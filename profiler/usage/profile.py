@@ -69,6 +69,16 @@ def _compute_cache_use_between(first: IndexedTurn, second: IndexedTurn, compacte
     return compute_cache_use(zip(earlier, later, strict=False) if is_cached and not is_compacted else [])
 
 
+def _count_calls_without_usage(indexed: IndexedTurn, *, is_steered: bool) -> int:
+    turn = indexed.figures.turn
+    if turn.runtime != OWN_RUNTIME:
+        # Codex has one sum for a turn and the message that steered it, and stores that with the second.
+        return 0 if indexed.calls or is_steered else len(turn.answered_calls)
+    # A provider bills a request that was given up on, and never says how much.
+    given_up = [c for c in turn.calls if c.error in ("aborted", "stalled") and c.end_ms - c.start_ms >= _MIN_SENT_MS]
+    return sum(not call.prompt_tokens for call in turn.answered_calls + given_up)
+
+
 class UsageProfile:
     def __init__(self, index: UsageIndex, period: Period, prices: Mapping[str, Prices]) -> None:
         self._index, self._prices = index, prices
@@ -105,7 +115,6 @@ class UsageProfile:
         self.sessions += 1
         self.partly_read_sessions += session.has_calls_without_turn
         compacted_at = [compaction.at for compaction in session.compactions]
-        # Codex has one sum for a turn and the message that steered it, and stores that with the second.
         steered = {first.id for first, second in pairwise(session.turns) if second.continuation == "steering"}
         for previous, indexed in zip([None, *session.turns], session.turns, strict=False):
             within = compute_cache_use(pair_successive_calls(indexed.figures.turn))
@@ -113,7 +122,8 @@ class UsageProfile:
             self.cache_within_turns += within
             self.cache_across_turns += across
             self.turn_costs.append(weigh_turn(indexed, within + across, self._prices))
-            self._add_turn(indexed, is_unbilled=not indexed.calls and indexed.id not in steered)
+            self.calls_without_usage += _count_calls_without_usage(indexed, is_steered=indexed.id in steered)
+            self._add_turn(indexed)
         lengths = (
             (max(turn.end_at for turn in group) - group[0].at, group[0].at, group[0].id)
             for group in group_waiting_turns(self._index, session.turns)
@@ -140,7 +150,7 @@ class UsageProfile:
                 self.fallbacks[primary, answering] += 1
                 self.fallback_ms += retry_ms
 
-    def _add_turn(self, indexed: IndexedTurn, *, is_unbilled: bool) -> None:
+    def _add_turn(self, indexed: IndexedTurn) -> None:
         figures, turn, day = indexed.figures, indexed.figures.turn, to_local_date(indexed.at)
         split = timeline.sum_by_kind(timeline.list_spans(indexed), turn.end_ms)
         self._add_failures(turn, split["retry"])
@@ -149,13 +159,7 @@ class UsageProfile:
         self.turns[indexed.origin] += 1
         self.skills_read.update(figures.skills_read)
         answered = turn.answered_calls
-        # A provider bills a request that was given up on, and never says how much.
-        given_up = (call for call in turn.calls if call.error in ("aborted", "stalled") and not call.prompt_tokens)
-        self.calls_without_usage += (
-            sum(c.end_ms - c.start_ms >= _MIN_SENT_MS for c in given_up) if turn.runtime == OWN_RUNTIME else 0
-        )
         for call in answered:
-            self.calls_without_usage += not call.prompt_tokens if turn.runtime == OWN_RUNTIME else is_unbilled
             self.prompt_tokens += call.prompt_tokens or 0
             self.cache_read_tokens += call.cache_read_tokens
             self.cache_write_tokens += call.cache_write_tokens

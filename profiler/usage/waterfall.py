@@ -5,19 +5,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from ..llm.usage import Prices, TokenUsage
+from ..llm.usage import Prices
 from ..openclaw.events.messages import CLAUDE_CODE, OWN_RUNTIME
 from ..openclaw.events.past_turns import YIELD_TOOL
+from ..openclaw.events.turn_builder import to_usage
 from . import timeline
 from .bill import TokenSpending, price_usage
 from .index import queries
 from .index.database import UsageIndex
+from .index.queries import MAX_TURN_MS
 from .index.schema import SHOWN_ID_CHARS, IndexedCall, IndexedTurn, IndexState
 from .timeline import Kind, Span
 
 SUBAGENT_WAITS = (YIELD_TOOL, "agents_wait", "subagents")
-# A turn's subagents and their results are looked for this long after it began.
-_MAX_TURN_MS = queries.DAY_MS
 _MAX_SPAWN_DEPTH = 5
 _MIN_SLOT_WAIT_MS = 2000
 _RESULT_DELAY_MS = 30_000
@@ -71,7 +71,7 @@ class Waterfall:
 def build_waterfall(index: UsageIndex, turn_id: str, state: IndexState) -> Waterfall:
     """Build the waterfall of a turn. A subagent's result is shown as a part of the turn that waited for it."""
     ((session_id, at),) = index.query("SELECT session, at FROM turns WHERE id = ?", turn_id)
-    session = queries.read_session(index, session_id, at - _MAX_TURN_MS, at + _MAX_TURN_MS)
+    session = queries.read_session(index, session_id, at - MAX_TURN_MS, at + MAX_TURN_MS)
     groups = group_waiting_turns(index, session.turns)
     turns = next(group for group in groups if any(turn.id == turn_id for turn in group))
     chosen = next(number for number, turn in enumerate(turns) if turn.id == turn_id)
@@ -138,7 +138,7 @@ def _infer_slot_wait(index: UsageIndex, turn: IndexedTurn, state: IndexState) ->
     ends = index.query(
         """SELECT end_at FROM turns WHERE at BETWEEN ? AND ? AND end_at > ? AND first_call_at < ? AND origin = 'chat'
             AND session != ? ORDER BY end_at DESC""",
-        *(turn.at - _MAX_TURN_MS, turn.at, ready_at, first_call_at, turn.session),
+        *(turn.at - MAX_TURN_MS, turn.at, ready_at, first_call_at, turn.session),
     )
     if len(ends) < slots or not ready_at + _MIN_SLOT_WAIT_MS < ends[slots - 1][0] <= first_call_at:
         return []
@@ -171,8 +171,7 @@ def _add_costs(
         if found and (span.call or is_compaction) and (span.kind, found.purpose) != ("retry", "reply"):
             usage, model = found.usage, found.model or ""
         elif (call := span.call) and call.prompt_tokens and own_counts_hold:
-            cached = (call.cache_read_tokens, call.cache_write_tokens)
-            usage, model = TokenUsage(call.input_tokens or 0, *cached, call.output_tokens or 0), call.model or ""
+            usage, model = to_usage(call), call.model or ""
         priced.append(replace(span, tokens=usage.total, usd=price_usage(usage, model, prices)) if usage else span)
     return priced
 

@@ -21,7 +21,7 @@ from .runtime import RuntimeCall, TurnRecord, classify_failure
 from .stream import Lifecycle
 from .tools import get_wrapped_name, normalize_tool_name
 from .trace import ToolUse, Trace
-from .turn_builder import Transcript, to_model_call, to_tool_call
+from .turn_builder import Transcript, to_model_call, to_tool_call, to_usage
 
 Origin = Literal["chat", "heartbeat", "cron", "subagent"]
 ORIGINS: tuple[Origin, ...] = ("chat", "heartbeat", "cron", "subagent")
@@ -239,8 +239,7 @@ def _relate_to_previous(past: PastTurn, previous: PastTurn) -> None:
     if past.continuation == "restart" and previous.turn.runtime == CODEX and not previous.spends:
         # OpenClaw stores a turn's sum at its end, which never came. The calls' own counts are from Codex's log.
         for call in previous.turn.answered_calls:
-            counts = (call.input_tokens or 0, call.cache_read_tokens, call.cache_write_tokens, call.output_tokens or 0)
-            spent = CallSpending(previous.at + call.start_ms, previous.origin, TokenUsage(*counts), call.model)
+            spent = CallSpending(previous.at + call.start_ms, previous.origin, to_usage(call), call.model)
             previous.spends += [spent] if spent.usage.total else []
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 from ...core.json_access import Json
 from ...core.turn import ModelCall, ToolCall, Turn
+from ...llm.usage import TokenUsage
 from ..releases import Release
 from . import missing_events, own_count
 from .adapters import choose_adapter
@@ -119,6 +120,10 @@ def to_model_call(call: RuntimeCall, began: float, end: float) -> ModelCall:
         output_tokens=usage.output or None,
         reasoning_tokens=usage.reasoning or None,
     )
+
+
+def to_usage(call: ModelCall) -> TokenUsage:
+    return TokenUsage(call.input_tokens or 0, call.cache_read_tokens, call.cache_write_tokens, call.output_tokens or 0)
 
 
 def _measure_call(call: RuntimeCall, record: TurnRecord, limit: float, count_tokens: Callable[[str], int]) -> ModelCall:

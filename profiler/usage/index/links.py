@@ -6,6 +6,7 @@ from ...openclaw.rpc.logged_retries import RetriedCall
 from ...openclaw.rpc.queue_waits import QueueWait
 from ...openclaw.rpc.scheduler import Schedule
 from .database import UsageIndex
+from .queries import MAX_TURN_MS
 from .schema import TurnFigures, digest
 from .writer import add_call, add_job
 
@@ -14,7 +15,7 @@ _SPAWN_DELAY_MS = 60_000
 _FORGET_SPAWN_MS = 7 * 86_400_000
 _MAX_SPAWN_DEPTH = 5
 _CLOCK_SLACK_MS = 50
-_MAX_PREPARATION_MS, _MAX_TURN_MS = 3_600_000, 86_400_000
+_MAX_PREPARATION_MS = 3_600_000
 
 
 def add_schedule(index: UsageIndex, schedule: Schedule, default_agent: str) -> None:
@@ -77,7 +78,7 @@ def link_queue_waits(index: UsageIndex, waits: Iterable[QueueWait]) -> None:
 def add_retries(index: UsageIndex, retried_calls: Iterable[RetriedCall]) -> None:
     query = "SELECT id, at, figures FROM turns WHERE at BETWEEN ? AND ? AND end_at >= ?"
     for retried in retried_calls:
-        rows = index.query(query, retried.start - _MAX_TURN_MS, retried.start, retried.start)
+        rows = index.query(query, retried.start - MAX_TURN_MS, retried.start, retried.start)
         figures = {turn: TurnFigures.model_validate_json(text) for turn, _, text in rows}
         if changed := retried.add_to_its_turn({turn: (at, figures[turn].turn) for turn, at, _ in rows}):
             index.query("UPDATE turns SET figures = ? WHERE id = ?", figures[changed].to_column(), changed)

@@ -11,6 +11,8 @@ from .database import UsageIndex
 from .schema import IndexedCall, IndexedSession, IndexedTurn, TurnFigures
 
 DAY_MS = 86_400_000
+# What belongs to a turn, such as its subagents' results, is looked for this long after it began.
+MAX_TURN_MS = DAY_MS
 # These need the tables `turns t` and `sessions s`, and the values of a Period.
 IN_SCOPE = "NOT s.is_benchmark AND s.agent = coalesce(:agent, s.agent)"
 TURNS_IN_PERIOD = (
