@@ -3,17 +3,24 @@
 import click
 
 from ..core.errors import BadInput
-from ..core.json_access import get_count, get_dict
+from ..core.json_access import Json, get_count, get_dict
 from ..jobs import follower
 from ..jobs.job import Job, find_job
+from ..openclaw.agent_shell import get_command_wait_s
 from . import skill_protocol
 from .output import Output, with_output
 
 _FILE_KEYS = ("metrics_file", "run_dir", "report_file")
+# On a busy machine, starting the shell and Python takes this much of the time that the agent waits.
+_START_UP_S = 15
+
+
+def _wait_for_state(job: Job) -> Json:
+    return follower.wait_for_state(job, get_command_wait_s() - _START_UP_S)
 
 
 def report_next(job: Job, output: Output) -> int:
-    state = follower.wait_for_state(job)
+    state = _wait_for_state(job)
     output.data(skill_protocol.from_state(state, job.id))
     return get_count(state, "exit_code")
 
@@ -37,7 +44,7 @@ def stop(output: Output, run: str | None) -> None:
         output.result({"stopped": False, **dict.fromkeys(_FILE_KEYS)}, output.say("stop.nothing"))
         return
     follower.request_stop(job, "interrupted")
-    state = follower.wait_for_state(job)
+    state = _wait_for_state(job)
     over, files = state.get("phase") == "over", {key: get_dict(state, "answer").get(key) for key in _FILE_KEYS}
     path = next(filter(None, files.values()), None)
     line = output.say("stop.kept", path=path) if path else output.say("stop.done" if over else "stop.requested")

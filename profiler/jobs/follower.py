@@ -6,15 +6,13 @@ from ..core.errors import Unavailable
 from ..core.json_access import Json, get_count
 from .job import Job
 
-# SKILL.md has `exec` wait 60 s, and starting Python takes some of that.
-BLOCK_S = 45.0
 # An agent may send the spawn and `next` in one reply, and OpenClaw may run `next` first.
 _SPAWN_GRACE_S = 6.0
 _MAX_REMINDERS = 2
 _POLL_S = 0.05
 
 
-def wait_for_state(job: Job, block_s: float = BLOCK_S) -> Json:
+def wait_for_state(job: Job, block_s: float) -> Json:
     """Wait until there is something for the agent to do, or for `block_s`, and return the job's state."""
     began, last_reported = time.monotonic(), job.read("follower")
     job.write("follower", last_reported)

@@ -17,6 +17,11 @@ def is_run_by_agent() -> bool:
     return any(map(os.environ.get, _RUNTIME_MARKERS)) and any(map(os.environ.get, _GATEWAY_MARKERS))
 
 
+def get_command_wait_s() -> float:
+    """Return how long the agent's shell waits for a command's output. SKILL.md asks for 60 s, and Codex allows 30."""
+    return 30 if os.environ.get("CODEX_THREAD_ID") else 60
+
+
 def is_in_agent_sandbox() -> bool:
     """Return whether an agent started us where OpenClaw's folder is not visible: in a sandbox or on another machine."""
     by_openclaw = is_run_by_agent() or os.environ.get("OPENCLAW_CLI")

@@ -1,10 +1,13 @@
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from profiler.cli import skill_protocol
+from profiler.cli.follow import report_next
 from profiler.jobs import follower
+from profiler.jobs.job import Job
 from profiler.render.text import Translator, catalogue
 from profiler.speed.report import chat_summary, result_json
 from profiler.speed.report.result_view import ResultView
@@ -43,5 +46,10 @@ def test_the_skills_frontmatter():
     assert all(cue in description for cue in ("should I upgrade", "make it faster"))
 
 
-def test_next_returns_before_exec_stops_waiting():
-    assert int(re.search(r"yieldMs: (\d+)", SKILL)[1]) / 1000 > follower.BLOCK_S + 10
+@pytest.mark.parametrize(("codex_thread", "runtime_limit_s"), [("", 120), ("019a", 30)])
+def test_next_returns_before_the_agents_shell_stops_waiting(monkeypatch, codex_thread, runtime_limit_s):
+    blocked = []
+    monkeypatch.setenv("CODEX_THREAD_ID", codex_thread)
+    monkeypatch.setattr(follower, "wait_for_state", lambda _, block_s: blocked.append(block_s) or {})
+    report_next(Job("0123abcd"), SimpleNamespace(data=print))
+    assert 10 < blocked[0] < min(int(re.search(r"yieldMs: (\d+)", SKILL)[1]) / 1000, runtime_limit_s) - 10

@@ -44,7 +44,7 @@ def test_an_agent_that_never_spawns_is_reminded_twice_and_then_stopped(job):
 def test_a_dead_recorder_is_noticed_even_if_its_pid_lives_on(job):
     job.write("process", job.read("process") | {"created": 1})
     with pytest.raises(Unavailable, match="job_died"):
-        follower.wait_for_state(job)
+        follower.wait_for_state(job, block_s=0.1)
 
 
 def test_a_running_job_is_found_before_a_newer_one_that_was_refused(job):
