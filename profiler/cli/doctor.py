@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from functools import partial
-from itertools import islice
 
 import click
 
@@ -31,21 +30,12 @@ from .output import Output, with_output
 from .usage import stalled
 
 
-def _load_last_run(model: str) -> Result:
-    """Load the model's latest scored run, or return an empty result."""
-    recent = (result for _, result in islice(store.load_newest_first(), 20) if isinstance(result, Result))
-    return next(
-        (result for result in recent if model in (result.model.name, result.model.requested) and compute_score(result)),
-        Result(),
-    )
-
-
 async def _examine(
     agent: str | None, connection: client.Connection
 ) -> tuple[preflight.Preflight, PromptBreakdown, float | None]:
     """Run the preflight, break down the prompt, and estimate the last run's score with today's prompt."""
     checked = await preflight.run_preflight(connection, BenchmarkPlan(agent=agent))
-    last = _load_last_run(checked.model_label)
+    last = store.load_last_scored(checked.model_label) or Result()
     breakdown = await initial_context.fetch_current_breakdown(connection, checked, last.context)
     score = compute_score(last)
     points = score.exact * (last.initial_ctx_tokens or 0) / breakdown.total_tokens if score else None
@@ -55,9 +45,24 @@ async def _examine(
 @click.command()
 @options.agent
 @stalled.wait
+@click.option(
+    "--deep", is_flag=True, help="Find who owns the prompt, a cache break and the preparation time, on a private copy."
+)
+@options.no_sandbox
+@options.detach
 @with_output
-def doctor(output: Output, agent: str | None, wait: int) -> int:
+def doctor(output: Output, agent: str | None, wait: int, deep: bool, no_sandbox: bool, detach: bool) -> int:
     """Check that the benchmark can run, and show what fills the prompt. Calls no model."""
+    if deep:
+        # These are imported here, since a plain `doctor` has five seconds to report a stall.
+        from ..experiments.options import DEEP_SECONDS, ExperimentOptions
+        from .experiments.lifecycle import ExperimentRequest
+        from .experiments.running import run_experiment
+
+        request = ExperimentRequest("deep", ExperimentOptions(agent, DEEP_SECONDS, no_sandbox=no_sandbox))
+        return run_experiment(request, output, detach=detach)
+    if no_sandbox or detach:
+        raise click.UsageError("--no-sandbox and --detach go with --deep.", click.get_current_context())
     say, gateway = output.say, endpoint.find_endpoint(config_file.load())
     found = signals.run(run_unless_stalled(gateway, wait, partial(_examine, agent), stalled.announce_start(output)))
     if isinstance(found, Stall):

@@ -120,6 +120,10 @@ error_url = click.option(
 agreed = click.option(
     "--yes", "agreed", metavar="ID", help="The user has agreed to the cost that was printed with this id."
 )
+no_sandbox = click.option(
+    "--no-sandbox", is_flag=True, help="Let the copies' plugins and MCP servers write where you can."
+)
+detach = click.option("--detach", is_flag=True, help="For the agent: run detached, after stating any cost in tokens.")
 model = click.option(
     "--model", metavar="REF", callback=_check_name, help="provider/model to test, in place of the agent's."
 )

@@ -47,7 +47,7 @@ def page_done(summary: list[str], page: str) -> Json:
     return _fitted({"done": True, "summary": "\n".join(summary), "report_file": page, "say": _SHOW})
 
 
-def experiment_done(summary: list[str], verdict: str, page: str) -> Json:
+def experiment_done(summary: list[str], verdict: str | None, page: str) -> Json:
     say = f"{_SHOW} Do not run a command in it, or change any setting, unless the user asks."
     return _fitted({"done": True, "summary": "\n".join(summary), "verdict": verdict, "report_file": page, "say": say})
 

@@ -123,6 +123,38 @@ def estimate_ratio(
     )
 
 
+@dataclass(frozen=True)
+class DifferenceEstimate:
+    """The typical difference within a pair, with its confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def estimate_difference(differences: Sequence[float], confidence: float, trim: float) -> DifferenceEstimate | None:
+    """Estimate the trimmed mean of the pairs' differences (Tukey and McLaughlin), or return None with too few."""
+    if len(differences) < MIN_ROUNDS:
+        return None
+    kept, spread = _trim(list(differences), trim)
+    value, margin = fmean(kept), compute_t_critical(len(kept) - 1, confidence) * math.sqrt(spread)
+    return DifferenceEstimate(value, value - margin, value + margin)
+
+
+def estimate_paired_ratio(
+    before: Sequence[float], after: Sequence[float], confidence: float, trim: float
+) -> RatioEstimate | None:
+    """Estimate the ratio from rounds that were run in pairs. With unequal numbers of rounds, the pairs are lost."""
+    if len(before) != len(after):
+        return estimate_ratio(before, after, 0, confidence, trim)
+    logs = [_take_logs(side, max((*before, *after), default=0)) for side in (before, after)]
+    shifts = [new - old for old, new in zip(*logs, strict=True)]
+    if (shift := estimate_difference(shifts, confidence, trim)) is None:
+        return None
+    ratio, low, high = map(_capped_exp, (shift.value, shift.low, shift.high))
+    return RatioEstimate(ratio, low, high, math.sqrt(variance(shifts) / 2))
+
+
 def compute_confidence_interval(values: Sequence[float]) -> tuple[float, float] | None:
     """Return the 95% confidence interval of the geometric mean."""
     if len(values) < MIN_ROUNDS or min(values) <= 0:

@@ -1,26 +1,23 @@
 """Propose the changes that `tune` may try, starting with those that ask the least of the user."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..core import paths
 from ..core.json_access import Json, get_dicts, get_string, get_strings
+from ..core.turn import hides_tools
 from ..openclaw.clone.source_setup import SourceSetup
-from ..openclaw.config import config_file, edits
+from ..openclaw.config import config_file, edits, model_resolution
 from ..openclaw.config.setting import Setting
 from ..openclaw.config.suggested_settings import SettingSuggester
 from ..openclaw.rpc import prompt_size
 from ..speed.findings.finding import TextRef, text_ref
-from ..speed.results.prompt_breakdown import PartKind, PromptBreakdown
 from .change import build_skill_off_setting, build_thinking_settings
+from .mock.snapshot import Survey
 from .recent_use import RecentUse
-from .survey import Survey
 
-# A cut of less than this share of the prompt cannot lift the score by the 10% that a gain needs.
-MIN_CUT_SHARE = 0.05
-_MAX_SERVERS = 5
 # These are never denied: the tests need them, or an agent does even if it has not called them for a month.
 _BASIC_TOOLS = (
     *("apply_patch", "edit", "exec", "ls", "memory_*", "message", "openclaw", "process", "read", "session*"),
@@ -37,8 +34,7 @@ class Candidate:
     names: tuple[str, ...] = ()  # The names of what it turns off, or the values before and after.
     settings: tuple[Setting, ...] = ()
     denied_tools: tuple[str, ...] = ()  # The tools that it denies.
-    # If it can only shorten the prompt, the most tokens that it can cut from each part.
-    max_cuts: dict[tuple[PartKind, str], float] | None = field(default=None, compare=False)
+    is_about_model: bool = False  # A mock cannot show what it does.
 
     def build_settings(self, source: SourceSetup) -> list[Setting]:
         denial = (
@@ -47,14 +43,6 @@ class Candidate:
             else []
         )
         return [*self.settings, *denial]
-
-    def compute_cut_share(self, breakdown: PromptBreakdown) -> float | None:
-        """Return the largest share that it could cut from a prompt, which earlier changes may have shortened."""
-        if self.max_cuts is None:
-            return None
-        return breakdown.compute_share(
-            sum(min(self.max_cuts.get((p.kind, p.name), 0), p.tokens) for p in breakdown.parts)
-        )
 
 
 Proposal = Iterator[Candidate | TextRef]
@@ -74,37 +62,30 @@ def propose_candidates(source: SourceSetup, survey: Survey, usage: RecentUse) ->
 
 
 def _propose_tool_search(survey: Survey, suggester: SettingSuggester) -> Proposal:
-    if survey.has_tool_search:
+    if hides_tools(survey.tool_chars):
         yield text_ref("tool_search_on")
     elif settings := suggester.suggest("tool_search"):
-        cuts = {
-            (part.kind, part.name): float(part.tokens)
-            for part in survey.breakdown.get_parts("tool") + survey.breakdown.get_parts("mcp")
-        }
-        yield Candidate("tool_search", settings=tuple(settings), max_cuts=cuts)
+        yield Candidate("tool_search", settings=tuple(settings))
 
 
 def _find_used_servers(survey: Survey, usage: RecentUse) -> set[str | None]:
-    return {prompt_size.find_mcp_server(tool, survey.preflight.facts.mcp_servers) for tool in usage.tools}
+    # Codex puts a dot between a server and its tool.
+    return {
+        prompt_size.find_mcp_server(tool.replace(".", "__", 1), survey.preflight.facts.mcp_servers)
+        for tool in usage.tools
+    }
 
 
 def _propose_servers_off(survey: Survey, usage: RecentUse, suggester: SettingSuggester) -> Proposal:
     """Propose turning off unused MCP servers. Each starts for every session, so even a small one may cost time."""
-    sizes, used = (
-        {part.name: part.tokens for part in survey.breakdown.get_parts("mcp")},
-        _find_used_servers(survey, usage),
-    )
-    servers = survey.preflight.facts.mcp_servers
-    unused = sorted((name for name in servers if name not in used), key=lambda name: -sizes.get(name, 0))
-    if not unused:
-        yield text_ref("servers_used" if servers else "no_servers")
+    servers, used = survey.preflight.facts.mcp_servers, _find_used_servers(survey, usage)
+    unused = sorted(name for name in servers if name not in used)
+    if not (unused and usage.has_tool_usage):
+        yield text_ref("servers_unknown" if unused else "servers_used" if servers else "no_servers")
         return
-    # If any of them may be in use, propose each separately so that the user can choose.
-    for names in [unused] if usage.has_tool_usage else [[name] for name in unused[:_MAX_SERVERS]]:
-        settings = tuple(setting for name in names for setting in suggester.suggest("mcp_off", name))
-        yield Candidate(
-            "mcp", tuple(names), settings, () if settings else tuple(map(prompt_size.build_mcp_tool_pattern, names))
-        )
+    settings = tuple(setting for name in unused for setting in suggester.suggest("mcp_off", name))
+    denied = () if settings else tuple(map(prompt_size.build_mcp_tool_pattern, unused))
+    yield Candidate("mcp", tuple(unused), settings, denied)
 
 
 def _is_user_skill(skill: Json, source: SourceSetup) -> bool:
@@ -128,32 +109,24 @@ def _propose_skills_off(source: SourceSetup, survey: Survey, usage: RecentUse) -
     unused = [
         s for s in own if not usage.has_read_skill(Path(get_string(s, "filePath")).parent.name, get_string(s, "name"))
     ]
-    if not unused:
-        yield text_ref("skills_used" if own else "no_skills")
+    if not (unused and usage.is_known):
+        yield text_ref("skills_unknown" if unused else "skills_used" if own else "no_skills")
         return
     names = sorted(get_string(skill, "name") for skill in unused)
-    cuts = {
-        (part.kind, part.name): float(part.tokens)
-        for part in survey.breakdown.get_parts("skill")
-        if part.name in set(names)
-    }
-    yield Candidate("skills", tuple(names), tuple(map(build_skill_off_setting, unused)), max_cuts=cuts)
+    yield Candidate("skills", tuple(names), tuple(map(build_skill_off_setting, unused)))
 
 
 def _propose_tools_off(survey: Survey, usage: RecentUse) -> Proposal:
     """Propose denying the unused tools of OpenClaw, of its plugins, and of MCP servers that are in use."""
     servers, used = survey.preflight.facts.mcp_servers, _find_used_servers(survey, usage)
-    cuts: dict[tuple[PartKind, str], float] = {}
     names = []
-    for name, chars in sorted(survey.tool_chars.items()):
+    for name in sorted(survey.tool_chars):
         server = prompt_size.find_mcp_server(name, servers)
         basic = not server and any(fnmatchcase(name, pattern) for pattern in _BASIC_TOOLS)
         if name not in usage.tools and not basic and (not server or server in used):
-            part: tuple[PartKind, str] = ("mcp", server) if server else ("tool", name)
-            cuts[part] = cuts.get(part, 0) + chars / 4
             names.append(name)
-    if names and usage.has_tool_usage:
-        yield Candidate("tools", tuple(names), denied_tools=tuple(names), max_cuts=cuts)
+    if names and usage.has_tool_usage and usage.tools:
+        yield Candidate("tools", tuple(names), denied_tools=tuple(names))
     else:
         yield text_ref("tools_unknown" if names else "tools_used")
 
@@ -166,7 +139,7 @@ def _propose_smaller_window(source: SourceSetup, survey: Survey) -> Proposal:
     index = next((index for index, row in enumerate(listed) if row.get("id") == name), None)
     if (
         index is None
-        or not survey.preflight.facts.describe_model(model).local
+        or not model_resolution.is_local("", source.get_provider_settings(model))
         or "ollama" not in (provider, source.get_provider_settings(model).get("api"))
     ):
         yield text_ref("window_fixed")
@@ -183,7 +156,7 @@ def _propose_smaller_window(source: SourceSetup, survey: Survey) -> Proposal:
         yield text_ref("window_small")
         return
     settings = tuple(Setting(key, smaller) for key in (*ctx_keys, (*entry, "contextTokens")))
-    yield Candidate("window", (f"{current:,}", f"{smaller:,}"), settings)
+    yield Candidate("window", (f"{current:,}", f"{smaller:,}"), settings, is_about_model=True)
 
 
 def _propose_thinking_off(source: SourceSetup, survey: Survey) -> Proposal:
@@ -193,4 +166,6 @@ def _propose_thinking_off(source: SourceSetup, survey: Survey) -> Proposal:
     if level in (None, "off") or can_reason is False:
         yield text_ref("thinking_off")
     else:
-        yield Candidate("thinking", (str(level), "off"), tuple(build_thinking_settings(source, "off")))
+        yield Candidate(
+            "thinking", (str(level), "off"), tuple(build_thinking_settings(source, "off")), is_about_model=True
+        )

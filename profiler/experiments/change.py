@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..core.errors import BadInput
 from ..core.json_access import Json, get_nested, get_string
@@ -20,10 +20,16 @@ class SetupChange:
     thinking: str | None = None
     typed: Sequence[str] = ()  # Each is KEY=VALUE.
     without_skills: Sequence[str] = ()
+    patch: Json = field(default_factory=dict)  # A merge patch, as `tune` writes it.
 
     @property
     def settings(self) -> list[Setting]:
-        return [edits.parse_setting(typed) for typed in self.typed]
+        return [*edits.list_patch_settings(self.patch), *map(edits.parse_setting, self.typed)]
+
+    @property
+    def is_about_model(self) -> bool:
+        """Whether it changes which model answers, where, or with which parameters. A mock can show none of that."""
+        return bool(self.model or self.thinking) or any(map(edits.is_model_setting, self.settings))
 
     def describe(self) -> Json:
         """Describe the change in a form that is safe to store in a result."""

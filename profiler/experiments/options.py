@@ -1,4 +1,4 @@
-"""The options, cost estimate and progress interface that `ab` and `tune` share."""
+"""The options and the progress interface that the experiments share."""
 
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -8,27 +8,40 @@ from ..speed.plan import BenchmarkPlan
 from ..speed.results.schema import Sample
 
 Side = Literal["a", "b"]
+DEFAULT_SECONDS, DEEP_SECONDS = 260, 180
+
+
+@dataclass(frozen=True)
+class RealModelOptions:
+    max_rounds: int
+    max_tokens: int
+    prompts: str
+    timeout_s: float
+    error_url: str
+    is_asked_for: bool = False  # Otherwise the real model is used only for a change that is about the model.
 
 
 @dataclass(frozen=True)
 class ExperimentOptions:
-    max_rounds: int
-    max_tokens: int
-    agent: str | None
-    prompts: str
-    timeout_s: float
-    error_url: str
+    agent: str | None = None
+    max_seconds: int = DEFAULT_SECONDS  # For one comparison on the mock.
     dry_run: bool = False
     no_sandbox: bool = False
+    real: RealModelOptions | None = None  # `doctor --deep` has none.
 
-    def make_plan(self, thinking: str | None = None) -> BenchmarkPlan:
-        """Make a plan with a new run id, so that one side's searches are not in the provider's cache for the other."""
-        return BenchmarkPlan(self.max_rounds, self.agent, None, thinking, self.prompts, self.timeout_s, self.error_url)
+
+def make_plan(options: RealModelOptions, agent: str, thinking: str | None) -> BenchmarkPlan:
+    """Make a plan with a new run id, so that one side's searches are not in the provider's cache for the other."""
+    return BenchmarkPlan(
+        options.max_rounds, agent, None, thinking, options.prompts, options.timeout_s, options.error_url
+    )
 
 
 class ExperimentProgress(Protocol):
     def on_stage(self, key: str, /, **values: object) -> None:
         """Announce a stage. `key` names an entry under `stage` in the text catalogue."""
+
+    def on_pairs(self, count: int) -> None: ...
 
     def on_test_start(self, side: Side, test: str, round_number: int) -> None: ...
 

@@ -1,21 +1,22 @@
-"""Find which skills and tools the user's agents have used lately."""
+"""Read the user's last 30 days from their session files: what they used, and what each turn sent."""
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..core.errors import ClawprofError
-from ..openclaw.config.config_file import Config
-from ..openclaw.errors import GatewayDown
+from ..openclaw.clone.source_setup import SourceSetup
 from ..openclaw.events.past_turns import SCRIPT_TOOL
-from ..openclaw.rpc import client, endpoint
-from ..openclaw.rpc.identity import READER, is_paired
 from ..speed.findings.finding import TextRef, text_ref
-from ..usage.index.database import open_temporary_index
+from ..usage.bill import MONTH_DAYS
+from ..usage.index import queries
+from ..usage.index.database import find_local_index_path, open_temporary_index
 from ..usage.index.queries import DAY_MS, Period
 from ..usage.index.schema import digest
-from ..usage.index.update import update_index
+from ..usage.index.update import add_sessions_from_files
 from ..usage.profile import UsageProfile
+from . import workload
+from .workload import PastTurn
 
 DAYS = 30
 
@@ -26,6 +27,9 @@ class RecentUse:
     notes: tuple[TextRef, ...]
     skill_digests: frozenset[str] = frozenset()
     tools: frozenset[str] = frozenset()
+    # The turns of the agent that is measured, and the months over which they were recorded.
+    turns: list[PastTurn] = field(default_factory=list)
+    months: float = 1
 
     @property
     def has_tool_usage(self) -> bool:
@@ -35,29 +39,29 @@ class RecentUse:
         return any(digest(name) in self.skill_digests for name in names)
 
 
-async def read_recent_use(user: Config, *, may_pair: bool) -> RecentUse:
-    """Read recent use from the user's gateway. It covers every agent, since the agents share the switches."""
-    period = Period(time.time() * 1000 - DAYS * DAY_MS, math.inf)
+async def read_recent_use(source: SourceSetup) -> RecentUse:
+    """Read the files on top of a copy of the usage index, which also has the sessions that OpenClaw has deleted."""
+    now = time.time() * 1000
+    since = now - DAYS * DAY_MS
     try:
-        if not (may_pair or is_paired(READER, endpoint.find_endpoint(user))):
-            return RecentUse(False, (text_ref("usage_unpaired"),))
-        with open_temporary_index() as index:  # A dry run changes nothing.
-            async with client.connect(endpoint.find_endpoint(user), READER) as connection:
-                await update_index(index, connection, None, period.since)
-            profile = UsageProfile(index, period, {})
-    except GatewayDown:
-        return RecentUse(False, (text_ref("usage_stopped"),))
+        with open_temporary_index(find_local_index_path(source.user_config)) as index:
+            if not await add_sessions_from_files(index, source.user_config, source.release, since):
+                return RecentUse(False, (text_ref("usage_unreadable"),))
+            # What is in use covers every agent, since the agents share the switches.
+            profile, own = UsageProfile(index, Period(since, math.inf), {}), Period(since, now, source.agent)
+            turns, days = workload.list_past_turns(index, own), queries.count_recorded_days(index, own)
     except ClawprofError:
         return RecentUse(False, (text_ref("usage_unreadable"),))
-    return summarise(profile)
+    used = frozenset(profile.skills_read), frozenset(profile.tools)
+    return RecentUse(True, describe_gaps(profile), *used, turns, max(days, 1) / MONTH_DAYS)
 
 
-def summarise(profile: UsageProfile) -> RecentUse:
+def describe_gaps(profile: UsageProfile) -> tuple[TextRef, ...]:
     if not profile.turns:
-        return RecentUse(False, (text_ref("usage_none", days=DAYS),))
+        return (text_ref("usage_none", days=DAYS),)
     notes = [text_ref("usage", days=DAYS, sessions=profile.sessions)]
     if gaps := profile.partly_read_sessions + profile.damaged_sessions:
         notes.append(text_ref("usage_partial", gaps=gaps))
     if SCRIPT_TOOL in profile.tools:
         notes.append(text_ref("usage_scripts"))
-    return RecentUse(True, tuple(notes), frozenset(profile.skills_read), frozenset(profile.tools))
+    return tuple(notes)

@@ -20,8 +20,8 @@ class StoppingRule:
         return min(round(1 - (1 - statistics.CONFIDENCE) / looks, 3), 0.999)
 
     def estimate_ratio(self, before: Sequence[float], after: Sequence[float]) -> RatioEstimate | None:
-        """Estimate the ratio with no allowance for drift, since sides that take turns drift together."""
-        return statistics.estimate_ratio(before, after, drift=0, confidence=self.confidence, trim=self.trim)
+        """Estimate the ratio from the pairs of rounds, since sides that take turns drift together."""
+        return statistics.estimate_paired_ratio(before, after, self.confidence, self.trim)
 
 
 def judge_change(change: RatioEstimate | None, *, higher_is_better: bool = True) -> Verdict:

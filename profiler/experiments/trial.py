@@ -21,7 +21,7 @@ from ..speed.scoring.formula import compute_round_scores
 from ..speed.terminal_driver import TerminalDriver
 from ..speed.token_budget import LimitReached, TokenBudget
 from . import stopping_rule
-from .options import ExperimentOptions, ExperimentProgress, Side
+from .options import ExperimentProgress, RealModelOptions, Side, make_plan
 from .stopping_rule import StoppingRule
 
 _log = logging.getLogger(__name__)
@@ -122,12 +122,10 @@ class _ArmRun:
 
 
 class TrialRunner:
-    def __init__(self, options: ExperimentOptions, budget: TokenBudget, progress: ExperimentProgress) -> None:
+    def __init__(self, options: RealModelOptions, budget: TokenBudget, progress: ExperimentProgress) -> None:
         self._options, self._budget, self._progress = options, budget, progress
 
-    async def run(
-        self, a: Arm, b: Arm, is_decided: Callable[[Trial], bool], store: Callable[[Trial], object], *, probes: bool
-    ) -> Trial:
+    async def run(self, a: Arm, b: Arm, is_decided: Callable[[Trial], bool], store: Callable[[Trial], object]) -> Trial:
         """Run a trial until it ends or the task is cancelled, keeping the rounds that both sides finished.
 
         After each round, `store` is given the result that is to remain if the process is killed.
@@ -141,7 +139,7 @@ class TrialRunner:
             try:
                 await self._start_copies(stack, runs)
                 stopped = await self._run_rounds(runs, is_decided)
-                await self._finish(runs, probes=probes)
+                await self._finish(runs)
                 return replace(self._trial, stopped=stopped)
             except asyncio.CancelledError:
                 return replace(self._trial, stopped="interrupted", error=Interrupted("interrupted_early"))
@@ -173,7 +171,7 @@ class TrialRunner:
 
     async def _connect_and_warm_up(self, stack: AsyncExitStack, run: _ArmRun) -> None:
         self._active = run
-        plan = replace(self._options.make_plan(run.arm.thinking), agent=run.arm.source.agent)
+        plan = make_plan(self._options, run.arm.source.agent, run.arm.thinking)
         run.turns = await stack.enter_async_context(
             rounds.open_rounds(run.copy.endpoint, TerminalDriver(), plan, run, self._budget)
         )
@@ -184,9 +182,10 @@ class TrialRunner:
         for number in range(1, self._options.max_rounds + 1):
             if not self._budget.allows(sum(run.next_round_tokens for run in runs)):
                 return "max_tokens"
-            for run in runs if number % 2 else reversed(runs):
-                self._active = run
-                await run.turns.run_round(number)
+            for position, test in enumerate(ROUND_TESTS):
+                for run in runs if (number + position) % 2 else reversed(runs):
+                    self._active = run
+                    await run.turns.run_and_record(test, number)
             self._update_trial(runs)
             self._store(replace(self._trial, stopped="killed"))
             self._progress.on_round_end(number, self._trial.score_ratio, self._budget.spent)
@@ -197,10 +196,10 @@ class TrialRunner:
     def _update_trial(self, runs: list[_ArmRun]) -> None:
         self._trial = Trial(self._trial.rule, runs[0].result(), runs[1].result())
 
-    async def _finish(self, runs: list[_ArmRun], *, probes: bool) -> None:
+    async def _finish(self, runs: list[_ArmRun]) -> None:
         if not self._trial.rounds:
             return
-        probing = probes and self._budget.allows(sum(run.arm.probe_tokens for run in runs))
+        probing = self._budget.allows(sum(run.arm.probe_tokens for run in runs))
         for run in runs:
             self._active = run
             if run.result().gen_tok_s is None:

@@ -74,6 +74,11 @@ class Release:
         return "openclaw" if self.is_at_least(2026, 7, 1) else "pi"
 
     @property
+    def has_npm_projects(self) -> bool:
+        """Whether each plugin from npm has a project folder of its own."""
+        return self.is_at_least(2026, 7, 1)
+
+    @property
     def stamps_arrival(self) -> bool:
         """Whether a user's message is stamped when it arrives, and not when the preparation ends."""
         return self.is_at_least(2026, 7, 1)

@@ -107,7 +107,7 @@ class Rounds:
         self._reports: initial_context.PromptReports | None = None
 
     async def warm_up(self) -> None:
-        await self._run_and_record(WARM_UP, 0)
+        await self.run_and_record(WARM_UP, 0)
 
     async def prime_cache(self) -> None:
         """Put both kinds of subagent prompt into the provider's cache, so that round 1 is like the others."""
@@ -116,7 +116,7 @@ class Rounds:
 
     async def run_round(self, number: int) -> None:
         for test in ROUND_TESTS:
-            await self._run_and_record(test, number)
+            await self.run_and_record(test, number)
 
     async def read_gateway_log(self) -> None:
         """Add to the turns what only the log shows of them."""
@@ -138,13 +138,13 @@ class Rounds:
                 if self.preflight.find_missing_tool(test):
                     break
                 try:
-                    await self._run_and_record(test, number)
+                    await self.run_and_record(test, number)
                 except (client.RpcError, BadInput, LimitReached):
                     break
                 if self.samples[-1].status != "ok":
                     break
 
-    async def _run_and_record(self, test: str, number: int) -> None:
+    async def run_and_record(self, test: str, number: int) -> None:
         self._progress.on_test_start(test, number)
         if missing := self.preflight.find_missing_tool(test):
             sample = Sample(round=number, test=test, status="skipped", reason=missing.reason, policy=missing.policy)

@@ -21,11 +21,10 @@ class TokenBudget:
     spent: int = 0
     spent_source: Source = "measured"
     # Tokens that are set aside for a later step.
-    reserved: float = 0
 
     @property
     def remaining(self) -> float:
-        return self.limit - self.spent - self.reserved
+        return self.limit - self.spent
 
     def allows(self, tokens: float) -> bool:
         return tokens <= self.remaining

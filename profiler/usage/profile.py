@@ -26,7 +26,7 @@ _TOP_COUNT = 10
 # A turn that is stopped in a tool may store a call that ends at once, and was never sent.
 _MIN_SENT_MS = 200
 # Providers keep a prompt for about five minutes, so a miss after a longer pause is to be expected.
-_CACHE_LIFE_MS = 300_000
+CACHE_LIFE_MS = 300_000
 
 
 @dataclass
@@ -64,7 +64,7 @@ def to_local_date(at: float) -> date:
 
 def _compute_cache_use_between(first: IndexedTurn, second: IndexedTurn, compacted_at: list[float]) -> CacheUse:
     earlier, later = first.figures.turn.answered_calls[-1:], second.figures.turn.answered_calls[:1]
-    is_cached = later and second.at + later[0].start_ms - first.end_at < _CACHE_LIFE_MS
+    is_cached = later and second.at + later[0].start_ms - first.end_at < CACHE_LIFE_MS
     is_compacted = any(first.at < at < second.end_at for at in compacted_at)
     return compute_cache_use(zip(earlier, later, strict=False) if is_cached and not is_compacted else [])
 

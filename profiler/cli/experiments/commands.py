@@ -1,40 +1,59 @@
 """`clawprof ab` and `clawprof tune`."""
 
-from collections.abc import Callable
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
+from ...core import reading
+from ...core.errors import BadInput
+from ...core.json_access import Json
 from ...experiments.change import SetupChange
-from ...experiments.options import ExperimentOptions
-from ...experiments.report.experiment_progress import ExperimentProgressText
-from ...jobs import consent
-from ...openclaw.errors import CopyUnconfined
-from ...render.progress import show_progress
-from ...render.report import Prose, Report, Section
-from .. import options, signals
-from ..follow import report_next
-from ..output import Function, Output, combine_decorators, with_output
-from . import lifecycle
+from ...experiments.options import DEFAULT_SECONDS, ExperimentOptions, RealModelOptions
+from .. import options
+from ..output import Output, combine_decorators, with_output
 from .lifecycle import ExperimentRequest
+from .running import run_experiment
+
+Built = TypeVar("Built", SetupChange, RealModelOptions)
+
+_experiment_options = combine_decorators(
+    options.agent,
+    options.number("--max-seconds", "Seconds after which a comparison on the mock is inconclusive", DEFAULT_SECONDS),
+    click.option(
+        "--dry-run", is_flag=True, help="Show what would be tried, and its cost. Starts none of your programs."
+    ),
+    options.no_sandbox,
+    options.detach,
+    click.option("--real-model", "is_asked_for", is_flag=True, help="Run the six tests on your own model, for tokens."),
+    click.option(
+        "--yes",
+        "agreed",
+        is_flag=False,
+        flag_value="",
+        metavar="[ID]",
+        help="Agree to the cost of a run on your model. The agent gives the id that was printed with the cost.",
+    ),
+    options.number("--max-rounds", "On your model: rounds a side before a comparison is inconclusive", 10, 100),
+    options.number("--max-tokens", "On your model: stop before the experiment takes more tokens than this", 5_000_000),
+    options.prompts,
+    options.timeout,
+    options.error_url,
+)
 
 
-def _experiment_options(default_tokens: int) -> Callable[[Function], Function]:
-    return combine_decorators(
-        options.number("--max-rounds", "Rounds a side before a comparison is inconclusive", 10, 100),
-        options.number("--max-tokens", "Stop before the experiment takes more tokens than this", default_tokens),
-        options.agent,
-        options.prompts,
-        options.timeout,
-        options.error_url,
-        click.option(
-            "--dry-run", is_flag=True, help="Show what would be tried, and its cost. Starts none of your programs."
-        ),
-        click.option("--no-sandbox", is_flag=True, help="Let the copies' plugins and MCP servers write where you can."),
-        click.option("--detach", is_flag=True, help="For the agent: print the cost; with --yes, start it detached."),
-        options.agreed,
-    )
+def _take(kind: type[Built], flags: dict[str, Any]) -> Built:
+    return kind(**{field.name: flags.pop(field.name) for field in fields(kind)})
+
+
+def _read_patch(_: click.Context, __: click.Parameter, name: str | None) -> Json:
+    if name is None:
+        return {}
+    path = Path(name).expanduser()
+    if not isinstance(patch := reading.read_json(path), dict) or not patch:
+        raise BadInput("patch_shape", path=path)
+    return patch
 
 
 @click.command()
@@ -42,66 +61,26 @@ def _experiment_options(default_tokens: int) -> Callable[[Function], Function]:
 @options.model
 @options.thinking
 @click.option("--set", "typed", multiple=True, metavar="KEY=VALUE", help="Another config value. May be repeated.")
+@click.option("--patch", metavar="FILE", callback=_read_patch, help="A config patch, such as the one from tune.")
 @click.option(
     "--without-skill", "without_skills", multiple=True, metavar="NAME", help="A skill to turn off. May be repeated."
 )
-@_experiment_options(5_000_000)
+@_experiment_options
 @with_output
-def ab(output: Output, **flags: Any) -> int:
-    """Measure a change before you make it, on two private copies of your set-up."""
-    change = SetupChange(**{field.name: flags.pop(field.name) for field in fields(SetupChange)})
-    return _run_experiment(change, output, **flags)
+def ab(output: Output, detach: bool, agreed: str | None, **flags: Any) -> int:
+    """Measure a change before you make it, on two private copies of your set-up and a mock model."""
+    change, real = _take(SetupChange, flags), _take(RealModelOptions, flags)
+    request = ExperimentRequest("ab", ExperimentOptions(**flags, real=real), change)
+    return run_experiment(request, output, detach=detach, agreed=agreed)
 
 
 @click.command()
-@_experiment_options(15_000_000)
+@_experiment_options
 @with_output
-def tune(output: Output, **flags: Any) -> int:
-    """Find the settings that make your set-up faster, and prove it on private copies. Changes nothing."""
-    return _run_experiment(None, output, **flags)
-
-
-def _set_up(request: ExperimentRequest, output: Output) -> lifecycle.Work:
-    """Set up the experiment. If its copies cannot be confined, ask whether to go on without the sandbox."""
-    try:
-        return request.set_up(output.fetching)
-    except CopyUnconfined as problem:
-        if not output.ask(output.say("copy.ask_unconfined", **problem.values)):
-            raise
-    return replace(request, options=replace(request.options, no_sandbox=True)).set_up(output.fetching)
-
-
-def _run_experiment(
-    change: SetupChange | None, output: Output, *, detach: bool, agreed: str | None, **flags: Any
-) -> int:
-    request = ExperimentRequest(ExperimentOptions(**flags), change)
-    say, dry_run = output.say, request.options.dry_run
-    if agreed and (dry_run or not detach):
-        raise click.UsageError("--yes goes with --detach alone.", click.get_current_context())
-    if detach and not dry_run:
-        return report_next(
-            consent.start_agreed_job("experiment", agreed)
-            if agreed
-            else consent.start_proposal("experiment", request.to_json(), say.language),
-            output,
-        )
-    work, store = _set_up(request, output), lifecycle.ExperimentStore(say)
-
-    async def prepare_and_run() -> None:
-        with show_progress() as progress:
-            progress_text = ExperimentProgressText(progress, work.options.max_rounds, say)
-            await work.prepare(progress_text)
-            if work.cost and not dry_run:
-                for line in lifecycle.build_view(work, say).proposal_lines():
-                    progress.note(line)
-                await work.run(progress_text, store.store)
-
-    signals.run(prepare_and_run())
-    if dry_run:
-        view = lifecycle.build_view(work, say)
-        if not work.cost:
-            return output.show(view.build_report())
-        data = view.as_json() | {"verdict": None, "headline": None}
-        return output.show(Report(None, [Section("", [Prose(view.proposal_lines())])], data))
-    stored = store.store(work)
-    return output.show(stored.view.build_report(), stored.problem)
+def tune(output: Output, detach: bool, agreed: str | None, **flags: Any) -> int:
+    """Find the settings that make your set-up faster, and prove it on a mock model. Changes nothing."""
+    real = _take(RealModelOptions, flags)
+    if real.is_asked_for and detach:
+        raise click.UsageError("With --detach, confirm the patch by ab --patch.", click.get_current_context())
+    request = ExperimentRequest("tune", ExperimentOptions(**flags, real=real))
+    return run_experiment(request, output, detach=detach, agreed=agreed)

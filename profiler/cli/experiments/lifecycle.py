@@ -1,49 +1,54 @@
 """Set up an experiment and store its outcome, whether it runs in a terminal or detached."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from ...core import writing
 from ...core.errors import BadInput, ClawprofError
 from ...core.json_access import Json
-from ...experiments import ab, folder, tune
+from ...experiments import ab, deep_look, folder, tune
 from ...experiments.change import SetupChange
-from ...experiments.options import ExperimentOptions
-from ...experiments.report.ab_view import AbView
-from ...experiments.report.experiment_view import ExperimentView
+from ...experiments.options import ExperimentOptions, RealModelOptions
+from ...experiments.report.ab_view import MockAbView, RealAbView
+from ...experiments.report.deep_view import DeepView
+from ...experiments.report.experiment_view import ExperimentView, Work
 from ...experiments.report.tune_view import PATCHES, TuneView
 from ...openclaw.gateway.provision import Announce
 from ...render import html
 from ...render.text import Translator
 
-Work = ab.Experiment | tune.Tuning
-
 
 @dataclass(frozen=True)
 class ExperimentRequest:
+    kind: Literal["ab", "tune", "deep"]
     options: ExperimentOptions
-    change: SetupChange | None  # `ab` has one, and `tune` does not.
+    change: SetupChange = field(default_factory=SetupChange)  # Only `ab` has one.
 
     @classmethod
     def from_json(cls, values: Json) -> "ExperimentRequest":
-        change = SetupChange(**values["change"]) if "change" in values else None
-        return cls(ExperimentOptions(**values["terms"]), change)
-
-    def to_json(self) -> Json:
-        """Return the values that a detached job reads back with `from_json`."""
-        change = {"change": asdict(self.change)} if self.change else {}
-        return change | {"terms": asdict(self.options)}
+        """Read back what `asdict` gave to a detached job."""
+        real = values["options"]["real"]
+        options = ExperimentOptions(**values["options"] | {"real": real and RealModelOptions(**real)})
+        return cls(values["kind"], options, SetupChange(**values["change"]))
 
     def set_up(self, announce: Announce) -> Work:
         if not self.options.dry_run:
             folder.check_writable()
-        if self.change:
+        if self.kind == "ab":
             return ab.set_up_experiment(self.change, self.options, announce)
-        return tune.set_up_tuning(self.options, announce)
+        return (tune.set_up_tuning if self.kind == "tune" else deep_look.set_up_deep_look)(self.options, announce)
 
 
 def build_view(work: Work, say: Translator, folder: Path | None = None) -> ExperimentView:
-    return AbView(work, say, folder) if isinstance(work, ab.Experiment) else TuneView(work, say, folder)
+    match work:
+        case ab.MockExperiment():
+            return MockAbView(work, say, folder)
+        case ab.RealExperiment():
+            return RealAbView(work, say, folder)
+        case tune.Tuning():
+            return TuneView(work, say, folder)
+    return DeepView(work, say, folder)
 
 
 @dataclass(frozen=True)
@@ -60,9 +65,9 @@ class ExperimentStore:
         self._folder: Path | None = None
 
     def store(self, work: Work) -> StoredExperiment:
-        """Write the result. If that fails, still return it to be shown, since its tokens are spent."""
+        """Write the result. If that fails, still return it to be shown, since it took minutes or tokens."""
         view = build_view(work, self._say)
-        if view.problem and not work.budget.spent:
+        if view.problem and not view.has_result:
             raise view.problem
         try:
             self._folder = self._folder or folder.create_folder(view.kind)
@@ -73,10 +78,7 @@ class ExperimentStore:
 
     def _write(self, work: Work, folder: Path) -> ExperimentView:
         view = build_view(work, self._say, folder)
-        files = {"a.json": work.trial.a and work.trial.a.to_json(), "b.json": work.trial.b and work.trial.b.to_json()}
-        if isinstance(work, tune.Tuning):
-            files |= {PATCHES["undo"]: work.undo, PATCHES["apply"]: work.patch}
-        for name, content in (files | {"result.json": view.build_stored_json()}).items():
+        for name, content in (view.files_to_store | {"result.json": view.build_stored_json()}).items():
             if content:
                 writing.write_atomically(folder / name, writing.format_json(content), private=name in PATCHES.values())
         writing.write_atomically(folder / "report.html", html.render_page(view.build_report(), self._say))

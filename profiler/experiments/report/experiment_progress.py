@@ -7,22 +7,26 @@ from ...render.text import Translator
 from ...speed.report import run_progress
 from ...speed.results.schema import Sample
 from ..candidates import Candidate
-from ..options import Side
+from ..options import ExperimentOptions, Side
 from . import trial_view, tune_view
 
 
 class ExperimentProgressText:
-    def __init__(self, progress: Progress, max_rounds: int, say: Translator) -> None:
-        self._say, self._max_rounds, self._progress = say, max_rounds, progress
+    def __init__(self, progress: Progress, options: ExperimentOptions, say: Translator) -> None:
+        self._say, self._progress = say, progress
+        self._max_rounds = options.real.max_rounds if options.real else 0
         self._subject = ""
 
     def on_stage(self, key: str, /, **values: object) -> None:
         if isinstance(candidate := values.get("candidate"), Candidate):
             values["candidate"] = tune_view.describe_candidate(candidate, self._say)
         line = self._say(f"stage.{key}", **values)
-        self._subject = line if key in ("candidate", "together") else self._subject
+        self._subject = line if key in ("candidate", "together", "halving") else self._subject
         self._progress.note(line)
         self._progress.update(line if key != "copies" else self._say.sentences([self._subject, line]))
+
+    def on_pairs(self, count: int) -> None:
+        self._progress.update(self._say.sentences([self._subject, self._say("stage.pair_count", count=count)]))
 
     def on_test_start(self, side: Side, test: str, round_number: int) -> None:
         self._progress.update(self._say.sentences([self._subject, self._name_step(side, test, round_number)]))

@@ -1,54 +1,51 @@
-"""What the results of `ab` and `tune` have in common."""
+"""What the results of `ab`, `tune` and `doctor --deep` have in common."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 
 from ... import VERSION
-from ...core.cost_estimate import CostEstimate
 from ...core.errors import ClawprofError, ModelFailed
 from ...core.json_access import Json
-from ...render import units
-from ...render.cost import describe_cost
-from ...render.report import Bullets, Graphic, Header, Items, PageSettings, PerOutput, Prose, Report, Section
+from ...openclaw.clone.source_setup import SourceSetup
+from ...openclaw.events.messages import strip_model_path
+from ...render.report import Bullets, Graphic, Header, Items, PageSettings, PerOutput, Prose, Report, Section, is_empty
 from ...render.text import Translator
 from ...speed.report.advice import translate_ref
-from ..ab import Experiment
+from ..ab import MockExperiment, RealExperiment
+from ..deep_look import DeepLook
 from ..folder import SCHEMA_VERSION
-from ..options import ExperimentOptions
 from ..tune import Tuning
-from . import trial_view
-from .trial_view import TrialView
 
-
-def _cost_lines(cost: CostEstimate, options: ExperimentOptions, say: Translator) -> list[str]:
-    limit, needed = options.max_tokens, round(cost.least_tokens, -4)
-    capped = CostEstimate(min(needed, limit), min(round(cost.most_tokens, -4), limit), cost.usd_per_million)
-    limits = say("cost.limits", rounds=options.max_rounds, tokens=units.whole(limit))
-    too_low = [say("cost.short", tokens=units.whole(needed))] if cost.least_tokens > limit else []
-    return [say.sentences([describe_cost(capped, say), limits]), *too_low]
+Work = MockExperiment | RealExperiment | Tuning | DeepLook
 
 
 def section_lines(section: Section) -> Iterator[str]:
-    """Write a section as lines for a chat."""
-    yield section.title
+    """Write a section as lines for a chat. Its tables are left to the report."""
+    lines: list[str] = []
     for block in section.blocks:
-        if isinstance(block, Prose):
-            yield from block.lines
+        if isinstance(block, Prose) and block.tone != "muted":
+            lines += block.lines
         elif isinstance(block, Bullets):
-            yield from (f"- {line}" for line in block.lines)
+            lines += (f"- {line}" for line in block.lines)
         elif isinstance(block, Items):
             for item in block.items:
-                yield " ".join([f"- {item.heading}", *item.lines[:2], *(f"`{command}`" for command in item.commands)])
+                commands = (f"`{command}`" for command in item.commands)
+                lines.append(" ".join([f"- {item.heading}", *item.lines[:2], *commands]))
+    if any(lines):
+        yield from (section.title, *lines)
 
 
 class ExperimentView(ABC):
     kind: str
 
-    def __init__(self, work: Experiment | Tuning, say: Translator, folder: Path | None = None) -> None:
+    def __init__(self, work: Work, say: Translator, folder: Path | None = None) -> None:
         """Without a `folder`, nothing has been stored."""
-        self._work, self.say, self.folder, trial = work, say, folder, work.trial
-        self.trial = TrialView(trial, trial.a, trial.b, say) if trial.a and trial.b else None
+        self._work, self.say, self.folder = work, say, folder
+
+    @property
+    @abstractmethod
+    def verdict(self) -> str | None: ...
 
     @property
     @abstractmethod
@@ -57,59 +54,72 @@ class ExperimentView(ABC):
     @property
     @abstractmethod
     def sides(self) -> list[str]:
-        """Describe A and B, in one line each."""
+        """Describe the set-ups, in one line each."""
 
     @property
     @abstractmethod
     def sections(self) -> list[Section]: ...
 
-    @property
-    @abstractmethod
-    def plan(self) -> list[str]:
-        """Describe what is about to be tried."""
-
     @abstractmethod
     def _own_json(self) -> Json: ...
 
+    def _describe_setup(self, key: str, source: SourceSetup) -> str:
+        return self.say(key, version=source.installation.version, model=strip_model_path(source.models[0]))
+
     @property
-    def verdict(self) -> str:
-        return self._work.verdict
+    def plan(self) -> list[str]:
+        """Describe what is about to be tried."""
+        return self.sides
+
+    @property
+    def cost_lines(self) -> list[str]:
+        return [self.say("mock.free")]
 
     @property
     def problem(self) -> ClawprofError | None:
         """Return the error that fails the command. A release that cannot run the set-up is a finding, not an error."""
-        return None if self.verdict == "rejected" else self._work.trial.error
+        return None if self.verdict == "rejected" else self._work.outcome.error
+
+    @property
+    def has_result(self) -> bool:
+        """Whether there is anything to store, even after a problem."""
+        return False
 
     @property
     def badges(self) -> list[str]:
-        return self.trial.badges if self.trial else []
+        return [self.say("mock.badge")]
+
+    @property
+    def scores(self) -> list[str] | None:
+        return None
 
     @property
     def result_lines(self) -> list[str]:
-        return self.trial.lines if self.trial else []
+        return []
 
     @property
     def spending(self) -> str:
-        spent, trial = self._work.budget.spent, self._work.trial
-        rounds = self.say("trial.rounds", rounds=trial.rounds) if trial.rounds else ""
-        key = "trial.spent" if self._work.budget.spent_source == "measured" else "trial.spent_roughly"
-        return self.say.sentences([rounds, self.say(key if spent else "trial.free", tokens=units.whole(spent))])
+        return self.say("mock.spent")
+
+    @property
+    def files_to_store(self) -> dict[str, Json | None]:
+        return {}
 
     @property
     def caveats(self) -> list[str]:
         return [translate_ref("copy", line, self.say) for line in self._work.notes]
 
+    def _describe_limit(self, limit: str) -> str:
+        return self.say(f"stopped.{limit}", seconds=self._work.options.max_seconds)
+
     @property
     def notes(self) -> list[str]:
-        say, trial, options = self.say, self._work.trial, self._work.options
-        limits = {"rounds": options.max_rounds, "tokens": units.whole(options.max_tokens)}
-        notes = [say(f"stopped.{trial.stopped}", **limits)] if trial.stopped in ("max_rounds", "max_tokens") else []
-        if trial.error and trial.failed_side:
-            notes.append(
-                say("stopped.failed", side=trial.failed_side.upper(), reason=self._describe_failure(trial.error))
-            )
-        notes += [say(f"stopped.{trial.stopped}")] if trial.stopped in ("interrupted", "killed") else []
-        return [*notes, *self.caveats, *(self.trial.failures + self.trial.notes if self.trial else [])]
+        say, outcome = self.say, self._work.outcome
+        notes = [self._describe_limit(outcome.stopped)] if outcome.stopped and outcome.stopped != "failed" else []
+        if outcome.error and outcome.failed_side:
+            reason = self._describe_failure(outcome.error)
+            notes.append(say("stopped.failed", side=outcome.failed_side.upper(), reason=reason))
+        return [*notes, *self.caveats]
 
     def _describe_failure(self, problem: ClawprofError) -> str:
         """Explain a failure. A gateway's own words may hold a path or a value, so they stay out of a stored file."""
@@ -123,47 +133,37 @@ class ExperimentView(ABC):
         return [self.say("file.report", path=self.path("report.html"))] if self.folder else []
 
     def proposal_lines(self) -> list[str]:
-        """Describe the plan, its caveats and its cost, before a token is spent."""
-        work = self._work
-        return [*self.plan, *self.caveats, *(_cost_lines(work.cost, work.options, self.say) if work.cost else [])]
+        """Describe the plan, its caveats and its cost, before any of it is run."""
+        return [*self.plan, *self.caveats, *self.cost_lines]
 
     def build_stored_json(self) -> Json:
         """Build the content of `result.json`."""
-        work, trial, cost = self._work, self.trial, self._work.cost
-        results = [side for side in (work.trial.a, work.trial.b) if side]
         return {
             "schema_version": SCHEMA_VERSION,
             "clawprof_version": VERSION,
             "kind": self.kind,
             "verdict": self.verdict,
             "headline": self.headline,
-            **trial_view.as_json(work.trial),
-            "confidence": work.trial.rule.confidence,
-            "simulated": any(result.model.simulated for result in results) if results else None,
-            "partial": any(result.is_partial for result in results) if results else None,
-            "tokens": work.budget.spent,
-            "tokens_source": work.budget.spent_source,
-            "expected_tokens": cost and [round(cost.least_tokens), round(cost.most_tokens)],
+            "stopped": self._work.outcome.stopped,
             **self._own_json(),
-            "comparison": trial and trial.comparison_json(),
             "notes": self.notes,
         }
 
     def as_json(self) -> Json:
-        measured = self.folder and self.trial
-        metrics = {side: self.path(f"{side}.json") for side in trial_view.SIDES} if measured else None
-        return self.build_stored_json() | {"metrics_files": metrics, "report_file": self.path("report.html")}
+        return self.build_stored_json() | {"metrics_files": None, "report_file": self.path("report.html")}
+
+    def _list_filled_sections(self) -> list[Section]:
+        return [section for section in self.sections if not all(map(is_empty, section.blocks))]
 
     def build_report(self) -> Report:
-        trial = self.trial
         sides = PerOutput(
-            [Graphic("experiment.html", "sides", (self.sides, trial and trial.scores))], [Prose(self.sides, "muted")]
+            [Graphic("experiment.html", "sides", (self.sides, self.scores))], [Prose(self.sides, "muted")]
         )
-        verdict = [Prose(self.result_lines), Prose([trial.cause], "strong")] if trial else []
         blocks = (sides, Prose([self.spending], "muted"))
+        verdict = [Prose(self.result_lines)] if self.result_lines else []
         return Report(
             Header(self.say(f"{self.kind}.title"), self.headline, self.badges, blocks, verdict=verdict),
-            [*self.sections, *(trial.sections() if trial else [])],
+            self._list_filled_sections(),
             self.as_json(),
             notes=self.notes,
             files=self.files,
@@ -173,6 +173,5 @@ class ExperimentView(ABC):
     def chat_lines(self) -> list[str]:
         """Summarise the result for a chat, with the most important lines first."""
         lines = [" ".join([self.headline, *(f"[{badge}]" for badge in self.badges)]), *self.sides, *self.result_lines]
-        lines += [self.trial.cause] if self.trial else []
-        lines += [line for section in self.sections for line in section_lines(section)]
+        lines += [line for section in self._list_filled_sections() for line in section_lines(section)]
         return list(filter(None, [*lines, *self.notes, self.spending]))

@@ -51,7 +51,7 @@ def as_json(trial: Trial) -> Json:
 
     return {
         "rounds": trial.rounds,
-        "stopped": trial.stopped,
+        "confidence": trial.rule.confidence,
         "score": measure(_scores(trial), trial.score_ratio, trial.verdict),
         "round_ms": measure(_times_ms(trial), trial.time_ratio, trial.time_verdict),
     }

@@ -8,21 +8,19 @@ from pathlib import Path
 from ...core import paths
 from ...core.json_access import Json
 from ...openclaw.config import edits
-from ...openclaw.events.messages import strip_model_path
 from ...render import units
-from ...render.report import Bullets, Item, Items, Prose, Section, Styled, Tone, is_empty
+from ...render.report import Bullets, Item, Items, Prose, Section, Styled, Tone
 from ...render.text import Translator, join_first, plain
 from ...speed.findings.finding import Diagnosis
 from ...speed.report.advice import Advisor, translate_ref
-from ...speed.report.result_view import list_badges
 from ..candidates import Candidate
 from ..tune import CandidateResult, Tuning
-from . import trial_view
+from .comparison_view import ComparisonView
 from .experiment_view import ExperimentView
 
 PATCHES = {"apply": "patch.json", "undo": "undo.json"}
 _MOST_NAMED = 12
-_TONES: dict[str, Tone] = {"kept": "good", "fails_tests": "bad", "failed": "bad", "invalid": "bad"}
+_TONES: dict[str, Tone] = {"kept": "good", "failed": "bad", "invalid": "bad"}
 
 
 def describe_candidate(candidate: Candidate, say: Translator) -> str:
@@ -37,61 +35,53 @@ class TuneView(ExperimentView):
 
     def __init__(self, work: Tuning, say: Translator, folder: Path | None = None) -> None:
         super().__init__(work, say, folder)
-        self._tuning = work
+        self._tuning, self._comparison = work, ComparisonView(work.outcome, work.prediction, say)
+
+    @property
+    def verdict(self) -> str:
+        return self._tuning.verdict
 
     @property
     def headline(self) -> str:
-        trial = self._tuning.trial
-        if self.verdict != "better":
-            return self.say(f"tune.{self.verdict}")
-        if trial.verdict == "better":
-            return self.say("tune.better", percent=trial_view.format_change(trial.score_ratio))
-        return self.say("tune.quicker", percent=trial_view.format_change(trial.time_ratio))
-
-    @property
-    def badges(self) -> list[str]:
-        results = [one.trial.a for one in self._tuning.attempts if one.trial and one.trial.a]
-        return super().badges or [badge for result in results[:1] for badge in list_badges(result, self.say)]
+        is_too_small = self.verdict == "nothing_to_gain" and self._tuning.kept
+        return self.say("tune.too_small" if is_too_small else f"tune.{self.verdict}")
 
     @property
     def sides(self) -> list[str]:
-        source = self._tuning.source
-        yours = self.say(
-            "side.yours" if self.trial else "side.only",
-            version=source.installation.version,
-            model=strip_model_path(source.models[1]),
-        )
-        return [yours, self.say("side.kept", count=len(self._tuning.kept))] if self.trial else [yours]
+        if not self._tuning.outcome.a:
+            return [self._describe_setup("side.only", self._tuning.source)]
+        kept = self.say("side.kept", count=len(self._tuning.kept))
+        return [self._describe_setup("side.yours", self._tuning.source), kept]
+
+    @property
+    def result_lines(self) -> list[str]:
+        return self._comparison.lines
+
+    @property
+    def notes(self) -> list[str]:
+        return [*super().notes, *self._comparison.notes]
+
+    @property
+    def files_to_store(self) -> dict[str, Json | None]:
+        return {PATCHES["undo"]: self._tuning.undo, PATCHES["apply"]: self._tuning.patch}
 
     def _describe_tradeoff(self, candidate: Candidate) -> str:
-        unsure = candidate.id in ("mcp", "skills") and not self._tuning.is_usage_known
-        text = self.say(f"gives_up.{candidate.id}", names=join_first(candidate.names, _MOST_NAMED))
-        return self.say.sentences([text, self.say("gives_up.unsure") if unsure else ""])
+        return self.say(f"gives_up.{candidate.id}", names=join_first(candidate.names, _MOST_NAMED))
 
-    def _describe_measurement(self, tried: CandidateResult) -> str:
-        say, trial = self.say, tried.trial
-        if tried.outcome == "too_small":
-            return say("attempt.too_small", share=units.percent(tried.share or 0))
-        if trial and trial.error and tried.outcome == "failed":
-            return self._describe_failure(trial.error)
-        if not (trial and trial.score_ratio):
-            return ""
-        return say(
-            "attempt.figures",
-            score=trial_view.format_change(trial.score_ratio),
-            scores=trial_view.format_interval(trial.score_ratio, say),
-            time=trial_view.format_change(trial.time_ratio),
-            times=trial_view.format_interval(trial.time_ratio, say) or units.UNKNOWN,
-            rounds=trial.rounds,
-        )
+    def _describe_saving(self, tried: CandidateResult) -> str:
+        tokens, ms = tried.saved_tokens, tried.saved_start_ms
+        lines = [self.say("attempt.tokens", tokens=units.whole(tokens))] if tokens and tried.outcome == "kept" else []
+        return self.say.sentences(lines + ([self.say("attempt.start", time=units.duration(ms))] if ms else []))
 
     def _build_item(self, tried: CandidateResult) -> Item:
-        lines = [
-            self._describe_measurement(tried),
-            self._describe_tradeoff(tried.candidate) if tried.outcome == "kept" else "",
-        ]
+        candidate, commands = tried.candidate, []
+        lines = [self._describe_saving(tried), self._describe_tradeoff(candidate) if tried.outcome == "kept" else ""]
+        if tried.outcome == "needs_model":
+            lines = [self._describe_tradeoff(candidate), self.say("attempt.needs_model")]
+            typed = (f"--set={edits.format_key(one.path)}={json.dumps(one.value)}" for one in candidate.settings)
+            commands = [shlex.join(["clawprof", "ab", *typed])]
         status = Styled(self.say(f"outcome.{tried.outcome}"), _TONES.get(tried.outcome, "fair"))
-        return Item(describe_candidate(tried.candidate, self.say), [*filter(None, lines)], status=status)
+        return Item(describe_candidate(candidate, self.say), [*filter(None, lines)], commands, status)
 
     @property
     def commands(self) -> dict[str, str]:
@@ -123,15 +113,20 @@ class TuneView(ExperimentView):
         patch += [Item(say("patch.content"), [plain(shown, 300)])]
         each = Prose([say("tune.each")] if len(tuning.kept) > 1 else [], "muted")
         by_hand = [Item(one.title, [one.evidence, one.remedy]) for one in advice]
-        sections = [
+        confirm = (
+            say("behaviour.confirm_tune", path=paths.abbreviate_home(self.folder / PATCHES["apply"]))
+            if commands and self.folder
+            else ""
+        )
+        return [
             Section(say("tune.changes"), [each, Items([self._build_item(one) for one in tuning.attempts])]),
             Section(say("patch.title"), [Prose([say("patch.checked")], "muted"), Items(patch)] if tuning.patch else []),
+            *self._comparison.build_sections(confirm),
             Section(say("tune.by_hand"), [Items(by_hand)]),
             Section(
                 say("tune.passed_over"), [Bullets([translate_ref("passed", line, say) for line in tuning.skip_notes])]
             ),
         ]
-        return [section for section in sections if not all(map(is_empty, section.blocks))]
 
     @property
     def plan(self) -> list[str]:
@@ -155,11 +150,13 @@ class TuneView(ExperimentView):
                 "names": list(one.candidate.names),
                 "outcome": one.outcome,
                 "gives_up": self._describe_tradeoff(one.candidate),
-                "measured": trial_view.as_json(one.trial) if one.trial and one.trial.rounds else None,
+                "measured": None
+                if one.saved_tokens is None
+                else {"saved_tokens": one.saved_tokens, "saved_start_ms": round(one.saved_start_ms)},
             }
             for one in tuning.attempts
         ]
-        return {
+        return self._comparison.as_json() | {
             "usage_known": tuning.is_usage_known,
             "changes": changes,
             "commands": self.commands or None,

@@ -5,8 +5,8 @@ from typing import Any
 
 from ...core.errors import BadInput
 from ...core.json_access import Json, get_dict, get_string, get_strings
-from ..config import agent_settings, credentials, model_resolution
-from ..config.config_file import Config, find_listed_model
+from ..config import credentials, model_resolution
+from ..config.config_file import Config
 from ..errors import LoginNotUsable
 from . import installed_plugins
 from .path_mapping import contains_login
@@ -47,7 +47,7 @@ def _find_stored_key(setup: SourceSetup, model: str, variables: list[str]) -> st
     if missing and get_string(entry, "apiKey", "source") != "exec":
         raise BadInput("copy_key_unread", key=f"models.providers.{provider}.apiKey", missing=missing)
     model_resolution.reject_login(provider, entry, written)
-    if _find_runtime(setup, model) in _CLI_RUNTIMES:
+    if setup.find_runtime(model) in _CLI_RUNTIMES:
         raise LoginNotUsable("oauth_login", provider=provider)
     key = (
         None
@@ -56,19 +56,6 @@ def _find_stored_key(setup: SourceSetup, model: str, variables: list[str]) -> st
     )
     model_resolution.reject_login(provider, {}, key)
     return key
-
-
-def _find_runtime(setup: SourceSetup, model: str) -> str:
-    data, entry, provider = setup.user_config.data, setup.get_provider_settings(model), model.partition("/")[0]
-    agents = (agent_settings.get_agent_entry(data, setup.agent), get_dict(data, "agents", "defaults"))
-    holders = [get_dict(agent, "models", model) for agent in agents]
-    holders += [
-        find_listed_model(entry, model),
-        *(get_dict(agent, "models", f"{provider}/*") for agent in agents),
-        entry,
-        *agents,
-    ]
-    return next(filter(None, (get_string(holder, "agentRuntime", "id") for holder in holders)), "")
 
 
 def resolve_secret_references(value: Any, user_config: Config) -> Any:

@@ -7,7 +7,8 @@ from ..config.setting import Setting
 from . import api_keys, installed_plugins
 from .source_setup import SourceSetup
 
-EXTRA_FILES_HOOK = ("hooks", "internal", "entries", "bootstrap-extra-files")
+HOOKS = ("hooks", "internal")
+EXTRA_FILES_HOOK = (*HOOKS, "entries", "bootstrap-extra-files")
 # A section that is not named here is left out, and so is any that a later release adds.
 _KEPT_SECTIONS = (
     *("acp", "agents", "attachments", "commands", "mcp", "media", "memory", "messages", "models", "plugins", "proxy"),
@@ -45,10 +46,15 @@ def _list_dropped_keys(config: Json, denied_plugins: set[str]) -> list[edits.Key
     ]
 
 
-def reject_filtered_keys(config: Json, changed: list[edits.Key], denied_plugins: set[str]) -> None:
+def _list_kept_keys(setup: SourceSetup) -> list[edits.Key]:
+    return [*_KEPT_KEYS, *([HOOKS] if setup.runs_hooks else [])]
+
+
+def reject_filtered_keys(setup: SourceSetup, changed: list[edits.Key], denied_plugins: set[str]) -> None:
     """Reject a change to a setting that copies leave out, since it would always appear to make no difference."""
+    config = setup.user_config.data
     for key in changed:
-        kept = key[0] in _KEPT_SECTIONS or any(edits.keys_overlap(key, other) for other in _KEPT_KEYS)
+        kept = key[0] in _KEPT_SECTIONS or any(edits.keys_overlap(key, other) for other in _list_kept_keys(setup))
         if not kept or any(key[: len(other)] == other for other in _list_dropped_keys(config, denied_plugins)):
             raise BadInput("set_muted", key=edits.format_key(key))
 
@@ -75,7 +81,7 @@ def filter_config(setup: SourceSetup, denied_plugins: set[str]) -> Json:
     installed = installed_plugins.find_plugins(setup)
     denied_paths = {plugin.load_path for plugin in installed if plugin.load_path and plugin.id in denied_plugins}
     config = {name: full_config[name] for name in _KEPT_SECTIONS if name in full_config}
-    settings = [Setting(key, edits.get_value(full_config, key)) for key in _KEPT_KEYS]
+    settings = [Setting(key, edits.get_value(full_config, key)) for key in _list_kept_keys(setup)]
     settings += [Setting(key, None) for key in _list_dropped_keys(full_config, denied_plugins)]
     settings.append(Setting(("cron", "enabled"), False))
     settings += [
@@ -90,7 +96,8 @@ def filter_config(setup: SourceSetup, denied_plugins: set[str]) -> Json:
     # A model policy only limits which models may be requested, so it is cleared.
     policies = [(*agent, "modelPolicy") for agent in _list_agent_keys(full_config)]
     settings += [Setting(key, {}) for key in policies if edits.get_value(full_config, key)]
-    if get_nested(full_config, "hooks", "internal", "enabled"):  # With no entry, every hook that is found would be on.
+    # With no entry, every hook that is found would be on.
+    if get_nested(full_config, *HOOKS, "enabled") and not setup.runs_hooks:
         switch = (*EXTRA_FILES_HOOK, "enabled")
         settings.append(Setting(switch, edits.get_value(full_config, switch) is not False))
     for key, unwanted in ((("allow",), denied_plugins), (("deny",), denied_plugins), (("load", "paths"), denied_paths)):

@@ -18,6 +18,7 @@ _log = logging.getLogger(__name__)
 _BWRAP_OPTIONS = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--unshare-pid", "--unshare-ipc", "--proc", "/proc"),
     *("--cap-drop", "ALL", "--die-with-parent"),
+    "--new-session",  # The Codex plugin refuses to run in a process group whose leader it cannot see.
 )
 # These are replaced by empty folders. Programs expect to write to /tmp, and /run has the sockets of services that would
 # write on their behalf.

@@ -10,6 +10,8 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
+import psutil
+
 from ...core import paths, writing
 from ...core.errors import Unavailable, WriteFailed
 from ..config.config_file import format_config
@@ -17,6 +19,7 @@ from ..errors import ConfigRejected
 from ..gateway.private_gateway import PrivateGateway, create_temporary_home
 from ..rpc.endpoint import Endpoint
 from . import confinement, path_mapping, populate_home
+from .plugin_trace import PluginTrace
 from .source_setup import SourceSetup
 
 _log = logging.getLogger(__name__)
@@ -32,21 +35,33 @@ class GatewayCopy:
     def __init__(self, setup: SourceSetup, home: Path) -> None:
         self.setup, self.home = setup, home
         populated = populate_home.populate(setup, home)
+        self.workspace = populated.workspace
         self._gateway = PrivateGateway(setup.installation, populated.settings, home)
         gateway_env = self._gateway.env
         # The user's PATH decides which skills are listed, and finds their MCP servers.
         path = [str(setup.installation.node.parent), populated.env.get("PATH", gateway_env["PATH"])]
         self._env = populated.env | gateway_env | {"PATH": os.pathsep.join(path)}
         self._settings_and_env = [format_config(populated.settings), *self._env.values()]
+        self.trace = (
+            PluginTrace(home / "tracer", populated.settings, setup.mock_url, self._gateway.port)
+            if setup.mock_url
+            else None
+        )
 
     @property
     def endpoint(self) -> Endpoint:
         return self._gateway.endpoint
 
+    def list_processes(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            if root := self._gateway.process:
+                return [root, *root.children(recursive=True)]
+        return []
+
     def _build_command(self, *arguments: str) -> list[str]:
-        return confinement.wrap_command(
-            self._gateway.build_command(*arguments), self.setup, self.home, self._settings_and_env
-        )
+        node, *rest = self._gateway.build_command(*arguments)
+        command = [node, *(("--require", str(self.trace.script)) if self.trace else ()), *rest]
+        return confinement.wrap_command(command, self.setup, self.home, self._settings_and_env)
 
     async def run_openclaw(self, *arguments: str, config: Path | None = None) -> tuple[int, str]:
         """Run an `openclaw` command in the copy, and return its exit code and output."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from ...core import writing
+from ...core import reading, writing
 from ...core.json_access import Json, get_dict, get_string, get_strings
 from ..config import config_file, edits
 from ..config.setting import Setting
-from . import api_keys, config_filter, installed_plugins, plugin_denylist, user_programs
+from . import api_keys, config_filter, installed_plugins, mock_route, plugin_denylist, plugin_trace, user_programs
 from .config_paths import ConfigPathRewriter
 from .path_mapping import PathMapping, resolve_links
 from .source_setup import SourceSetup
@@ -26,6 +26,7 @@ _MAX_EXTRA_FILES = 1000
 class PopulatedHome:
     settings: Json = field(repr=False)
     env: dict[str, str] = field(repr=False)
+    workspace: Path
 
 
 def _list_skill_files(folder: Path) -> list[str]:
@@ -62,6 +63,23 @@ def _copy_prompt_files(setup: SourceSetup, mapping: PathMapping) -> None:
             (mapping.map_path(workspace) / ".git").mkdir(parents=True, exist_ok=True)
 
 
+def _write_install_lists(plugins: list[installed_plugins.InstalledPlugin], mapping: PathMapping) -> None:
+    """Write the lists from which OpenClaw learns that a plugin came from npm. Without one, it does not trust Codex."""
+    for modules in {plugin.project for plugin in plugins if plugin.project and plugin.project.name == "node_modules"}:
+        listed = get_dict(reading.read_object_or_empty(modules.with_name("package.json")), "dependencies")
+        kept = {name: listed[name] for name in listed if any(plugin.folder == modules / name for plugin in plugins)}
+        path = mapping.map_path(modules.with_name("package.json"))
+        writing.write_atomically(path, writing.format_json({"private": True, "dependencies": kept}))
+
+
+def _needs_load_path(plugin: installed_plugins.InstalledPlugin, setup: SourceSetup) -> bool:
+    """Say whether only the user's install records lead to the plugin. A load path would cost it its trust."""
+    if plugin.project is None:
+        return False
+    is_in_project = plugin.project.parent.name != "npm"
+    return plugin.project.name != "node_modules" or (is_in_project and not setup.release.has_npm_projects)
+
+
 def populate(setup: SourceSetup, home: Path) -> PopulatedHome:
     user_config, mapping = setup.user_config, PathMapping(setup, home)
     denied_plugins = plugin_denylist.find_denied_plugins(setup)
@@ -76,6 +94,9 @@ def populate(setup: SourceSetup, home: Path) -> PopulatedHome:
     _copy_skills(setup, mapping)
     for plugin in plugins:
         mapping.copy(plugin.project or plugin.folder)
+    _write_install_lists(plugins, mapping)
+    for folder in user_programs.list_hook_folders(setup):
+        mapping.copy(folder)
     config = config_filter.filter_config(setup, denied_plugins)
     if setup.programs == "off":
         config = user_programs.remove_programs(config)
@@ -91,9 +112,9 @@ def populate(setup: SourceSetup, home: Path) -> PopulatedHome:
             overrides.append(Setting(("secrets", "providers", name, "env", "HOME"), str(user_config.locations.home)))
             passed = [variable for variable in get_strings(provider, "passEnv") if variable != "HOME"]
             overrides.append(Setting(("secrets", "providers", name, "passEnv"), passed))
-    key_settings, key_env = api_keys.read_stored_keys(setup)
+    key_settings, key_env = ({}, {}) if setup.mock_url else api_keys.read_stored_keys(setup)
     settings = config_file.deep_merge(edits.apply_settings(config, overrides), key_settings)
-    if load_paths := [str(mapping.map_path(plugin.folder)) for plugin in plugins if plugin.project]:
+    if load_paths := [str(mapping.map_path(plugin.folder)) for plugin in plugins if _needs_load_path(plugin, setup)]:
         settings = config_file.deep_merge(settings, {"plugins": {"load": {"paths": load_paths}}})
     env = plugin_denylist.filter_env(user_config.env, denied_plugins)
     if setup.programs == "off":
@@ -110,4 +131,7 @@ def populate(setup: SourceSetup, home: Path) -> PopulatedHome:
         user_config.locations.home / ".npmrc"
     ):  # An MCP server that npx starts needs the user's registry.
         env.setdefault("NPM_CONFIG_USERCONFIG", str(user_config.locations.home / ".npmrc"))
-    return PopulatedHome(edits.remove_keys(settings, setup.rejected_keys), env | key_env)
+    if setup.mock_url:
+        settings = plugin_trace.mark_servers(mock_route.route_config(setup, settings, setup.mock_url))
+        env = mock_route.route_env(setup, env, home, setup.mock_url)
+    return PopulatedHome(edits.remove_keys(settings, setup.rejected_keys), env | key_env, workspace)

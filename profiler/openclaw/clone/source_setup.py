@@ -8,8 +8,10 @@ from typing import Literal
 
 from ...core.errors import BadInput
 from ...core.json_access import Json, get_dict, get_dicts, get_nested, get_string
+from ...llm.usage import Prices
 from ..config import agent_settings, config_file, edits, model_resolution
 from ..config.config_file import Config
+from ..config.pricing import PriceBook
 from ..config.setting import Setting
 from ..gateway.provision import Installation
 from ..releases import Release
@@ -36,6 +38,10 @@ class SourceSetup:
     rejected_keys: tuple[edits.Key, ...] = ()
     # What becomes of the user's plugins, MCP servers and other programs in a copy.
     programs: Literal["confined", "unconfined", "off"] = "confined"
+    # With this address, a copy gets none of the models' keys, and calls the mock there in their place.
+    mock_url: str | None = None
+    # Only a copy that is kept from the network may run the user's own hooks, which often send messages.
+    runs_hooks: bool = False
 
     @property
     def release(self) -> Release:
@@ -104,3 +110,21 @@ class SourceSetup:
 
     def get_provider_settings(self, model: str) -> Json:
         return get_dict(self.user_config.data, "models", "providers", model.partition("/")[0])
+
+    def look_up_prices(self, model: str) -> Prices | None:
+        return PriceBook(
+            self.user_config.data, self.installation.script.parent, self.user_config.locations.state
+        ).look_up(model)
+
+    def find_runtime(self, model: str) -> str:
+        """Return the runtime that the config names for a model, or "" if it leaves the choice to OpenClaw."""
+        data, entry, provider = self.user_config.data, self.get_provider_settings(model), model.partition("/")[0]
+        agents = (agent_settings.get_agent_entry(data, self.agent), get_dict(data, "agents", "defaults"))
+        holders = [get_dict(agent, "models", model) for agent in agents]
+        holders += [
+            config_file.find_listed_model(entry, model),
+            *(get_dict(agent, "models", f"{provider}/*") for agent in agents),
+            entry,
+            *agents,
+        ]
+        return next(filter(None, (get_string(holder, "agentRuntime", "id") for holder in holders)), "")

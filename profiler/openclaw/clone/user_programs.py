@@ -1,8 +1,9 @@
 """List the user's own programs that a copy would start, and remove them from a config."""
 
+from pathlib import Path
 from typing import Any
 
-from ...core.json_access import Json, get_dict, get_string
+from ...core.json_access import Json, get_dict, get_string, get_strings
 from . import installed_plugins, plugin_denylist
 from .source_setup import SourceSetup
 
@@ -21,12 +22,23 @@ def find_plugin_ids(setup: SourceSetup) -> list[str]:
     return [plugin.id for plugin in installed_plugins.find_plugins(setup) if plugin.id not in denied_plugins]
 
 
+def list_hook_folders(setup: SourceSetup) -> list[Path]:
+    """List the folders of the hooks that the user has added, if a copy is to run them."""
+    settings, locations = get_dict(setup.user_config.data, "hooks", "internal"), setup.user_config.locations
+    if not (setup.runs_hooks and settings) or settings.get("enabled") is False:
+        return []
+    roots = [locations.state / "hooks", setup.workspace / "hooks"]
+    roots += map(locations.expand, get_strings(settings, "load", "extraDirs"))
+    found = (file.parent for root in roots for file in sorted(root.glob("*/HOOK.md")))
+    return [folder for folder in found if get_dict(settings, "entries", folder.name).get("enabled") is not False]
+
+
 def find_program_names(setup: SourceSetup) -> list[str]:
     data = setup.user_config.data
     secrets, providers = get_dict(data, "secrets", "providers"), get_dict(data, "models", "providers")
     commands = [name for name in secrets if get_string(secrets, name, "source") == "exec"]
     commands += [name for name in providers if get_dict(providers, name, "localService")]
-    return [*find_plugin_ids(setup), *list_mcp_servers(setup), *commands]
+    return [*find_plugin_ids(setup), *list_mcp_servers(setup), *(f.name for f in list_hook_folders(setup)), *commands]
 
 
 def _remove_commands(value: Any) -> Any:

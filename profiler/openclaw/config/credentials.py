@@ -68,13 +68,16 @@ def read_exec_approvals(config: Config) -> list[Json]:
     return found
 
 
+def build_untouching_uri(database: Path) -> str:
+    """Opened in the ordinary way, a database that nobody has open would gain two files, or have its index rebuilt."""
+    return f"{database.as_uri()}?{'mode=ro&readonly_shm=1' if Path(f'{database}-shm').exists() else 'immutable=1'}"
+
+
 def _query_json(database: Path, query: str) -> list[Json]:
     """Return the JSON objects that a query selects from one of OpenClaw's databases, without changing its files."""
-    # Opened in the ordinary way, a database that nobody has open would gain two files, or have its index rebuilt.
-    mode = "mode=ro&readonly_shm=1" if Path(f"{database}-shm").exists() else "immutable=1"
     with suppress(sqlite3.Error, ValueError, TypeError):
         if database.is_file():
-            with closing(sqlite3.connect(f"{database.as_uri()}?{mode}", uri=True)) as connection:
+            with closing(sqlite3.connect(build_untouching_uri(database), uri=True)) as connection:
                 return [get_dict(json.loads(text)) for (text,) in connection.execute(query)]
     return []
 

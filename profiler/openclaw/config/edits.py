@@ -15,6 +15,10 @@ from .setting import Setting
 
 Key = tuple[str, ...]
 MASK = "***"
+_MODEL_STEPS = {
+    *("model", "models", "utilityModel", "params", "agentRuntime", "contextTokens"),
+    *("thinking", "thinkingDefault", "reasoningDefault", "fastModeDefault"),
+}
 _STEP = re.compile(r"""(?:^|\.)([^.\[\]="'\s]+)|\[(?:"([^"]+)"|'([^']+)'|([^\]"']+))\]""")
 _SENSITIVE_KEY = re.compile(r"(?i).*(key|token|secret|password|url|auth\w*|credentials?)|headers|env|args")
 _PLAIN_WORD = re.compile(r"[\w*:.-]{0,19}|[a-z][\w-]{0,19}/[\w.:/-]{1,60}")
@@ -104,6 +108,24 @@ def remove_keys(config: Json, keys: Iterable[Key]) -> Json:
             settings.append(Setting(("agents", "entries"), entries))
         config = apply_settings(config, settings)
     return config
+
+
+def list_patch_settings(patch: Json, key: Key = ()) -> list[Setting]:
+    """Return the settings that do what a JSON merge patch does."""
+    return [
+        setting
+        for name, value in patch.items()
+        for setting in (
+            list_patch_settings(value, (*key, name)) if isinstance(value, dict) else [Setting((*key, name), value)]
+        )
+    ]
+
+
+def is_model_setting(setting: Setting) -> bool:
+    """Return whether a setting chooses a model, its provider, its runtime or its parameters."""
+    inner = list_patch_settings(setting.value, setting.path) if isinstance(setting.value, dict) else []
+    keys = [one.path for one in (setting, *inner)]
+    return any(key[0] == "models" or (key[0] == "agents" and not _MODEL_STEPS.isdisjoint(key)) for key in keys)
 
 
 def build_patches(before: Json, settings: list[Setting]) -> tuple[Json, Json]:

@@ -58,6 +58,12 @@ def find_model_provider(installation: Installation, name: str) -> Provider | Non
     return next((found for found in _read_external(installation, "providers") if found.name == name), None)
 
 
+def find_catalogue_entry(installation: Installation, provider: str) -> Json:
+    """Return a built-in provider's address, API and models, in the form of a config's entry."""
+    entries = (get_dict(declared, "modelCatalog", "providers", provider) for declared, _ in _read_bundled(installation))
+    return next(filter(None, entries), {})
+
+
 def find_search_providers(installation: Installation) -> dict[str, Provider]:
     # 2026.5.22 ships neither Brave nor a catalogue that names it.
     found = [Provider("brave", "brave", ["BRAVE_API_KEY"], "@openclaw/brave-plugin", 10)]

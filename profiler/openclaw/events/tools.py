@@ -14,7 +14,7 @@ _TOOL_NAME = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 _PENDING = {"running", "approval-pending"}
 _NOT_OK = {"error", "failed", "forbidden", "timeout", "approval-unavailable", *_PENDING}
 # Claude Code reaches OpenClaw's tools as those of an MCP server.
-_MCP_PREFIX = "mcp__openclaw__"
+MCP_PREFIX = "mcp__openclaw__"
 # The tools of Claude Code and Codex that do the job of one of OpenClaw's.
 _NATIVE_TOOL_NAMES = {
     "Bash": "exec",
@@ -40,7 +40,7 @@ def normalize_tool_name(name: str, arguments: Json | None = None) -> str:
     """Return OpenClaw's name for the tool, sanitised: a model can invent a name, and it goes into the result file."""
     if name == "exec" and get_string(arguments, "code") and not get_string(arguments, "command"):
         return CODE_MODE
-    name = _NATIVE_TOOL_NAMES.get(name, name.removeprefix(_MCP_PREFIX))
+    name = _NATIVE_TOOL_NAMES.get(name, name.removeprefix(MCP_PREFIX))
     return name if _TOOL_NAME.fullmatch(name) else "?"
 
 

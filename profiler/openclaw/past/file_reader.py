@@ -19,6 +19,7 @@ import zstandard
 
 from ...core import reading
 from ...core.json_access import Json, get_count, get_dict, get_string
+from ..config.credentials import build_untouching_uri
 from ..events.messages import decode_usage, get_model_ref, parse_iso_timestamp
 from ..events.past_turns import TurnAttempt
 from ..events.stream import Lifecycle
@@ -34,17 +35,20 @@ _REREAD_TURNS = 3
 _Lines = Iterator[tuple[int, bytes]]  # Each entry of a transcript, with its position.
 
 
-def _connect(agent_folder: Path, wait_s: float = 5) -> sqlite3.Connection:
-    return sqlite3.connect(f"{(agent_folder / _DATABASE).as_uri()}?mode=ro", uri=True, timeout=wait_s)
+def _connect(agent_folder: Path, wait_s: float = 5, *, is_live: bool = True) -> sqlite3.Connection:
+    """`is_live` says that the gateway is known to be running, and so has the database's side files already."""
+    database = agent_folder / _DATABASE
+    uri = f"{database.as_uri()}?mode=ro" if is_live else build_untouching_uri(database)
+    return sqlite3.connect(uri, uri=True, timeout=wait_s)
 
 
-def has_sessions(agent_folder: Path, session_ids: set[str], *, in_sqlite: bool) -> bool:
+def has_sessions(agent_folder: Path, session_ids: set[str], *, in_sqlite: bool, is_live: bool = True) -> bool:
     """Return whether the folder is this gateway's, in a known format: it has a session that the gateway lists."""
     if not in_sqlite:
         listed = reading.read_object_or_empty(agent_folder / "sessions" / "sessions.json")
         known = {get_string(entry, "sessionId") for entry in listed.values()}
         return bool(known & session_ids) or (not session_ids and (agent_folder / "sessions").is_dir())
-    with suppress(*_READ_ERRORS), closing(_connect(agent_folder)) as database:
+    with suppress(*_READ_ERRORS), closing(_connect(agent_folder, is_live=is_live)) as database:
         database.execute("SELECT event_json, event_zstd FROM transcript_events LIMIT 0")
         database.execute("SELECT archive_blob, encoding FROM session_transcript_archives LIMIT 0")
         known = {row[0] for row in database.execute("SELECT session_id FROM session_windows")}
@@ -52,11 +56,16 @@ def has_sessions(agent_folder: Path, session_ids: set[str], *, in_sqlite: bool) 
     return False
 
 
+def has_transcripts(agent_folder: Path) -> bool:
+    return (agent_folder / _DATABASE).exists() or any(agent_folder.glob("sessions/*.jsonl*"))
+
+
 class SessionFiles:
     """One agent's transcripts."""
 
-    def __init__(self, agent_folder: Path, *, in_sqlite: bool) -> None:
-        self._folder, self._in_sqlite = agent_folder, in_sqlite
+    def __init__(self, agent_folder: Path, *, in_sqlite: bool, is_live: bool = True) -> None:
+        self._folder = agent_folder
+        self._read = partial(_read_sqlite, is_live=is_live) if in_sqlite else _read_jsonl
         self.sources: set[str] = set()  # Every transcript that exists, once `read_changed` has begun.
         self.changed_count = 0
 
@@ -70,18 +79,18 @@ class SessionFiles:
             self.changed_count += is_new
             return is_new
 
-        return (_read_sqlite if self._in_sqlite else _read_jsonl)(self._folder, has_changed, find_bookmark)
+        return self._read(self._folder, has_changed, find_bookmark)
 
 
 def _read_sqlite(
-    agent_folder: Path, is_wanted: Callable[[StoredSession], bool], find_bookmark: FindBookmark
+    agent_folder: Path, is_wanted: Callable[[StoredSession], bool], find_bookmark: FindBookmark, *, is_live: bool
 ) -> Iterator[StoredSession]:
     listing = """
         SELECT session_key, session_id, NULL, created_at, max(updated_at, coalesce(transcript_updated_at, 0)),
             (SELECT max(seq) FROM transcript_events e WHERE e.session_id = w.session_id) FROM session_windows w
         UNION ALL SELECT session_key, session_id, generation, created_at, created_at, 0 FROM session_transcript_archives
         ORDER BY 4"""
-    with closing(_connect(agent_folder)) as database:
+    with closing(_connect(agent_folder, is_live=is_live)) as database:
         changed = []
         for key, session_id, archive, _, updated_at, last in database.execute(listing).fetchall():
             source, version = f"{session_id}/{archive}" if archive else session_id, f"{updated_at}/{last}"

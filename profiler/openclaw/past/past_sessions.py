@@ -11,12 +11,14 @@ from pydantic import ValidationError
 
 from ...core.json_access import Json, get_count, get_dicts, get_string
 from ...llm.usage import Prices
+from ..config.config_file import Config
 from ..events import claude_log
 from ..events.adapters import choose_adapter
 from ..events.codex_log import CodexLogs, is_being_written
 from ..events.messages import CLAUDE_CODE, CODEX, OWN_RUNTIME, Message, decode_messages
 from ..events.past_turns import CallSpending, Job, PastTurn, build_past_turns, detect_job, detect_origin
 from ..events.turn_builder import Transcript
+from ..releases import Release
 from ..rpc import transcripts
 from ..rpc.client import Connection
 from ..rpc.turn_request import BENCHMARK_LABEL
@@ -69,69 +71,27 @@ def round_down_to_day(at: float) -> float:
     return at - at % DAY_MS
 
 
-class PastSessionReader:
+class PastSessionBuilder:
+    """Turns a stored session into figures. Without a connection, it has only the files to go by."""
+
     def __init__(
         self,
-        connection: Connection,
-        since_ms: float,
+        config: Config,
+        release: Release,
         changed_since_ms: float,
-        find_bookmark: FindBookmark,
         is_test: Callable[[str], bool],
+        connection: Connection | None = None,
     ) -> None:
-        """Read the sessions in use since `since_ms`, of which all before `changed_since_ms` has been read before.
+        """`is_test` returns whether a text is one of the benchmark's own prompts."""
+        self._release, self._is_test, self._connection = release, is_test, connection
+        self._listed_day = round_down_to_day(changed_since_ms)
+        self._claude_logs = claude_log.ClaudeLogIndex(config.env, self._listed_day)
 
-        `is_test` returns whether a text is one of the benchmark's own prompts.
-        """
-        self._connection, self._since_ms = connection, since_ms
-        self._find_bookmark, self._is_test = find_bookmark, is_test
-        self._changed_since_ms, self._listed_day = changed_since_ms, round_down_to_day(changed_since_ms)
-        self._gateway = GatewayReader(connection, self._listed_day)
-        self._claude_logs = claude_log.ClaudeLogIndex(connection.endpoint.config.env, self._listed_day)
-        self.agents: list[str] = []
-        self.total: int | None = None
-        self.from_files = True
-        self.sources: dict[str, set[str]] = {}  # The transcripts that exist, for each agent whose files were read.
-
-    @property
-    def incomplete(self) -> bool:
-        return self._gateway.incomplete
-
-    async def read_sessions(self) -> AsyncIterator[PastSession]:
-        for entry in get_dicts(await self._connection.call("agents.list"), "agents"):
-            agent = get_string(entry, "id")
-            self.agents.append(agent)
-            codex_logs = CodexLogs(self._connection.endpoint.config.locations.state / "agents" / agent)
-            async for stored in self._read_stored(agent, get_string(entry, "agentRuntime", "id") or OWN_RUNTIME):
-                session = PastSession(stored.id or stored.key, agent, stored.key, stored.updated_at, damaged=True)
-                with suppress(ValidationError):
-                    session = session if stored.damaged else await self._build_session(agent, stored, codex_logs)
-                yield session
-
-    async def _read_stored(self, agent: str, runtime: str) -> AsyncIterator[StoredSession]:
-        endpoint, in_sqlite = self._connection.endpoint, self._connection.release.stores_in_sqlite
-        folder, counted = endpoint.config.locations.state / "agents" / agent, self.total or 0
-        if endpoint.has_own_config:
-            latest = GatewayReader(self._connection, self._changed_since_ms)
-            by_id = {get_string(r, "sessionId"): r for r in await latest.list_sessions(agent, _MAX_LISTED_WITH_FILES)}
-            if file_reader.has_sessions(folder, set(by_id), in_sqlite=in_sqlite):
-                files = file_reader.SessionFiles(folder, in_sqlite=in_sqlite)
-                for session in files.read_changed(self._since_ms, self._find_bookmark):
-                    session.runtime = get_string(by_id.get(session.id), "agentRuntime", "id") or runtime
-                    self.total = counted + files.changed_count
-                    yield session
-                    await asyncio.sleep(0)  # The gateway drops a client that does not answer its pings.
-                self.sources[agent] = files.sources
-                return
-        listed = await self._gateway.list_sessions(agent)
-        self.from_files &= endpoint.has_own_config and not listed
-        self.total = counted + len(listed)
-        for row in filter(self._has_changed, listed):
-            yield _stamp(await self._gateway.fetch_session(row), row)
-        for row in filter(self._has_changed, await self._gateway.list_removed_sessions(agent, listed)):
-            yield _stamp(await self._gateway.fetch_removed_session(row), row)
-
-    def _has_changed(self, row: Json) -> bool:
-        return bool(row.get("hasActiveRun")) or self._find_bookmark(_get_source(row)) != _make_bookmark(row)
+    async def build(self, agent: str, stored: StoredSession, codex_logs: CodexLogs) -> PastSession:
+        with suppress(ValidationError):
+            if not stored.damaged:
+                return await self._build_session(agent, stored, codex_logs)
+        return PastSession(stored.id or stored.key, agent, stored.key, stored.updated_at, damaged=True)
 
     async def _build_session(self, agent: str, stored: StoredSession, codex_logs: CodexLogs) -> PastSession:
         messages = decode_messages(stored.rows)
@@ -174,11 +134,11 @@ class PastSessionReader:
         return StoredTokens(stored.first_position, int(self._listed_day // DAY_MS) if stored.is_fetched else 0, +counts)
 
     async def _load_transcript(self, stored: StoredSession, messages: list[Message]) -> Transcript:
-        transcript = Transcript(stored.rows, self._connection.release, stored.runtime)
+        transcript = Transcript(stored.rows, self._release, stored.runtime)
         if stored.runtime != CLAUDE_CODE and not any(message.runtime == CLAUDE_CODE for message in messages):
             return transcript
         log = self._claude_logs.find(stored.workspace, messages)
-        if log.calls or not stored.key:
+        if log.calls or not (stored.key and self._connection):
             return replace(transcript, log=log)
         return await transcripts.load_transcript(self._connection, stored.key, stored.rows, stored.runtime)
 
@@ -189,6 +149,66 @@ class PastSessionReader:
         prompts = [message.text for message in messages if message.kind == "user"] or [stored.earlier_first_prompt]
         may_be_subagent = detect_origin(stored.key) == "subagent" or _NAMED_BY_ID.fullmatch(stored.key)
         return bool(may_be_subagent) and len(prompts) <= 2 and all(map(self._is_test, prompts))
+
+
+class PastSessionReader:
+    def __init__(
+        self,
+        connection: Connection,
+        since_ms: float,
+        changed_since_ms: float,
+        find_bookmark: FindBookmark,
+        is_test: Callable[[str], bool],
+    ) -> None:
+        """Read the sessions in use since `since_ms`, of which all before `changed_since_ms` has been read before."""
+        self._connection, self._since_ms = connection, since_ms
+        self._find_bookmark = find_bookmark
+        self._changed_since_ms = changed_since_ms
+        self._gateway = GatewayReader(connection, round_down_to_day(changed_since_ms))
+        config = connection.endpoint.config
+        self._builder = PastSessionBuilder(config, connection.release, changed_since_ms, is_test, connection)
+        self.agents: list[str] = []
+        self.total: int | None = None
+        self.from_files = True
+        self.sources: dict[str, set[str]] = {}  # The transcripts that exist, for each agent whose files were read.
+
+    @property
+    def incomplete(self) -> bool:
+        return self._gateway.incomplete
+
+    async def read_sessions(self) -> AsyncIterator[PastSession]:
+        for entry in get_dicts(await self._connection.call("agents.list"), "agents"):
+            agent = get_string(entry, "id")
+            self.agents.append(agent)
+            codex_logs = CodexLogs(self._connection.endpoint.config.locations.state / "agents" / agent)
+            async for stored in self._read_stored(agent, get_string(entry, "agentRuntime", "id") or OWN_RUNTIME):
+                yield await self._builder.build(agent, stored, codex_logs)
+
+    async def _read_stored(self, agent: str, runtime: str) -> AsyncIterator[StoredSession]:
+        endpoint, in_sqlite = self._connection.endpoint, self._connection.release.stores_in_sqlite
+        folder, counted = endpoint.config.locations.state / "agents" / agent, self.total or 0
+        if endpoint.has_own_config:
+            latest = GatewayReader(self._connection, self._changed_since_ms)
+            by_id = {get_string(r, "sessionId"): r for r in await latest.list_sessions(agent, _MAX_LISTED_WITH_FILES)}
+            if file_reader.has_sessions(folder, set(by_id), in_sqlite=in_sqlite):
+                files = file_reader.SessionFiles(folder, in_sqlite=in_sqlite)
+                for session in files.read_changed(self._since_ms, self._find_bookmark):
+                    session.runtime = get_string(by_id.get(session.id), "agentRuntime", "id") or runtime
+                    self.total = counted + files.changed_count
+                    yield session
+                    await asyncio.sleep(0)  # The gateway drops a client that does not answer its pings.
+                self.sources[agent] = files.sources
+                return
+        listed = await self._gateway.list_sessions(agent)
+        self.from_files &= endpoint.has_own_config and not listed
+        self.total = counted + len(listed)
+        for row in filter(self._has_changed, listed):
+            yield _stamp(await self._gateway.fetch_session(row), row)
+        for row in filter(self._has_changed, await self._gateway.list_removed_sessions(agent, listed)):
+            yield _stamp(await self._gateway.fetch_removed_session(row), row)
+
+    def _has_changed(self, row: Json) -> bool:
+        return bool(row.get("hasActiveRun")) or self._find_bookmark(_get_source(row)) != _make_bookmark(row)
 
 
 def _get_source(row: Json) -> str:

@@ -250,10 +250,15 @@ def build_price_book(connection: Connection, config: Json, skill_status: Json) -
     return PriceBook(config, find_package_root(skill_status, user_config), user_config.locations.state)
 
 
+async def fetch_usable_tools(connection: Connection, session: str) -> set[str]:
+    """Return the tools that the gateway says a session has, or nothing if it does not say."""
+    effective = await connection.call_or_empty("tools.effective", {"sessionKey": session}) if session else {}
+    return {get_string(tool, "id") for group in get_dicts(effective, "groups") for tool in get_dicts(group, "tools")}
+
+
 async def fetch_missing_tools(connection: Connection, session: str) -> set[str]:
     """Return the benchmark's tools that the gateway says the session does not have."""
-    effective = await connection.call_or_empty("tools.effective", {"sessionKey": session}) if session else {}
-    names = {get_string(tool, "id") for group in get_dicts(effective, "groups") for tool in get_dicts(group, "tools")}
+    names = await fetch_usable_tools(connection, session)
     return set(tool_policy.REQUIRED_TOOLS) - names if names else set()
 
 

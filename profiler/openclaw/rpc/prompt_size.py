@@ -63,7 +63,7 @@ def build_mcp_tool_pattern(server: str) -> str:
 
 def find_mcp_server(tool: str, servers: list[str]) -> str | None:
     """Return a tool's MCP server. OpenClaw names it `server__tool`, with the server sanitised and perhaps shortened."""
-    prefix, found, _ = tool.partition("__")
+    prefix, found, _ = tool.removeprefix("mcp__").partition("__")  # Codex and Claude Code put this in front.
     safe = {_sanitize(name): name for name in servers}
     shortened = (name for key, name in safe.items() if key.startswith(prefix))
     return safe.get(prefix) or next(shortened, prefix) if found and prefix else None

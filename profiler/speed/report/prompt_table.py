@@ -19,6 +19,7 @@ class PromptTable:
     say: Translator
     usd_per_million: float | None
     score: float | None
+    method: str = ""  # How the parts were counted, where that was not from OpenClaw's report.
 
     def _usd(self, tokens: int) -> float | None:
         return tokens * self.usd_per_million / 1e6 if self.usd_per_million else None
@@ -82,6 +83,7 @@ class PromptTable:
         basis = "measured" if breakdown.total_source == "measured" else "estimated"
         lines = [say(f"breakdown.{basis}", **values), say("breakdown.method", counter=breakdown.counter)]
         lines += [] if breakdown.itemised else [say("breakdown.rough")]
+        lines = [self.method] if self.method else lines
         lines += [say("breakdown.cost")] if self.usd_per_million else []
         return say.sentences(lines)
 

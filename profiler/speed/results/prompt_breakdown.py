@@ -5,8 +5,8 @@ from typing import Literal
 from ...core.record import Count, Record
 from ...core.turn import Source
 
-PartKind = Literal["file", "skill", "tool", "mcp", "builtin", "other"]
-PART_KINDS: tuple[PartKind, ...] = ("file", "skill", "tool", "mcp", "builtin", "other")
+PartKind = Literal["file", "skill", "tool", "mcp", "plugin", "hook", "builtin", "other"]
+PART_KINDS: tuple[PartKind, ...] = ("file", "skill", "tool", "mcp", "plugin", "hook", "builtin", "other")
 
 
 # What is wrong with the provider's count of the prompt. An "unexplained" count is kept, as it may be what is billed.

@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import islice
 from pathlib import Path
 
 from ...core import paths, reading, writing
 from ...core.errors import BadInput
+from ..scoring.formula import compute_score
 from .loading import load_result
 from .schema import Result
 
@@ -61,6 +63,12 @@ def save_as_latest(result: Result) -> None:
         with suppress(BadInput):
             save(load_result(get_latest_path()))
     save(result, get_latest_path())
+
+
+def load_last_scored(model: str) -> Result | None:
+    """Load the latest run of this model that has a score."""
+    recent = (result for _, result in islice(load_newest_first(), 20) if isinstance(result, Result))
+    return next((r for r in recent if model in (r.model.name, r.model.requested) and compute_score(r)), None)
 
 
 def load_newest_first(*, outline: bool = False) -> Iterator[tuple[Path, Result | BadInput]]:

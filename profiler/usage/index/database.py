@@ -15,6 +15,7 @@ from ...core import paths, writing
 from ...core.errors import BadInput, WriteFailed
 from ...core.format_versions import check_format_version
 from ...core.record import Record
+from ...openclaw.config.config_file import Config
 from ...openclaw.rpc.endpoint import Endpoint
 from . import schema
 
@@ -37,6 +38,9 @@ class UsageIndex:
         self.query("BEGIN IMMEDIATE")
         with self._connection:
             yield
+
+    def copy_to(self, target: sqlite3.Connection) -> None:
+        self._connection.backup(target)
 
     def hash_key(self, session_key: str) -> str | None:
         """Hash a session key. One could try every phone number, so the hash has a secret that lies in another file."""
@@ -69,7 +73,14 @@ class UsageIndex:
 
 def find_index_path(gateway: Endpoint) -> Path:
     """Each gateway has an index of its own. A local one is known by its state folder, since its port may change."""
-    name = str(gateway.config.locations.state.resolve()) if gateway.has_own_config else gateway.address
+    return find_local_index_path(gateway.config) if gateway.has_own_config else _build_path(gateway.address)
+
+
+def find_local_index_path(config: Config) -> Path:
+    return _build_path(str(config.locations.state.resolve()))
+
+
+def _build_path(name: str) -> Path:
     return paths.get_state_dir() / "usage" / f"{schema.digest(name)}.sqlite"
 
 
@@ -96,9 +107,12 @@ def open_index(path: Path) -> Iterator[UsageIndex]:
 
 
 @contextmanager
-def open_temporary_index() -> Iterator[UsageIndex]:
-    """Open an index that leaves no file behind."""
+def open_temporary_index(stored: Path | None = None) -> Iterator[UsageIndex]:
+    """Open an index that leaves no file behind. It begins as a copy of the `stored` one, if that exists."""
     with closing(sqlite3.connect("", isolation_level=None)) as connection:
+        if stored and stored.exists():
+            with open_index(stored) as original:
+                original.copy_to(connection)
         index = UsageIndex(connection, secrets.token_bytes(32))
         index.prepare("")
         yield index

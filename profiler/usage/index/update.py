@@ -5,10 +5,14 @@ import time
 from collections.abc import Callable
 
 from ...core.errors import BadInput
+from ...openclaw.config.config_file import Config
 from ...openclaw.config.pricing import PriceBook
+from ...openclaw.events.codex_log import CodexLogs
+from ...openclaw.past import file_reader
 from ...openclaw.past.gateway_reader import GatewayReader
 from ...openclaw.past.inventory import fetch_inventory
-from ...openclaw.past.past_sessions import DAY_MS, PastSession, PastSessionReader, round_down_to_day
+from ...openclaw.past.past_sessions import DAY_MS, PastSession, PastSessionBuilder, PastSessionReader, round_down_to_day
+from ...openclaw.releases import Release
 from ...openclaw.rpc.client import Connection
 from ...openclaw.rpc.logged_retries import parse_retried_calls
 from ...openclaw.rpc.queue_waits import parse_queue_waits
@@ -62,6 +66,22 @@ async def update_index(
         state.inventories[agent or ""] = inventory
         _renew_prices(index, state, price_book)
         index.save("state", state)
+
+
+async def add_sessions_from_files(index: UsageIndex, config: Config, release: Release, since_ms: float) -> bool:
+    """Add what the agents' files hold, whether or not their gateway runs. Return False if some could not be read."""
+    builder, is_whole = PastSessionBuilder(config, release, since_ms, prompts.is_benchmark_prompt), True
+    for folder in filter(file_reader.has_transcripts, sorted(config.locations.state.glob("agents/*"))):
+        if not file_reader.has_sessions(folder, set(), in_sqlite=release.stores_in_sqlite, is_live=False):
+            is_whole = False
+            continue
+        files, codex_logs = (
+            file_reader.SessionFiles(folder, in_sqlite=release.stores_in_sqlite, is_live=False),
+            CodexLogs(folder),
+        )
+        for stored in files.read_changed(since_ms, writer.load_bookmarks(index)):
+            writer.add_sessions(index, [await builder.build(folder.name, stored, codex_logs)])
+    return is_whole
 
 
 async def _store_sessions(index: UsageIndex, reader: PastSessionReader, advance: Callable[[int | None], None]) -> None:
