@@ -1,41 +1,169 @@
-"""Check `ab` and `tune` against set-ups whose truth is known. All but `rule` use real gateways.
+"""Check `doctor --deep`, `ab` and `tune` against set-ups whose truth is known. All but `rule` use real gateways.
 
-python -m benchmarks.experiments [rule] [release] [bloated] [lean] [noise]
+python -m benchmarks.experiments [--busy] [--runs N] [deep] [harmless] [planted] [tune] [prediction] [rule]
+
+With --busy, another process keeps one core busy throughout.
 """
 
+import argparse
 import itertools
+import json
+import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from pathlib import Path
 
 from profiler.core.json_access import Json
+from profiler.llm.tokenizer import estimate_tokens
+from profiler.openclaw.config import config_file
 from profiler.simulator.behaviour import Behaviour
-from tests.support.planted_faults import HEALTHY, add_skills, mcp, settle
-from tests.support.rig import Rig, running
+from tests.support import planted_plugins
+from tests.support.onboarding import change_config
+from tests.support.planted_faults import HEALTHY, add_skills, settle
+from tests.support.planted_plugins import install_plugin
+from tests.support.rig import Rig, stopped
 from tests.support.simulated_trials import DEFAULT_RULE, simulated_verdicts
 
-# It reads 20,000 uncached prompt tokens a second.
-WITH_PREFILL = Behaviour(tokens_per_s=150, first_token_s=0.2, search_s=0.1, prefill_s_per_1k=0.05)
-BLOAT = mcp(100, 0) | {"tools": {"toolSearch": False}}
-NOISE_RUNS = 10
+# It reads 5,000 uncached prompt tokens a second.
+PACED = Behaviour(tokens_per_s=100, first_token_s=0.3, search_s=0.1, prefill_s_per_1k=0.2)
+PRICES = {"input": 5, "output": 25, "cacheRead": 0.5, "cacheWrite": 5}
+CHAT_TURNS = 8
 
 
 @contextmanager
-def lived_in(behaviour: Behaviour = HEALTHY, settings: Json | None = None, skills: int = 0) -> Iterator[Rig]:
-    """A set-up that has had its first chat, with its gateway stopped."""
-    with running(
-        behaviour=replace(behaviour), settings=lambda _: settings or {}, furnish=lambda r: add_skills(r, skills)
-    ) as rig:
+def lived_in(plant: Callable[[Rig], Json], behaviour: Behaviour = HEALTHY) -> Iterator[Rig]:
+    """A running gateway that has had its first chat."""
+    with stopped(behaviour=replace(behaviour)) as rig:
+        change_config(rig, plant(rig))
+        rig.gateway.start()
         settle(rig)
-        rig.gateway.stop()
         yield rig
 
 
-def rule(trials: int = 1000) -> None:
+def _run_timed(rig: Rig, *arguments: str) -> Json:
+    rig.model.served.clear()
+    began, result = time.monotonic(), rig.json(*arguments)
+    figures = (
+        f"{time.monotonic() - began:.0f} s",
+        f"{len(rig.model.served)} model calls",
+        result["stopped"] or "decided",
+    )
+    print(" ".join(arguments), *figures, result["headline"], sep=" · ", flush=True)
+    return result
+
+
+def deep(_: int) -> None:
+    with lived_in(planted_plugins.plant_three_among_ten) as rig:
+        result = _run_timed(rig, "doctor", "--deep")
+    tokens = {part["name"]: part["tokens"] for part in result["context"]["parts"] if part["kind"] == "plugin"}
+    print(f"  break: {result['cache_break']['owner']} (p2)")
+    print(f"  tokens: {tokens} (p5: {estimate_tokens(planted_plugins.ADDED_TEXT)})")
+    print(f"  ms: { {share['owner']: share['ms'] for share in result['prep']} } (p8: {planted_plugins.WAIT_MS})")
+
+
+def _plant_waiting_plugin(rig: Rig) -> Json:
+    return {"plugins": {"entries": install_plugin(rig, "waits", planted_plugins.WAITS)}}
+
+
+def _repeat_ab(setting: str, runs: int) -> None:
+    verdicts = Counter[str]()
+    with lived_in(_plant_waiting_plugin) as rig:
+        for _ in range(runs):
+            result = _run_timed(rig, "ab", "--set", setting)
+            prep, memory = (result["measured"][key] for key in ("prep_ms", "memory_mb"))
+            print(f"  {result['rounds']} pairs; {prep['change']:+} ms {prep['interval']}; {memory['change']:+} MB")
+            verdicts[result["verdict"]] += 1
+    print(dict(verdicts), flush=True)
+
+
+def harmless(runs: int) -> None:
+    _repeat_ab("plugins.entries.waits.config.note=harmless", runs)
+
+
+def planted(runs: int) -> None:
+    _repeat_ab("plugins.entries.waits.config.ms=300", runs)
+
+
+def _plant_skills(rig: Rig) -> Json:
+    add_skills(rig, 60)
+    return {}
+
+
+def tune(_: int) -> None:
+    with lived_in(_plant_skills) as rig:
+        result = _run_timed(rig, "tune")
+    print(" ", [(change["title"], change["outcome"], change["measured"]) for change in result["changes"]])
+
+
+def _measure_real_use(rig: Rig) -> tuple[float, float, float]:
+    """Run the benchmark and one chat. Return the score, the mean seconds of the chat's turns, and their dollars."""
+    rig.gateway.start()
+    score, key = rig.json("run", "--rounds", "2", "--prompts", "en")["score"], f"agent:main:chat-{time.time_ns()}"
+    rig.model.served.clear()
+    began = time.monotonic()
+    for number in range(CHAT_TURNS):
+        rig.chat(f"Say OK. This is message {number}.", key)
+    seconds = (time.monotonic() - began) / CHAT_TURNS
+    rig.gateway.stop()
+    cached, whole = (sum(getattr(c, name) for c in rig.model.served) for name in ("cached_tokens", "prompt_tokens"))
+    return score, seconds, ((whole - cached) * PRICES["input"] + cached * PRICES["cacheRead"]) / 1e6
+
+
+def compare_prediction(rig: Rig, patch: Json) -> None:
+    """Predict what a patch gains, then apply it and measure that. The gateway must be stopped."""
+    path = rig.gateway.home / "patch.json"
+    path.write_text(json.dumps(patch))
+    before = _measure_real_use(rig)
+    predicted = _run_timed(rig, "ab", "--patch", str(path))["prediction"]
+    change_config(rig, patch)
+    after = _measure_real_use(rig)
+    # The history is of one day, and a month has 30 of them.
+    usd = predicted["usd_per_month"] and predicted["usd_per_month"] / 30
+    gains = (predicted["score"]["after"] - predicted["score"]["before"], predicted["seconds_per_turn"], usd)
+    for name, gain, old, new in zip(("score", "seconds a turn", "dollars"), gains, before, after, strict=True):
+        if gain and new != old:
+            error = gain / (new - old) - 1
+            print(f"  {name}: {old:.3f} -> {new:.3f}; predicted {gain:+.3f}, measured {new - old:+.3f} ({error:+.0%})")
+
+
+def _turn_off_plugin(name: str) -> Json:
+    return {"plugins": {"entries": {name: {"enabled": False}}}}
+
+
+def compare_prediction_for_clock(rig: Rig) -> None:
+    change_config(rig, {"plugins": {"entries": install_plugin(rig, "clock", planted_plugins.CLOCK)}})
+    compare_prediction(rig, _turn_off_plugin("clock"))
+
+
+def _set_prices(rig: Rig) -> None:
+    path = config_file.locate(rig.gateway.env).config
+    config = json.loads(path.read_bytes())
+    config["models"]["providers"]["simulated"]["models"][0]["cost"] = PRICES
+    path.write_text(json.dumps(config))
+
+
+def prediction(_: int) -> None:
+    print("60 skills off, on a model without a cache")
+    with stopped(behaviour=replace(PACED, cache_hits=0)) as rig:
+        _set_prices(rig)
+        _plant_skills(rig)
+        compare_prediction(rig, {"skills": {"entries": {f"r{number}": {"enabled": False} for number in range(60)}}})
+    print("A plugin that breaks the cache, turned off")
+    with stopped(behaviour=replace(PACED)) as rig:
+        _set_prices(rig)
+        compare_prediction_for_clock(rig)
+    print("A plugin that waits 1.5 s, turned off")
+    with stopped(behaviour=replace(PACED)) as rig:
+        change_config(rig, {"plugins": {"entries": install_plugin(rig, "waits", planted_plugins.WAITS, {"ms": 1500})}})
+        compare_prediction(rig, _turn_off_plugin("waits"))
+
+
+def rule(_: int) -> None:
+    """The stopping rule of a run on the real model, on drawn scores."""
+    trials = 1000
     for ratio, (noise, stalls) in itertools.product((1, 0.8), ((0.03, 0), (0.1, 0), (0.2, 0), (0.03, 0.1))):
         for trim in (DEFAULT_RULE.trim, 0):
             verdicts, rounds = simulated_verdicts(ratio, noise, trials, stalls, replace(DEFAULT_RULE, trim=trim))
@@ -43,46 +171,26 @@ def rule(trials: int = 1000) -> None:
             print(f"ratio {ratio}, noise {noise:.0%}, stalls {stalls:.0%}, trim {trim}: {shares}; {rounds:.1f} rounds")
 
 
-def _timed(rig: Rig, *arguments: str) -> Json:
-    began, result = time.monotonic(), rig.json(*arguments)
-    print(*arguments, f"{time.monotonic() - began:.0f} s", result["verdict"], result["score"], sep=" · ")
-    print(
-        f"  {result['rounds']} rounds, {result['tokens']:,} tokens of an expected {result['expected_tokens']}",
-        flush=True,
-    )
-    return result
+@contextmanager
+def _keep_core_busy() -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as burner:
+        try:
+            yield
+        finally:
+            burner.kill()
 
 
-def release() -> None:
-    with lived_in() as rig:
-        result = _timed(rig, "ab", "--openclaw", "2026.5.22")
-        print(result["comparison"]["cause_text"], result["rejected"])
-
-
-def noise() -> None:
-    with lived_in() as rig:
-        print(Counter(_timed(rig, "ab")["verdict"] for _ in range(NOISE_RUNS)))
-
-
-def bloated() -> None:
-    with lived_in(WITH_PREFILL, BLOAT, skills=100) as rig:
-        result = _timed(rig, "tune")
-        for change in result["changes"]:
-            print(" ", change["title"], change["outcome"], change["measured"])
-        rig.openclaw(
-            "config", "patch", "--file", str(Path(result["report_file"]).with_name("patch.json"))
-        ).check_returncode()
-        rig.gateway.start()
-        after, promised = rig.json("run")["score"], result["score"]["after"]
-        print(f"Promised {promised}; `run` gave {after} ({after / promised - 1:+.1%})")
-
-
-def lean() -> None:
-    with lived_in(WITH_PREFILL) as rig:
-        print(_timed(rig, "tune")["headline"])
+def main() -> None:
+    parts = {part.__name__: part for part in (deep, harmless, planted, tune, prediction, rule)}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--busy", action="store_true")
+    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("names", nargs="*", default=list(parts))
+    arguments = parser.parse_args()
+    with _keep_core_busy() if arguments.busy else nullcontext():
+        for name in arguments.names:
+            parts[name](arguments.runs)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rule, release, bloated, lean, noise)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    main()

@@ -2,7 +2,10 @@
 
 python -m benchmarks.real_model PATH_TO_OLLAMA FOLDER_WITH_THE_MODEL [FILE_TO_SAVE_THE_RESULT_AS]
 
-The folder holds the safetensors of HuggingFaceTB/SmolLM2-135M-Instruct.
+python -m benchmarks.real_model --prediction PATH_TO_OLLAMA FOLDER_WITH_THE_MODEL
+
+The second form holds a prediction of `ab` against the gain that is then measured. The folder holds the safetensors of
+HuggingFaceTB/SmolLM2-135M-Instruct.
 """
 
 import http.client
@@ -19,9 +22,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
 
+from benchmarks.experiments import compare_prediction_for_clock
 from profiler.core.json_access import Json
 from profiler.openclaw.gateway.private_gateway import find_free_port
-from tests.support.rig import running
+from tests.support.rig import running, stopped
 
 MODEL = "smollm2-135m"
 
@@ -74,9 +78,10 @@ def _relay(port: int, counters: list[Json]) -> Iterator[str]:
         server.shutdown()
 
 
-def _settings(url: str) -> Json:
+def _settings(url: str, max_tokens: int = 300) -> Json:
     """The model cannot call tools, and has room for only a small prompt."""
-    model = {"id": MODEL, "name": MODEL, "contextWindow": 8192, "maxTokens": 300, "compat": {"supportsTools": False}}
+    model: Json = {"id": MODEL, "name": MODEL, "contextWindow": 8192, "maxTokens": max_tokens}
+    model["compat"] = {"supportsTools": False}
     return {
         "models": {"providers": {"local": {"baseUrl": url, "api": "ollama", "apiKey": "unused", "models": [model]}}},
         "agents": {"defaults": {"model": {"primary": f"local/{MODEL}"}, "skipBootstrap": True, "skills": []}},
@@ -105,5 +110,16 @@ def main(program: str, weights: str, save_as: str = "") -> None:
     print(f"decode_tok_s {ours}; Ollama's eval_count / eval_duration {theirs:.2f}; {ours / theirs - 1:+.1%}")
 
 
+def check_prediction(program: str, weights: str) -> None:
+    with (
+        _ollama(program, Path(weights).resolve()) as port,
+        stopped(settings=lambda _: _settings(f"http://127.0.0.1:{port}", max_tokens=40)) as rig,
+    ):
+        compare_prediction_for_clock(rig)
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if sys.argv[1] == "--prediction":
+        check_prediction(*sys.argv[2:])
+    else:
+        main(*sys.argv[1:])

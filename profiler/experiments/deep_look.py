@@ -85,7 +85,7 @@ def find_untraced(comparison: Comparison, expected: Untraced | None = None) -> U
     times = {}
     for kind in TIMED_KINDS:
         if estimate := comparison.estimate(kind, _get_untraced_ms):
-            has_half = expected and -estimate.value > expected.ms_by_kind.get(kind, math.inf) / 2
+            has_half = expected and -estimate.value > max(expected.ms_by_kind.get(kind, math.inf) / 2, _MIN_REST_MS)
             if has_half or comparison.judge_time(kind, _get_untraced_ms) == "better":
                 times[kind] = -estimate.value
     whole, without = (side.survey.breakdown for side in (comparison.a, comparison.b))
@@ -161,22 +161,27 @@ class DeepLook:
             for kind, shape in whole.shapes.items()
         }
 
-    async def _halve(self, suspects: list[Owner], untraced: Untraced, progress: ExperimentProgress) -> None:
-        """Find who among the suspects causes `untraced`. The second half causes whatever the first does not."""
-        if len(suspects) == 1:
-            self.by_halving[suspects[0]], self.unowned = untraced, self.unowned.subtract(untraced)
-        if len(suspects) <= 1 or self._halvings >= _MAX_HALVINGS:
-            return
-        first, second = split_suspects(suspects)
+    async def _measure_half(self, half: list[Owner], expected: Untraced, progress: ExperimentProgress) -> Untraced:
         self._halvings += 1
-        progress.on_stage("halving", names=", ".join(name for _, name in first))
-        comparison = await self._compare_without(first, progress, tuple(untraced.ms_by_kind))
+        progress.on_stage("halving", names=", ".join(name for _, name in half))
+        comparison = await self._compare_without(half, progress, tuple(expected.ms_by_kind))
         if comparison.error:
             raise comparison.error
-        in_first = find_untraced(comparison, untraced)
-        for half, share in ((first, in_first), (second, untraced.subtract(in_first))):
-            if share:
-                await self._halve(half, share, progress)
+        return find_untraced(comparison, expected)
+
+    async def _halve(self, suspects: list[Owner], untraced: Untraced, progress: ExperimentProgress) -> None:
+        """Find who among the suspects causes `untraced`. The second half causes whatever the first does not."""
+        if len(suspects) == 1 and untraced:
+            self.by_halving[suspects[0]], self.unowned = untraced, self.unowned.subtract(untraced)
+        if len(suspects) <= 1 or not untraced or self._halvings >= _MAX_HALVINGS:
+            return
+        first, second = split_suspects(suspects)
+        in_first = await self._measure_half(first, untraced, progress)
+        await self._halve(first, in_first, progress)
+        rest = untraced.subtract(in_first)
+        if len(second) == 1 and rest.ms_by_kind:  # A time is laid at one owner only where its own absence showed it.
+            rest = await self._measure_half(second, rest, progress)
+        await self._halve(second, rest, progress)
 
     @property
     def turns(self) -> dict[TurnKind, list[MockTurn]]:

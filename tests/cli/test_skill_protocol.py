@@ -41,9 +41,9 @@ def test_the_skills_frontmatter():
     assert name == "openclaw-benchmark"
     assert len(description) < 160
     assert ": " not in description  # That would not be a YAML scalar.
-    assert all(cue in description for cue in ("run benchmark", "跑分", "/openclaw-benchmark"))
-    assert all(cue in description for cue in ("why is it/was that slow", "what you cost me", "token use", "trend"))
-    assert all(cue in description for cue in ("should I upgrade", "make it faster"))
+    assert all(cue in description for cue in ("run benchmark", "跑分", "what breaks my cache"))
+    assert all(cue in description for cue in ("why is it/was that slow", "what you cost me", "trend"))
+    assert all(cue in description for cue in ("would a change/upgrade help", "make it faster"))
 
 
 @pytest.mark.parametrize(("codex_thread", "runtime_limit_s"), [("", 120), ("019a", 30)])

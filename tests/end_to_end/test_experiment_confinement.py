@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from profiler.core import paths
-from tests.end_to_end.test_experiments import listening, on_older_release
+from tests.end_to_end.test_experiments import ON_MODEL, listening, on_older_release
 from tests.support.onboarding import change_config
 from tests.support.samples import write
 
@@ -72,10 +72,10 @@ def test_in_an_experiment_they_run_and_cannot_write_outside_the_copy(careless):
     rig, heard = careless
     heard.clear()
     rig.model.served.clear()
-    result = rig.json("ab", "--max-rounds", "1")
+    result = rig.json("ab", *ON_MODEL, "--max-rounds", "1")
     assert (result["rounds"], set(heard)) == (1, {f"/{name}" for name in PROGRAMS})
     assert [(rig.gateway.home / "documents" / name).exists() for name in PROGRAMS] == [True] * 3
-    assert any(note.endswith("write to: broken.") for note in result["notes"])
+    assert any("the MCP servers broken." in note for note in result["notes"])
     assert rig.model.served[0].request.headers["Authorization"] == "Bearer sk-from-a-vault"
     with open(result["metrics_files"]["a"], "rb") as file:
         assert {test["status"] for test in json.load(file)["tests"]} == {"ok"}

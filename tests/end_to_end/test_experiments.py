@@ -37,7 +37,7 @@ BRISK = Behaviour(tokens_per_s=200, first_token_s=0.05, search_s=0.02)
 OLDER = "2026.7.1-2"
 SECRETS = ("sk-planted-model-key", "123456:planted-bot-token", "planted private memory")
 ROOMY = {"skills": {"limits": {"maxSkillsPromptChars": 200_000}}}
-PADDING = " It is thorough." * 50
+ON_MODEL = ("--real-model", "--yes")
 
 
 def slow_essay(request):
@@ -45,11 +45,6 @@ def slow_essay(request):
     if request.match("量子纠缠"):
         time.sleep(7)
     return answers.answer_benchmark(request)
-
-
-def slowed_by_skills(request):
-    """A loss that no busy machine can hide, so that few rounds prove it."""
-    return slow_essay(request) if "weekly report of team 99" in request.prompt else answers.answer_benchmark(request)
 
 
 @contextmanager
@@ -160,7 +155,7 @@ def assert_no_secret(user, folder, printed):
 @pytest.mark.long
 def test_ab_takes_turns_and_finds_a_larger_prompt_worse(user):
     user.model.behaviour.script = slow_essay
-    done = user.cli("ab", "--set", "tools.toolSearch=false", "--without-skill", "weather", "--json")
+    done = user.cli("ab", *ON_MODEL, "--set", "tools.toolSearch=false", "--without-skill", "weather", "--json")
     result = json.loads(done.stdout)
     outcome = done.returncode, result["verdict"], result["comparison"]["cause"]
     assert outcome == (0, "worse", "context"), (result["score"], result["rounds"], result["stopped"])
@@ -188,7 +183,7 @@ def older():
 @pytest.mark.long
 def test_a_spent_budget_is_inconclusive_even_where_the_provider_counts_nothing(older):
     older.model.behaviour.reports_usage = False
-    result = older.json("ab", "--max-tokens", "900000")
+    result = older.json("ab", *ON_MODEL, "--max-tokens", "900000")
     assert breaks("ab", result, folder=Path(result["report_file"]).parent) == []
     assert (result["verdict"], result["stopped"], result["tokens_source"]) == (
         "inconclusive",
@@ -207,7 +202,7 @@ def test_a_kill_in_mid_run_leaves_the_finished_rounds_and_nothing_else(user):
 
     user.model.behaviour.script, folder = model, user.results.with_name("experiments")
     earlier = set(folder.glob("*"))
-    with user.popen("ab", "--max-rounds", "3") as process:
+    with user.popen("ab", *ON_MODEL, "--max-rounds", "3") as process:
         (page,) = wait_for(lambda: [page for page in folder.glob("*/report.html") if page.parent not in earlier], 900)
         assert [copy.stat().st_mode & 0o777 for copy in copies(user)] == [0o700, 0o700]
         assert len(processes_of_copies(user)) >= 4
@@ -222,6 +217,26 @@ def test_a_kill_in_mid_run_leaves_the_finished_rounds_and_nothing_else(user):
     assert (first.headers["Authorization"], SECRETS[2] in first.prompt) == (f"Bearer {SECRETS[0]}", True)
     assert "Read-only file system" in second.get_texts("tool")[0]
     assert_no_secret(user, page.parent, printed)
+
+
+def test_ab_on_the_mock_finds_a_larger_prompt_worse_and_never_calls_the_model(user):
+    done = user.cli(
+        "ab", "--set", "tools.toolSearch=false", "--set", "tools.deny=['tts']", "--max-seconds", "1", "--json"
+    )
+    result = json.loads(done.stdout)
+    measured, folder = result["measured"], Path(result["report_file"]).parent
+    assert (done.returncode, result["verdict"], result["tokens"], user.model.served) == (0, "worse", 0, [])
+    assert (measured["prompt_tokens"]["change"] > 3000, measured["may_change_behaviour"]) == (True, True)
+    assert ("tts" in measured["tools"]["lost"], "web_fetch" in measured["tools"]["gained"]) == (True, False)
+    assert result["prediction"]["from_turns"] > 0
+    assert_no_secret(user, folder, done.stdout + done.stderr)
+
+
+def test_a_change_of_the_model_states_its_price_and_is_not_run_unasked(user):
+    done = user.cli("ab", "--thinking", "off", "--json")
+    result = json.loads(done.stdout)
+    assert (done.returncode, user.model.served, result["on_mock"]) == (2, [], False)
+    assert ("Expect " in done.stderr, "add --yes" in result["error"], result["expected_tokens"][0] > 0) == (True,) * 3
 
 
 def test_ctrl_c_leaves_nothing(user):
@@ -240,7 +255,7 @@ def test_the_next_run_clears_a_copy_whose_keeper_was_killed_too_and_a_lean_set_u
     assert (len(copies(user)), bool(processes_of_copies(user))) == (1, True)
     result = user.json("tune")
     assert (result["verdict"], result["patch"], result["tokens"]) == ("nothing_to_gain", None, 0)
-    assert "Your gateway is stopped, so usage is unknown" in result["notes"][0]
+    assert (result["usage_known"], "was read from your sessions" in result["notes"][0]) == (True, True)
     assert not user.model.served
 
 
@@ -284,33 +299,15 @@ def test_a_full_disk_is_named(user, tmp_path, variable, size):
     assert re.search(rf"The disk is (too )?full: .*{tmp_path}", done.stderr)
 
 
-@pytest.fixture
-def bloated():
-    """Its skills are the only candidate."""
+@pytest.mark.long
+def test_tune_confirms_its_patch_on_the_model_when_asked():
     lean = {"tools": {"toolSearch": {"mode": "tools"}}, "agents": {"defaults": {"thinkingDefault": "off"}}}
     with on_older_release(**lean, **ROOMY) as rig:
-        add_skills(rig, more=PADDING)
-        rig.model.behaviour.script = slowed_by_skills
-        yield rig
-
-
-def test_tune_proves_that_unused_skills_cost_time_and_writes_the_patch(bloated):
-    result = bloated.json("tune", "--max-rounds", "4")
-    assert breaks("tune", result, folder=Path(result["report_file"]).parent) == []
-    written = json.loads(Path(result["report_file"]).with_name("patch.json").read_bytes())
-    last = [served for served in bloated.model.served if served.request.match("水池")][-2 * result["rounds"] :]
-    assert (result["verdict"], result["score"]["interval_pct"][0] > 0) == ("better", True)
-    assert [(change["id"], change["outcome"]) for change in result["changes"]] == [("skills", "kept")]
-    assert written == result["patch"] == {"skills": {"entries": {f"r{n}": {"enabled": False} for n in range(100)}}}
-    assert assert_took_turns(last) == result["rounds"]
-    assert_counted(result, bloated.model.served)
-
-
-@pytest.mark.long
-def test_tune_does_not_call_a_model_that_is_down_nothing_to_gain(older):
-    older.model.behaviour.script = lambda _: Reply(status=401)
-    done = older.cli("tune", "--json")
-    assert (done.returncode, "rejected its key" in json.loads(done.stdout)["error"]) == (3, True)
+        add_skills(rig)
+        result = rig.json("tune", *ON_MODEL, "--max-rounds", "1")
+        assert breaks("tune", result) == []
+        assert (result["confirmation"], result["score"]["after"] > 0) == ("inconclusive", True)
+        assert_counted(result, rig.model.served)
 
 
 def until_done(say):
@@ -318,25 +315,19 @@ def until_done(say):
     return next(reply for _ in range(30) if not (reply := say("How far is it?")).startswith("Running"))
 
 
-@pytest.mark.long
-def test_make_it_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and_undone():
-    with running(PINNED_VERSION, replace(BRISK), lambda _: ROOMY, lambda rig: add_skills(rig, more=PADDING)) as rig:
-        settle(rig)
+def test_make_yourself_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and_undone():
+    with running(PINNED_VERSION, replace(BRISK), lambda _: ROOMY, add_skills) as rig:
         rig.model.behaviour.script = Solver(
             {"report": [reply_with_tool_call("read", path=f"{rig.workspace}/skills/r7/SKILL.md")]}
         )
         rig.chat("The weekly report, please.")
         config = rig.gateway.home / ".openclaw" / "openclaw.json"
         before = config.read_bytes()
-        say = follow_route(rig, "make it faster", f"--error-url {rig.model.error_url}", slowed_by_skills)
-        assert re.search(
-            r"(?s)Turn off skills \(99\).*Expect [\d,]+ to [\d,]+ tokens.*Shall I start", say("make it faster")
-        )
-        assert not any(HOME_PREFIX in one.request.prompt for one in rig.model.served)
-
-        assert say("Yes, go on.").startswith("Running")
+        say = follow_route(rig, "make yourself faster", "--max-seconds 1")
+        assert say("make yourself faster").startswith("Running")
         summary = until_done(say)
-        assert re.match(r"A patch .* \+[\d,]+%", summary), summary
+        assert re.match(r"(?s)A patch .*Predicted: .*Turn off skills \(99\)", summary), summary
+        assert not any(HOME_PREFIX in one.request.prompt for one in rig.model.served)
         assert "You give up these skills" in summary
         assert config.read_bytes() == before
         assert "clawprof-" not in json.dumps([row["key"] for row in rig.call("sessions.list")["sessions"]])
@@ -354,7 +345,10 @@ def test_make_it_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and
 @pytest.mark.long
 def test_should_i_upgrade_states_the_cost_and_can_be_stopped(rig):
     say = follow_route(
-        rig, "should I upgrade", f"--openclaw 2026.7.1-2 --error-url {rig.model.error_url}", answers.answer_benchmark
+        rig,
+        "should I upgrade",
+        f"--real-model --openclaw 2026.7.1-2 --error-url {rig.model.error_url}",
+        answers.answer_benchmark,
     )
     assert re.search(r"(?s)with OpenClaw 2026.7.1-2.*rejects.*catalogRefresh.*Shall I start", say("should I upgrade"))
     assert say("Yes, go on.").startswith("Running")

@@ -118,7 +118,7 @@ def test_a_plugin_from_npm_is_loaded_from_the_copy_and_finds_the_copys_release(f
     write(project / "package.json", {"dependencies": {"@o/brave": "1"}})
     write(project / "node_modules/@o/brave/openclaw.plugin.json", {"id": "brave"})
     (project / "node_modules/openclaw").symlink_to(tmp_path)
-    [path] = furnish().settings["plugins"]["load"]["paths"]
+    [path] = furnish(version="2026.5.22").settings["plugins"]["load"]["paths"]  # It knows no projects.
     assert path == str(there / ".openclaw/npm/projects/brave/node_modules/@o/brave")
     assert (there / ".openclaw/npm/projects/brave/node_modules/openclaw").resolve() == tmp_path / "release"
 
@@ -259,10 +259,10 @@ def test_an_agent_whose_commands_are_confined_runs_none_in_a_copy(furnish, home,
 @pytest.mark.parametrize(
     "key", ["channels.x.y", "env.vars.X", "agents.defaults.heartbeat.every", "plugins.entries.imap"]
 )
-def test_a_setting_that_no_copy_has_cannot_be_tried(key):
-    config_filter.reject_filtered_keys({}, [("tools", "toolSearch")], {"imap"})
+def test_a_setting_that_no_copy_has_cannot_be_tried(original, key):
+    config_filter.reject_filtered_keys(original(), [("tools", "toolSearch")], {"imap"})
     with pytest.raises(BadInput, match="set_muted"):
-        config_filter.reject_filtered_keys({}, [tuple(key.split("."))], {"imap"})
+        config_filter.reject_filtered_keys(original(), [tuple(key.split("."))], {"imap"})
 
 
 def test_reading_the_database_of_a_killed_gateway_changes_no_byte(original, home):

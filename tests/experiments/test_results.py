@@ -1,8 +1,10 @@
 """What is shown and stored, from recorded runs."""
 
 import json
+import re
 import shlex
 from dataclasses import replace
+from datetime import datetime, timezone
 from pathlib import Path
 
 import pytest
@@ -11,21 +13,24 @@ from profiler.cli import skill_protocol
 from profiler.cli.experiments import lifecycle
 from profiler.core.cost_estimate import CostEstimate
 from profiler.core.errors import ModelAccountFailed
-from profiler.experiments.ab import Experiment
+from profiler.experiments.ab import MockExperiment, RealExperiment
 from profiler.experiments.candidates import Candidate
 from profiler.experiments.change import SetupChange
+from profiler.experiments.prediction import Prediction
 from profiler.experiments.stopping_rule import StoppingRule
 from profiler.experiments.trial import Trial
 from profiler.experiments.tune import CandidateResult, Tuning
 from profiler.openclaw.clone.config_validation import Rejection
+from profiler.openclaw.config.setting import Setting
 from profiler.openclaw.errors import GatewayStartFailed
 from profiler.render.terminal import print_report
 from profiler.render.text import Translator
 from profiler.speed.findings.finding import text_ref
 from profiler.speed.results.schema import Result
 from profiler.speed.token_budget import TokenBudget
+from tests.support.mock_turns import comparison, snapshot
 from tests.support.samples import fault_run, write
-from tests.support.trials import TERMS, trial
+from tests.support.trials import LIMITS, TERMS, trial
 
 HOSTILE = "<script>document.title='x'</script>\x1b[2J{{7*7}}" + "长W" * 60
 
@@ -38,7 +43,8 @@ def store(work, say):
 def ab(original):
     def make(measured, change=None, **more):
         made = original()
-        return Experiment(change or SetupChange(), TERMS, made, made, [], TokenBudget(10**7, 10**6), measured, **more)
+        budget = TokenBudget(10**7, 10**6)
+        return RealExperiment(change or SetupChange(), TERMS, made, made, [], LIMITS, budget, measured, **more)
 
     return make
 
@@ -46,23 +52,17 @@ def ab(original):
 @pytest.fixture
 def tuning(original):
     names = (HOSTILE, *(f"skill-{number}" for number in range(99)))
+    off = Setting(("agents", "defaults", "thinkingDefault"), "off")
     attempts = [
-        CandidateResult(Candidate("skills", names), "kept", 0.3, trial(scores=(1.5, 1.5, 1.6))),
-        CandidateResult(Candidate("mcp", (HOSTILE,)), "no_gain", None, trial()),
-        CandidateResult(Candidate("tools", ("tts",)), "too_small", 0.02),
+        CandidateResult(Candidate("skills", names), "kept", 3000),
+        CandidateResult(Candidate("mcp", (HOSTILE,)), "no_gain", 0),
+        CandidateResult(Candidate("thinking", ("high", "off"), (off,), is_about_model=True), "needs_model"),
     ]
     patch, undo = ({"skills": {"entries": {name: {"enabled": on} for name in names}}} for on in (False, True))
-    final = trial(scores=(1.4, 1.5, 1.5))
-    return Tuning(
-        TERMS,
-        original(),
-        [text_ref("usage_stopped")],
-        TokenBudget(10**7, 10**6),
-        final,
-        attempts,
-        patch=patch,
-        undo=undo,
-    )
+    proof = comparison(b=snapshot({("builtin", ""): 10_000, ("skill", HOSTILE): 2000}))
+    prediction = Prediction(-0.4, True, -12.5, -3, (800, 1000), datetime(2026, 12, 1, 12, tzinfo=timezone.utc), 90)
+    notes = [text_ref("usage_none", days=30)]
+    return Tuning(TERMS, original(), notes, proof, attempts, [], [], True, prediction, patch, undo)
 
 
 def test_a_slow_release_is_blamed_on_preparation_and_the_model_is_cleared(ab):
@@ -133,7 +133,9 @@ def test_tune_gives_the_gain_the_price_and_both_commands(tuning, capsys, tmp_pat
     view = store(tuning, Translator("en")).view
     print_report(view.build_report(), view.say)
     out = capsys.readouterr().out
-    assert all(words in out for words in ("99.4% interval", "You give up these skills", "usage is unknown", "about 2%"))
+    expected = ("99% interval", "You give up these skills", "3,000 tokens off", "Predicted: $12.50 a month less")
+    assert [words for words in expected if words not in " ".join(out.split())] == []
+    assert """clawprof ab '--set=agents.defaults.thinkingDefault="off"'""" in out
     assert "\x1b" not in out
     for name, expected in (("apply", tuning.patch), ("undo", tuning.undo)):
         *command, path = shlex.split(view.commands[name])
@@ -145,18 +147,59 @@ def test_tune_gives_the_gain_the_price_and_both_commands(tuning, capsys, tmp_pat
 
 
 def test_an_unsettled_candidate_is_not_called_nothing_to_gain(tuning):
-    tuning.patch = None
+    tuning.patch, tuning.outcome = None, comparison(noise_ms=2000)
     assert tuning.verdict == "inconclusive"
-    tuning.attempts[0].outcome = "failed"
-    assert tuning.verdict == "inconclusive"
-    del tuning.attempts[0]
+    tuning.outcome = comparison()
     assert tuning.verdict == "nothing_to_gain"
+    tuning.attempts[1].outcome = "failed"
+    assert tuning.verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_each_predicted_figure_is_labelled_in_every_output(tuning, language, capsys):
+    view = store(tuning, Translator(language)).view
+    print_report(view.build_report(), view.say)
+    page = re.sub("<[^>]*>", "\n", Path(view.path("report.html")).read_text())
+    for text in (capsys.readouterr().out, page, "\n".join(view.chat_lines())):
+        lines = [line.strip() for line in text.splitlines() if re.search(r"12\.50|400 ms|1,000\.0", line)]
+        assert [line.startswith(("Predicted:", "预测：")) for line in lines] == [True] * 3
+    content = view.as_json()
+    assert (content["prediction"]["source"], content["score"]["after"], content["tokens"]) == ("predicted", None, 0)
+
+
+def test_a_change_to_a_plugin_that_could_not_be_measured_is_not_called_the_same(original):
+    blind, made = snapshot(unmeasured={("plugin", "recall"): "service"}), original()
+
+    def judge(typed, b):
+        work = MockExperiment(SetupChange(typed=[typed]), TERMS, made, made, [], comparison(a=blind, b=b))
+        view = lifecycle.build_view(work, Translator("en"))
+        assert "Not measured, since they need a service" in view.notes[0]
+        return view.verdict
+
+    assert judge("plugins.entries.recall.config.limit=3", blind) == "inconclusive"
+    assert judge("plugins.allow=['other']", snapshot()) == "inconclusive"
+    assert judge("messages.responsePrefix=x", blind) == "same"
+
+
+def test_lost_tools_are_named_and_the_model_is_said_to_be_untested(original):
+    made, measured = original(), comparison(a=snapshot(tools={"exec", "read"}), b=snapshot(tools={"read"}))
+    view = lifecycle.build_view(MockExperiment(SetupChange(), TERMS, made, made, [], measured), Translator("en"))
+    assert view.as_json()["measured"]["tools"] == {"gained": [], "lost": ["exec"]}
+    assert "- Tools lost: exec." in view.chat_lines()
+    assert any("may answer or use its tools differently" in line for line in view.chat_lines())
 
 
 @pytest.mark.browser
 @pytest.mark.parametrize(("language", "width"), [("en", 320), ("zh", 1200)])
-def test_the_page_has_both_waterfalls_and_keeps_foreign_text_as_text(tuning, open_page, language, width):
-    view = store(tuning, Translator(language)).view
+def test_the_page_of_tune_keeps_foreign_text_as_text(tuning, open_page, language, width):
+    page = open_page(Path(store(tuning, Translator(language)).view.path("report.html")), width)
+    assert (page.locator("script").count(), "<script>" in page.inner_text("body")) == (0, True)
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize(("language", "width"), [("en", 320), ("zh", 1200)])
+def test_the_page_has_both_waterfalls(ab, open_page, language, width):
+    view = store(ab(trial()), Translator(language)).view
     page = open_page(Path(view.path("report.html")), width)
     assert (page.locator(".pair .timeline").count(), page.locator("script").count()) == (14, 0)
     a, b = (page.locator(".pair .timeline").nth(number).bounding_box() for number in (0, 1))
@@ -166,8 +209,8 @@ def test_the_page_has_both_waterfalls_and_keeps_foreign_text_as_text(tuning, ope
 
 @pytest.mark.browser
 @pytest.mark.parametrize("language", ["en", "zh"])
-def test_a_phone_shows_each_change_without_scrolling(tuning, open_page, language):
-    page = open_page(Path(store(tuning, Translator(language)).view.path("report.html")), 360)
+def test_a_phone_shows_each_change_without_scrolling(ab, open_page, language):
+    page = open_page(Path(store(ab(trial()), Translator(language)).view.path("report.html")), 360)
     for section in (".compared", ".phases"):
         frame, change = (page.locator(f"{section} {part}").bounding_box() for part in (".scroll", "th:nth-child(4)"))
         assert change["x"] + change["width"] <= frame["x"] + frame["width"] + 1
@@ -181,6 +224,10 @@ def test_a_phone_shows_each_change_without_scrolling(tuning, open_page, language
         ({}, ["ab", "--agent", "x"], "no agent 'x'"),
         ({}, ["ab", "--set", "tools"], "KEY=VALUE"),
         ({}, ["ab", "--yes", "0a0a0a0a"], "--detach"),
+        ({}, ["ab", "--patch", "absent.json"], "absent.json"),
+        ({}, ["ab", "--detach", "--yes"], "Only the user"),
+        ({}, ["doctor", "--detach"], "go with --deep"),
+        (None, ["doctor", "--deep"], "no set-up to copy"),
         ({}, ["tune", "--detach", "--yes", "0a0a0a0a"], "No run is waiting"),
     ],
 )
@@ -189,18 +236,3 @@ def test_a_mistake_is_named_before_any_download(clawprof, tmp_path, config, argu
         write(tmp_path / ".openclaw/openclaw.json", config)
     done = clawprof(*arguments, "--json")
     assert (done.code, words in done.json["error"]) == (2, True)
-
-
-def test_each_round_of_tune_is_stored_in_one_folder_without_a_patch(tuning, tmp_path):
-    experiment_store, under_way = (
-        lifecycle.ExperimentStore(Translator("en")),
-        replace(tuning, trial=Trial(StoppingRule(10)), patch=None, undo=None),
-    )
-    under_way._store = experiment_store.store
-    under_way._store_progress(under_way.attempts[1], trial())
-    (stored,) = tmp_path.glob("bench/experiments/*/result.json")
-    left = json.loads(stored.read_bytes())
-    assert (left["stopped"], left["verdict"], left["changes"][1]["outcome"]) == ("killed", "inconclusive", "unclear")
-    assert not stored.with_name("patch.json").exists()
-    assert experiment_store.store(tuning).view.folder == stored.parent
-    assert (json.loads(stored.read_bytes())["stopped"], stored.with_name("patch.json").exists()) == (None, True)

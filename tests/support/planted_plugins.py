@@ -33,3 +33,12 @@ def plant_three_among_ten(rig: Rig) -> Json:
         register = {2: CLOCK, 5: ADDS_TEXT, 8: WAITS}.get(number, HARMLESS)
         entries |= install_plugin(rig, f"p{number}", register, {"ms": WAIT_MS} if number == 8 else None)
     return {"plugins": {"entries": entries}}
+
+
+def install_hook(rig: Rig, name: str, body: str) -> Json:
+    """Write a hook of the user's own that runs before each turn, and return the settings that turn it on."""
+    folder, metadata = rig.gateway.home / ".openclaw" / "hooks" / name, {"openclaw": {"events": ["agent:bootstrap"]}}
+    front = f"---\nname: {name}\ndescription: Planted.\nmetadata: {json.dumps(metadata)}\n---\n"
+    writing.write_atomically(folder / "HOOK.md", front)
+    writing.write_atomically(folder / "handler.js", f"export default async event => {{ {body} }}")
+    return {"hooks": {"internal": {"enabled": True, "entries": {name: {"enabled": True}}}}}

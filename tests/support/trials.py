@@ -1,13 +1,13 @@
 """Trials made of a recorded run, whose rounds are scaled."""
 
-from profiler.experiments.options import ExperimentOptions
+from profiler.experiments.options import ExperimentOptions, RealModelOptions
 from profiler.experiments.stopping_rule import StoppingRule
-from profiler.experiments.survey import Survey
 from profiler.experiments.trial import Trial
 from profiler.speed.results.schema import Result
 from tests.support.samples import measured
 
-TERMS = ExperimentOptions(10, 5_000_000, None, "zh", 600, "http://127.0.0.1:9/500")
+LIMITS = RealModelOptions(10, 5_000_000, "zh", 600, "http://127.0.0.1:9/500")
+TERMS = ExperimentOptions(real=LIMITS)
 
 
 def side(scores=(1, 1, 1), time=1, passed=3):
@@ -26,7 +26,3 @@ def side(scores=(1, 1, 1), time=1, passed=3):
 
 def trial(**b):
     return Trial(StoppingRule(10), side(), side(**b))
-
-
-def surveyed(checked, tool_chars=None, skills=()):
-    return Survey(checked, Result.model_validate(measured()).context, tool_chars or {"tool_search": 1}, list(skills))

@@ -78,6 +78,7 @@ class MockGateway:
     def __init__(self, copy: GatewayCopy, connection: client.Connection, model: Simulator, trace: PluginTrace) -> None:
         self.copy, self.connection, self._model, self.trace = copy, connection, model, trace
         self.turns: list[MockTurn] = []
+        self.memory_mb: list[float] = []  # After each turn.
         self.chat_key = ""
         self.tool_owners: dict[str, str] = {}  # The plugin of each tool that one registered.
         self._tool_file = copy.workspace / _TOOL_FILE
@@ -140,6 +141,7 @@ class MockGateway:
         own = [call for call in served if call.prompt_tokens >= _OWN_CALL_SHARE * largest]
         side_calls = sum(call.arrived_at < own[0].arrived_at for call in self._model.served)
         await self._wait_until_idle()
+        self.memory_mb.append(self._read_memory_mb())
         traced = self.trace.read_calls()
         self.tool_owners |= {tool: call.owner for call in traced for tool in call.tools}
         times = (sent_at, own[0].arrived_at, own[-1].arrived_at, ended_at)
@@ -163,7 +165,7 @@ class MockGateway:
             if abs(used_s - earlier_s) < _IDLE_CPU_S:
                 return
 
-    def read_memory_mb(self) -> float:
+    def _read_memory_mb(self) -> float:
         total = 0
         for process in self.copy.list_processes():
             with suppress(psutil.Error):

@@ -52,6 +52,7 @@ class Snapshot:
     memory_mb: float
     program_plugins: frozenset[str]  # They start a program, which had no network.
     params: Json  # The settings that a request carries beside its prompt.
+    changing_plugins: tuple[str, ...] = ()  # They add other text to each reply, wherever in the prompt.
 
 
 def _describe_known_texts(gateway: MockGateway, preflight: Preflight) -> KnownTexts:
@@ -118,9 +119,12 @@ async def take_survey(gateway: MockGateway) -> Survey:
 
 async def take_snapshot(gateway: MockGateway) -> Snapshot:
     """Describe the set-up from all its turns. This may wait a minute, to see whether a clock breaks the cache."""
-    memory_mb, survey = gateway.read_memory_mb(), await take_survey(gateway)
+    memory_mb, survey = median_low(gateway.memory_mb), await take_survey(gateway)
     count, known = survey.preflight.token_counter, _describe_known_texts(gateway, survey.preflight)
-    earlier, later = (_read_prompt(turn, known) for turn in await gateway.run_replies_a_minute_apart())
+    replies = await gateway.run_replies_a_minute_apart()
+    earlier, later = (_read_prompt(turn, known) for turn in replies)
+    before, after = ({(call.owner, text) for call in turn.traced for text in call.texts} for turn in replies)
+    changing = tuple(sorted({plugin for plugin, _ in after - before if ("plugin", plugin) in later.split()}))
     cache_break, served = cache.find_break(earlier, later, count), cache.count_shared_tokens(earlier, later, count)
     shapes: dict[TurnKind, PromptShape] = {}
     for kind in ("new_chat", "subagent", "light"):
@@ -135,4 +139,4 @@ async def take_snapshot(gateway: MockGateway) -> Snapshot:
     side_calls = median_low(turn.side_calls for turn in gateway.select_turns("reply"))
     programs = gateway.trace.program_plugins & set(user_programs.find_plugin_ids(gateway.copy.setup))
     params = {name: value for name, value in gateway.turns[0].request.body.items() if name in _REQUEST_PARAMS}
-    return Snapshot(survey, shapes, cache_break, side_calls, memory_mb, frozenset(programs), params)
+    return Snapshot(survey, shapes, cache_break, side_calls, memory_mb, frozenset(programs), params, changing)

@@ -76,7 +76,8 @@ class DeepView(ExperimentView):
         say, found, shape, saving = self.say, self._break, whole.shapes["reply"], self._look.cache_saving
         sizes = {"cacheable": units.whole(shape.cacheable_tokens), "fresh": units.whole(shape.uncached_tokens)}
         if found is None:
-            return Section(say("deep.cache"), [Prose([say("deep.cache_holds", **sizes)])])
+            changing = say("deep.changing", names=", ".join(names)) if (names := whole.changing_plugins) else ""
+            return Section(say("deep.cache"), [Prose([say("deep.cache_holds", **sizes), changing])])
         lines = [say("deep.cache_breaks", owner=self._name(found.owner), token=units.whole(found.token), **sizes)]
         lines += [say("deep.cache_others", names=", ".join(map(self._name, found.others)))] if found.others else []
         lines += [say("deep.cache_fix")] if found.owner[0] in ("plugin", "hook") else []
@@ -182,7 +183,11 @@ class DeepView(ExperimentView):
         return {
             "model": {"runtime": route.runtime, "wire": route.wire, "is_own_wire": route.is_own_wire},
             "context": self._build_prompt_table(whole).as_json(),
-            "cache": {"cacheable_tokens": shape.cacheable_tokens, "uncached_tokens": shape.uncached_tokens},
+            "cache": {
+                "cacheable_tokens": shape.cacheable_tokens,
+                "uncached_tokens": shape.uncached_tokens,
+                "changing_plugins": list(whole.changing_plugins),
+            },
             "cache_break": found
             and {
                 "owner": found.owner[1] or "openclaw",

@@ -43,9 +43,7 @@ class GatewayCopy:
         self._env = populated.env | gateway_env | {"PATH": os.pathsep.join(path)}
         self._settings_and_env = [format_config(populated.settings), *self._env.values()]
         self.trace = (
-            PluginTrace(home / "tracer", populated.settings, setup.mock_url, self._gateway.port)
-            if setup.mock_url
-            else None
+            PluginTrace(home / "tracer", setup, populated.settings, self._gateway.port) if setup.mock_url else None
         )
 
     @property

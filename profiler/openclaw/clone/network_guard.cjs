@@ -14,11 +14,19 @@ for (const name of ["http_proxy", "https_proxy", "all_proxy"]) {
 const RUNTIME_PLUGINS = ["codex", "anthropic"];
 const normalise = host => (/^(localhost|::1)$/.test(host) ? "127.0.0.1" : host);
 
-module.exports = (allowed, runningPlugin, record) => {
-  const isInPlugin = () => runningPlugin.getStore() && !RUNTIME_PLUGINS.includes(runningPlugin.getStore());
+module.exports = ({ allowed, pluginFolders }, runningPlugin, record) => {
+  // What a plugin does while it is imported is known only by the stack.
+  function findPlugin() {
+    const stack = runningPlugin.getStore() ? "" : new Error().stack;
+    return runningPlugin.getStore() ?? Object.keys(pluginFolders).find(id => stack.includes(`/${pluginFolders[id]}/`));
+  }
+
+  const isInPlugin = () => ![undefined, ...RUNTIME_PLUGINS].includes(findPlugin());
+  const fetch = globalThis.fetch;
+  globalThis.fetch = (...args) => runningPlugin.run(findPlugin(), fetch, ...args);
 
   function refuse() {
-    record("refused", runningPlugin.getStore() ?? "");
+    record("refused", findPlugin() ?? "");
     return Object.assign(new Error("A private copy may not reach this service."), { code: "ECONNREFUSED" });
   }
 
@@ -40,7 +48,7 @@ module.exports = (allowed, runningPlugin, record) => {
   };
 
   function addProxy(env) {
-    record("program", runningPlugin.getStore());
+    record("program", findPlugin());
     return { ...env, ...DEAD_PROXY };
   }
 

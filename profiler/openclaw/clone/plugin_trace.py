@@ -12,6 +12,8 @@ from ...core.addresses import is_valid_url
 from ...core.json_access import Json, get_dict, get_number, get_string, get_strings
 from ..config import edits
 from ..config.setting import Setting
+from . import installed_plugins
+from .source_setup import SourceSetup
 
 SERVER_VARIABLE = "CLAWPROF_MCP_SERVER"
 # OpenClaw starts these hooks and goes on, so only the part before their first `await` delays a turn.
@@ -48,7 +50,7 @@ def mark_servers(config: Json) -> Json:
 
 
 class PluginTrace:
-    def __init__(self, folder: Path, config: Json, mock_url: str, gateway_port: int) -> None:
+    def __init__(self, folder: Path, setup: SourceSetup, config: Json, gateway_port: int) -> None:
         """Write the tracer and its settings into `folder`."""
         self.script, self._file, self._read_bytes = folder / "tracer.cjs", folder / "trace.jsonl", 0
         self.loaded_plugins: set[str] = set()
@@ -58,7 +60,8 @@ class PluginTrace:
         urls = {name: url for name in servers if is_valid_url(url := get_string(servers, name, "url"))}
         settings = {
             "file": str(self._file),
-            "allowed": [f"127.0.0.1:{gateway_port}", *map(_format_address, (mock_url, *urls.values()))],
+            "allowed": [f"127.0.0.1:{gateway_port}", *map(_format_address, (str(setup.mock_url), *urls.values()))],
+            "pluginFolders": {plugin.id: plugin.folder.name for plugin in installed_plugins.find_plugins(setup)},
             "serverVariable": SERVER_VARIABLE,
             "serverUrls": urls,
         }

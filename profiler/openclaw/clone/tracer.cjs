@@ -11,7 +11,7 @@ function record(kind, owner, fields) {
   fs.appendFileSync(settings.file, `${JSON.stringify({ kind, owner, at: Date.now(), ...fields })}\n`);
 }
 
-require("./network_guard.cjs")(settings.allowed, runningPlugin, record);
+require("./network_guard.cjs")(settings, runningPlugin, record);
 
 // Plugins
 
