@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from statistics import median
 
@@ -24,7 +25,7 @@ _MIN_LISTED_MS = 5
 # Turning an extension off also changes a few words of OpenClaw's own.
 _MIN_UNTRACED_TOKENS = 150
 _MIN_REST_MS = 150
-_MAX_HALVINGS = 8
+_HALVING_LIMIT_S = 600  # No halving is begun once the command has run this long.
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,12 @@ def _get_untraced_ms(turn: MockTurn) -> float:
     return turn.prep_ms - turn.sum_traced_ms()
 
 
-def split_suspects(suspects: list[Owner]) -> tuple[list[Owner], list[Owner]]:
-    """Split off the hooks, which are not traced at all, and then the servers. Split those of one kind in the middle."""
-    for kind in ("hook", "mcp"):
-        if 0 < len(chosen := [owner for owner in suspects if owner[0] == kind]) < len(suspects):
-            return chosen, [owner for owner in suspects if owner[0] != kind]
+def split_suspects(suspects: list[Owner], changing_plugins: Collection[str]) -> tuple[list[Owner], list[Owner]]:
+    """Split off the likeliest first. Hooks are not traced at all, and a changing prompt restarts Claude Code."""
+    by_kind = ([owner for owner in suspects if owner[0] == kind] for kind in ("hook", "mcp"))
+    for chosen in (*by_kind, [owner for owner in suspects if owner[1] in changing_plugins]):
+        if 0 < len(chosen) < len(suspects):
+            return chosen, [owner for owner in suspects if owner not in chosen]
     return suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
 
 
@@ -121,6 +123,7 @@ class DeepLook:
     unowned: Untraced = Untraced()  # The extensions cause it, and halving did not find which.
     cache_saving: Prediction | None = None
     can_run: bool = True
+    began: float = field(default_factory=time.monotonic)
 
     @property
     def extensions(self) -> list[Owner]:
@@ -143,7 +146,6 @@ class DeepLook:
         if whole.cache_break:
             predictor = Predictor(self.source, usage, whole.shapes, whole.survey.breakdown.counter)
             self.cache_saving = predictor.predict(self._mend_cache(whole), {})
-        self._halvings = 0
         if owners and (untraced := find_untraced(self.outcome)):
             self.unowned = untraced
             try:
@@ -162,7 +164,6 @@ class DeepLook:
         }
 
     async def _measure_half(self, half: list[Owner], expected: Untraced, progress: ExperimentProgress) -> Untraced:
-        self._halvings += 1
         progress.on_stage("halving", names=", ".join(name for _, name in half))
         comparison = await self._compare_without(half, progress, tuple(expected.ms_by_kind))
         if comparison.error:
@@ -173,9 +174,9 @@ class DeepLook:
         """Find who among the suspects causes `untraced`. The second half causes whatever the first does not."""
         if len(suspects) == 1 and untraced:
             self.by_halving[suspects[0]], self.unowned = untraced, self.unowned.subtract(untraced)
-        if len(suspects) <= 1 or not untraced or self._halvings >= _MAX_HALVINGS:
+        if len(suspects) <= 1 or not untraced or time.monotonic() > self.began + _HALVING_LIMIT_S:
             return
-        first, second = split_suspects(suspects)
+        first, second = split_suspects(suspects, self.outcome.a.changing_plugins if self.outcome.a else ())
         in_first = await self._measure_half(first, untraced, progress)
         await self._halve(first, in_first, progress)
         rest = untraced.subtract(in_first)
