@@ -69,10 +69,10 @@ def _get_untraced_ms(turn: MockTurn) -> float:
     return turn.prep_ms - turn.sum_traced_ms()
 
 
-def split_suspects(suspects: list[Owner], changing_plugins: Collection[str]) -> tuple[list[Owner], list[Owner]]:
+def split_suspects(suspects: list[Owner], in_prompt: Collection[Owner]) -> tuple[list[Owner], list[Owner]]:
     """Split off the likeliest first. Hooks are not traced at all, and a changing prompt restarts Claude Code."""
     by_kind = ([owner for owner in suspects if owner[0] == kind] for kind in ("hook", "mcp"))
-    for chosen in (*by_kind, [owner for owner in suspects if owner[1] in changing_plugins]):
+    for chosen in (*by_kind, [owner for owner in suspects if owner in in_prompt]):
         if 0 < len(chosen) < len(suspects):
             return chosen, [owner for owner in suspects if owner not in chosen]
     return suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
@@ -176,7 +176,8 @@ class DeepLook:
             self.by_halving[suspects[0]], self.unowned = untraced, self.unowned.subtract(untraced)
         if len(suspects) <= 1 or not untraced or time.monotonic() > self.began + _HALVING_LIMIT_S:
             return
-        first, second = split_suspects(suspects, self.outcome.a.changing_plugins if self.outcome.a else ())
+        parts = self.outcome.a.survey.breakdown.parts if self.outcome.a else []
+        first, second = split_suspects(suspects, {(part.kind, part.name) for part in parts})
         in_first = await self._measure_half(first, untraced, progress)
         await self._halve(first, in_first, progress)
         rest = untraced.subtract(in_first)

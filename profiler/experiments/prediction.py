@@ -120,13 +120,17 @@ class Predictor:
         ]
         return Prediction(
             fmean(changes_ms) / 1000 if changes_ms else None,
-            ms_per_token is not None,
+            ms_per_token is not None or self._is_same_prompt(after),
             self._predict_month(after),
             self._predict_replies(after),
             self._predict_scores(self._run, after, times) if self._run and self._run_turns else None,
             self._run.started_at if self._run else None,
             len(self._usage.turns),
         )
+
+    def _is_same_prompt(self, after: Shapes) -> bool:
+        old, new = self._shapes["reply"], after["reply"]
+        return max(abs(new.tokens - old.tokens), abs(new.uncached_tokens - old.uncached_tokens)) < old.tokens / 100
 
     def _predict_month(self, after: Shapes) -> float | None:
         changes = (one for past in self._usage.turns for one in self._in_history.predict(past, after, for_time=False))

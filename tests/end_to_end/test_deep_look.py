@@ -5,7 +5,6 @@ import sys
 import pytest
 
 from profiler.core import paths
-from profiler.core.json_access import get_dict
 from profiler.llm.tokenizer import estimate_tokens
 from tests.end_to_end.test_experiments import listening
 from tests.support import mcp_server, planted_plugins
@@ -90,9 +89,8 @@ def test_another_runtime_runs_in_the_copy_too_and_its_limits_are_named(setup, ru
     assert_planted_are_named(result)
     assert (calls, result["model"]["runtime"]) == (0, runtime)
     assert any("login" in note for note in result["notes"])
-    # Codex adds the changed text to the end of the chat, where it leaves the cache whole.
-    assert get_dict(result, "cache_break").get("owner") == (None if setup == "codex" else "p2")
-    assert result["cache"]["changing_plugins"] == ["p2"]
+    # Codex adds the changed text to the end of the chat, and Claude Code keeps a chat's first system prompt.
+    assert (result["cache_break"], result["cache"]["changing_plugins"]) == (None, ["p2"] if setup == "codex" else [])
 
 
 @pytest.mark.long

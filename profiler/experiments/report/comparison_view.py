@@ -123,7 +123,7 @@ class ComparisonView:
         say, found, is_total = self._say, self._measure_time(kind, measure), measure is get_total_ms
         low, high = (units.signed(end, digits=0) for end in found["interval"])
         return [
-            say(f"turn_kind.{kind}") if is_total else Styled(say("measure.prep"), "muted"),
+            say(f"turn_kind.{kind}") if is_total else Styled(f"·\N{NO-BREAK SPACE}{say('measure.prep')}", "muted"),
             *(units.duration(found[side]) for side in ("before", "after")),
             units.signed(found["change"], " ms", 0),
             self._label(found["verdict"] if is_total else None),

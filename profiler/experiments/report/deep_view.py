@@ -65,6 +65,8 @@ class DeepView(ExperimentView):
         if not self._whole:
             return []
         lines = [self._describe_share(share) for share in self._shares if share.ms >= _NOTABLE_MS]
+        if unowned_ms := max(self._look.unowned.ms_by_kind.values(), default=0):
+            lines.append(self.say("deep.waits_unowned", time=units.duration(unowned_ms)))
         parts = sorted(self._look.build_breakdown(self._whole).parts, key=lambda part: -part.tokens)
         added = [p for p in parts if p.kind in ("plugin", "mcp", "hook") and p.tokens >= _NOTABLE_TOKENS]
         lines += [
