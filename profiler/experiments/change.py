@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..core.errors import BadInput
-from ..core.json_access import Json, get_nested, get_string
+from ..core.json_access import Json, get_dict, get_nested, get_string
 from ..openclaw.clone import installed_plugins
 from ..openclaw.clone.source_setup import SourceSetup
-from ..openclaw.config import config_file, edits, model_resolution
+from ..openclaw.config import config_file, edits, model_resolution, plugins
 from ..openclaw.config.setting import Setting
 from ..openclaw.config.suggested_settings import SUGGESTED_SETTINGS
 
@@ -46,7 +46,9 @@ class SetupChange:
 
     def apply(self, source: SourceSetup) -> SourceSetup:
         """Apply all of the change except the skills, whose config keys only a gateway knows."""
+        listed = get_dict(source.user_config.data, "plugins", "entries")
         source = source.with_settings(self.settings)
+        _reject_unknown_plugins(source, get_dict(source.user_config.data, "plugins", "entries").keys() - listed.keys())
         if self.model:
             source = _with_model(source, config_file.resolve_alias(source.user_config.data, self.model))
         return source.with_settings(build_thinking_settings(source, self.thinking)) if self.thinking else source
@@ -58,6 +60,16 @@ class SetupChange:
                 near = difflib.get_close_matches(name, known, n=5, cutoff=0)
                 raise BadInput("unknown_skill", name=name, near=", ".join(near) or "–")
         return [build_skill_off_setting(known[name]) for name in self.without_skills]
+
+
+def _reject_unknown_plugins(source: SourceSetup, names: set[str]) -> None:
+    """OpenClaw takes settings for a plugin that it does not have, so a typo would seem to make no difference."""
+    known = [
+        *plugins.list_bundled_ids(source.installation),
+        *(one.id for one in installed_plugins.find_plugins(source)),
+    ]
+    for name in sorted(names - {*known, *plugins.find_channel_ids(source.installation)}):
+        raise BadInput("unknown_plugin", name=name, near=", ".join(difflib.get_close_matches(name, known, cutoff=0)))
 
 
 def build_skill_off_setting(skill: Json) -> Setting:

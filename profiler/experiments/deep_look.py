@@ -189,6 +189,17 @@ class DeepLook:
     def turns(self) -> dict[TurnKind, list[MockTurn]]:
         return {kind: [whole for whole, _ in pairs] for kind, pairs in self.outcome.pairs.items()}
 
+    def list_later_waits(self) -> dict[tuple[str, str], float]:
+        """Return the time for which a turn waits for each plugin's hook once the model has been called."""
+        turns = self.turns.values()
+        hooks = {
+            (call.owner, call.hook) for some in turns for turn in some for call in turn.traced if call.kind == "plugin"
+        }
+        return {
+            hook: max(median(turn.sum_traced_ms(*hook, is_later=True) for turn in some) for some in turns)
+            for hook in sorted(hooks)
+        }
+
     def list_prep_shares(self, whole: Snapshot) -> list[PrepShare]:
         """List every extension that was measured, and the built-in plugins that take any time, the slowest first."""
         added, no_time = self.extensions, dict.fromkeys(TIMED_KINDS, 0.0)

@@ -15,7 +15,7 @@ from ..speed.results.schema import WARM_UP, Result
 from ..speed.scoring.formula import compute_score
 from . import workload
 from .mock.cache import PromptShape
-from .mock.comparison import Comparison, Measure
+from .mock.comparison import Comparison, Measure, get_prep_ms, get_tool_ms
 from .mock.gateway import TurnKind
 from .provider_model import CallChange, ProviderModel, Shapes
 from .recent_use import RecentUse
@@ -61,11 +61,11 @@ def _choose_change_ms(comparison: Comparison, kind: TurnKind, measure: Measure, 
 
 
 def measure_time_changes(comparison: Comparison) -> dict[TurnKind, TimeChange]:
-    per_tool_ms = _choose_change_ms(comparison, "subagent", lambda turn: turn.last_requested_at - turn.requested_at)
+    per_tool_ms = _choose_change_ms(comparison, "subagent", get_tool_ms)
     changes = {}
     for kind in comparison.pairs:
         before, after = comparison.compute_medians(kind, lambda turn: turn.sum_traced_ms())
-        prep_ms = _choose_change_ms(comparison, kind, lambda turn: turn.prep_ms, after - before)
+        prep_ms = _choose_change_ms(comparison, kind, get_prep_ms, after - before)
         changes[kind] = TimeChange(prep_ms, _choose_change_ms(comparison, kind, lambda t: t.finish_ms), per_tool_ms)
     return changes | {"light": changes["subagent"]}
 

@@ -13,7 +13,7 @@ from .workload import PastTurn
 Shapes = Mapping[TurnKind, PromptShape]
 # Providers cache no less than this, and a smaller difference between two prompts is lost in the noise of a wait.
 _MIN_TOKENS = 1024
-_MAX_CALLS = 300
+_MIN_CALLS, _MAX_CALLS = 3, 300
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,10 @@ def _list_reusable(past: PastTurn, shapes: Shapes, grown: float = 0) -> list[flo
 
 def _fit_slope(points: list[tuple[float, float, int]]) -> tuple[float, float] | None:
     """Fit milliseconds to tokens (Theil and Sen), between calls with as much output. Also return the typical error."""
+    # One cold call is slow for other reasons too, so several calls must be large, and several small.
+    sizes = sorted(tokens for tokens, _, _ in points[-_MAX_CALLS:])
+    if len(sizes) < 2 * _MIN_CALLS or sizes[-_MIN_CALLS] - sizes[_MIN_CALLS - 1] < _MIN_TOKENS:
+        return None
     pairs = [
         (tokens - other_tokens, ms - other_ms)
         for (tokens, ms, output), (other_tokens, other_ms, other_output) in combinations(points[-_MAX_CALLS:], 2)

@@ -1,6 +1,7 @@
 """Read the user's last 30 days from their session files: what they used, and what each turn sent."""
 
 import math
+import re
 import time
 from dataclasses import dataclass, field
 
@@ -36,7 +37,9 @@ class RecentUse:
         return self.is_known and SCRIPT_TOOL not in self.tools
 
     def has_read_skill(self, *names: str) -> bool:
-        return any(digest(name) in self.skill_digests for name in names)
+        """As a command, a skill's name has underscores for all but its letters and digits."""
+        spellings = {*names, *(re.sub(r"[^a-z0-9]+", "_", name.lower()) for name in names)}
+        return any(digest(name) in self.skill_digests for name in spellings)
 
 
 async def read_recent_use(source: SourceSetup) -> RecentUse:

@@ -36,7 +36,7 @@ class CandidateResult:
     candidate: Candidate
     outcome: Outcome = "untried"
     saved_tokens: int | None = None
-    saved_start_ms: float = 0  # The time for which a new session no longer waits for MCP servers.
+    saved_start_ms: float = 0  # The longest start among the MCP servers that it turns off.
 
 
 @dataclass
@@ -113,9 +113,9 @@ class Tuning:
             tried = [*settings, *attempt.candidate.build_settings(self.source.with_settings(settings))]
             if surveyed := await self._survey_candidate(attempt, tried):
                 attempt.saved_tokens = best.breakdown.total_tokens - surveyed.breakdown.total_tokens
-                is_faster = any(name in best.preflight.facts.mcp_servers for name in attempt.candidate.names)
-                attempt.saved_start_ms = max(best.server_ms - surveyed.server_ms, 0) if is_faster else 0
-                is_gain = attempt.saved_tokens >= _MIN_SAVED_TOKENS or is_faster
+                stopped = (ms for server, ms in best.server_ms.items() if ms and not surveyed.server_ms.get(server))
+                attempt.saved_start_ms = max(stopped, default=0)
+                is_gain = attempt.saved_tokens >= _MIN_SAVED_TOKENS or attempt.saved_start_ms > 0
                 attempt.outcome = "kept" if is_gain else "no_gain"
                 settings, best = (tried, surveyed) if is_gain else (settings, best)
         return settings
@@ -128,7 +128,7 @@ class Tuning:
             return None
 
     async def _prove(self, settings: list[Setting], progress: ExperimentProgress) -> None:
-        progress.on_stage("together", count=len(self.kept))
+        progress.on_stage("together")
         patches = self._build_patches(settings)
         with create_idle_copy(self.source) as copy:
             if not await config_validation.try_patches(copy, *patches):

@@ -17,7 +17,7 @@ LOGIN = "sk-ant-oat01-made-up-login"
 
 
 def plant_callers(rig, url):
-    """Each reaches a service in another way."""
+    """Four reach a service, each in another way. Two fail, and one delays each tool call."""
     get = f'import("node:http").then(http => new Promise(done => http.get("{url}/get", done).on("error", done)))'
     program = f"""execFileSync("{sys.executable}", ["-c", "import urllib.request as r; r.urlopen('{url}/run')"])"""
     hooks = {
@@ -28,6 +28,9 @@ def plant_callers(rig, url):
     entries = {}
     for name, body in hooks.items():
         entries |= install_plugin(rig, name, f'api.on("before_prompt_build", () => {body})')
+    entries |= install_plugin(rig, "broken", 'throw new Error("No.")')
+    entries |= install_plugin(rig, "throws", 'api.on("before_prompt_build", () => { throw new Error("No.") })')
+    entries |= install_plugin(rig, "guards", 'api.on("before_tool_call", () => new Promise(go => setTimeout(go, 400)))')
     entries |= install_plugin(rig, "imports", planted_plugins.HARMLESS)
     with (rig.gateway.home / ".openclaw/extensions/imports/index.js").open("a") as file:
         file.write(f'\nfetch("{url}/import").catch(() => undefined)')
@@ -79,8 +82,10 @@ def test_with_only_a_login_it_names_each_planted_plugin_and_those_that_it_kept_f
     assert result["context"]["total_tokens"] == pytest.approx(real_tokens, rel=0.03)
     assert (result["cache_break"]["owner"], result["model"]["wire"]) == ("p2", "anthropic-messages")
     assert result["cache_break"]["cost"]["usd_per_month"] > 0
-    assert set(by_name(result["not_measured"], "owner", "reason")) == {"fetches", "gets", "imports"}
-    assert by_name(result["prep"], "owner", "source")["runs"] == "estimated"
+    unmeasured, sources = by_name(result["not_measured"], "owner", "reason"), by_name(result["prep"], "owner", "source")
+    assert unmeasured == dict.fromkeys(("fetches", "gets", "imports"), "service") | {"broken": "not_loaded"}
+    assert (sources["runs"], sources["throws"], sources["p8"]) == ("estimated", "estimated", "measured")
+    assert by_name(result["later"], "owner", "ms") == {"guards": pytest.approx(400, abs=100)}
 
 
 @pytest.mark.parametrize(("setup", "runtime"), [("codex", "codex"), ("claude-code", "claude-cli")])

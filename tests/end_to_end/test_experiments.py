@@ -248,7 +248,9 @@ def test_ctrl_c_leaves_nothing(user):
 
 
 def test_the_next_run_clears_a_copy_whose_keeper_was_killed_too_and_a_lean_set_up_has_nothing_to_gain(user):
-    with user.popen("ab", PATH=str(user.gateway.build_command()[0]).removesuffix("/node")) as process:  # No bubblewrap.
+    with user.popen(
+        "tune", PATH=str(user.gateway.build_command()[0]).removesuffix("/node")
+    ) as process:  # No bubblewrap.
         wait_for(lambda: copies(user) and (copies(user)[0] / PROCESS_FILE).exists())
         for victim in (*psutil.Process(process.pid).children(), process):
             victim.kill()

@@ -150,3 +150,9 @@ def test_a_patch_changes_what_its_keys_name_and_null_removes(original):
     made = original({"tools": {"deny": ["a"], "profile": "full", "toolSearch": True}})
     changed = SetupChange(patch={"tools": {"deny": ["b"], "toolSearch": None}}).apply(made)
     assert changed.user_config.data["tools"] == {"deny": ["b"], "profile": "full"}
+
+
+def test_a_misspelt_plugin_is_named(original):
+    with pytest.raises(BadInput, match="unknown_plugin"):
+        SetupChange(typed=["plugins.entries.antropic.enabled=false"]).apply(original())
+    assert SetupChange(typed=["plugins.entries.anthropic.enabled=false"]).apply(original()) != original()

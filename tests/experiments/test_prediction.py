@@ -33,14 +33,14 @@ def chat(break_tokens=None, **more):
 
 @pytest.fixture
 def predict(original):
-    def run(turns, before, after, times=None, prices=PRICES):
+    def run(turns, before, after, times=None, prices=PRICES, repeats=3):
         source = original(
             {"agents": {"defaults": {"model": "p/m"}}},
             base={"models": {"providers": {"p": {"models": [{"id": "m", "cost": prices}]}}}},
         )
-        return Predictor(source, RecentUse(True, (), turns=turns, months=0.5), before, "bytes/4").predict(
-            after, times or {}
-        )
+        return Predictor(
+            source, RecentUse(True, (), turns=turns * repeats, months=repeats / 2), before, "bytes/4"
+        ).predict(after, times or {})
 
     return run
 
@@ -97,3 +97,8 @@ def test_a_traced_wait_is_taken_exactly_where_the_pairs_agree_and_noise_is_taken
     assert change_ms(change_ms=-300, traced=[hook("slow", ms=300)]) == -300
     assert (change_ms(), change_ms(traced=[hook("alongside", ms=600)])) == (0, 0)
     assert change_ms(change_ms=500) == pytest.approx(500, abs=60)
+
+
+def test_one_cold_call_is_not_taken_for_the_models_reading_speed(predict):
+    found = predict(chat(), shapes(), shapes(12_000), repeats=1)
+    assert (found.seconds_per_turn, found.has_reading_time) == (0, False)

@@ -39,7 +39,7 @@ def survey(parts=PARTS, preflight=None, tool_chars=None, skills=(), tools=(), un
 
 def snapshot(parts=PARTS, cache_break=None, side_calls=0, **surveyed):
     sizes = shapes(sum(parts.values()), cache_break and cache_break.token)
-    return Snapshot(survey(parts, **surveyed), sizes, cache_break, side_calls, 900, frozenset(), {})
+    return Snapshot(survey(parts, **surveyed), sizes, cache_break, side_calls, 900, {}, {})
 
 
 def comparison(change_ms=0, noise_ms=20, pairs=8, a=None, b=None, seed=1, traced=()):

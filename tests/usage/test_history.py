@@ -237,6 +237,25 @@ def test_a_skill_counts_as_read_whatever_its_name_and_the_way(arguments):
     assert "my notes" in past.skills_read
 
 
+@pytest.mark.parametrize(
+    ("said", "command"),
+    [
+        ("Hi.", "cd ~/w/skills/report && cat SKILL.md"),
+        ("Hi.", "sh ~/w/skills/work/report/run.sh"),
+        ("/report now", "ls"),
+        ("/skill report now", "ls"),
+        ("Please use $report now", "ls"),
+        ('Use the "report" skill for this request.', "ls"),
+        ("Use the following explicitly referenced skills for this request. Read them:\n- a\n- report\n\nGo.", "ls"),
+    ],
+)
+def test_a_skill_is_in_use_when_it_is_named_or_its_folder_is_touched(said, command):
+    asked = reply(10, 20, content=[{"type": "toolCall", "id": "c", "name": "exec", "arguments": {"command": command}}])
+    rows = [user(0) | {"content": said}, asked]
+    (past,) = build_past_turns("agent:main:main", Transcript(rows, Release(PINNED_VERSION)))
+    assert "report" in past.skills_read
+
+
 @pytest.mark.parametrize(("second_usage", "shown"), [({}, "≥10,010"), ({"input": 5}, "10,015")])
 def test_a_total_that_lacks_a_call_is_shown_as_a_lower_bound(capsys, second_usage, shown):
     messages = [user(0), reply(1, 2), user(3), reply(4, 5) | {"usage": second_usage}]

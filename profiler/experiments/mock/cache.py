@@ -17,6 +17,7 @@ class CacheBreak:
     character: int
     token: int
     others: tuple[Owner, ...]  # Their text changes too, further on, and would break the cache next.
+    tool: str | None = None  # The tool in whose definition it lies.
 
 
 @dataclass(frozen=True)
@@ -65,4 +66,4 @@ def find_break(earlier: PromptText, later: PromptText, count: TokenCounter) -> C
     nearby = [prompt.find_owner(max(position + shift, 0)) for shift in _NEARBY_CHARS for prompt in (later, earlier)]
     owner = next((owner for owner in nearby if owner in changed), later.find_owner(position))
     others = tuple(other for other in changed if other != owner)
-    return CacheBreak(owner, position, count(later.text[:position]), others)
+    return CacheBreak(owner, position, count(later.text[:position]), others, later.find_tool(position))

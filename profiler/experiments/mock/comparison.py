@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass, field
-from statistics import median
+from statistics import fmean, median
 
 from ...core import statistics
 from ...core.errors import ClawprofError, Interrupted, Unavailable
@@ -28,6 +28,14 @@ Measure = Callable[[MockTurn], float]
 
 def get_total_ms(turn: MockTurn) -> float:
     return turn.total_ms
+
+
+def get_prep_ms(turn: MockTurn) -> float:
+    return turn.prep_ms
+
+
+def get_tool_ms(turn: MockTurn) -> float:
+    return turn.last_requested_at - turn.requested_at
 
 
 def judge_difference(difference: DifferenceEstimate | None, band: float) -> Verdict:
@@ -56,6 +64,13 @@ class Comparison:
 
     def compute_medians(self, kind: TurnKind, measure: Measure) -> tuple[float, float]:
         before, after = (median(map(measure, side)) for side in zip(*self.pairs[kind], strict=True))
+        return before, after
+
+    def compute_means(self, kind: TurnKind, measure: Measure) -> tuple[float, float]:
+        """Return each side's mean over the pairs that the trimming keeps. They differ by just what `estimate` says."""
+        pairs = sorted(((measure(a), measure(b)) for a, b in self.pairs[kind]), key=lambda pair: pair[1] - pair[0])
+        cut = int(len(pairs) * _TRIM)
+        before, after = map(fmean, zip(*pairs[cut : len(pairs) - cut], strict=True))
         return before, after
 
     def estimate(self, kind: TurnKind, measure: Measure = get_total_ms) -> DifferenceEstimate | None:

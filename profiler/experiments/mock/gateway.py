@@ -63,13 +63,17 @@ class MockTurn:
     def total_ms(self) -> float:
         return self.ended_at - self.sent_at
 
-    def sum_traced_ms(self, owner: str | None = None, hook: str | None = None) -> float:
-        """Return for how much of the preparation some traced call was running: any, or one of this owner and hook."""
+    def sum_traced_ms(self, owner: str | None = None, hook: str | None = None, *, is_later: bool = False) -> float:
+        """Return for how much of the preparation some traced call was running: any, or one of this owner and hook.
+
+        With `is_later`, look at the rest of the turn instead.
+        """
+        since, until = (self.requested_at, self.ended_at) if is_later else (self.sent_at, self.requested_at)
         chosen = (call for call in self.traced if owner in (None, call.owner) and hook in (None, call.hook))
-        total, reached = 0.0, self.sent_at
+        total, reached = 0.0, since
         for call in sorted(chosen, key=lambda call: call.at):
-            if call.at >= self.sent_at:
-                end = min(call.waited_until or self.requested_at, self.requested_at)
+            if call.at >= since:
+                end = min(call.waited_until or until, until)
                 total, reached = total + max(end - max(call.at, reached), 0), max(end, reached)
         return total
 

@@ -83,6 +83,7 @@ class PromptText:
         self.text, spans = "", list[_Span]()
         for name, schema in tools.items():
             spans.append(self._append(schema, known.find_tool_owner(name)))
+        self._tool_ends = {name: end for name, (_, end, _) in zip(tools, spans, strict=True)}
         self._tools_end = len(self.text)
         # Anthropic caches only up to a block that the request marks.
         self.cache_marks = [self._tools_end] * any("cache_control" in tool for tool in get_dicts(request.body, "tools"))
@@ -123,6 +124,9 @@ class PromptText:
 
     def find_owner(self, position: int) -> Owner:
         return self._owners[min(position, len(self._owners) - 1)]
+
+    def find_tool(self, position: int) -> str | None:
+        return next((name for name, end in self._tool_ends.items() if position < end), None)
 
     def split(self, end: int | None = None) -> dict[Owner, str]:
         """Return each owner's text, of the whole prompt or of its first `end` characters."""

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median_low
 
@@ -38,7 +38,7 @@ class Survey:
     skills: list[Json]  # The skills that the model is told of. A `dispatched` one can be used without being read.
     # Why each plugin or MCP server that the copy could not run as the user's gateway does was not measured.
     unmeasured: dict[Owner, str]
-    server_ms: float = 0  # How long the turn waited for MCP servers.
+    server_ms: dict[str, float] = field(default_factory=dict)  # How long the turn waited for each MCP server.
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ class Snapshot:
     cache_break: CacheBreak | None
     side_calls: int
     memory_mb: float
-    program_plugins: frozenset[str]  # They start a program, which had no network.
+    # Why a plugin's time may be another on the user's gateway: it starts a `program`, or its hook `threw` an error.
+    doubts: dict[str, str]
     params: Json  # The settings that a request carries beside its prompt.
     changing_plugins: tuple[str, ...] = ()  # They add other text to each reply, wherever in the prompt.
 
@@ -79,7 +80,8 @@ def _find_unmeasured(gateway: MockGateway) -> dict[Owner, str]:
     setup, trace = gateway.copy.setup, gateway.trace
     hooked = {call.owner for turn in gateway.turns for call in turn.traced if call.hook.startswith("before_")}
     relevant = {*user_programs.find_plugin_ids(setup), *hooked} - {CODEX}
-    found: dict[Owner, str] = {("plugin", name): "service" for name in sorted(trace.refused_plugins & relevant)}
+    found: dict[Owner, str] = {("plugin", name): "service" for name in sorted(trace.plugins["refused"] & relevant)}
+    found |= {("plugin", name): "not_loaded" for name in sorted(gateway.copy.read_failed_plugins() & relevant)}
     return found | {("mcp", name): "not_started" for name in sorted(gateway.copy.read_failed_servers())}
 
 
@@ -113,7 +115,7 @@ async def take_survey(gateway: MockGateway) -> Survey:
         prompt.tools | await facts.fetch_usable_tools(connection, gateway.chat_key),
         skills,
         _find_unmeasured(gateway),
-        max((turn.sum_traced_ms(server) for server in preflight.facts.mcp_servers), default=0),
+        {server: turn.sum_traced_ms(server) for server in preflight.facts.mcp_servers},
     )
 
 
@@ -137,6 +139,7 @@ async def take_snapshot(gateway: MockGateway) -> Snapshot:
     in_chat = {"break_tokens": served} if cache_break else {"tail_tokens": max(earlier_tokens - served, 0)}
     shapes["reply"] = replace(shapes["new_chat"], growth_tokens=max(later_tokens - earlier_tokens, 0), **in_chat)
     side_calls = median_low(turn.side_calls for turn in gateway.select_turns("reply"))
-    programs = gateway.trace.program_plugins & set(user_programs.find_plugin_ids(gateway.copy.setup))
+    added = set(user_programs.find_plugin_ids(gateway.copy.setup)) - {name for _, name in survey.unmeasured}
+    doubts = {name: why for why in ("program", "threw") for name in sorted(gateway.trace.plugins[why] & added)}
     params = {name: value for name, value in gateway.turns[0].request.body.items() if name in _REQUEST_PARAMS}
-    return Snapshot(survey, shapes, cache_break, side_calls, memory_mb, frozenset(programs), params, changing)
+    return Snapshot(survey, shapes, cache_break, side_calls, memory_mb, doubts, params, changing)

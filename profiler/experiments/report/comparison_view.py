@@ -6,8 +6,8 @@ from ...core.json_access import Json
 from ...render import units
 from ...render.report import Bullets, Cell, Change, Prose, Section, Styled, Table
 from ...render.text import Translator, join_first
-from ..mock.comparison import CONFIDENCE, Comparison, Measure, get_total_ms
-from ..mock.gateway import TIMED_KINDS, MockTurn, TurnKind
+from ..mock.comparison import CONFIDENCE, Comparison, Measure, get_prep_ms, get_tool_ms, get_total_ms
+from ..mock.gateway import TIMED_KINDS, TurnKind
 from ..mock.snapshot import Snapshot
 from ..prediction import Prediction
 from ..stopping_rule import StoppingRule
@@ -28,10 +28,6 @@ _COUNTS: dict[str, tuple[Callable[[Snapshot], float], str | None]] = {
 }
 
 
-def _get_prep_ms(turn: MockTurn) -> float:
-    return turn.prep_ms
-
-
 def describe_unmeasured(sides: Iterable[Snapshot], say: Translator) -> list[str]:
     reasons: dict[str, set[str]] = {}
     for side in sides:
@@ -47,7 +43,7 @@ class ComparisonView:
         self._verdicts = comparison.judge_measures()
 
     def _measure_time(self, kind: TurnKind, measure: Measure) -> Json:
-        before, after = self._comparison.compute_medians(kind, measure)
+        before, after = self._comparison.compute_means(kind, measure)
         paired = self._comparison.estimate(kind, measure)
         return {
             "before": round(before),
@@ -102,13 +98,14 @@ class ComparisonView:
         turns = {
             kind: {
                 "pairs": len(self._comparison.pairs[kind]),
-                "prep_ms": self._measure_time(kind, _get_prep_ms),
+                "prep_ms": self._measure_time(kind, get_prep_ms),
                 "total_ms": self._measure_time(kind, get_total_ms),
             }
             for kind in TIMED_KINDS
         }
         return {
             "prep_ms": turns["reply"]["prep_ms"],
+            "tool_call_ms": self._measure_time("subagent", get_tool_ms),
             "turns": turns,
             **{name: self._measure_count(name) for name in _COUNTS},
             "tools": self._tools,
@@ -132,7 +129,7 @@ class ComparisonView:
 
     def _build_table(self) -> Table:
         say = self._say
-        rows = [self._build_time_row(kind, measure) for kind in TIMED_KINDS for measure in (get_total_ms, _get_prep_ms)]
+        rows = [self._build_time_row(kind, measure) for kind in TIMED_KINDS for measure in (get_total_ms, get_prep_ms)]
         for name in _COUNTS:
             if (found := self._measure_count(name))["before"] or found["after"]:
                 values = [
@@ -144,10 +141,10 @@ class ComparisonView:
         interval = say("measure.interval", confidence=units.percent(CONFIDENCE))
         return Table(["", "A", "B", say("column.change"), "", interval], rows, words=(0, 4, 5))
 
-    def _describe_time(self, kind: TurnKind) -> str:
-        change = self._measure_time(kind, get_total_ms)["change"]
+    def _describe_time(self, kind: TurnKind, measure: Measure = get_total_ms) -> str:
+        change, what = self._measure_time(kind, measure)["change"], "tool" if measure is get_tool_ms else kind
         key = "measured.slower" if change > 0 else "measured.faster"
-        return self._say(key, turn=self._say(f"turn_kind.{kind}"), time=units.duration(abs(change)))
+        return self._say(key, turn=self._say(f"turn_kind.{what}"), time=units.duration(abs(change)))
 
     @property
     def lines(self) -> list[str]:
@@ -156,6 +153,8 @@ class ComparisonView:
             return []
         decided = {name for name, verdict in self._verdicts.items() if verdict in ("better", "worse")}
         lines = [self._describe_time(kind) for kind in TIMED_KINDS if kind in decided]
+        if self._comparison.judge_time("subagent", get_tool_ms) in ("better", "worse"):
+            lines.append(self._describe_time("subagent", get_tool_ms))
         for name, (_, judged_by) in _COUNTS.items():
             if judged_by in decided:
                 before, after = (units.whole(self._measure_count(name)[side]) for side in ("before", "after"))

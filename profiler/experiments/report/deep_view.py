@@ -29,6 +29,8 @@ class DeepView(ExperimentView):
         super().__init__(work, say, folder)
         self._look, self._whole = work, work.outcome.a
         self._shares = work.list_prep_shares(self._whole) if self._whole else []
+        waits = work.list_later_waits() if self._whole else {}
+        self._later_ms = {hook: ms for hook, ms in waits.items() if ms >= _NOTABLE_MS}
         self._break = work.find_cache_break(self._whole) if self._whole else None
 
     @property
@@ -53,6 +55,9 @@ class DeepView(ExperimentView):
         if self._shares and self._shares[0].ms >= _NOTABLE_MS:
             slowest = self._shares[0]
             return self.say("deep.slow", owner=self._name(slowest.owner), time=units.duration(slowest.ms))
+        if self._later_ms:
+            (plugin, _), ms = max(self._later_ms.items(), key=lambda item: item[1])
+            return self.say("deep.slow", owner=self._name(("plugin", plugin)), time=units.duration(ms))
         is_all_seen = self._whole and not (self._whole.survey.unmeasured or self._look.unowned)
         return self.say("deep.healthy" if is_all_seen else "deep.partly")
 
@@ -65,6 +70,8 @@ class DeepView(ExperimentView):
         if not self._whole:
             return []
         lines = [self._describe_share(share) for share in self._shares if share.ms >= _NOTABLE_MS]
+        for (plugin, hook), ms in self._later_ms.items():
+            lines.append(self.say("deep.waits_later", name=plugin, hook=hook, time=units.duration(ms)))
         if unowned_ms := max(self._look.unowned.ms_by_kind.values(), default=0):
             lines.append(self.say("deep.waits_unowned", time=units.duration(unowned_ms)))
         parts = sorted(self._look.build_breakdown(self._whole).parts, key=lambda part: -part.tokens)
@@ -82,7 +89,10 @@ class DeepView(ExperimentView):
             return Section(say("deep.cache"), [Prose([say("deep.cache_holds", **sizes), changing])])
         lines = [say("deep.cache_breaks", owner=self._name(found.owner), token=units.whole(found.token), **sizes)]
         lines += [say("deep.cache_others", names=", ".join(map(self._name, found.others)))] if found.others else []
-        lines += [say("deep.cache_fix")] if found.owner[0] in ("plugin", "hook") else []
+        if found.tool:
+            lines.append(say("deep.cache_tool", tool=found.tool))
+        elif found.owner[0] in ("plugin", "hook"):
+            lines.append(say("deep.cache_fix"))
         blocks = [Prose(lines)]
         if saving:
             without = say.sentences(
@@ -137,8 +147,9 @@ class DeepView(ExperimentView):
 
     def _list_blind_spots(self, whole: Snapshot) -> list[str]:
         say, lines = self.say, describe_unmeasured([whole], self.say)
-        if programs := sorted(whole.program_plugins):
-            lines.append(say("deep.programs", names=", ".join(programs)))
+        for reason in sorted(set(whole.doubts.values())):
+            names = (name for name, why in whole.doubts.items() if why == reason)
+            lines.append(say(f"deep.doubt_{reason}", names=", ".join(names)))
         return lines + ([say("deep.side_calls", count=whole.side_calls)] if whole.side_calls else [])
 
     @property
@@ -161,9 +172,7 @@ class DeepView(ExperimentView):
                 "owner": share.owner[1],
                 "kind": share.owner[0],
                 "ms": round(share.ms),
-                "source": "measured"
-                if share.is_traced and share.owner[1] not in whole.program_plugins
-                else "estimated",
+                "source": "measured" if share.is_traced and share.owner[1] not in whole.doubts else "estimated",
                 "ms_by_turn": {kind: round(ms) for kind, ms in share.ms_by_kind.items()},
                 "hooks": {hook: round(ms) for hook, ms in share.by_hook.items()},
                 "untraced_ms": round(max(share.untraced_ms.values(), default=0)),
@@ -196,10 +205,12 @@ class DeepView(ExperimentView):
                 "kind": found.owner[0],
                 "character": found.character,
                 "token": found.token,
+                "tool": found.tool,
                 "others": [name for _, name in found.others],
                 "cost": {"source": "predicted", **costs},
             },
             "prep": self._list_prep_json(whole),
+            "later": [{"owner": name, "hook": hook, "ms": round(ms)} for (name, hook), ms in self._later_ms.items()],
             "prep_ms": {
                 name: {kind: round(ms) for kind, ms in times.items()}
                 for name, times in (self._prep_ms | {"unowned": self._look.unowned.ms_by_kind}).items()

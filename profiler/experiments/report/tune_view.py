@@ -50,7 +50,7 @@ class TuneView(ExperimentView):
     def sides(self) -> list[str]:
         if not self._tuning.outcome.a:
             return [self._describe_setup("side.only", self._tuning.source)]
-        kept = self.say("side.kept", count=len(self._tuning.kept))
+        kept = self.say("side.kept")
         return [self._describe_setup("side.yours", self._tuning.source), kept]
 
     @property

@@ -105,8 +105,13 @@ class GatewayCopy:
 
     def read_failed_servers(self) -> frozenset[str]:
         """Return the MCP servers that the gateway's log says it could not start."""
-        output = self._gateway.output_path.read_text(encoding="utf-8", errors="replace")
-        return frozenset(re.findall(r'failed to start server "([^"]+)"', output))
+        return self._search_output(r'failed to start server "([^"]+)"')
+
+    def read_failed_plugins(self) -> frozenset[str]:
+        return self._search_output(r"\[plugins\] (\S+) failed (?:to load|during register)")
+
+    def _search_output(self, pattern: str) -> frozenset[str]:
+        return frozenset(re.findall(pattern, self._gateway.output_path.read_text(encoding="utf-8", errors="replace")))
 
     def explain_failure(self, error: Unavailable) -> WriteFailed | Unavailable:
         """Return a "disk full" error if the disk is nearly full, and otherwise `error` itself."""

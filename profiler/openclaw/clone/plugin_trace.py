@@ -19,7 +19,8 @@ SERVER_VARIABLE = "CLAWPROF_MCP_SERVER"
 # OpenClaw starts these hooks and goes on, so only the part before their first `await` delays a turn.
 _UNAWAITED_HOOKS = (
     *("message_received", "message:received", "message:preprocessed", "session_start", "session_end", "llm_input"),
-    *("model_call_started", "subagent_spawned", "subagent_progress", "service"),
+    *("model_call_started", "subagent_spawned", "subagent_progress", "service", "model_call_ended", "llm_output"),
+    *("agent_end", "after_tool_call", "message_sent", "message:sent", "subagent_ended", "gateway_start"),
 )
 
 
@@ -53,9 +54,8 @@ class PluginTrace:
     def __init__(self, folder: Path, setup: SourceSetup, config: Json, gateway_port: int) -> None:
         """Write the tracer and its settings into `folder`."""
         self.script, self._file, self._read_bytes = folder / "tracer.cjs", folder / "trace.jsonl", 0
-        self.loaded_plugins: set[str] = set()
-        self.refused_plugins: set[str] = set()  # They tried to reach a service.
-        self.program_plugins: set[str] = set()  # They started a program, which may have tried to reach one.
+        # The plugins that were `refused` a service, that started a `program`, and whose hook `threw` an error.
+        self.plugins: dict[str, set[str]] = {"refused": set(), "program": set(), "threw": set()}
         servers = get_dict(config, "mcp", "servers")
         urls = {name: url for name in servers if is_valid_url(url := get_string(servers, name, "url"))}
         settings = {
@@ -80,11 +80,10 @@ class PluginTrace:
 
     def _parse(self, entries: Iterable[Json]) -> list[TracedCall]:
         calls: dict[tuple[str, str, float], TracedCall] = {}
-        plugins = {"loaded": self.loaded_plugins, "refused": self.refused_plugins, "program": self.program_plugins}
         for entry in entries:
             kind, owner, hook = (get_string(entry, key) for key in ("kind", "owner", "hook"))
-            if kind in plugins:
-                plugins[kind].add(owner)
+            if kind in self.plugins:
+                self.plugins[kind].add(owner)
                 continue
             calls[owner, hook, entry["at"]] = TracedCall(
                 "mcp" if kind == "server" else "plugin",

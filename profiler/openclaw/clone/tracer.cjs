@@ -25,13 +25,21 @@ function traceCallback(plugin, hook, callback, finish = result => ({ texts: list
   return new Proxy(callback, {
     apply(target, self, args) {
       const at = Date.now();
-      const result = runningPlugin.run(plugin, () => Reflect.apply(target, self, args));
-      const returned = Date.now();
+      let result, returned;
       const end = value => record("hook", plugin, { hook, at, returned, end: Date.now(), ...finish(value) });
+      const fail = () => (record("threw", plugin), end());
+      try {
+        result = runningPlugin.run(plugin, () => Reflect.apply(target, self, args));
+      } catch (error) {
+        returned = Date.now();
+        fail();
+        throw error;
+      }
+      returned = Date.now();
       if (!(result instanceof Promise)) return end(result), result;
       // A hook that OpenClaw gives up on may never end.
       record("hook", plugin, { hook, at, returned });
-      result.then(end, () => end());
+      result.then(end, fail);
       return result;
     },
   });
@@ -68,7 +76,6 @@ function traceArgument(plugin, method, args, argument) {
 }
 
 globalThis[Symbol.for("clawprof.register")] = (register, api) => {
-  record("loaded", api.id);
   const traced = new Proxy(api, {
     get(target, method) {
       const member = target[method];

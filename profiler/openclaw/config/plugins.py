@@ -58,6 +58,10 @@ def find_model_provider(installation: Installation, name: str) -> Provider | Non
     return next((found for found in _read_external(installation, "providers") if found.name == name), None)
 
 
+def list_bundled_ids(installation: Installation) -> list[str]:
+    return [get_string(declared, "id") for declared, _ in _read_bundled(installation)]
+
+
 def find_catalogue_entry(installation: Installation, provider: str) -> Json:
     """Return a built-in provider's address, API and models, in the form of a config's entry."""
     entries = (get_dict(declared, "modelCatalog", "providers", provider) for declared, _ in _read_bundled(installation))

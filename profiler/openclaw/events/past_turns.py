@@ -36,6 +36,11 @@ YIELD_TOOL = "sessions_yield"
 _NO_SUCH_TOOL = re.compile(r"Unknown tool id: |\ATool \S+ not found")
 _SKILL_READ = re.compile(r"""skills\.read\(\s*['"`]([^'"`]{1,100})""")  # In Code Mode.
 _SKILL_FILE = re.compile(r"([^/\\\"']{1,100})[/\\]+SKILL\.md")
+# A command may run a skill's script, or enter its folder, which can lie one level down.
+_SKILL_FOLDER = re.compile(r"""skills[/\\]+([^/\\"'\s;&|]{1,100})(?:[/\\]+([^/\\"'\s;&|]{1,100}))?""")
+# A user names a skill as a command, which OpenClaw may store in one of two longer forms.
+_SKILL_COMMAND = re.compile(r"""(?:^|\s)(?:/skill\s+|[/$])([\w.-]{1,100})|Use the "([^"]{1,100})" skill""")
+_SKILL_REFERENCES = re.compile(r"explicitly referenced skills.*\n((?:- .*\n)+)")
 _TIME_PREFIX = re.compile(r"^\[\w{3} \d{4}-[^\]]*\] ")  # 2026.5.22 puts the time before a message.
 _JOB_PREFIX = re.compile(r"\[cron:([^\s\]]+) ?([^\]\n]{0,200})\]")
 _JOB_KEY = re.compile(r"agent:[^:]+:cron:([^:]+)")
@@ -210,7 +215,7 @@ def _build_past_turn(
         timed=has_opening and all(call.end is not None for call in calls),
         prep_known=has_opening and transcript.release.stamps_arrival and not (turn.marks or is_ambiguous),
         spends=[_build_spending(call, origin, runtime.name) for call in billed if call.usage.total],
-        skills_read={name for call in calls for name in _find_skills_read(call)},
+        skills_read={name for call in calls for name in _find_skills_read(call)} | _find_skills_named(prompt),
         has_opening=has_opening,
         is_open=bool(calls[-1].requests) and not is_over and not any(tool.name == YIELD_TOOL for tool in tools),
         continuation=_detect_continuation(opening, origin),
@@ -314,10 +319,18 @@ def _list_tool_uses(messages: list[Message], calls: list[RuntimeCall], runs: dic
     return tools
 
 
+def _find_skills_named(prompt: str) -> set[str]:
+    listed = (line for lines in _SKILL_REFERENCES.findall(prompt[:4000]) for line in lines.splitlines())
+    named = {name for names in _SKILL_COMMAND.findall(prompt[:4000]) for name in names if name}
+    return named | {line[2:].partition(" (")[0].strip() for line in listed}
+
+
 def _find_skills_read(call: RuntimeCall) -> set[str]:
     named: list[str] = []
     for request in call.requests:
-        named += _SKILL_FILE.findall(json.dumps(request.arguments, ensure_ascii=False)[:4000])
+        arguments = json.dumps(request.arguments, ensure_ascii=False)[:4000]
+        named += _SKILL_FILE.findall(arguments)
+        named += [folder for folders in _SKILL_FOLDER.findall(arguments) for folder in folders]
         named += _SKILL_READ.findall(get_string(request.arguments, "code"))
         named += [get_string(request.arguments, "skill").rpartition(":")[2]] if request.name == "Skill" else []
     # In `cat my notes/SKILL.md`, the folder's name may begin at any word.

@@ -78,3 +78,8 @@ def test_anthropic_serves_only_up_to_the_last_marked_block_before_a_break():
     )
     served = [later.text[: cache.count_shared_tokens(earlier, later, len)] for earlier, later in (in_first, in_second)]
     assert (served[0].endswith("}},"), served[1].endswith("Own words. Steady.")) == (True, True)
+
+
+def test_a_break_in_a_tools_definition_names_the_tool():
+    earlier, later = (prompt(["Own words."], tools=("read", name, "write")) for name in ("quota_a", "quota_b"))
+    assert cache.find_break(earlier, later, TokenCounter()).tool == "quota_b"
