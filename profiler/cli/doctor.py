@@ -48,18 +48,21 @@ async def _examine(
 @click.option(
     "--deep", is_flag=True, help="Find who owns the prompt, a cache break and the preparation time, on a private copy."
 )
+@options.number("--max-seconds", "With --deep: seconds after which a comparison of two copies ends", 180)
 @options.no_sandbox
 @options.detach
 @with_output
-def doctor(output: Output, agent: str | None, wait: int, deep: bool, no_sandbox: bool, detach: bool) -> int:
+def doctor(
+    output: Output, agent: str | None, wait: int, deep: bool, max_seconds: int, no_sandbox: bool, detach: bool
+) -> int:
     """Check that the benchmark can run, and show what fills the prompt. Calls no model."""
     if deep:
         # These are imported here, since a plain `doctor` has five seconds to report a stall.
-        from ..experiments.options import DEEP_SECONDS, ExperimentOptions
+        from ..experiments.options import ExperimentOptions
         from .experiments.lifecycle import ExperimentRequest
         from .experiments.running import run_experiment
 
-        request = ExperimentRequest("deep", ExperimentOptions(agent, DEEP_SECONDS, no_sandbox=no_sandbox))
+        request = ExperimentRequest("deep", ExperimentOptions(agent, max_seconds, no_sandbox=no_sandbox))
         return run_experiment(request, output, detach=detach)
     if no_sandbox or detach:
         raise click.UsageError("--no-sandbox and --detach go with --deep.", click.get_current_context())

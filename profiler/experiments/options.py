@@ -8,7 +8,7 @@ from ..speed.plan import BenchmarkPlan
 from ..speed.results.schema import Sample
 
 Side = Literal["a", "b"]
-DEFAULT_SECONDS, DEEP_SECONDS = 260, 180
+DEFAULT_SECONDS = 260
 
 
 @dataclass(frozen=True)

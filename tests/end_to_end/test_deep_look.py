@@ -55,7 +55,7 @@ def look(setup, version="2026.9.6", *, with_callers=False, more=None):
             heard.clear()
             if setup == "claude-5":
                 change_config(rig, {"models": {"providers": {"anthropic": {"apiKey": LOGIN, "auth": "token"}}}})
-            result = rig.json("doctor", "--deep", CLAWPROF_CACHE=str(paths.get_cache_dir()))
+            result = rig.json("doctor", "--deep", "--max-seconds", "1", CLAWPROF_CACHE=str(paths.get_cache_dir()))
             return result, len(rig.model.served) + len(heard), real_tokens, reached
 
 

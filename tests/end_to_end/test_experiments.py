@@ -257,7 +257,7 @@ def test_the_next_run_clears_a_copy_whose_keeper_was_killed_too_and_a_lean_set_u
     assert (len(copies(user)), bool(processes_of_copies(user))) == (1, True)
     result = user.json("tune")
     assert (result["verdict"], result["patch"], result["tokens"]) == ("nothing_to_gain", None, 0)
-    assert (result["usage_known"], "was read from your sessions" in result["notes"][0]) == (True, True)
+    assert (result["usage_known"], "Sessions: " in result["notes"][0]) == (True, True)
     assert not user.model.served
 
 
