@@ -1,8 +1,9 @@
 """Check `doctor --deep`, `ab` and `tune` against set-ups whose truth is known. All but `rule` use real gateways.
 
-python -m benchmarks.experiments [--busy] [--runs N] [deep] [harmless] [planted] [tune] [prediction] [rule]
+python -m benchmarks.experiments [--busy] [--runs N] [PART]...
 
-With --busy, another process keeps one core busy throughout.
+The parts are deep, harmless, planted, tune, predict_skills, predict_cache, predict_wait and rule. With --busy,
+another process keeps one core busy throughout.
 """
 
 import argparse
@@ -98,10 +99,11 @@ def tune(_: int) -> None:
     print(" ", [(change["title"], change["outcome"], change["measured"]) for change in result["changes"]])
 
 
-def _measure_real_use(rig: Rig) -> tuple[float, float, float]:
+def _measure_real_use(rig: Rig, rounds: int) -> tuple[float, float, float]:
     """Run the benchmark and one chat. Return the score, the mean seconds of the chat's turns, and their dollars."""
     rig.gateway.start()
-    score, key = rig.json("run", "--rounds", "2", "--prompts", "en")["score"], f"agent:main:chat-{time.time_ns()}"
+    run, key = rig.json("run", "--rounds", str(rounds), "--prompts", "en"), f"agent:main:chat-{time.time_ns()}"
+    print(" ", {name: run["metrics"][name] for name in ("gen_tok_s", "context_ratio", "initial_ctx_tokens", "prep_ms")})
     rig.model.served.clear()
     began = time.monotonic()
     for number in range(CHAT_TURNS):
@@ -109,17 +111,17 @@ def _measure_real_use(rig: Rig) -> tuple[float, float, float]:
     seconds = (time.monotonic() - began) / CHAT_TURNS
     rig.gateway.stop()
     cached, whole = (sum(getattr(c, name) for c in rig.model.served) for name in ("cached_tokens", "prompt_tokens"))
-    return score, seconds, ((whole - cached) * PRICES["input"] + cached * PRICES["cacheRead"]) / 1e6
+    return run["score"], seconds, ((whole - cached) * PRICES["input"] + cached * PRICES["cacheRead"]) / 1e6
 
 
-def compare_prediction(rig: Rig, patch: Json) -> None:
+def compare_prediction(rig: Rig, patch: Json, rounds: int = 5) -> None:
     """Predict what a patch gains, then apply it and measure that. The gateway must be stopped."""
     path = rig.gateway.home / "patch.json"
     path.write_text(json.dumps(patch))
-    before = _measure_real_use(rig)
+    before = _measure_real_use(rig, rounds)
     predicted = _run_timed(rig, "ab", "--patch", str(path))["prediction"]
     change_config(rig, patch)
-    after = _measure_real_use(rig)
+    after = _measure_real_use(rig, rounds)
     # The history is of one day, and a month has 30 of them.
     usd = predicted["usd_per_month"] and predicted["usd_per_month"] / 30
     gains = (predicted["score"]["after"] - predicted["score"]["before"], predicted["seconds_per_turn"], usd)
@@ -133,9 +135,9 @@ def _turn_off_plugin(name: str) -> Json:
     return {"plugins": {"entries": {name: {"enabled": False}}}}
 
 
-def compare_prediction_for_clock(rig: Rig) -> None:
+def compare_prediction_for_clock(rig: Rig, rounds: int = 5) -> None:
     change_config(rig, {"plugins": {"entries": install_plugin(rig, "clock", planted_plugins.CLOCK)}})
-    compare_prediction(rig, _turn_off_plugin("clock"))
+    compare_prediction(rig, _turn_off_plugin("clock"), rounds)
 
 
 def _set_prices(rig: Rig) -> None:
@@ -145,17 +147,21 @@ def _set_prices(rig: Rig) -> None:
     path.write_text(json.dumps(config))
 
 
-def prediction(_: int) -> None:
-    print("60 skills off, on a model without a cache")
+def predict_skills(_: int) -> None:
+    """Turn 60 skills off, on a model without a cache."""
     with stopped(behaviour=replace(PACED, cache_hits=0)) as rig:
         _set_prices(rig)
         _plant_skills(rig)
         compare_prediction(rig, {"skills": {"entries": {f"r{number}": {"enabled": False} for number in range(60)}}})
-    print("A plugin that breaks the cache, turned off")
+
+
+def predict_cache(_: int) -> None:
     with stopped(behaviour=replace(PACED)) as rig:
         _set_prices(rig)
         compare_prediction_for_clock(rig)
-    print("A plugin that waits 1.5 s, turned off")
+
+
+def predict_wait(_: int) -> None:
     with stopped(behaviour=replace(PACED)) as rig:
         change_config(rig, {"plugins": {"entries": install_plugin(rig, "waits", planted_plugins.WAITS, {"ms": 1500})}})
         compare_prediction(rig, _turn_off_plugin("waits"))
@@ -181,7 +187,10 @@ def _keep_core_busy() -> Iterator[None]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (deep, harmless, planted, tune, prediction, rule)}
+    parts = {
+        part.__name__: part
+        for part in (deep, harmless, planted, tune, predict_skills, predict_cache, predict_wait, rule)
+    }
     parser = argparse.ArgumentParser()
     parser.add_argument("--busy", action="store_true")
     parser.add_argument("--runs", type=int, default=10)
@@ -189,6 +198,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with _keep_core_busy() if arguments.busy else nullcontext():
         for name in arguments.names:
+            print(f"{name}:")
             parts[name](arguments.runs)
 
 

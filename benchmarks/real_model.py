@@ -115,7 +115,7 @@ def check_prediction(program: str, weights: str) -> None:
         _ollama(program, Path(weights).resolve()) as port,
         stopped(settings=lambda _: _settings(f"http://127.0.0.1:{port}", max_tokens=40)) as rig,
     ):
-        compare_prediction_for_clock(rig)
+        compare_prediction_for_clock(rig, rounds=2)
 
 
 if __name__ == "__main__":

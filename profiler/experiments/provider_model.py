@@ -1,7 +1,7 @@
 """Learn from real calls how a provider uses its cache, and how long it takes to read a token that is not cached."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import median
 
@@ -59,6 +59,7 @@ class ProviderModel:
     def __init__(self, turns: list[PastTurn], shapes: Shapes, *, has_cache_price: bool) -> None:
         """`shapes` describe the set-up on which the turns were run."""
         self._shapes = shapes
+        turns = list(map(self._check_warmth, turns))
         rows = [row for past in turns for row in zip(past.calls, _list_reusable(past, shapes), strict=True)]
         chances = [(min(call.cache_read_tokens, most), most) for call, most in rows if most >= _MIN_TOKENS]
         self.is_cache_reported = any(call.cache_read_tokens or call.cache_write_tokens for call, _ in rows)
@@ -73,6 +74,12 @@ class ProviderModel:
         chosen = silent if self.has_silent_cache else fit
         self.ms_per_token = chosen[0] if chosen else None
 
+    def _check_warmth(self, past: PastTurn) -> PastTurn:
+        """A turn that was served what sessions share met a warm cache, even if we did not see who warmed it."""
+        shared = self._shapes[past.kind].shared_tokens
+        was_served = any(call.cache_read_tokens >= 0.8 * shared >= _MIN_TOKENS for call in past.calls[:1])
+        return replace(past, is_warm=True) if was_served else past
+
     @staticmethod
     def _list_points(rows: list[tuple[ModelCall, float]], silent_share: float) -> Iterator[tuple[float, float, int]]:
         for call, reusable in rows:
@@ -84,7 +91,7 @@ class ProviderModel:
 
     def predict(self, past: PastTurn, after: Shapes, *, for_time: bool) -> list[CallChange]:
         """Predict how each call of a turn changes. A cache that is not reported saves time, and no money."""
-        old, new = self._shapes[past.kind], after[past.kind]
+        past, old, new = self._check_warmth(past), self._shapes[past.kind], after[past.kind]
         # A heartbeat or a job may run with only a part of the prompt.
         share = min((past.calls[0].prompt_tokens or 0) / old.tokens, 1) if past.calls else 0
         grown = (new.tokens - old.tokens) * share

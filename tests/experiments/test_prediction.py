@@ -102,3 +102,8 @@ def test_a_traced_wait_is_taken_exactly_where_the_pairs_agree_and_noise_is_taken
 def test_one_cold_call_is_not_taken_for_the_models_reading_speed(predict):
     found = predict(chat(), shapes(), shapes(12_000), repeats=1)
     assert (found.seconds_per_turn, found.has_reading_time) == (0, False)
+
+
+def test_a_first_turn_that_was_served_up_to_the_break_gains_from_mending_it(predict):
+    warm, cold = (predict([past(15_000, read)], shapes(15_000, 3000), shapes()) for read in (3000, 0))
+    assert (warm.usd_per_month, cold.usd_per_month) == (pytest.approx(-2 * 12_000 * 4.5 / 1e6), 0)
