@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-from profiler.core import paths
 from profiler.llm.tokenizer import estimate_tokens
 from tests.end_to_end.test_experiments import listening
 from tests.support import mcp_server, planted_plugins
@@ -55,7 +54,7 @@ def look(setup, version="2026.9.6", *, with_callers=False, more=None):
             heard.clear()
             if setup == "claude-5":
                 change_config(rig, {"models": {"providers": {"anthropic": {"apiKey": LOGIN, "auth": "token"}}}})
-            result = rig.json("doctor", "--deep", "--max-seconds", "1", CLAWPROF_CACHE=str(paths.get_cache_dir()))
+            result = rig.json("doctor", "--deep", "--max-seconds", "1")
             return result, len(rig.model.served) + len(heard), real_tokens, reached
 
 
