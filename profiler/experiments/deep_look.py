@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from statistics import median
 
 from ..core.errors import ClawprofError
@@ -21,7 +22,7 @@ from .mock.snapshot import Snapshot
 from .options import ExperimentOptions, ExperimentProgress
 from .prediction import Prediction, Predictor
 
-_MIN_LISTED_MS = 5
+MIN_LISTED_MS = 5
 # Turning an extension off also changes a few words of OpenClaw's own.
 _MIN_UNTRACED_TOKENS = 150
 _MIN_REST_MS = 150
@@ -125,7 +126,7 @@ class DeepLook:
     can_run: bool = True
     began: float = field(default_factory=time.monotonic)
 
-    @property
+    @cached_property
     def extensions(self) -> list[Owner]:
         return [*extensions.list_extensions(self.source)]
 
@@ -205,7 +206,7 @@ class DeepLook:
         added, no_time = self.extensions, dict.fromkeys(TIMED_KINDS, 0.0)
         shares = {owner: PrepShare(owner, no_time) for owner in added}
         shares |= {
-            one.owner: one for one in share_traced_time(self.turns) if one.owner in added or one.ms >= _MIN_LISTED_MS
+            one.owner: one for one in share_traced_time(self.turns) if one.owner in added or one.ms >= MIN_LISTED_MS
         }
         for owner, untraced in self.by_halving.items():
             if untraced.ms_by_kind and shares[owner].ms >= _MIN_REST_MS:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from profiler.core import paths
 from profiler.core.json_access import Json
+from profiler.openclaw.clone import mock_route
 from profiler.openclaw.config import config_file
 from profiler.openclaw.gateway import provision
 from profiler.openclaw.gateway.private_gateway import PrivateGateway, create_temporary_home
@@ -100,7 +101,7 @@ def _anthropic_key(rig: Rig) -> Json:
 
 
 def _claude_code(rig: Rig) -> Json:
-    quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER")
+    quiet = mock_route.CLAUDE_CODE_QUIET
     env = {"ANTHROPIC_BASE_URL": rig.model.url, "ANTHROPIC_API_KEY": MADE_UP_KEY, **dict.fromkeys(quiet, "1")}
     (rig.gateway.home / ".claude").mkdir()
     (rig.gateway.home / ".claude" / "settings.json").write_text(json.dumps({"env": env}))
@@ -116,9 +117,7 @@ def _codex(rig: Rig) -> Json:
     rig.gateway.env |= _codex_npm_settings() | {"OPENAI_API_KEY": MADE_UP_KEY}
     _openclaw(rig, "plugins", "install", f"npm:{CODEX}", "--accept-capabilities")
     _onboard(rig, "--auth-choice", "openai-api-key", "--openai-api-key", MADE_UP_KEY)
-    options = (f'openai_base_url="{rig.model.url}/v1"', "analytics.enabled=false", "check_for_update_on_startup=false")
-    arguments = ["app-server", "--listen", "stdio://", *(word for option in options for word in ("-c", option))]
-    server = {"args": arguments, "requestTimeoutMs": 240_000}
+    server = mock_route.build_codex_server(rig.model.url)
     return {"plugins": {"entries": {"codex": {"config": {"appServer": server}}}}}
 
 

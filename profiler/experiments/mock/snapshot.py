@@ -126,7 +126,8 @@ async def take_snapshot(gateway: MockGateway) -> Snapshot:
     replies = await gateway.run_replies_a_minute_apart()
     earlier, later = (_read_prompt(turn, known) for turn in replies)
     before, after = ({(call.owner, text) for call in turn.traced for text in call.texts} for turn in replies)
-    changing = tuple(sorted({plugin for plugin, _ in after - before if ("plugin", plugin) in later.split()}))
+    owners = later.split()
+    changing = tuple(sorted({plugin for plugin, _ in after - before if ("plugin", plugin) in owners}))
     cache_break, served = cache.find_break(earlier, later, count), cache.count_shared_tokens(earlier, later, count)
     shapes: dict[TurnKind, PromptShape] = {}
     for kind in ("new_chat", "subagent", "light"):

@@ -10,7 +10,7 @@ from ...render import units
 from ...render.report import Bullets, Cell, Prose, Section, Styled, Table
 from ...render.text import Translator, plain
 from ...speed.report.prompt_table import PromptTable
-from ..deep_look import DeepLook, PrepShare
+from ..deep_look import MIN_LISTED_MS, DeepLook, PrepShare
 from ..mock.gateway import TIMED_KINDS, TurnKind
 from ..mock.prompt_text import Owner
 from ..mock.snapshot import Snapshot
@@ -19,7 +19,7 @@ from .comparison_view import describe_unmeasured
 from .experiment_view import ExperimentView
 
 # Below these, an owner is listed and not pointed out.
-_NOTABLE_MS, _NOTABLE_TOKENS, _LISTED_MS = 100, 300, 5
+_NOTABLE_MS, _NOTABLE_TOKENS = 100, 300
 
 
 class DeepView(ExperimentView):
@@ -120,7 +120,7 @@ class DeepView(ExperimentView):
             return Styled(plain(owner[1], 60), detail=say(f"kind.{owner[0]}"))
 
         rows = []
-        for share in (share for share in self._shares if share.ms >= _LISTED_MS):
+        for share in (share for share in self._shares if share.ms >= MIN_LISTED_MS):
             hook = max(share.by_hook, key=share.by_hook.__getitem__, default="")
             where = say("deep.start") if share.owner[0] == "mcp" else plain(hook, 40)
             rows.append(
@@ -132,9 +132,9 @@ class DeepView(ExperimentView):
         rows += [[label(owner), *unknown, Styled(say("deep.unmeasured"), "fair")] for owner in whole.survey.unmeasured]
         rows += [build_row(say("deep.unowned"), ms)] if (ms := self._look.unowned.ms_by_kind) else []
         rows += [build_row(Styled(say(f"deep.{name}"), "strong"), ms) for name, ms in self._prep_ms.items()]
-        quick = [share.owner[1] for share in self._shares if share.ms < _LISTED_MS]
+        quick = [share.owner[1] for share in self._shares if share.ms < MIN_LISTED_MS]
         table = Table(["", *(say(f"turn_kind.{kind}") for kind in TIMED_KINDS), ""], rows, words=(0, 4))
-        remarks = [say("deep.quick", ms=_LISTED_MS, names=", ".join(quick))] if quick else []
+        remarks = [say("deep.quick", ms=MIN_LISTED_MS, names=", ".join(quick))] if quick else []
         return Section(say("deep.prep"), [table, Prose([*remarks, say("deep.prep_method")], "muted")], "compared")
 
     def _build_prompt_table(self, whole: Snapshot) -> PromptTable:

@@ -41,7 +41,7 @@ _NEAREST_WIRES = {
 _SIGN_IN_PROVIDERS = {"amazon-bedrock", "anthropic-vertex", "google-vertex", *model_resolution.LOGIN_ONLY_PROVIDERS}
 _CONNECTION_KEYS = ("auth", "authHeader", "headers", "request", "localService", "baseUrl", "apiKey")
 _CODEX_PARAMS = {"thinking", "fastMode", "fast_mode", "fastAutoOnSeconds"}
-_CLAUDE_CODE_QUIET = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER")
+CLAUDE_CODE_QUIET = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER")
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def _list_stand_in_settings(setup: SourceSetup, routes: list[ModelRoute], url: s
     return settings
 
 
-def _build_codex_server(url: str) -> Json:
+def build_codex_server(url: str) -> Json:
     options = (f'openai_base_url="{url}/v1"', "analytics.enabled=false", "check_for_update_on_startup=false")
     arguments = ["app-server", "--listen", "stdio://", *(word for option in options for word in ("-c", option))]
     return {"args": arguments, "requestTimeoutMs": 240_000}
@@ -132,7 +132,7 @@ def route_config(setup: SourceSetup, config: Json, url: str) -> Json:
     settings = [Setting(("proxy",), None)]
     if any(route.runtime == CODEX and route.is_own_wire for route in routes):
         redirected.pop("openai", None)  # At any other address, OpenClaw would not choose Codex.
-        settings.append(Setting(("plugins", "entries", CODEX, "config", "appServer"), _build_codex_server(url)))
+        settings.append(Setting(("plugins", "entries", CODEX, "config", "appServer"), build_codex_server(url)))
     settings += [Setting(("models", "providers"), redirected), *_list_stand_in_settings(setup, routes, url)]
     return edits.apply_settings(config, settings)
 
@@ -146,7 +146,7 @@ def route_env(setup: SourceSetup, env: dict[str, str], home: Path, url: str) -> 
     for name in ("NO_PROXY", "no_proxy"):
         routed[name] = ",".join(filter(None, (env.get(name), "127.0.0.1")))
     if any(route.runtime == CLAUDE_CODE for route in routes):
-        quiet = dict.fromkeys(_CLAUDE_CODE_QUIET, "1")
+        quiet = dict.fromkeys(CLAUDE_CODE_QUIET, "1")
         # OpenClaw removes these variables from Claude Code's environment, so they go into its own settings.
         own = {"env": {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": _KEY, **quiet}}
         writing.write_atomically(home / ".claude" / "settings.json", json.dumps(own))
