@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import median
 
-from ..core.errors import ClawprofError
+from ..core.errors import ClawprofError, Interrupted
 from ..openclaw.clone import confinement, extensions
 from ..openclaw.clone.source_setup import SourceSetup
 from ..openclaw.gateway.provision import Announce
@@ -154,7 +154,8 @@ class DeepLook:
                     [owner for owner in owners if owner not in whole.survey.unmeasured], untraced, progress
                 )
             except ClawprofError as problem:
-                self.outcome = replace(self.outcome, stopped="failed", error=problem)
+                stopped = "interrupted" if isinstance(problem, Interrupted) else "failed"
+                self.outcome = replace(self.outcome, stopped=stopped, error=problem)
 
     def _mend_cache(self, whole: Snapshot) -> dict[TurnKind, PromptShape]:
         """Return the shapes as they would be without the break. Sessions then share as much as without extensions."""

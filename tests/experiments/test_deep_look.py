@@ -6,8 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from profiler.cli.experiments import lifecycle
+from profiler.core.errors import Interrupted, Unavailable
 from profiler.experiments import deep_look
 from profiler.experiments.mock.cache import CacheBreak
+from profiler.experiments.mock.comparison import Comparison
+from profiler.experiments.mock.snapshot import agrees_with_report
 from profiler.experiments.options import ExperimentOptions
 from profiler.openclaw.clone import extensions
 from profiler.render.text import Translator
@@ -17,7 +20,7 @@ from tests.support.samples import write
 
 @pytest.fixture
 def look(original, home, monkeypatch):
-    def run(ms=None, tokens=None, breaker=None, traced=(), unmeasured=None):
+    def run(ms=None, tokens=None, breaker=None, traced=(), unmeasured=None, problem=None):
         """`ms`, `tokens` and `breaker` are what plugins do unseen by the tracer."""
         for number in range(10):
             write(home / f".openclaw/extensions/p{number}/openclaw.plugin.json", {"id": f"p{number}"})
@@ -34,6 +37,8 @@ def look(original, home, monkeypatch):
         async def compare(a, b, *_):
             (whole, whole_ms), (without, without_ms) = describe(a), describe(b)
             compared.append(b)
+            if problem and len(compared) > 1:
+                return Comparison(error=problem)
             return comparison(without_ms - whole_ms, a=whole, b=without, traced=traced)
 
         monkeypatch.setattr(deep_look, "compare_on_mock", compare)
@@ -74,3 +79,18 @@ def test_a_plugin_that_could_not_reach_its_service_has_no_time_and_the_set_up_is
     result, _ = look(traced=[hook("p3", ms=2)], unmeasured={("plugin", "p3"): "service"})
     assert [share["ms"] for share in result["prep"] if share["owner"] == "p3"] == [None]
     assert "not everything could be measured" in result["headline"]
+
+
+@pytest.mark.parametrize(
+    ("problem", "stopped"),
+    [(Interrupted("interrupted_early"), "interrupted"), (Unavailable("mock_turn_failed", reason="?"), "failed")],
+)
+def test_a_halving_that_is_cut_short_says_why_and_keeps_the_rest(look, problem, stopped):
+    result, _ = look(ms={"p8": 600}, problem=problem)
+    assert (result["stopped"], result["prep_ms"]["unowned"]["reply"]) == (stopped, pytest.approx(600, abs=60))
+
+
+@pytest.mark.parametrize(("reported", "agrees"), [(10_200, True), (15_000, True), (6000, False), (25_000, False)])
+def test_the_requests_size_is_held_against_openclaws_report(reported, agrees):
+    breakdown = snapshot({("builtin", ""): 10_000, ("plugin", "p5"): 5000}).survey.breakdown
+    assert agrees_with_report(breakdown.model_copy(update={"own_count": reported})) == agrees

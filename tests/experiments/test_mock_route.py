@@ -71,6 +71,8 @@ def test_a_provider_that_signs_in_first_gets_a_stand_in_on_the_nearest_wire(rout
         ({}, "codex"),
         ({"models": {"providers": {"openai": {"baseUrl": "https://relay.example/v1"}}}}, "openclaw"),
         ({"plugins": {"entries": {"codex": {"enabled": False}}}}, "openclaw"),
+        ({"plugins": {"deny": ["codex"]}}, "openclaw"),
+        ({"plugins": {"allow": ["another"]}}, "openclaw"),
         ({"agents": {"defaults": {"model": "openai/gpt", "params": {"temperature": 0}}}}, "openclaw"),
     ],
 )

@@ -141,6 +141,8 @@ class MockGateway:
         served = [call for call in self._model.served if marker in call.request.prompt]
         if not served:
             raise Unavailable("mock_not_called", reason=error[:300] or "–")
+        if error:
+            raise Unavailable("mock_turn_failed", reason=error[:300])
         largest = max(call.prompt_tokens for call in served)
         own = [call for call in served if call.prompt_tokens >= _OWN_CALL_SHARE * largest]
         side_calls = sum(call.arrived_at < own[0].arrived_at for call in self._model.served)

@@ -20,6 +20,7 @@ from .cache import CacheBreak, PromptShape
 from .gateway import MockGateway, MockTurn, TurnKind
 from .prompt_text import KnownTexts, Owner, PromptText
 
+_REPORT_TOLERANCE = 1.25  # The report gives characters, and not tokens.
 _REQUEST_PARAMS = (
     *("model", "temperature", "top_p", "thinking", "think", "reasoning", "reasoning_effort", "output_config"),
     *("max_tokens", "max_completion_tokens", "max_output_tokens", "tool_choice", "generationConfig", "options"),
@@ -54,6 +55,12 @@ class Snapshot:
     doubts: dict[str, str]
     params: Json  # The settings that a request carries beside its prompt.
     changing_plugins: tuple[str, ...] = ()  # They add other text to each reply, wherever in the prompt.
+
+
+def agrees_with_report(breakdown: PromptBreakdown) -> bool:
+    """Hold the request's size against OpenClaw's own report, which may leave out what plugins and hooks add."""
+    least = breakdown.total_tokens - breakdown.sum_tokens("plugin") - breakdown.sum_tokens("hook")
+    return least / _REPORT_TOLERANCE <= breakdown.own_count <= breakdown.total_tokens * _REPORT_TOLERANCE
 
 
 def _describe_known_texts(gateway: MockGateway, preflight: Preflight) -> KnownTexts:

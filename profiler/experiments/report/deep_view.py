@@ -13,7 +13,7 @@ from ...speed.report.prompt_table import PromptTable
 from ..deep_look import MIN_LISTED_MS, DeepLook, PrepShare
 from ..mock.gateway import TIMED_KINDS, TurnKind
 from ..mock.prompt_text import Owner
-from ..mock.snapshot import Snapshot
+from ..mock.snapshot import Snapshot, agrees_with_report
 from . import prediction_view
 from .comparison_view import describe_unmeasured
 from .experiment_view import ExperimentView
@@ -141,7 +141,8 @@ class DeepView(ExperimentView):
         source, breakdown = self._look.source, self._look.build_breakdown(whole)
         price = (source.look_up_prices(source.models[0]) or {}).get("input")
         values = {"counter": breakdown.counter, "own": units.whole(breakdown.own_count)}
-        witness = self.say("deep.witness", **values) if whole.survey.route.runtime == OWN_RUNTIME else ""
+        key = "deep.witness" if agrees_with_report(breakdown) else "deep.witness_differs"
+        witness = self.say(key, **values) if whole.survey.route.runtime == OWN_RUNTIME else ""
         method = self.say.sentences([self.say("deep.prompt_method", **values), witness])
         return PromptTable(breakdown, self.say, price, None, method)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from ...core.json_access import get_dict, get_nested, get_strings
+from ...core.json_access import get_dict, get_strings
 from ..config.setting import Setting
 from ..events.messages import CODEX
 from . import api_keys, installed_plugins, user_programs
@@ -13,18 +13,12 @@ from .source_setup import SourceSetup
 Extension = tuple[Literal["plugin", "mcp", "hook"], str]
 
 
-def _is_enabled(setup: SourceSetup, plugin: str) -> bool:
-    settings = get_dict(setup.user_config.data, "plugins")
-    allowed = plugin in (get_strings(settings, "allow") or [plugin]) and plugin not in get_strings(settings, "deny")
-    return allowed and False not in (settings.get("enabled"), get_nested(settings, "entries", plugin, "enabled"))
-
-
 def list_extensions(setup: SourceSetup) -> list[Extension]:
     """List those that a copy runs, and that a turn can do without."""
     providers = {model.partition("/")[0] for model in setup.models}
     installed = installed_plugins.find_plugins(setup)
     needed = {CODEX, *(one.id for one in installed if providers & set(get_strings(one.manifest, "providers")))}
-    plugins = [name for name in user_programs.find_plugin_ids(setup) if name not in needed and _is_enabled(setup, name)]
+    plugins = [name for name in user_programs.find_plugin_ids(setup) if name not in needed and setup.allows_plugin(name)]
     with_login = api_keys.find_servers_with_login(setup.user_config)
     found: list[Extension] = [("plugin", name) for name in dict.fromkeys(plugins)]
     found += [("mcp", name) for name in user_programs.list_mcp_servers(setup) if name not in with_login]

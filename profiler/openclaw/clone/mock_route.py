@@ -74,8 +74,7 @@ def _choose_runtime(setup: SourceSetup, model: str) -> str:
         entry.get("api") == _COMPLETIONS or entry.keys() & {"headers", "params", "request"} or params - _CODEX_PARAMS
     )
     has_codex = any(plugin.id == CODEX for plugin in installed_plugins.find_plugins(setup))
-    is_enabled = get_nested(setup.user_config.data, "plugins", "entries", CODEX, "enabled") is not False
-    if provider in ("openai", CODEX) and is_own_route and has_codex and is_enabled:
+    if provider in ("openai", CODEX) and is_own_route and has_codex and setup.allows_plugin(CODEX):
         return CODEX
     return CLAUDE_CODE if provider == CLAUDE_CODE else OWN_RUNTIME
 

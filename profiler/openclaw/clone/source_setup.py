@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...core.errors import BadInput
-from ...core.json_access import Json, get_dict, get_dicts, get_nested, get_string
+from ...core.json_access import Json, get_dict, get_dicts, get_nested, get_string, get_strings
 from ...llm.usage import Prices
 from ..config import agent_settings, config_file, edits, model_resolution
 from ..config.config_file import Config
@@ -107,6 +107,11 @@ class SourceSetup:
         is_default = agent == model_resolution.get_default_agent(user_config)[0]
         candidates = per_agent if (is_explicit and has_several) or not is_default else defaults
         return next(filter(os.path.isdir, candidates), candidates[0])
+
+    def allows_plugin(self, plugin: str) -> bool:
+        settings = get_dict(self.user_config.data, "plugins")
+        allowed = plugin in (get_strings(settings, "allow") or [plugin]) and plugin not in get_strings(settings, "deny")
+        return allowed and False not in (settings.get("enabled"), get_nested(settings, "entries", plugin, "enabled"))
 
     def get_provider_settings(self, model: str) -> Json:
         return get_dict(self.user_config.data, "models", "providers", model.partition("/")[0])
