@@ -5,7 +5,10 @@
 # ///
 """Score a metrics file: the same as `clawprof score`."""
 
+import sys
+
 if __name__ == "__main__":
+    sys.dont_write_bytecode = True  # Until `main` has found a place for it.
     from profiler.launch import main
 
     main("score")

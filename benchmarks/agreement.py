@@ -53,8 +53,8 @@ def _by_agent(rig: Rig, agent: Agent, key: str | None = None) -> tuple[Json, str
 
 def _one_round_by_agent(rig: Rig, truth: int) -> None:
     for name, agent in (
-        ("each call in its own reply", Agent()),
-        ("spawn and `next` in one reply", Agent(batches=True)),
+        ("each call in its own reply", Agent(batches=False)),
+        ("spawn and `next` in one reply", Agent()),
     ):
         rig.model.served.clear()
         metrics, used = _by_agent(rig, agent)

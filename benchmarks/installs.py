@@ -105,7 +105,7 @@ def _try(way: Callable[[Place], Path], python: str, rig: Rig) -> str:
         place.run(command, "suite", "check", "zh", "--task", "data_group_buy", "--seeds", 1)
         rig.chat("hello")  # The gateway notices a new skill only at some later turn.
         reply, skill = rig.ask_agent(), (home / ".openclaw" / "skills" / paths.SKILL_NAME).resolve()
-        if not os.path.isfile(reply.splitlines()[-1]) or skill == paths.ROOT:
+        if "Score" not in reply or skill == paths.ROOT:
             raise RuntimeError(reply)
         scored = place.run(command, "score", max(rig.results.glob("*.json")), "--save", way.__name__, "--lang", "zh")
         place.run(command, "skill", "remove")

@@ -68,7 +68,7 @@ def _history(version: str, sessions: int) -> None:
 
 
 def _trend() -> None:
-    content = json.loads((paths.ROOT / "baselines" / f"example-simulated-{PINNED_VERSION}.json").read_bytes())
+    content = json.loads((paths.ROOT / "tests" / "fixtures" / "three-rounds-simulated.json").read_bytes())
     with tempfile.TemporaryDirectory() as home:
         for number in range(1000):
             at = datetime.now(timezone.utc) - timedelta(hours=number)

@@ -15,14 +15,34 @@ from .openclaw.agent_shell import is_in_agent_sandbox
 
 _ROOT = Path(__file__).resolve().parents[1]
 _SWITCHED = "CLAWPROF_SWITCHED"
+# These are where install.sh makes the environment: in a container's volume, or else in the user's home.
+_ENVIRONMENTS = ("~/.openclaw/clawprof/env", "~/.local/share/clawprof/env")
+_PROGRAMS, _SUFFIX = ("Scripts", ".exe") if sys.platform == "win32" else ("bin", "")
 
 
-def _find_environment() -> Path | None:
-    """Find the environment that install.sh made, or the one that this package is installed in."""
-    if (_ROOT / ".venv" / "clawprof-installed").exists():
-        return _ROOT / ".venv"
+def _find_package_environment() -> Path | None:
     parents = list(_ROOT.parents)[:4] if _ROOT.parent.name in ("site-packages", "dist-packages") else []
-    return next((folder for folder in parents if (folder / "bin" / "clawprof").exists()), None)
+    return next((folder for folder in parents if (folder / _PROGRAMS / f"clawprof{_SUFFIX}").exists()), None)
+
+
+def _find_own_environment() -> Path | None:
+    """Find an environment that install.sh made. The one that is running comes first, and that of the tests last."""
+    places = [*(Path(os.path.expanduser(place)) for place in _ENVIRONMENTS), _ROOT / ".venv"]
+    made = [place for place in places if (place / "clawprof-installed").exists()]
+    return next((place for place in made if _is_running_in(place)), made[0] if made else None)
+
+
+def _is_running_in(environment: Path) -> bool:
+    return Path(sys.prefix).resolve() == environment.resolve()
+
+
+def _hand_over(program: Path, arguments: list[str]) -> NoReturn:
+    command, env = [str(program), *arguments], {**os.environ, _SWITCHED: "1"}
+    if sys.platform == "win32":  # There, `exec` returns to the caller at once.
+        import subprocess
+
+        sys.exit(subprocess.call(command, env=env))
+    os.execve(program, command, env)
 
 
 def _exit_not_installed(arguments: list[str]) -> NoReturn:
@@ -39,22 +59,28 @@ def _exit_not_installed(arguments: list[str]) -> NoReturn:
 
 
 def main(*command: str) -> None:
-    environment = _find_environment()
+    package = _find_package_environment()
+    environment = package or _find_own_environment()
     arguments = [*command, *sys.argv[1:]]
     switched = os.environ.pop(_SWITCHED, None)
-    if environment and not switched and Path(sys.prefix).resolve() != environment.resolve():
-        python, script = environment / "bin" / "python", environment / "bin" / "clawprof"
+    if environment and not switched and not _is_running_in(environment):
+        python = environment / _PROGRAMS / f"python{_SUFFIX}"
         if python.exists() and environment.name != ".local":  # The Python in ~/.local may be an unrelated one.
-            os.execve(python, [str(python), *sys.argv], {**os.environ, _SWITCHED: "1"})
-        if environment != _ROOT / ".venv":  # After `pip install --user`, only the script knows which Python it was.
-            os.execv(script, [str(script), *arguments])
+            _hand_over(python, sys.argv)
+        if package:  # After `pip install --user`, only the script knows which Python it was.
+            _hand_over(package / _PROGRAMS / f"clawprof{_SUFFIX}", arguments)
     if sys.version_info < (3, 10):  # noqa: UP036
         _exit_not_installed(arguments)
+    if environment and _is_running_in(environment):
+        # A registry refuses to update a skill to whose folder anything was added, so bytecode is kept elsewhere.
+        if not package and environment != _ROOT / ".venv":
+            sys.pycache_prefix = str(environment / "bytecode")
+        sys.dont_write_bytecode = bool(sys.flags.dont_write_bytecode)
     try:
         from .cli.main import main as run
 
         run(arguments)
-    except ModuleNotFoundError:
-        if environment:
+    except ModuleNotFoundError:  # An update may have brought a new dependency.
+        if package:
             raise
         _exit_not_installed(arguments)

@@ -42,6 +42,8 @@ def _metrics() -> Json:
         limits |= {"maximum": 1} if metric.unit == "share" else {}
         meaning = Translator("en")(f"meaning.{metric.key}")
         found["properties"][metric.key] = {"type": ["number", "null"], **limits, "description": meaning}
+    for key, kind in (("score", "number"), ("grade", "string")):
+        found["properties"][key] = {"description": f"In a baseline, a {kind} for its reader. It is never read back."}
     found["required"] = [metric.key for metric in METRICS if metric.scored and metric.key != "context_ratio"]
     return found | {"anyOf": [{"required": ["context_ratio"]}, {"required": list(loading.CONTEXT_RATIO_INPUTS)}]}
 

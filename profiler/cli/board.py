@@ -21,7 +21,7 @@ from ..render.report import Report
 from ..render.text import Translator
 from ..suites.run_folder import RunFolder
 from . import pages
-from .output import Output, with_output
+from .output import Output, with_card, with_output
 
 
 def _choose_page_file(name: str | None, inputs: Iterable[Path]) -> Path:
@@ -77,6 +77,7 @@ def _check_rate(_: click.Context, __: click.Parameter, value: float | None) -> f
     help="Show prices in this. Default: that of the prices file, else USD.",
 )
 @click.option("--rate", type=float, callback=_check_rate, metavar="CNY", help="CNY for a dollar. None is ever assumed.")
+@with_card
 @with_output
 def board(
     output: Output,

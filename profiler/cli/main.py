@@ -33,6 +33,7 @@ _COMMANDS = {
     "start": ("start", "start"),
     "next": ("follow", "next_step"),
     "stop": ("follow", "stop"),
+    "attach": ("attach", "attach"),
     "skill": ("skill", "skill"),
     "_job": ("detached.runner", "run_detached"),
 }
@@ -56,7 +57,7 @@ class _BrokenPipeTolerantWriter(io.FileIO):
         try:
             return super().write(data)
         except OSError as error:
-            if error.errno not in (errno.EPIPE, errno.EIO):  # EIO means that the terminal was closed.
+            if error.errno not in (errno.EPIPE, errno.EIO, errno.EINVAL):  # A closed terminal, and a pipe on Windows.
                 raise
             return len(data)
 
@@ -65,7 +66,8 @@ def _tolerate_broken_pipes() -> None:
     """Keep working when the reader of the output has gone, so that `clawprof run | head -1` loses no result."""
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
-        if stream is not None and stream is getattr(sys, f"__{name}__"):
+        # A Windows console is written in UTF-16, through a class of its own.
+        if stream and stream is getattr(sys, f"__{name}__") and not (sys.platform == "win32" and stream.isatty()):
             raw = io.BufferedWriter(_BrokenPipeTolerantWriter(stream.fileno(), "w", closefd=False))
             setattr(sys, name, io.TextIOWrapper(raw, stream.encoding, "replace", line_buffering=True))
 

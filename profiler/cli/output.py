@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -30,6 +30,7 @@ class Output:
     as_json: bool = False
     for_agent: bool = False
     as_markdown: bool = False
+    wants_card: bool = False
     say: Translator = field(default_factory=lambda: Translator(locale_language()))
 
     def data(self, content: Json) -> None:
@@ -43,6 +44,8 @@ class Output:
 
     def show(self, report: "Report", problem: ClawprofError | None = None) -> int:
         """Print a report in the chosen format, then the problem that cut its work short. Return the exit code."""
+        if self.wants_card:
+            report = self._add_card(report)
         # Each renderer is imported only when it is used, so that `next` and `--json` start fast.
         if self.as_markdown:
             from ..render.markdown import render_markdown
@@ -59,6 +62,16 @@ class Output:
         if self.as_json:
             self.data(report.data)
         return 0
+
+    def _add_card(self, report: "Report") -> "Report":
+        """Draw the report's card, if it has one. An agent is given the line that attaches it to a reply."""
+        from ..openclaw import media
+        from . import cards
+
+        path = report.card and (cards.stage if is_run_by_agent() else cards.save)(report.card, self.say)
+        line = path and (media.format_directive(path) if is_run_by_agent() else self.say("file.card", path=path))
+        data = report.data | {"card_file": path and str(path)}
+        return replace(report, data=data, files=[*report.files, *([line] if line else [])])
 
     def result(self, content: Json, line: str) -> None:
         if self.as_json:
@@ -120,6 +133,13 @@ def _set_format(context: click.Context, _: click.Parameter, output_format: str) 
         raise click.BadParameter("markdown cannot be used with --json.")
 
 
+def _set_card(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    context.obj.wants_card = wanted
+
+
+with_card = click.option(
+    "--card", is_flag=True, callback=_set_card, expose_value=False, help="Also draw a PNG card that is safe to share."
+)
 with_format = click.option(
     "--format",
     type=click.Choice(["text", "markdown"]),

@@ -19,15 +19,17 @@ _FOOT = re.compile(rb"<footer>[^<]*clawprof[^<]*</footer>")
 _END_BYTES = 1000
 
 
-def refuse_foreign(path: Path) -> None:
-    """Refuse a file that clawprof did not write. An empty one, as `mktemp` makes, may be replaced."""
-    if not os.path.isfile(path) or not (size := os.path.getsize(path)):
-        return
+def is_own(path: Path) -> bool:
     with writing.report_write_errors(path), path.open("rb") as file:
         head = file.read(_END_BYTES)
-        file.seek(max(size - _END_BYTES, 0))
-        if not (_HEAD.match(head) and _FOOT.search(file.read())):
-            raise BadInput("not_our_report", path=path)
+        file.seek(max(os.path.getsize(path) - _END_BYTES, 0))
+        return bool(_HEAD.match(head) and _FOOT.search(file.read()))
+
+
+def refuse_foreign(path: Path) -> None:
+    """Refuse a file that clawprof did not write. An empty one, as `mktemp` makes, may be replaced."""
+    if os.path.isfile(path) and os.path.getsize(path) and not is_own(path):
+        raise BadInput("not_our_report", path=path)
 
 
 def write(path: Path, content: writing.Content) -> Path:

@@ -12,7 +12,7 @@ from ..speed.plan import BenchmarkPlan
 from ..speed.report import run_progress
 from ..speed.terminal_driver import TerminalDriver
 from . import options, signals
-from .output import Output, with_format, with_output
+from .output import Output, with_card, with_format, with_output
 from .publishing import Publisher, show
 
 
@@ -26,6 +26,7 @@ def measure(gateway: endpoint.Endpoint, plan: BenchmarkPlan, output: Output) -> 
 @options.plan(default_rounds=BenchmarkPlan.rounds)
 @options.scoring
 @with_format
+@with_card
 @with_output
 def run(output: Output, **flags: Any) -> int:
     """Run the benchmark on your gateway, from a terminal, cron or CI."""

@@ -9,7 +9,7 @@ from ..core.errors import Unavailable
 from ..speed.results.loading import load_result
 from ..speed.scoring import formula
 from . import options
-from .output import Output, with_format, with_output
+from .output import Output, with_card, with_format, with_output
 from .publishing import Publisher, show
 
 
@@ -17,6 +17,7 @@ from .publishing import Publisher, show
 @click.argument("metrics", type=click.Path(path_type=Path, readable=False))
 @options.scoring
 @with_format
+@with_card
 @with_output
 def score(output: Output, metrics: Path, **flags: Any) -> int:
     """Score a metrics file, and write its HTML report."""

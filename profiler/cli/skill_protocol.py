@@ -2,13 +2,17 @@
 
 import json
 import shlex
+import sys
+from pathlib import Path
 
 from ..core import paths
 from ..core.json_access import Json, get_dict, get_strings
+from ..openclaw import media
 
 # OpenClaw cuts longer tool results.
 MAX_CHARS = 4000
-_SHOW = 'Show the user "summary" as it is, and the path in "report_file".'
+_CARD_CHARS = 250  # The room that is kept for the card's path, which an answer has twice.
+_SHOW = 'Reply with "summary" word for word, with any MEDIA: line.'
 _EXEC = 'exec the "next" command (yieldMs 60000)'
 
 
@@ -30,7 +34,10 @@ def ask_to_stop_subagents(message: str, sessions: list[str], **files: str) -> Js
 
 
 def _command(*arguments: str) -> str:
-    return shlex.join(["python3", str(paths.ROOT / "bench.py"), *arguments])
+    words = [str(paths.ROOT / "bench.py"), *arguments]
+    if sys.platform == "win32":  # The agent's shell is PowerShell, and `python3` may only open the Store.
+        return " ".join(["&", *("'" + word.replace("'", "''") + "'" for word in (sys.executable, *words))])
+    return shlex.join(["python3", *words])
 
 
 def confirm(cost: list[str], *then: str) -> Json:
@@ -38,13 +45,13 @@ def confirm(cost: list[str], *then: str) -> Json:
     return {"confirm": "\n".join(cost)[:2500], "next": _command(*then), "say": say}
 
 
-def suite_done(content: Json, summary: list[str], **files: str) -> Json:
+def suite_done(content: Json, summary: list[str], card: Path | None, **files: str) -> Json:
     scalars = {key: content[key] for key in ("suite", "model", "score", "interval", "graded", "ungraded", "comparable")}
-    return _fitted({"done": True, "summary": "\n".join(summary), **scalars, **files, "say": _SHOW})
+    return _fitted({"done": True, "summary": "\n".join(summary), **scalars, **files, "say": _SHOW}, card)
 
 
-def page_done(summary: list[str], page: str) -> Json:
-    return _fitted({"done": True, "summary": "\n".join(summary), "report_file": page, "say": _SHOW})
+def page_done(summary: list[str], card: Path | None, page: str) -> Json:
+    return _fitted({"done": True, "summary": "\n".join(summary), "report_file": page, "say": _SHOW}, card)
 
 
 def experiment_done(summary: list[str], verdict: str | None, page: str) -> Json:
@@ -52,10 +59,13 @@ def experiment_done(summary: list[str], verdict: str | None, page: str) -> Json:
     return _fitted({"done": True, "summary": "\n".join(summary), "verdict": verdict, "report_file": page, "say": say})
 
 
-def _fitted(answer: Json) -> Json:
-    while len(line(answer)) >= MAX_CHARS and "\n" in answer["summary"]:
+def _fitted(answer: Json, card: Path | None = None) -> Json:
+    """Cut the summary until the answer fits, and end it with the line that attaches the card."""
+    directive = f"\n\n{media.format_directive(card)}" if card else ""
+    answer["card_file"] = card and str(card)
+    while len(line(answer)) + len(json.dumps(directive)) >= MAX_CHARS and "\n" in answer["summary"]:
         answer["summary"] = answer["summary"].rpartition("\n")[0]
-    return answer
+    return answer | {"summary": answer["summary"] + directive}
 
 
 def from_state(state: Json, job_id: str) -> Json:
@@ -67,22 +77,19 @@ def from_state(state: Json, job_id: str) -> Json:
         return {"wait": True, **rest, "say": say}
     if state.get("phase") != "spawn":
         return {"wait": True, **rest, "say": f"Still running: {_EXEC} again."}
-    say = f'Call sessions_spawn with exactly "spawn" as its arguments, then {_EXEC}. Send both in one reply if you can.'
+    say = f'In one reply, call sessions_spawn with exactly "spawn", and {_EXEC}.'
     if state.get("reminder"):
         say = f"This test has not been spawned. {say}"
     elif altered := get_strings(state, "altered"):
         say = f"The last spawn changed {', '.join(altered)}, so it does not count. {say}"
-    return {"spawn": state["spawn"], **rest, "say": f"{say} Do not yield or wait for the subagent."}
+    return {"spawn": state["spawn"], **rest, "say": f"{say} Do not yield."}
 
 
-def done(scorecard: Json, summary: list[str]) -> Json:
+def done(scorecard: Json, summary: list[str], card: Path | None) -> Json:
     """Within the limit, by leaving out first what the report and the metrics file also hold."""
     scalars = {key: value for key, value in scorecard["metrics"].items() if not isinstance(value, dict | list)}
     answer = {"done": True, "summary": "\n".join(summary), **json.loads(line(scorecard | {"metrics": scalars}))}
-    answer["say"] = (
-        'Show the user "summary" as it is, and the path in "report_file". '
-        "Answer any later completion notice of a clawprof subagent with NO_REPLY."
-    )
+    answer["say"] = f"{_SHOW} Answer any later completion notice of a clawprof subagent with NO_REPLY."
     deltas, findings = get_dict(answer, "comparison", "metrics"), answer["findings"]
     answer["findings"] = [{"id": finding["id"], "text": finding["text"]} for finding in findings]
     for key in ("cleared", "time", "context", "shares", "differences"):
@@ -90,7 +97,7 @@ def done(scorecard: Json, summary: list[str]) -> Json:
         get_dict(answer, "comparison").pop(key, None)
 
     def too_long() -> bool:
-        return len(line(answer)) >= MAX_CHARS
+        return len(line(answer)) + _CARD_CHARS >= MAX_CHARS
 
     if too_long():
         for delta in deltas.values():
@@ -99,4 +106,4 @@ def done(scorecard: Json, summary: list[str]) -> Json:
         answer["findings"] = [{"id": finding["id"], "text": finding["title"]} for finding in findings[:5]]
     while too_long() and len(deltas) > 5:
         deltas.popitem()
-    return _fitted(answer)
+    return _fitted(answer, card)

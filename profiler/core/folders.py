@@ -3,6 +3,7 @@
 import logging
 import os
 import stat
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -115,7 +116,7 @@ def make_temporary_folder(
             info = old.lstat()
             # The owner of a new one may be about to lock it.
             had_owner = (old / _OWNED).exists() or time.time() - info.st_mtime > 60
-            if stat.S_ISDIR(info.st_mode) and info.st_uid == os.getuid() and had_owner:
+            if stat.S_ISDIR(info.st_mode) and (sys.platform == "win32" or info.st_uid == os.getuid()) and had_owner:
                 with FileLock(old / _LOCK, timeout=0):
                     if first:
                         first(old)

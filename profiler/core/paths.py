@@ -25,9 +25,17 @@ def abbreviate_home_in_text(text: str) -> str:
     return text if Path.home().parent == Path.home() else text.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
 
 
+def _keep_across_updates(usual: Path, name: str) -> Path:
+    """In a container, OpenClaw's folder is a volume and the rest of the home is lost at each update."""
+    volume = Path.home() / ".openclaw"
+    kept = volume / "clawprof" / name
+    return kept if os.path.isdir(kept) or (os.path.ismount(volume) and not os.path.isdir(usual)) else usual
+
+
 def get_home_dir() -> Path:
     """Return the folder for results and, by default, for baselines."""
-    return get_env_path("CLAWPROF_HOME") or Path.home() / "Downloads" / "OpenClaw-Benchmark"
+    usual = Path.home() / "Downloads" / "OpenClaw-Benchmark"
+    return get_env_path("CLAWPROF_HOME") or _keep_across_updates(usual, "benchmark")
 
 
 def get_cache_dir() -> Path:
@@ -41,4 +49,4 @@ def get_state_dir() -> Path:
     XDG variables are ignored on purpose: a gateway run as a service rarely has the same ones as the user's
     shell, and both must find this folder.
     """
-    return Path.home() / ".local" / "state" / "clawprof"
+    return _keep_across_updates(Path.home() / ".local" / "state" / "clawprof", "state")

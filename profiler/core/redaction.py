@@ -1,5 +1,6 @@
-"""Keep keys out of what is stored and shown."""
+"""Keep keys, paths and host names out of what is stored and shown."""
 
+import re
 from collections.abc import Iterable
 
 REDACTED = "[redacted]"
@@ -16,3 +17,9 @@ def redact(text: str, keys: Iterable[str], *, is_error: bool = False) -> str:
             if len(part) >= 16 or looks_random or (is_error and len(part) >= 4):
                 text = text.replace(part, REDACTED)
     return text
+
+
+def make_model_name_public(name: str) -> str:
+    """Onboarding names a custom provider after its host, and a local server may name its model by the file's path."""
+    name = re.sub(r"(^|/)(?:[/~]|[A-Za-z]:[\\/]).*[\\/]", r"\1", name)
+    return re.sub(r"^custom-[^/]+", "custom", name)

@@ -6,6 +6,8 @@ import logging
 import os
 import secrets
 import shutil
+import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -57,6 +59,16 @@ def _write_draft(path: Path, content: Content, mode: int) -> Iterator[Path]:
             draft.unlink()
 
 
+def _replace(draft: Path, target: Path) -> None:
+    """Windows refuses to replace a file while another process reads it, as `next` does with a job's state."""
+    for _ in range(50 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(0.02)
+    draft.replace(target)
+
+
 def write_atomically(path: Path, content: Content, *, private: bool = False) -> None:
     """Write `path`, through a symbolic link if it is one."""
     _log.debug("Writing %s", path)
@@ -66,7 +78,7 @@ def write_atomically(path: Path, content: Content, *, private: bool = False) -> 
             return
         target = path.resolve()
         with _write_draft(target, content, 0o600 if private else 0o666) as draft:
-            draft.replace(target)
+            _replace(draft, target)
 
 
 def write_if_new(path: Path, content: str | bytes, *, private: bool = False) -> bool:

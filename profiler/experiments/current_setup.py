@@ -1,9 +1,13 @@
 """Load the user's set-up for an experiment, and list the caveats that apply to any copy of it."""
 
+import sys
+from dataclasses import replace
+from pathlib import Path
+
 from ..core.errors import BadInput
 from ..core.json_access import get_dict
 from ..openclaw.agent_shell import is_run_by_agent
-from ..openclaw.clone import api_keys, config_filter, mock_route, user_programs
+from ..openclaw.clone import api_keys, config_filter, confinement, mock_route, user_programs
 from ..openclaw.clone.source_setup import SourceSetup, resolve_agent
 from ..openclaw.config import config_file, model_config
 from ..openclaw.events.messages import CODEX, OWN_RUNTIME
@@ -20,12 +24,14 @@ def load_and_install(options: ExperimentOptions, announce: Announce, *, on_mock:
         raise BadInput("no_sandbox_by_agent")
     user = config_file.load()
     agent = resolve_agent(user, options.agent)
-    installation = provision.install_openclaw(model_config.detect_user_release(user) or PINNED_VERSION, announce)
-    if options.dry_run:
-        return SourceSetup(user, agent, installation, programs="off")
-    return SourceSetup(
-        user, agent, installation, programs="unconfined" if options.no_sandbox else "confined", runs_hooks=on_mock
-    )
+    version = model_config.detect_user_release(user) or PINNED_VERSION
+    source = SourceSetup(user, agent, provision.Installation(version, Path(), Path()), programs="off")
+    provision.refuse_windows()
+    if not options.dry_run:
+        source = replace(source, programs="unconfined" if options.no_sandbox else "confined", runs_hooks=on_mock)
+    if sys.platform != "linux":  # No change to the set-up could be confined here, so the download is spared.
+        confinement.require_confinement(source)
+    return replace(source, installation=provision.install_openclaw(version, announce))
 
 
 def warn_if_untested(source: SourceSetup) -> list[TextRef]:

@@ -17,6 +17,9 @@ from ..core.json_access import Json
 _log = logging.getLogger(__name__)
 
 _KEEP_S = 7 * 24 * 3600
+_DETACHED = 0
+if sys.platform == "win32":  # It has no sessions, and ends a console's processes with the console.
+    _DETACHED = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
 _ID = re.compile(r"[0-9a-f]{8}")
 
 
@@ -79,6 +82,7 @@ class Job:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                creationflags=_DETACHED,
             )
         self.write("process", processes.identify_process(child.pid))
         _log.debug("Started job %s as process %d, with its log in %s", self.id, child.pid, self.log)

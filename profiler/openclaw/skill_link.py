@@ -1,5 +1,7 @@
 """Link the skill into OpenClaw's skills folder."""
 
+import os
+import sys
 from pathlib import Path
 
 from ..core import paths, writing
@@ -13,7 +15,20 @@ def get_link_path() -> Path:
 
 def _is_ours(link: Path) -> bool:
     """Return whether `link` points to any copy of clawprof, or to one that has since been deleted."""
-    return link.is_symlink() and (not link.exists() or (link / "profiler").is_dir())
+    try:
+        os.readlink(link)  # Unlike `is_symlink`, this knows a junction too.
+    except (OSError, ValueError):
+        return False
+    return not link.exists() or (link / "profiler").is_dir()
+
+
+def _create_link(link: Path) -> None:
+    if sys.platform == "win32":  # A symbolic link needs an administrator there, and a junction does not.
+        import _winapi
+
+        _winapi.CreateJunction(str(paths.ROOT), str(link))
+    else:
+        link.symlink_to(paths.ROOT, target_is_directory=True)
 
 
 def _break_hard_link(file: Path) -> None:
@@ -33,7 +48,7 @@ def install() -> Path:
         elif link.exists():
             raise BadInput("skill_in_the_way", path=link)
         link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(paths.ROOT, target_is_directory=True)
+        _create_link(link)
     return link
 
 

@@ -3,12 +3,13 @@
 Every string in a report is text. No renderer reads it as markup.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from ..core.json_access import Json
 from .charts import Bar
+from .text import Translator
 
 Tone = Literal["plain", "muted", "strong", "good", "fair", "bad"]
 _VERDICTS: dict[str, tuple[str, Tone]] = {
@@ -103,9 +104,12 @@ class Change:
     confidence: str
 
     @property
+    def light(self) -> str:
+        return _VERDICTS[self.verdict][0]
+
+    @property
     def label(self) -> Styled:
-        light, tone = _VERDICTS[self.verdict]
-        return Styled(f"{light} {self.word}", tone)
+        return Styled(f"{self.light} {self.word}", _VERDICTS[self.verdict][1])
 
 
 @dataclass(frozen=True)
@@ -223,6 +227,25 @@ class PageSettings:
 
 
 @dataclass(frozen=True)
+class Card:
+    """A picture for a phone. It may be passed on, so it holds no path, no host and no name that the user chose."""
+
+    title: str
+    headline: str
+    grade: str = ""
+    badges: Sequence[str] = ()
+    subject: Sequence[str] = ()
+    lines: Sequence[Styled] = ()
+    figures: Sequence[Figure] = ()
+    bars_title: str = ""
+    bars: Sequence[Bar] = ()
+
+
+# The renderer chooses the language, since that depends on the machine's fonts.
+CardBuilder = Callable[[Translator], Card]
+
+
+@dataclass(frozen=True)
 class Report:
     """Only the terminal shows `files` and `private_notes`: they name paths, and a page or Markdown may be shared."""
 
@@ -234,6 +257,7 @@ class Report:
     private_notes: Sequence[str] = ()
     files: Sequence[str] = ()
     page: PageSettings = PageSettings()
+    card: CardBuilder | None = None
 
 
 def is_empty(block: Block) -> bool:

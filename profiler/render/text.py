@@ -55,6 +55,14 @@ class Translator:
         """Translate a code from a file. An unknown one, from a later version or a person, is shown as it is."""
         return self(f"{group}.{code}") if f"{group}.{code}" in catalogue() else plain(code)
 
+    def retranslate(self, key: str, stored: str) -> str:
+        """Translate a line that was stored in words, in either language. One with other words is shown as it is."""
+        for line in catalogue().get(key, []):
+            names = re.findall(r"{(\w+)}", line)
+            if found := re.fullmatch("(.*?)".join(map(re.escape, re.split(r"{\w+}", line))), stored[:1000]):
+                return self(key, **dict(zip(names, found.groups(), strict=True)))
+        return plain(stored)
+
     def sentences(self, lines: Iterable[str]) -> str:
         return ("" if self.language == "zh" else " ").join(filter(None, lines))
 

@@ -81,21 +81,21 @@ def _check_search(observation: Observation, _: Question) -> str | None:
 
 def _check_file_chain(observation: Observation, question: Question) -> str | None:
     name = re.escape(question.file.rpartition("/")[2])
-    if not (write := _find_first_ok(_find_uses(observation, "exec", command=rf">.*{name}"))):
+    if not (write := _find_first_ok(_find_uses(observation, "exec", command=rf"(>|Set-Content).*{name}"))):
         return "not_written"
     reads = _find_uses(observation, "read", after=write)
     if observation.turn.runtime == CODEX:  # Codex has no tool for reading but its shell.
-        reads += _find_uses(observation, "exec", after=write, command=rf"\b(cat|sed|head)\b.*{name}")
+        reads += _find_uses(observation, "exec", after=write, command=rf"\b(cat|sed|head|Get-Content)\b.*{name}")
     if not (reads := [tool for tool in reads if tool.ok]):
         return "not_read"
     if not (read := next((tool for tool in reads if question.file_text in tool.output), None)):
         return "read_mismatch"
-    removals = _find_uses(observation, "exec", after=read, command=rf"\brm\b.*{name}")
+    removals = _find_uses(observation, "exec", after=read, command=rf"\b(rm|Remove-Item)\b.*{name}")
     return None if _find_first_ok(removals) else "not_removed"
 
 
 def _check_command_chain(observation: Observation, _: Question) -> str | None:
-    node, python = r"\bnode\s+(--version|-v)", r"\bpython3\s+(--version|-V)"
+    node, python = r"\bnode\s+(--version|-v)", r"\bpython3?\s+(--version|-V)"
     first, second = _find_uses(observation, "exec", command=node), _find_uses(observation, "exec", command=python)
     if not first or not second:
         return "command_missing"

@@ -127,9 +127,11 @@ def is_benchmark_prompt(message: str) -> bool:
 
 
 def build_question(
-    test: str, round_number: int, *, run_id: str, language: str, error_url: str, folder: str
+    test: str, round_number: int, *, run_id: str, language: str, error_url: str, folder: str, is_windows: bool = False
 ) -> Question:
     topic = _TOPICS[(random.Random(run_id).randrange(len(_TOPICS)) + 111 * round_number) % len(_TOPICS)]
     file, text = f"{folder}clawprof_{run_id}_{round_number}.txt", f"probe{run_id[::-1]}{round_number}"
     template = _TEMPLATES[language][GENERATION if test == CONTROL else WARM_UP if test in PROBES else test]
+    if is_windows:  # PowerShell's `>` writes UTF-16, and Python's installer makes no `python3`.
+        template = template.replace("> {file}", "| Set-Content {file}").replace("python3", "python")
     return Question(test, round_number, template.format(topic=topic, file=file, text=text, url=error_url), file, text)

@@ -157,13 +157,15 @@ class Rounds:
 
     async def _run_test(self, test: str, number: int) -> Sample:
         plan, facts = self._plan, self.preflight.facts
+        is_windows = str(self.preflight.system.os).startswith("Windows")
         question = prompts.build_question(
             test,
             number,
             run_id=plan.run_id,
             language=plan.prompts,
             error_url=plan.error_url,
-            folder="" if facts.is_confined_to_workspace else "/tmp/",
+            folder="" if facts.is_confined_to_workspace or is_windows else "/tmp/",
+            is_windows=is_windows,
         )
         request = TurnRequest(
             task=question.prompt,

@@ -1,16 +1,18 @@
 import json
 from pathlib import Path
 
-from tests.support.samples import HAND_WRITTEN, MEASURED, hand_written, measured, write
+from tests.support.samples import HAND_WRITTEN, MEASURED, ROOT, hand_written, measured, write
+
+EXAMPLE = ROOT / "baselines" / "example-simulated-2026.9.6.json"
 
 
 def test_save_list_show_remove(clawprof, tmp_path):
     write("bench/metrics.json", measured())
     saved = Path(clawprof("baseline", "save", "升级前", "--json").json["path"])
-    assert (saved, saved.read_bytes()) == (tmp_path / "bench/baselines/升级前.json", MEASURED.read_bytes())
+    assert (saved, saved.read_bytes()) == (tmp_path / "bench/baselines/升级前.json", EXAMPLE.read_bytes())
     assert [entry["name"] for entry in clawprof("baseline", "list", "--json").json["baselines"]] == ["升级前"]
     assert "simulated model" in clawprof("baseline", "list").out
-    assert clawprof("baseline", "show", "升级前", "--json").json["metrics"] == measured()
+    assert clawprof("baseline", "show", "升级前", "--json").json["metrics"] == json.loads(EXAMPLE.read_bytes())
     assert str(saved) in clawprof("baseline", "remove", "升级前").out
     assert not saved.exists()
 
@@ -21,7 +23,7 @@ def test_saving_over_a_baseline_needs_force(clawprof):
         done = clawprof(*command)
         assert (done.code, "--force" in done.err, json.loads(path.read_bytes())) == (2, True, hand_written())
     assert clawprof("baseline", "save", "default", MEASURED, "--force").code == 0
-    assert json.loads(path.read_bytes()) == measured()
+    assert path.read_bytes() == EXAMPLE.read_bytes()
 
 
 def test_which_folder_is_used(clawprof, tmp_path, monkeypatch):

@@ -27,11 +27,14 @@ def test_the_last_object_fits_however_much_there_is_to_say(language):
     result.prep_ms, result.decode_tok_s, result.tool_exec_ms, result.host.busy = 9000, 5, 9000, True
     card = Scorecard(result, path, Baseline(path, Result.model_validate(fault_run("2026.5.22"))), True, path, path)
     view = ResultView(card, Translator(language))
-    done = skill_protocol.done(result_json.as_json(view), chat_summary.lines(view))
+    done = skill_protocol.done(
+        result_json.as_json(view), chat_summary.lines(view), Path("/tmp/openclaw/clawprof/card-0a0a0a.png")
+    )
     assert len(skill_protocol.line(done)) < 4000
     assert f"{card.score.value:,.1f}" in done["summary"]
     assert done["metrics"]["gen_tok_s"] == result.gen_tok_s
     assert view.advisor.findings[0].title in done["summary"]
+    assert done["summary"].endswith(f"\n\nMEDIA:{done['card_file']}")
     assert "samples" not in done["metrics"]
     assert {"gen_tok_s", "recovery_rate"} <= done["comparison"]["metrics"].keys()
 
@@ -42,8 +45,7 @@ def test_the_skills_frontmatter():
     assert len(description) < 160
     assert ": " not in description  # That would not be a YAML scalar.
     assert all(cue in description for cue in ("run benchmark", "跑分", "what breaks my cache"))
-    assert all(cue in description for cue in ("why is it/was that slow", "what you cost me", "trend"))
-    assert all(cue in description for cue in ("would a change/upgrade help", "make it faster"))
+    assert all(cue in description for cue in ("why are you so slow", "what do you cost me", "make yourself faster"))
 
 
 @pytest.mark.parametrize(("codex_thread", "runtime_limit_s"), [("", 120), ("019a", 30)])

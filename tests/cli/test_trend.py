@@ -1,7 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
 
+from profiler.speed.results.loading import load_result
+from profiler.speed.results.store import save_as_latest
 from tests.support.samples import hand_written, measured, write
 
 
@@ -50,3 +53,20 @@ def test_the_chart(clawprof, open_page, language):
     page = open_page(Path(clawprof("trend", "--json", "--lang", language).json["report_file"]), 320)
     assert [page.locator(f".graph.large {part}").count() for part in ("i", "i.doubtful", ".mark")] == [3, 1, 2]
     assert page.locator("img").count() == 0
+
+
+@pytest.mark.browser
+def test_values_show_without_hovering_and_each_tooltip_has_its_own_metric(clawprof, open_page):
+    store(1), store(2, gen_tok_s=20, decode_tok_s=None)
+    page = open_page(Path(clawprof("trend", "--json").json["report_file"]), 390)
+    assert page.locator(".reading").all_inner_texts() == ["541.9", "291.3"]
+    assert page.locator("tr td:nth-child(2)").all_inner_texts() == ["291.3", "541.9"]
+    speed, decode = (page.locator(".card", has_text=name) for name in ("Generation speed", "Decode speed"))
+    assert "Generation speed 20.0 tok/s" in speed.locator("i").last.get_attribute("title")
+    assert "50.0 tok/s → –" in decode.inner_text()
+
+
+def test_a_hand_written_file_that_a_run_displaces_does_not_become_the_latest(clawprof):
+    os.utime(write("bench/metrics.json", hand_written()), (1.7e9, 1.7e9))
+    save_as_latest(load_result(store(1)))
+    assert [result["score"] for result in clawprof("trend", "--json").json["results"]] == [256.4, 541.9]

@@ -11,7 +11,9 @@ import pytest
 from profiler import VERSION
 from profiler.core import paths
 from profiler.openclaw.gateway.private_gateway import find_free_port
+from tests.support import docker_image
 from tests.support.samples import HAND_WRITTEN, ROOT
+from tests.support.skill_bundle import bundle
 
 pytestmark = pytest.mark.install
 
@@ -49,6 +51,7 @@ def bare_python():
 
 def test_install_use_and_uninstall(clone, run, tmp_path):
     skill, command = tmp_path / ".openclaw/skills/openclaw-benchmark", tmp_path / ".local/bin/clawprof"
+    files = sorted(clone.rglob("*"))
     too_early = run(*bare_python(), clone / "bench.py", "start")
     assert (too_early.returncode, str(clone / "install.sh") in json.loads(too_early.stdout)["error"]) == (3, True)
 
@@ -63,9 +66,55 @@ def test_install_use_and_uninstall(clone, run, tmp_path):
     assert json.loads(scored.stdout)["score"] == 256.4
     assert json.loads(run(command, "baseline", "list", "--json").stdout)["folder"] == str(tmp_path / "team")
 
+    assert sorted(clone.rglob("*")) == files
+
     assert run("bash", clone / "install.sh", "--uninstall").returncode == 0
-    assert [os.path.lexists(path) for path in (skill, command, clone / ".venv")] == [False] * 3
+    assert [os.path.lexists(path) for path in (skill, command, tmp_path / ".local/share/clawprof/env")] == [False] * 3
     assert (tmp_path / "team" / "default.json").is_file()
+
+
+def test_in_the_official_image_it_installs_without_pip_or_root_and_outlasts_an_update(tmp_path):
+    volume, skill = tmp_path / "volume", tmp_path / "skill"
+    volume.mkdir()
+    for name in bundle():
+        (skill / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(ROOT / name, skill / name)
+
+    def run(*command):
+        return docker_image.run(volume, skill, *command)
+
+    assert [run("python3", "-m", module, "--help").returncode for module in ("pip", "ensurepip")] == [1, 1]
+    installed = run("bash", "install.sh", "--offline")
+    assert installed.returncode == 0, installed.stderr
+    example = "baselines/example-simulated-2026.9.6.json"
+    first = json.loads(run("python3", "score.py", example, "--save", "default", "--card", "--json").stdout)
+    kept = [
+        Path(first[key]).relative_to("/home/node/.openclaw") for key in ("saved_baseline", "report_file", "card_file")
+    ]
+    assert all((volume / path).is_file() for path in kept)
+
+    second = json.loads(run("python3", "score.py", example, "--compare", "--json").stdout)
+    assert second["comparison"]["baseline_file"] == first["saved_baseline"]
+
+
+@pytest.mark.parametrize("python", ["3.10", "3.14"])
+@pytest.mark.parametrize(
+    "platform",
+    [
+        "x86_64-apple-darwin",
+        "aarch64-apple-darwin",
+        "x86_64-pc-windows-msvc",
+        "aarch64-manylinux_2_28",
+        "x86_64-manylinux_2_28",
+    ],
+)
+def test_every_locked_package_has_a_wheel(run, platform, python):
+    uv, cache = Path(sys.executable).with_name("uv"), str(paths.get_cache_dir() / "uv")
+    target = ("--python-platform", platform, "--python-version", python, "--only-binary", ":all:", "--extra", "cluster")
+    done = run(
+        uv, "pip", "compile", ROOT / "pyproject.toml", "-c", ROOT / "requirements.lock", *target, UV_CACHE_DIR=cache
+    )
+    assert (done.returncode, "\ntiktoken==" in done.stdout) == (0, True), done.stderr[-1000:]
 
 
 def test_a_wheel_claims_one_name_and_has_the_skill_and_the_suites(clone, run, tmp_path):
@@ -96,6 +145,6 @@ def test_a_wheel_claims_one_name_and_has_the_skill_and_the_suites(clone, run, tm
 
 
 @pytest.mark.parametrize("arguments", [["--frobnicate"], ["--baselines"], ["--demo", "--test"]])
-def test_a_wrong_option_installs_nothing(clone, run, arguments):
+def test_a_wrong_option_installs_nothing(clone, run, tmp_path, arguments):
     done = run("bash", clone / "install.sh", *arguments)
-    assert (done.returncode, done.stderr.count("\n"), (clone / ".venv").exists()) == (2, 1, False)
+    assert (done.returncode, done.stderr.count("\n"), (tmp_path / ".local").exists()) == (2, 1, False)

@@ -40,8 +40,8 @@ def test_there_are_real_files_of_each_kind():
 def test_a_metrics_file_keeps_its_score_and_all_that_it_holds(clawprof, path):
     done = clawprof("score", path, "--compare", path, "--save", "kept", "--json").json
     assert done["score"] == read(path.parents[1] / "scores.json")[path.stem]
-    assert lost(read(path), read(done["saved_baseline"])) == []
-    assert faults("metrics", done["metrics"]) == []
+    assert lost(read(path), done["metrics"]) == []
+    assert faults("metrics", done["metrics"]) == faults("metrics", read(done["saved_baseline"])) == []
 
 
 @pytest.mark.parametrize("path", RUNS, ids=name)

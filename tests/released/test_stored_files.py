@@ -21,7 +21,7 @@ def test_the_two_sides_of_an_experiment_give_its_result_again(clawprof, release)
         result["score"][side] for side in ("before", "after")
     ]
     assert lost({key: result["comparison"][key] for key in ("shares", "differences")}, comparison) == []
-    assert lost(read(folder / "b.json"), read(done["saved_baseline"])) == []
+    assert lost(read(folder / "b.json"), done["metrics"]) == []
 
 
 def test_stored_experiments_and_boards_stay_out_of_the_trend_and_the_board(clawprof, release):

@@ -4,12 +4,41 @@ import functools
 import os
 import shutil
 from contextlib import ExitStack
+from unittest import mock
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from profiler.core import paths
+from profiler.openclaw.gateway import provision
+
 _FLAGS = ("--host-resolver-rules=MAP * ~NOTFOUND", "--disable-gpu", "--disable-software-rasterizer")
 _running = ExitStack()
+# These are read before a test is given a home of its own.
+_REAL_PLACES = {"CLAWPROF_CACHE": str(paths.get_cache_dir()), "HOME": os.path.expanduser("~")}
+_RUN_AXE = """async () => {
+    // axe cannot judge text on a gradient, so each is replaced by its lightest colour.
+    document.querySelectorAll('.hero').forEach(part => part.style.background = '#7c2a22');
+    document.querySelectorAll('.grade').forEach(part => part.style.background = getComputedStyle(part).backgroundColor);
+    document.querySelectorAll('.item').forEach(part => part.style.contentVisibility = 'visible');
+    const found = await axe.run({runOnly: ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa'], resultTypes: ['violations']});
+    return found.violations.flatMap(rule => rule.nodes.map(node => `${rule.id} ${node.html} ${node.any[0]?.message}`));
+}"""
+
+
+@functools.cache
+def _read_axe():
+    with mock.patch.dict(os.environ, _REAL_PLACES):
+        modules = provision.install_from_npm(
+            "axe-4.11.0", provision.find_or_install_node(print), print, "axe-core@4.11.0"
+        )
+    return (modules / "axe-core" / "axe.min.js").read_text(encoding="utf-8")
+
+
+def find_violations(page):
+    """What axe holds against the open page, at WCAG 2.1 level AA."""
+    page.evaluate(_read_axe())
+    return page.evaluate(_RUN_AXE)
 
 
 @functools.cache

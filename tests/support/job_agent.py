@@ -12,7 +12,7 @@ from tests.support.solver import Solver, shell
 def follow_route(rig, words, options, others=lambda _: Reply("Done.")):
     """An agent that runs the command which SKILL.md gives for `words`, and goes past the cost only after a yes."""
     skill = (paths.ROOT / "SKILL.md").read_text()
-    command = re.search(rf"^\| {words}.*`(python3 [^`]*)`", skill, re.MULTILINE)[1].format(baseDir=paths.ROOT)
+    command = re.search(rf"^\| {words}.*?`(python3 [^`]*)`", skill, re.MULTILINE)[1].format(baseDir=paths.ROOT)
     cache = f"CLAWPROF_CACHE={shlex.quote(str(paths.get_cache_dir()))}"
 
     def printed(request):

@@ -12,7 +12,7 @@ from profiler.core import paths, reading
 from profiler.suites import run_folder
 from profiler.suites.cua import dataset, images
 
-EXAMPLE = paths.ROOT / "baselines" / "example-simulated-2026.9.6.json"
+EXAMPLE = paths.ROOT / "tests" / "fixtures" / "three-rounds-simulated.json"
 _ITEM = {"kind": "grounding", "image": "a.png", "boxes": [[1, 1, 9, 9]]}
 _ROW = {"task_id": "t", "sample": 1, "status": "ok", "score": 1, "detail": "x" * 600}
 _RUN = {"clawprof": "1", "suite": "zh", "started": "", "setup": {"model": "p/m"}, "origin": {}, "samples": 1}

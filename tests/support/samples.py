@@ -14,8 +14,8 @@ from profiler.speed.prompts import Question
 TESTS = Path(__file__).parents[1]
 ROOT = TESTS.parent
 HAND_WRITTEN = TESTS / "fixtures" / "hand-written.json"
-MEASURED = ROOT / "baselines" / "example-simulated-2026.9.6.json"
-REAL_MODEL = ROOT / "baselines" / "example-smollm2-135m.json"
+MEASURED = TESTS / "fixtures" / "three-rounds-simulated.json"
+REAL_MODEL = TESTS / "fixtures" / "three-rounds-smollm2.json"
 
 
 def write(path, content):

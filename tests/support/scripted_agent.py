@@ -18,7 +18,7 @@ class Agent:
     """The model of both the chat and its subagents. The options make it a better or a worse agent."""
 
     options: str = ""  # Added to `start`, as if the user had asked for them.
-    batches: bool = False  # Sends a spawn and `next` in one reply.
+    batches: bool = True  # Sends a spawn and `next` in one reply, as it is told to.
     # Changes the arguments of a spawn; None leaves the spawn out.
     tamper: Callable[[Json], Json | None] = lambda arguments: arguments
     # Where the user says that the skill is. At a custom address, Codex is not sent the skill list.
@@ -62,7 +62,7 @@ class Agent:
             return Reply(f"The command failed: {results[-1]}")
         index, last = printed[-1]
         if "error" in last or last.get("done"):
-            return Reply(last.get("error") or f"{last['summary']}\n{last['report_file']}")
+            return Reply(last.get("error") or last["summary"])
         then = run(last["next"])
         arguments = self.tamper(last["spawn"]) if "spawn" in last and index == len(results) - 1 else None
         if arguments is None:

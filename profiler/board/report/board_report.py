@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from ...render.report import (
@@ -22,6 +23,7 @@ from ...render.units import points
 from ..ranks import AXES
 from . import chart, task_grid
 from .board_view import BoardView, Matrix, RankingView
+from .card import build_card
 
 _MOST_TEXT_COLUMNS = 6
 
@@ -84,4 +86,5 @@ def build_report(view: BoardView) -> Report:
         private_notes=view.private_notes,
         files=[view.say("file.report", path=view.page_file)],
         page=PageSettings(["board.css"]),
+        card=partial(build_card, view.board) if view.rankings else None,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from ...render.text import Translator, plain
+from ...suites.report.suite_view import describe_setting
 from ..board import Ranking
 from ..run_differences import SETTINGS
 from ..standing import Standing
@@ -53,7 +54,9 @@ class RankingNotes:
 
     def _describe_setting(self, name: str) -> str:
         say, values = self._say, self._ranking.differences[name].items()
-        groups = [self._add_detail(value or say("suite.none"), join_names(labels, say)) for value, labels in values]
+        groups = [
+            self._add_detail(describe_setting(name, value, say), join_names(labels, say)) for value, labels in values
+        ]
         return self._format_note(name, join_names(groups, say, "text.semicolon"))
 
     def _describe(self, standings: Sequence[Standing], differs: Callable[[str], bool]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 
 from ...core.errors import ClawprofError, Interrupted, Unavailable
 from ...core.json_access import Json
@@ -67,7 +68,10 @@ def _list_kept_files(published: Published) -> dict[str, str]:
 def _answer(published: Published, say: Translator) -> Json:
     if published.problem:
         return skill_protocol.error(say.problem(published.problem), **_list_kept_files(published))
-    return skill_protocol.done(result_json.as_json(published.view), chat_summary.lines(published.view))
+    from .. import cards  # Pillow is loaded only after the tests have been timed.
+
+    card = cards.stage(partial(chat_summary.build_card, published.view.card), say)
+    return skill_protocol.done(result_json.as_json(published.view), chat_summary.lines(published.view), card)
 
 
 def _report_unstopped(driver: AgentDriver, say: Translator, **files: str) -> Answer:

@@ -29,7 +29,7 @@ def run_job(job: JobContext) -> Answer:
     stored = store.store(work)
     view, page = stored.view, stored.view.path("report.html")
     if page and not stored.problem:
-        return skill_protocol.experiment_done(view.chat_lines(), view.verdict, page), 0
+        return skill_protocol.experiment_done([*view.chat_lines(), say("chat.report")], view.verdict, page), 0
     problem = stored.problem or Interrupted("interrupted_early")
     unstored = [] if page else [*view.result_lines, view.headline]
     return skill_protocol.error(say.sentences([say.problem(problem), *unstored]), report_file=page), problem.exit_code

@@ -5,9 +5,10 @@ from functools import partial
 
 from ...openclaw.config import config_file
 from ...suites import execution, option_sources
+from ...suites.report.card import build_card
 from ...suites.report.publishing import publish
 from ...suites.report.suite_progress import Tracker, describe_plans
-from .. import board, skill_protocol
+from .. import board, cards, skill_protocol
 from ..suite.console import read_compared_run, try_run
 from .runner import Answer, JobContext
 
@@ -27,10 +28,13 @@ def run_job(job: JobContext) -> Answer:
             partial(publish, other=other, say=say),
         )
     code, view = runs.problem.exit_code if runs.problem else 0, runs.views[0]
+    ending = [*job.notes, say("chat.report")]
     if len(plans) > 1:
-        ranked, _ = board.publish([view.summary.folder.path for view in runs.views], say)
-        return skill_protocol.page_done([*runs.notes, *ranked.chat_lines(), *job.notes], str(ranked.page_file)), code
+        ranked, report = board.publish([view.summary.folder.path for view in runs.views], say)
+        summary, card = [*runs.notes, *ranked.chat_lines(), *ending], report.card and cards.stage(report.card, say)
+        return skill_protocol.page_done(summary, card, str(ranked.page_file)), code
     files = {"run_dir": str(view.summary.folder.path), "report_file": str(view.summary.folder.page_file)}
     if runs.problem:
         return skill_protocol.error(say.problem(runs.problem), **files), code
-    return skill_protocol.suite_done(view.content, [*view.chat_lines(), *job.notes], **files), 0
+    card = cards.stage(partial(build_card, view.summary), say)
+    return skill_protocol.suite_done(view.content, [*view.chat_lines(), *ending], card, **files), 0

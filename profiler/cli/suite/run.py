@@ -18,7 +18,7 @@ from ...suites.report.publishing import publish
 from ...suites.report.suite_view import SuiteView
 from ...suites.run_plan import PendingAttempts, RunPlan
 from .. import board
-from ..output import Output, with_output
+from ..output import Output, with_card, with_output
 from . import run_flags
 from .console import print_run, read_compared_run, try_run
 
@@ -27,6 +27,7 @@ _HELP = "Run {}, or a folder of your own tasks. Finished attempts are kept, what
 
 @click.command(help=_HELP.format(", ".join(registry.NAMES)))
 @run_flags.run
+@with_card
 @with_output
 def run(output: Output, /, **flags: Any) -> int:
     say, user = output.say, config_file.load()

@@ -11,7 +11,7 @@ from ...suites import option_sources
 from ...suites.report.publishing import publish
 from ...suites.run_folder import RunFolder
 from ...suites.run_options import spell_flag
-from ..output import Output, with_output
+from ..output import Output, with_card, with_output
 from . import run_flags
 from .console import create_console, print_run, read_compared_run
 
@@ -50,6 +50,7 @@ def grade(output: Output, /, run_dir: str | None, replies: str | None, **flags: 
 @click.command()
 @click.argument("run_dir")
 @run_flags.compare
+@with_card
 @with_output
 def report(output: Output, /, run_dir: str, compare: str | None) -> int:
     """Show a stored run, and write its reports again."""

@@ -17,7 +17,7 @@ from ...usage.report import check_report
 from ...usage.report.history_report import build_report, shorten_report
 from ...usage.report.history_view import HistoryView
 from .. import options
-from ..output import Output, with_output
+from ..output import Output, with_card, with_output
 from ..pages import PageFile
 from . import stalled
 from .indexed import open_updated_index
@@ -72,6 +72,7 @@ def _check(output: Output, period: Period, budgets: tuple[str, ...], wait_s: int
 @options.brief
 @stalled.wait
 @options.out
+@with_card
 @with_output
 def history(
     output: Output,

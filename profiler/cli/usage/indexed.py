@@ -46,7 +46,8 @@ class UpdatedIndex:
             alert = stall_report.build_stall_section(self.stall, say)
             data["gateway"] = stall_report.stall_as_json(self.stall)
         data["notes"] = [say.sentences([alert.title, age]), *data.get("notes", [])]
-        return replace(report, data=data, alert=replace(alert, blocks=[*alert.blocks[:1], Prose([age], "strong")]))
+        alert = replace(alert, blocks=[*alert.blocks[:1], Prose([age], "strong")])
+        return replace(report, data=data, alert=alert, card=None)  # A card would pass old figures off as today's.
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from ...usage.report.turn_view import TurnView
 from ...usage.selection import TurnChoice
 from ...usage.waterfall import build_waterfall
 from .. import options
-from ..output import Output, with_output
+from ..output import Output, with_card, with_output
 from ..pages import PageFile
 from . import stalled
 from .indexed import open_updated_index
@@ -60,6 +60,7 @@ def _parse_choice(turn_id: str | None, last: bool, slowest: bool, session: str |
 @stalled.wait
 @options.out
 @click.option("--trace", metavar="FILE", help="Write the Chrome trace here.")
+@with_card
 @with_output
 def turn(
     output: Output,

@@ -139,7 +139,7 @@ class RealAbView(_AbView):
 
     @property
     def result_lines(self) -> list[str]:
-        return [*self._trial.lines, self._trial.cause] if self._trial else []
+        return [self._trial.simulated_side, *self._trial.lines, self._trial.cause] if self._trial else []
 
     @property
     def spending(self) -> str:

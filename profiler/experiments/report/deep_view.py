@@ -140,7 +140,7 @@ class DeepView(ExperimentView):
     def _build_prompt_table(self, whole: Snapshot) -> PromptTable:
         source, breakdown = self._look.source, self._look.build_breakdown(whole)
         price = (source.look_up_prices(source.models[0]) or {}).get("input")
-        values = {"counter": breakdown.counter, "own": units.whole(breakdown.own_count)}
+        values = {"counter": self.say.of("counter", breakdown.counter), "own": units.whole(breakdown.own_count)}
         key = "deep.witness" if agrees_with_report(breakdown) else "deep.witness_differs"
         witness = self.say(key, **values) if whole.survey.route.runtime == OWN_RUNTIME else ""
         method = self.say.sentences([self.say("deep.prompt_method", **values), witness])

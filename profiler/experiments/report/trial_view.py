@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import median_low
 
 from ...core.json_access import Json
 from ...core.statistics import RatioEstimate
@@ -11,7 +11,7 @@ from ...render import charts, units
 from ...render.report import Bullets, Cell, Graphic, Heading, PerOutput, Section, Styled, Table
 from ...render.text import Translator
 from ...speed.findings.timing import Timing
-from ...speed.report import result_json, score_charts
+from ...speed.report import result_json
 from ...speed.report.result_view import ResultView, list_badges
 from ...speed.results.baselines import Baseline
 from ...speed.results.schema import CONTROL, TESTS, Result
@@ -35,7 +35,7 @@ def _scores(trial: Trial) -> list[float | None]:
 
 
 def _times_ms(trial: Trial) -> list[float | None]:
-    return [round(median(times), 1) if times else None for times in trial.times_ms]
+    return [round(median_low(times), 1) if times else None for times in trial.times_ms]
 
 
 def as_json(trial: Trial) -> Json:
@@ -109,7 +109,15 @@ class TrialView:
 
     @property
     def cause(self) -> str:
-        return self._view.cause
+        """Say what explains the verdict. A change that points another way is left to the table of metrics."""
+        comparison = self._view.card.comparison
+        agrees = comparison and comparison.cause and comparison.cause.verdict == self.trial.verdict
+        return self._view.cause if agrees else ""
+
+    @property
+    def simulated_side(self) -> str:
+        a, b = (result.model.simulated for result in self._results.values())
+        return "" if a == b else self._say("trial.simulated_side", side="A" if a else "B")
 
     @property
     def notes(self) -> list[str]:
@@ -153,7 +161,7 @@ class TrialView:
 
     def _phases_section(self) -> Section:
         say = self._say
-        a, b = splits = [Timing(result).ms_by_phase for result in self._results.values()]
+        a, b = splits = [Timing(result).shown_ms_by_phase for result in self._results.values()]
         legend = [(phase, say(f"phase.{phase}")) for phase in PHASES if a[phase] or b[phase]]
         rows = [
             [label, units.duration(a[p]), units.duration(b[p]), units.signed((b[p] - a[p]) / 1000, " s", 2)]
@@ -178,7 +186,7 @@ class TrialView:
             side + test: turn
             for test in tests
             for side, result in self._results.items()
-            if (turn := score_charts.pick_typical_turn(result, test))
+            if (turn := Timing(result).shown_turns.get(test))
         }
         times = {name: units.duration(turn.runtime_ms) for name, turn in turns.items()}
         pairs = [

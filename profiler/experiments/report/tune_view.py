@@ -26,7 +26,7 @@ _TONES: dict[str, Tone] = {"kept": "good", "failed": "bad", "invalid": "bad"}
 def describe_candidate(candidate: Candidate, say: Translator) -> str:
     names = candidate.names
     if candidate.id in ("window", "thinking"):
-        return say(f"candidate.{candidate.id}", before=names[0], after=names[1])
+        return say(f"candidate.{candidate.id}", before=say.of("thinking", names[0]), after=say.of("thinking", names[1]))
     return say(f"candidate.{candidate.id}", count=len(names), names=join_first(names, 3))
 
 

@@ -18,7 +18,9 @@ def list_extensions(setup: SourceSetup) -> list[Extension]:
     providers = {model.partition("/")[0] for model in setup.models}
     installed = installed_plugins.find_plugins(setup)
     needed = {CODEX, *(one.id for one in installed if providers & set(get_strings(one.manifest, "providers")))}
-    plugins = [name for name in user_programs.find_plugin_ids(setup) if name not in needed and setup.allows_plugin(name)]
+    plugins = [
+        name for name in user_programs.find_plugin_ids(setup) if name not in needed and setup.allows_plugin(name)
+    ]
     with_login = api_keys.find_servers_with_login(setup.user_config)
     found: list[Extension] = [("plugin", name) for name in dict.fromkeys(plugins)]
     found += [("mcp", name) for name in user_programs.list_mcp_servers(setup) if name not in with_login]

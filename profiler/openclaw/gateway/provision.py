@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -153,11 +154,18 @@ def _check_npm_output(result: subprocess.CompletedProcess[str], package: str) ->
     return result.stdout.strip()
 
 
+def refuse_windows() -> None:
+    """A private gateway is ended through its process group, which Windows does not have."""
+    if sys.platform == "win32":
+        raise Unavailable("needs_posix")
+
+
 def install_openclaw(version: str, announce: Announce = lambda _: None) -> Installation:
     def before_download() -> None:
         writing.check_free_space(paths.get_cache_dir(), _RELEASE_MB)
         announce(f"OpenClaw {version} ({_RELEASE_MB} MB)")
 
+    refuse_windows()
     version = _resolve_tag(version, announce) if version in NPM_TAGS else version
     if not re.fullmatch(r"\d{4}\.\d+\.\d+(-[\w.]+)?", version, re.ASCII):
         raise BadInput("unknown_release", version=version)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from statistics import median
+from statistics import median, median_low
 
 from ...core.statistics import median_of_known
 from ...core.turn import PHASES, ModelCall, Phase, Stage, Turn
 from ...openclaw.events.messages import OWN_RUNTIME
-from ..results.schema import BARE, CHAT, FOLLOW_UP, GENERATION, TESTS, WARM_UP, Result
+from ..results.schema import BARE, CHAT, CONTROL, FOLLOW_UP, GENERATION, TESTS, WARM_UP, Result
 
 # Providers do not cache a shorter prompt.
 _CACHEABLE_TOKENS = 2048
@@ -60,12 +60,36 @@ class Timing:
         ]
         self.calls = [call for turn in self.turns for call in turn.answered_calls]
 
-    @property
-    def round_times_ms(self) -> list[float]:
+    @cached_property
+    def _ms_by_round(self) -> dict[int, float]:
         """Return the duration of each round in which every test that ran gave timings."""
         ran = [sample for sample in self.result.samples if sample.test in TESTS and sample.status != "skipped"]
-        rounds = ([s.timed_turn for s in ran if s.round == number + 1] for number in range(len(self.result.rounds)))
-        return [sum(turn.runtime_ms for turn in turns if turn) for turns in rounds if turns and all(turns)]
+        rounds = {n: [s.timed_turn for s in ran if s.round == n] for n in range(1, len(self.result.rounds) + 1)}
+        return {n: sum(t.runtime_ms for t in turns if t) for n, turns in rounds.items() if turns and all(turns)}
+
+    @property
+    def round_times_ms(self) -> list[float]:
+        return list(self._ms_by_round.values())
+
+    def pick_median_turn(self, test: str) -> Turn | None:
+        """A failed turn is picked only if none gave timings."""
+        samples = [sample for sample in self.result.samples if sample.test == test]
+        turns = [s.timed_turn for s in samples if s.timed_turn] or [s.turn for s in samples if s.turn]
+        return sorted(turns, key=lambda turn: turn.runtime_ms)[(len(turns) - 1) // 2] if turns else None
+
+    @cached_property
+    def shown_turns(self) -> dict[str, Turn]:
+        """Return the turn that a report shows of each test. They are all of the median round, if any round is whole."""
+        times = self._ms_by_round
+        number = next((n for n in times if times[n] == median_low(times.values())), None)
+        of_round = {sample.test: sample.timed_turn for sample in self.result.samples if sample.round == number}
+        return {t: turn for t in (*TESTS, CONTROL) if (turn := of_round.get(t) or self.pick_median_turn(t))}
+
+    @property
+    def shown_ms_by_phase(self) -> dict[Phase, float]:
+        """Split the time of the six tests in `shown_turns`."""
+        splits = [turn.sum_by_phase() for test, turn in self.shown_turns.items() if test != CONTROL]
+        return {phase: sum(split[phase] for split in splits) for phase in PHASES}
 
     def mean_per_round(self, amount: Callable[[Turn], float]) -> float:
         """Total `amount` over each scored round's turns, and return the mean."""

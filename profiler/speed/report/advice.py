@@ -17,6 +17,8 @@ _FORMATS = {"ms": units.duration, "tokens": units.whole, "share": units.percent,
 
 def translate_ref(group: str, line: TextRef, say: Translator) -> str:
     def format_value(name: str, value: object) -> object:
+        if name == "level":
+            return say.of("thinking", value)
         formatter = _FORMATS.get(name.rpartition("_")[2])
         return formatter(value) if formatter and isinstance(value, int | float) else value
 
@@ -52,7 +54,7 @@ class Advice:
 
 class Advisor:
     def __init__(self, diagnosis: Diagnosis, say: Translator, period: str = "round") -> None:
-        """`period` is the span that a finding's seconds cover: a `round`, or `all` of a history."""
+        """`period` is the span that a finding's seconds cover: a `round`, a `mean_round`, or `all` of a history."""
         self._say, self._period = say, period
         self.findings = [self._build_advice(finding) for finding in diagnosis.findings]
         self.cleared = [translate_ref("cleared", line, say) for line in diagnosis.ruled_out]

@@ -26,7 +26,7 @@ def describe_difference(found: Difference, say: Translator) -> str:
     if found.what == "file":
         return say("diff.file", name=found.name, before=f"{found.before:,}", after=f"{found.after:,}")
     before, after = (
-        say.of(found.what, side) if found.what in ("search", "compaction") else side
+        say.of(found.what, side) if found.what in ("search", "compaction", "thinking") else side
         for side in (found.before, found.after)
     )
     text = say("diff.value", what=say(f"differs.{found.what}"), before=before, after=after)
@@ -34,7 +34,7 @@ def describe_difference(found: Difference, say: Translator) -> str:
     return text + (say("compare.confidence", text=say("text.semicolon").join(details)) if details else "")
 
 
-def _describe_movement(movement: MeasureChange, say: Translator) -> str:
+def describe_movement(movement: MeasureChange, say: Translator) -> str:
     unit = METRICS_BY_KEY[movement.measure].unit if movement.measure in METRICS_BY_KEY else "ms"
     return say(
         "cause.rose" if movement.after > movement.before else "cause.fell",
@@ -52,7 +52,7 @@ def describe_cause(comparison: Comparison, say: Translator) -> str:
     if any(d.what == "release" for d in changed):  # Each release brings skills of its own.
         changed = [d for d in changed if d.what != "skills"]
     unconfirmed = say("compare.confidence", text=say("change.unconfirmed")) if comparison.score.change is None else ""
-    clauses = [_describe_movement(moved, say) + unconfirmed]
+    clauses = [describe_movement(moved, say) + unconfirmed]
     clauses += list(dict.fromkeys(say(f"changed.{d.what}", name=d.name) for d in changed))[:2]
     if not comparison.differences and not any(caveat.id == "hand_written" for caveat in comparison.caveats):
         clauses.append(say("cause.same_setup"))
@@ -63,7 +63,8 @@ def describe_cause(comparison: Comparison, say: Translator) -> str:
         clauses.append(say("cause.same_openclaw"))
     # The prompt's size weighs heavily in the score, so it can outweigh a measure that moved much further.
     points, delta = comparison.points_by_metric["context_ratio"], comparison.score_delta
-    if moved.name != "context" and comparison.score.verdict != "same" and points * delta > delta**2 / 2:
+    has_moved = comparison.score.verdict in ("better", "worse") and not comparison.is_decided_by_tests
+    if moved.name != "context" and has_moved and points * delta > delta**2 / 2:
         clauses.append(say("cause.mostly_context", points=units.signed(points)))
     return say("text.semicolon").join(clauses) + say("text.stop")
 

@@ -81,7 +81,8 @@ class PromptTable:
         breakdown, say = self.breakdown, self.say
         values = {"total": units.whole(breakdown.total_tokens), "own": units.whole(breakdown.own_count)}
         basis = "measured" if breakdown.total_source == "measured" else "estimated"
-        lines = [say(f"breakdown.{basis}", **values), say("breakdown.method", counter=breakdown.counter)]
+        method = say("breakdown.method", counter=say.of("counter", breakdown.counter))
+        lines = [say(f"breakdown.{basis}", **values), method]
         lines += [] if breakdown.itemised else [say("breakdown.rough")]
         lines = [self.method] if self.method else lines
         lines += [say("breakdown.cost")] if self.usd_per_million else []

@@ -1,5 +1,7 @@
 """The report of a benchmark result. Each section is one function, and `build_report` lists them in order."""
 
+from functools import partial
+
 from ...render import charts
 from ...render.report import (
     Bars,
@@ -18,10 +20,16 @@ from ...render.report import (
     Table,
     Tags,
 )
-from ..results.schema import CONTROL, TESTS
+from ..findings.timing import Timing
+from ..results.schema import CONTROL
 from ..scoring.formula import GRADES
-from . import result_json, score_charts
+from . import chat_summary, result_json, score_charts
 from .result_view import ResultView
+
+
+def _leads_with_cause(view: ResultView) -> bool:
+    """A change that points another way than the verdict is told further down."""
+    return view.card.comparison is not None and view.card.comparison.is_cause_of_verdict
 
 
 def _header(view: ResultView) -> Header:
@@ -33,7 +41,11 @@ def _header(view: ResultView) -> Header:
         view.badges,
         [Tags(view.subject), Prose([view.precision], "muted"), PerOutput(text=[Prose([view.formula], "muted")])],
         Graphic("speed.html", "score", (view.score, score, list(reversed(GRADES)), position)),
-        verdict=[Prose([view.comparison_line]), Prose([view.cause, *view.gate_lines], "strong")],
+        verdict=[
+            Prose([view.comparison_line]),
+            Prose([view.simulated_side], "fair"),
+            Prose([view.cause if _leads_with_cause(view) else "", *view.gate_lines], "strong"),
+        ],
     )
 
 
@@ -41,7 +53,8 @@ def _changes(view: ResultView) -> Section:
     say = view.say
     hint = Prose([say("page.shares_hint")] if view.shares else [], "muted")
     shares = PerOutput([hint, Bars(view.shares)], [Prose([view.shares_line])])
-    return Section(say("page.changed"), [shares, Heading(say("page.differences")), Bullets(view.differences)])
+    cause = Prose(["" if _leads_with_cause(view) else view.cause])
+    return Section(say("page.changed"), [cause, shares, Heading(say("page.differences")), Bullets(view.differences)])
 
 
 def _score_steps(view: ResultView) -> Section:
@@ -56,7 +69,7 @@ def _tests(view: ResultView) -> Section:
         for test in tests
     ]
     headers = [*(say(f"column.{name}") for name in ("test", "time", "output", "result")), ""]
-    turns = {test: turn for test in (*TESTS, CONTROL) if (turn := score_charts.pick_typical_turn(view.result, test))}
+    turns = Timing(view.result).shown_turns
     waterfall = charts.build_waterfall(turns, say) if turns else None
     timelines = [Graphic("speed.html", "tests", (tests, waterfall, turns.get(CONTROL)))] if tests else []
     return Section(say("page.tests"), [PerOutput(timelines, [Table(headers, rows, words=(0, 3, 4))])], "tests")
@@ -81,4 +94,5 @@ def build_report(view: ResultView) -> Report:
         alert=Section(invalid_lines[0], [Bullets(invalid_lines[1:], "bad")], "invalid") if invalid_lines else None,
         notes=[*view.notes, *view.comparison_warnings],
         files=view.files,
+        card=partial(chat_summary.build_card, view.card),
     )

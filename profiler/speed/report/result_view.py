@@ -78,13 +78,17 @@ def list_badges(result: Result, say: Translator) -> list[str]:
     return [say(f"badge.{name}") for name, holds in flags.items() if holds]
 
 
+def describe_simulated_side(before: bool, after: bool, say: Translator) -> str:
+    return "" if before == after else say("caveat.simulated_before" if before else "caveat.simulated_after")
+
+
 class ResultView:
     def __init__(self, card: Scorecard, say: Translator) -> None:
         self.card, self.result, self.say = card, card.result, say
         diagnosis, cause = diagnose(card.result), card.comparison and card.comparison.cause
         if cause and cause.name == "prep" and cause.after > cause.before:  # It cannot be the cause and ruled out too.
             diagnosis = replace(diagnosis, ruled_out=[line for line in diagnosis.ruled_out if line.key != "prep"])
-        self.advisor = Advisor(diagnosis, say)
+        self.advisor = Advisor(diagnosis, say, "mean_round" if len(card.result.rounds) > 1 else "round")
         self.breakdown = TimeBreakdown(card.result, say)
         price, score = card.result.model.usd_per_million_input, card.score.value if card.score else None
         self.prompt = PromptTable(card.result.context, say, price, score) if card.result.context else None
@@ -121,10 +125,11 @@ class ResultView:
         """Name the tests that were lost since the baseline, and give the result of each budget."""
         lost = self.card.comparison.lost_tests if self.card.comparison else []
         names = ", ".join(f"{_format_untyped(test)} {self.say.of('test', test)}" for test in lost[:20])
-        return [
-            *([self.say("compare.lost_tests", tests=names)] if lost else []),
-            *map(self._describe_budget, self.card.budgets),
-        ]
+        return [*([self.say("compare.lost_tests", tests=names)] if lost else []), *self.budget_lines]
+
+    @property
+    def budget_lines(self) -> list[str]:
+        return list(map(self._describe_budget, self.card.budgets))
 
     def _describe_budget(self, check: BudgetCheck) -> str:
         metric = METRICS_BY_KEY.get(check.budget.metric)
@@ -225,6 +230,7 @@ class ResultView:
             and {"usage_estimated", "output_overcounted"} & set(sample.turn.marks)
             for sample in self.result.samples
         )
+        turn = self.breakdown.turns.get(str(test.id))
         if test.runs and test.runs > 1:
             status_text = self.say("status.tally", passed=test.passed, runs=test.runs)
         return TestRow(
@@ -233,7 +239,7 @@ class ResultView:
             status=status,
             status_text=status_text,
             reason=reason_text(test.reason, test.policy, self.say),
-            duration=_format_untyped(test.duration_s, " s"),
+            duration=_format_untyped(turn.end_ms / 1000 if turn else test.duration_s, " s"),
             tokens=("≈" if estimated else "") + _format_untyped(test.output_tokens),
             tool_calls=_format_untyped(test.tool_calls),
         )
@@ -244,7 +250,7 @@ class ResultView:
         if comparison is None:
             return None
         change = _build_change(comparison.score, units.points(comparison.score.before), self.say, comparison.verdict)
-        if comparison.lost_tests or comparison.verdict != comparison.score.verdict:
+        if comparison.is_decided_by_tests:
             return replace(
                 change, confidence=self.say("change.lost_tests" if comparison.is_regression else "change.now_valid")
             )
@@ -255,7 +261,8 @@ class ResultView:
         card, change = self.card, self.score_change
         if card.comparison and card.baseline and change:
             line = self.say(
-                "compare.score",
+                # Where the tests decide, the score may have moved the other way, and would read as a second verdict.
+                "compare.by_tests" if card.comparison.is_decided_by_tests else "compare.score",
                 name=card.baseline.path.stem,
                 before=change.before,
                 after=self.score,
@@ -265,6 +272,13 @@ class ResultView:
             )
             return line + (self.say("compare.confidence", text=change.confidence) if change.confidence else "")
         return self.say("compare.nothing") if card.wanted_baseline and card.score and not card.baseline else ""
+
+    @property
+    def simulated_side(self) -> str:
+        """Say which side of the comparison ran on the simulated model, if only one did."""
+        if not (self.card.comparison and self.card.baseline):
+            return ""
+        return describe_simulated_side(self.card.baseline.result.model.simulated, self.result.model.simulated, self.say)
 
     @property
     def cause(self) -> str:
@@ -288,7 +302,11 @@ class ResultView:
     def comparison_warnings(self) -> list[str]:
         if not (comparison := self.card.comparison):
             return []
-        lines = [self.say(f"caveat.{c.id}", before=c.before, after=c.after) for c in comparison.caveats]
+        lines = [
+            self.say(f"caveat.{c.id}", before=self.say.of("language", c.before), after=self.say.of("language", c.after))
+            for c in comparison.caveats
+            if c.id != "simulated"  # That one stands beside the verdict.
+        ]
         unconfirmed = comparison.score.change is None and any(d.verdict != "same" for d in comparison.metrics.values())
         return lines + ([self.say("caveat.few_rounds")] if unconfirmed else [])
 
@@ -301,7 +319,7 @@ class ResultView:
             "requested": result.model.requested,
             "runtime": result.model.runtime and runtime_text(result.model.runtime, self.say),
             "context_window": result.model.context_window,
-            "thinking": result.model.thinking,
+            "thinking": result.model.thinking and self.say.of("thinking", result.model.thinking),
             "openclaw": system.openclaw_version,
             "node": system.node_version,
             "python": system.python_version,

@@ -2,11 +2,9 @@
 
 from itertools import pairwise
 
-from ...core.turn import Turn
 from ...render import units
 from ...render.charts import Bar
 from ...render.text import Translator
-from ..results.schema import Result
 from ..scoring.formula import GRADES, Score
 
 
@@ -35,10 +33,3 @@ def build_score_steps(score: Score, say: Translator) -> list[Bar]:
         bars.append(Bar(kind, left, width, say(f"score_step.{name}"), units.signed(reached - level), detail))
         level = reached
     return [*bars, Bar("total", 0, score.exact * scale, say("score_step.score"), units.points(score.value))]
-
-
-def pick_typical_turn(result: Result, test: str) -> Turn | None:
-    """Pick the turn of the median round. A failed one is picked only if no round gave timings."""
-    samples = [sample for sample in result.samples if sample.test == test]
-    turns = [s.timed_turn for s in samples if s.timed_turn] or [s.turn for s in samples if s.turn]
-    return sorted(turns, key=lambda turn: turn.runtime_ms)[(len(turns) - 1) // 2] if turns else None

@@ -10,25 +10,30 @@ from ...render.report import Bars, Block, Bullets, Graphic, Heading, Section
 from ...render.text import Translator
 from ..findings.timing import Timing
 from ..results.schema import BARE, CHAT, FOLLOW_UP, TESTS, WARM_UP, Result
-from . import score_charts
 
 
 class TimeBreakdown:
     def __init__(self, result: Result, say: Translator) -> None:
         self._result, self._say, self._timing = result, say, Timing(result)
+        self.turns = self._timing.shown_turns
+
+    @property
+    def title(self) -> str:
+        key = "time.round" if self.turns.keys() >= set(TESTS) else "time.some_tests"
+        return self._say(key, time=units.duration(sum(self._timing.shown_ms_by_phase.values())))
 
     @cached_property
     def bars(self) -> list[charts.Bar]:
         """Draw one round, with its phases end to end."""
         return charts.stack_bars(
-            [(p, self._say(f"phase.{p}"), ms) for p, ms in self._timing.ms_by_phase.items()], units.duration
+            [(p, self._say(f"phase.{p}"), ms) for p, ms in self._timing.shown_ms_by_phase.items()], units.duration
         )
 
     @cached_property
     def probes(self) -> dict[str, Turn]:
         """Pick a turn for each way of sending the same short message, from the bare model call to the cold start."""
         tests = (BARE, FOLLOW_UP, CHAT, WARM_UP) if self._result.select_turns(CHAT) else ()
-        return {test: turn for test in tests if (turn := score_charts.pick_typical_turn(self._result, test))}
+        return {test: turn for test in tests if (turn := self._timing.pick_median_turn(test))}
 
     @property
     def _cold_ms(self) -> float | None:
@@ -62,8 +67,7 @@ class TimeBreakdown:
         if self.probes:
             waterfall = charts.build_waterfall(self.probes, say)
             blocks += [Heading(say("page.probes")), Graphic("speed.html", "probes", (self.probes, waterfall))]
-        key = "time.some_tests" if any(test.status == "skipped" for test in self._result.tests) else "time.round"
-        return Section(say(key, time=units.duration(sum(self._timing.ms_by_phase.values()))), blocks)
+        return Section(self.title, blocks)
 
     def as_json(self) -> Json | None:
         timing = self._timing

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 
 from ...core.json_access import Json
+from ...core.units import Unit
 from ...render import units
 from ...render.report import Cell, Graphic, Header, Item, Items, PerOutput, Prose, Report, Section, Styled, Table, Tags
 from ...render.text import Translator
@@ -17,16 +18,31 @@ _SPARK_WIDTH = 40
 _TABLE_KEYS = ("gen_tok_s", "ttft_ms", "prep_ms", "initial_ctx_tokens")
 _MAX_MARKS = 20
 _MOST_NOTES = 50
+_PAGE_ROWS = 100
 
 
 @dataclass(frozen=True)
 class Series:
     label: str
     values: list[float | None]
-    first: str
-    last: str
-    top: str
+    unit: Unit | None  # The score has none.
     caveat: str
+
+    def format(self, value: float | None) -> str:
+        return units.amount(value, self.unit) if self.unit else units.points(value)
+
+    @property
+    def first(self) -> str:
+        return self.format(self.values[0])
+
+    @property
+    def last(self) -> str:
+        """The latest run's value. Where that run has none, no older one stands in for it."""
+        return self.format(self.values[-1])
+
+    @property
+    def top(self) -> str:
+        return self.format(max(value for value in self.values if value is not None))
 
     @cached_property
     def highest(self) -> float:
@@ -91,19 +107,16 @@ class TrendView:
             ("", scores),
             *((m.key, [p.result.get_value(m.key) for p in self.points]) for m in METRICS),
         ]:
-            if known := [value for value in values if value is not None]:
-                ends = (values[0], values[-1], max(known))
-                first, last, top = (units.amount(v, METRICS_BY_KEY[key].unit) if key else units.points(v) for v in ends)
+            if any(value is not None for value in values):
                 sources = {p.result.get_source(key) for p in self.points if key and p.result.get_value(key) is not None}
                 caveat = ", ".join(self.say(f"trend.some_{source}") for source in sorted(sources - {"measured"}))
-                found.append(
-                    Series(self.say(f"metric.{key}" if key else "column.score"), values, first, last, top, caveat)
-                )
+                unit = METRICS_BY_KEY[key].unit if key else None
+                found.append(Series(self.say(f"metric.{key}" if key else "column.score"), values, unit, caveat))
         return found
 
-    def tooltip(self, index: int) -> str:
-        point = self.points[index]
-        return " · ".join([_format_time(point), _format_score(point), *list_badges(point.result, self.say)])
+    def tooltip(self, series: Series, index: int) -> str:
+        point, value = self.points[index], f"{series.label} {series.format(series.values[index])}"
+        return " · ".join([_format_time(point), value, *list_badges(point.result, self.say)])
 
     def is_doubtful(self, index: int) -> bool:
         result = self.points[index].result
@@ -166,15 +179,15 @@ class TrendView:
         remarks = [*([say("trend.changed")] if point.differences else []), *list_badges(result, say)]
         return [_format_time(point), _format_score(point), *figures, Styled(", ".join(remarks), "fair")]
 
-    def _text_sections(self, last: int) -> list[Section]:
+    def _table_sections(self, last: int) -> list[Section]:
         say = self.say
         sparks: list[list[Cell]] = [[s.label, s.first, s.spark, s.last, Styled(s.caveat, "fair")] for s in self.series]
+        overview = Table(["", say("column.first"), "", say("column.latest"), ""], sparks, words=(0, 2, 4))
         headers = [say("column.date"), say("column.score"), *(say(f"metric.{key}") for key in _TABLE_KEYS), ""]
-        tables = (
-            Table(["", say("column.first"), "", say("column.latest"), ""], sparks, words=(0, 2, 4)),
-            Table(headers, [self._run_row(point) for point in self.points[-last:]], words=(0, 6)),
-        )
-        return [Section("", [PerOutput(text=[table])]) for table in tables]
+        rows = [self._run_row(point) for point in self.points[-max(last, _PAGE_ROWS) :]]
+        more = Prose([say("trend.more_runs", count=len(self.points) - len(rows))] if self.points[len(rows) :] else [])
+        runs = PerOutput([Table(headers, rows[::-1], (0, 6)), more], [Table(headers, rows[-last:], (0, 6))])
+        return [Section("", [PerOutput(text=[overview])]), Section(say("trend.runs"), [runs])]
 
     def _graph_sections(self) -> list[Section]:
         if not self.series:
@@ -194,7 +207,7 @@ class TrendView:
         changes = PerOutput([Items(items, numbered=True)], [Items(items[-last:])])
         return Report(
             Header(self.say("trend.title"), self.headline, self.badges, [Tags(self.subject)]),
-            [*self._graph_sections(), *self._text_sections(last), Section(self.say("page.differences"), [changes])],
+            [*self._graph_sections(), *self._table_sections(last), Section(self.say("page.differences"), [changes])],
             self.as_json(),
             notes=self.notes[:_MOST_NOTES],
             private_notes=self.notes[_MOST_NOTES:],

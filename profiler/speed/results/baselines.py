@@ -10,6 +10,7 @@ from ...core import paths, reading, writing
 from ...core.errors import BadInput
 from ...core.json_access import get_string
 from . import store
+from .baseline_file import format_baseline
 from .loading import load_result
 from .schema import Result
 
@@ -21,6 +22,10 @@ _NAME = re.compile(r"\w[\w .+@-]{0,59}")
 class Baseline:
     path: Path
     result: Result
+
+    @property
+    def is_last_run(self) -> bool:
+        return self.path.parent == store.get_results_dir()
 
 
 def _get_settings_path() -> Path:
@@ -40,7 +45,9 @@ def find_folder() -> Path:
     if os.path.isfile(settings) and (chosen := get_string(reading.read_json(settings), "baselines")):
         return Path(chosen)
     in_cwd = Path("baselines").absolute()
-    return in_cwd if in_cwd.is_dir() else paths.get_home_dir() / "baselines"
+    # A registry's copy of the skill is replaced at each update, with all that was added to it.
+    is_replaced = in_cwd.resolve().parent == paths.ROOT and not (paths.ROOT / ".git").exists()
+    return in_cwd if in_cwd.is_dir() and not is_replaced else paths.get_home_dir() / "baselines"
 
 
 def _make_file_name(name: str) -> str:
@@ -52,7 +59,8 @@ def _make_file_name(name: str) -> str:
 
 def list_baselines() -> dict[str, Path]:
     """Return every baseline's path by name. One in the chosen folder hides one of the same name in CLAWPROF_HOME."""
-    folders = (paths.get_home_dir() / "baselines", find_folder())
+    own = [paths.ROOT / "baselines"] if Path.cwd().resolve() == paths.ROOT else []
+    folders = (*own, paths.get_home_dir() / "baselines", find_folder())
     return dict(sorted({path.stem: path for directory in folders for path in directory.glob("*.json")}.items()))
 
 
@@ -113,7 +121,7 @@ def check_is_complete(result: Result, path: Path) -> None:
 
 def save(name: str, result: Result, *, force: bool) -> Path:
     path = check_can_save(name, force=force)
-    content = writing.format_json(result.to_json())
+    content = format_baseline(result)
     if force:
         writing.write_atomically(path, content)
     elif not writing.write_if_new(path, content):

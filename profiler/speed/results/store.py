@@ -35,9 +35,9 @@ def check_is_metrics_file(path: Path) -> None:
         raise BadInput("not_our_metrics", path=path)
 
 
-def write_new_file(content: str | bytes, suffix: str) -> Path:
+def write_new_file(content: str | bytes, suffix: str, moment: datetime | None = None) -> Path:
     """Write a new `bench_<timestamp>` file under a name that no other run has, in either format."""
-    moment = datetime.now()
+    moment = moment or datetime.now()
     while True:
         path = get_results_dir() / f"bench_{moment:%Y%m%d_%H%M%S}_{moment.microsecond // 1000:03}{suffix}"
         with writing.report_write_errors(path):
@@ -57,11 +57,12 @@ def save(result: Result, path: Path | None = None) -> Path:
 
 
 def save_as_latest(result: Result) -> None:
-    """A hand-written file in its place has no other copy, so it first joins the results."""
+    """A hand-written file in its place has no other copy, so it first joins the results, under its own time."""
     check_is_metrics_file(get_latest_path())
     if os.path.isfile(get_latest_path()) and "run" not in reading.read_object_or_empty(get_latest_path()):
         with suppress(BadInput):
-            save(load_result(get_latest_path()))
+            content = writing.format_json(load_result(get_latest_path()).to_json())
+            write_new_file(content, ".json", datetime.fromtimestamp(get_latest_path().stat().st_mtime))
     save(result, get_latest_path())
 
 

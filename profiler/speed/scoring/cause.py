@@ -27,6 +27,10 @@ class MeasureChange:
     seconds: float  # How much longer a round became.
 
     @property
+    def verdict(self) -> statistics.Verdict:
+        return "better" if (self.after > self.before) == (self.name in ("failures", "decode")) else "worse"
+
+    @property
     def is_steady(self) -> bool:
         """Say whether the measure stayed the same, which is stricter than having no significant change."""
         return abs(self.after - self.before) <= statistics.BAND * self.before or _is_negligible(

@@ -81,7 +81,17 @@ class Comparison:
 
     @property
     def cause(self) -> MeasureChange | None:
-        return find_cause(self.measure_changes)
+        """Return what moved most in the verdict's direction, or else in either."""
+        agreeing = [change for change in self.measure_changes if change.verdict == self.verdict]
+        return find_cause(agreeing) or find_cause(self.measure_changes)
+
+    @property
+    def is_cause_of_verdict(self) -> bool:
+        return self.cause is not None and self.cause.verdict == self.verdict
+
+    @property
+    def is_decided_by_tests(self) -> bool:
+        return bool(self.lost_tests) or self.became_valid or self.verdict != self.score.verdict
 
     @property
     def verdict(self) -> Verdict:

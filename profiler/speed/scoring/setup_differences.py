@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ...core.redaction import make_model_name_public
 from ..results.schema import Result
 
 # Smaller changes in a file's size are ignored, since memory files grow a little every day.
@@ -37,6 +38,9 @@ def _describe_setup(result: Result) -> dict[str, object]:
 
 def find_setup_differences(before: Result, after: Result) -> list[Difference]:
     old, new = _describe_setup(before), _describe_setup(after)
+    names = str(old["model"]), str(new["model"])
+    if any(make_model_name_public(one) == other for one, other in (names, names[::-1])):  # A baseline keeps no more.
+        del old["model"]
     found = [
         Difference(what, before=old[what], after=new[what])
         for what in old

@@ -60,8 +60,13 @@ class AgentSuite(Suite[Options]):
 
     @contextmanager
     def open_plan(self, request: RunRequest[Options]) -> Iterator[RunPlan]:
+        from ...openclaw.gateway import provision
         from . import agent_plan
+        from .sandbox import bubblewrap
 
+        provision.refuse_windows()
+        if not request.options.no_sandbox:  # The tasks may take a download, so this is checked first.
+            bubblewrap.set_up_confinement(wanted=True)
         with self.open_tasks(request.options, request.announce) as (tasks, snapshots):
             yield agent_plan.build_plan(self, request, tasks, snapshots)
 

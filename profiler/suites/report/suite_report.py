@@ -1,5 +1,7 @@
 """The report of a suite run. A suite changes its words by deriving from `SuiteView`."""
 
+from functools import partial
+
 from ...render.charts import Bar
 from ...render.report import (
     Bars,
@@ -20,6 +22,7 @@ from ...render.report import (
     Tags,
 )
 from ...render.units import points
+from .card import build_card
 from .suite_view import Category, SuiteView, format_interval
 
 
@@ -71,4 +74,4 @@ def build_report(view: SuiteView) -> Report:
         _known_faults(view),
     ]
     files = [say("file.run", path=folder.path), say("file.report", path=folder.page_file)]
-    return Report(header, sections, view.content, notes=view.notes, files=files)
+    return Report(header, sections, view.content, notes=view.notes, files=files, card=partial(build_card, view.summary))

@@ -8,6 +8,8 @@ from ...openclaw.releases import Release
 from ...render import charts, units
 from ...render.report import Report, Table
 from ...render.text import Translator, plain
+from ...speed.report.result_view import describe_simulated_side
+from ...speed.results.schema import is_simulated
 from .. import registry
 from ..report_format import Group
 from ..run_format import AttemptUsage, Row
@@ -36,7 +38,7 @@ def _find_problem(row: Row) -> str | None:
 
 def describe_problem(row: Row, say: Translator) -> str:
     if row.status == "skipped" and row.reason != "service_failed":
-        return plain(row.detail or row.reason)
+        return say.retranslate(f"problem.{row.reason}", str(row.detail or row.reason))
     withheld = (row.judge.withheld if row.judge else None, None)
     notes = [
         (row.reason, row.detail),
@@ -46,6 +48,11 @@ def describe_problem(row: Row, say: Translator) -> str:
     return say.sentences(
         say.of("reason", code) + (f" ({plain(detail, 200)})" if detail else "") for code, detail in notes if code
     )
+
+
+def describe_setting(name: str, value: object, say: Translator) -> str:
+    groups = {"search": "suite.search", "instructions": "language", "space": "cua.space"}
+    return say.of(groups.get(name, name), value) if value else say("suite.none")
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,8 @@ class SuiteView:
         self.summary, self.say = summary, say
         self.report, self.details = summary.build_report(other), summary.suite.summarize(summary)
         report = self.report
+        was_simulated = is_simulated(other.run.setup.model) if other else report.simulated
+        self._simulated_side = describe_simulated_side(was_simulated, report.simulated, say)
         self.content = report.model_dump() | (self.details.model_dump() if self.details else {})
         self.title = say.of("suite.name", report.suite)
         self.score = units.points(report.score)
@@ -106,6 +115,11 @@ class SuiteView:
         return replace(report, sections=[*report.sections, build_section(self)])
 
     @property
+    def has_public_categories(self) -> bool:
+        """Say whether a card may name the categories. Those of the user's own tasks are the user's words."""
+        return self.report.suite in registry.NAMES
+
+    @property
     def categories_heading(self) -> tuple[str, str]:
         """Return the title of the scores by category, and the line under it."""
         return self.say("suite.categories"), self.say("suite.categories.hint")
@@ -119,7 +133,7 @@ class SuiteView:
     def subject(self) -> list[str]:
         report, say = self.report, self.say
         named = {
-            "thinking": report.thinking,
+            "thinking": report.thinking and say.of("thinking", report.thinking),
             "judge": report.judge,
             "search": say.of("suite.search", report.search or "none") if report.openclaw else None,
             "seed": None if report.seed is None else str(report.seed),
@@ -145,7 +159,9 @@ class SuiteView:
             figures.append(("duration", units.duration(report.duration_s * 1000)))
             figures.append(("median_duration", units.duration(report.median_duration_s * 1000)))
         passes = [
-            (f"pass^{k}", f"{units.points(share)}%") for k, share in (report.pass_k or {}).items() if share is not None
+            (say("suite.figure.pass_k", k=k), f"{units.points(share)}%")
+            for k, share in (report.pass_k or {}).items()
+            if share is not None
         ]
         del passes[1:-1]  # Only the smallest and the largest k are shown.
         return [(say(f"suite.figure.{name}"), value) for name, value in figures] + passes
@@ -211,14 +227,14 @@ class SuiteView:
         scores = say(
             "suite.versus", name=comparison.run_name, change=change, before=before, after=after, tasks=comparison.paired
         )
-        lines = [say.sentences([scores, say(f"suite.versus.{verdict}")])]
+        lines = [say.sentences([scores, say(f"suite.versus.{verdict}"), self._simulated_side])]
         lines += [say("suite.versus.unpaired", count=comparison.unpaired)] if comparison.unpaired else []
 
-        def describe(value: object) -> str:
-            return plain((", ".join(map(str, value)) if isinstance(value, list) else value) or say("suite.none"))
+        def describe(key: str, value: object) -> str:
+            return describe_setting(key, ", ".join(map(str, value)) if isinstance(value, list) else value, say)
 
         return lines + [
-            f"{say.of('suite.setup', key)}: {describe(sides.before)} → {describe(sides.after)}"
+            f"{say.of('suite.setup', key)}: {describe(key, sides.before)} → {describe(key, sides.after)}"
             for key, sides in comparison.differences.items()
         ]
 

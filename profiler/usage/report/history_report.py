@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from ...core.statistics import median_of_known
 from ...render import charts, units
@@ -21,9 +22,10 @@ from ...render.text import Translator, plain
 from ...render.units import duration, whole
 from ..profile import ToolRow
 from ..timeline import KINDS
+from .cards import build_history_card
 from .history_view import HistoryView
-from .labels import format_cost, format_time, translate_headers
-from .turn_report import draw_waterfall, list_tags, stack_kinds
+from .labels import format_cost, format_time, stack_kinds, translate_headers
+from .turn_report import draw_waterfall, list_tags
 from .turn_view import TurnView
 
 _TEXT_ROWS, _TEXT_DAYS, _TEXT_SKILLS = 5, 14, 12
@@ -159,6 +161,7 @@ def build_report(view: HistoryView) -> Report:
         ],
         view.as_json(),
         notes=view.notes,
+        card=partial(build_history_card, view.history),
     )
 
 

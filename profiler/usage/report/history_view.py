@@ -45,7 +45,7 @@ def _slow_turn_as_json(view: TurnView) -> Json:
 
 class HistoryView:
     def __init__(self, history: History, say: Translator) -> None:
-        self.profile, self.bill, self.say = history.profile, history.bill, say
+        self.history, self.profile, self.bill, self.say = history, history.profile, history.bill, say
         self._state, self._inventory = history.state, history.inventory
         self.advisor = Advisor(history.diagnosis, say, "all")
         self.bill_view = BillView(history, say, is_too_low=self.is_total_too_low)

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from ...core.json_access import Json
-from ...render import units
+from ...render import charts, units
 from ...render.text import Translator, plain
 from ..bill import TokenSpending
 from ..index.schema import SHOWN_ID_CHARS
+from ..timeline import Kind
 
 
 def format_time(at: float) -> str:
@@ -43,3 +44,8 @@ def name_job(job: str | None, names: Mapping[str, str], say: Translator) -> str:
 
 def translate_headers(say: Translator, *names: str) -> list[str]:
     return [say(f"column.{name}") if name else "" for name in names]
+
+
+def stack_kinds(ms_by_kind: dict[Kind, float], say: Translator, scale: float | None = None) -> list[charts.Bar]:
+    parts = [(f"{kind}-span", say(f"part.{kind}"), ms) for kind, ms in ms_by_kind.items() if ms >= 0.5]
+    return charts.stack_bars(parts, units.duration, scale)

@@ -2,13 +2,15 @@
 
 import heapq
 from dataclasses import dataclass
+from functools import partial
 
 from ...render import charts, units
 from ...render.report import Bars, Block, Cell, Graphic, Header, Meter, PerOutput, Prose, Report, Section, Table, Tags
-from ...render.text import Translator, plain
+from ...render.text import plain
 from ..index.schema import SHOWN_ID_CHARS
-from ..timeline import Kind, Span
-from .labels import format_time, translate_headers
+from ..timeline import Span
+from .cards import build_turn_card
+from .labels import format_time, stack_kinds, translate_headers
 from .turn_view import TurnView
 
 TEXT_ROWS, PAGE_ROWS = 30, 300
@@ -22,11 +24,6 @@ class WaterfallRow:
     start: str
     tokens: str
     cost: str
-
-
-def stack_kinds(ms_by_kind: dict[Kind, float], say: Translator, scale: float | None = None) -> list[charts.Bar]:
-    parts = [(f"{kind}-span", say(f"part.{kind}"), ms) for kind, ms in ms_by_kind.items() if ms >= 0.5]
-    return charts.stack_bars(parts, units.duration, scale)
 
 
 def _build_row(span: Span, view: TurnView, axis_ms: float) -> WaterfallRow:
@@ -84,7 +81,8 @@ def build_report(view: TurnView, *, brief: bool = False) -> Report:
         Section(say("turn.waterfall"), [PerOutput(draw_waterfall(view), [] if brief else _tabulate_waterfall(view))]),
         Section(say("page.time"), [PerOutput([_split(view)], [] if brief else [_split(view)])]),
     ]
-    return Report(header, sections if timed else sections[:1], view.as_json(), notes=view.notes)
+    card = partial(build_turn_card, view.waterfall)
+    return Report(header, sections if timed else sections[:1], view.as_json(), notes=view.notes, card=card)
 
 
 def _split(view: TurnView) -> Bars:

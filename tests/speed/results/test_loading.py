@@ -5,7 +5,7 @@ import pytest
 from profiler.core import writing
 from profiler.core.errors import BadInput
 from profiler.speed.results.loading import load_result
-from tests.support.samples import HAND_WRITTEN, ROOT, hand_written, measured, write
+from tests.support.samples import HAND_WRITTEN, MEASURED, REAL_MODEL, hand_written, measured, write
 
 SCORED = ("gen_tok_s", "ttft_ms", "tool_avg_ms", "context_ratio", "recovery_rate")
 
@@ -22,7 +22,7 @@ def test_a_hand_written_file_opens_whole():
     assert {result.get_source(key) for key in SCORED} == {"supplied"}
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "baselines").glob("example-*.json")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", [MEASURED, REAL_MODEL], ids=lambda path: path.name)
 def test_a_real_file_is_written_back_byte_for_byte(path):
     assert writing.format_json(load_result(path).to_json()) == path.read_text(encoding="utf-8")
 

@@ -32,13 +32,14 @@ class CuaView(SuiteView):
 
     @property
     def subject(self) -> list[str]:
-        report = self.report
+        report, say = self.report, self.say
+        space = report.space and say.of("cua.space", report.space)
         named = {
             "dataset": report.dataset,
-            "instructions": report.instructions,
-            "space": f"{report.space} ({report.preset})" if report.preset else report.space,
+            "instructions": report.instructions and say.of("language", report.instructions),
+            "space": f"{space} ({report.preset})" if report.preset else space,
             "max_pixels": report.max_pixels and units.whole(report.max_pixels),
-            "thinking": report.thinking,
+            "thinking": report.thinking and say.of("thinking", report.thinking),
         }
         shown = (f"{self.say(f'suite.setup.{name}')} {plain(value, 120)}" for name, value in named.items() if value)
         return [plain(report.model, 120), *shown]

@@ -1,0 +1,24 @@
+"""The card of a suite run. It has scores, and nothing of a task or a reply."""
+
+from ...core.redaction import make_model_name_public
+from ...render.charts import Bar
+from ...render.report import Card, Figure, Styled
+from ...render.text import Translator, plain
+from ...render.units import points
+from ..summary import Summary
+
+
+def build_card(summary: Summary, say: Translator) -> Card:
+    view = summary.suite.import_view()(summary, None, say)
+    report = view.report
+    categories = view.categories if view.has_public_categories else view.difficulties
+    return Card(
+        view.title,
+        say("suite.attempt.ungraded") if report.score is None else f"{view.score} / 100",
+        badges=view.badges,
+        subject=[plain(make_model_name_public(report.model), 120), *view.precision.split(" · ")],
+        lines=[Styled(view.comparability, "muted")],
+        figures=[Figure(label, value) for label, value in view.figures[:4]],
+        bars_title=view.categories_heading[0] if view.has_public_categories else say("suite.difficulties"),
+        bars=[Bar("total", 0, one.score or 0, one.name, points(one.score)) for one in categories],
+    )
