@@ -105,12 +105,18 @@ class Attempt(Record):
         return self.reason in get_args(Limit)
 
 
+class CheckMismatch(Record):
+    expected: str
+    found: str  # This is empty where nothing was found.
+
+
 class ScorePart(Record):
     """What the automated checks, or the judge, made of an attempt."""
 
     score: Share | None = None
     strict: Share | None = None  # This is 1 where every checkpoint passed, else 0.
     checks: dict[str, Amount] = {}
+    mismatches: dict[str, CheckMismatch] = {}  # These explain the checks that failed.
     notes: str | None = None
     problem: str | None = None
 

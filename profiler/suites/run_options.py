@@ -72,7 +72,7 @@ class SuiteOptions(BaseModel):
         defer_build=True,
     )
     # `all` and `automated-only` follow from the tasks. `TaskSet.variants` lists the tasks of each other one.
-    VARIANTS: ClassVar[tuple[str, ...]] = ("all", "automated-only", "core")
+    VARIANTS: ClassVar[tuple[str, ...]] = ("all", "automated-only", "core", "hard")
     # These concern one command, and not the run. Leaving the sandbox or the machine has to be asked for each time.
     NOT_STORED: ClassVar = {"output", "run_name", "resume", "retry_errors", "compare", "no_sandbox", "scheduler"}
     # These decide what a new run holds, so they cannot be given for grading a stored one.

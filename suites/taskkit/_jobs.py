@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from ._case import NEW_SESSION, Case, Solution
+from ._mismatch import Mismatch, describe
 from ._values import to_alphanumeric
 from ._work import Work, decode_text
 
@@ -84,6 +85,12 @@ def _write_files(files: Mapping[str, str | bytes], folder: Path) -> None:
         (folder / name).write_bytes(_to_bytes(content))
 
 
+def _explain(name: str, mark: object, result: dict[str, str]) -> Json:
+    """A check that says no more than False expects what its name says, and has found the work."""
+    expected, found = (mark.expected, mark.found) if isinstance(mark, Mismatch) else (name, list(result.values()))
+    return {"expected": describe(expected), "found": describe(found)}
+
+
 def _grade(case: Case, work: Work) -> Json:
     result = {name: work.text(name) for name in case.outputs} or {"": work.reply}
     # An unchanged input file or a copy of the prompt does not count as the agent's work.
@@ -96,9 +103,10 @@ def _grade(case: Case, work: Work) -> Json:
         for name, text in normalized.items()
         if text != to_alphanumeric(decode_text(_to_bytes(case.files.get(name, ""))))
     ]
-    checks = {name: bool(mark) for name, mark in case.check(work).items()} if case.check else None
+    marks = case.check(work) if case.check else {}
     return {
-        "checks": checks,
+        "checks": {name: bool(mark) for name, mark in marks.items()} if case.check else None,
+        "mismatches": {name: _explain(name, mark, result) for name, mark in marks.items() if not mark},
         "produced": any(text.replace(asked, "") for text in changed),
         "result": {name: text[:_MAX_RESULT_CHARS] for name, text in result.items()},
         "asked": _join_prompts(case),

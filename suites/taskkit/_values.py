@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from ._mismatch import expect
+
 _MAX_CHARS = 200_000
 _DIGITS = "零〇一二两三四五六七八九"
 _ARABIC = re.compile(
@@ -125,23 +127,21 @@ def _split_items(given: object) -> list[Any]:
     return given if isinstance(given, list) else [given]
 
 
-def same(given: object, wanted: object) -> bool:
-    """Tell whether `given` equals `wanted`, whose type decides how `given` is read.
-
-    A set matches its items in any order, a list matches them in order, and a tuple matches any one of them.
-    """
+def _is_same(given: object, wanted: object) -> bool:
     if isinstance(wanted, tuple):
-        return any(same(given, one) for one in wanted)
+        return any(_is_same(given, one) for one in wanted)
     if isinstance(wanted, dict):
         named = {to_alphanumeric(str(key)): value for key, value in given.items()} if isinstance(given, dict) else {}
-        return len(named) == len(wanted) and all(same(named.get(to_alphanumeric(str(k))), v) for k, v in wanted.items())
+        return len(named) == len(wanted) and all(
+            _is_same(named.get(to_alphanumeric(str(k))), v) for k, v in wanted.items()
+        )
     if isinstance(wanted, list | set | frozenset):
         items = _split_items(given)
         if len(items) != len(wanted):
             return False
         if isinstance(wanted, list):
-            return all(map(same, items, wanted))
-        return all(any(same(item, one) for item in items) for one in wanted)
+            return all(map(_is_same, items, wanted))
+        return all(any(_is_same(item, one) for item in items) for one in wanted)
     if isinstance(given, list) and len(given) == 1:
         given = given[0]
     if given is None or wanted is None or isinstance(given, list | dict):
@@ -157,10 +157,9 @@ def same(given: object, wanted: object) -> bool:
     return to_alphanumeric(str(given)) == to_alphanumeric(str(wanted)) != ""
 
 
-def mentions(text: str, wanted: object) -> bool:
-    """Tell whether `text` contains a number, date, time or phrase. If `wanted` is a tuple, any one item is enough."""
+def _is_mentioned(text: str, wanted: object) -> bool:
     if isinstance(wanted, tuple):
-        return any(mentions(text, one) for one in wanted)
+        return any(_is_mentioned(text, one) for one in wanted)
     text = normalize(text)
     if isinstance(wanted, datetime.date):
         return wanted in _find_dates(text, wanted.year)
@@ -172,3 +171,16 @@ def mentions(text: str, wanted: object) -> bool:
             _is_close(abs(n), abs(wanted)) for read in (_find_arabic_numbers, _find_chinese_numbers) for n in read(text)
         )
     return to_alphanumeric(str(wanted)) in to_alphanumeric(text)
+
+
+def same(given: object, wanted: object) -> int:
+    """Tell whether `given` equals `wanted`, whose type decides how `given` is read.
+
+    A set matches its items in any order, a list matches them in order, and a tuple matches any one of them.
+    """
+    return expect(_is_same(given, wanted), wanted, given)
+
+
+def mentions(text: str, wanted: object) -> int:
+    """Tell whether `text` contains a number, date, time or phrase. If `wanted` is a tuple, any one item is enough."""
+    return expect(_is_mentioned(text, wanted), wanted, text)

@@ -13,6 +13,7 @@ from .console import create_console
 
 @click.command()
 @click.argument("suite", metavar="[NAME]", default=registry.DEFAULT_TO_CHECK)
+@click.option("--variant", metavar="NAME", help="hard, for the hard tier of zh or cua.")
 @click.option("--task", multiple=True, metavar="ID", help="Only these.")
 @click.option("--category", multiple=True, metavar="NAME", help="Only these.")
 @run_flags.add_suite_flags("check")

@@ -36,7 +36,7 @@ destination = combine_decorators(
     click.option("--run-name", metavar="NAME", help="The run's folder. Default: the suite and the time."),
 )
 selection = combine_decorators(
-    click.option("--variant", "--bench-variant", "variant", metavar="NAME", help="all, automated-only or core."),
+    click.option("--variant", "--bench-variant", "variant", metavar="NAME", help="all, automated-only, core or hard."),
     click.option("--task", "--bench-task-id", "task", multiple=True, metavar="ID", help="Only these, in this order."),
     click.option("--category", "--bench-category", "category", multiple=True, metavar="NAME", help="Only these."),
 )

@@ -180,6 +180,7 @@ def build_plan(
         sandbox=not options.no_sandbox,
         network=None if offline else reach,
         seed=seed if known.draw else None,
+        dataset=known.dataset,
     )
     run = build_record(suite.name, options, setup, known.origin, tasks)
     run.options |= known.implied_options

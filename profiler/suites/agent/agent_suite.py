@@ -35,6 +35,7 @@ class AgentTaskSet(TaskSet):
     draw: "Callable[[list[Task], Graders, int], list[Task]] | None" = None
     # The run stores these beside the options that were given, so that it finds the same tasks again.
     implied_options: RawOptions = field(default_factory=dict)
+    dataset: str | None = None  # This names a set of tasks that the board ranks apart from the suite's usual one.
 
 
 class AgentSuite(Suite[Options]):

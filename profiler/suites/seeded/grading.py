@@ -17,9 +17,8 @@ def score_checkpoints(marked: Json) -> ScorePart | None:
     if marked["checks"] is None:
         return None
     marks = {name: float(mark) for name, mark in marked["checks"].items()}
-    return ScorePart(
-        score=fmean(marks.values() or [0]), strict=float(bool(marks) and all(marks.values())), checks=marks
-    )
+    strict, mismatches = float(bool(marks) and all(marks.values())), get_dict(marked, "mismatches")
+    return ScorePart(score=fmean(marks.values() or [0]), strict=strict, checks=marks, mismatches=mismatches)
 
 
 def find_reason_to_skip_judge(marked: Json) -> str | None:

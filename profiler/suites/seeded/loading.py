@@ -61,12 +61,14 @@ def _load_task(path: Path, shared: dict[str, str], snapshots: Snapshots) -> Task
     )
 
 
-def load(root: Path, snapshots: Snapshots, version: str | None) -> AgentTaskSet:
+def load(root: Path, snapshots: Snapshots, version: str | None, helpers: Path | None = None) -> AgentTaskSet:
+    """The tasks may also import the shared files of the folder `helpers`."""
     paths = sorted(path for path in root.glob("*.py") if _is_task(path.name))
     if not paths:
         pinchbench = any(root.glob("tasks/*.md"))
         raise BadInput("tasks_are_pinchbench" if pinchbench else "tasks_none", path=root)
-    shared = _snapshot_shared_files(root, snapshots)
+    shared = (_snapshot_shared_files(helpers, snapshots) if helpers else {}) | _snapshot_shared_files(root, snapshots)
     tasks = {path.stem: _load_task(path, shared, snapshots) for path in paths}
     origin = Origin(version=version, tasks=len(tasks))
-    return AgentTaskSet(root, tasks, origin, grading.SeededGrader, judge=JUDGE, draw=generation.draw_all)
+    variants = {"hard": [name for name, task in tasks.items() if task.difficulty == "hard"]}
+    return AgentTaskSet(root, tasks, origin, grading.SeededGrader, JUDGE, generation.draw_all, variants=variants)

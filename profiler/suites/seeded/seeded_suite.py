@@ -1,6 +1,7 @@
 """A folder of seeded tasks as a suite: the user's own, or the Chinese one."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from .options import SeededOptions
 if TYPE_CHECKING:
     from ..report.check_view import CheckView
 
-_CHINESE_TASKS = paths.ROOT / "suites" / "zh"
+_CHINESE_TASKS, _HARD_CHINESE_TASKS = paths.ROOT / "suites" / "zh", paths.ROOT / "suites" / "zh_hard"
 
 
 class FolderSuite(AgentSuite[SeededOptions]):
@@ -22,14 +23,10 @@ class FolderSuite(AgentSuite[SeededOptions]):
     has_strict_score = True
     comparability_key = "suite.comparability.own"
 
-    def get_root(self, options: SeededOptions) -> Path:
-        return Path(options.suite)
-
     def read_tasks(self, options: SeededOptions, snapshots: Snapshots, announce: Callable[[str], None]) -> AgentTaskSet:
         from . import loading
 
-        root = self.get_root(options)
-        return loading.load(root, snapshots, VERSION if root == _CHINESE_TASKS else None)
+        return loading.load(Path(options.suite), snapshots, None)
 
     def check(self, options: SeededOptions, seeds: int, console: Console) -> "CheckView":
         from ..agent.graders import Graders
@@ -50,5 +47,9 @@ class ChineseSuite(FolderSuite):
     translates_categories = True
     comparability_key = "suite.comparability.zh"
 
-    def get_root(self, options: SeededOptions) -> Path:
-        return _CHINESE_TASKS
+    def read_tasks(self, options: SeededOptions, snapshots: Snapshots, announce: Callable[[str], None]) -> AgentTaskSet:
+        from . import loading
+
+        if options.variant == "hard":
+            return replace(loading.load(_HARD_CHINESE_TASKS, snapshots, VERSION, _CHINESE_TASKS), dataset="hard")
+        return loading.load(_CHINESE_TASKS, snapshots, VERSION)
