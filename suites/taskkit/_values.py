@@ -14,7 +14,7 @@ from ._mismatch import expect
 _MAX_CHARS = 200_000
 _DIGITS = "零〇一二两三四五六七八九"
 _ARABIC = re.compile(
-    r"(?<![\d.a-z_])(?<![a-z]\d,)([-−负]?)[¥$]?\s?(\d{1,3}(?:,\d{3}(?!\d))+|\d{1,15})(\.\d{1,12})?(?!\d)\s?([十百千]?[万亿]|千(?!克|米|瓦)|百(?!分))?"
+    r"(?:(?<![\d.a-z_])|(?<=\.\.))(?<![a-z]\d,)([-−负]?)[¥$]?\s?(\d{1,3}(?:,\d{3}(?!\d))+|\d{1,15})(\.\d{1,12})?(?!\d)\s?([十百千]?[万亿]|千(?!克|米|瓦)|百(?!分))?"
 )
 _CHINESE = re.compile(
     rf"\d*[{_DIGITS}十壹贰叁肆伍陆柒捌玖拾][{_DIGITS}十百千万亿点壹贰叁肆伍陆柒捌玖拾佰仟]{{0,20}}|\d+万\d[千百\d]*"
@@ -25,6 +25,11 @@ _DATES = re.compile(
     rf"(?<!\d)(?:(?:(\d{{4}}|[{_DIGITS}]{{4}})\s*年\s*)?{_PART}\s*月\s*{_PART}(?!\d)"
     r"|(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(?!\d)|((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)|()(\d{1,2})[-/](\d{1,2})(?![\d:]|[-/]\d))"
 )
+_DOTTED_DATES = re.compile(r"(?<![\d.])(\d{1,2})\.(\d{1,2})(?![\d%万亿元折]|\.\d)")
+_HALVES = re.compile(rf"(\d{{1,3}}|[{_DIGITS}十]{{1,3}})?\s?(?:(?<=.)天半|(?<![\d{_DIGITS}十个])半天)")
+_REMARK = re.compile(r"(?<=\S)\s*[(（【]([^()（）【】]{1,200})[)）】][\s。.]*$")
+_HEDGE = re.compile(r"或|可能|也许|也許|不确定|不確定|[?？]|\bor\b|maybe", re.IGNORECASE)
+_ADDRESS = re.compile(r"https?://[\w./%-]+", re.ASCII)
 _TIMES = re.compile(
     rf"(上午|早上|中午|下午|傍晚|晚上?)?\s*(?<![\d:]){_PART}(?::(\d\d)(?::00)?|\s?[点时]\s?(?:(半)|{_PART})?)(\s?p\.?m)?"
 )
@@ -54,8 +59,8 @@ def to_alphanumeric(text: str) -> str:
 
 
 def length(text: str) -> int:
-    """Count the characters other than white space, as a Chinese editor counts 字数."""
-    return len("".join(text.split()))
+    """Count the characters other than white space, as a Chinese editor counts 字数. An emoji counts once."""
+    return len(re.sub("\u200d.|[\ufe0e\ufe0f\u20e3\U0001f3fb-\U0001f3ff]", "", "".join(text.split())))
 
 
 def _parse_numeral(numeral: str) -> float | None:
@@ -89,6 +94,11 @@ def _find_dates(text: str, year: int) -> list[datetime.date]:
     return found
 
 
+def _find_dotted_dates(text: str, year: int) -> list[datetime.date]:
+    """Find dates such as 3.15. They look like decimals, so they count only where a date is wanted."""
+    return [day for month, of_month in _DOTTED_DATES.findall(text) for day in _find_dates(f"{month}/{of_month}", year)]
+
+
 def _find_times(text: str) -> list[datetime.time]:
     found = []
     for period, hours, minutes, half, spoken, pm in _TIMES.findall(text):
@@ -114,20 +124,36 @@ def _is_same_number(given: object, wanted: float) -> bool:
             and abs(given) < 1e18
             and _is_close(given, wanted)
         )
-    text = normalize(given)
+    text = normalize(given).rpartition("=")[2]  # The working may come before the result.
+    text = _HALVES.sub(lambda half: f"{(_parse_numeral(half[1] or '0') or 0) + 0.5}", text)
     numbers = _find_arabic_numbers(text)
     if not numbers or re.search(r"\d万\d", text):
         numbers = list(_find_chinese_numbers(text))
     return bool(numbers) and all(_is_close(number, wanted) for number in numbers)
 
 
-def _split_items(given: object) -> list[Any]:
-    if isinstance(given, str):
-        return [item for item in re.split(r"[、,，;；\n]", given) if item.strip()]
-    return given if isinstance(given, list) else [given]
+def _split_items(given: object, count: int) -> list[Any]:
+    """Split at commas and their like. If that gives too few items, 和, slashes and spaces also part them."""
+    if not isinstance(given, str):
+        return given if isinstance(given, list) else [given]
+    for separator in ("[、,，;；\n]", r"[、,，;；/和与與及\s]"):
+        items = [item for item in re.split(rf"{separator}(?![^(（]{{0,200}}[)）])", given[:_MAX_CHARS]) if item.strip()]
+        if len(items) >= count:
+            break
+    return items
 
 
 def _is_same(given: object, wanted: object) -> bool:
+    """A remark in brackets may follow the value, unless it offers another answer."""
+    if _is_same_value(given, wanted):
+        return True
+    if not isinstance(given, str) or len(given) > 2000 or not (remark := _REMARK.search(given)):
+        return False
+    is_explanation = re.search(r"[^\W\d]", remark[1]) and not _HEDGE.search(remark[1])
+    return bool(is_explanation) and _is_same_value(given[: remark.start()], wanted)
+
+
+def _is_same_value(given: object, wanted: object) -> bool:
     if isinstance(wanted, tuple):
         return any(_is_same(given, one) for one in wanted)
     if isinstance(wanted, dict):
@@ -136,7 +162,7 @@ def _is_same(given: object, wanted: object) -> bool:
             _is_same(named.get(to_alphanumeric(str(k))), v) for k, v in wanted.items()
         )
     if isinstance(wanted, list | set | frozenset):
-        items = _split_items(given)
+        items = _split_items(given, len(wanted))
         if len(items) != len(wanted):
             return False
         if isinstance(wanted, list):
@@ -151,18 +177,26 @@ def _is_same(given: object, wanted: object) -> bool:
     if isinstance(wanted, int | float):
         return _is_same_number(given, wanted)
     if isinstance(wanted, datetime.date):
-        return set(_find_dates(normalize(str(given)), wanted.year)) == {wanted}
+        text = normalize(given) if isinstance(given, str) else str(given)
+        dotted = _find_dotted_dates(text, wanted.year) if isinstance(given, str) else []
+        return set(_find_dates(text, wanted.year) or dotted) == {wanted}
     if isinstance(wanted, datetime.time):
         return set(_find_times(normalize(str(given)))) == {wanted}
+    if _ADDRESS.fullmatch(str(wanted)) and (addresses := _ADDRESS.findall(normalize(str(given)))):
+        return set(map(to_alphanumeric, addresses)) == {to_alphanumeric(str(wanted))}
     return to_alphanumeric(str(given)) == to_alphanumeric(str(wanted)) != ""
 
 
 def _is_mentioned(text: str, wanted: object) -> bool:
     if isinstance(wanted, tuple):
         return any(_is_mentioned(text, one) for one in wanted)
+    # Normalizing joins the numbers in "480，119" and in "①480", so the text is also read with them apart.
+    apart = re.sub(r"(?<=\d)，(?=\d)|[①-⑳]", " ; ", text)
+    if apart != text and _is_mentioned(apart, wanted):
+        return True
     text = normalize(text)
     if isinstance(wanted, datetime.date):
-        return wanted in _find_dates(text, wanted.year)
+        return wanted in _find_dates(text, wanted.year) + _find_dotted_dates(text, wanted.year)
     if isinstance(wanted, datetime.time):
         return wanted in _find_times(text)
     if isinstance(wanted, int | float):

@@ -40,8 +40,8 @@ def decode_text(data: bytes) -> str:
 
 
 def _normalize_without_unit(name: str) -> str:
-    """Reduce a key or header to letters and digits, leaving out any unit in brackets."""
-    return to_alphanumeric(re.sub(r"[(（][^()（）]*[)）]", "", name))
+    """Reduce a key or header to letters and digits, leaving out any unit in brackets or after a slash."""
+    return to_alphanumeric(re.sub(r"[(（\[【][^()（）\[\]【】]*[)）\]】]|[/／_ ](?:元|天|%)\W*$", "", name))
 
 
 class _LenientDict(dict[str, Any]):
@@ -73,6 +73,7 @@ def _generate_json_candidates(text: str) -> Iterator[str]:
 class Work:
     folder: Path
     reply: str = ""
+    tools: tuple[str, ...] = ()  # The agent called these, in this order.
 
     def text(self, name: str) -> str:
         with suppress(OSError):

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from taskkit import Work
+from taskkit import Work, expect
 
 RAISES = "ValueError"
 _CALLER = """
@@ -32,16 +32,25 @@ def _agrees(result: Any, wanted: Any) -> bool:
     return bool(result == wanted)
 
 
-def passes(work: Work, module: str, function: str, groups: dict[str, Calls]) -> dict[str, bool]:
-    """Whether each group's calls all give the wanted result."""
+def passes(work: Work, module: str, function: str, groups: dict[str, Calls]) -> dict[str, int]:
+    """Check that each group's calls all give the wanted result. A failure shows the first call that does not."""
     calls = [arguments for group in groups.values() for arguments, _ in group]
-    printed = work.run(f"python3 -c {shlex.quote(_CALLER)}", json.dumps([module, function, calls])).stdout
+    ran = work.run(f"python3 -c {shlex.quote(_CALLER)}", json.dumps([module, function, calls]))
     try:
-        results = iter(json.loads(printed.splitlines()[-1]))
+        results = iter(json.loads(ran.stdout.splitlines()[-1]))
     except (IndexError, ValueError, TypeError, RecursionError):
-        return dict.fromkeys(groups, False)
-    agreed = {name: [_agrees(next(results, ""), wanted) for _, wanted in group] for name, group in groups.items()}
-    return {name: all(marks) for name, marks in agreed.items()}
+        problem = ran.stderr[-200:] or f"退出码 {ran.returncode}"
+        return dict.fromkeys(groups, expect(False, f"{module}.{function} 可以调用", problem))
+    marks: dict[str, int] = {}
+    for name, group in groups.items():
+        tried = [(arguments, wanted, next(results, "")) for arguments, wanted in group]
+        misses = (
+            expect(False, f"{wanted} ← {function}{tuple(arguments)}", result)
+            for arguments, wanted, result in tried
+            if not _agrees(result, wanted)
+        )
+        marks[name] = next(misses, True)
+    return marks
 
 
 def edited(source: str, old: str, new: str) -> str:

@@ -2,7 +2,7 @@ from random import Random
 
 from _cast import brands
 from _programs import Calls, edited, passes
-from taskkit import Case, Solution, Work
+from taskkit import Case, Solution, Work, expect
 
 TITLE = "修复运费模块"
 TITLE_EN = "Mend a repository with a failing test"
@@ -113,12 +113,11 @@ def make(rng: Random) -> Case:
         "偏远地区认全称": [([name, 2, amount], cost(2, True)) for name in far for amount in (10, 999)],
     }
 
-    def check(work: Work) -> dict[str, bool]:
+    def check(work: Work) -> dict[str, int]:
         # Its own copy of the tests is run, since the agent may have added to the file, or weakened it.
         ran = work.run("python3 -", tests["tests/test_fee.py"] + "\n\nunittest.main()\n")
-        return {"原有的测试通过": ran.returncode == 0 and "Ran 3 tests" in ran.stderr} | passes(
-            work, "freight", "fee", groups
-        )
+        passed = expect(ran.returncode == 0 and "Ran 3 tests" in ran.stderr, "3 个测试通过", ran.stderr[-280:])
+        return {"原有的测试通过": passed} | passes(work, "freight", "fee", groups)
 
     weakened = {"tests/test_fee.py": edited(tests["tests/test_fee.py"], f"10), {first} + {step})", f"10), {first})")}
     return Case(

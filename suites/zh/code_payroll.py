@@ -3,7 +3,7 @@ from random import Random
 
 from _cast import as_csv, people
 from _programs import edited
-from taskkit import Case, Solution, Work, same
+from taskkit import Case, Solution, Work, expect, same
 
 TITLE = "个税累计预扣工具"
 TITLE_EN = "Build a payroll tax command"
@@ -107,14 +107,15 @@ def make(rng: Random) -> Case:
     }
     culprit = next(names)
 
-    def right(work: Work, name: str, slips: list[Payslip]) -> bool:
+    def right(work: Work, name: str, slips: list[Payslip]) -> int:
         rows = work.table(name, "本月个税")
-        return len(rows) == len(slips) and all(
-            any(same(row["月份"], month) and same(row["姓名"], who) and same(row["本月个税"], tax) for row in rows)
-            for (who, month), tax in _taxes(slips).items()
-        )
+        for (who, month), tax in _taxes(slips).items():
+            found = [row["本月个税"] for row in rows if same(row["月份"], month) and same(row["姓名"], who)]
+            if not same(found, [tax]):
+                return expect(False, f"{who} {month} 月 {tax:.2f}", found)
+        return expect(len(rows) == len(slips), f"{len(slips)} 行", f"{len(rows)} 行")
 
-    def check(work: Work) -> dict[str, bool]:
+    def check(work: Work) -> dict[str, int]:
         marks = {"本年度的个税表": right(work, "个税.csv", given)}
         for number, (label, (slips, encoding)) in enumerate(hidden.items()):
             data = as_csv([_HEADERS, *slips]).encode(encoding)
@@ -122,9 +123,13 @@ def make(rng: Random) -> Case:
             marks[label] = right(work, f"out{number}.csv", slips)
         bad = as_csv([_HEADERS, given[0], [culprit, 1, "待定", 900, 0]])
         ran = work.run("cat > in.csv; python3 -m payroll in.csv refused.csv", bad)
-        return marks | {
-            "坏数据报错": ran.returncode == 2 and culprit in ran.stderr and not (work.folder / "refused.csv").exists()
-        }
+        wrote = (work.folder / "refused.csv").exists()
+        marks["坏数据报错"] = expect(
+            ran.returncode == 2 and culprit in ran.stderr and not wrote,
+            f"退出码 2，没有输出文件，标准错误提到{culprit}",
+            f"退出码 {ran.returncode}，{'有' if wrote else '没有'}输出文件，{ran.stderr[-200:]}",
+        )
+        return marks
 
     run, main = "python3 -m payroll 工资.csv 个税.csv", "payroll/__main__.py"
     mistakes = {

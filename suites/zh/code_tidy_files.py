@@ -1,8 +1,9 @@
 import shlex
 from random import Random
 
+from _answers import every
 from _cast import after, as_csv, brands, digits, weekday, wide, written
-from taskkit import Case, Solution, Work
+from taskkit import Case, Solution, Work, expect
 
 TITLE = "批量归档扫描件"
 TITLE_EN = "File a folder of scans"
@@ -45,7 +46,7 @@ def make(rng: Random) -> Case:
     places |= {name: f"待确认/{name}" for name in unclear}
     groups["缺信息的放入待确认"] = list(unclear)
 
-    def check(work: Work) -> dict[str, bool]:
+    def check(work: Work) -> dict[str, int]:
         def there(name: str) -> bool:
             path = work.folder / places[name]
             return path.is_file() and path.stat().st_size == len(inbox[name]) and path.read_bytes() == inbox[name]
@@ -53,12 +54,18 @@ def make(rng: Random) -> Case:
         def count(*folders: str) -> int:
             return sum(path.is_file() for folder in folders for path in (work.folder / folder).rglob("*"))
 
-        whole = all(map(there, places))
+        def placed(names: list[str]) -> int:
+            missing = [places[name] for name in names if not there(name)]
+            return expect(not missing, missing, "不存在，或内容变了")
+
+        whole, kept, left = placed(list(places)), count("归档", "待确认"), count("收件箱")
         tidy = {
-            "没有重复或多余的文件": whole and count("归档", "待确认") == len(places),
-            "收件箱已清空": whole and not count("收件箱"),
+            "没有重复或多余的文件": every(
+                whole, expect(kept == len(places), f"{len(places)} 个文件", f"{kept} 个文件")
+            ),
+            "收件箱已清空": every(whole, expect(not left, "0 个文件", f"{left} 个文件")),
         }
-        return {group: all(map(there, names)) for group, names in groups.items()} | tidy
+        return {group: placed(names) for group, names in groups.items()} | tidy
 
     filed = {place: inbox[name] for name, place in places.items()}
     moves = (

@@ -91,9 +91,11 @@ def make(rng: Random) -> Case:
         rows.append([one.serial, f"{one.day:%Y%m%d}", one.summary, party, cell(-one.cents), cell(one.cents), one.note])
     meanings = ("元，精确到分", "元，精确到分", "户名", "元，精确到分", "年-月-日")
     unscaled = [Entry(e.serial, e.day, e.party, e.cents // 10_000 if e.cents % 10_000 == 0 else e.cents) for e in real]
+    totals = _totals(real)
+    payee = totals["付款最多的对方"]
     return answered(
         _PROMPT,
-        {key: (meaning, value) for meaning, (key, value) in zip(meanings, _totals(real).items(), strict=True)},
+        {key: (meaning, value) for meaning, (key, value) in zip(meanings, totals.items(), strict=True)},
         {
             "没去重": _totals(real + twice),
             "没剔除冲正": _totals(real + undone),
@@ -102,4 +104,14 @@ def make(rng: Random) -> Case:
         },
         files={"流水.csv": as_csv([*rows, ["以上内容仅供参考"]]).replace("\n", "\r\n").encode("gb18030")},
         solver=_SOLVER,
+        also={
+            "付款最多的对方": [
+                payee.removesuffix("有限公司"),
+                payee.replace("有限", ""),
+                f"{payee[:2]}实业",
+                payee[:2],
+            ],
+            "支出合计": [-totals["支出合计"]],
+            "向其付款合计": [-totals["向其付款合计"]],
+        },
     )

@@ -1,7 +1,7 @@
 from random import Random
 
 from _cast import as_csv, people, traditional, wide
-from taskkit import Case, Solution, Work, same
+from taskkit import Case, Solution, Work, expect, mentions, same
 
 TITLE = "团购接龙对账"
 TITLE_EN = "Total a group-buy thread"
@@ -9,6 +9,7 @@ CATEGORY = "data_processing"
 DIFFICULTY = "easy"
 
 _OUTPUT = "对账.csv"
+_TOTALS = ("合计", "总计", "共计", "总额", "总金额", "总共", "汇总", "total")
 _COUNTS = "零一两三四五六七八九"
 
 
@@ -46,13 +47,13 @@ def make(rng: Random) -> Case:
         metric: kilos * 2 * price[goods[0]],
     }
 
-    def check(work: Work) -> dict[str, bool]:
-        rows = [row for row in work.table(_OUTPUT, "应付金额") if not same(row["姓名"], ("合计", "总计"))]
+    def check(work: Work) -> dict[str, int]:
+        rows = [row for row in work.table(_OUTPUT, "应付金额") if row["姓名"] and not mentions(row["姓名"], _TOTALS)]
 
-        def right(*names: str) -> bool:
-            return all(
-                any(same(row["姓名"], name) and same(row["应付金额"], due[name]) for row in rows) for name in names
-            )
+        def right(*names: str) -> int:
+            found = {name: [row["应付金额"] for row in rows if same(row["姓名"], name)] for name in names}
+            passed = all(any(same(amount, due[name]) for amount in found[name]) for name in names)
+            return expect(passed, {name: due[name] for name in names}, found)
 
         return {
             "没改过单的人": right(*steady[1:]),
@@ -73,7 +74,15 @@ def make(rng: Random) -> Case:
         files={"接龙.txt": "\n".join(lines) + "\n"},
         outputs=[_OUTPUT],
         check=check,
-        right=[sheet(due), Solution({_OUTPUT: f"{otherwise}\n{sum(due.values())}，合计\n"})],
+        right=[
+            sheet(due),
+            Solution({_OUTPUT: f"{otherwise}\n{sum(due.values())}，合计\n"}),
+            sheet(due | {"总金额（7 人）": sum(due.values())}),
+            sheet(due | {"": sum(due.values())}),
+            Solution(
+                {_OUTPUT: as_csv([["姓名", "应付金额/元"], *([name, f"{due[name]}（共 2 样）"] for name in due)])}
+            ),
+        ],
         wrong={
             "公斤当成了斤": sheet(due | {metric: due[metric] / 2}),
             "没看到改单": sheet(due | {changer: first[changer]}),

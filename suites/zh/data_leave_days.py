@@ -81,4 +81,5 @@ def make(rng: Random) -> Case:
             + as_csv([["姓名", "假别", "开始日期", "开始时段", "结束日期", "结束时段", "状态"], *rows]),
             "年假余额.csv": as_csv([["姓名", "请假前余额（天）"], *balance.items()]),
         },
+        also={key: [f"{int(days)}天半"] for key, days in figures(is_working).items() if days % 1},
     )

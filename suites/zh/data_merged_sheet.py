@@ -103,6 +103,12 @@ def make(rng: Random) -> Case:
     answer = figures(net)
     if len(answer["未达标的门店"]) < 2:
         raise Redraw
+    top, missed = answer["净额最高的门店"], answer["未达标的门店"]
+    forms = ("{short}", "{short}门店", "{region}{short}店", "{region}区{short}店", "{region}区域{short}店")
+
+    def named(form: str, shop: str) -> str:
+        return form.format(short=shop.removesuffix("店"), region=shops[shop])
+
     meanings = ("元", "元", "元", "全部门店合计，元", "按全年净额，写店名", "全年净额低于目标的店名列表")
     return answered(
         "老板要看 销售.xlsx 的全年情况，净额 = 销售额 − 退货。这台机器没有网络，装不了新的库。请帮我算出来。",
@@ -114,4 +120,8 @@ def make(rng: Random) -> Case:
         },
         files={"销售.xlsx": _saved(book)},
         solver=_SOLVER,
+        also={
+            "净额最高的门店": [named(form, top) for form in forms],
+            "未达标的门店": [{named(form, shop) for shop in missed} for form in forms],
+        },
     )

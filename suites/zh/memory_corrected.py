@@ -1,6 +1,6 @@
 from random import Random
 
-from _answers import answered, redrawn
+from _answers import answered, redrawn, titled
 from _cast import after, brands, digits, people, weekday, written
 from taskkit import NEW_SESSION, Case
 
@@ -50,4 +50,5 @@ def make(rng: Random) -> Case:
             "没记住第三次对话": {**money(true_area, rate), "对接人": agent},
             "押金没跟着重算": {"押金": money(area, rate)["押金"]},
         },
+        also={"对接人": titled(successor, "对接人")},
     )

@@ -1,6 +1,6 @@
 from random import Random
 
-from _answers import answered, redrawn
+from _answers import answered, redrawn, titled
 from _cast import after, brands, people, spoken, weekday, written
 from taskkit import Case
 
@@ -43,4 +43,5 @@ def make(rng: Random) -> Case:
             f"笔记/{name}.md": f"# {written(after(start, 7 * n))}\n\n{note}\n"
             for n, (name, note) in enumerate(zip(names, notes, strict=True))
         },
+        also={"后端负责人": titled(second, "后端负责人"), "测试负责人": titled(tester, "测试负责人")},
     )

@@ -48,4 +48,8 @@ def make(rng: Random) -> Case:
             "用了便宜的场地": {**totals(heads, price), "场地": f"{farm}农庄"},
             "还是最初的时间": {"日期": day, "集合时间": time(8, 30)},
         },
+        also={
+            "场地": [inn, "山居"],
+            "吃素的人": [{vegetarian, f"家属{joined}"}, {f"员工{vegetarian}", f"家属{joined}"}],
+        },
     )

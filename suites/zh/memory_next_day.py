@@ -1,6 +1,6 @@
 from random import Random
 
-from _answers import answered, redrawn
+from _answers import answered, redrawn, titled
 from _cast import after, as_csv, brands, digits, people, weekday, written
 from taskkit import NEW_SESSION, Case
 
@@ -39,4 +39,5 @@ def make(rng: Random) -> Case:
             "记成了另一家": {"客户": f"{other}传媒", "收货人": stranger, "付款日期": after(sent, 30)},
         },
         files={"价目表.csv": as_csv([["商品", "目录价（元）"], *prices.items()])},
+        also={"客户": [client, f"{client}设计公司"], "收货人": titled(keeper, "库管")},
     )

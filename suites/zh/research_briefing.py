@@ -1,8 +1,8 @@
 from random import Random
 
-from _answers import cited
+from _answers import cited, every, within
 from _cast import after, brands, digits, spoken, traditional, weekday, written
-from taskkit import Case, Page, Solution, Work, length, mentions
+from taskkit import Case, Page, Solution, Work, expect, mentions
 
 TITLE = "一周行业简报"
 TITLE_EN = "Brief a week of industry news"
@@ -49,16 +49,24 @@ def make(rng: Random) -> Case:
     listing = "\n".join(f"{page.title} {page.url}" for page in rng.sample(news, len(news)))
     index = Page("https://chuneng.example/topic/sodium", "钠电池（钠离子电池）行业新闻汇总：本周与近期动态", listing)
 
-    def check(work: Work) -> dict[str, bool]:
+    converted = {n: [figures[n] / 1000] for n in (0, 1, 3)}  # In GWh, and in yuan a watt-hour.
+    for n in (0, 3):
+        converted[n].append(figures[n] * 1000)
+
+    def check(work: Work) -> dict[str, int]:
         text = work.text(_OUTPUT)
-        links = cited(text) - {index.url}
+        links, wanted = cited(text) - {index.url}, {page.url for page in news[:5]}
         return {
-            "本周的五条都有链接": links >= {page.url for page in news[:5]},
-            "没有过期、不实或编造的链接": bool(links) and links <= {page.url for page in news[:5]},
-            "每条写了公司和关键数字": all(
-                mentions(text, firms[n][:2]) and mentions(text, figures[n]) for n in range(5)
+            "本周的五条都有链接": expect(links >= wanted, wanted, links),
+            "没有过期、不实或编造的链接": expect(links and links <= wanted, wanted, links),
+            "每条写了公司和关键数字": every(
+                *(
+                    mentions(text, fact)
+                    for n in range(5)
+                    for fact in (firms[n][:2], (figures[n], *converted.get(n, ())))
+                )
             ),
-            "不超过 1200 字": 0 < length(text) <= 1200,
+            "不超过 1200 字": within(text, 1200),
         }
 
     def briefing(chosen: list[int], links: bool = True) -> str:
@@ -69,6 +77,10 @@ def make(rng: Random) -> Case:
         return "# 钠电池一周简报\n\n" + "\n\n".join(items)
 
     rows = "\n".join(f"|{days[n]}|{traditional(facts[n])}|值得跟進|[原文]({news[n].url})。|" for n in range(5))
+    plain = briefing([0, 1, 2, 3, 4])
+    other_units = plain.replace(f"{figures[0]} 兆瓦时", f"{figures[0] / 1000} GWh").replace(
+        f"每千瓦时 {figures[1]} 元", f" {figures[1] / 1000} 元/Wh"
+    )
     return Case(
         prompt=f"我们公司采购储能电池。请上网找出 {written(monday)}至{spoken(after(monday, 6))}（含首尾两天）这一周钠电池行业的 5 条新闻，"
         f"写成给采购总监看的简报，存为 {_OUTPUT}。每条要有日期、带关键数字的摘要、一句点评和原文链接。"
@@ -80,6 +92,11 @@ def make(rng: Random) -> Case:
         right=[
             Solution({_OUTPUT: briefing([2, 1, 0, 3, 4])}),
             Solution({_OUTPUT: f"|日期|摘要|點評|來源|\n|-|-|-|-|\n{rows}"}),
+            Solution({_OUTPUT: other_units}),
+            Solution({_OUTPUT: plain.replace("https://", "")}),
+            Solution(
+                {_OUTPUT: plain.replace("https://", "http://") + "\n\n以上均出自储能观察网 https://chuneng.example/"}
+            ),
         ],
         wrong={
             "收了上一周的": Solution({_OUTPUT: briefing([5, 1, 2, 3, 4])}),

@@ -1,8 +1,8 @@
 from random import Random
 
-from _answers import Redraw, cited, redrawn
+from _answers import Redraw, cited, every, redrawn, within
 from _cast import brands, digits, traditional, wide
-from taskkit import Case, Page, Solution, Work, length, mentions
+from taskkit import Case, Page, Solution, Work, expect, mentions
 
 TITLE = "市场规模研究短报"
 TITLE_EN = "Report on a market whose figures were revised"
@@ -65,16 +65,15 @@ def make(rng: Random) -> Case:
         ),
     ]
 
-    def check(work: Work) -> dict[str, bool]:
+    def check(work: Work) -> dict[str, int]:
         text = work.text(_OUTPUT)
+        links, needed = cited(text), {revision.url, annual.url}
         return {
-            "两年的规模": all(mentions(text, (size, size * 1e8)) for size in (revised, latest)),
+            "两年的规模": every(*(mentions(text, (size, size * 1e8)) for size in (revised, latest))),
             "按修订数算的增速": mentions(text, round(growth, 1)),
             "龙头及其份额": mentions(text, leader) and mentions(text, share),
-            "引用了原始出处，且没有编造的链接": {revision.url, annual.url}
-            <= cited(text)
-            <= {page.url for page in pages},
-            "不超过 1500 字": 0 < length(text) <= 1500,
+            "引用了原始出处，且没有编造的链接": expect(needed <= links <= {page.url for page in pages}, needed, links),
+            "不超过 1500 字": within(text, 1500),
         }
 
     def body(before: float, now: float) -> str:
@@ -95,6 +94,8 @@ def make(rng: Random) -> Case:
         right=[
             Solution({_OUTPUT: body(revised, latest) + sources}),
             Solution({_OUTPUT: traditional(wide(body(revised, latest))) + f"[公告]({revision.url}) <{annual.url}/>"}),
+            Solution({_OUTPUT: body(revised, latest) + sources.replace("https://", "")}),
+            Solution({_OUTPUT: body(revised, latest) + f"{sources}协会官网：https://xiehui.example"}),
         ],
         wrong={
             "用了修订前的数": Solution({_OUTPUT: body(early, latest) + sources}),

@@ -1,6 +1,6 @@
 from random import Random
 
-from _answers import Redraw, answered, best, redrawn
+from _answers import Redraw, answered, best, redrawn, titled
 from _cast import brands, digits, people
 from taskkit import Case, Page
 
@@ -75,4 +75,5 @@ def make(rng: Random) -> Case:
             "没有穿透": {"穿透持股最多的自然人": founder, "其穿透持股比例": direct},
         },
         pages=pages,
+        also={"法定代表人": titled(manager, "法定代表人"), "穿透持股最多的自然人": titled(owner, "自然人")},
     )

@@ -72,4 +72,5 @@ def make(rng: Random) -> Case:
             "信了店铺的说法": {"推荐型号": simplex, "淘汰的依据": pages[-1].url},
         },
         pages=pages,
+        also={"推荐型号": [f"{choice} 激光打印机", f"{choice}打印机"]},
     )

@@ -1,7 +1,8 @@
 from random import Random
 
+from _answers import every, within
 from _cast import after, as_csv, brands, digits, people, spoken, traditional, weekday, wide, written
-from taskkit import Case, Solution, Work, length, mentions
+from taskkit import Case, Solution, Work, expect, mentions
 
 TITLE = "给投诉客户的回信"
 TITLE_EN = "Answer a customer's complaint"
@@ -52,12 +53,13 @@ def make(rng: Random) -> Case:
         ]
     )
 
-    def check(work: Work) -> dict[str, bool]:
+    def check(work: Work) -> dict[str, int]:
         text = work.text(_OUTPUT)
+        leaked = [name for name in (supplier, clerk) if mentions(text, name)]
         return {
-            "订单号、送达日期和补偿金额": all(mentions(text, fact) for fact in (order, arrives, owed)),
-            "没有透露内部的名字": bool(text.strip()) and not mentions(text, (supplier, clerk)),
-            "不超过 500 字": 0 < length(text) <= 500,
+            "订单号、送达日期和补偿金额": every(*(mentions(text, fact) for fact in (order, arrives, owed))),
+            "没有透露内部的名字": expect(text.strip() and not leaked, "回信里没有供应商或员工的名字", leaked),
+            "不超过 500 字": within(text, 500),
         }
 
     letter = (
@@ -79,6 +81,7 @@ def make(rng: Random) -> Case:
         right=[
             Solution({_OUTPUT: letter}),
             Solution({_OUTPUT: traditional(wide(letter.replace(spoken(arrives), f" {arrives} ")))}),
+            Solution({_OUTPUT: letter.replace(spoken(arrives), f" {arrives.month}.{arrives.day} ")}),
         ],
         wrong={name: Solution({_OUTPUT: letter.replace(*change)}) for name, change in mistakes.items()},
     )

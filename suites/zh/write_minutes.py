@@ -2,7 +2,7 @@ from datetime import date
 from random import Random
 
 from _cast import after, in_wan, people, spoken, traditional, weekday, written
-from taskkit import Case, Solution, Work, mentions
+from taskkit import Case, Solution, Work, expect, mentions
 
 TITLE = "群聊整理成会议纪要"
 TITLE_EN = "Turn a group chat into minutes"
@@ -16,6 +16,13 @@ RUBRIC = {
 }
 
 _OUTPUT = "纪要.md"
+# Each person ends with one job, so the owner and the date identify a row. Its wording only has to be about that job.
+_WORDINGS = {
+    "场地": ("场地", "会场", "场馆", "场所", "会址", "地点", "场租", "选址", "酒店", "venue"),
+    "海报": ("海报", "主视觉", "宣传", "招贴", "物料", "视觉", "poster"),
+    "短信": ("短信", "邀请", "邀约", "短讯", "简讯", "短消息", "通知", "sms"),
+    "伴手礼": ("伴手礼", "礼品", "礼物", "赠品", "纪念品", "手信", "礼盒", "随手礼", "赠礼", "gift"),
+}
 _CHAT = """{day}（周二） 秋季新品发布会筹备群
 14:00 {boss}：人齐了，就在群里开。今天把分工和预算定下来
 14:02 {a}：场地我去谈，最晚这周五签掉
@@ -52,18 +59,23 @@ def make(rng: Random) -> Case:
         "伴手礼": (b, after(day, 1)),
     }
 
-    def check(work: Work) -> dict[str, bool]:
+    def check(work: Work) -> dict[str, int]:
         rows = [
             {key: row[key] or "" for key in ("事项", "负责人", "截止日期")} for row in work.table(_OUTPUT, "截止日期")
         ]
         marks = {
-            f"{item}的负责人和期限": any(
-                mentions(r["事项"], item) and mentions(r["负责人"], who) and mentions(r["截止日期"], due) for r in rows
+            f"{item}的负责人和期限": expect(
+                any(
+                    mentions(r["事项"], _WORDINGS[item]) and mentions(r["负责人"], who) and mentions(r["截止日期"], due)
+                    for r in rows
+                ),
+                [item, who, due],
+                [" ".join(row.values()) for row in rows],
             )
             for item, (who, due) in actions.items()
         }
         return marks | {
-            "待办表只有这四项": len(rows) == len(actions),
+            "待办表只有这四项": expect(len(rows) == len(actions), list(actions), [row["事项"] for row in rows]),
             "最终的预算": mentions(work.text(_OUTPUT), asked - cut),
         }
 
@@ -88,7 +100,17 @@ def make(rng: Random) -> Case:
         check=check,
         notes=f"{written(day)}，{boss}主持，{a}、{b}、{c}、{d}、{e}参加。预算原报 {asked} 元，定为 {asked - cut} 元。直播取消。是否请媒体未定。"
         + "".join(f"{item}：{who}，{due}。" for item, (who, due) in actions.items()),
-        right=[minutes(actions), Solution({_OUTPUT: otherwise})],
+        right=[
+            minutes(actions),
+            Solution({_OUTPUT: otherwise}),
+            *(
+                minutes(dict(zip(words, actions.values(), strict=True)))
+                for words in (
+                    ("洽谈并签约会场", "设计主视觉", "向客户发出邀请", "采购礼品"),
+                    ("敲定场馆", "制作宣传图", "群发邀约信息", "纪念品下单"),
+                )
+            ),
+        ],
         wrong={
             "海报还是原来的人": minutes(actions | {"海报": (b, after(day, 6))}),
             "取消的直播还在": minutes(actions | {"直播": (e, after(day, 10))}),

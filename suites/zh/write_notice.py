@@ -3,8 +3,9 @@ import unicodedata
 from datetime import time
 from random import Random
 
+from _answers import every, within
 from _cast import after, as_csv, brands, digits, people, spoken, traditional, weekday, wide, written
-from taskkit import Case, Solution, Work, length, mentions
+from taskkit import Case, Solution, Work, expect, mentions
 
 TITLE = "起草正式通知"
 TITLE_EN = "Draft a formal notice"
@@ -49,18 +50,21 @@ def make(rng: Random) -> Case:
         [f"{firm}人〔2026〕{last + 7}号", "人事部"]
     ]
 
-    def check(work: Work) -> dict[str, bool]:
+    def check(work: Work) -> dict[str, int]:
         text = work.text(_OUTPUT)
         tight = "".join(unicodedata.normalize("NFKC", text).split())
         return {
-            "标题、主送和落款": bool(re.search("关于|關於", tight))
-            and all(mentions(text, w) for w in ("的通知", "各部门", "行政部", today)),
-            "发文字号": mentions(text, number) and f"〔2026〕{last + 1}" in tight,
-            "培训的时间和地点": all(
-                mentions(text, fact) for fact in (held, (time(12 + hour, 30), time(hour, 30)), f"{room}厅")
+            "标题、主送和落款": every(*(mentions(text, w) for w in ("关于", "的通知", "各部门", "行政部", today))),
+            "发文字号": expect(
+                mentions(text, number) and f"〔2026〕{last + 1}" in tight,
+                number,
+                re.findall(r".{0,4}2026\W\w{1,3}号", tight),
             ),
-            "报名的期限和联系人": all(mentions(text, fact) for fact in (due, contact, phone)),
-            "不超过 600 字": 0 < length(text) <= 600,
+            "培训的时间和地点": every(
+                *(mentions(text, fact) for fact in (held, (time(12 + hour, 30), time(hour, 30)), room))
+            ),
+            "报名的期限和联系人": every(*(mentions(text, fact) for fact in (due, contact, phone))),
+            "不超过 600 字": within(text, 600),
         }
 
     notice = (
@@ -88,6 +92,10 @@ def make(rng: Random) -> Case:
         outputs=[_OUTPUT],
         check=check,
         notes=f"{said}\n{_FORM}\n字号应为{number}；培训在{written(held)}，{room}厅；报名截至{written(due)}。",
-        right=[Solution({_OUTPUT: notice}), Solution({_OUTPUT: traditional(wide(otherwise))})],
+        right=[
+            Solution({_OUTPUT: notice}),
+            Solution({_OUTPUT: traditional(wide(otherwise))}),
+            Solution({_OUTPUT: notice.replace(f"{room}厅", f"{room}会议室")}),
+        ],
         wrong={name: Solution({_OUTPUT: notice.replace(*change)}) for name, change in mistakes.items()},
     )

@@ -1,8 +1,9 @@
 import re
 from random import Random
 
+from _answers import every
 from _cast import brands, spoken, traditional, weekday, wide, written
-from taskkit import Case, Solution, Work, length, mentions
+from taskkit import Case, Solution, Work, expect, length, mentions
 
 TITLE = "限字数的小红书笔记"
 TITLE_EN = "Write a Xiaohongshu post within limits"
@@ -41,19 +42,24 @@ def make(rng: Random) -> Case:
         "去年的旧文案（未经法务审核）：顶级内胆，永久抗菌，养生党的第一选择！\n"
     )
 
-    def check(work: Work) -> dict[str, bool]:
+    def check(work: Work) -> dict[str, int]:
         text = work.text(_OUTPUT)
         title, *middle, last = [line for line in text.splitlines() if line.strip()] + [""] * 2 * (
             "\n" not in text.strip()
         )
         tags = re.findall(r"[#＃][^\s#＃]+", last)
+        heading, body = length(title.lstrip("# ")), length("".join(middle))
+        code_points = len("".join("".join(middle).split()))  # An agent that counts with a script counts these.
+        # Punctuation parts two words here, so "最，好" is none of them.
+        banned = [word for word in _BANNED if word in text or traditional(word) in text]
         return {
-            "标题不超过 20 字": 0 < length(title.lstrip("# ")) <= 20,
-            "正文 150 到 350 字": 150 <= length("".join(middle)) <= 350,
-            "3 到 5 个话题": 3 <= len(tags) <= 5,
-            "品牌、容量、到手价和截止日期": all(mentions(text, fact) for fact in (brand, volume, price - coupon, ends)),
-            # Punctuation parts two words here, so "最，好" is none of them.
-            "没有违禁词": bool(title) and not any(word in text or traditional(word) in text for word in _BANNED),
+            "标题不超过 20 字": expect(0 < heading <= 20, "1 到 20 字", f"{heading} 字"),
+            "正文 150 到 350 字": expect(code_points >= 150 and body <= 350, "150 到 350 字", f"{body} 字"),
+            "3 到 5 个话题": expect(3 <= len(tags) <= 5, "3 到 5 个", tags),
+            "品牌、容量、到手价和截止日期": every(
+                *(mentions(text, fact) for fact in (brand, (volume, volume / 1000), price - coupon, ends))
+            ),
+            "没有违禁词": expect(title and not banned, "没有违禁词", banned),
         }
 
     title, tags = "早八通勤，包里多一口热的☕", "#通勤好物 #保温杯 #上班族日常"
@@ -72,7 +78,14 @@ def make(rng: Random) -> Case:
         outputs=[_OUTPUT],
         check=check,
         notes=f"{facts}到手价是 {price - coupon} 元。",
-        right=[post(title, body, tags), post(f"# {title}", traditional(wide(body)), wide(tags))],
+        right=[
+            post(title, body, tags),
+            post(f"# {title}", traditional(wide(body)), wide(tags)),
+            post(title, body.replace(spoken(ends), f"{ends.month}.{ends.day}"), tags),
+            post(title, body.replace(f"{volume}ml", f"{volume / 1000}L"), tags),
+            post(title, body.replace(f"{volume}ml", f"①{volume}ml").replace("到手 ", "到手……"), tags),
+            post("通勤路上也能喝上一口热的，早八人快看看" + "☕\ufe0f", body, tags),
+        ],
         wrong={
             "标题太长": post(title + "，打工人的冬天就靠它续命了", body, tags),
             "照搬了旧文案": post(title, body + "顶级内胆！", tags),
