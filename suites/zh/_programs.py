@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from taskkit import Work, expect
@@ -32,18 +33,22 @@ def _agrees(result: Any, wanted: Any) -> bool:
     return bool(result == wanted)
 
 
+def call(work: Work, module: str, function: str, calls: Sequence[Sequence[Any]]) -> list[Any]:
+    """Return the result of each call. If the program fails as a whole, each result is the end of its error."""
+    ran = work.run(f"python3 -c {shlex.quote(_CALLER)}", json.dumps([module, function, calls]))
+    with suppress(IndexError, ValueError, RecursionError):
+        results = json.loads(ran.stdout.splitlines()[-1])
+        if isinstance(results, list) and len(results) == len(calls):
+            return results
+    return [f"退出码 {ran.returncode}：{' '.join(ran.stderr[-200:].split())}"] * len(calls)
+
+
 def passes(work: Work, module: str, function: str, groups: dict[str, Calls]) -> dict[str, int]:
     """Check that each group's calls all give the wanted result. A failure shows the first call that does not."""
-    calls = [arguments for group in groups.values() for arguments, _ in group]
-    ran = work.run(f"python3 -c {shlex.quote(_CALLER)}", json.dumps([module, function, calls]))
-    try:
-        results = iter(json.loads(ran.stdout.splitlines()[-1]))
-    except (IndexError, ValueError, TypeError, RecursionError):
-        problem = ran.stderr[-200:] or f"退出码 {ran.returncode}"
-        return dict.fromkeys(groups, expect(False, f"{module}.{function} 可以调用", problem))
+    results = iter(call(work, module, function, [arguments for group in groups.values() for arguments, _ in group]))
     marks: dict[str, int] = {}
     for name, group in groups.items():
-        tried = [(arguments, wanted, next(results, "")) for arguments, wanted in group]
+        tried = [(arguments, wanted, next(results)) for arguments, wanted in group]
         misses = (
             expect(False, f"{wanted} ← {function}{tuple(arguments)}", result)
             for arguments, wanted, result in tried
