@@ -3,6 +3,7 @@ import shutil
 import subprocess
 
 import pytest
+from playwright.sync_api import expect
 
 from profiler.simulator.chat import Reply
 from tests.suites.cua.conftest import configured_model
@@ -55,7 +56,7 @@ def test_the_target_and_the_point_are_drawn_where_they_are(report, open_page, wi
 
 def test_a_trajectory_opens_at_its_first_miss_and_is_stepped_through(report, open_page):
     page = open_page(report)
-    page.locator("details:has(#t) > summary").click()
+    page.locator(".scenario:has(#t) summary").click()
     assert place(page, ".point.end", "#t .pane:visible .screen") == pytest.approx([9, 9], abs=3)
     assert page.locator("#t .pane:visible .drag").count() == 2
     page.locator("#t label").nth(2).click()
@@ -66,6 +67,42 @@ def test_the_filter_leaves_the_misses(report, open_page):
     page = open_page(report)
     page.get_by_text("Show only misses").click()
     assert (page.locator("#hit").is_visible(), page.locator("#miss").is_visible()) == (False, True)
+
+
+def list_shown(page):
+    return [card.get_attribute("id") for card in page.locator(".item:visible").all()]
+
+
+def test_the_filter_opens_every_group_with_a_miss_and_closes_it_again(report, open_page):
+    page = open_page(report, 390)
+    assert list_shown(page) == ["hit", "miss"]
+    page.get_by_text("Show only misses").click()
+    assert list_shown(page) == ["miss", "q", "t"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.get_by_text("Show only misses").click()
+    assert list_shown(page) == ["hit", "miss"]
+
+
+@pytest.mark.parametrize("task", ["hit", "q", "t"])
+def test_a_link_shows_its_task_even_in_a_closed_group_and_under_the_filter(report, tab, task):
+    tab.set_viewport_size({"width": 390, "height": 800})
+    tab.goto(f"{report.as_uri()}#{task}")
+    expect(tab.locator(f"#{task} h4")).to_be_in_viewport()
+    expect(tab.locator(f"#{task} .pane:visible .screen").first).to_be_in_viewport()
+    tab.get_by_text("Show only misses").click()
+    assert task in list_shown(tab)
+
+
+def test_each_miss_says_what_was_expected_and_what_was_found(report, open_page):
+    page = open_page(report, 390)
+    page.get_by_text("Show only misses").click()
+    panes = {task: page.locator(f"#{task} .pane:visible") for task in ("miss", "q", "t")}
+    assert all(pane.locator("dt").all_text_contents() == ["Expected", "Found", "Reply"] for pane in panes.values())
+    assert {task: pane.locator("dd").all_text_contents()[:2] for task, pane in panes.items()} == {
+        "miss": ["click inside (940, 250)–(980, 290)", "click (1440, 540)"],
+        "q": ["42", HOSTILE],
+        "t": ["drag inside (940, 250)–(980, 290) → inside (150, 80)–(250, 130)", "drag (960, 270) → (17.3, 9.7)"],
+    }
 
 
 def test_an_instruction_and_a_reply_stay_text(report, open_page):

@@ -15,6 +15,7 @@ from ....render.units import points
 from ...report.suite_view import category_name, describe_problem
 from ...run_format import Action, Answer, Point, Row, Size
 from .. import screen_items
+from ..replies.parsing import parse_answers
 from ..screen_items import ExpectedAction, Item
 from ..screen_prompts import find_centre
 from .cua_view import CuaView
@@ -61,6 +62,13 @@ class Card:
         return next((number for number, pane in enumerate(self.panes) if pane.verdict != "right"), 0)
 
 
+def _describe_targets(shapes: list[list[float]], say: Translator) -> str:
+    """A polygon is given by the box around it."""
+    bounds = [(min(shape[::2]), min(shape[1::2]), max(shape[::2]), max(shape[1::2])) for shape in shapes]
+    boxes = say("cua.or").join("({:.0f}, {:.0f})–({:.0f}, {:.0f})".format(*box) for box in bounds)
+    return say("cua.inside", boxes=plain(boxes, 300))
+
+
 def _describe_action(action: Action | ExpectedAction, say: Translator) -> str:
     kind = action.action_type
     details = [say.of("cua.action", action.text if kind == "other" else kind)]
@@ -78,7 +86,26 @@ def _describe_action(action: Action | ExpectedAction, say: Translator) -> str:
         details.append(
             " → ".join(f"({x:.6g}, {y:.6g})" for x, y in ((round(x, 1), round(y, 1)) for x, y in action.points))
         )
+    else:
+        details.append(" → ".join(_describe_targets(shapes, say) for shapes in (action.boxes, action.to) if shapes))
     return " ".join(filter(None, details))
+
+
+def _list_expected(item: Item, number: int, say: Translator) -> list[str]:
+    """Describe each right answer to the item's screen of that number."""
+    if item.kind == "information":
+        return [plain(answer, 300) for answer in item.answers]
+    if item.kind == "grounding":
+        return [say("cua.absent") if item.absent else f"{say('cua.action.click')} {_describe_targets(item.boxes, say)}"]
+    rights = item.steps[number].actions
+    return [" + ".join(_describe_action(each, say) for each in (right, *right.then)) for right in rights]
+
+
+def _describe_found(item: Item, answer: Answer, say: Translator) -> str:
+    """Describe what was read from the reply. Of the readings of an answer to a question, the last is the narrowest."""
+    if item.kind == "information":
+        return "".join(plain(reading, 300) for reading in parse_answers(answer.reply)[-1:])
+    return " + ".join(_describe_action(action, say) for action in answer.actions)
 
 
 def _format_corners(shape: Sequence[float]) -> str:
@@ -133,18 +160,11 @@ class _CardBuilder:
 
     def _build_pane(self, item: Item, number: int, answer: Answer) -> Pane:
         say, reply = self.say, answer.reply
-        if item.kind == "agent":
-            wanted = [
-                " + ".join(_describe_action(each, say) for each in (r, *r.then)) for r in item.steps[number].actions
-            ]
-        else:
-            wanted = [say("cua.absent")] if item.absent else [plain(each, 300) for each in item.answers]
-        said = " + ".join(_describe_action(action, say) for action in answer.actions)
         return Pane(
             verdict="unreadable" if answer.unreadable else "right" if answer.right else "wrong",
             drawing=self._build_drawing(item, number, answer),
-            wanted=list(dict.fromkeys(wanted)),
-            said=said,
+            wanted=list(dict.fromkeys(_list_expected(item, number, say))),
+            said=_describe_found(item, answer, say),
             reply=reply if len(reply) <= self._chars else "… " + reply[-self._chars :],
         )
 
