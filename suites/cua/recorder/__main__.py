@@ -4,7 +4,6 @@ import argparse
 import importlib
 import json
 import pkgutil
-import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from . import apps, desktop, sheets
+from . import desktop, items_file, sheets
 
 Json = dict[str, Any]
 _TIMEOUT_S = 900
@@ -42,16 +41,10 @@ def _record_script(module: str, script: str, dataset: Path, review: Path) -> lis
     return [item | {"script": script} for item in first["items"]]
 
 
-def _write_items(path: Path, items: list[Json]) -> None:
-    """Write the items as JSON, one item per line."""
-    lines = ",\n".join(json.dumps(item, ensure_ascii=False) for item in items)
-    path.write_text(f'{{"schema_version": 1, "items": [\n{lines}\n]}}\n')
-
-
 def record(module: str, only: list[str], dataset: Path, review: Path) -> bool:
     """Record an application's scripts and tell whether all succeeded. A script that fails keeps its old items."""
     scripts = list(importlib.import_module(f"recorder.apps.{module}").APP.scripts)
-    path, succeeded = dataset / f"{module}.json", True
+    path, succeeded = dataset / f"{module.rpartition('.')[2]}.json", True
     items = (
         [item for item in json.loads(path.read_text())["items"] if item["script"] in scripts] if path.exists() else []
     )
@@ -63,11 +56,7 @@ def record(module: str, only: list[str], dataset: Path, review: Path) -> bool:
         except (RuntimeError, subprocess.TimeoutExpired) as failure:
             print(failure, file=sys.stderr)
             succeeded = False
-    _write_items(path, sorted(items, key=lambda item: scripts.index(item["script"])))
-    used = set(re.findall(r'images/([^"]+)', path.read_text()))
-    for image in dataset.glob(f"images/{module}-*"):
-        if image.name not in used:
-            image.unlink()
+    items_file.write(path, sorted(items, key=lambda item: scripts.index(item["script"])))
     sheets.draw(path, dataset, review)
     return succeeded
 
@@ -75,14 +64,18 @@ def record(module: str, only: list[str], dataset: Path, review: Path) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser("recorder", description=__doc__)
     parser.add_argument("scripts", nargs="*", metavar="APP[:SCRIPT,...]")
-    parser.add_argument("--dataset", type=Path, default=Path(__file__).parents[1] / "data")
+    parser.add_argument("--hard", action="store_true", help="Record the applications of the hard set.")
+    parser.add_argument("--dataset", type=Path, help="Default: the set's own folder.")
     parser.add_argument("--review", type=Path, required=True, help="A folder for the drawn boxes, and for failures.")
     arguments = parser.parse_args()
-    for folder in (arguments.dataset, arguments.review):
+    dataset = arguments.dataset or (items_file.HARD_SET if arguments.hard else items_file.DEFAULT_SET)
+    for folder in (dataset, arguments.review):
         folder.mkdir(parents=True, exist_ok=True)
-    named = (name.partition(":") for name in arguments.scripts or [m.name for m in pkgutil.iter_modules(apps.__path__)])
+    package = "hard." if arguments.hard else ""
+    modules = pkgutil.iter_modules(importlib.import_module(f"recorder.apps.{package}".rstrip(".")).__path__)
+    named = (name.partition(":") for name in arguments.scripts or [each.name for each in modules if not each.ispkg])
     done = [
-        record(module, only.split(",") if only else [], arguments.dataset, arguments.review)
+        record(package + module, only.split(",") if only else [], dataset, arguments.review)
         for module, _, only in named
         if not module.startswith("_")
     ]

@@ -10,7 +10,7 @@ from .recording import Recording
 
 def main(module: str, script: str, route: str) -> None:
     app = importlib.import_module(f"recorder.apps.{module}").APP
-    recording = Recording(module, app, script, int(route))
+    recording = Recording(module.rpartition(".")[2], app, script, int(route))
     desktop.start(recording.size)
     (desktop.OUT / "images").mkdir()
     try:

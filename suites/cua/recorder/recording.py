@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from PIL import Image, ImageGrab
 
-from . import desktop, tree
+from . import desktop, items_file, tree
 from .actions import COMPLETE, FAIL, Action, xdotool
 from .desktop import Size
 from .tree import Box, Element, UnexpectedState
@@ -19,8 +19,7 @@ Script = Callable[["Recording"], None]
 # A route leads from one state to another. Every route of a stage must end in a state from which the next stage works.
 Route = Action | list[Action]
 
-FULL_HD, LAPTOP, QUAD_HD = (1920, 1080), (1366, 768), (2560, 1440)
-_LEVELS = ((4, "easy"), (8, "medium"))  # Each level has a step limit. Any longer trajectory is hard.
+FULL_HD, LAPTOP, QUAD_HD, ULTRA_HD = (1920, 1080), (1366, 768), (2560, 1440), (3840, 2160)
 _STABLE_S, _STABLE_TIMEOUT_S = 0.9, 6
 
 
@@ -147,6 +146,5 @@ class Recording:
     def _end(self, action: Action, condition: Callable[[], object]) -> None:
         self.expect(condition)
         self.do(action)
-        level = next((name for most, name in _LEVELS if len(self._steps) <= most), "hard")
         item = self._make_item(self._script, "agent", self._instruction or "")
-        self.items.append(item | {"difficulty": level, "steps": self._steps})
+        self.items.append(item | {"difficulty": items_file.rate_difficulty(len(self._steps)), "steps": self._steps})

@@ -1,0 +1,1 @@
+"""The scripts of the hard set's real applications."""

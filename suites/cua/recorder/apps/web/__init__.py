@@ -1,0 +1,1 @@
+"""The hard set's generated pages, each with its scripts."""

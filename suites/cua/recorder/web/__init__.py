@@ -1,0 +1,1 @@
+"""Records generated pages in headless Chromium, with boxes from the DOM."""
