@@ -22,8 +22,8 @@ from profiler.suites.run_format import Size
 THOUSANDTHS = (1000, 1000)
 
 
-def items_of(path: Path | None = None) -> dict[str, Item]:
-    return dataset.load(CuaOptions(suite="cua", dataset=path)).items
+def items_of(path: Path | None = None, variant: str = "all") -> dict[str, Item]:
+    return dataset.load(CuaOptions(suite="cua", dataset=path, variant=variant)).items
 
 
 @dataclass

@@ -29,8 +29,11 @@ from .screen_items import SCHEMA_VERSION, Item
 from .screen_prompts import Prompts
 
 OWN = paths.ROOT / "suites" / "cua" / "data"
+HARD = OWN / "hard"
 TIMEOUT_S = 300  # This limits one request.
-OWN_NAME = "clawprof"
+OWN_NAME, HARD_NAME = "clawprof", "clawprof-hard"
+# A run records the name, and the board ranks each name apart.
+BUILT_IN = {OWN_NAME: OWN, HARD_NAME: HARD}
 MOST_ITEMS, MAX_BYTES = 100_000, 100 << 20
 SCENARIOS = ("office", "os", "daily", "professional")
 KINDS = ("grounding", "information", "agent")
@@ -258,7 +261,8 @@ def _identify_public_set(file: Path, content: Any) -> str | None:
 
 def load(options: CuaOptions, sizes: Mapping[str, Size] | None = None) -> Dataset:
     """With `sizes`, which stored replies give by id, the images are not needed."""
-    path = options.dataset or OWN
+    path = options.dataset or (HARD if options.variant == "hard" else OWN)
+    built_in = next((name for name, ours in BUILT_IN.items() if os.path.realpath(ours) == os.path.realpath(path)), None)
     files = _read_annotations(path)
     first = next(iter(files))
     public, tags = _identify_public_set(first, files[first]), {}
@@ -266,7 +270,7 @@ def load(options: CuaOptions, sizes: Mapping[str, Size] | None = None) -> Datase
         raise BadInput("dataset_mixed", path=first, other=other.name)
     folder = _Folder(first.parent.parent if first.parent.name == "annotations" else first.parent, public, sizes or {})
     if options.instructions and not public:
-        raise BadInput("option_misplaced", option="--instructions", suite=path.name if options.dataset else OWN_NAME)
+        raise BadInput("option_misplaced", option="--instructions", suite=built_in or path.name)
     with suppress(BadInput):
         tags = public_formats.read_categories(reading.read_json(first.with_name(_CATEGORIES)))
     items: dict[str, Item] = {}
@@ -281,9 +285,9 @@ def load(options: CuaOptions, sizes: Mapping[str, Size] | None = None) -> Datase
     rank = {name: place for place, name in enumerate(SCENARIOS)}
     ordered = sorted(items.values(), key=lambda item: (KINDS.index(item.kind), rank.get(item.scenario, 0)))
     tasks = {item.id: build_task(item, folder.find_skip_reason(item, seen=sizes is None)) for item in ordered}
-    ours = os.path.realpath(path) == os.path.realpath(OWN)
-    name = public or (OWN_NAME if ours else f"{path.name}-own" if path.name == OWN_NAME else path.name)
-    origin = Origin(version=compute_digest([task.version for task in tasks.values()]), official=ours, tasks=len(tasks))
+    name = public or built_in or (f"{path.name}-own" if path.name in BUILT_IN else path.name)
+    version = compute_digest([task.version for task in tasks.values()])
+    origin = Origin(version=version, official=built_in is not None, tasks=len(tasks))
     return Dataset(
         folder.root,
         tasks,
@@ -292,5 +296,5 @@ def load(options: CuaOptions, sizes: Mapping[str, Size] | None = None) -> Datase
         bool(public),
         items,
         Prompts.for_items(ordered),
-        variants={"core": _choose_core(ordered)},
+        variants={"core": _choose_core(ordered), "hard": set(items) if built_in == HARD_NAME else set()},
     )

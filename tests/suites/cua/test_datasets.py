@@ -24,7 +24,7 @@ def test_our_set_has_what_its_manual_says():
     assert all(item.steps[-1].actions[0].action_type in ("complete", "fail") for item in items if item.steps)
     assert len({item.instruction for item in items}) == len(items)
     assert {OWN / screen.image for item in items for screen in item.screens} == set(OWN.glob("images/*"))
-    assert sum(path.stat().st_size for path in OWN.rglob("*.*")) < 15_000_000
+    assert sum(path.stat().st_size for path in OWN.glob("images/*")) < 15_000_000
 
 
 def test_our_set_passes_its_check(clawprof):

@@ -6,7 +6,7 @@ from ....render.text import plain
 from ....render.units import points
 from ...report.suite_view import Category, SuiteView, build_category
 from ..breakdown import ComputerUse
-from ..dataset import OWN_NAME
+from ..dataset import BUILT_IN
 
 
 class CuaView(SuiteView):
@@ -55,7 +55,7 @@ class CuaView(SuiteView):
     @property
     def comparability(self) -> str:
         report, details = self.report, self.details
-        if report.dataset == OWN_NAME:
+        if report.dataset in BUILT_IN:
             return self.say("cua.comparability.own")
         if "agent" in details.kinds and report.dataset == "AgentNetBench":
             return self.say("cua.comparability.agentnet")
