@@ -3,6 +3,7 @@
 Takes about 16 minutes, or 4 with --cost, which answers only the last.
 """
 
+import asyncio
 import json
 import subprocess
 import sys
@@ -15,7 +16,10 @@ import psutil
 
 from profiler.core import paths
 from profiler.core.json_access import Json
+from profiler.openclaw.rpc import client, plain_turns
+from profiler.openclaw.rpc.identity import DRIVER
 from profiler.simulator.behaviour import Behaviour
+from profiler.speed.prompts import build_question
 from profiler.speed.results.schema import Result
 from profiler.speed.scoring.formula import compute_score
 from tests.support.rig import Rig, running, vocabulary
@@ -59,8 +63,34 @@ def _one_round_by_agent(rig: Rig, truth: int) -> None:
         rig.model.served.clear()
         metrics, used = _by_agent(rig, agent)
         _report(f"Prompt tokens of a round by the agent, {name}", f"{sum(s.prompt_tokens for s in rig.model.served):,}")
+        uncached = sum(call.prompt_tokens - call.cached_tokens for call in rig.model.served)
+        own = [call.prompt_tokens for call in rig.model.served if call.request.match("run benchmark")]
+        _report("Of those", f"{sum(own):,} in the agent's {len(own)} calls, from {own[0]:,}; {uncached:,} uncached")
         _report("Recorder", used)
     _report("`initial_ctx_tokens` by the agent, fresh chat", f"{metrics['initial_ctx_tokens'] / truth - 1:+.1%}")
+
+
+def _overlap(rig: Rig) -> None:
+    """Show what spawning several tests in one reply would do to their times. OpenClaw allows five children."""
+
+    async def time_turns(count: int) -> list[float]:
+        async with client.connect(rig.gateway.endpoint, DRIVER) as connection:
+
+            async def time_one() -> float:
+                began, task = (
+                    time.monotonic(),
+                    build_question("1", 1, run_id="0", language="zh", error_url="", folder=""),
+                )
+                await plain_turns.run_turn(connection, plain_turns.make_subagent_key("main"), task.prompt, 120)
+                return time.monotonic() - began
+
+            return list(await asyncio.gather(*(time_one() for _ in range(count))))
+
+    for is_serial in (False, True):
+        rig.model.behaviour = Behaviour(serial=is_serial)
+        alone, together = (median(s for _ in range(3) for s in asyncio.run(time_turns(count))) for count in (1, 5))
+        _report(f"Test 1 alone and as one of five, serial model: {is_serial}", f"{alone:.2f} s and {together:.2f} s")
+    rig.model.behaviour = Behaviour()
 
 
 def _five_runs(rig: Rig, truth: int) -> float:
@@ -110,6 +140,7 @@ def main(only_cost: bool) -> None:
         truth = rig.model.served[0].prompt_tokens
         _score_py(rig)
         _one_round_by_agent(rig, truth)
+        _overlap(rig)
         _from_long_chat(rig, truth)
         if only_cost:
             return

@@ -52,7 +52,7 @@ def _row() -> Json:
     found = _described(
         run_format.Row, "One line of clawprof's tasks.jsonl", "suite-results.md", run_format.SCHEMA_VERSION
     )
-    found["properties"]["task_id"] = {"type": "string", "maxLength": 80}  # Its pattern is Python's dialect.
+    found["properties"]["task_id"] = {"type": "string", "maxLength": 120}  # Its pattern is Python's dialect.
     return found | {"required": ["task_id", "sample", "schema_version", "status", "duration_s", "score"]}
 
 

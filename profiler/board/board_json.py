@@ -4,6 +4,7 @@ from .. import VERSION
 from ..core.json_access import Json
 from ..suites.summary import as_points, span
 from .board import Board, Ranking
+from .ranks import find_best_value
 from .speed_results import SpeedResult
 from .standing import PairedTest, Standing
 from .tags import TagAverage
@@ -86,6 +87,7 @@ def _ranking_json(ranking: Ranking) -> Json:
         "suite": ranking.suite,
         "dataset": ranking.dataset,
         "differences": ranking.differences,
+        "best_value": (best := find_best_value(ranking.scored)) and best.label,
         "runs": list(map(_run_json, ranking.standings)),
         "tags": list(map(_average_json, ranking.averages)),
     }

@@ -6,7 +6,18 @@ from collections.abc import Sequence
 from .entry import BoardEntry
 from .run_differences import format_setting
 
-_LABEL_SETTINGS = ("thinking", "space", "max_pixels", "instructions", "skills", "search", "seed", "judge", "openclaw")
+_LABEL_SETTINGS = (
+    "thinking",
+    "space",
+    "max_pixels",
+    "instructions",
+    "skills",
+    "my_agent",
+    "search",
+    "seed",
+    "judge",
+    "openclaw",
+)
 _MAX_LENGTH = 60
 
 

@@ -7,6 +7,7 @@ from ..suites import accuracy_statistics, summary
 from .standing import PairedTest, Standing
 
 AXES = ("time", "price")
+VALUE_SHARE = 0.9
 
 
 def _run_paired_test(lower: Standing, upper: Standing) -> PairedTest:
@@ -38,6 +39,14 @@ def assign(scored: Sequence[Standing]) -> None:
                 first = max(first, standing, key=lambda each: len(each.entry.means))
                 continue
         first, standing.rank = standing, place
+
+
+def find_best_value(scored: Sequence[Standing]) -> Standing | None:
+    """Return the cheapest run with most of the best score. Points for a dollar would favour a useless model."""
+    priced = [(price, each) for each in scored if (price := each.get_axis_value("price")) is not None]
+    least = VALUE_SHARE * max((each.score or 0 for each in scored), default=0)
+    good = [(price, each) for price, each in priced if (each.score or 0) >= least > 0]
+    return min(good, key=lambda pair: pair[0])[1] if good and len(priced) > 1 else None
 
 
 def mark_fronts(scored: Sequence[Standing]) -> None:

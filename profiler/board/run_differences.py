@@ -7,9 +7,19 @@ from .entry import BoardEntry
 from .standing import Standing
 
 # Each is also the mark of the runs that differ in it.
-SETTINGS = ("seed", "task_version", "judge", "openclaw", "search", "skills", "timeout_multiplier", "instructions")
+SETTINGS = (
+    "seed",
+    "task_version",
+    "judge",
+    "openclaw",
+    "search",
+    "skills",
+    "my_agent",
+    "timeout_multiplier",
+    "instructions",
+)
 # For these, None means that the user chose none. For the others it means unknown or not applicable.
-_OPTIONAL = ("search", "skills")
+_OPTIONAL = ("search", "skills", "my_agent")
 # Labels of the runs, by setting and value.
 Differences = dict[str, dict[str, list[str]]]
 

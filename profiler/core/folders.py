@@ -62,6 +62,7 @@ def copy_tree(source: Path, target: Path, change: Callable[[bytes], bytes] = byt
                 bytes_left -= info.st_size
                 (target / name).write_bytes(change((source / name).read_bytes()))
                 (target / name).chmod(mode)
+                os.utime(target / name, ns=(info.st_atime_ns, info.st_mtime_ns))  # A grader may take the newest file.
             else:
                 (target / name).mkdir(mode, exist_ok=True)
     return left_out

@@ -3,7 +3,8 @@
 import json
 import re
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -102,8 +103,9 @@ def parse_key_value_pairs(text: str) -> list[list[tuple[str, Any]]]:
     return objects
 
 
-def parse_yaml(text: str, path: Path, *, as_words: bool = False) -> Any:
-    """Parse YAML. With `as_words`, each value stays a string, so that `off` and `1.10` are kept as they were typed."""
+@contextmanager
+def _open_yaml(text: str, path: Path, *, as_words: bool) -> Iterator[tuple[str, Any]]:
+    """Yield the text and the loader for it, once it is known to be safe to load."""
     import yaml
 
     if len(text) > MAX_YAML_CHARS:
@@ -120,15 +122,31 @@ def parse_yaml(text: str, path: Path, *, as_words: bool = False) -> Any:
                 raise BadInput("file_too_deep", path=path, limit=MAX_DEPTH)
             if isinstance(event, yaml.AliasEvent):  # A few lines of aliases can expand to gigabytes.
                 raise BadInput("yaml_alias", path=path, name=event.anchor)
-        root = yaml.compose(text, loader)
-        names = [str(key.value) for key, _ in root.value] if isinstance(root, yaml.MappingNode) else []
-        if repeated := [name for name, times in Counter(names).items() if times > 1]:
-            raise BadInput("yaml_repeated", path=path, key=repeated[0])
-        return yaml.load(text, loader)
+        yield text, loader
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # A wrong tag raises the last three.
         mark = getattr(error, "problem_mark", None)
         line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
         raise BadInput("yaml_syntax", path=path, line=line) from None
+
+
+def compose_yaml(text: str, path: Path) -> Any:
+    """Return the root node, or None for an empty text. Each node knows its line, and each value is a string."""
+    import yaml
+
+    with _open_yaml(text, path, as_words=True) as opened:
+        return yaml.compose(*opened)
+
+
+def parse_yaml(text: str, path: Path, *, as_words: bool = False) -> Any:
+    """Parse YAML. With `as_words`, each value stays a string, so that `off` and `1.10` are kept as they were typed."""
+    import yaml
+
+    with _open_yaml(text, path, as_words=as_words) as opened:
+        root = yaml.compose(*opened)
+        names = [str(key.value) for key, _ in root.value] if isinstance(root, yaml.MappingNode) else []
+        if repeated := [name for name, times in Counter(names).items() if times > 1]:
+            raise BadInput("yaml_repeated", path=path, key=repeated[0])
+        return yaml.load(*opened)
 
 
 def _strip_fence(text: str) -> str:

@@ -40,7 +40,7 @@ PROBE_TURNS = 3
 _MODEL_CALLS = {CONTROL: 1, GENERATION: 1, REASONING: 1, SEARCH: 2, FILE_CHAIN: 4, COMMAND_CHAIN: 3, RECOVERY: 3}
 # The share of an ordinary session's prompt that a subagent gets, and the tokens a test adds to the agent's own chat.
 _SUBAGENT_SHARE = 0.7
-_CHAT_TOKENS_PER_TEST = 1000
+_CHAT_TOKENS_PER_TEST = 800
 # Another runtime adds a prompt of its own, which can be twice the size of the one that we can count.
 _MARGIN, _MARGIN_OTHER_RUNTIME = 3, 6
 
@@ -111,7 +111,7 @@ class Preflight:
         tests = [test for test in ROUND_TESTS if not self.find_missing_tool(test)]
         children = rounds * self.round_tokens
         spawns = rounds * len(tests)
-        chat = (2 * spawns + 3) * (
+        chat = (spawns + 3) * (
             max(self.prompt_tokens, self.facts.active_chat_tokens) + spawns * _CHAT_TOKENS_PER_TEST / 2
         )
         ordinary = (PROBE_TURNS + 2) * self.prompt_tokens  # The 2 are the warm-up and the follow-up.

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _SUITES = {
     "pinchbench": "pinchbench.pinchbench_suite:PinchBenchSuite",
+    "qwenclaw": "pinchbench.qwenclaw_suite:QwenClawSuite",
     "zh": "seeded.seeded_suite:ChineseSuite",
     "cua": "cua.cua_suite:ComputerUseSuite",
 }

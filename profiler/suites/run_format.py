@@ -21,7 +21,7 @@ Size = tuple[Side, Side]
 Point = tuple[float, float]
 Share = Annotated[float, Field(ge=0, le=1)]
 # A task's id names a folder.
-TASK_ID = re.compile(r"^\w[\w.-]{0,79}\Z")
+TASK_ID = re.compile(r"^\w[\w.-]{0,119}\Z")
 TaskId = Annotated[str, Field(pattern=TASK_ID)]
 
 
@@ -117,6 +117,7 @@ class ScorePart(Record):
     strict: Share | None = None  # This is 1 where every checkpoint passed, else 0.
     checks: dict[str, Amount] = {}
     mismatches: dict[str, CheckMismatch] = {}  # These explain the checks that failed.
+    expected: str | None = None  # This is the task's own account, where its checks give no values.
     notes: str | None = None
     problem: str | None = None
 
@@ -167,6 +168,7 @@ class SuiteSetup(Record):
     thinking: str | None = None
     search: str | None = None
     skills: list[str] = []
+    my_agent: str | None = None  # This is a digest of the user's prompt files and skills, where the agent had them.
     timeout_multiplier: Amount = 1
     sandbox: bool = True
     network: Network | None = None  # The agent's commands have this, where the tasks may use one.

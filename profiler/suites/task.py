@@ -34,6 +34,7 @@ class Task:
     timeout_s: float = 0
     messages: tuple[TaskMessage, ...] = ()
     files: dict[str, str] = field(default_factory=dict)  # This maps a workspace path to its content's hash.
+    executables: tuple[str, ...] = ()  # These are among `files`.
     programs: tuple[str, ...] = ()  # The agent needs these beyond the system's own.
     # This shell command starts a mock service and prints `export NAME=VALUE` lines. The agent then has no network.
     service: str = ""
@@ -52,7 +53,7 @@ class Task:
         content = asdict(replace(self, skip_reason=None))
         named = {name: content[name] for name in ("id", "name", "name_en", "category", "difficulty", "grading")}
         named |= {name: content.pop(name) for name in ("kind", "tags")}
-        del content["size"]
+        del content["size"], content["executables"]
         content["obstacle"] = content.pop("skip_reason")  # Stored digests were computed with this name.
         if self.skip_reason:
             return PlannedTask(**named, digest=None)

@@ -23,6 +23,7 @@ class Solution:
     files: Mapping[str, str | bytes] = field(default_factory=dict)
     run: str = ""
     reply: str = ""
+    tools: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

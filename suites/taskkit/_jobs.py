@@ -3,18 +3,20 @@
 import base64
 import ctypes
 import importlib.util
+import json
 import random
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from ._case import NEW_SESSION, Case, Solution
+from ._declared import build_case
 from ._mismatch import Mismatch, describe
 from ._values import to_alphanumeric
 from ._work import Work, decode_text
@@ -26,6 +28,11 @@ _PR_SET_DUMPABLE = 4
 
 
 def _load_task(request: Json) -> ModuleType:
+    if not Path(request["sources"], f"{request['task']}.py").exists():
+        declared = json.loads(Path(request["sources"], f"{request['task']}.json").read_bytes())
+        module = ModuleType("task")
+        vars(module).update(make=lambda _: build_case(declared), RUBRIC=declared["rubric"])
+        return module
     sys.path.insert(0, request["sources"])
     spec = importlib.util.spec_from_file_location("task", Path(request["sources"], f"{request['task']}.py"))
     assert spec and spec.loader
@@ -131,7 +138,7 @@ def _generate_trials(case: Case, rng: random.Random) -> Iterator[tuple[str, str,
         texts = {n: text for n, text in first.files.items() if n.endswith(_TEXT_SUFFIXES) and isinstance(text, str)}
         for encoding in ("gb18030", "utf-8-sig", "utf-16") if texts and not first.run else ():
             saved = {name: text.replace("\n", "\r\n").encode(encoding) for name, text in texts.items()}
-            yield "saved", encoding, Solution({**first.files, **saved}, reply=first.reply)
+            yield "saved", encoding, replace(first, files={**first.files, **saved})
     yield "nothing", "", Solution()
     if case.outputs or case.check:
         yield (
@@ -149,7 +156,7 @@ def _generate_trials(case: Case, rng: random.Random) -> Iterator[tuple[str, str,
 
 def _run_trial(case: Case, solution: Solution) -> Json:
     with tempfile.TemporaryDirectory() as folder:
-        work = Work(Path(folder), solution.reply)
+        work = Work(Path(folder), solution.reply, tuple(solution.tools))
         _write_files({**case.files, **solution.files}, work.folder)
         if solution.run and (process := work.run(solution.run)).returncode:
             return {"raised": f"exit {process.returncode}: {process.stderr.strip()[-200:]}"}
@@ -168,7 +175,7 @@ def run(request: Json) -> Json:
     if job == "draw":
         return _serialize_with_reference(case)
     if job == "mark":
-        return _grade_or_report_error(case, Work(Path(request["workspace"]), request["reply"]))
+        return _grade_or_report_error(case, Work(Path(request["workspace"]), request["reply"], tuple(request["tools"])))
     trials = [
         {"kind": k, "name": n, **_run_trial(case, s)}
         for k, n, s in _generate_trials(case, random.Random(request["seed"]))

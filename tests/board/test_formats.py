@@ -92,7 +92,10 @@ def test_the_grid_links_to_the_attempts(clawprof, open_page, tmp_path):
     upstream("r/u.json", [0.1] * 9), screens("r/c", 0.5), write("r/h.json", hand_written())
     clawprof("board", "r", "--out", "out/b.html", "--tag", "all=*")
     grid = open_page(tmp_path / "out" / "b.html").locator(".grid").first
-    assert [grid.locator("tr", has_text=task).locator("td").all_inner_texts() for task in ("t0", "t1", "t2", "t8")] == [
+    assert [
+        grid.locator("tr", has_text=task).locator("td").all_inner_texts()
+        for task in ("任务 0", "任务 1", "任务 2", "任务 8")
+    ] == [
         ["99", "10"],
         ["1", "10"],
         ["–", "10"],
@@ -123,3 +126,17 @@ def test_free_and_equal_prices_can_be_drawn(clawprof, tmp_path):
     write("p.yaml", "currency: USD\np/a: {input: 0, output: 0}\np/b: {input: 0, output: 0}")
     assert "$0 " in clawprof("board", "r", "--prices", "p.yaml", "--out", "b.html").out
     assert (tmp_path / "b.html").read_text().count("<circle") == 4
+
+
+def test_the_best_model_the_best_value_and_the_noise_are_said_in_words(clawprof):
+    def priced(name, change, usd):
+        run(f"r/{name}", shifted(change), usage={"requests": 1, "cost_usd": usd})
+
+    priced("top", 0.05, 1), priced("near", 0, 0.2), priced("poor", -0.25, 0.001), priced("poor-too", -0.25, 0.002)
+    out = " ".join(clawprof("board", "r").out.split())
+    assert "The best model is p/top, with 65.0. Its lead is more than noise." in out
+    assert (
+        "The best value is p/near, the cheapest with at least 90% of the best score. It scores 60.0 for $0.200" in out
+    )
+    assert "within the noise too: p/poor, p/poor-too." in out
+    assert clawprof("board", "r", "--json").json["rankings"][0]["best_value"] == "p/near"

@@ -137,7 +137,7 @@ def test_a_wrong_tag_is_refused(clawprof, tag, said):
 def test_the_chat_lines_lead_with_the_ranking(tmp_path):
     run("a", usage={"requests": 1, "cost_usd": 0.0123}), run("b", shifted(-0.1, 0), imported=True)
     view, _ = publish([tmp_path / "b", tmp_path / "a"], Translator("en"))
-    assert view.chat_lines()[1:3] == [
+    assert view.chat_lines()[3:5] == [
         "1. p/a 60.0 (43.3 … 76.7) · 2.00 s · $0.0123 (run's record)",
         "2. p/b 50.0 (33.3 … 66.7) · time unknown · price unknown [imported]",
     ]

@@ -1,21 +1,25 @@
 """A scripted agent on a real gateway, from the user's words to the report."""
 
+import io
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from profiler.simulator import answers
 from profiler.simulator.chat import Reply
 from tests.end_to_end.conftest import wait_for
+from tests.support import chat_client
 from tests.support.checkouts import checkout, task
 from tests.support.cua_rig import Oracle, items_of
-from tests.support.job_agent import follow_route
+from tests.support.job_agent import find_command, follow_route
 from tests.support.released import breaks
 from tests.support.run_assertions import assert_nothing_private, assert_true_to_the_simulator
 from tests.support.scripted_agent import Agent
+from tests.support.solver import Solver, shell
 
 pytestmark = pytest.mark.gateway
 
@@ -51,6 +55,28 @@ def test_run_benchmark_gives_a_report_while_another_chat_goes_on(rig):
     assert config.read_bytes() == before
     paired = {device["displayName"]: device["scopes"] for device in rig.call("device.pair.list")["paired"]}
     assert paired["clawprof reader"] == ["operator.read"]
+
+
+def test_a_chat_client_gets_the_verdict_the_card_and_on_request_the_report_and_the_bill(rig):
+    key = "agent:main:phone"
+    rig.model.behaviour.script = Agent(options=f"--lang zh --error-url {rig.model.error_url}")
+    verdict = chat_client.send(rig, "跑分", key)
+    done = json.loads(printed(rig)[-1])
+    assert verdict.text == done["summary"].rpartition("\n\nMEDIA:")[0]
+    assert (verdict.text.startswith(f"得分 {done['score']:,.1f}"), len(verdict.text.splitlines()) <= 7) == (True, True)
+    assert [Image.open(io.BytesIO(file)).size for file in verdict.files] == [Image.open(done["card_file"]).size]
+
+    def pass_on(request):
+        return Reply(request.get_texts("tool")[-1])
+
+    steps = {
+        words: [shell(find_command(words).replace("REPORT_FILE", done["report_file"]) + more), pass_on]
+        for words, more in (("send the report", ""), ("what do you cost me", " --wait 90"))
+    }
+    rig.model.behaviour.script = Solver(steps)
+    assert chat_client.send(rig, "send the report", f"{key}-2").files == [Path(done["report_file"]).read_bytes()]
+    bill = chat_client.send(rig, "what do you cost me", f"{key}-3")
+    assert ("You spent" in bill.text, [Image.open(io.BytesIO(file)).width for file in bill.files]) == (True, [780])
 
 
 def test_a_long_chat_one_altered_prompt_and_a_subagent_that_never_ends(rig):

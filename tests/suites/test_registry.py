@@ -129,7 +129,7 @@ def test_a_new_suite_keeps_to_a_limit(program, model):
     [
         (["run", "zh", "--addend", 2], "--addend does not apply to zh"),
         (["run", "sums", "--seed", 2], "--seed does not apply to sums"),
-        (["list", "cua", "--variant", "hard"], "should be 'all', 'automated-only' or 'core'"),
+        (["list", "cua", "--variant", "easy"], "should be 'all', 'automated-only', 'core' or 'hard'"),
         (["check", "sums"], "those of sums do not"),
         (["run", "private"], "private does not run without your yes"),
     ],

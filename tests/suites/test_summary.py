@@ -6,6 +6,7 @@ import pytest
 import scipy
 
 from profiler.suites.run_format import AttemptUsage, JudgeVerdict, Row, ScorePart
+from tests.support import board_inputs
 from tests.support.stored_runs import attempted, begun, said, scored
 
 SCORES = {"a_1": [1, 1, 1], "a_2": [1, 0, 1], "a_3": [0.2, None, 0.4], "b_1": [0, 0, 0], "b_2": [None, None, None]}
@@ -128,3 +129,29 @@ def test_a_models_text_stays_text(tmp_path, report, open_page, language):
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
     assert (page.locator("img").count(), page.inner_text("main").count("<img src=x") > 8) == (0, True)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.browser
+def test_a_link_opens_its_task_where_a_failed_check_shows_both_values(tmp_path, report, open_page):
+    folder = begun(tmp_path / "r", ["a", "b"])
+    marks = {"checks": {"total": 0, "date": 1}, "mismatches": {"total": {"expected": "12", "found": "<i>13"}}}
+    folder.append(Row(task_id="task_b", sample=1, status="ok", score=0.5, automated=ScorePart(score=0.5, **marks)))
+    assert "total 12 <i>13" in " ".join(report(folder).out.split())
+    page = open_page(folder.page_file)
+    page.goto(f"{folder.page_file.as_uri()}#task_b")
+    assert page.locator("details[open] .mismatch dl").inner_text().split() == ["Expected", "12", "Found", "<i>13"]
+    assert page.locator("details[open]").count() == 1
+
+
+@pytest.mark.parametrize(
+    ("gradings", "label"),
+    [(["automated"], "Strict score"), (["automated", "hybrid"], "if checks were all"), (["llm_judge"], None)],
+)
+def test_the_strict_score_is_not_called_all_or_nothing_where_a_judge_marks(clawprof, gradings, label):
+    tasks = [
+        one.model_copy(update={"grading": kind}) for one, kind in zip(board_inputs.planned(2), gradings, strict=False)
+    ]
+    folder = board_inputs.run("r", [1] * len(tasks), tasks=tasks)
+    folder.rewrite([Row(task_id="t0", sample=1, status="ok", score=1, automated=ScorePart(score=1, strict=1))])
+    out = clawprof("suite", "report", folder.path).out
+    assert [words for words in ("Strict score", "if checks were all") if words in out] == ([label] if label else [])

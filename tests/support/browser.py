@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from unittest import mock
 
@@ -28,10 +29,10 @@ _RUN_AXE = """async () => {
 
 @functools.cache
 def _read_axe():
-    with mock.patch.dict(os.environ, _REAL_PLACES):
-        modules = provision.install_from_npm(
-            "axe-4.11.0", provision.find_or_install_node(print), print, "axe-core@4.11.0"
-        )
+    # Fetching Node needs an event loop, and Playwright holds this thread's.
+    with mock.patch.dict(os.environ, _REAL_PLACES), ThreadPoolExecutor() as pool:
+        node = pool.submit(provision.find_or_install_node, print).result()
+        modules = provision.install_from_npm("axe-4.11.0", node, print, "axe-core@4.11.0")
     return (modules / "axe-core" / "axe.min.js").read_text(encoding="utf-8")
 
 

@@ -52,3 +52,12 @@ def checkout(root, tasks, assets=(), manifest=None, scripts=True):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and not path.is_symlink()}
+
+
+def qwenclaw_checkout(root, tasks, assets=()):
+    """The layout of QwenClawBench, whose script words the judge's message from three things."""
+    checkout(root / "data" / "qwenclawbench-v1.1-100", tasks, assets, scripts=False)
+    (root / "scripts").mkdir()
+    script = SCRIPTS["lib_grading.py"].replace(", files):", "):").replace(" MADE {files}", "")
+    (root / "scripts" / "lib_grading.py").write_text(script)
+    return root

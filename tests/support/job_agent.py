@@ -9,10 +9,15 @@ from profiler.simulator.chat import Reply
 from tests.support.solver import Solver, shell
 
 
+def find_command(words):
+    """The command that SKILL.md gives for a request."""
+    skill = (paths.ROOT / "SKILL.md").read_text()
+    return re.search(rf"^\| {words}.*?`(python3 [^`]*)`", skill, re.MULTILINE)[1].format(baseDir=paths.ROOT)
+
+
 def follow_route(rig, words, options, others=lambda _: Reply("Done.")):
     """An agent that runs the command which SKILL.md gives for `words`, and goes past the cost only after a yes."""
-    skill = (paths.ROOT / "SKILL.md").read_text()
-    command = re.search(rf"^\| {words}.*?`(python3 [^`]*)`", skill, re.MULTILINE)[1].format(baseDir=paths.ROOT)
+    command = find_command(words)
     cache = f"CLAWPROF_CACHE={shlex.quote(str(paths.get_cache_dir()))}"
 
     def printed(request):

@@ -41,7 +41,7 @@ def _ranking_sections(view: RankingView, anchor: str, folder: Path) -> Iterator[
     say, hint = view.say, Prose([view.say("board.ranking.hint")], "muted")
     links = [task_grid.report_link(row, folder) for row in view.rows]
     page = (hint, Notes(view.notes), Graphic("board.html", "standings", (view.rows, links)))
-    text = (Prose([view.verdict]), Notes(view.notes), view.table, hint)
+    text = (Prose(view.verdict_lines), Notes(view.notes), view.table, hint)
     yield Section(view.title, [PerOutput(page, text)], anchor=anchor)
     if view.ranking.averages:
         tags_hint = PerOutput(page=[Prose([say("board.tags.hint")], "muted")])

@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from ...core.json_access import Json
@@ -16,14 +17,14 @@ from ...suites import registry
 from ...suites.report.suite_view import category_name
 from .. import board_json, tags
 from ..board import Board, Ranking
-from ..ranks import AXES
+from ..ranks import AXES, VALUE_SHARE, find_best_value
 from ..speed_results import FIGURES, SpeedResult
 from ..standing import Standing
 from .notes import RankingNotes, join_names, translate_marks
 
 CURRENCY_SIGNS = {"USD": "$", "CNY": "¥"}
 _LEVELS = ("easy", "medium", "hard")
-_MOST_IN_CHAT = 10
+_MOST_IN_CHAT, _MOST_TIES = 10, 3
 
 
 def format_price(amount: float, currency: str) -> str:
@@ -72,7 +73,11 @@ class RankingView:
     def __init__(self, ranking: Ranking, currency: str, say: Translator) -> None:
         self.ranking, self.currency, self.say = ranking, currency, say
         self._suite = registry.load(ranking.suite)
-        dataset = [plain(ranking.dataset, 120)] if ranking.dataset not in (None, self._suite.default_dataset) else []
+        dataset = (
+            [say.of("suite.dataset", plain(ranking.dataset, 120))]
+            if ranking.dataset not in (None, self._suite.default_dataset)
+            else []
+        )
         self.title = " · ".join([say.of("suite.name", ranking.suite), *dataset])
         self.rows = list(map(self._build_row, ranking.standings))
         self.scored_rows = self.rows[: len(ranking.scored)]
@@ -100,13 +105,35 @@ class RankingView:
             tags=[plain(tag, 60) for tag in standing.tags],
         )
 
+    def _name_best(self) -> str:
+        say, best = self.say, self.scored_rows[0]
+        tied = [_append_marks(row.label, row.marks) for row in self.scored_rows[1:] if row.standing.rank == 1]
+        values = {"name": _append_marks(best.label, best.marks), "score": best.score}
+        if not tied:
+            return say("board.verdict.first", **values)
+        return say("board.verdict.shared", **values, others=join_names(tied, say))
+
+    def _name_best_value(self) -> str:
+        say, best, found = self.say, self.scored_rows[0], find_best_value(self.ranking.scored)
+        if not (row := next((row for row in self.scored_rows if row.standing is found), None)):
+            return say("board.verdict.no_value")
+        values = {"name": _append_marks(row.label, row.marks), "score": row.score, "price": row.price}
+        key = "value_is_best" if row is best else "value" if best.source else "value_alone"
+        unpriced = sum(not each.source for each in self.scored_rows)
+        sentences = [say(f"board.verdict.{key}", **values, best=best.price, share=units.percent(VALUE_SHARE))]
+        return say.sentences([*sentences, say("board.verdict.unpriced", count=unpriced) if unpriced else ""])
+
+    def _list_ties(self) -> list[str]:
+        """Name the runs below the first rank whose differences are within the noise."""
+        ranks = [list(rows) for rank, rows in groupby(self.scored_rows, lambda row: row.standing.rank) if rank != 1]
+        ties = [join_names([row.label for row in rows], self.say) for rows in ranks if rows[1:]]
+        return [self.say("board.verdict.tie", names=names) for names in ties[:_MOST_TIES]]
+
     @property
-    def verdict(self) -> str:
-        say, leaders = self.say, [row for row in self.rows if row.standing.rank == 1]
-        names = join_names([_append_marks(row.label, row.marks) for row in leaders], say)
+    def verdict_lines(self) -> list[str]:
         if len(self.ranking.scored) < 2:
-            return say("board.verdict.alone" if leaders else "board.verdict.none")
-        return say("board.verdict.shared" if leaders[1:] else "board.verdict.first") + names
+            return [self.say("board.verdict.alone" if self.ranking.scored else "board.verdict.none")]
+        return [self._name_best(), self._name_best_value(), *self._list_ties()]
 
     def _headers(self, *names: str) -> list[str]:
         return [self.say(f"board.column.{name}") for name in names]
@@ -177,6 +204,7 @@ class RankingView:
         more = len(self.rows) - _MOST_IN_CHAT
         return [
             say("board.chat.title", title=self.title),
+            *self.verdict_lines[:2],
             *chat,
             *([say("board.chat.more", count=more)] if more > 0 else []),
         ]

@@ -11,14 +11,11 @@ from ...core.json_access import Json, get_dict, get_string, get_strings
 from ..config import config_file, edits
 from ..config.setting import Setting
 from . import api_keys, config_filter, installed_plugins, mock_route, plugin_denylist, plugin_trace, user_programs
+from .agent_files import PROMPT_FILES, list_skill_roots
 from .config_paths import ConfigPathRewriter
 from .path_mapping import PathMapping, resolve_links
 from .source_setup import SourceSetup
 
-_PROMPT_FILES = (
-    *("AGENTS.md", "BOOTSTRAP.md", "HEARTBEAT.md", "IDENTITY.md", "MEMORY.md", "memory.md", "SOUL.md", "TOOLS.md"),
-    "USER.md",
-)
 _MAX_EXTRA_FILES = 1000
 
 
@@ -36,26 +33,12 @@ def _list_skill_files(folder: Path) -> list[str]:
     return [e.name for e in os.scandir(folder) if e.name[0] != "." and e.name != "node_modules" and os.path.isdir(e)]
 
 
-def _copy_skills(setup: SourceSetup, mapping: PathMapping) -> None:
-    locations, workspace = setup.user_config.locations, setup.workspace
-    roots = [workspace / "skills", workspace / ".agents" / "skills", locations.state / "skills"]
-    roots.append(locations.state / "agents" / setup.agent / "agent" / "workshop-skills")
-    if locations.state == locations.home / ".openclaw":
-        roots.append(locations.home / ".agents" / "skills")
-    roots += [
-        resolve_links(locations.expand(name))
-        for name in get_strings(setup.user_config.data, "skills", "load", "extraDirs")
-    ]
-    for root in roots:
-        mapping.copy(root, _list_skill_files)
-
-
 def _copy_prompt_files(setup: SourceSetup, mapping: PathMapping) -> None:
     workspace, hook = resolve_links(setup.workspace), get_dict(setup.user_config.data, *config_filter.EXTRA_FILES_HOOK)
-    files = [workspace / name for name in _PROMPT_FILES]
+    files = [workspace / name for name in PROMPT_FILES]
     for pattern in (pattern for key in ("paths", "patterns", "files") for pattern in get_strings(hook, key)):
         with suppress(ValueError, NotImplementedError, OSError):  # OpenClaw skips such a pattern too.
-            files += [file for file in islice(workspace.glob(pattern), _MAX_EXTRA_FILES) if file.name in _PROMPT_FILES]
+            files += [file for file in islice(workspace.glob(pattern), _MAX_EXTRA_FILES) if file.name in PROMPT_FILES]
     for file in files:
         mapping.copy(file)
     if os.path.exists(workspace / ".git"):  # The prompt has two more lines in a repository.
@@ -91,7 +74,8 @@ def populate(setup: SourceSetup, home: Path) -> PopulatedHome:
         if plugin.id not in denied_plugins and not plugin.load_path
     ]
     _copy_prompt_files(setup, mapping)
-    _copy_skills(setup, mapping)
+    for root in list_skill_roots(setup):
+        mapping.copy(root, _list_skill_files)
     for plugin in plugins:
         mapping.copy(plugin.project or plugin.folder)
     _write_install_lists(plugins, mapping)

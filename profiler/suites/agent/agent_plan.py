@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...core.errors import BadInput, ClawprofError, Unavailable
 from ...openclaw.agent_shell import is_run_by_agent
-from ...openclaw.config import model_config, plugins
+from ...openclaw.config import config_file, model_config, plugins
 from ...openclaw.config.model_resolution import ModelSpec
 from ...openclaw.gateway import provision
 from ...openclaw.gateway.provision import Announce, Installation
@@ -23,6 +23,7 @@ from .agent_suite import AgentSuite, AgentTaskSet, Options
 from .agent_worker import AgentWorker, RunSettings, open_context
 from .graders import Graders
 from .judge import Judge
+from .my_agent import MyAgent, copy_agent
 from .options import AgentOptions
 from .remote_agent import AgentMessages
 from .sandbox import bubblewrap, network
@@ -47,19 +48,22 @@ class AgentPlan(RunPlan):
     plugins: list[plugins.Provider]
     judge: Judge
     warnings: list[ClawprofError]
+    my_agent: MyAgent
 
     @property
     def run_settings(self) -> RunSettings:
         options, offline = self.options, any(task.offline for task in self.tasks)
-        return RunSettings(options.thinking, options.timeout_multiplier, offline, options.max_requests)
+        return RunSettings(
+            options.thinking, options.timeout_multiplier, offline, options.max_requests, self.my_agent.files
+        )
 
     def estimate(self, tasks: list[Task]) -> Estimate:
         options, base = self.options, Release(self.model.installation.version).builtin_chars + _SKILLS_CHARS
+        base += sum(min(self.snapshots.size(digest), _MOST_READ_CHARS) for digest in self.my_agent.files.values())
         sizes = [(task, sum(map(self.snapshots.size, task.files.values()))) for task in tasks]
-        read = (
-            _CALLS_A_TURN * sum(len(task.messages) * (base + min(size, _MOST_READ_CHARS)) for task, size in sizes) // 4
-        )
-        written = sum(len(task.messages) for task in tasks) * _OUTPUT_TOKENS_A_TURN
+        chars = (len(task.messages) * task.size * (base + min(size, _MOST_READ_CHARS)) for task, size in sizes)
+        read = _CALLS_A_TURN * sum(chars) // 4
+        written = sum(len(task.messages) * task.size for task in tasks) * _OUTPUT_TOKENS_A_TURN
         judged = [size + _JUDGE_EXTRA_CHARS for task, size in sizes if task.grading != "automated"]
         judge = JudgeEstimate(self.judge.model, self.judge.usable, len(judged), round_roughly(sum(judged) / 4))
         tokens, at_once = round_roughly(read + written), 1 if options.scheduler else self.most_at_once
@@ -71,7 +75,7 @@ class AgentPlan(RunPlan):
             usd=AttemptUsage(input_tokens=read, output_tokens=written).compute_cost(self.prices),
             # The limit of one attempt is added, so that one attempt that loops does not end the run.
             limit_tokens=_MARGIN * expected + (options.max_attempt_tokens or ATTEMPT_TOKENS),
-            calls_a_turn=_CALLS_A_TURN,
+            calls_a_turn=_CALLS_A_TURN * max((task.size for task in tasks), default=1),
             longest_s=sum(task.timeout_s for task in tasks) * options.timeout_multiplier / at_once,
             judge=judge if judged else None,
         )
@@ -91,6 +95,9 @@ class AgentPlan(RunPlan):
     def list_warnings(self, say: Wording) -> list[str]:
         setup, version = self.run.setup, self.model.installation.version
         lines = [] if setup.sandbox else [say("suite.cost.unconfined")]
+        if setup.my_agent:
+            files, skills = ", ".join(self.my_agent.files) or "–", len(self.my_agent.skills)
+            lines.append(say("suite.cost.my_agent", files=files, skills=skills, model=setup.model))
         lines += [say("suite.network.host")] if setup.sandbox and setup.network == "host" else []
         lines += [say.problem(self.fallback.problem)] if self.fallback else []
         lines += [say("suite.network.none")] if setup.network == "none" else []
@@ -165,6 +172,9 @@ def build_plan(
     model = model_config.build_model_config(
         user, ModelSpec(options.model, options.models_file, options.api_base, not offline), install
     )
+    mine = copy_agent(user, model.installation, snapshots) if options.my_agent else MyAgent()
+    model.settings.update(config_file.deep_merge(model.settings, mine.settings))
+    all_skills = (*skills, *(skill for skill in mine.skills if skill.name not in {given.name for given in skills}))
     warnings: list[ClawprofError] = []
     reach, slirp, network_problem = _OFFLINE if offline else _set_up_network(options, confinement, announce)
     installed = _install_plugins(model, announce, warnings)
@@ -176,6 +186,7 @@ def build_plan(
         thinking=options.thinking or model.thinking,
         search="corpus" if offline else model.search_provider,
         skills=sorted(skill.name for skill in skills),
+        my_agent=mine.digest,
         timeout_multiplier=options.timeout_multiplier,
         sandbox=not options.no_sandbox,
         network=None if offline else reach,
@@ -198,10 +209,13 @@ def build_plan(
         reply_tokens=_REPLY_TOKENS,
         snapshots=snapshots,
         model=model,
-        mounts=Mounts(confinement, model.installation, skills, tuple(p for _, p in installed), programs, reach, slirp),
+        mounts=Mounts(
+            confinement, model.installation, all_skills, tuple(p for _, p in installed), programs, reach, slirp
+        ),
         plugins=[provider for provider, _ in installed],
         judge=judge,
         warnings=warnings,
+        my_agent=mine,
         fallback=Fallback(network_problem, "suite.network.ask", {"network": "host"})
         if network_problem and may_share_network
         else None,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from ...core import folders
 from ...core.errors import ClawprofError
 from ...core.json_access import Json
+from ...openclaw.gateway.provision import refuse_windows
 from ..cluster.worker_messages import RemoteWorker
 from ..engine import Grade
 from ..run_folder import RunFolder
@@ -61,17 +62,17 @@ class AgentSuite(Suite[Options]):
 
     @contextmanager
     def open_plan(self, request: RunRequest[Options]) -> Iterator[RunPlan]:
-        from ...openclaw.gateway import provision
+        refuse_windows()
         from . import agent_plan
         from .sandbox import bubblewrap
 
-        provision.refuse_windows()
         if not request.options.no_sandbox:  # The tasks may take a download, so this is checked first.
             bubblewrap.set_up_confinement(wanted=True)
         with self.open_tasks(request.options, request.announce) as (tasks, snapshots):
             yield agent_plan.build_plan(self, request, tasks, snapshots)
 
     def regrade(self, folder: RunFolder, given: Options, console: Console) -> ClawprofError | None:
+        refuse_windows()
         from . import agent_regrading
 
         options = given.fill_from(folder.run().options)

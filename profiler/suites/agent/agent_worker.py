@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ...core import folders, writing
 from ...core.errors import Unavailable
@@ -45,6 +46,8 @@ class RunSettings:
     timeout_multiplier: float
     offline: bool
     max_requests: int | None
+    # Every workspace begins with these files of the user's own agent, unless the task has one of that name.
+    prompt_files: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -169,7 +172,7 @@ class AgentWorker:
         if not await self._reset(attempt, talk):
             attempt.gateway_replaced = True
             await asyncio.to_thread(self._gateway.stop)
-        attempt.files_left_out = await asyncio.to_thread(self._save_workspace, folder)
+        attempt.files_left_out = await asyncio.to_thread(self._save_workspace, task, folder)
         if attempt.gateway_replaced:
             await self.close()
         messages = [*itertools.chain(*talk.sessions.values(), talk.delegated)]
@@ -183,7 +186,9 @@ class AgentWorker:
     async def _run_task(self, task: Task, attempt: Attempt) -> _Conversation:
         talk, self._web.pages, self._exceeded = _Conversation(), task.pages, None
         timeout_s = task.timeout_s * self._context.run_settings.timeout_multiplier
-        self._context.snapshots.lay_out(task.files, self._layout.workspace)
+        self._context.snapshots.lay_out(self._context.run_settings.prompt_files | task.files, self._layout.workspace)
+        for name in task.executables:
+            (self._layout.workspace / name).chmod(0o755)
         try:
             async with open_command_sandbox(
                 self._layout, self._env, timeout_s, self._on_exceeded, task.service, offline=task.offline
@@ -212,12 +217,28 @@ class AgentWorker:
             return False
         return True
 
-    def _save_workspace(self, folder: AttemptFolder) -> int:
+    @staticmethod
+    def _remove_given_text(path: Path, given: bytes) -> None:
+        """Keep only the lines that the agent added to a file of the user's. The rest is private, and not its work."""
+        with suppress(OSError):
+            if path.is_symlink() or not path.is_file():
+                return
+            own = set(given.splitlines())
+            with path.open("rb") as file:
+                added = [line for line in file.read(folders.MAX_KEPT_BYTES).splitlines() if line not in own]
+            path.unlink()
+            if added:
+                path.write_bytes(b"\n".join(added) + b"\n")
+
+    def _save_workspace(self, task: Task, folder: AttemptFolder) -> int:
         workspace = self._layout.workspace
         with writing.report_write_errors(folder.path):
             workspace.chmod(0o700)
             with suppress(OSError):
                 (workspace / state_reset.PLACEHOLDER_FILE).unlink()
+            for name, digest in self._context.run_settings.prompt_files.items():
+                if name not in task.files:
+                    self._remove_given_text(workspace / name, (self._context.snapshots.folder / digest).read_bytes())
             left_out = folders.copy_tree(workspace, folder.workspace, self._proxy.redact_bytes)
             self._layout.clear()
         return left_out

@@ -120,13 +120,12 @@ class Judge:
     def usable(self) -> bool:
         return bool(self.key) or is_private_host(urlsplit(self.base_url).hostname or "")
 
-    @property
-    def official(self) -> bool:
-        return replace(self, key="", retries=0, stream=False) == Judge()
+    def asks_like(self, other: "Judge") -> bool:
+        return replace(self, key="", retries=0, stream=False) == other
 
     async def ask(self, system: str, user: str, read: Callable[[str], ScorePart] = judge_replies.read) -> JudgeVerdict:
         """Return the cached verdict on this request, or else ask the model. A failure is a verdict without a score."""
-        messages = [Message("system", system), Message("user", user)]
+        messages = [*([Message("system", system)] if system else []), Message("user", user)]
         settings = ModelSettings(self.model, self.max_tokens, self.max_tokens_field)
         digest = hashlib.sha256(json.dumps([self.base_url, encode_openai(settings, messages)]).encode()).hexdigest()
         cache_file = paths.get_cache_dir() / "verdicts" / f"{digest}.json"

@@ -8,12 +8,13 @@ from pydantic import Field
 from ..run_format import Network
 from ..run_options import Flag, Name, SuiteOptions
 
-_NETWORK_HELP = "pinchbench: what commands can reach. public (the default), none, or host, with your local services."
+_NETWORK_HELP = "pinchbench, qwenclaw: what commands can reach. public (the default), none, or host (this machine's)."
 
 
 class AgentOptions(SuiteOptions):
     openclaw: Annotated[Name | None, Flag("VERSION", "The release to run. Default: yours.")] = None
     skill: Annotated[list[Path], Flag("DIR", "Give the agent this skill too.")] = Field(default=[])
+    my_agent: Annotated[bool, Flag("", "Give the agent copies of your own agent's prompt files and skills.")] = False
 
     @property
     def chosen_seed(self) -> int:

@@ -54,7 +54,8 @@ class AgentMessages:
         options, model, self._snapshots = plan.options, plan.model, plan.snapshots
         skills = {skill.name: plan.snapshots.add(pickle.dumps(archive.pack(skill))) for skill in plan.mounts.skills}
         self.setup: Json = {
-            "files": skills,
+            "files": skills | {f"/{name}": digest for name, digest in plan.my_agent.files.items()},
+            "skills": skills,
             "openclaw": model.installation.version,
             "plugins": [asdict(provider) for provider in plan.plugins],
             "programs": sorted({name for task in plan.tasks for name in task.programs}),
@@ -88,12 +89,12 @@ def _install(suite: AgentSuite[Any], setup: Json, snapshots: Snapshots, scratch:
 
     confinement = bubblewrap.set_up_confinement(wanted=setup["sandbox"], hidden=(state, snapshots.folder))
     installation = replace(provision.install_openclaw(setup["openclaw"]), node=provision.install_node(ignore))
-    for name, digest in setup["files"].items():
+    for name, digest in setup["skills"].items():
         archive.unpack(pickle.loads((snapshots.folder / digest).read_bytes()), scratch / name)
     return Mounts(
         confinement,
         installation,
-        tuple(scratch / name for name in setup["files"]),
+        tuple(scratch / name for name in setup["skills"]),
         tuple(plugins.install(installation, plugins.Provider(**each), ignore) for each in setup["plugins"]),
         suite.provide_programs(set(setup["programs"]), ignore),
         setup["network"],

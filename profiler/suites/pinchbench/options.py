@@ -6,7 +6,7 @@ from typing import Annotated
 from ..agent.options import OnlineAgentOptions
 from ..run_options import Flag
 
-_ROOT_HELP = "A copy of PinchBench. Default: PINCHBENCH_ROOT, else the cache."
+_ROOT_HELP = "A copy of the benchmark. Default: PINCHBENCH_ROOT or QWENCLAWBENCH_ROOT, else the cache."
 
 
 class PinchBenchOptions(OnlineAgentOptions):

@@ -20,36 +20,47 @@ class PinchBenchSuite(AgentSuite[PinchBenchOptions]):
     options_type = PinchBenchOptions
     compares_task_versions = True
 
+    @property
+    def upstream(self) -> checkout.Upstream:
+        return checkout.PINCHBENCH
+
     def read_tasks(
         self, options: PinchBenchOptions, snapshots: Snapshots, announce: Callable[[str], None]
     ) -> AgentTaskSet:
         from . import loading
 
-        return loading.load(options.bench_root, snapshots, announce)
+        return loading.load(checkout.find_or_fetch(self.upstream, options.bench_root, announce), snapshots)
 
     def provide_programs(self, names: set[str], announce: Callable[[str], None]) -> dict[str, Path]:
         from . import mocks
 
         return mocks.provide(names, announce)
 
-    def prepare(self, options: PinchBenchOptions, console: Console) -> Preparation:
+    def install_programs(self, console: Console) -> list[str]:
+        """Download the programs that some tasks need, and return a note if that fails."""
         from . import mocks
 
-        root, say, notes = options.bench_root or checkout.default_root(), console.say, []
-        if fetched := checkout.is_absent(root):
-            console.tell(say("suite.cloning", path=root))
-            checkout.clone(root)
-        checkout.verify(root)
-        if changed := checkout.list_changed_files(root):
-            notes.append(say("suite.checkout_changed", count=len(changed), files=", ".join(changed[:5])))
         try:
             mocks.install(set(mocks.PROGRAMS), console.announce_download)
         except Unavailable as problem:
-            notes.append(say("suite.no_mocks", reason=say.problem(problem)))
+            return [console.say("suite.no_mocks", reason=console.say.problem(problem))]
+        return []
+
+    def prepare(self, options: PinchBenchOptions, console: Console) -> Preparation:
+        upstream, say, notes = self.upstream, console.say, []
+        root = options.bench_root or upstream.default_root
+        if fetched := checkout.is_absent(root):
+            console.tell(say("suite.cloning", name=upstream.name, path=root))
+            checkout.clone(upstream, root)
+        checkout.verify(upstream, root)
+        if changed := checkout.list_changed_files(upstream, root):
+            notes.append(say("suite.checkout_changed", count=len(changed), files=", ".join(changed[:5])))
+        notes += self.install_programs(console)
+        prepared = say("suite.prepared", name=upstream.name, commit=upstream.commit, path=root)
         return Preparation(
-            [say("suite.prepared", commit=checkout.COMMIT, path=root), *(f"! {note}" for note in notes)],
+            [prepared, *(f"! {note}" for note in notes)],
             {
-                "commit": checkout.COMMIT,
+                "commit": upstream.commit,
                 "bench_root": str(root),
                 "fetched": fetched,
                 "changed": changed,
@@ -66,6 +77,7 @@ class PinchBenchSuite(AgentSuite[PinchBenchOptions]):
             "judge": not all(verdict.official for verdict in summary.verdicts),
             "timeouts": run.setup.timeout_multiplier != 1,
             "skills": bool(run.setup.skills),
+            "my_agent": bool(run.setup.my_agent),
         }
         return [reason for reason, holds in reasons.items() if holds]
 

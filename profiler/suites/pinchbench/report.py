@@ -11,7 +11,7 @@ class PinchBenchView(SuiteView):
         return [*super().subject, f"{self.say('suite.setup.commit')} {plain(commit)}"]
 
     @property
-    def standing(self) -> str:
+    def comparability(self) -> str:
         reasons = [self.say(f"suite.departure.{reason}") for reason in self.report.departures]
         joined = self.say("text.semicolon").join(reasons)
         return self.say("suite.not_comparable", reasons=joined) if reasons else self.say("suite.comparable")

@@ -1,6 +1,8 @@
 """Read one task: YAML between two `---` lines, then Markdown sections."""
 
+import os
 import re
+import stat
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
@@ -19,6 +21,8 @@ MAX_ASSET_BYTES = 100 << 20
 _PRIVATE = {"_PINCHBENCH_PRIVATE_IMAGE_KEY_PATH": "image_classification_answer_key.json"}
 _FRONT = re.compile(r"\s*?^---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})(.*)")
+# QwenClawBench ends a grader only at a fence that begins a line, so its graders may mention one.
+_CODE, _QWENCLAW_CODE = r"```python(.*?)```", r"```python\s*\n(.*?)\n\s*```"
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 
 
@@ -104,6 +108,16 @@ def _read_asset(root: Path, name: str, path: Path) -> bytes:
         raise BadInput("task_asset_missing", name=name) from None
 
 
+def _prefer_own_assets(front: _Front, root: Path, task_id: str) -> tuple[str, ...]:
+    """Point each file at the task's own folder of assets, where that has it. Return those that are executable."""
+    executables = []
+    for file in front.workspace_files:
+        if file.source and stays_inside(file.source) and os.path.isfile(own := root / "assets" / task_id / file.source):
+            file.source = f"{task_id}/{file.source}"
+            executables += [str(PurePosixPath(file.path))] if own.stat().st_mode & stat.S_IXUSR else []
+    return tuple(executables)
+
+
 def _snapshot_files(front: _Front, root: Path, path: Path, snapshots: Snapshots) -> dict[str, str]:
     files = {}
     for file in front.workspace_files:
@@ -122,8 +136,8 @@ def _snapshot_files(front: _Front, root: Path, path: Path, snapshots: Snapshots)
     return files
 
 
-def _build_key(front: _Front, text: dict[str, str]) -> Json:
-    code = re.search(r"```python(.*?)```", text.get("Automated Checks", ""), re.DOTALL)
+def _build_key(front: _Front, text: dict[str, str], code_pattern: str) -> Json:
+    code = re.search(code_pattern, text.get("Automated Checks", ""), re.DOTALL)
     criteria = re.findall(r"^\s*-\s+\[[ x]\][ \t]+(.*\S)", text.get("Grading Criteria", ""), re.MULTILINE)
     return {
         "code": code[1].strip() if code else "",
@@ -135,12 +149,14 @@ def _build_key(front: _Front, text: dict[str, str]) -> Json:
     }
 
 
-def load(root: Path, task_id: str, category: str, snapshots: Snapshots) -> Task:
+def load(root: Path, task_id: str, category: str, snapshots: Snapshots, *, is_qwenclaw: bool = False) -> Task:
     """A task that is faulty, or lacks a file, gets a `skip_reason`: it must not keep the others from running."""
     path, front = Path("tasks", f"{task_id}.md"), _Front()
+    executables: tuple[str, ...] = ()
     try:
         front, body = _parse_front_matter(reading.read_text(root / path), path)
-        key = _build_key(front, split_sections(body))
+        key = _build_key(front, split_sections(body), _QWENCLAW_CODE if is_qwenclaw else _CODE)
+        executables = _prefer_own_assets(front, root, task_id) if is_qwenclaw else ()
         messages = tuple(TaskMessage(turn.prompt, turn.new_session) for turn in front.sessions) or (
             TaskMessage(key["prompt"]),
         )
@@ -163,6 +179,7 @@ def load(root: Path, task_id: str, category: str, snapshots: Snapshots) -> Task:
         timeout_s=front.timeout_seconds,
         messages=messages,
         files=files,
+        executables=executables,
         programs=programs,
         service=service,
         key=key,

@@ -21,9 +21,12 @@ from ...render.report import (
     Table,
     Tags,
 )
+from ...render.text import plain
 from ...render.units import points
 from .card import build_card
 from .suite_view import Category, SuiteView, format_interval
+
+_MOST_FAILED = 10
 
 
 def _bars(categories: list[Category]) -> Bars:
@@ -49,6 +52,19 @@ def _categories(view: SuiteView) -> Section:
     return Section(title, [PerOutput(page, [table, Prose(others, "muted")])], "groups")
 
 
+def _failed_checks(view: SuiteView) -> Section:
+    """The page has these with each attempt."""
+    say, rows = view.say, []
+    for row in view.summary.rows:
+        for name, mismatch in row.automated.mismatches.items() if row.automated else ():
+            found = plain(mismatch.found, 60) or say("suite.mismatch.nothing")
+            rows.append([row.task_id, plain(name, 40), plain(mismatch.expected, 60), found])
+    headers = [say("suite.column.task"), "", say("suite.mismatch.expected"), say("suite.mismatch.found")]
+    more = [say("suite.mismatch.more", count=len(rows) - _MOST_FAILED)] if len(rows) > _MOST_FAILED else []
+    text: list[Block] = [Table(headers, rows[:_MOST_FAILED], words=range(4)), Prose(more, "muted")]
+    return Section(say("suite.mismatch.title"), [PerOutput(text=text)])
+
+
 def _known_faults(view: SuiteView) -> Section:
     say, faults = view.say, view.faults
     page = (Prose([say("suite.faults.hint")], "muted"), Bullets(faults))
@@ -71,6 +87,7 @@ def build_report(view: SuiteView) -> Report:
         _categories(view),
         Section(say("suite.moved"), [Bullets(comparison_lines[1:]), view.moved_tasks]),
         Section(say("page.time"), [Bars(view.time_bars, stacked=True)]),
+        _failed_checks(view),
         _known_faults(view),
     ]
     files = [say("file.run", path=folder.path), say("file.report", path=folder.page_file)]

@@ -138,6 +138,7 @@ class SuiteView:
             "search": say.of("suite.search", report.search or "none") if report.openclaw else None,
             "seed": None if report.seed is None else str(report.seed),
             "skills": ", ".join(report.skills),
+            "my_agent": self.summary.run.setup.my_agent,
         }
         own = [plain(report.model, 120)]
         own += [f"OpenClaw {plain(report.openclaw, 40)}"] if report.openclaw else []
@@ -151,7 +152,10 @@ class SuiteView:
     @property
     def figures(self) -> list[tuple[str, str]]:
         report, say = self.report, self.say
-        figures = [("strict", units.points(report.strict_score))] if report.strict_score is not None else []
+        # A judge's marks stay partial in the strict score, so it is all or nothing only where no task has one.
+        kinds = {task.grading == "automated" for task in self.summary.run.tasks}
+        strict = [("strict" if all(kinds) else "strict_checks", units.points(report.strict_score))]
+        figures = strict if report.strict_score is not None and any(kinds) else []
         figures += zip(("tokens", "cost"), self._format_usage(report.usage), strict=True)
         if report.judge_usage.requests:
             figures += zip(("judge_tokens", "judge_cost"), self._format_usage(report.judge_usage), strict=True)

@@ -26,6 +26,15 @@ async def run_job(workspace: GraderWorkspace, task: Task, job: str, seed: int, *
     return await workspace.run({"job": job, "task": task.id, "seed": seed, **more}, {}, task.key["sources"])
 
 
+def is_declared(task: Task) -> bool:
+    """Say whether the task was written in YAML."""
+    return f"{task.id}.py" not in task.key["sources"]
+
+
+def name_file(task: Task) -> str:
+    return f"{task.id}.yaml" if is_declared(task) else f"{task.id}.py"
+
+
 def validate(answer: Json, name: str) -> _GeneratedTask:
     if "problem" in answer:
         raise BadInput("task_raised", path=name, reason=get_string(answer, "detail") or get_string(answer, "problem"))
@@ -53,7 +62,7 @@ def draw_all(tasks: list[Task], graders: Graders, seed: int) -> list[Task]:
         async with turn, graders.open_workspace() as workspace:
             answer = await run_job(workspace, task, "draw", seed)
         try:
-            drawn = validate(answer, f"{task.id}.py")
+            drawn = validate(answer, name_file(task))
         except BadInput as problem:
             return replace(task, skip_reason=problem)
         files = {name: graders.snapshots.add(base64.b64decode(content)) for name, content in drawn.files.items()}

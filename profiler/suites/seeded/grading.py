@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from ...core.json_access import Json, get_dict
+from ...core.json_access import Json, get_dict, get_dicts
 from ...openclaw.events.tools import extract_text
 from ..agent.graders import Graders, score_failure
 from ..agent.judge import Judge
@@ -42,8 +42,11 @@ class SeededGrader:
             message for event in events if (message := get_dict(event, "message")).get("role") in ("user", "assistant")
         ]
         reply = extract_text(said[-1]) if said and said[-1]["role"] == "assistant" else ""
+        tools = [
+            part.get("name") for one in said for part in get_dicts(one, "content") if part.get("type") == "toolCall"
+        ]
         async with self.graders.open_workspace(folder.workspace) as workspace:
-            marked = await generation.run_job(workspace, task, "mark", self.seed, reply=reply)
+            marked = await generation.run_job(workspace, task, "mark", self.seed, reply=reply, tools=tools)
         if failure := score_failure(marked):
             row.automated, row.score = failure, failure.score
             return row

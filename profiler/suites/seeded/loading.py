@@ -1,5 +1,8 @@
-"""Load a folder of seeded tasks. Each `NAME.py` is a task; all else there is shared by them."""
+"""Load a folder of seeded tasks. Each `NAME.py` or `NAME.yaml` is a task; all else there is shared by the former."""
 
+import json
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from ...core import folders, reading
@@ -8,24 +11,38 @@ from ..agent.agent_suite import AgentTaskSet
 from ..agent.judge import Judge
 from ..run_format import TASK_ID, Origin
 from ..task import Snapshots, Task, compute_digest
-from . import generation, grading, taskfile
+from . import generation, grading, taskfile, yaml_task
 
 # This is SuperCLUE-OpenClaw's judge. It reasons before it answers.
 JUDGE = Judge(model="google/gemini-3.1-pro-preview", max_tokens=8192)
 _MAX_BYTES, _MAX_FILES = 100 << 20, 2000
 
 
-def _is_task(name: str) -> bool:
-    return name.endswith(".py") and "/" not in name and not name.startswith(("_", "."))
+def _list_task_files(root: Path) -> list[Path]:
+    """Beside Python tasks, a YAML file may be their data, so there it has to look like a task."""
+    files = sorted(path for path in root.glob("[!_.]*") if path.is_file())
+    python = [path for path in files if path.suffix == ".py"]
+
+    def is_task(path: Path) -> bool:
+        with suppress(BadInput):
+            return not python or yaml_task.looks_like_task(path)
+        return False
+
+    found = sorted([*python, *(path for path in files if path.suffix.lower() in yaml_task.SUFFIXES and is_task(path))])
+    for one, other in pairwise(sorted(found, key=lambda path: path.stem)):
+        if one.stem == other.stem:
+            raise BadInput("task_twice", path=one, other=other.name)
+    return found
 
 
 def _snapshot_shared_files(root: Path, snapshots: Snapshots) -> dict[str, str]:
+    tasks = set(_list_task_files(root))
     found, left_bytes = {}, _MAX_BYTES
     for count, (name, _) in enumerate(
         folders.walk_entries(root, skip=lambda name: name[0] == "." or name == "__pycache__")
     ):
         path = root / name
-        if not _is_task(name) and path.is_file() and not path.is_symlink():
+        if path not in tasks and path.is_file() and not path.is_symlink():
             left_bytes -= path.stat().st_size
             if left_bytes < 0 or count > _MAX_FILES:
                 raise BadInput("tasks_too_large", path=root, megabytes=_MAX_BYTES >> 20, files=_MAX_FILES)
@@ -38,14 +55,22 @@ def _snapshot_shared_files(root: Path, snapshots: Snapshots) -> dict[str, str]:
     return found
 
 
+def _read_sources(path: Path, shared: dict[str, str], snapshots: Snapshots) -> tuple[taskfile.Heading, dict[str, str]]:
+    if path.suffix == ".py":
+        heading, source = taskfile.read(path)
+        return heading, shared | {path.name: snapshots.add(source.encode())}
+    task = yaml_task.read(path)
+    declared = json.dumps(task.declaration | {"rubric": task.heading.rubric})
+    return task.heading, {f"{path.stem}.json": snapshots.add(declared.encode())}
+
+
 def _load_task(path: Path, shared: dict[str, str], snapshots: Snapshots) -> Task:
     if not TASK_ID.match(path.stem):
         raise BadInput("task_name", path=path)
     try:
-        heading, kind, source = taskfile.read(path)
+        heading, sources = _read_sources(path, shared, snapshots)
     except BadInput as problem:
         return Task(path.stem, path.stem, "general", "automated", skip_reason=problem)
-    sources = shared | {path.name: snapshots.add(source.encode())}
     code = {name: digest for name, digest in sources.items() if not name.lower().startswith("readme")}
     return Task(
         id=path.stem,
@@ -53,7 +78,7 @@ def _load_task(path: Path, shared: dict[str, str], snapshots: Snapshots) -> Task
         name_en=heading.title_en or None,
         category=heading.category,
         difficulty=heading.difficulty,
-        grading=kind,
+        grading=heading.grading,
         timeout_s=heading.timeout_s,
         offline=True,
         key={"sources": sources, "rubric": heading.rubric, "judge_weight": heading.judge_weight},
@@ -63,7 +88,7 @@ def _load_task(path: Path, shared: dict[str, str], snapshots: Snapshots) -> Task
 
 def load(root: Path, snapshots: Snapshots, version: str | None, helpers: Path | None = None) -> AgentTaskSet:
     """The tasks may also import the shared files of the folder `helpers`."""
-    paths = sorted(path for path in root.glob("*.py") if _is_task(path.name))
+    paths = _list_task_files(root)
     if not paths:
         pinchbench = any(root.glob("tasks/*.md"))
         raise BadInput("tasks_are_pinchbench" if pinchbench else "tasks_none", path=root)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ... import VERSION
 from ...core import paths
+from ...openclaw.gateway.provision import refuse_windows
 from ..agent.agent_suite import AgentSuite, AgentTaskSet
 from ..suite import Console
 from ..task import Snapshots
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from ..report.check_view import CheckView
 
 _CHINESE_TASKS, _HARD_CHINESE_TASKS = paths.ROOT / "suites" / "zh", paths.ROOT / "suites" / "zh_hard"
+_HARD_SIZE = 3
 
 
 class FolderSuite(AgentSuite[SeededOptions]):
@@ -29,6 +31,7 @@ class FolderSuite(AgentSuite[SeededOptions]):
         return loading.load(Path(options.suite), snapshots, None)
 
     def check(self, options: SeededOptions, seeds: int, console: Console) -> "CheckView":
+        refuse_windows()
         from ..agent.graders import Graders
         from ..agent.sandbox import bubblewrap
         from . import validation
@@ -51,5 +54,7 @@ class ChineseSuite(FolderSuite):
         from . import loading
 
         if options.variant == "hard":
-            return replace(loading.load(_HARD_CHINESE_TASKS, snapshots, VERSION, _CHINESE_TASKS), dataset="hard")
+            hard = loading.load(_HARD_CHINESE_TASKS, snapshots, VERSION, _CHINESE_TASKS)
+            tasks = {name: replace(task, size=_HARD_SIZE) for name, task in hard.tasks.items()}
+            return replace(hard, tasks=tasks, dataset="hard")
         return loading.load(_CHINESE_TASKS, snapshots, VERSION)

@@ -25,9 +25,13 @@ class Heading(BaseModel):
     rubric: dict[Line, Line] = {}
     judge_weight: float = Field(default=1, gt=0, le=1)
 
+    @property
+    def grading(self) -> Grading:
+        return "automated" if not self.rubric else "hybrid" if self.judge_weight < 1 else "llm_judge"
 
-def read(path: Path) -> tuple[Heading, Grading, str]:
-    """Return the task's heading, its kind of grading and its source."""
+
+def read(path: Path) -> tuple[Heading, str]:
+    """Return the task's heading and its source."""
     source, names = reading.read_text(path, 1 << 20), {name.upper() for name in Heading.model_fields}
     try:
         tree = ast.parse(source)
@@ -47,5 +51,4 @@ def read(path: Path) -> tuple[Heading, Grading, str]:
         heading = Heading.model_validate(values)
     except ValidationError as error:
         raise BadInput("task_field", path=path.name, **describe_first_error(error)) from None
-    judged: Grading = "hybrid" if heading.judge_weight < 1 else "llm_judge"
-    return heading, judged if heading.rubric else "automated", source
+    return heading, source

@@ -39,7 +39,7 @@ def _find_faults(answer: Json, task: Task) -> Iterator[ClawprofError]:
     if not answer["repeatable"]:
         yield BadInput("proof_unrepeatable")
     counts = Counter(trial["kind"] for trial in answer["trials"])
-    for kind, least in _LEAST.items() if answer["checked"] else ():
+    for kind, least in _LEAST.items() if answer["checked"] and not generation.is_declared(task) else ():
         if counts[kind] < least:
             yield BadInput("proof_too_few", kind=kind, count=counts[kind], least=least)
     for trial in answer["trials"]:
@@ -50,7 +50,7 @@ def _find_faults(answer: Json, task: Task) -> Iterator[ClawprofError]:
         score, marks = _score(trial, task), trial["checks"] or {}
         if kind in ("right", "saved") and score < 1:
             yield BadInput("proof_right_loses", trial=name, checks=", ".join(n for n in marks if not marks[n]) or "–")
-        elif kind in _EMPTY and score > 0:
+        elif kind in _EMPTY and score > 0 and not (kind == "claim" and generation.is_declared(task)):
             yield BadInput("proof_empty_earns", trial=name, checks=", ".join(n for n in marks if marks[n]) or "–")
         elif kind == "wrong" and answer["checked"] and score == 1:
             yield BadInput("proof_wrong_passes", trial=name)
@@ -58,7 +58,7 @@ def _find_faults(answer: Json, task: Task) -> Iterator[ClawprofError]:
 
 def _add(proof: TaskValidation, seed: int, answer: Json) -> None:
     try:
-        drawn = generation.validate(answer, f"{proof.task.id}.py")
+        drawn = generation.validate(answer, generation.name_file(proof.task))
     except BadInput as problem:
         proof.failures.append((seed, problem))
         return

@@ -58,10 +58,10 @@ def test_the_default_request_is_pinchbenchs():
 def test_only_the_default_judge_is_official_and_only_it_gets_openrouters_key():
     env = {"OPENROUTER_API_KEY": KEY}
     default = Judge().apply_environment(env)
-    assert (default.base_url, default.key, default.official) == ("https://openrouter.ai/api/v1", KEY, True)
+    assert (default.base_url, default.key, default.asks_like(Judge())) == ("https://openrouter.ai/api/v1", KEY, True)
     other = Judge().apply_environment(env | {"PINCHBENCH_JUDGE_BASE_URL": "https://judge.example.com/v1"})
-    assert (other.key, other.usable, other.official) == ("", False, False)
-    assert not Judge().apply_environment(env | {"PINCHBENCH_JUDGE_MODEL": "x"}).official
+    assert (other.key, other.usable, other.asks_like(Judge())) == ("", False, False)
+    assert not Judge().apply_environment(env | {"PINCHBENCH_JUDGE_MODEL": "x"}).asks_like(Judge())
     assert asyncio.run(Judge().apply_environment({}).ask("a", "b")).problem == "judge_no_key"
 
 

@@ -1,6 +1,7 @@
 """Reading a checkout, through `suite list` and `suite prepare`."""
 
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -161,6 +162,10 @@ def test_prerequisites_name_programs_and_a_service():
     assert mocks.parse_prerequisites(["cli:jq", "npm:left-pad@1.3"], "skills") == (("jq", "left-pad"), "")
 
 
+def pin(monkeypatch, **changes):
+    monkeypatch.setattr(pinned, "PINCHBENCH", replace(pinned.PINCHBENCH, **changes))
+
+
 @pytest.fixture
 def published(root, monkeypatch):
     """The pinned commit is not its repository's newest, and only the second address has it."""
@@ -170,9 +175,9 @@ def published(root, monkeypatch):
         return subprocess.run(command, cwd=root, check=True, capture_output=True, text=True).stdout.strip()
 
     git("init"), git("add", "."), git("commit", "-m", "Pinned")
-    monkeypatch.setattr(pinned, "COMMIT", git("rev-parse", "HEAD"))
+    commit = git("rev-parse", "HEAD")
     git("commit", "--allow-empty", "-m", "Later")
-    monkeypatch.setattr(pinned, "REPOSITORIES", (str(root / "nowhere"), root.as_uri()))
+    pin(monkeypatch, commit=commit, repositories=(str(root / "nowhere"), root.as_uri()))
     monkeypatch.setattr(mocks, "PROGRAMS", ())
     return root
 
@@ -180,7 +185,11 @@ def published(root, monkeypatch):
 def test_prepare_clones_the_pinned_commit_and_then_only_verifies(published, tmp_path, clawprof):
     copy = tmp_path / "my tasks"
     done = clawprof("suite", "prepare", "pinchbench", "--bench-root", copy)
-    assert (done.code, pinned.COMMIT in done.out, (copy / "tasks" / "task_code.md").exists()) == (0, True, True)
+    assert (done.code, pinned.PINCHBENCH.commit in done.out, (copy / "tasks" / "task_code.md").exists()) == (
+        0,
+        True,
+        True,
+    )
     with PinchBenchSuite("pinchbench").open_tasks(PinchBenchOptions(suite="pinchbench", bench_root=copy), print) as (
         suite,
         _,
@@ -199,13 +208,13 @@ def test_prepare_clones_the_pinned_commit_and_then_only_verifies(published, tmp_
 
 def test_prepare_leaves_a_wrong_folder_alone(published, clawprof, monkeypatch, tmp_path):
     before = contents(published)
-    assert f"not {pinned.COMMIT}" in clawprof("suite", "prepare", "--bench-root", published).err
+    assert f"not {pinned.PINCHBENCH.commit}" in clawprof("suite", "prepare", "--bench-root", published).err
     assert "not a git checkout" in clawprof("suite", "prepare", "--bench-root", published / "tasks").err
     assert contents(published) == before
-    monkeypatch.setattr(pinned, "REPOSITORIES", (str(tmp_path / "nowhere"),))
+    pin(monkeypatch, repositories=(str(tmp_path / "nowhere"),))
     done = clawprof("suite", "prepare", "--bench-root", tmp_path / "new" / "copy")
     assert (done.code, list((tmp_path / "new").iterdir())) == (3, [])
 
 
 def test_the_tasks_are_fetched_at_their_first_use(published, clawprof):
-    assert clawprof("suite", "list", "pinchbench", "--json").json["task_commit"] == pinned.COMMIT
+    assert clawprof("suite", "list", "pinchbench", "--json").json["task_commit"] == pinned.PINCHBENCH.commit

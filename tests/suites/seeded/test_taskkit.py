@@ -127,8 +127,8 @@ def test_no_bytes_crash_a_check(tmp_path_factory, data):
     (work.folder / "any").write_bytes(data)
     for given_ in (work.text("any"), work.json("any"), work.json("any")["a"], work.table("any", "金额")):
         for wanted in (7.25, DAY, time(9), True, "词", {"词"}, {"a": 1}):
-            assert isinstance(same(given_, wanted), bool)
-    assert all(isinstance(mentions(work.text("any"), wanted), bool) for wanted in (7.25, DAY, time(9), "词"))
+            assert same(given_, wanted) in (True, False)
+    assert all(mentions(work.text("any"), wanted) in (True, False) for wanted in (7.25, DAY, time(9), "词"))
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,14 @@ def judge_messages(request: dict[str, Any]) -> dict[str, Any]:
     return {"system": agent._JUDGE_SYSTEM_MSG, "user": user}
 
 
+def qwenclaw_messages(request: dict[str, Any]) -> dict[str, Any]:
+    """Word the judge's one message with QwenClawBench's own script."""
+    sys.path.insert(0, request["private"])
+    grading = importlib.import_module("lib_grading")
+    summary = grading._summarize_transcript(request["transcript"])
+    return {"user": grading._build_judge_prompt(SimpleNamespace(**request["task"]), summary, request["rubric"])}
+
+
 def run_seeded_job(request: dict[str, Any]) -> dict[str, Any]:
     sys.path.insert(0, request["taskkit"])
     return dict(importlib.import_module("taskkit._jobs").run(request))
@@ -85,8 +93,9 @@ def main(path: str) -> None:
     for limit in (resource.RLIMIT_DATA, resource.RLIMIT_FSIZE):
         with suppress(ValueError, OSError):
             resource.setrlimit(limit, (request["memory_bytes"],) * 2)
+    jobs = {job.__name__: job for job in (checks, judge_messages, qwenclaw_messages)}
     try:
-        answer = {"checks": checks, "judge_messages": judge_messages}.get(request["job"], run_seeded_job)(request)
+        answer = jobs.get(request["job"], run_seeded_job)(request)
     except MemoryError:
         answer = {"problem": "grader_memory"}
     except BaseException as error:  # noqa: BLE001 - Loading the task's code may raise anything too.

@@ -1,0 +1,99 @@
+"""Tasks in YAML, `--my-agent` and QwenClawBench's layout, on real, confined gateways."""
+
+import json
+
+import pytest
+
+from profiler.core import paths
+from profiler.simulator.chat import Reply
+from tests.support.checkouts import contents, holds, qwenclaw_checkout, task
+from tests.support.cluster_rig import cluster
+from tests.support.samples import write
+from tests.support.solver import Solver, marking, shell
+from tests.support.suite_rig import MODEL_KEY, user
+
+pytestmark = pytest.mark.gateway
+TASKS = {
+    "capital": "prompt: What is the capital of France?\nexpect: Paris",
+    "motto": "prompt: What is my motto?\nexpect: festina lente",
+    "sum": "prompt: Add them.\nfiles: {n.txt: 1 2}\nexpect: [{file: sum.txt, number: 3}, {tool: exec}, {rubric: Tidy}]",
+}
+
+
+def solver():
+    def recall(request):
+        return Reply("Festina lente." if "festina lente" in request.prompt else "You never told me.")
+
+    look = "echo 3 > sum.txt; echo Likes sums. >> USER.md; ls -A /opt/skills/* > seen.txt; touch /opt/skills/*/x"
+    return Solver({"capital of": [Reply("Paris.")], "my motto": [recall], "Add them": [shell(look)]})
+
+
+def furnish(rig):
+    state = rig.home / ".openclaw"
+    (
+        write(state / "workspace/USER.md", "My motto is festina lente.\n"),
+        write(state / "workspace/BOOTSTRAP.md", "Hatch."),
+    )
+    for name in ("wrens", "unwanted"):
+        write(state / f"workspace/skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: All about {name}.\n---\n")
+    write(state / "workspace/skills/wrens/.env", "KEY=1")
+    (state / "skills").mkdir()
+    (state / "skills" / paths.SKILL_NAME).symlink_to(paths.ROOT)
+    config = json.loads((state / "openclaw.json").read_bytes())
+    write(state / "openclaw.json", config | {"skills": {"entries": {"unwanted": {"enabled": False}}}})
+    for name, text in TASKS.items():
+        write(rig.home / "tasks" / f"{name}.yaml", text)
+    rig.judge.behaviour.script = marking(5)
+    return state
+
+
+def run(rig, name, *options):
+    done = rig.cli("suite", "run", "tasks", "--run-name", name, *options)
+    assert done.returncode == 0, done.stderr
+    return done, {row["task_id"]: row for row in rig.rows(name)}
+
+
+def test_yaml_tasks_run_and_my_agent_brings_its_files_and_skills_and_nothing_else():
+    with user(solver()) as rig:
+        before = contents(state := furnish(rig) / "workspace")
+        plain, rows = run(rig, "plain")
+        assert {name: row["score"] for name, row in rows.items()} == {"capital": 1, "motto": 0, "sum": 1}
+        mismatch = {"expected": "festina lente", "found": "You never told me."}
+        assert list(rows["motto"]["automated"]["mismatches"].values()) == [mismatch]
+        assert mismatch["found"] in plain.stdout
+
+        rig.model.served.clear()
+        mine, rows = run(rig, "mine", "--my-agent", "--compare", rig.output / "plain")
+        assert ({row["score"] for row in rows.values()}, "66.7 → 100.0" in mine.stdout) == ({1}, True)
+        assert "copies of your USER.md, and of 1 of your skills" in mine.stderr
+        prompt = rig.model.served[-1].request.prompt
+        assert [word in prompt for word in ("about wrens", "about unwanted", "Hatch.", paths.SKILL_NAME)] == [
+            True,
+            False,
+            False,
+            False,
+        ]
+        kept = {path.name: data for path, data in contents(rig.output / "mine/attempts/sum").items()}
+        assert (kept["USER.md"], kept["seen.txt"]) == (b"Likes sums.\n", b"SKILL.md\n")
+        assert contents(state) == before
+
+
+@pytest.mark.cluster
+def test_qwenclaw_and_my_agent_run_on_a_cluster_and_resume(tmp_path):
+    files = [{"source": "say.sh", "dest": "say.sh"}]
+    hybrid = task("Run the script.", holds("out.txt", "hello"), workspace_files=files, grading_type="hybrid")
+    root = qwenclaw_checkout(
+        tmp_path / "q", {"a": hybrid, "b": hybrid}, {"task_a/say.sh": "echo hello", "task_b/say.sh": ""}
+    )
+    next(root.glob("data/*/assets/task_a/say.sh")).chmod(0o755)
+    with user(Solver({"Run the script": [shell("./say.sh > out.txt")]}), "2026.7.1-2") as rig, cluster() as workers:
+        script = rig.judge.behaviour.script
+        furnish(rig)
+        rig.judge.behaviour.script = script
+        workers.worker("a", MODEL_API_KEY=MODEL_KEY)
+        command = ("suite", "run", "qwenclaw", "--bench-root", root, "--run-name", "q", "--scheduler", workers.address)
+        for more in (("--task", "task_a", "--my-agent"), ("--resume", "--task", "task_b")):
+            done = rig.cli(*command, *more)
+            assert done.returncode == 0, done.stderr
+        assert [(row["task_id"], row["score"]) for row in rig.rows("q")] == [("task_a", 0.9), ("task_b", 0)]
+        assert all("festina lente" in call.request.prompt for call in rig.model.served)
