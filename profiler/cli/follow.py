@@ -48,4 +48,5 @@ def stop(output: Output, run: str | None) -> None:
     over, files = state.get("phase") == "over", {key: get_dict(state, "answer").get(key) for key in _FILE_KEYS}
     path = next(filter(None, files.values()), None)
     line = output.say("stop.kept", path=path) if path else output.say("stop.done" if over else "stop.requested")
-    output.result({"stopped": over, **files}, line)
+    report = [output.say("file.report", path=files["report_file"])] if files["report_file"] not in (None, path) else []
+    output.result({"stopped": over, **files}, "\n".join([line, *report]))

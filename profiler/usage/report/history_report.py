@@ -174,5 +174,6 @@ def shorten_report(report: Report, view: HistoryView) -> Report:
     fix = say("history.first_fix", title=best.title, evidence=best.evidence, remedy=best.remedy) if best else ""
     unpriced = view.bill.total.unpriced_tokens
     gap = say("history.note_unpriced", count=whole(unpriced)) if unpriced else ""
-    lines = [bill.month_line, gap, bill.dearest_line, bill.change_line, fix, *bill.saved_lines]
+    ours = say("history.note_benchmark", count=whole(tokens)) if (tokens := view.bill.benchmark.tokens) else ""
+    lines = [bill.month_line, gap, ours, bill.dearest_line, bill.change_line, fix, *bill.saved_lines]
     return replace(report, header=None, sections=[Section("", [Prose(lines)])], notes=[])
