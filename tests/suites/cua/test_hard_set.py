@@ -39,7 +39,7 @@ def test_it_has_what_its_manual_says(items):
     assert {screen.size for item in every for screen in item.screens} == {(1920, 1080), (2560, 1440), (3840, 2160)}
     assert len({item.instruction for item in every}) == len(every)
     assert {HARD / screen.image for item in every for screen in item.screens} == set(HARD.glob("images/*"))
-    assert sum(path.stat().st_size for path in HARD.glob("images/*")) <= 12_000_000
+    assert sum(path.stat().st_size for path in HARD.glob("images/*")) <= 13_000_000
 
 
 def test_the_default_set_is_as_it_was_and_shares_no_id(clawprof, items):

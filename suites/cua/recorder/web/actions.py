@@ -26,5 +26,9 @@ def type_text(text: str) -> Action:
     return Action({"action_type": "type", "text": text}, lambda window: window.type_text(text))
 
 
-TAB = Action({"action_type": "press", "keys": ["tab"]}, Window.press_tab)
+def enter_line(value: object) -> Action:
+    """Type the value and Enter, which moves the cursor to the next field."""
+    return type_text(f"{value}\n")
+
+
 COMPLETE = Action({"action_type": "complete"}, lambda _: None)

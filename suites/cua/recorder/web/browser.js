@@ -11,6 +11,11 @@ addEventListener("mouseup", (event) => {
   events.push(pressed === released ? [pressed.dataset.role, pressed.id, ""] : ["drag", pressed.id, released.id]);
 });
 addEventListener("input", (event) => events.push(["input", event.target.id, event.target.value]));
+addEventListener("keydown", (event) => {
+  if (event.key !== "Enter") return;
+  const fields = [...document.querySelectorAll("input")];
+  events.push(["field", fields[fields.indexOf(event.target) + 1]?.id ?? "", ""]);
+});
 
 // Returns the text that does not fit its place, which a person could not read.
 window.show = ([html, focus]) => {

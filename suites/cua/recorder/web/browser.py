@@ -68,9 +68,7 @@ class Window:
         self.drag(key, key)
 
     def type_text(self, text: str) -> None:
-        self._tab.keyboard.insert_text(text)
+        self._tab.keyboard.insert_text(text.removesuffix("\n"))
+        if text.endswith("\n"):
+            self._tab.keyboard.press("Enter")
         self.refresh()
-
-    def press_tab(self) -> None:
-        self._tab.keyboard.press("Tab")
-        self._page.focus = self._tab.evaluate("document.activeElement.id")

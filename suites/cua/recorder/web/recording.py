@@ -1,13 +1,13 @@
 """Records one run of a script on a generated page, and collects the dataset items that it produces."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
 from .. import items_file
-from .actions import COMPLETE, Action
+from .actions import COMPLETE, Action, click, enter_line
 from .browser import UnexpectedState, Window
 from .page import Page
 
@@ -100,6 +100,12 @@ class Recording:
             taken = remaining[self.route % len(remaining)]
             self._take_step(remaining, taken)
             remaining.remove(taken)
+
+    def fill_in(self, wanted: Mapping[str, object]) -> None:
+        """Record a whole trajectory that fills consecutive fields, starting with the cursor in the first."""
+        self.prepare(click(next(iter(wanted))))
+        self.do_in_order(map(enter_line, wanted.values()))
+        self.complete(self.page.values == {key: str(value) for key, value in wanted.items()})
 
     def complete(self, reached: bool) -> None:
         if not reached:

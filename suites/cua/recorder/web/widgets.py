@@ -50,6 +50,11 @@ def place(key: str, style: str, box: tuple[int, int, int, int], content: object 
     return f'<div{facts} class="placed {style}" style="{position}">{content}</div>'
 
 
+def overlay(shapes: Iterable[str]) -> str:
+    """Draw SVG shapes on a canvas, in its pixels. They take no clicks."""
+    return f'<svg class="overlay">{"".join(shapes)}</svg>'
+
+
 def table(name: str, headings: Sequence[str], rows: Mapping[str, Sequence[object]]) -> str:
     """A row's key is `name:row`, and a cell's is `name:row:heading`."""
     lines = ["<tr>" + "".join(f"<th>{heading}</th>" for heading in headings) + "</tr>"]

@@ -100,7 +100,10 @@ def ledger(recording: Recording) -> None:
     _open(recording)
     worst = least(LEDGER, lambda store: _compute_surplus(store, 9))
     recording.add_target(
-        "worst_gap", "text", "9月销量比当月目标差得最多（按件数）的是哪家门店？选中它在 A 列的店名", _locate_cell(worst)
+        "worst_gap",
+        "text",
+        "9月没完成目标的门店里，缺口（9月目标减9月销量）最大的是哪家？选中它在 A 列的店名",
+        _locate_cell(worst),
     )
     second = highest(LEDGER, lambda store: LEDGER[store]["11月销量"], 2)[1]
     recording.add_target(

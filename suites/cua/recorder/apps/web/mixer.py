@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 
 from ...selection import least, most, only
-from ...web.actions import click, drag
+from ...web.actions import click
 from ...web.page import ULTRA_HD, Page
 from ...web.recording import App, Recording
 from ...web.widgets import bar, button, panel, place, split
@@ -13,6 +13,7 @@ _SOURCES = ("Kick", "Snare", "Tom", "Bass", "Perc", "Gtr", "Keys", "Pad", "Brass
 _EFFECTS = ("EQ", "Comp", "Gate", "Delay", "Reverb", "Chorus", "Limit")
 _MARKERS = {"前奏": 1, "主歌一": 9, "副歌一": 29, "间奏": 45, "主歌二": 53, "副歌二": 65, "尾奏": 85}
 _BARS, _BAR_PX, _LANE_PX, _STRIP_PX, _LEFT_PX = 96, 38, 26, 78, 120
+_SAMPLED_BARS = (22, 39, 47, 58, 63, 76, 82, 90)
 _SWITCHES = ("M", "S", "R", "Ø")
 
 
@@ -31,6 +32,9 @@ class Track:
 
     def plays_in(self, number: int) -> bool:
         return any(number in clip for clip in self.clips)
+
+    def count_bars(self) -> int:
+        return sum(map(len, self.clips))
 
 
 def _draw_track(rng: random.Random, name: str) -> Track:
@@ -72,12 +76,8 @@ class Mixer(Page):
     def find_track(self, name: str) -> Track:
         return only(track for track in self.tracks if track.name == name)
 
-    def on_drag(self, source: str, target: str) -> None:
-        """An effect moves to the end of another channel's chain."""
-        (_, giver, slot), (_, taker, _) = source.split(":"), target.split(":")
-        effect = self.find_track(giver).inserts.pop(int(slot))
-        self.find_track(taker).inserts.append(effect)
-        self.status = f"已把 {effect} 从 {giver} 移到 {taker}"
+    def count_playing(self, number: int) -> int:
+        return sum(track.plays_in(number) for track in self.tracks)
 
     def _render_timeline(self) -> str:
         height, parts = len(self.tracks) * _LANE_PX, []
@@ -85,7 +85,7 @@ class Mixer(Page):
             left = _LEFT_PX + (number - 1) * _BAR_PX
             parts += [
                 place("", "rule strong" if number % 4 == 1 else "rule", (left, 30, 1, height + 30)),
-                place("", "label soft", (left, 30, 36, 28), number),
+                place(f"bar:{number}", "label soft", (left, 30, 36, 28), number),
             ]
         parts += [
             place("", "label marker", (_LEFT_PX + (start - 1) * _BAR_PX, 2, 120, 28), name)
@@ -114,7 +114,7 @@ class Mixer(Page):
             place("", "rule strong", (left - 4, 0, 1, 670)),
             show("name", 6, f"<b>{track.name}</b>"),
             *(
-                place(f"slot:{track.name}:{n}", "slot", (left, 38 + n * 30, 72, 28), effect, "slot")
+                place(f"slot:{track.name}:{n}", "slot", (left, 38 + n * 30, 72, 28), effect)
                 for n, effect in enumerate(slots)
             ),
             show("bus", 198, track.bus),
@@ -139,7 +139,11 @@ class Mixer(Page):
             for part in self._render_strip(track, 92 + number * _STRIP_PX)
         ]
         tools = bar(
-            button("保存工程"), button("导出混音"), "M 静音　S 独奏　R 录音待命　Ø 反相", "插件可拖到别的通道的空插槽里"
+            button("保存工程"),
+            button("导出混音"),
+            "M 静音　S 独奏　R 录音待命　Ø 反相",
+            "<b>声部密度表</b>",
+            *(f"第 {number} 小节 {self.field(f'density:{number}')}" for number in _SAMPLED_BARS),
         )
         console = panel("调音台", tools, f'<div class="canvas">{"".join(parts)}</div>')
         return split(
@@ -154,14 +158,10 @@ APP = App(Mixer)
 def song(recording: Recording, page: Mixer) -> None:
     loudest = most((t for t in page.tracks if t.bus == "Bus C"), lambda t: t.peak_db)
     recording.add_target(
-        "solo_loudest", "icon", "输出到 Bus C 的通道里，独奏峰值电平最高（最接近 0 dB）的那个", f"S:{loudest.name}"
-    )
-    latest = most(page.tracks[:16], lambda t: t.clips[1].start, margin=1)
-    recording.add_target(
-        "arm_latest",
+        "solo_loudest",
         "icon",
-        "Kick、Snare、Tom、Bass 这些轨道里，第二个片段开始得最晚的是哪一轨？在调音台上让它录音待命",
-        f"R:{latest.name}",
+        "在输出到 Bus C 的通道里，找出“峰值 dB”最高（最接近 0）的那个，点它的 S（独奏）开关",
+        f"S:{loudest.name}",
     )
     leftmost = least((t for t in page.tracks if "Delay" in t.inserts), lambda t: t.pan)
     recording.add_target(
@@ -170,13 +170,29 @@ def song(recording: Recording, page: Mixer) -> None:
         "挂了 Delay 插件的通道里，点开声像最偏左（L 后的数字最大）那个通道的 Delay",
         f"slot:{leftmost.name}:{leftmost.inserts.index('Delay')}",
     )
-    track = page.find_track("Keys 3")
-    clip = next(each for each in track.clips if each.start > _MARKERS["副歌二"])
+    sparsest = least(page.tracks[:24], Track.count_bars, margin=1)
     recording.add_target(
-        "clip_after_marker",
+        "arm_sparsest",
         "icon",
-        "选中 Keys 3 轨道上在“副歌二”标记之后开始的第一个片段",
-        track.locate_clip(clip),
+        "时间线上从 Kick 1 到 Gtr 4 的轨道里，哪一轨的片段加起来最短？在调音台上让它录音待命",
+        f"R:{sparsest.name}",
+    )
+    track = page.find_track("Brass 2")
+    busiest = most(range(_MARKERS["副歌二"], _MARKERS["尾奏"]), page.count_playing)
+    recording.add_target(
+        "busiest_bar",
+        "text",
+        "“副歌二”段落（到“尾奏”之前）里，哪个小节有片段的轨道最多？在标尺上点它的小节号",
+        f"bar:{busiest}",
+    )
+    aligned = only(
+        t for t in page.tracks if t is not track and {c.start for c in t.clips} >= {c.start for c in track.clips[-2:]}
+    )
+    recording.add_target(
+        "aligned_track",
+        "icon",
+        f"另有一条轨道，在 {track.name} 最后两个片段各自开始的小节上，也都恰好有片段开始。在调音台上把那一轨静音",
+        f"M:{aligned.name}",
     )
     playing = [t.locate_clip(c) for t in page.tracks for c in t.clips if 71 in c]
     recording.add_question("tracks_in_bar", "第 71 小节里有片段的轨道一共有几条？只填数字。", len(playing), *playing)
@@ -194,27 +210,21 @@ def song(recording: Recording, page: Mixer) -> None:
     )
 
 
+_COMPARED = ("Snare", "Tom", "Bass", "Gtr", "Brass", "Synth", "Vox")
+
+
 @APP.register_trajectory(
-    "输出到 Bus A 或 Bus B 的通道里，凡是轨道在第 35 小节里有片段的，都在调音台上从左到右逐个静音，然后点“保存工程”。"
+    f"每种音源录了 4 条轨道。按 {'、'.join(_COMPARED)} 的顺序，各找出时间线上片段加起来最长的那一条，在调音台上点它的 S（独奏）开关。不用保存。"
 )
-def mute_in_bar(recording: Recording, page: Mixer) -> None:
-    switches = [f"M:{t.name}" for t in page.strips if t.bus in ("Bus A", "Bus B") and t.plays_in(35)]
+def solo_fullest(recording: Recording, page: Mixer) -> None:
+    takes = ([track for track in page.tracks if track.name.startswith(source)] for source in _COMPARED)
+    switches = [f"S:{most(tracks, Track.count_bars, margin=1).name}" for tracks in takes]
     recording.do_in_order(map(click, switches))
-    recording.do(click("保存工程"))
     recording.complete(page.checked == set(switches))
 
 
 @APP.register_trajectory(
-    "按 Snare、Bass、Keys、Pad、Vox 的顺序处理这五种音源：把它的 1 号通道（如 Snare 1）最上面的插件，"
-    "拖到它的 4 号通道（如 Snare 4）最上面的空插槽里，每种只拖一次。然后点“保存工程”。"
+    "从左到右填完调音台上方的“声部密度表”：每格填该小节里有片段的轨道条数。光标已在第一格；每步只填一格，输入数字并回车，光标就到下一格。填完即可，不用保存。"
 )
-def move_effects(recording: Recording, page: Mixer) -> None:
-    pairs = [
-        (page.find_track(f"{source} 1"), page.find_track(f"{source} 4"))
-        for source in ("Snare", "Bass", "Keys", "Pad", "Vox")
-    ]
-    wanted = [[*taker.inserts, giver.inserts[0]] for giver, taker in pairs]
-    for giver, taker in pairs:
-        recording.do(drag(f"slot:{giver.name}:0", f"slot:{taker.name}:{len(taker.inserts)}"))
-    recording.do(click("保存工程"))
-    recording.complete([taker.inserts for _, taker in pairs] == wanted)
+def report_density(recording: Recording, page: Mixer) -> None:
+    recording.fill_in({f"density:{number}": page.count_playing(number) for number in _SAMPLED_BARS})

@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass
 
-from ...selection import highest, most, only
+from ...selection import highest, most
 from ...web.actions import click
 from ...web.page import ULTRA_HD, Page
 from ...web.recording import App, Recording
@@ -41,7 +41,6 @@ class Process:
     threads: int
     handles: int
     disk_kb_s: tuple[int, int]
-    state: str = "运行"
 
 
 @dataclass
@@ -85,31 +84,11 @@ class Monitor(Page):
             for place, (name, port) in enumerate(zip(names, rng.sample(list(self.ports), len(names)), strict=True))
         ]
 
-    def find_process(self, pid: int) -> Process:
-        return only(process for process in self.processes if process.pid == pid)
-
-    def find_service(self, name: str) -> Service:
-        return only(service for service in self.services if service.name == name)
-
-    def on_press(self, key: str) -> None:
-        super().on_press(key)
-        icon, _, row = key.partition(":")
-        if icon == "close":
-            ended = self.find_process(int(row))
-            ended.state = "已结束"
-            self.ports = {port: owner for port, owner in self.ports.items() if owner is not ended}
-        elif icon == "play" and (service := self.find_service(row)).port not in self.ports:
-            self.ports[service.port] = Process(4000 + len(self.pressed), 1, "java", "www", 0, 120, 2, 100, (0, 0))
-            service.process = self.ports[service.port]
-        elif key == "挂起所选":
-            for box in self.list_checked("box:"):
-                self.find_process(int(box.removeprefix("box:"))).state = "已挂起"
-
     def render_content(self) -> str:
         processes = {
             str(p.pid): [
                 *(self.checkbox(f"box:{p.pid}"), p.pid, p.parent, p.program, p.user),
-                p.state if p.state == "运行" else tint(p.state, "amber"),
+                "运行",
                 *(p.cpu, p.memory_mb, p.threads, p.handles, *p.disk_kb_s, icon_buttons(p.pid, _PROCESS_ICONS)),
             ]
             for p in self.processes
@@ -149,25 +128,10 @@ APP = App(Monitor)
 
 @APP.register_screens
 def overview(recording: Recording, page: Monitor) -> None:
-    port = list(page.ports)[17]
-    recording.add_target(
-        "sample_listener", "icon", f"用进程行里的图标，对监听 {port} 端口的进程采样", f"chart:{page.ports[port].pid}"
-    )
-    service = page.find_service("stock-job")
-    recording.add_target(
-        "pause_parent",
-        "icon",
-        "用进程行里的图标，挂起 stock-job 服务主进程的父进程",
-        f"pause:{page.ports[service.port].parent}",
-    )
     running = [each for each in page.services if each.process]
     hungriest = most(running, lambda each: page.ports[each.port].memory_mb)
     recording.add_target(
         "restart_hungriest", "icon", "在正在运行的服务里，重启主进程占用内存最多的那个", f"restart:{hungriest.name}"
-    )
-    second = highest((p for p in page.processes if p.user == "develop"), lambda p: p.handles, 2)[1]
-    recording.add_target(
-        "second_most_handles", "icon", "勾选用户 develop 的进程中句柄数第二多的那个", f"box:{second.pid}"
     )
     parent = max(page.processes, key=lambda p: sum(child.parent == p.pid for child in page.processes)).pid
     children = [p for p in page.processes if p.parent == parent]
@@ -177,13 +141,6 @@ def overview(recording: Recording, page: Monitor) -> None:
         sum(p.memory_mb for p in children),
         *(f"process:{p.pid}:内存 MB" for p in children),
     )
-    blocker = page.ports[page.services[13].port]
-    recording.add_question(
-        "blocker_threads",
-        f"占着 {page.services[13].name} 服务配置端口的那个进程有多少个线程？只填数字。",
-        blocker.threads,
-        f"process:{blocker.pid}:线程",
-    )
     listening = [f"process:{p.pid}:用户" for p in page.ports.values() if p.user == "batch"]
     recording.add_question(
         "batch_listeners", "用户 batch 的进程里，有几个在监听端口？只填数字。", len(listening), *listening
@@ -191,24 +148,10 @@ def overview(recording: Recording, page: Monitor) -> None:
 
 
 @APP.register_trajectory(
-    "有几个服务因为配置端口被别的进程占用而启动失败。请按服务列表从上到下逐个修复：先点占用该端口的进程那一行的结束图标，再点这个服务的启动图标。"
+    "排查句柄泄漏：对进程表里的每个进程，把它所有直接子进程的句柄数加起来（不含它自己）。按这个合计从大到小，依次勾选前 8 个进程。"
 )
-def free_ports(recording: Recording, page: Monitor) -> None:
-    for service in [each for each in page.services if not each.process]:
-        recording.do(click(f"close:{page.ports[service.port].pid}"))
-        recording.do(click(f"play:{service.name}"))
-    recording.complete(all(service.process for service in page.services))
-
-
-@APP.register_trajectory(
-    "从上到下，逐个勾选属于用户 deploy 或 backup、内存超过 600 MB、并且没有监听任何端口的进程，然后点“挂起所选”。"
-)
-def suspend_idle(recording: Recording, page: Monitor) -> None:
-    idle = [
-        p
-        for p in page.processes
-        if p.user in ("deploy", "backup") and p.memory_mb > 600 and p not in page.ports.values()
-    ]
-    recording.do_in_order(click(f"box:{process.pid}") for process in idle)
-    recording.do(click("挂起所选"))
-    recording.complete([process for process in page.processes if process.state == "已挂起"] == idle)
+def rank_parents(recording: Recording, page: Monitor) -> None:
+    parents = highest(page.processes, lambda p: sum(c.handles for c in page.processes if c.parent == p.pid), 8)
+    boxes = [f"box:{parent.pid}" for parent in parents]
+    recording.do_in_order(map(click, boxes))
+    recording.complete(page.checked == set(boxes))

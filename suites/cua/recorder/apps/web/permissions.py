@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 from itertools import product
 
-from ...selection import only
+from ...selection import most, only
 from ...web.actions import click
 from ...web.page import ULTRA_HD, Page
 from ...web.recording import App, Recording
@@ -86,8 +86,11 @@ class Permissions(Page):
     def allows(self, folder: str, group: str, right: str) -> bool:
         return _locate(folder, group, right) in self.checked
 
-    def locate_request(self, ticket: Ticket) -> str:
-        return _locate(ticket.folder, self.members[ticket.person], ticket.right)
+    def count_folders(self, group: str, right: str) -> int:
+        return sum(self.allows(folder, group, right) for folder in _FOLDERS)
+
+    def count_groups(self, folder: str, right: str) -> int:
+        return sum(self.allows(folder, group, right) for group in _GROUPS)
 
     def render_content(self) -> str:
         rights = "".join(f"<i>{right}</i>" for right in _RIGHTS)
@@ -126,15 +129,35 @@ def _list_folders(*areas: str) -> list[str]:
 
 @APP.register_screens
 def matrix(recording: Recording, page: Permissions) -> None:
+    folder = most(_list_folders("产品", "客户"), lambda each: page.count_groups(each, "写"))
     recording.add_target(
-        "one_right", "icon", "切换法务组对 /产品/模板 的删除权限", _locate("/产品/模板", "法务组", "删")
+        "most_writers",
+        "text",
+        "/产品 和 /客户 下的文件夹里，哪个有写入权限的组最多？在权限表里点它的名称",
+        f"grants:{folder}:文件夹",
     )
-    ticket = [each for each in page.tickets if each.state == "待审核"][-2]
+    group = most(_GROUPS, lambda each: page.count_folders(each, "删"))
     recording.add_target(
-        "requested_right",
+        "most_deletions",
         "icon",
-        f"勾上申请 {ticket.number} 所要的权限（授予申请人所属的组）",
-        page.locate_request(ticket),
+        "找出能删除的文件夹最多的那个组，切换它对 /项目/2023 的管理权限",
+        _locate("/项目/2023", group, "管"),
+    )
+    group = only(
+        g for g in _GROUPS if all(page.allows("/合同/模板", g, r) == page.allows("/产品/模板", g, r) for r in _RIGHTS)
+    )
+    recording.add_target(
+        "same_rights",
+        "icon",
+        "只有一个组对 /合同/模板 和 /产品/模板 的四项权限完全相同。切换这个组对 /产品/模板 的读取权限",
+        _locate("/产品/模板", group, "读"),
+    )
+    shared = only(f for f in _FOLDERS if all(page.allows(f, g, "写") for g in ("研发二组", "法务组", "审计组")))
+    recording.add_target(
+        "shared_writers",
+        "text",
+        "只有一个文件夹是研发二组、法务组和审计组都能写入的。在权限表里点它的名称",
+        f"grants:{shared}:文件夹",
     )
     last = [
         folder for folder in _FOLDERS if page.allows(folder, "运维组", "管") and not page.allows(folder, "运维组", "读")
@@ -144,13 +167,6 @@ def matrix(recording: Recording, page: Permissions) -> None:
         "icon",
         "运维组对有些文件夹有管理权限却没有读取权限。给其中最靠下的那个补上读取权限",
         _locate(last, "运维组", "读"),
-    )
-    group = [group for group in _GROUPS if page.allows("/人事/归档", group, "写")][-1]
-    recording.add_target(
-        "last_writer",
-        "icon",
-        "能写入 /人事/归档 的组里，取消最靠右那个组的写入权限",
-        _locate("/人事/归档", group, "写"),
     )
     deletable = [_locate(folder, "外包组", "删") for folder in _FOLDERS if page.allows(folder, "外包组", "删")]
     recording.add_question(
@@ -177,16 +193,32 @@ def matrix(recording: Recording, page: Permissions) -> None:
 
 
 @APP.register_trajectory(
-    "按单号从小到大，落实所有状态为“已同意”的权限申请：在权限表里给申请人所属的组勾上所申请的那一项权限，然后点“应用更改”。"
+    "实习组的权限不能超出带教的运维组。检查 /客户 下的所有文件夹，从上到下、同一行从左到右，逐个取消实习组有而运维组没有的权限。不用点“应用更改”。"
 )
-def grant_requests(recording: Recording, page: Permissions) -> None:
-    wanted, before = (
-        [page.locate_request(ticket) for ticket in page.tickets if ticket.state == "已同意"],
-        set(page.checked),
-    )
-    recording.do_in_order(map(click, wanted))
-    recording.do(click("应用更改"))
-    recording.complete(page.checked == before | set(wanted))
+def trim_interns(recording: Recording, page: Permissions) -> None:
+    excess = [
+        _locate(folder, "实习组", right)
+        for folder, right in product(_list_folders("客户"), _RIGHTS)
+        if page.allows(folder, "实习组", right) and not page.allows(folder, "运维组", right)
+    ]
+    before = set(page.checked)
+    recording.do_in_order(map(click, excess))
+    recording.complete(page.checked == before - set(excess))
+
+
+@APP.register_trajectory(
+    "各组对 /市场/2025 的写入和删除权限，要改成和它们对 /项目/2025 的一样，读取和管理权限不动。从左到右，逐个点 /市场/2025 一行里不一致的复选框。不用点“应用更改”。"
+)
+def match_folders(recording: Recording, page: Permissions) -> None:
+    def list_differences() -> list[str]:
+        return [
+            _locate("/市场/2025", group, right)
+            for group, right in product(_GROUPS, ("写", "删"))
+            if page.allows("/市场/2025", group, right) != page.allows("/项目/2025", group, right)
+        ]
+
+    recording.do_in_order(map(click, list_differences()))
+    recording.complete(not list_differences())
 
 
 @APP.register_trajectory(

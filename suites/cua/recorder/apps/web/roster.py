@@ -3,8 +3,8 @@
 import random
 from dataclasses import dataclass
 
-from ...selection import most, only
-from ...web.actions import click, drag
+from ...selection import least, most, only
+from ...web.actions import click
 from ...web.page import QUAD_HD, Page
 from ...web.recording import App, Recording
 from ...web.widgets import bar, button, icon_buttons, legend, panel, paragraphs, split, table
@@ -13,6 +13,7 @@ from ._names import invent_names
 _DAYS = range(1, 32)
 _WARDS = ("急诊科", "心内科", "儿科", "骨科")
 _ICONS = {"tick": "批准", "close": "驳回", "pencil": "修改"}
+_REPORTED = ((6, "中"), (10, "休"), (13, "早"), (17, "中"), (22, "夜"), (25, "休"), (28, "早"))
 _SHIFTS = {"早": "early", "中": "late", "夜": "night", "休": "off"}
 
 
@@ -30,9 +31,9 @@ class Nurse:
     def list_days(self, shift: str) -> list[int]:
         return [day for day in _DAYS if self.shifts[day] == shift]
 
-    def list_short_rests(self) -> list[int]:
-        """List the days with an early shift that follows a night shift."""
-        return [day for day in self.list_days("早") if self.shifts.get(day - 1) == "夜"]
+    def count_days_worked(self, until: int) -> int:
+        """Count the days in a row without a rest that end with this day."""
+        return until - max((day for day in self.list_days("休") if day <= until), default=0)
 
 
 @dataclass
@@ -86,17 +87,10 @@ class Roster(Page):
 
     def on_press(self, key: str) -> None:
         super().on_press(key)
-        if key.startswith("tick:"):
-            only(swap for swap in self.swaps if key.endswith(swap.number)).state = "已批准"
-        elif key.startswith("shift:") and "brush:休" in self.checked:
+        if key.startswith("shift:") and "brush:休" in self.checked:
             nurse, day = self._find_cell(key)
             nurse.shifts[day] = "休"
             self.changed.add(key)
-
-    def on_drag(self, source: str, target: str) -> None:
-        (one, day), (other, other_day) = self._find_cell(source), self._find_cell(target)
-        one.shifts[day], other.shifts[other_day] = other.shifts[other_day], one.shifts[day]
-        self.changed |= {source, target}
 
     def _render_shift(self, nurse: Nurse, day: int) -> str:
         key, shift = nurse.locate(day), nurse.shifts[day]
@@ -119,7 +113,6 @@ class Roster(Page):
         brushes = " ".join(self.toggle(f"brush:{shift}", shift, "button") for shift in _SHIFTS)
         rules = (
             "早班 06:00–14:00，中班 14:00–22:00，夜班 22:00–次日 06:00。",
-            "把一格拖到另一格上，即对调两个班次。",
             "选中画笔后单击格子，即改为该班次。",
             "橙色边框表示本次改动过的格子。",
         )
@@ -132,7 +125,12 @@ class Roster(Page):
             "换班申请", legend(_ICONS), table("swaps", ["单号", "申请人", "对方", "日期", "状态", "操作"], swaps)
         )
         notes = panel("说明", paragraphs(*rules))
-        return split("columns", "1800px 1fr", [grid, split("rows", "800px 1fr", [requests, notes])])
+        fields = (bar(self.field(f"staff:{day}"), f"{day}日排“{shift}”的人数") for day, shift in _REPORTED)
+        side = split("rows", "800px 320px 1fr", [requests, panel("人力抽查表", *fields), notes])
+        return split("columns", "1800px 1fr", [grid, side])
+
+    def count_staff(self, day: int, shift: str) -> int:
+        return sum(nurse.shifts[day] == shift for nurse in self.nurses)
 
     def list_ward(self, ward: str) -> list[Nurse]:
         return [nurse for nurse in self.nurses if nurse.ward == ward]
@@ -143,20 +141,30 @@ APP = App(Roster)
 
 @APP.register_screens
 def month(recording: Recording, page: Roster) -> None:
-    swap = page.swaps[12]
+    first = page.nurses[0]
+    day = least(range(12, 19), lambda each: page.count_staff(each, "中"))
     recording.add_target(
-        "partner_shift",
+        "thinnest_day", "text", "12日到18日里，哪天上中班的人最少？点排班表第一位人员那天的格子", first.locate(day)
+    )
+    tired = most(page.nurses, lambda n: max(map(n.count_days_worked, _DAYS)))
+    recording.add_target(
+        "longest_stretch",
         "text",
-        f"在排班表里点出换班申请 {swap.number} 的“对方”在申请日期那天的格子",
-        swap.partner.locate(swap.day),
+        "本月谁连续上班（中间没有“休”）的天数最长？在排班表的姓名列里点这个人",
+        f"roster:{tired.number}:姓名",
     )
-    nurse = page.nurses[41]
+    rested = most(page.nurses, lambda n: len(n.list_days("休")))
     recording.add_target(
-        "fourth_night", "text", f"点出{nurse.name}本月第 4 个夜班的格子", nurse.locate(nurse.list_days("夜")[3])
+        "most_rested", "text", "在排班表的姓名列里，点全表本月“休”最多的人", f"roster:{rested.number}:姓名"
     )
-    last = [n for n in page.list_ward("儿科") if n.shifts[23] == "中"][-1]
+    mentor = page.nurses[30]
+    others = (n for n in page.list_ward(mentor.ward) if n is not mentor)
+    pupil = most(others, lambda n: sum(n.shifts[day] == mentor.shifts[day] for day in _DAYS))
     recording.add_target(
-        "last_on_late", "text", "23日上中班的儿科人员里，工号最大的是谁？点这个人23日的格子", last.locate(23)
+        "closest_colleague",
+        "text",
+        f"{mentor.number} 的同科室同事里，谁和 {mentor.number} 排班相同的天数最多（同为“休”也算）？在排班表的姓名列里点这个人",
+        f"roster:{pupil.number}:姓名",
     )
     busiest = most(page.list_ward("骨科"), lambda n: len(n.list_days("夜")))
     recording.add_target(
@@ -180,23 +188,17 @@ def month(recording: Recording, page: Roster) -> None:
 
 
 @APP.register_trajectory(
-    "从上到下逐条处理状态为“待处理”的换班申请：先在排班表里把申请人当天的格子拖到对方当天的格子上，再点这条申请的批准图标。全部处理完后点“保存排班”。"
+    "照排班表统计全部科室的人数，从上到下填完“人力抽查表”。光标已在第一格；每步只填一格，输入数字并回车，光标就到下一格。填完即可，不用保存。"
 )
-def approve_swaps(recording: Recording, page: Roster) -> None:
-    pending = [(swap, swap.partner.shifts[swap.day]) for swap in page.swaps if swap.state == "待处理"]
-    for swap, _ in pending:
-        recording.do(drag(swap.asker.locate(swap.day), swap.partner.locate(swap.day)))
-        recording.do(click(f"tick:{swap.number}"))
-    recording.do(click("保存排班"))
-    recording.complete(all((s.asker.shifts[s.day], s.state) == (wanted, "已批准") for s, wanted in pending))
+def report_staff(recording: Recording, page: Roster) -> None:
+    recording.fill_in({f"staff:{day}": page.count_staff(day, shift) for day, shift in _REPORTED})
 
 
 @APP.register_trajectory(
-    "夜班的第二天不能排早班。“休”画笔已经选好：请把急诊科和心内科人员所有紧接在夜班次日的早班格子点成“休”，从上到下、同一行从左到右，其他科室不要动，然后点“保存排班”。"
+    "给夜班多的人减负。“休”画笔已经选好：从上到下，凡是本月原有 8 个或更多夜班的人，都把其最后一个夜班点成“休”，每人只改一格。不用保存。"
 )
-def mend_short_rests(recording: Recording, page: Roster) -> None:
+def relieve_nights(recording: Recording, page: Roster) -> None:
     recording.prepare(click("brush:休"))
-    nurses = [nurse for nurse in page.nurses if nurse.ward in ("急诊科", "心内科")]
-    recording.do_in_order(click(nurse.locate(day)) for nurse in nurses for day in nurse.list_short_rests())
-    recording.do(click("保存排班"))
-    recording.complete(not any(nurse.list_short_rests() for nurse in nurses))
+    cells = [nurse.locate(days[-1]) for nurse in page.nurses if len(days := nurse.list_days("夜")) >= 8]
+    recording.do_in_order(map(click, cells))
+    recording.complete(page.changed == set(cells))

@@ -13,6 +13,7 @@ from ._names import invent_names
 _ROWS, _COLUMNS = range(1, 45), range(72)
 _AISLES = (18, 54)  # An aisle runs to the left of each of these columns.
 _PRICES = (880, 680, 480, 280)
+_ENQUIRIES = ((3, 9), (12, 15), (21, 24), (30, 33), (36, 41), (7, 28), (14, 38), (23, 43))  # Each is two rows.
 
 
 @dataclass(frozen=True)
@@ -66,14 +67,13 @@ class Seats(Page):
             name: ("合唱团", "同学", "同事", "家人")[place * 7 % 4] for place, name in enumerate(self.friends)
         }
 
-    def find_nearest(self, to: Seat) -> Seat:
-        """Find the free seat of the same row with the fewest seats between."""
-        return least((seat for seat in self.free if seat.row == to.row), lambda seat: abs(seat.column - to.column))
+    def list_free(self, row: int) -> list[Seat]:
+        return [seat for seat in self.free if seat.row == row]
 
-    def list_pairs(self, row: int) -> list[tuple[Seat, Seat]]:
-        """List the row's pairs of free seats, side by side without an aisle, from left to right."""
-        pairs = ((left, Seat(row, left.column + 1)) for left in self.free if left.row == row)
-        return [(left, right) for left, right in pairs if right in self.free and left.block == right.block]
+    def is_free_beside(self, seat: Seat, rows: int, columns: int) -> bool:
+        """Tell whether the seat so far behind and to the right is free, with no aisle between."""
+        other = Seat(seat.row + rows, seat.column + columns)
+        return other.block == seat.block and other in self.free
 
     def _render_map(self) -> str:
         parts, free = [place("", "stage", (900, 20, 1200, 60), "舞台")], set(self.free)
@@ -97,12 +97,13 @@ class Seats(Page):
         )
         side = [
             panel("已购票的好友", table("friend", ["姓名", "分组", "座位"], friends)),
+            panel("团体询票单", *(bar(self.field(f"free:{a}"), f"{a}排和{b}排的余票合计") for a, b in _ENQUIRIES)),
             panel("我的选座", bar(button("确认选座"), button("清空"), button("更换场次")), order),
         ]
         return split(
             "columns",
             "3000px 1fr",
-            [panel("话剧《渡口》 11月14日 19:30", key, self._render_map()), split("rows", "900px 1fr", side)],
+            [panel("话剧《渡口》 11月14日 19:30", key, self._render_map()), split("rows", "760px 360px 1fr", side)],
         )
 
 
@@ -111,17 +112,33 @@ APP = App(Seats)
 
 @APP.register_screens
 def hall(recording: Recording, page: Seats) -> None:
-    seat = [each for each in page.free if each.row == 37][6]
-    recording.add_target("named_seat", "text", f"选中 {seat.label}", seat.key)
-    name, taken = next((name, at) for name, at in page.friends.items() if Seat(at.row + 1, at.column) in page.free)
+    emptiest = most(range(21, 31), lambda row: len(page.list_free(row)))
     recording.add_target(
-        "behind_friend", "text", f"选中好友{name}正后方一排的那个座位", Seat(taken.row + 1, taken.column).key
+        "emptiest_row",
+        "text",
+        "第 21 到 30 排里，哪一排余票最多？选中那一排图中最靠左的空位",
+        page.list_free(emptiest)[0].key,
     )
-    central = least((s for s in page.free if s.row == 17), lambda s: s.number)
-    recording.add_target("lowest_number", "text", "在第 17 排还能买的座位里，选座号最小的那个", central.key)
-    aisle = most((s for s in page.free if s.column == _AISLES[1] - 1 and s.price == 680), lambda s: s.row)
+    fullest = least(range(34, 45), lambda row: len(page.list_free(row)))
     recording.add_target(
-        "aisle_seat", "text", "在中间区域紧靠右侧过道的那一列里，选最靠后的一个还能买的 680 元座位", aisle.key
+        "fullest_row",
+        "text",
+        "第 34 到 44 排里，哪一排余票最少？选中那一排图中最靠右的空位",
+        page.list_free(fullest)[-1].key,
+    )
+    squares = [s for s in page.free if all(page.is_free_beside(s, *at) for at in ((0, 1), (1, 0), (1, 1)))]
+    recording.add_target(
+        "square_of_four",
+        "text",
+        "一家四口想坐成前后两排、每排两座的方块，不隔过道。在全是空位的这种方块里找最靠后的一个，选中它左上角的座位",
+        most(squares, lambda s: s.row).key,
+    )
+    column = most(range(*_AISLES), lambda each: sum(s.column == each for s in page.free))
+    recording.add_target(
+        "emptiest_column",
+        "text",
+        "中间区域里，座号相同的座位排成一列。找出余票最多的一列，选中这一列最靠前的空位",
+        least((s for s in page.free if s.column == column), lambda s: s.row).key,
     )
     free = [s.key for s in page.free if s.row == 26]
     recording.add_question("free_in_row", "第 26 排还有几个座位可以买？只填数字。", len(free), *free)
@@ -142,23 +159,16 @@ def hall(recording: Recording, page: Seats) -> None:
 
 
 @APP.register_trajectory(
-    "依次在第 16、28、39 排各买两个彼此相邻、不隔过道的座位。每排取图中最靠右的一对，先点左边的座位再点右边的，最后点“确认选座”。"
+    "想坐得宽敞些，请找这样的空位：它的左邻、右邻（都不隔过道）和正前方那个座位也都未售出。从第 2 排往后、同一排从左到右，依次选中所有这样的座位。不用确认。"
 )
-def buy_pairs(recording: Recording, page: Seats) -> None:
-    keys = [seat.key for row in (16, 28, 39) for seat in page.list_pairs(row)[-1]]
-    recording.do_in_order(map(click, keys))
-    recording.do(click("确认选座"))
-    recording.complete(page.checked == set(keys))
+def pick_roomy(recording: Recording, page: Seats) -> None:
+    roomy = [s.key for s in page.free if all(page.is_free_beside(s, *at) for at in ((0, -1), (0, 1), (-1, 0)))]
+    recording.do_in_order(map(click, roomy))
+    recording.complete(page.checked == set(roomy))
 
 
 @APP.register_trajectory(
-    "按好友列表从上到下，给“合唱团”分组的每位好友各加一个座位：选与这位好友同一排、中间隔的座位最少的那个空位，然后点“确认选座”。"
+    "照座位图数出还能买的座位，从上到下填完“团体询票单”。光标已在第一格；每步只填一格，输入数字并回车，光标就到下一格。填完即可，不用选座。"
 )
-def join_friends(recording: Recording, page: Seats) -> None:
-    singers = [seat for name, seat in page.friends.items() if page.teams[name] == "合唱团"]
-    nearest = [page.find_nearest(seat) for seat in singers]
-    recording.do_in_order(click(seat.key) for seat in nearest)
-    recording.do(click("确认选座"))
-    recording.complete(
-        len(page.checked) == len(singers) and all(a.block == b.block for a, b in zip(singers, nearest, strict=True))
-    )
+def answer_enquiries(recording: Recording, page: Seats) -> None:
+    recording.fill_in({f"free:{a}": len(page.list_free(a) + page.list_free(b)) for a, b in _ENQUIRIES})

@@ -4,8 +4,8 @@ import random
 from dataclasses import dataclass
 from itertools import product
 
-from ...selection import least, most
-from ...web.actions import TAB, click, type_text
+from ...selection import highest, most
+from ...web.actions import click
 from ...web.page import QUAD_HD, Page
 from ...web.recording import App, Recording
 from ...web.widgets import bar, button, icon_buttons, legend, panel, split, table, tint
@@ -81,8 +81,6 @@ class Trading(Page):
 
     def on_press(self, key: str) -> None:
         super().on_press(key)
-        if key.startswith("chart:"):
-            self.status = f"已在副屏打开 {key.removeprefix('chart:')} 的K线"
         for order in self.orders:
             if key == f"close:{order.number}":
                 order.state = "已撤单"
@@ -138,22 +136,12 @@ APP = App(Trading)
 
 @APP.register_screens
 def desk(recording: Recording, page: Trading) -> None:
-    worst = least(page.holdings, lambda h: h.share.change)
-    recording.add_target("worst_holding", "icon", "给持仓里今天跌幅最大的股票设置预警", f"bell:{worst.share.code}")
-    unfilled = most((o for o in page.orders if o.side == "卖出"), lambda o: o.wanted - o.filled)
-    recording.add_target("most_unfilled", "icon", "修改未成交数量最多的那笔卖出委托", f"pencil:{unfilled.number}")
     active = most((s for s in page.shares if s.name.endswith("材料") and s.change < 0), lambda s: s.turnover)
     recording.add_target(
         "active_faller", "icon", "名称以“材料”结尾且今天下跌的股票里，打开换手率最高那只的K线", f"chart:{active.code}"
     )
-    order = page.orders[18]
-    recording.add_target(
-        "pin_ordered", "icon", f"在自选行情里置顶委托 {order.number} 对应的股票", f"star:{order.share.code}"
-    )
     losing = [f"holding:{h.share.code}:成本价" for h in page.holdings if h.share.last < h.cost]
     recording.add_question("losing_holdings", "持仓里最新价低于成本价的股票有几只？只填数字。", len(losing), *losing)
-    both = [f"order:{o.number}:代码" for o in page.orders if any(h.share is o.share for h in page.holdings)]
-    recording.add_question("held_and_ordered", "既在持仓里、又有当日委托的股票有几只？只填数字。", len(both), *both)
     locked = most(page.holdings, lambda h: h.held - h.available)
     recording.add_question(
         "locked_value",
@@ -164,25 +152,10 @@ def desk(recording: Recording, page: Trading) -> None:
     )
 
 
-@APP.register_trajectory("从上到下，逐笔撤掉所有委托价比该股票最新价低 1 元以上的买入委托，其他委托不要动。")
-def cancel_stale(recording: Recording, page: Trading) -> None:
-    stale = [order for order in page.orders if order.side == "买入" and order.share.last - order.price > 100]
-    recording.do_in_order(click(f"close:{order.number}") for order in stale)
-    recording.complete([order for order in page.orders if order.state == "已撤单"] == stale)
-
-
 @APP.register_trajectory(
-    "持仓里每股盈利（最新价减成本价）最多的股票，请按它的买一价卖出全部可卖数量：在下单区依次填写代码、价格（两位小数）和数量，"
-    "光标已在“代码”框里；填完点“卖出下单”，再到自选行情里打开这只股票的K线。"
+    "撤掉离市价最远的 7 笔委托，买入卖出都算。偏离比例是委托价与该股票最新价之差的绝对值除以最新价，请按它从大到小逐笔撤单。"
 )
-def take_profit(recording: Recording, page: Trading) -> None:
-    best = most(page.holdings, lambda h: h.share.last - h.cost)
-    wanted = {"代码": best.share.code, "价格": _format_price(best.share.last - 1), "数量": str(best.available)}
-    recording.prepare(click("代码"))
-    for label, text in wanted.items():
-        if page.focus != label:
-            recording.do(click(label), TAB)
-        recording.do(type_text(text))
-    recording.do(click("卖出下单"))
-    recording.do(click(f"chart:{best.share.code}"))
-    recording.complete(page.values == wanted and page.pressed == ["卖出下单", f"chart:{best.share.code}"])
+def cancel_farthest(recording: Recording, page: Trading) -> None:
+    farthest = highest(page.orders, lambda o: round(abs(o.price - o.share.last) / o.share.last, 3), 7)
+    recording.do_in_order(click(f"close:{order.number}") for order in farthest)
+    recording.complete(all((order.state == "已撤单") == (order in farthest) for order in page.orders))

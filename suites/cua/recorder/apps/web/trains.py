@@ -131,15 +131,6 @@ def timetable(recording: Recording, page: Trains) -> None:
         "在 17:00 前到达临川北、二等座已无票的车次里，给到达最晚的那趟设置余票提醒",
         f"bell:{latest.number}",
     )
-    cheapest = least(
-        (t for t in page.trains if t.seats["一等座"] >= 10 and t.origin != "云州西"), lambda t: t.fares["一等座"]
-    )
-    recording.add_target(
-        "cheapest_first_class",
-        "icon",
-        "不从云州西出发、一等座余票不少于 10 张的车次里，勾选票价最低的一等座",
-        f"book:{cheapest.number}:一等座",
-    )
     long = [f"train:{t.number}:到达" for t in page.trains if t.minutes > 270]
     recording.add_question("long_journeys", "全程用时超过 4 小时 30 分的车次有几趟？只填数字。", len(long), *long)
     south = [t for t in page.trains if (t.origin, t.destination) == ("云州南", "临川北")]
@@ -169,10 +160,3 @@ def book_for_elders(recording: Recording, page: Trains) -> None:
     recording.do(type_text(elders[-1].phone[-4:]))
     recording.do(click("提交订单"))
     recording.complete(len(page.checked) == 4 and page.values == {"phone": elders[-1].phone[-4:]})
-
-
-@APP.register_trajectory("从上到下，逐个收藏所有全程用时不到 3 小时 30 分、并且二等座还有票的车次。")
-def star_fast_trains(recording: Recording, page: Trains) -> None:
-    stars = [f"star:{t.number}" for t in page.trains if t.minutes < 210 and t.seats["二等座"]]
-    recording.do_in_order(map(click, stars))
-    recording.complete(page.checked == set(stars))
