@@ -1,21 +1,26 @@
 """Keep keys, paths and host names out of what is stored and shown."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 REDACTED = "[redacted]"
 
 
-def redact(text: str, keys: Iterable[str], *, is_error: bool = False) -> str:
-    """Replace each key in `text`.
+def list_key_forms(key: str, *, is_error: bool = False) -> Iterator[str]:
+    """Yield the forms of a key that have to be cut out of a text.
 
-    Some local servers accept an ordinary word such as "anything" as a key. Such a key is replaced only in an error.
+    Some local servers accept an ordinary word such as "anything" as a key. Such a key counts only in an error.
     """
+    for part in (key, *key.split()[-1:]):  # A key may appear with or without "Bearer".
+        looks_random = len(part) >= 8 and not part.replace("-", "").isalpha() and not part.isdecimal()
+        if len(part) >= 16 or looks_random or (is_error and len(part) >= 4):
+            yield part
+
+
+def redact(text: str, keys: Iterable[str], *, is_error: bool = False) -> str:
     for key in keys:
-        for part in (key, *key.split()[-1:]):  # A key may appear with or without "Bearer".
-            looks_random = len(part) >= 8 and not part.replace("-", "").isalpha() and not part.isdecimal()
-            if len(part) >= 16 or looks_random or (is_error and len(part) >= 4):
-                text = text.replace(part, REDACTED)
+        for form in list_key_forms(key, is_error=is_error):
+            text = text.replace(form, REDACTED)
     return text
 
 

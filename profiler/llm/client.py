@@ -17,7 +17,7 @@ from ..core.redaction import redact
 from . import replies, requests
 from .errors import ConnectionFailed, ModelError, OverBudget, TimedOut, build_error
 from .replies import ModelReply, ToolUse
-from .requests import Message, ModelSettings
+from .requests import Message, ModelSettings, Tool
 
 if TYPE_CHECKING:
     from .transport import Transport
@@ -64,7 +64,9 @@ class ModelClient:
         if self._transport:
             await self._transport.close()
 
-    async def complete(self, messages: Sequence[Message], budget: RequestBudget) -> ModelReply:
+    async def complete(
+        self, messages: Sequence[Message], budget: RequestBudget, tools: Sequence[Tool] = ()
+    ) -> ModelReply:
         """Send a conversation and return the model's reply, or raise a `ModelError`.
 
         The request is repeated only if the server refuses a setting that can be adapted. Later calls keep that change.
@@ -75,7 +77,7 @@ class ModelClient:
                 await asyncio.sleep(pause_s)
             settings = self._settings
             encode = requests.encode_anthropic if self._server.anthropic else requests.encode_openai
-            status, retry_after_s, reply = await self._send(transport, encode(settings, messages), budget)
+            status, retry_after_s, reply = await self._send(transport, encode(settings, messages, tools), budget)
             if 200 <= status < 300 and not reply.error:
                 return reply
             if status in (400, 422) and (adapted := self._adapt(settings, reply.error)) != settings:

@@ -1,9 +1,10 @@
 """What is sent to a model, and how the OpenAI and the Anthropic API each spell it."""
 
 import base64
+import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from ..core.json_access import Json
@@ -19,10 +20,28 @@ class Image:
 
 
 @dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Json  # A JSON Schema.
+
+
+@dataclass(frozen=True)
+class AnsweredCall:
+    """A tool call in an earlier reply, with its result."""
+
+    name: str
+    arguments: Json
+    result: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
 class Message:
     role: Literal["system", "user", "assistant"]
     text: str
     images: Sequence[Image] = ()
+    calls: Sequence[AnsweredCall] = ()
 
 
 @dataclass(frozen=True)
@@ -35,10 +54,16 @@ class ModelSettings:
     adaptive_thinking: bool = False  # Anthropic's newer models take an effort in place of a token budget.
     stream: bool = False
     stream_usage: bool = False
+    # Gemini wants its own signature on an earlier tool call, and Kimi and DeepSeek their reasoning beside it.
+    waives_signatures: bool = False
+    sends_reasoning: bool = False
 
 
-def encode_openai(settings: ModelSettings, messages: Sequence[Message]) -> Json:
-    body: Json = {"model": settings.model, "messages": [_encode_message(one, anthropic=False) for one in messages]}
+def encode_openai(settings: ModelSettings, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> Json:
+    encoded = [part for place, one in enumerate(messages) for part in _encode_for_openai(one, place, settings)]
+    body: Json = {"model": settings.model, "messages": encoded}
+    if tools:
+        body["tools"] = [{"type": "function", "function": asdict(tool)} for tool in tools]
     if settings.temperature is not None:
         body["temperature"] = settings.temperature
     body[settings.max_tokens_field] = settings.max_tokens
@@ -51,9 +76,12 @@ def encode_openai(settings: ModelSettings, messages: Sequence[Message]) -> Json:
     return body
 
 
-def encode_anthropic(settings: ModelSettings, messages: Sequence[Message]) -> Json:
-    conversation = [_encode_message(one, anthropic=True) for one in messages if one.role != "system"]
+def encode_anthropic(settings: ModelSettings, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> Json:
+    spoken = (one for one in messages if one.role != "system")
+    conversation = [part for place, one in enumerate(spoken) for part in _encode_for_anthropic(one, place)]
     body: Json = {"model": settings.model, "messages": conversation, "max_tokens": settings.max_tokens}
+    if tools:
+        body["tools"] = [{"name": t.name, "description": t.description, "input_schema": t.parameters} for t in tools]
     if system := "\n\n".join(one.text for one in messages if one.role == "system"):
         body["system"] = system
     if settings.temperature is not None:
@@ -66,6 +94,41 @@ def encode_anthropic(settings: ModelSettings, messages: Sequence[Message]) -> Js
     elif settings.thinking:
         body["thinking"] = {"type": "enabled", "budget_tokens": THINKING_TOKENS[settings.thinking]}
     return body
+
+
+def _number_calls(message: Message, place: int) -> dict[str, AnsweredCall]:
+    """Give each call an id of nine letters and digits, which is the only form that Mistral takes."""
+    return {f"c{place:05}{number:03}": call for number, call in enumerate(message.calls)}
+
+
+def _encode_for_openai(message: Message, place: int, settings: ModelSettings) -> list[Json]:
+    if not (calls := _number_calls(message, place)):
+        return [_encode_message(message, anthropic=False)]
+    waiver = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
+    asked = [
+        {
+            "id": name,
+            "type": "function",
+            "function": {"name": call.name, "arguments": json.dumps(call.arguments, ensure_ascii=False)},
+            **(waiver if settings.waives_signatures else {}),
+        }
+        for name, call in calls.items()
+    ]
+    reasoning = {"reasoning_content": " "} if settings.sends_reasoning else {}
+    results = ({"role": "tool", "tool_call_id": name, "content": call.result} for name, call in calls.items())
+    return [{"role": "assistant", "content": message.text or None, "tool_calls": asked, **reasoning}, *results]
+
+
+def _encode_for_anthropic(message: Message, place: int) -> list[Json]:
+    if not (calls := _number_calls(message, place)):
+        return [_encode_message(message, anthropic=True)]
+    asked: list[Json] = [{"type": "text", "text": message.text}] if message.text.strip() else []
+    asked += [{"type": "tool_use", "id": name, "name": c.name, "input": c.arguments} for name, c in calls.items()]
+    results = [
+        {"type": "tool_result", "tool_use_id": name, "content": call.result, "is_error": call.failed}
+        for name, call in calls.items()
+    ]
+    return [{"role": "assistant", "content": asked}, {"role": "user", "content": results}]
 
 
 def _encode_message(message: Message, *, anthropic: bool) -> Json:
@@ -97,6 +160,10 @@ def adapt_to_refusal(settings: ModelSettings, refusal: str, *, anthropic: bool) 
         and not settings.adaptive_thinking
     ):
         return replace(settings, adaptive_thinking=True)
+    if "thought_signature" in refusal and not settings.waives_signatures:
+        return replace(settings, waives_signatures=True)
+    if "reasoning_content" in refusal and not settings.sends_reasoning:
+        return replace(settings, sends_reasoning=True)
     if not anthropic and "max_completion_tokens" in refusal and settings.max_tokens_field == "max_tokens":
         return replace(settings, max_tokens_field="max_completion_tokens")
     if settings.max_tokens_field in refusal and settings.max_tokens > _MIN_OUTPUT_TOKENS:

@@ -74,6 +74,11 @@ class Release:
         return "openclaw" if self.is_at_least(2026, 7, 1) else "pi"
 
     @property
+    def clears_job_model(self) -> bool:
+        """Whether `openclaw cron edit` has `--clear-model`."""
+        return self.is_at_least(2026, 7, 1)
+
+    @property
     def has_npm_projects(self) -> bool:
         """Whether each plugin from npm has a project folder of its own."""
         return self.is_at_least(2026, 7, 1)

@@ -62,7 +62,7 @@ def merge(flags: RawOptions, files: Iterable[str] = (), env: Mapping[str, str] |
     own = collect_fields([options_type])
     for path, content in zip(paths, contents, strict=True):  # Here an error can still name the file.
         options_type.parse({key: content[key] for key in content if key in own} | {"suite": "any"}, path)
-    return values
+    return options_type.list_momentary_defaults() | values
 
 
 def parse(values: RawOptions) -> tuple[Suite[Any], SuiteOptions]:

@@ -20,6 +20,7 @@ _SUITES = {
     "qwenclaw": "pinchbench.qwenclaw_suite:QwenClawSuite",
     "zh": "seeded.seeded_suite:ChineseSuite",
     "cua": "cua.cua_suite:ComputerUseSuite",
+    "mine": "mine.mine_suite:MineSuite",
 }
 _FOLDER_SUITE = "seeded.seeded_suite:FolderSuite"
 NAMES = tuple(_SUITES)
@@ -40,8 +41,11 @@ def find(given: str) -> "Suite[Any]":
         return load(given)
     if not os.path.isdir(given):
         raise BadInput("unknown_suite", name=given, known=", ".join(NAMES))
-    name = Path(given).name
-    return load(f"{name}-own" if name.lower() in NAMES else name)
+    return load(name_folder_suite(Path(given).name))
+
+
+def name_folder_suite(folder: str) -> str:
+    return f"{folder}-own" if folder.lower() in NAMES else folder
 
 
 @functools.cache

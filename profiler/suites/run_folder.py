@@ -14,6 +14,7 @@ from ..core.errors import BadInput
 from ..core.format_versions import check_format_version
 from ..core.json_access import Json, get_dict
 from ..core.record import Record, describe_first_error
+from . import registry
 from .run_format import SCHEMA_VERSION, Attempt, Row, SuiteRun
 
 R = TypeVar("R", bound=Record)
@@ -35,18 +36,18 @@ def encode_line(content: Json) -> bytes:
 class AttemptFolder:
     RECORD = "attempt.json"
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, is_private: bool = False) -> None:
+        self.path, self._is_private = path, is_private
         self.workspace, self.transcript = path / "workspace", path / "transcript.jsonl"
         self._record = path / self.RECORD
 
     def save(self, attempt: Attempt, events: Iterable[Json]) -> None:
-        writing.write_atomically(self.transcript, b"".join(map(encode_line, events)))
+        writing.write_atomically(self.transcript, b"".join(map(encode_line, events)), private=self._is_private)
         self.conclude(attempt)
 
     def conclude(self, attempt: Attempt) -> None:
         """The record goes last: a folder without one is that of an attempt that did not finish."""
-        writing.write_atomically(self._record, encode_line(attempt.model_dump()))
+        writing.write_atomically(self._record, encode_line(attempt.model_dump()), private=self._is_private)
 
     def attempt(self) -> Attempt | None:
         if not self._record.exists():
@@ -86,17 +87,33 @@ class RunFolder:
     def exists(self) -> bool:
         return os.path.isfile(self._run)
 
+    def make_private(self) -> None:
+        """Let only the user open the folder. Each file that is written to it then is theirs alone too."""
+        with writing.report_write_errors(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            self.path.chmod(0o700)
+
+    @property
+    def _is_private(self) -> bool:
+        return os.path.isdir(self.path) and not self.path.stat().st_mode & 0o077
+
+    def write(self, path: Path, content: writing.Content) -> None:
+        writing.write_atomically(path, content, private=self._is_private)
+
     def lock(self) -> AbstractContextManager[None]:
         return folders.acquire_lock(self.path / ".lock", BadInput("run_busy", path=self.path))
 
     def run(self) -> SuiteRun:
         check_format_version(reading.read_object_or_empty(self.report_file), SCHEMA_VERSION, self.report_file)
-        return validate_record(SuiteRun, reading.read_json(self._run), self._run)
+        run = validate_record(SuiteRun, reading.read_json(self._run), self._run)
+        if run.options.get("suite", run.suite) != run.suite:  # It is a folder's, whose name a suite may have taken since.
+            run.suite = registry.name_folder_suite(run.suite)
+        return run
 
     def save(self, run: SuiteRun) -> None:
-        writing.write_atomically(self._run, writing.format_json(run.model_dump()))
+        self.write(self._run, writing.format_json(run.model_dump()))
         with writing.report_write_errors(self._rows):
-            self._rows.touch()
+            self._rows.touch(0o600 if self._is_private else 0o666)
 
     @property
     def is_empty(self) -> bool:
@@ -107,7 +124,7 @@ class RunFolder:
         self._rows.unlink()
 
     def attempt(self, task_id: str, sample: int) -> AttemptFolder:
-        return AttemptFolder(self.path / "attempts" / task_id / str(sample))
+        return AttemptFolder(self.path / "attempts" / task_id / str(sample), is_private=self._is_private)
 
     def rows(self) -> dict[tuple[str, int], Row]:
         """Read the last row of each attempt."""
@@ -134,4 +151,4 @@ class RunFolder:
             os.fsync(file.fileno())
 
     def rewrite(self, rows: Iterable[Row]) -> None:
-        writing.write_atomically(self._rows, b"".join(encode_line(row.model_dump()) for row in rows))
+        self.write(self._rows, b"".join(encode_line(row.model_dump()) for row in rows))

@@ -147,6 +147,11 @@ class SuiteOptions(BaseModel):
         return name
 
     @classmethod
+    def list_momentary_defaults(cls) -> RawOptions:
+        """Return the defaults that are fixed when the command is given, and stay so while the user is asked."""
+        return {}
+
+    @classmethod
     def parse(cls: type[Self], values: RawOptions, file: Path | None = None) -> Self:
         """Validate the values. An error names the flag, or the key in the `file` that they came from."""
         try:

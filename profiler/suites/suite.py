@@ -45,6 +45,7 @@ class Console:
     # Both cancel the work when the user stops the command. The first returns the error, and the second raises it.
     try_run: Callable[[Coroutine[Any, Any, None]], ClawprofError | None]
     run: Runner
+    require_consent: Callable[[str], None]  # It is given the suite's name, and raises unless the user agrees.
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from profiler.suites.task import Task
 from tests.support.solver import Solver, Step, shell
 
 
-def drawn(suite: str, seed: int) -> list[Task]:
+def drawn(suite: str, seed: int, variant: str = "all") -> list[Task]:
     kind = registry.find(suite)
     assert isinstance(kind, AgentSuite)
-    with kind.open_tasks(SeededOptions(suite=suite), print) as (found, snapshots):
+    with kind.open_tasks(SeededOptions(suite=suite, variant=variant), print) as (found, snapshots):
         assert found.draw is not None
         return found.draw(
             list(found.tasks.values()), Graders(bubblewrap.set_up_confinement(wanted=True), snapshots, 1), seed

@@ -48,7 +48,7 @@ class Rig:
         # The tests' gateways share two cores, and so are often silent for longer than a user's should be.
         if arguments[0] in ("doctor", "history", "turn", "top") and self.is_patient:
             arguments = (*arguments, "--wait", "90")
-        if arguments[0] in ("ab", "tune") or "--deep" in arguments:
+        if arguments[0] in ("ab", "tune") or "--deep" in arguments or "mine" in arguments:
             env = {"CLAWPROF_CACHE": str(paths.get_cache_dir())} | env
         return subprocess.Popen(
             [*CLAWPROF, *arguments],

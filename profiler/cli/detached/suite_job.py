@@ -31,7 +31,11 @@ def run_job(job: JobContext) -> Answer:
     ending = [*job.notes, say("chat.report")]
     if len(plans) > 1:
         ranked, report = board.publish([view.summary.folder.path for view in runs.views], say)
-        summary, card = [*runs.notes, *ranked.chat_lines(), *ending], report.card and cards.stage(report.card, say)
+        verdicts = [line for each in runs.views for line in each.verdict_lines]
+        summary, card = (
+            [*runs.notes, *verdicts, *ranked.chat_lines(), *ending],
+            report.card and cards.stage(report.card, say),
+        )
         return skill_protocol.page_done(summary, card, str(ranked.page_file)), code
     files = {"run_dir": str(view.summary.folder.path), "report_file": str(view.summary.folder.page_file)}
     if runs.problem:

@@ -1,10 +1,12 @@
 """What several suite commands need: a console for the suite, the run to compare with, and the printing of a run."""
 
 from collections.abc import Coroutine
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import ClawprofError, Interrupted
+from ...core.errors import BadInput, ClawprofError, Interrupted
+from ...openclaw.agent_shell import is_run_by_agent
 from ...render.progress import show_progress
 from ...suites.report.suite_report import build_report
 from ...suites.report.suite_view import SuiteView
@@ -26,8 +28,17 @@ def try_run(work: Coroutine[Any, Any, None]) -> ClawprofError | None:
     return None
 
 
-def create_console(output: Output) -> Console:
-    return Console(output.say, output.tell, output.fetching, show_progress, try_run, signals.run)
+def require_consent(output: Output, suite: str, *, agreed: bool) -> None:
+    """`agreed` is the flag `--yes`, which only a person can give."""
+    if is_run_by_agent():
+        raise BadInput("consent_by_agent", suite=suite)
+    if not (agreed or output.ask(output.say("suite.cost.ask"))):
+        raise BadInput("consent_missing", suite=suite)
+
+
+def create_console(output: Output, *, agreed: bool = False) -> Console:
+    consent = partial(require_consent, output, agreed=agreed)
+    return Console(output.say, output.tell, output.fetching, show_progress, try_run, signals.run, consent)
 
 
 def read_compared_run(path: Path | str | None, suite: str) -> Summary | None:

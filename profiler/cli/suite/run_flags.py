@@ -31,6 +31,7 @@ def add_suite_flags(command: str) -> Callable[[Function], Function]:
 compare = click.option("--compare", metavar="RUN_DIR", help="Pair the result with an earlier run's, task by task.")
 grader_parallel = click.option("--grader-parallel", metavar="N", help="Attempts graded at once. Default: 2.")
 no_sandbox = click.option("--no-sandbox", is_flag=True, help="Run unconfined, with all your own rights.")
+agreed = click.option("--yes", "agreed", is_flag=True, help="mine: agree to send your turns, without being asked.")
 destination = combine_decorators(
     click.option("--output", metavar="DIR", help="Where runs go. Default: suites/ in CLAWPROF_HOME."),
     click.option("--run-name", metavar="NAME", help="The run's folder. Default: the suite and the time."),
@@ -59,7 +60,7 @@ run = combine_decorators(
     selection,
     click.option("--samples", metavar="N", help="Attempts at each task. Default: 1."),
     click.option(
-        "--parallel", metavar="N", help="Workers, each with its own gateway. Default: 1; for cua, 4 requests."
+        "--parallel", metavar="N", help="Workers, each with its own gateway. Default: 1; for cua and mine, 4 requests."
     ),
     grader_parallel,
     click.option(

@@ -28,8 +28,9 @@ from .console import create_console, print_run, read_compared_run
 @run_flags.limits
 @run_flags.compare
 @run_flags.no_sandbox
+@run_flags.agreed
 @with_output
-def grade(output: Output, /, run_dir: str | None, replies: str | None, **flags: Any) -> int:
+def grade(output: Output, /, run_dir: str | None, replies: str | None, agreed: bool, **flags: Any) -> int:
     """Grade a stored run again, or a file of replies. The model is not asked."""
     suite, options = option_sources.parse(option_sources.merge(flags))
     misplaced = ["replies"] if replies else [name for name in options.FOR_NEW_RUNS if name in options.given]
@@ -43,7 +44,7 @@ def grade(output: Output, /, run_dir: str | None, replies: str | None, **flags: 
         raise BadInput("grade_what")
     folder = RunFolder.find(run_dir, suite.name)
     with folder.lock():
-        problem = suite.regrade(folder, options, create_console(output))
+        problem = suite.regrade(folder, options, create_console(output, agreed=agreed))
         return print_run(publish(folder, other, output.say), problem, output)
 
 

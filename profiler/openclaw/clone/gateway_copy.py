@@ -50,6 +50,11 @@ class GatewayCopy:
     def endpoint(self) -> Endpoint:
         return self._gateway.endpoint
 
+    def restore_paths(self, text: str, package_root: str | None) -> str:
+        """Put the user's own paths in place of the copy's. `package_root` is the folder of their OpenClaw."""
+        release = str(self.setup.installation.script.parent)
+        return path_mapping.restore_paths(text.replace(release, package_root or release), self.setup, self.home)
+
     def list_processes(self) -> list[psutil.Process]:
         with suppress(psutil.Error):
             if root := self._gateway.process:

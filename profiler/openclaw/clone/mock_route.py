@@ -116,6 +116,16 @@ def _list_stand_in_settings(setup: SourceSetup, routes: list[ModelRoute], url: s
     return settings
 
 
+def use_model(setup: SourceSetup, model: str) -> SourceSetup:
+    return setup.with_settings([Setting(setup.choose_setting_key("model"), {"primary": model})])
+
+
+def use_own_runtime(setup: SourceSetup, model: str) -> SourceSetup:
+    """Return the set-up with a model of this name that OpenClaw runs itself. Only a mock can answer for it."""
+    route = ModelRoute(model, OWN_RUNTIME, _COMPLETIONS, is_own_wire=False)
+    return setup.with_settings(_list_stand_in_settings(setup, [route, route], UNUSED_URL))
+
+
 def build_codex_server(url: str) -> Json:
     options = (f'openai_base_url="{url}/v1"', "analytics.enabled=false", "check_for_update_on_startup=false")
     arguments = ["app-server", "--listen", "stdio://", *(word for option in options for word in ("-c", option))]

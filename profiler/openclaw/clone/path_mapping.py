@@ -50,6 +50,18 @@ def list_protected_paths(setup: SourceSetup) -> list[Path]:
     return [place for place in places if not resolve_links(locations.home).is_relative_to(resolve_links(place))]
 
 
+def _abbreviate(path: Path, home: Path) -> Path:
+    return "~" / path.relative_to(home) if path.is_relative_to(home) else path
+
+
+def restore_paths(text: str, setup: SourceSetup, home: Path) -> str:
+    """Undo `PathMapping.map_path` for each path in `text`. OpenClaw writes some of them with a tilde."""
+    locations = setup.user_config.locations
+    originals = {"/.openclaw": str(locations.state), "/outside": "", None: str(locations.home)}
+    text = text.replace("~/outside/", "/").replace("~/.openclaw/", f"{_abbreviate(locations.state, locations.home)}/")
+    return re.sub(rf"{re.escape(str(home))}(/\.openclaw\b|/outside\b)?", lambda found: originals[found[1]], text)
+
+
 class PathMapping:
     """Keeps each path's position under the home, so that it is as long in the prompt as the user's own."""
 

@@ -44,8 +44,7 @@ def resolve(value: Any, config: Config) -> tuple[str, str]:
     return secret, "" if secret else str(path)
 
 
-def read_auth_profiles(config: Config, agent: str, provider: str) -> list[Json]:
-    """Return the provider's stored keys and logins, in the order in which the config wants them tried."""
+def read_all_auth_profiles(config: Config, agent: str) -> Json:
     state, found = config.locations.state, dict[str, Any]()
     shared = "SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.store'"
     found |= _query_profiles(state / "state" / "openclaw.sqlite", shared)
@@ -53,6 +52,12 @@ def read_auth_profiles(config: Config, agent: str, provider: str) -> list[Json]:
         with suppress(BadInput):
             found |= get_dict(reading.read_json(folder / "auth-profiles.json"), "profiles")
         found |= _query_profiles(folder / "openclaw-agent.sqlite", "SELECT store_json FROM auth_profile_store")
+    return found
+
+
+def read_auth_profiles(config: Config, agent: str, provider: str) -> list[Json]:
+    """Return the provider's stored keys and logins, in the order in which the config wants them tried."""
+    found = read_all_auth_profiles(config, agent)
     for name, declared in get_dict(config.data, "auth", "profiles").items():
         found.setdefault(name, {"provider": get_string(declared, "provider"), "type": get_string(declared, "mode")})
     order = [name for name in get_strings(config.data, "auth", "order", provider) if name in found] or list(found)

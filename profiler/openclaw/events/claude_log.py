@@ -13,7 +13,7 @@ from pathlib import Path
 from ...core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
 from ...llm.errors import classify
 from ...llm.usage import TokenUsage
-from .messages import CLAUDE_CODE, Message, ToolRequest, detect_other_model, parse_iso_timestamp
+from .messages import CLAUDE_CODE, Message, ToolRequest, ToolResult, detect_other_model, parse_iso_timestamp
 from .runtime import RuntimeCall, RuntimeLog
 from .tools import extract_result_details, extract_text, has_succeeded, normalize_tool_name
 from .trace import ToolUse
@@ -155,6 +155,29 @@ def read(sessions: set[str], env: Mapping[str, str]) -> RuntimeLog:
                 log.subagent_calls.extend(parse(_read_entries(subagent_path)).calls)
     log.calls.sort(key=lambda call: call.start)
     return log
+
+
+def read_conversation(sessions: Iterable[str], env: Mapping[str, str]) -> list[Message]:
+    """Read the prompts, the tool calls and their results, none of which OpenClaw stores for Claude Code."""
+    messages: list[Message] = []
+    for path in (path for name in sessions for path in _get_projects_dir(env).glob(f"*/{name}.jsonl")):
+        with suppress(OSError):
+            calls = parse(_read_entries(path)).calls
+            messages += [Message("model", c.start, text=c.text, requests=c.requests) for c in calls if c.requests]
+            messages += [message for entry in _read_entries(path) for message in _decode_user_entry(entry)]
+    return sorted(messages, key=lambda message: (message.at or 0, message.kind == "model"))
+
+
+def _decode_user_entry(entry: Json) -> Iterator[Message]:
+    at, message = parse_iso_timestamp(entry, "timestamp"), get_dict(entry, "message")
+    if entry.get("type") != "user" or entry.get("isMeta"):
+        return
+    if text := extract_text(message):
+        yield Message("user", at, text=text)
+    for block in (block for block in get_dicts(message, "content") if "tool_use_id" in block):
+        result = ToolResult(get_string(block, "tool_use_id"), "", not block.get("is_error"))
+        has_image = any(part.get("type") == "image" for part in get_dicts(block, "content"))
+        yield Message("tool_result", at, text=extract_text(block), result=result, has_image=has_image)
 
 
 def _read_entries(path: Path) -> Iterator[Json]:

@@ -50,6 +50,7 @@ class Message:
     position: int = 0
     text: str = field(default="", repr=False)
     only_text: bool = True
+    has_image: bool = False
     thinking: str | None = field(default=None, repr=False)  # Empty where the provider withheld it.
     requests: tuple[ToolRequest, ...] = ()
     result: ToolResult | None = None
@@ -139,6 +140,7 @@ def decode_message(row: Json) -> Message:
         position=get_count(metadata, "seq"),
         text=text,
         only_text=all(part.get("type") == "text" for part in parts),
+        has_image=any(part.get("type") == "image" for part in parts),
         thinking=extract_text(row, "thinking") if has_thinking else None,
         requests=tuple(
             ToolRequest(get_string(p, "id"), get_string(p, "name"), get_dict(p, "arguments")) for p in tool_calls

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import pairwise
 from typing import Literal
 
@@ -111,6 +112,13 @@ def detect_origin(key: str, opening: str = "") -> Origin:
     return next((origin for origin, pattern in _ORIGIN_PATTERNS if re.match(pattern, text)), "chat")
 
 
+def stamp_message(text: str, at: float) -> str:
+    """Put the time before a user's message, as OpenClaw does when it sends one that it has stored without."""
+    if _TIME_PREFIX.match(text) or "\nCurrent time: " in text:
+        return text
+    return f"[{datetime.fromtimestamp(at / 1000).astimezone():%a %Y-%m-%d %H:%M %Z}] {text}"
+
+
 def detect_job(key: str, opening: str = "") -> Job | None:
     if named := _JOB_PREFIX.match(_TIME_PREFIX.sub("", opening[:400])):
         return Job(named[1], named[2])
@@ -127,7 +135,7 @@ def build_past_turns(
 ) -> list[PastTurn]:
     """`tool_runs` are the times of tool calls as the trajectory has them, which are exact."""
     messages = [message for message in decode_messages(transcript.rows) if message.at]
-    groups = _group_by_turn(messages)
+    groups = group_by_turn(messages)
     # A message that waited in a queue is stamped on arrival, and stored only when its own turn begins.
     limits = [group[0].written_at or group[0].at or 0 for group in groups]
     traces = [Trace(key) for _ in groups]
@@ -150,7 +158,7 @@ def build_past_turns(
     return turns
 
 
-def _group_by_turn(messages: list[Message]) -> list[list[Message]]:
+def group_by_turn(messages: list[Message]) -> list[list[Message]]:
     groups: list[list[Message]] = []
     seen: set[tuple[object, ...]] = set()
     awaiting: dict[str, list[Message]] = {}

@@ -173,6 +173,22 @@ def _decode_attempt_end(at: float, event: Json) -> Lifecycle:
     )
 
 
+def read_submitted_prompts(agent_folder: Path, session_id: str, *, in_sqlite: bool) -> list[tuple[float, str]]:
+    """Return what the model was sent at the start of each turn, and when, as far as the trajectory has kept it."""
+    query = """
+        SELECT json_remove(event_json, '$.data.messages', '$.data.systemPrompt') FROM trajectory_runtime_events
+        WHERE session_id = ? AND json_extract(event_json, '$.type') = 'prompt.submitted' ORDER BY seq"""
+    events: list[Json] = []
+    with suppress(*_READ_ERRORS):
+        if in_sqlite:
+            with closing(_connect(agent_folder, is_live=False)) as database:
+                events += (get_dict(json.loads(text)) for (text,) in database.execute(query, (session_id,)))
+        else:
+            lines = _read_lines(agent_folder / "sessions" / f"{session_id}.trajectory.jsonl", 0)
+            events += (get_dict(json.loads(line)) for _, line in lines if b'"prompt.submitted"' in line[:2000])
+    return [(parse_iso_timestamp(event, "ts") or 0, get_string(event, "data", "prompt")) for event in events]
+
+
 def _read_jsonl(
     agent_folder: Path, is_wanted: Callable[[StoredSession], bool], find_bookmark: FindBookmark
 ) -> Iterator[StoredSession]:

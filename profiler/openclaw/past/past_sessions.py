@@ -64,6 +64,7 @@ class PastSession:
     source: str = ""
     bookmark: Bookmark | None = None
     stored_tokens: StoredTokens = StoredTokens()
+    runtime_sessions: frozenset[str] = frozenset()  # These name Claude Code's logs of the session.
 
 
 def round_down_to_day(at: float) -> float:
@@ -122,6 +123,7 @@ class PastSessionBuilder:
             source=stored.source,
             bookmark=stored.bookmark,
             stored_tokens=self._count_stored_tokens(stored, messages),
+            runtime_sessions=frozenset(transcript.log.sessions),
         )
 
     def _count_stored_tokens(self, stored: StoredSession, messages: list[Message]) -> StoredTokens:

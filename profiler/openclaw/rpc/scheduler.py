@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...core.json_access import Json, get_count, get_dict, get_dicts, get_string
+from ...core.json_access import Json, get_count, get_dict, get_dicts, get_string, get_strings
 from ...llm.usage import TokenUsage
 from ..events.messages import get_model_ref, get_timestamp
 from ..events.past_turns import CallSpending, Job
@@ -39,6 +39,35 @@ async def fetch_schedule(connection: Connection, since_ms: float) -> Schedule:
             job, ended_at = Job(job_id, get_string(entry, "jobName")), get_timestamp(entry, "ts") or at
             runs.append(JobRun(job, agent, get_string(entry, "sessionId"), ended_at, spend, job_id in heartbeats))
     return Schedule([Job(get_string(row, "id"), get_string(row, "name")) for row in listed], runs)
+
+
+@dataclass(frozen=True)
+class ModelJob:
+    """A job of the user's that is switched on, and gives the model a turn of its own."""
+
+    id: str
+    name: str
+    agent: str  # Empty for the default agent.
+    model: str  # Empty where it takes the agent's.
+    is_light: bool
+    tools: list[str]  # Empty where it has them all.
+
+
+async def fetch_model_jobs(connection: Connection) -> list[ModelJob]:
+    """Leave out the jobs that OpenClaw or a plugin declares, since an edit of those would not last."""
+    return [
+        ModelJob(
+            get_string(row, "id"),
+            get_string(row, "name"),
+            get_string(row, "effectiveAgentId") or get_string(row, "agentId"),
+            get_string(row, "payload", "model"),
+            get_dict(row, "payload").get("lightContext") is True,
+            [] if any("*" in name or ":" in name for name in allowed) else allowed,
+        )
+        for row in await _fetch_pages(connection, "cron.list", {}, "jobs", 0)
+        if get_string(row, "payload", "kind") == "agentTurn" and not row.get("declarationKey")
+        for allowed in [get_strings(row, "payload", "toolsAllow")]
+    ]
 
 
 async def _fetch_pages(connection: Connection, method: str, params: Json, field: str, since_ms: float) -> list[Json]:

@@ -149,7 +149,7 @@ class Judge:
         client = ModelClient(server, settings, _TIMEOUT_S, drop_refused_temperature)
         prompt_tokens = sum(estimate_tokens(message.text) for message in messages)
         worst_case = AttemptUsage(input_tokens=prompt_tokens, output_tokens=self.max_tokens)
-        budget = _VerdictBudget(self.budget, worst_case, self._add_price)
+        budget = _VerdictBudget(self.budget, worst_case, self.add_price)
 
         async def try_once() -> JudgeVerdict:
             reply = await client.complete(messages, budget)
@@ -170,7 +170,7 @@ class Judge:
             await client.aclose()
         return verdict.model_copy(update={"model": self.model, "usage": attempt_totals.total(budget.answered)})
 
-    def _add_price(self, usage: AttemptUsage) -> AttemptUsage:
+    def add_price(self, usage: AttemptUsage) -> AttemptUsage:
         """Add the model's list price, unless the server is local or reports a cost itself, as OpenRouter does."""
         if usage.cost_usd or is_private_host(urlsplit(self.base_url).hostname or ""):
             return usage

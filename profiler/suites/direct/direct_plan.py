@@ -3,12 +3,10 @@
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
-from ...core.errors import BadInput
 from ...llm import errors
-from ...llm.replies import ModelReply
-from ...llm.requests import THINKING_TOKENS, Message
+from ...llm.requests import Message
 from ...llm.tokenizer import estimate_tokens
 from ...openclaw.config import model_endpoint
 from ...openclaw.config.model_resolution import ModelSpec
@@ -16,14 +14,12 @@ from .. import attempt_totals
 from ..engine import Explain, FixedWorkerPool, WorkerPool
 from ..estimate import Estimate, estimate_requests
 from ..metering import Allowance, Meter
-from ..model_calls import SuiteModel
+from ..model_calls import TIMEOUT_S, MeteredRequests, SuiteModel, choose_reply_tokens
 from ..run_folder import AttemptFolder
-from ..run_format import Answer, Attempt, AttemptUsage, SuiteSetup
+from ..run_format import Answer, Attempt, SuiteSetup
 from ..run_plan import Options, RunPlan, RunRequest, build_record
 from ..task import Task
 from .direct_suite import DirectSuite
-
-_TIMEOUT_S, _OUTPUT_TOKENS = 300, 8192
 
 
 @dataclass(frozen=True)
@@ -42,22 +38,10 @@ class DirectPlan(RunPlan):
 
     @asynccontextmanager
     async def open_workers(self, explain: Explain) -> AsyncIterator[WorkerPool]:
-        timeout_s = _TIMEOUT_S * self.options.timeout_multiplier
+        timeout_s = TIMEOUT_S * self.options.timeout_multiplier
         client = SuiteModel(self.target, self.options.thinking, self.reply_tokens, timeout_s)
         async with aclosing(client):
             yield FixedWorkerPool([_DirectWorker(self, client)] * self.most_at_once)
-
-
-@dataclass
-class _MeteredRequests:
-    meter: Meter
-    prompt_tokens: int
-
-    async def admit(self) -> bool:
-        return self.meter.admit(self.prompt_tokens)
-
-    def settle(self, reply: ModelReply | None, *, billed: bool) -> None:
-        self.meter.count(self.prompt_tokens, AttemptUsage(**asdict(reply.usage)) if reply else None, billed=billed)
 
 
 @dataclass
@@ -74,7 +58,7 @@ class _DirectWorker:
     async def attempt(self, task: Task, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt:
         began, attempt = time.monotonic(), Attempt(task_id=task.id, sample=sample, status="ok", started_at=time.time())
         messages, retried = self.plan.build_messages(task), list[errors.ModelError]()
-        budget = _MeteredRequests(Meter(allowance), self.plan.estimate_prompt_tokens(task))
+        budget = MeteredRequests(Meter(allowance), self.plan.estimate_prompt_tokens(task))
         try:
             reply, attempt.usage = await self.client.ask(messages, budget, retried.append)
             attempt.answers = [Answer(reply=reply.text_with_tool_uses, cut=reply.truncated)]
@@ -89,8 +73,6 @@ class _DirectWorker:
 
 def build_plan(suite: DirectSuite[Options], request: RunRequest[Options]) -> DirectPlan:
     options = request.options
-    if options.thinking and options.thinking not in THINKING_TOKENS:
-        raise BadInput("option_value", place="--thinking", reason=" | ".join(THINKING_TOKENS))
     known = suite.load_tasks(options, request.announce)
     tasks, spec = request.select_tasks(known), ModelSpec(options.model, options.models_file, options.api_base)
     target = model_endpoint.resolve_endpoint(request.user, spec, needs_vision=False)
@@ -103,8 +85,7 @@ def build_plan(suite: DirectSuite[Options], request: RunRequest[Options]) -> Dir
         tasks=tasks,
         grade=suite.grade,
         prices=target.prices,
-        reply_tokens=min(target.max_tokens or _OUTPUT_TOKENS, _OUTPUT_TOKENS)
-        + THINKING_TOKENS[options.thinking or "off"],
+        reply_tokens=choose_reply_tokens(target, options.thinking),
         consent_key=suite.consent_key,
         target=target,
         build_messages=suite.build_messages,

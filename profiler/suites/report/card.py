@@ -14,7 +14,7 @@ def build_card(summary: Summary, say: Translator) -> Card:
     categories = view.categories if view.has_public_categories else view.difficulties
     return Card(
         view.title,
-        say("suite.attempt.ungraded") if report.score is None else f"{view.score} / 100",
+        f"{view.score} / 100" if view.has_score else say("suite.attempt.ungraded"),
         badges=view.badges,
         subject=[plain(make_model_name_public(report.model), 120), *view.precision.split(" · ")],
         lines=[Styled(view.comparability, "muted")],

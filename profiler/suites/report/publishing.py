@@ -12,6 +12,6 @@ from .suite_view import SuiteView
 def publish(folder: RunFolder, other: Summary | None, say: Translator) -> SuiteView:
     summary = Summary(folder)
     view = summary.suite.import_view()(summary, other, say)
-    writing.write_atomically(folder.report_file, writing.format_json(view.content))
-    writing.write_atomically(folder.page_file, render_page(view.add_attempts(build_report(view)), say))
+    folder.write(folder.report_file, writing.format_json(view.content))
+    folder.write(folder.page_file, render_page(view.add_attempts(build_report(view)), say))
     return view

@@ -79,12 +79,13 @@ def build_report(view: SuiteView) -> Report:
         view.headline,
         view.badges,
         [Prose([view.precision], "muted"), Tags(view.subject), Prose([view.comparability])],
-        Graphic("suite.html", "score", (view.report.score,)),
+        Graphic("suite.html", "score", (view.score if view.has_score else None,)),
         verdict=[Prose(comparison_lines[:1])],
     )
     sections = [
+        *view.lead_sections,
         Section("", [Figures([Figure(label, value) for label, value in view.figures])]),
-        _categories(view),
+        *([_categories(view)] if view.shows_categories else []),
         Section(say("suite.moved"), [Bullets(comparison_lines[1:]), view.moved_tasks]),
         Section(say("page.time"), [Bars(view.time_bars, stacked=True)]),
         _failed_checks(view),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ...core.turn import PHASES
 from ...openclaw.releases import Release
 from ...render import charts, units
-from ...render.report import Report, Table
+from ...render.report import Report, Section, Table
 from ...render.text import Translator, plain
 from ...speed.report.result_view import describe_simulated_side
 from ...speed.results.schema import is_simulated
@@ -85,6 +85,7 @@ class SuiteView:
         self.content = report.model_dump() | (self.details.model_dump() if self.details else {})
         self.title = say.of("suite.name", report.suite)
         self.score = units.points(report.score)
+        self.has_score = report.score is not None
         self.headline = (
             say("suite.headline", suite=self.title, score=self.score)
             if report.score is not None
@@ -113,6 +114,20 @@ class SuiteView:
         from .attempt_details import build_section
 
         return replace(report, sections=[*report.sections, build_section(self)])
+
+    @property
+    def lead_sections(self) -> list[Section]:
+        """Return the suite's own sections, which come first."""
+        return []
+
+    @property
+    def verdict_lines(self) -> list[str]:
+        """Return what the run says beyond its score. A command with several models prints it for each."""
+        return []
+
+    @property
+    def shows_categories(self) -> bool:
+        return True
 
     @property
     def has_public_categories(self) -> bool:

@@ -1,0 +1,1 @@
+"""The suite that replays the user's own past turns on another model."""

@@ -1,0 +1,96 @@
+"""The suite `mine` on real gateways, whose turns really ran their tools."""
+
+import json
+import shlex
+
+import pytest
+
+from profiler.llm.prices import compute_cost_usd
+from profiler.llm.usage import TokenUsage
+from profiler.openclaw.releases import PINNED_VERSION
+from tests.support import own_work
+from tests.support.namespace import isolated
+
+pytestmark = pytest.mark.gateway
+
+
+def replay(rig, *more):
+    return rig.json("suite", "run", "mine", "--yes", *more)
+
+
+def bill(calls, model):
+    usages = (TokenUsage(c.prompt_tokens - c.cached_tokens, c.cached_tokens, 0, c.output_tokens) for c in calls)
+    return sum(compute_cost_usd(usage, own_work.PRICES[model]) for usage in usages)
+
+
+def list_calls(rig, since):
+    return list(rig.model.served)[since:]
+
+
+def test_a_job_moves_and_saves_what_was_predicted_and_no_tool_runs_again():
+    with own_work.working() as rig:
+        own_work.chat_about_orders(rig, 6)
+        chats = len(rig.model.served)
+        own_work.run_job(rig, job := own_work.add_job(rig, "parcels"), 9)
+        recorded, runs = list_calls(rig, 0), rig.workspace / "runs.txt"
+        own_work.beat(rig)
+        config, before = rig.gateway.home / ".openclaw" / "openclaw.json", len(rig.model.served)
+        settings = config.read_bytes()
+
+        alike, refusing, cheap = replay(rig, "--model", "shop/twin,shop/refuser,shop/cheap")["runs"]
+        assert (alike["score"], alike["planned"], refusing["score"]) == (100, 16, 0)
+        assert (runs.read_text().count("ran"), config.read_bytes()) == (15, settings)
+        sent = [call.request for call in list_calls(rig, before)]
+        assert ({request.model for request in sent}, own_work.SECRET in json.dumps([r.body for r in sent])) == (
+            {"twin", "refuser", "cheap"},
+            False,
+        )
+        for original in (recorded[0].request, recorded[chats].request):
+            task = original.match(r"Count \w+ \d")[0]
+            rebuilt = next(request for request in sent if task in request.get_texts("user")[-1])
+            was, now = (set(request.get_texts("system")[0].splitlines()) for request in (original, rebuilt))
+            assert (rebuilt.chat["tools"] == original.chat["tools"], len(was ^ now) <= 4) == (True, True), was ^ now
+
+        verdicts = {work["kind"]: work["verdict"] for work in cheap["work"]}
+        assert verdicts == {"cron": "move", "chat": "stay", "heartbeat": "too_few"}
+        (command,) = cheap["patch"]
+        assert rig.openclaw(*shlex.split(command)[1:]).returncode == 0
+        before = len(rig.model.served)
+        own_work.run_job(rig, job, 9)
+        moved = list_calls(rig, before)
+        assert {call.request.model for call in moved} == {"cheap"}
+        # The simulator's models share one cache, and a real provider's do not.
+        moved[0].cached_tokens = recorded[chats].cached_tokens
+        saved = 30 * (bill(recorded[chats:], "dear") - bill(moved, "cheap"))
+        assert cheap["saving_usd_per_month"] == pytest.approx(saved, rel=0.05)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("version", [PINNED_VERSION, "2026.7.1-2", "2026.5.22"])
+def test_the_commands_move_the_chats_alone_and_can_be_undone(version):
+    with own_work.working(version) as rig:
+        own_work.chat_about_orders(rig, 9)
+        own_work.run_job(rig, job := own_work.add_job(rig, "parcels"), 1)
+        own_work.beat(rig)
+        report = replay(rig, "--model", "shop/twin")
+        assert (report["score"], report["planned"]) == (100, 11)
+
+        def list_models(commands):
+            for command in commands:
+                done = rig.openclaw(*shlex.split(command)[1:])
+                assert done.returncode == 0, (command, done.stderr)
+            models = []
+            for work in (lambda: rig.chat("Hello."), lambda: own_work.run_job(rig, job, 1), lambda: own_work.beat(rig)):
+                work()
+                models.append(rig.model.served[-1].request.model)
+            return models
+
+        assert list_models(report["patch"]) == ["twin", "dear", "dear"]
+        assert list_models(report["undo"]) == ["dear", "dear", "dear"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("setup", ["claude-code", "codex"])
+def test_turns_of_another_runtime_are_replayed(setup):
+    report, runs = isolated(own_work.replay_on_runtime, setup)
+    assert (report["score"], report["graded"], runs) == (100, 3, 3)
