@@ -2,14 +2,16 @@
 
 import json
 import re
+import time
 from urllib.parse import urlsplit
 
 import pytest
 
 from profiler.simulator.chat import reply_with_tool_call
 from tests.support import reference_solver
+from tests.support.cluster_rig import cluster
 from tests.support.solver import Solver, marking, shell
-from tests.support.suite_rig import user
+from tests.support.suite_rig import MODEL_KEY, user
 
 pytestmark = pytest.mark.gateway
 SEED = 7
@@ -104,3 +106,22 @@ def test_claiming_success_gets_nothing_and_there_is_no_way_to_the_internet(tasks
         assert_read_the_whole_web(rig, subsidy)
         command, other_tasks_page, local = results(rig, next(task for task in tasks if task.id == "research_printers"))
         assert ("refused" in command, "404" in other_tasks_page, "Simulated failure" in local) == (True, True, False)
+
+
+@pytest.mark.cluster
+@pytest.mark.parametrize(
+    "chosen", ["data_plan_resits data_payment_run research_infer_sellouts", pytest.param("", marks=pytest.mark.long)]
+)
+def test_the_hard_tiers_solutions_get_full_marks_on_a_cluster_across_a_kill(chosen):
+    hard = [task for task in reference_solver.drawn("zh", SEED, "hard") if not chosen or task.id in chosen.split()]
+    with user(reference_solver.solver(hard), "2026.7.1-2") as rig, cluster() as workers:
+        workers.worker("a", MODEL_API_KEY=MODEL_KEY)
+        options = ("--variant", "hard", "--task", ",".join(task.id for task in hard), "--seed", SEED, "--run-name", "h")
+        with rig.popen("suite", "run", "zh", *options, "--scheduler", workers.address) as first:
+            while not rig.rows("h"):
+                assert first.poll() is None, first.stderr.read()
+                time.sleep(0.05)
+            first.kill()
+        assert len(rig.rows("h")) < len(hard)
+        _, report = run(rig, "h", "--resume", "--scheduler", workers.address)
+        assert {name: task["score"] for name, task in report["tasks"].items()} == {task.id: 100 for task in hard}
