@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from profiler.core import paths
 from profiler.llm.prices import compute_cost_usd
 from profiler.llm.usage import TokenUsage
 from profiler.openclaw.releases import PINNED_VERSION
@@ -16,6 +17,18 @@ pytestmark = pytest.mark.gateway
 
 def replay(rig, *more):
     return rig.json("suite", "run", "mine", "--yes", *more)
+
+
+def replay_in_a_chat(rig, *more):
+    def follow(*arguments):
+        while (answer := json.loads(rig.cli(*map(str, arguments), **shell).stdout)).get("wait"):
+            arguments = ("next",)
+        return answer
+
+    shell, before = {"OPENCLAW_SHELL": "exec", "CLAWPROF_CACHE": str(paths.get_cache_dir())}, len(rig.model.served)
+    asked = follow("suite", "start", "mine", *more)
+    assert ("16 of your own past turns" in asked["confirm"], len(rig.model.served)) == (True, before)
+    return follow(*shlex.split(asked["next"])[2:])
 
 
 def bill(calls, model):
@@ -37,7 +50,11 @@ def test_a_job_moves_and_saves_what_was_predicted_and_no_tool_runs_again():
         config, before = rig.gateway.home / ".openclaw" / "openclaw.json", len(rig.model.served)
         settings = config.read_bytes()
 
-        alike, refusing, cheap = replay(rig, "--model", "shop/twin,shop/refuser,shop/cheap")["runs"]
+        alike, cheap = replay(rig, "--model", "shop/twin,shop/cheap", "--run-name", "r")["runs"]
+        refusing = replay_in_a_chat(
+            rig, "--model", "shop/refuser", "--compare", rig.results.parent / "suites/r_shop-twin"
+        )
+        assert ("Chats: cannot move" in refusing["summary"], "Count order" in json.dumps(refusing)) == (True, False)
         assert (alike["score"], alike["planned"], refusing["score"]) == (100, 16, 0)
         assert (runs.read_text().count("ran"), config.read_bytes()) == (15, settings)
         sent = [call.request for call in list_calls(rig, before)]

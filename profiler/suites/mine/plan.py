@@ -32,10 +32,9 @@ from ..task import Task
 from . import agreement, prompts
 from .masking import Masker
 from .options import MineOptions
-from .replay import Context, Replay, count_tokens, replay_turn
+from .replay import REPLAY_FILE, Context, Replay, count_tokens, replay_turn
 from .sample import Candidate, Material, SampleFolder, read_record, write_record
 
-REPLAY_FILE = "replay.json"
 # Where a provider gave no counts, the system prompt and the tools are taken to be this large.
 _USUAL_PROMPT_TOKENS = 15_000
 _VERDICT_TOKENS = 500

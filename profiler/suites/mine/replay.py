@@ -18,6 +18,7 @@ from ...openclaw.events.call_identity import CallIdentifier, only_reads, unwrap_
 from ...openclaw.past.recording import RecordedCall, RecordedMessage, Recording
 from .sample import Prompt
 
+REPLAY_FILE = "replay.json"
 Ask = Callable[[Sequence[Message], Sequence[Tool]], Awaitable[ModelReply]]
 
 

@@ -12,7 +12,7 @@ from ...usage.bill import MONTH_DAYS
 from ..run_format import AttemptUsage, Row
 from .sample import Sample, SampledTurn, Work
 
-Verdict = Literal["move", "no_saving", "stay", "needs_judge", "too_few", "original_varies", "same_model"]
+Verdict = Literal["move", "no_saving", "stay", "needs_judge", "incomplete", "too_few", "original_varies", "same_model"]
 
 # Work can move if this share of its turns agrees, and the interval reaches no lower than `LEAST_BOUND`.
 WANTED_SHARE, LEAST_BOUND = 0.9, 0.7
@@ -32,16 +32,18 @@ LEAST_TURNS = next(count for count in range(1, 100) if compute_wilson_interval(1
 
 @dataclass(frozen=True)
 class Agreement:
-    """An attempt that nothing could decide counts against `least` and for `most`. The unit is the turn."""
+    """An attempt that failed or stayed undecided counts against `least` and for `most`. The unit is the turn."""
 
     turns: int
     least: float
     most: float
+    failed: int  # This many attempts could not be made, or ended in the provider's error.
 
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "Agreement | None":
         by_turn = defaultdict(list)
-        for row in (row for row in rows if row.gradable):
+        tried = [row for row in rows if not row.cut_short]
+        for row in tried:
             by_turn[row.task_id].append(row.score)
         if not by_turn:
             return None
@@ -49,7 +51,7 @@ class Agreement:
             fmean(fmean(unknown if score is None else score for score in scores) for scores in by_turn.values())
             for unknown in (0, 1)
         )
-        return cls(len(by_turn), least, most)
+        return cls(len(by_turn), least, most, sum(not row.gradable for row in tried))
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -101,6 +103,8 @@ def _decide(agreement: Agreement | None, missed_reports: int, original: Agreemen
         return "original_varies"
     if high < WANTED_SHARE and agreement.turns >= _LEAST_TO_STAY:
         return "stay"
+    if agreement.failed:
+        return "incomplete"
     return "needs_judge" if agreement.turns >= LEAST_TURNS and agreement.least < agreement.most else "too_few"
 
 

@@ -1,28 +1,18 @@
-"""Put a run of `mine` into words: the verdict for each kind of work, the commands, and the turns that differed."""
+"""Put a run of `mine` into words: the verdict for each kind of work, and the commands that move it."""
 
-import json
 from collections import Counter
-from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 
 from ...core.json_access import Json
 from ...openclaw.config import model_choices
-from ...openclaw.events.call_identity import unwrap_call
 from ...openclaw.events.messages import CODEX, OWN_RUNTIME
-from ...openclaw.past.recording import Recording
 from ...openclaw.releases import Release
 from ...render import units
 from ...render.report import (
-    Block,
     Bullets,
     Cell,
-    Facts,
-    Graphic,
-    Heading,
     Item,
     Items,
-    PerOutput,
     Prose,
     Section,
     Styled,
@@ -31,44 +21,15 @@ from ...render.report import (
 )
 from ...render.text import Translator, join_first, plain
 from ..report.suite_view import SuiteView, format_interval
-from ..run_format import Row
 from ..summary import Summary, as_points
-from . import agreement, verdict
-from .plan import REPLAY_FILE
-from .replay import Replay
-from .sample import SampleFolder, Work, read_record
+from . import verdict
+from .differences import build_section, read_replays
+from .sample import SampleFolder, Work
 from .verdict import Agreement, Replayed, WorkResult
 
 _TONES: dict[str, Tone] = {"move": "good", "stay": "bad"}
-_MOST_IN_TEXT, _MOST_ON_PAGE = 3, 200
-_TEXT_CHARS, _PAGE_CHARS = 160, 4000
 # A rebuilt prompt is called different if its size is off by more than this factor. Tokenizers alone differ by less.
 _SIZE_FACTOR = 1.5
-
-
-@dataclass(frozen=True)
-class _Replayed:
-    row: Row
-    replay: Replay
-    reason: str
-    request: str
-    sides: tuple[list[str], list[str]]  # These are the original's steps and answer, and the candidate's.
-
-
-def _describe_call(name: str, arguments: Json | str) -> str:
-    name, shown = unwrap_call(name, arguments) if isinstance(arguments, dict) else (name, arguments)
-    return f"{name} {json.dumps(shown, ensure_ascii=False)}"
-
-
-def _list_sides(recording: Recording, replay: Replay, say: Translator) -> tuple[list[str], list[str]]:
-    original = [_describe_call(call.name, call.arguments) for call in recording.calls]
-    candidate = []
-    for step in replay.steps:
-        for call in step.calls:
-            marked = "" if call.recorded is not None else say("mine.step.unanswered") + " "
-            candidate.append(marked + _describe_call(call.name, call.arguments))
-        candidate += [f"{say('mine.step.supplied')} {original[n]}" for n in step.supplied]
-    return [*original, *filter(None, [recording.answer])], [*candidate, *filter(None, [replay.answer])]
 
 
 def _format_share(found: Agreement | None) -> str:
@@ -92,6 +53,7 @@ class MineView(SuiteView):
         self._folder, self._model = SampleFolder(summary.folder.path), summary.run.setup.model
         self._sample, self._candidate = self._folder.read_sample(), self._folder.read_candidate()
         self._turns = {turn.id: turn for turn in self._sample.turns}
+        self._replayed = sorted(read_replays(summary, say), key=lambda one: self._turns[one.row.task_id].at)
         silent = {one.row.task_id for one in self._replayed if one.reason == "stayed_silent" and one.row.score == 0}
         self._other = Replayed(other.run.setup.model, other.rows) if other else None
         run = Replayed(self._model, summary.rows)
@@ -105,21 +67,12 @@ class MineView(SuiteView):
             Release(self._sample.openclaw),
         )
         self._undecided = sum(row.gradable and row.score is None for row in summary.rows)
-        if overall := Agreement.of(summary.rows):
+        overall = Agreement.of(summary.rows) if self._replayed else None
+        if overall:
             self.score, self.has_score = _format_share(overall), True
             self.headline = say("mine.headline", score=self.score)
             self.precision = say("mine.precision", count=overall.turns, span=format_interval(_as_points(overall)))
         self.content |= {"interval": _as_points(overall), **self._as_json(overall)}
-
-    @cached_property
-    def _replayed(self) -> list[_Replayed]:
-        found = []
-        for row in (row for row in self.summary.rows if row.gradable):
-            recording = self._folder.read_recording(row.task_id)
-            replay = read_record(Replay, self.summary.folder.attempt(*row.slot).path / REPLAY_FILE)
-            reason = agreement.check(recording, replay)[0].reason
-            found.append(_Replayed(row, replay, reason, recording.request, _list_sides(recording, replay, self.say)))
-        return sorted(found, key=lambda one: (one.row.score is None, self._turns[one.row.task_id].at))
 
     @property
     def _saving(self) -> float | None:
@@ -163,6 +116,10 @@ class MineView(SuiteView):
         has_agents = len({one.source.agent for one in self._sample.works}) > 1
         return self.say("mine.work.of_agent", work=name, agent=work.source.agent) if has_agents else name
 
+    def _name_turn(self, task: str) -> str:
+        turn = self._turns[task]
+        return f"{self._name(self._sample.get_work(turn))} · {datetime.fromtimestamp(turn.at / 1000):%Y-%m-%d %H:%M}"
+
     def _describe(self, result: WorkResult) -> str:
         say, found, saving = self.say, result.agreement, result.saving_usd_per_month
         key: str = "missed" if result.missed_reports and result.verdict == "stay" else result.verdict
@@ -179,7 +136,7 @@ class MineView(SuiteView):
             own=_format_share(result.compared),
             turns=found.turns if found else 0,
             least=verdict.LEAST_TURNS,
-            count=result.missed_reports,
+            count=result.missed_reports or (found.failed if found else 0),
             usd=units.dollars(abs(saving or 0)),
         )
 
@@ -221,39 +178,6 @@ class MineView(SuiteView):
         ]
         return Section(say("mine.patch"), [Items(items)] if self._edits else [])
 
-    def _title(self, one: _Replayed) -> tuple[str, str]:
-        """Return which turn it is, and why it did not agree."""
-        say, turn, judged = self.say, self._turns[one.row.task_id], one.row.judge
-        when = f"{datetime.fromtimestamp(turn.at / 1000):%Y-%m-%d %H:%M}"
-        reason = (
-            say("mine.reason.judge", notes=judged.notes)
-            if judged and judged.notes
-            else say(f"mine.reason.{one.reason}")
-        )
-        undecided = say("mine.undecided") if one.row.score is None else ""
-        return f"{self._name(self._sample.get_work(turn))} · {when}", say.sentences([undecided, reason])
-
-    def _describe_differences(self) -> Section:
-        say, differing = self.say, [one for one in self._replayed if one.row.score != 1]
-        labels = (say("mine.side.original"), say("mine.side.candidate"))
-        text: list[Block] = []
-        for one in differing[:_MOST_IN_TEXT]:
-            title, reason = self._title(one)
-            sides = (
-                " → ".join(plain(step, _TEXT_CHARS) for step in (side if len(side) < 4 else [side[0], "…", side[-1]]))
-                or "–"
-                for side in one.sides
-            )
-            facts = Facts(
-                [(say("mine.side.request"), plain(one.request, _TEXT_CHARS)), *zip(labels, sides, strict=True)]
-            )
-            text += [Heading(title), Prose([reason]), facts]
-        more = len(differing) - _MOST_IN_TEXT
-        text += [Prose([say("suite.mismatch.more", count=more)], "muted")] if more > 0 else []
-        shown = [(*self._title(one), one.row.task_id, one.request, one.sides) for one in differing[:_MOST_ON_PAGE]]
-        page = [Graphic("suite.html", "differences", (shown, labels, _PAGE_CHARS))] if shown else []
-        return Section(say("mine.differences"), [PerOutput(page, text)])
-
     def _list_gaps(self) -> list[str]:
         say, turns = self.say, [self._turns[name] for name in dict.fromkeys(one.row.task_id for one in self._replayed)]
         files = Counter(name for turn in turns for name in turn.changed_files)
@@ -286,7 +210,7 @@ class MineView(SuiteView):
         return [
             Section(say("mine.verdicts"), [Bullets(self.verdict_lines), self._tabulate(), Prose([basis], "muted")]),
             self._describe_patch(),
-            self._describe_differences(),
+            build_section(self._replayed, self._name_turn, say),
             Section(say("mine.gaps"), [Bullets(self.content["not_rebuilt"])]),
             Section(say("mine.left_out"), [Bullets(left_out)]),
         ]

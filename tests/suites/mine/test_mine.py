@@ -81,6 +81,15 @@ def test_a_model_that_is_always_silent_does_not_get_the_heartbeat(sessions, run)
     assert max(len(call.request.messages) for call in sessions.model.served) == 4  # Idle heartbeats leave no trace.
 
 
+def test_work_does_not_move_on_the_replays_that_happened_to_succeed(sessions, run):
+    def fail(request):
+        return Reply("No.", status=400) if request.match(r"order 1\d") else own_work.do_the_work(request)
+
+    chat(sessions, 14), script(sessions, "twin", fail)
+    report = run("twin")
+    assert (report["agreement"], verdicts(report)) == ([64.29, 100], {"chat": "incomplete"})
+
+
 def test_a_dearer_model_is_not_proposed(sessions, run, monkeypatch):
     monkeypatch.setitem(own_work.PRICES, "twin", {"input": 90, "output": 90})
     sessions.configure(), chat(sessions, 9)
@@ -266,7 +275,10 @@ def test_the_page_shows_a_turn_that_differed_side_by_side(sessions, run, request
 @pytest.mark.parametrize("name", ["mine", "qwenclaw"])
 def test_a_run_that_release_1_made_of_a_folder_with_a_later_suites_name_still_opens(clawprof, name):
     folder = Path(shutil.copytree(TESTS / "released/1.0.0/runs/zh", "old"))
-    stored, score = json.loads((folder / "run.json").read_bytes()), clawprof("suite", "report", folder, "--json").json["score"]
+    stored, score = (
+        json.loads((folder / "run.json").read_bytes()),
+        clawprof("suite", "report", folder, "--json").json["score"],
+    )
     write(folder / "run.json", stored | {"suite": name, "options": stored["options"] | {"suite": f"~/{name}"}})
     report = clawprof("suite", "report", folder, "--json").json
     assert (report["suite"], report["score"]) == (f"{name}-own", score)
