@@ -146,7 +146,9 @@ class _CardBuilder:
         shapes += [("goal", shape) for right in expected for shape in right.to]
         first = next((action for action in answer.actions if action.points), None)
         places = first.points if first else []
-        picture = self.pictures.setdefault(answer.screen, len(self.pictures)) if answer.screen else None
+        name = answer.screen or ""
+        is_there = os.path.isfile(self.view.summary.folder.path / name)
+        picture = self.pictures.setdefault(name, len(self.pictures)) if is_there else None
         return Drawing(
             size=size,
             picture=picture,
