@@ -5,7 +5,7 @@ inputs:
     description: The metrics file to judge.
     required: true
   baseline:
-    description: A baseline's path, or its name in ./baselines.
+    description: A baseline's path, or its name in ./baselines. Leave it empty to check only the budgets.
     default: default
   budgets:
     description: Absolute limits such as score=500 or ttft_ms=3000, separated by white space.

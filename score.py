@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 # /// script
 # requires-python = ">=3.10"
-# dependencies = ["click>=8.2", "jinja2", "mpmath", "platformdirs", "pydantic>=2.7", "pyjson5", "rich"]
+# dependencies = ["click>=8.2", "jinja2", "mpmath", "platformdirs", "pydantic>=2.7", "pyjson5", "python-dotenv", "rich"]
 # ///
 """Score a metrics file: the same as `clawprof score`."""
 

@@ -12,12 +12,15 @@ if [ ! -e "$venv/ready" ]; then
 fi
 
 work=$(mktemp -d "$RUNNER_TEMP/clawprof.XXXXXX")
-set -- "--compare=$INPUT_BASELINE" --fail-on-regression "--lang=$INPUT_LANGUAGE" --format=markdown "--out=$work/report.html"
-for budget in $INPUT_BUDGETS; do set -- "$@" "--budget=$budget"; done
+set -- "--lang=$INPUT_LANGUAGE" --format=markdown "--out=$work/report.html"
+# With neither a baseline nor a budget nothing could fail, so the missing baseline is then an error.
+[ -z "$INPUT_BASELINE" ] && [ -n "$INPUT_BUDGETS" ] || set -- "$@" "--compare=${INPUT_BASELINE:-default}" --fail-on-regression
+for budget in ${INPUT_BUDGETS//,[[:space:]]/ }; do set -- "$@" "--budget=$budget"; done
 
 code=0
 "$venv/bin/python" "$GITHUB_ACTION_PATH/score.py" "$@" -- "$INPUT_METRICS" >"$work/summary.md" 2>"$work/errors.txt" || code=$?
 if [ -s "$work/summary.md" ]; then
+  [ "$code" != 1 ] || printf '**%s**\n\n' "$(tail -n 1 "$work/errors.txt")"
   cat "$work/summary.md"
 else
   sed 's/^/    /' "$work/errors.txt"

@@ -60,6 +60,10 @@ class ModelClient:
         self._transport: Transport | None = None
         self._opening = asyncio.Lock()
 
+    async def prepare(self) -> None:
+        """Load what a request needs, so that the first one's time is the model's."""
+        await self._open_transport()
+
     async def aclose(self) -> None:
         if self._transport:
             await self._transport.close()

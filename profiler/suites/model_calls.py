@@ -50,6 +50,9 @@ class SuiteModel:
             partial(adapt_to_refusal, anthropic=target.is_anthropic),
         )
 
+    async def prepare(self) -> None:
+        await self._client.prepare()
+
     async def aclose(self) -> None:
         await self._client.aclose()
 

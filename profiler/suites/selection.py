@@ -25,6 +25,9 @@ class TaskSet:
     variants: Mapping[str, Collection[str]] = field(default_factory=dict, kw_only=True)
 
     def _get(self, name: str) -> Task:
+        """A task is also found by the start of its id, up to an underscore, where no other begins so."""
+        if name not in self.tasks and len(longer := [one for one in self.tasks if one.startswith(f"{name}_")]) == 1:
+            return self.tasks[longer[0]]
         if name not in self.tasks:
             raise BadInput("unknown_task", task=name, nearest=find_nearest(name, self.tasks))
         return self.tasks[name]
@@ -43,7 +46,7 @@ class TaskSet:
             in_kind = not wanted & kinds or task.kind in wanted
             return in_variant and in_kind and task.category.lower() in (wanted - kinds or categories)
 
-        named = [self._get(name) for name in options.task]
+        named = list({task.id: task for task in map(self._get, options.task)}.values())
         if outside := [task.id for task in named if not fits(task)]:
             raise BadInput("task_not_selected", task=outside[0])
         if not (chosen := named or list(filter(fits, self.tasks.values()))):

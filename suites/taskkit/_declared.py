@@ -8,31 +8,19 @@ from typing import Any
 
 from ._case import Case, Solution
 from ._mismatch import expect
-from ._values import _find_arabic_numbers, _find_chinese_numbers, normalize
+from ._prose import contains, equals, find_numbers, flatten, gives_answer
 from ._work import Work, decode_text
 
 Json = dict[str, Any]
 _ROUNDING = 1e-9
-
-
-def _flatten(text: str) -> str:
-    """Set aside case, width, script, the kind of white space, and Markdown's emphasis."""
-    return " ".join(re.sub(r"\*\*|`", "", normalize(text)).split())
-
-
-def _contains(text: str, phrase: str) -> bool:
-    """A phrase in letters or digits has to stand as whole words, so that "no" is not found in "know"."""
-    phrase = _flatten(phrase)
-    before, after = (r"(?<![a-z0-9])" if re.match("[a-z0-9]", phrase) else ""), r"(?![a-z0-9])"
-    return bool(
-        re.search(before + re.escape(phrase) + (after if re.search("[a-z0-9]$", phrase) else ""), _flatten(text))
-    )
-
-
-def _has_number(text: str, wanted: float, tolerance: float) -> bool:
-    text = _flatten(re.sub(r"(?m)^\s*(?:[-*]|\d+[.)])\s+", "", text))  # A list's marks are neither signs nor answers.
-    found = (*_find_arabic_numbers(text), *_find_chinese_numbers(text))
-    return any(abs(number - wanted) <= tolerance + _ROUNDING for number in found)
+# A report shows these as they are, so they follow the language of the prompt.
+_WORDS = {
+    "without": ("anything without: ", "不含："),
+    "empty": ("", ""),
+    "no_file": ("(the file is missing or empty)", "（文件不存在或为空）"),
+    "untouched": ("(the file was not changed)", "（文件没有改动）"),
+    "copied": ("(a copy of the prompt)", "（照抄了题目）"),
+}
 
 
 def _format_number(number: float) -> str:
@@ -47,28 +35,33 @@ def _describe(check: Json) -> str:
 
 def _holds(check: Json, text: str) -> bool:
     match check["kind"], check["value"]:
+        case "answer", answer:
+            return gives_answer(text, answer)
         case "contains", phrase:
-            return _contains(text, phrase)
+            return contains(text, phrase)
         case "not_contains", phrase:
-            return not _contains(text, phrase)
+            return not contains(text, phrase)
         case "equals", whole:
-            return _flatten(text) == _flatten(whole)
+            return equals(text, whole)
         case "pattern", pattern:
             return re.search(pattern, text, re.MULTILINE) is not None
         case "number", number:
-            return _has_number(text, number, check["tolerance"])
+            return any(abs(found - number) <= check["tolerance"] + _ROUNDING for found in find_numbers(text))
     return True  # The file only has to be written.
 
 
 def _run_check(check: Json, work: Work, given: Mapping[str, bytes], prompts: list[str]) -> object:
     kind, value, file = check["kind"], check["value"], check.get("file")
     if kind == "tool":
-        return expect(value in work.tools, value, list(dict.fromkeys(work.tools)))
+        return expect(value.lower() in map(str.lower, work.tools), value, list(dict.fromkeys(work.tools)))
     text = work.text(file) if file else work.reply
-    # An empty answer, an untouched file and a copy of the prompt are no work.
-    unworked = ("", decode_text(given.get(file or "", b"")), "\n\n".join(prompts))
-    passed = _flatten(text) not in map(_flatten, unworked) and _holds(check, text)
-    return expect(passed, f"¬ {value}" if kind == "not_contains" else _describe(check), text)
+    words = {name: both[bool(re.search("[\u4e00-\u9fff]", prompts[0]))] for name, both in _WORDS.items()}
+    expected = words["without"] + value if kind == "not_contains" else _describe(check)
+    unworked = {"empty": "", "untouched": decode_text(given.get(file or "", b"")), "copied": "\n\n".join(prompts)}
+    if reason := next((name for name, content in unworked.items() if flatten(content) == flatten(text)), None):
+        return expect(False, expected, words["no_file" if file and reason == "empty" else reason])
+    numbers = list(map(_format_number, find_numbers(text))) if kind == "number" else []
+    return expect(_holds(check, text), expected, numbers or text)
 
 
 def _name(check: Json) -> str:
@@ -81,7 +74,7 @@ def _build_solution(checks: list[Json]) -> Solution:
 
     def write(file: str | None) -> str:
         own = [check for check in checks if check.get("file") == file]
-        parts = [c["value"] for c in own if c["kind"] == "contains"]
+        parts = [c["value"] for c in own if c["kind"] in ("answer", "contains")]
         parts += [_format_number(c["value"]) for c in own if c["kind"] == "number"]
         return next((str(c["value"]) for c in own if c["kind"] == "equals"), "; ".join(["✓", *parts]))
 

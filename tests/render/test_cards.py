@@ -13,6 +13,7 @@ from profiler.render import fonts, png
 from profiler.render.report import Card, Figure, Styled
 from profiler.render.text import Translator
 from profiler.usage.report import history_report, turn_report
+from tests.support import board_inputs
 from tests.support.samples import HAND_WRITTEN, MEASURED, TESTS, measured, write
 from tests.support.usage_samples import asking, chat, indexed, reply, result, user
 
@@ -86,6 +87,19 @@ def test_a_suite_and_a_board_have_cards(clawprof, drawn, suite):
     drawn.clear()
     assert Path(clawprof("board", folder, "--card", "--json").json["card_file"]).is_file()
     assert f"{score:.1f}" in words(drawn)
+
+
+@pytest.mark.parametrize(
+    ("suite", "dataset", "title"),
+    [("zh", "hard", "Chinese suite · hard tier"), ("zh", "Zelda", "another dataset"), ("Zelda", None, "Own tasks")],
+)
+def test_a_card_names_a_hard_tier_and_no_folder_of_the_users(clawprof, drawn, suite, dataset, title):
+    folder = board_inputs.run("runs/r", suite=suite, dataset=dataset)
+    for command in (("board", "runs"), ("suite", "report", folder.path)):
+        drawn.clear()
+        assert clawprof(*command, "--card").code == 0
+        text = " ".join(piece for piece, _ in drawn)
+        assert (title in text, "Zelda" in text) == (True, False)
 
 
 def test_long_and_foreign_text_stays_on_the_card_and_nothing_overlaps(drawn):

@@ -4,6 +4,7 @@ from ...core.redaction import make_model_name_public
 from ...render.charts import Bar
 from ...render.report import Card, Styled
 from ...render.text import Translator, plain
+from ...suites.report.card import name_publicly
 from ..board import Board
 from .board_view import RankingView
 
@@ -13,13 +14,20 @@ def build_card(board: Board, say: Translator) -> Card:
     names = [plain(make_model_name_public(row.standing.entry.model), 80) for row in view.scored_rows]
     leaders = [name for name, row in zip(names, view.scored_rows, strict=True) if row.standing.rank == 1]
     return Card(
-        say.of("suite.name", view.ranking.suite),
+        name_publicly(view.ranking.suite, view.ranking.dataset, say),
         leaders[0] if len(leaders) == 1 and names[1:] else say("card.no_leader"),
         badges=list(dict.fromkeys(mark for row in view.scored_rows for mark in row.marks)),
-        lines=[Styled(say("card.ranks"), "muted")],
-        bars_title=say("board.column.score"),
+        subject=[say("card.tasks", count=max((len(row.standing.entry.means) for row in view.scored_rows), default=0))],
+        lines=[Styled(say("card.ranks"), "muted")] if len({row.rank for row in view.scored_rows}) < len(names) else [],
+        bars_title=say("card.score_and_price" if any(row.source for row in view.scored_rows) else "board.column.score"),
         bars=[
-            Bar("total", 0, row.standing.score or 0, f"{row.rank}. {name}", row.score)
+            Bar(
+                "total",
+                0,
+                row.standing.score or 0,
+                f"{row.rank}. {name}",
+                f"{row.score} · {row.price}" if row.source else row.score,
+            )
             for name, row in zip(names, view.scored_rows, strict=True)
         ],
     )

@@ -49,6 +49,9 @@ class VisionClient:
     def __init__(self, target: ModelEndpoint, thinking: str | None, timeout_s: float) -> None:
         self._model = SuiteModel(target, thinking, _choose_max_tokens(target, thinking), timeout_s)
 
+    async def prepare(self) -> None:
+        await self._model.prepare()
+
     async def aclose(self) -> None:
         await self._model.aclose()
 

@@ -63,6 +63,8 @@ class VisionWorker:
         return images.load_picture(path, self.settings.convention.fit_size(images.read_size(path))), name
 
     async def ask(self, item: Item, sample: int, folder: AttemptFolder, find: Finder, allowance: Allowance) -> Attempt:
+        """The attempt's time leaves out the preparing of screenshots, which says nothing of the model."""
+        await self.client.prepare()
         began, attempt = time.monotonic(), Attempt(task_id=item.id, sample=sample, status="ok", started_at=time.time())
         events: list[Json] = []
         retried: list[ModelError] = []
@@ -70,7 +72,9 @@ class VisionWorker:
         meter = Meter(allowance)
         try:
             for screen in item.screens:
+                paused = time.monotonic()
                 picture, name = await asyncio.wrap_future(self.decoders.submit(self._load_picture, screen, find))
+                began += time.monotonic() - paused
                 frames.append(self.settings.convention.list_frames(picture.size)[0])
                 prompt = self.settings.prompts.text(item, frames)
                 reply, usage = await self.client.ask(prompt, picture, meter, retried.append)

@@ -147,7 +147,7 @@ class _ReplayWorker:
     client: SuiteModel
 
     async def prepare(self, task: Task | None = None) -> None:
-        """There is nothing to start."""
+        await self.client.prepare()
 
     async def close(self) -> None:
         """The plan closes the client."""

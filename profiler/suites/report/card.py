@@ -3,9 +3,18 @@
 from ...core.redaction import make_model_name_public
 from ...render.charts import Bar
 from ...render.report import Card, Figure, Styled
-from ...render.text import Translator, plain
+from ...render.text import Translator, catalogue, plain
 from ...render.units import points
+from .. import registry
 from ..summary import Summary
+
+
+def name_publicly(suite: str, dataset: str | None, say: Translator) -> str:
+    """Name the tasks without the name of a folder or a dataset that the user chose."""
+    title = say.of("suite.name", suite) if suite in registry.NAMES else say("card.own_tasks")
+    if dataset in (None, registry.load(suite).default_dataset):
+        return title
+    return f"{title} · {say(key if (key := f'suite.dataset.{dataset}') in catalogue() else 'card.other_dataset')}"
 
 
 def build_card(summary: Summary, say: Translator) -> Card:
@@ -13,7 +22,7 @@ def build_card(summary: Summary, say: Translator) -> Card:
     report = view.report
     categories = view.categories if view.has_public_categories else view.difficulties
     return Card(
-        view.title,
+        name_publicly(report.suite, report.dataset, say),
         f"{view.score} / 100" if view.has_score else say("suite.attempt.ungraded"),
         badges=view.badges,
         subject=[plain(make_model_name_public(report.model), 120), *view.precision.split(" · ")],

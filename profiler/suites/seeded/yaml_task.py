@@ -1,6 +1,7 @@
 """Read a task that is written in YAML. It becomes JSON, from which taskkit builds the case in the graders' sandbox."""
 
 import base64
+import difflib
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,6 @@ from ...core import reading
 from ...core.errors import BadInput
 from ...core.json_access import Json
 from ...core.record import describe_first_error
-from ..selection import find_nearest
 from ..task import stays_inside
 from .taskfile import Heading
 
@@ -55,8 +55,9 @@ class _Reader:
             if (key := self._read_text(key_node, name).strip()) in found:
                 self._fail(key_node, "repeated", key=key)
             if known and key not in known:
+                nearest = next(iter(difflib.get_close_matches(key[:200].lower(), known, 1)), "")
                 self._fail(
-                    key_node, "unknown", key=key, nearest=find_nearest(key.lower(), known), known=", ".join(known)
+                    key_node, "unknown" if nearest else "foreign", key=key, nearest=nearest, known=", ".join(known)
                 )
             found[key] = value
         return found
@@ -101,10 +102,11 @@ class _Reader:
 
     def _add_checks(self, node: yaml.Node) -> None:
         if isinstance(node, yaml.ScalarNode):
-            is_number = _NUMBER.fullmatch(self._read_text(node, "expect").strip())
-            self._checks.append(
-                self._read_number_check(node, None) if is_number else self._read_text_check("contains", node)
-            )
+            text = self._read_text(node, "expect").strip()
+            if not node.style and (mistyped := re.match(rf"({'|'.join(_CHECK_KEYS)}) ?[:：]", text)):
+                self._fail(node, "colon", key=mistyped[1])
+            is_number = not node.style and _NUMBER.fullmatch(text)
+            self._checks.append(self._read_number_check(node, None) if is_number else {"kind": "answer", "value": text})
             return
         given = self._read_mapping(node, "expect", _CHECK_KEYS)
         if "tolerance" in given and "number" not in given:
@@ -153,6 +155,8 @@ class _Reader:
 
     def read(self) -> YamlTask:
         root = reading.compose_yaml(self._text, Path(self._path.name))
+        if isinstance(root, yaml.SequenceNode):
+            self._fail(root, "list")
         if not isinstance(root, yaml.MappingNode):
             raise BadInput("yaml_task_shape", path=self._path.name, line=root.start_mark.line + 1 if root else 1)
         given = self._read_mapping(root, "", _TASK_KEYS)

@@ -28,6 +28,21 @@ def check(expect, reply="", tools=(), more="", **files):
         ("4", "2 + 2 = 4.0", "14, or 4.5"),
         ("1", "- one: 1", "1. I cannot say"),
         ("1,200", "一千二百元", "-1200"),
+        ("可行", "这个方案可行。", "这个方案不可行。"),
+        ("Paris", "Not Rome, but Paris.", "It isn't Paris."),
+        ("A", "The answer is (A), not B.", "B. A whale is a mammal."),
+        ("A", "a", "I think it is B."),
+        ("{contains: '42'}", "It is 42.", "42.7, 1.42 or 42,000"),
+        ("'3.10'", "Python 3.10", "Python 3.1"),
+        ("30", "thirty", "at 14:30 on 2026-03-30"),
+        ("1", "答案是一。", "这是一座古城"),
+        ("1", "Just one.", "That is one way, or twenty-one."),
+        ("1200000", "about 1.2 million", "1.2 billion"),
+        ("14:30", "at 2:30 PM", "at 2:30 AM"),
+        ("2026-03-05", "on March 5th, 2026", "on 5 March 2025, or May 3"),
+        ("15%", "15 %", "115%"),
+        ("don't", "I don\u2019t.", "I do."),
+        ("{equals: Paris}", "Paris.", "Paris?"),
         ("007", "Agent 007", "7"),
         ("{number: 3.14, tolerance: 0.01}", "about 3.1416", "3.16"),
         ("{number: -200, tolerance: 5%}", "−209", "-211 or 200"),
@@ -39,6 +54,32 @@ def check(expect, reply="", tools=(), more="", **files):
 )
 def test_a_check_on_the_reply(expect, right, wrong):
     assert (check(expect, right), check(expect, wrong)) == ([True], [False])
+
+
+@pytest.mark.parametrize(
+    ("expect", "shown"),
+    [
+        ("{file: given, contains: text}", ("text", "(the file was not changed)")),
+        ("{file: absent}", ("absent", "(the file is missing or empty)")),
+        ("{not_contains: sorry}", ("anything without: sorry", "Sorry, 5 or 1.50.")),
+        ("7", ("7", ["5", "1.5"])),
+    ],
+)
+def test_a_failed_check_says_why(expect, shown):
+    task = yaml_task.read(write("t/a.yaml", f"prompt: Go.\nfiles: {{given: text}}\nexpect: {expect}"))
+    (mark,) = (
+        build_case(task.declaration).check(Work(write("w/given", "text").parent, "Sorry, 5 or 1.50.", ())).values()
+    )
+    assert (mark.expected, mark.found) == shown
+
+
+def test_the_start_of_an_id_names_a_task_where_it_fits_only_one(clawprof):
+    for name in ("t_1_a", "t_10_a", "t_10_b"):
+        write(f"t/{name}.yaml", "prompt: a\nexpect: b")
+    assert [task["id"] for task in clawprof("suite", "list", "t", "--task", "t_1,t_1_a", "--json").json["tasks"]] == [
+        "t_1_a"
+    ]
+    assert clawprof("suite", "list", "t", "--task", "t_10").code == 2
 
 
 def test_checks_on_files_and_tools():
@@ -65,6 +106,10 @@ def test_checks_on_files_and_tools():
         ("prompt: a\nexpect: b\ntimeout_s: 0", 3, "greater than 0"),
         ("expect: b\nprompt: Answer this: what?", 2, "not valid YAML"),
         ("prompt: Which is issue #3?\nexpect: b", 1, "as a comment"),
+        ("prompt: a\nexpect:\n  - contains：北京", 3, "`contains: …`"),
+        ("prompt: a\nexpect:\n  - contains:Paris", 3, "`contains: …`"),
+        ("prompt: a\nexpect: {number: 1,200}", 2, "comma needs quotes"),
+        ("- prompt: a\n  expect: b", 1, "a file of its own"),
         ("", 1, "`prompt: …`"),
     ],
 )
