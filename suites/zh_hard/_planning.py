@@ -12,9 +12,9 @@ from datetime import date
 from random import Random
 
 from _answers import Redraw
-from _cast import as_csv
+from _cast import as_csv, written
 from _office import chat_log, crowd, days, small_talk
-from taskkit import Case, Solution, Work, expect
+from taskkit import NEW_SESSION, Case, Page, Solution, Work, expect
 
 Rows = Sequence[Sequence[object]]
 Cells = list[list[str]]
@@ -60,6 +60,30 @@ def split(rng: Random, total: int, parts: int, least: int) -> list[int]:
     return [least + high - low for low, high in zip([0, *cuts], [*cuts, spare], strict=True)]
 
 
+def deal(rng: Random, cards: Sequence[str], size: int) -> list[list[str]]:
+    """Deal the cards at random into sorted hands of `size` different cards. Any remainder is left out."""
+    deck = rng.sample(cards, len(cards) // size * size)
+    hands = [deck[start : start + size] for start in range(0, len(deck), size)]
+    for hand in hands:
+        for place in range(size):
+            while hand.count(hand[place]) > 1:
+                other, spot = rng.choice(hands), rng.randrange(size)
+                if hand[place] not in other and other[spot] not in hand:
+                    hand[place], other[spot] = other[spot], hand[place]
+    return [sorted(hand) for hand in hands]
+
+
+def notice_board(rng: Random, site: str, owner: str, notices: Sequence[tuple[str, str]]) -> list[Page]:
+    """Return an index page and a page for each notice's title and text. The notices are dated in their order."""
+    dates, numbers = sorted(rng.sample(_CHAT_DAYS, len(notices))), rng.sample(range(100, 1000), len(notices))
+    pages = [
+        Page(f"{site}/gg/{number}", f"{owner}：{title}", f"发布日期：{written(day)}\n{text}")
+        for (title, text), day, number in zip(notices, dates, numbers, strict=True)
+    ]
+    rng.shuffle(pages)
+    return [Page(f"{site}/gg", f"{owner}官网全部公告", "\n".join(f"{page.title} {page.url}" for page in pages)), *pages]
+
+
 def group_chat(rng: Random, notices: Sequence[str]) -> str:
     """Put the notices, in their order, among small talk."""
     names = crowd(rng, 9)
@@ -83,14 +107,20 @@ class Plan:
     def value(self, rows: Rows) -> int:
         return self.measure([[str(cell) for cell in row] for row in rows])
 
-    def check(self, work: Work, steps: Mapping[str, int]) -> dict[str, int]:
+    def describe(self) -> str:
+        return f"表头是 {','.join(self.columns)}"
+
+    def read(self, work: Work) -> Cells:
         cells = [
             [unicodedata.normalize("NFKC", row[column] or "").upper() for column in self.columns]
             for row in work.table(self.file, self.columns[0])
         ]
+        require(cells, f"{self.file} 有表头 {','.join(self.columns)} 和至少一行", "没有读到")
+        return cells
+
+    def check(self, work: Work, steps: Mapping[str, int]) -> dict[str, int]:
         try:
-            require(cells, f"{self.file} 有表头 {','.join(self.columns)} 和至少一行", "没有读到")
-            value = self.measure(cells)
+            value = self.measure(self.read(work))
         except BrokenRule as broken:
             return dict.fromkeys(steps, expect(False, *broken.args))
         sign, bound = (1, "至少") if self.more_is_better else (-1, "至多")
@@ -118,23 +148,30 @@ def planned(
     plain: Rows,
     competent: int,
     broken: Mapping[str, Rows],
+    pages: Sequence[Page] = (),
+    earlier: Sequence[str] = (),
 ) -> Case:
     """Make a case whose work is a plan.
 
     `plain` is the obvious method's plan, and `broken` holds plans that break a rule. `competent` is the value that
     a routine search reaches in a few minutes. It is measured beforehand, because a case must be quick to generate.
+    Each message in `earlier` is a conversation of its own, before the prompt's.
     """
     low, high = plan.value(plain), plan.value(planted)
     if not (low < competent < high if plan.more_is_better else low > competent > high):
         raise Redraw
     steps = _list_steps("胜过简单做法", low, competent, _LOWER_STEPS)
     steps |= _list_steps("接近最好的方案", competent, high, _UPPER_STEPS)
-    return Case(
-        prompt=f"{prompt}\n\n表格是早些时候导出的，此后的变动在 {CHAT} 里，以群里最后的说法为准。"
-        f"方案存为 {plan.file}，表头是 {','.join(plan.columns)}。只验收这个文件：违反任何一条规定就整个作废；"
+    changes = f"表格是早些时候导出的，此后的变动在 {CHAT} 里，以群里最后的说法为准。" if CHAT in files else ""
+    request = (
+        f"{prompt}\n\n{changes}方案存为 {plan.file}，{plan.describe()}。只验收这个文件：违反任何一条规定就整个作废；"
         f"合规的方案只比{plan.goal}，越{'多' if plan.more_is_better else '少'}越好，每好一点都算数。"
-        "你一共有 40 分钟，可以写程序来算，记得在时间用完之前存好方案。",
+        "你一共有 40 分钟，可以写程序来算，记得在时间用完之前存好方案。"
+    )
+    return Case(
+        prompt=[*(turn for message in earlier for turn in (message, NEW_SESSION)), request],
         files=files,
+        pages=pages,
         outputs=[plan.file],
         check=lambda work: plan.check(work, steps),
         right=[plan.write(planted), plan.write(planted, mirrored=True)],
