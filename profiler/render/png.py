@@ -32,7 +32,8 @@ _WORD = re.compile(r"[（“]?(?:[!-~·–→×≥≈…]+|\S)[，。；：、�
 def _wrap(text: str, size: int, width: float, most_lines: int) -> list[str]:
     measure, lines = fonts.load_font(size).getlength, [""]
     for word in _WORD.findall(fonts.replace_missing(text)):
-        for piece in [word] if measure(word) <= width else word:
+        parts = [word] if measure(word) <= width else re.split("(?<=[-/])", word)
+        for piece in (piece for part in parts for piece in ([part] if measure(part) <= width else part)):
             if lines[-1] and measure((lines[-1] + piece).rstrip()) > width:
                 lines.append("")
             lines[-1] += piece

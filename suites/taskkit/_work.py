@@ -34,7 +34,8 @@ def decode_text(data: bytes) -> str:
     """
     if data.decode(errors="ignore").encode() == data:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
-    sample = data if b"\0" in data else b" ".join(re.findall(rb"(?:[A-Za-z]?[\x80-\xff][0-~]?)+", data))
+    is_wide = b"\0" in data or data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    sample = data if is_wide else b" ".join(re.findall(rb"(?:[A-Za-z]?[\x80-\xff][0-~]?)+", data))
     found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS, no_match_encoding="utf-8")
     return data.decode(found["encoding"] or "utf-8", "replace").lstrip("\ufeff").replace("\r\n", "\n")
 

@@ -1,4 +1,4 @@
-"""Marks tasks in which the agent finds what drives noisy records, or rebuilds a truth that was lost.
+"""Marks tasks in which the agent finds what drives noisy records.
 
 A regularity is a few conditions that must all hold. It is marked on held-out cases that it alone affects, against as
 many that miss it by one condition, so a constant answer and a guess both come to about zero.
@@ -11,7 +11,7 @@ from random import Random
 
 from _answers import Redraw
 from _cast import as_csv
-from taskkit import Case, Page, Solution, Work, expect, same
+from taskkit import Case, Solution, Work, expect, same
 
 Conditions = Mapping[str, Sequence[bool]]  # Which conditions of each regularity hold for one case.
 PREDICTIONS = "预测.csv"
@@ -19,7 +19,7 @@ MARKING = (
     "起作用的规律有八到十条，前后没有变过，都能从材料里查实；有的一眼能看出，有的只涉及很少的记录。中了任何一条的多半会出现这个结果，一条不中的只是偶尔出现。"
     "验收时每条规律单算：中了它的记录里被你判出来的比例，减去条件相近却没中的记录里被你误判的比例，达到四分之三才算找到。找到的越多越好。"
 )
-_LEAST_GAP, _LEAST_SHARE = 0.75, 0.9
+_LEAST_GAP = 0.75
 _LEAST_PAIRS, _MOST_PAIRS = 12, 48
 
 
@@ -103,7 +103,6 @@ def predicted(
     past: Sequence[tuple[Conditions, bool]],
     held_out: Mapping[str, Conditions],
     files: Mapping[str, str | bytes],
-    pages: Sequence[Page] = (),
     least_seen: int = 25,
 ) -> Case:
     """Make a case whose work is a yes or a no for each held-out record."""
@@ -131,51 +130,8 @@ def predicted(
     return Case(
         prompt=[*earlier, f"{last}\n\n{MARKING}\n\n{form}"],
         files=files,
-        pages=pages,
         outputs=[PREDICTIONS],
         check=check,
         right=[write(truth), _write_column(PREDICTIONS, key, column, as_digits, backwards=True)],
         wrong={name: write(verdicts) for name, verdicts in wrong.items()},
-    )
-
-
-def mark_share(count: int, misses: Sequence[tuple[object, object, object]]) -> int:
-    """Pass if nine in ten of `count` items are right. A miss is the item's name, its value and what was found."""
-    shown = misses[:3]
-    return expect(
-        count - len(misses) >= _LEAST_SHARE * count,
-        f"{count} 项至少对九成，如 " + "，".join(f"{name}={wanted}" for name, wanted, _ in shown),
-        f"对了 {count - len(misses)} 项，" + "，".join(f"{name}={str(found)[:60]}" for name, _, found in shown),
-    )
-
-
-def rebuilt(
-    prompt: str,
-    file: str,
-    key: str,
-    column: str,
-    truth: Mapping[str, str],
-    groups: Mapping[str, Sequence[str]],
-    wrong: Mapping[str, Mapping[str, str]],
-    files: Mapping[str, str | bytes],
-) -> Case:
-    """Make a case whose work is one lost column. `groups` gives the keys on which each checkpoint is marked."""
-
-    def check(work: Work) -> dict[str, int]:
-        cells = _read_column(work, file, key, column)
-        misses = {name for name in truth if not same(cells.get(name), truth[name])}
-        return {
-            group: mark_share(
-                len(keys), [(name, truth[name], cells.get(name, "缺")) for name in keys if name in misses]
-            )
-            for group, keys in groups.items()
-        }
-
-    return Case(
-        prompt=f"{prompt}\n\n结果存为 {file}，两列：“{key}”和“{column}”，每个{key}一行，格子里只写一个值。",
-        files=files,
-        outputs=[file],
-        check=check,
-        right=[_write_column(file, key, column, truth, backwards) for backwards in (False, True)],
-        wrong={name: _write_column(file, key, column, cells) for name, cells in wrong.items()},
     )

@@ -16,7 +16,7 @@ TIMEOUT_S = 2400
 
 _SESSIONS, _ROOMS = 10, 38
 # The students of each college. The fewer there are, the less their courses reveal of the planted timetable.
-_STUDENTS = range(2900, 3400, 50)
+_STUDENTS = range(2550, 3050, 50)
 _COMPETENT_CLASHES = 350
 
 

@@ -110,7 +110,7 @@ def test_claiming_success_gets_nothing_and_there_is_no_way_to_the_internet(tasks
 
 @pytest.mark.cluster
 @pytest.mark.parametrize(
-    "chosen", ["data_plan_resits data_payment_run research_infer_sellouts", pytest.param("", marks=pytest.mark.long)]
+    "chosen", ["data_plan_resits data_payment_run research_plan_labs", pytest.param("", marks=pytest.mark.long)]
 )
 def test_the_hard_tiers_solutions_get_full_marks_on_a_cluster_across_a_kill(chosen):
     hard = [task for task in reference_solver.drawn("zh", SEED, "hard") if not chosen or task.id in chosen.split()]

@@ -1,15 +1,14 @@
 """Use `turn`, `top` and the skill on a real gateway, also while it is stalled, beside the simulator's own record."""
 
 import json
-import re
 import time
 from dataclasses import dataclass, replace
 
-from profiler.core import paths
 from profiler.core.json_access import Json
 from profiler.openclaw.releases import PINNED_VERSION
 from profiler.simulator.chat import Reply, reply_with_tool_call
 from tests.support import slow_turns
+from tests.support.job_agent import find_command
 from tests.support.onboarding import onboarded
 from tests.support.slow_turns import Explained, Planter, sleep_command
 
@@ -59,7 +58,7 @@ def watch(planter: Planter) -> dict[str, Watched]:
 
 def ask_skill(planter: Planter) -> dict[str, str]:
     """Ask in a chat whose last turn had a slow tool, after a quick turn in another chat and while a third runs."""
-    key, skill = "agent:main:asking", (paths.ROOT / "SKILL.md").read_text(encoding="utf-8")
+    key = "agent:main:asking"
     planter.begin(key, sleep_command(12))
     planter.send("Work on it.", key)
     planter.wait_until_idle(2)
@@ -68,10 +67,8 @@ def ask_skill(planter: Planter) -> dict[str, str]:
     while not planter.served:
         time.sleep(0.1)
     replies = {}
-    for question in ("Why was that slow?", "What are you costing me?"):
-        arguments = re.search(rf"^\| {re.escape(question)}[^|]*\| `([^`]+)`", skill, re.MULTILINE)
-        assert arguments, f"SKILL.md has no row for {question}"
-        command = f'python3 "{paths.ROOT}/bench.py" {arguments[1]} --wait 90'
+    for question in ("why was that slow", "what do you cost me"):
+        command = f"{find_command(question)} --wait 90"
         planter.script.replies[:] = [
             reply_with_tool_call("exec", command=command, yieldMs=120_000),
             lambda: Reply(planter.served[-1].request.get_texts("tool")[-1]),

@@ -157,3 +157,8 @@ def test_keys_that_differ_only_in_brackets_stay_apart(tmp_path):
     (tmp_path / "a").write_text('{"金额（含税）": 113, "金额（不含税）": 100, "明细": [{"數量": 2}]}')
     found = Work(tmp_path).json("a")
     assert (found["金额(不含税)"], found["明细"][0]["数量"]) == (100, 2)
+
+
+def test_one_line_of_chinese_in_utf_16_is_read(tmp_path):
+    (tmp_path / "a.txt").write_bytes("汛期各村注意安全".encode("utf-16"))
+    assert Work(tmp_path, "", ()).text("a.txt") == "汛期各村注意安全"
