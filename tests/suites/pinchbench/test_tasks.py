@@ -70,7 +70,7 @@ def test_selection(root, listed, options, names):
         (["--task", "task_esay"], "Did you mean task_essay?"),
         (["--category", "maths"], "There are: coding, writing"),
         (["--variant", "core", "--task", "task_code"], "task_code is outside"),
-        (["--variant", "core", "--category", "coding"], "No task fits"),
+        (["--variant", "core", "--category", "coding"], "No task of this suite fits"),
         (["--variant", "some"], "--variant is wrong"),
     ],
 )

@@ -123,7 +123,7 @@ def test_suite_check_fails_a_faulty_task(clawprof, folder, old, new, said_):
         ("check pinchbench", "come with solutions"),
         ("run pinchbench --seed 2", "--seed does not apply"),
         ("run zh --seed x", "--seed is wrong"),
-        ("check zh --task data_bank", "Did you mean data_bank_statement?"),
+        ("check zh --task data_bank_statment", "Did you mean data_bank_statement?"),
     ],
 )
 def test_bad_input(clawprof, given, said_):
