@@ -250,9 +250,10 @@ def test_a_key_that_the_provider_echoes_is_in_no_result(mixed):
 @pytest.mark.browser
 def test_the_report_opens_an_attempt_to_its_checks_notes_and_transcript(mixed, open_page):
     page = open_page(mixed.rig.output / "mixed" / "report.html")
-    page.click("#task_essay > summary")
-    page.click("#task_essay .transcript > summary")
-    shown = page.inner_text("#task_essay")
+    essay = page.locator("details.task:has(#task_essay)")
+    essay.locator("> summary").click()
+    essay.locator(".transcript > summary").click()
+    shown = essay.inner_text()
     assert [
         text for text in ("held", "quality", "A scripted verdict.", "Write the essay.", "essay.md") if text not in shown
     ] == []
