@@ -106,7 +106,8 @@ class RunFolder:
     def run(self) -> SuiteRun:
         check_format_version(reading.read_object_or_empty(self.report_file), SCHEMA_VERSION, self.report_file)
         run = validate_record(SuiteRun, reading.read_json(self._run), self._run)
-        if run.options.get("suite", run.suite) != run.suite:  # It is a folder's, whose name a suite may have taken since.
+        # A folder's run has its path among the options, and a suite may have taken its name since.
+        if run.options.get("suite", run.suite) != run.suite:
             run.suite = registry.name_folder_suite(run.suite)
         return run
 

@@ -1,7 +1,7 @@
 """Tasks whose result is a plan. Each instance is built around a planted plan, which earns full marks.
 
-A plan that breaks a rule fails every checkpoint. For any other plan the checkpoints are steps: some lead from the
-plain method's value to a competent one, and the rest from there to the planted plan's value.
+A plan that breaks a rule fails every checkpoint. For any other plan the checkpoints are steps: a few lead from the
+plain method's value to that of a competent heuristic, and the rest from there to the planted plan's value.
 """
 
 import re
@@ -19,7 +19,7 @@ from taskkit import NEW_SESSION, Case, Page, Solution, Work, expect
 Rows = Sequence[Sequence[object]]
 Cells = list[list[str]]
 CHAT = "群聊.txt"
-_LOWER_STEPS, _UPPER_STEPS = 10, 15
+_LOWER_STEPS, _UPPER_STEPS = 5, 20
 _CHAT_DAYS = days(date(2026, 9, 7), date(2026, 9, 18))
 
 
@@ -154,7 +154,7 @@ def planned(
     """Make a case whose work is a plan.
 
     `plain` is the obvious method's plan, and `broken` holds plans that break a rule. `competent` is the value that
-    a strong model reached in a blind round. It is measured beforehand, because a case must be quick to generate.
+    a routine search reaches in a few minutes. It is measured beforehand, because a case must be quick to generate.
     Each message in `earlier` is a conversation of its own, before the prompt's.
     """
     low, high = plan.value(plain), plan.value(planted)

@@ -17,7 +17,7 @@ _ROWS, _COLUMNS = 36, 40
 _BOOTHS = list(product(range(1, _ROWS + 1), range(1, _COLUMNS + 1)))
 # The planted plan meets the first kind of request. The second kind joins exhibitors at random and hides its shape.
 _MET_REQUESTS, _STRAY_REQUESTS, _RIVALRIES = 2050, 1400, 40
-_COMPETENT_MET = 1930
+_COMPETENT_MET = 1810
 Booth = tuple[int, int]
 Pair = tuple[str, str]
 

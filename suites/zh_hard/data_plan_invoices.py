@@ -18,7 +18,7 @@ TIMEOUT_S = 2400
 _MOST_INVOICES = 4
 # Each client's number of payments, and about how many sets of invoices add up to a payment by chance.
 _CLIENTS = tuple((payments, chance) for payments in (30, 36, 42, 48) for chance in (16, 21, 27, 34))
-_COMPETENT_UNMATCHED = 27
+_COMPETENT_UNMATCHED = 76
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,7 @@ def make(rng: Random) -> Case:
     return planned(
         f"请写今年的乡村建设广播简报。句库.csv 里是审定过的句子，一共提到 {len(library.villages)} 个村，村名都是两个字。"
         "每个村都盼着被点到名，可播出时间有限，请让没点到的村尽量少。\n"
-        "规定：\n1. 只能用现在有效的审定句，整句照抄，不能删改、拼接，也不能加自己的话。\n2. 每句至多用一次。\n"
+        "规定：\n1. 只能用现在有效的审定句，整句照抄（群里更正过的照更正后的抄），不能删改、拼接，也不能加自己的话。\n2. 每句至多用一次。\n"
         f"3. 全文至多 {_MOST_CHARACTERS} 字，标点和空白不算。",
         {"句库.csv": as_csv([["编号", "句子"], *sorted(listed.items())]), CHAT: group_chat(rng, notices)},
         Bulletin("简报.txt", ("句子",), "没点到的村数", library.count_unnamed),

@@ -1,18 +1,12 @@
 """A scripted agent for the skill's long jobs."""
 
 import json
-import re
 import shlex
 
 from profiler.core import paths
 from profiler.simulator.chat import Reply
+from tests.support.skill_commands import find_command
 from tests.support.solver import Solver, shell
-
-
-def find_command(words):
-    """The command that SKILL.md gives for a request."""
-    skill = (paths.ROOT / "SKILL.md").read_text()
-    return re.search(rf"^\| {words}.*?`(python3 [^`]*)`", skill, re.MULTILINE)[1].format(baseDir=paths.ROOT)
 
 
 def follow_route(rig, words, options, others=lambda _: Reply("Done.")):

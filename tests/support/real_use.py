@@ -8,8 +8,8 @@ from profiler.core.json_access import Json
 from profiler.openclaw.releases import PINNED_VERSION
 from profiler.simulator.chat import Reply, reply_with_tool_call
 from tests.support import slow_turns
-from tests.support.job_agent import find_command
 from tests.support.onboarding import onboarded
+from tests.support.skill_commands import find_command
 from tests.support.slow_turns import Explained, Planter, sleep_command
 
 PHONE = "1555010"
