@@ -15,10 +15,11 @@ from tests.end_to_end.conftest import wait_for
 from tests.support import chat_client
 from tests.support.checkouts import checkout, task
 from tests.support.cua_rig import Oracle, items_of
-from tests.support.job_agent import find_command, follow_route
+from tests.support.job_agent import follow_route
 from tests.support.released import breaks
 from tests.support.run_assertions import assert_nothing_private, assert_true_to_the_simulator
 from tests.support.scripted_agent import Agent
+from tests.support.skill_commands import find_command
 from tests.support.solver import Solver, shell
 
 pytestmark = pytest.mark.gateway
