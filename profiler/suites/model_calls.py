@@ -14,7 +14,7 @@ from .metering import Meter
 from .run_format import AttemptUsage
 
 _MAX_TRIES = {errors.RateLimited: 8, errors.ServerError: 4, errors.ConnectionFailed: 3, errors.TimedOut: 2}
-TIMEOUT_S, _OUTPUT_TOKENS = 300, 8192
+_OUTPUT_TOKENS = 8192
 
 
 def choose_reply_tokens(target: ModelEndpoint, thinking: str | None) -> int:

@@ -177,3 +177,7 @@ class Judge:
         reference = f"openrouter/{self.model}" if self.base_url == Judge.base_url else self.model
         provider, _, name = reference.partition("/")
         return usage.model_copy(update={"cost_usd": usage.compute_cost(look_up_list_prices(provider, name))})
+
+
+# clawprof's own suites ask this one.
+DEFAULT_JUDGE = Judge(model="google/gemini-3.1-pro-preview", max_tokens=8192)

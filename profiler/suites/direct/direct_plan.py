@@ -1,8 +1,7 @@
 """Plan a run that sends one request for each attempt, and make its attempts."""
 
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...llm import errors
@@ -11,22 +10,20 @@ from ...llm.tokenizer import estimate_tokens
 from ...openclaw.config import model_endpoint
 from ...openclaw.config.model_resolution import ModelSpec
 from .. import attempt_totals
-from ..engine import Explain, FixedWorkerPool, WorkerPool
+from ..engine import Worker
 from ..estimate import Estimate, estimate_requests
 from ..metering import Allowance, Meter
-from ..model_calls import TIMEOUT_S, MeteredRequests, SuiteModel, choose_reply_tokens
+from ..model_calls import MeteredRequests, SuiteModel, choose_reply_tokens
 from ..run_folder import AttemptFolder
 from ..run_format import Answer, Attempt, SuiteSetup
-from ..run_plan import Options, RunPlan, RunRequest, build_record
+from ..run_plan import Options, RunRequest, build_record
 from ..task import Task
 from .direct_suite import DirectSuite
+from .model_plan import ModelPlan, ModelWorker
 
 
 @dataclass(frozen=True)
-class DirectPlan(RunPlan):
-    default_parallel = 4
-
-    target: model_endpoint.ModelEndpoint
+class DirectPlan(ModelPlan):
     build_messages: Callable[[Task], list[Message]]
 
     def estimate_prompt_tokens(self, task: Task) -> int:
@@ -36,24 +33,13 @@ class DirectPlan(RunPlan):
         tokens = sum(map(self.estimate_prompt_tokens, tasks))
         return estimate_requests(len(tasks), tokens, self.prices, "suite.cost.direct")
 
-    @asynccontextmanager
-    async def open_workers(self, explain: Explain) -> AsyncIterator[WorkerPool]:
-        timeout_s = TIMEOUT_S * self.options.timeout_multiplier
-        client = SuiteModel(self.target, self.options.thinking, self.reply_tokens, timeout_s)
-        async with aclosing(client):
-            yield FixedWorkerPool([_DirectWorker(self, client)] * self.most_at_once)
+    async def create_worker(self, client: SuiteModel) -> Worker:
+        return _DirectWorker(client, self)
 
 
 @dataclass
-class _DirectWorker:
+class _DirectWorker(ModelWorker):
     plan: DirectPlan
-    client: SuiteModel
-
-    async def prepare(self, task: Task | None = None) -> None:
-        await self.client.prepare()
-
-    async def close(self) -> None:
-        """The plan closes the client."""
 
     async def attempt(self, task: Task, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt:
         began, attempt = time.monotonic(), Attempt(task_id=task.id, sample=sample, status="ok", started_at=time.time())

@@ -11,7 +11,6 @@ from ..run_format import Attempt, Row, ScorePart
 from .answers import compare_answers
 from .replay import Replay
 
-DEFAULT_JUDGE = Judge(model="google/gemini-3.1-pro-preview", max_tokens=8192)
 # The most characters that the judge reads of one result or message, of an answer, and of the conversation before.
 _PART_CHARS, _ANSWER_CHARS, _EARLIER_MESSAGES = 3000, 12_000, 6
 _INSTRUCTIONS = """\

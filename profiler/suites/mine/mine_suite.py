@@ -88,12 +88,13 @@ class MineSuite(Suite[MineOptions]):
         return nullcontext(plan.build_plan(self.name, request, material, _list_tasks(material, request.folder.path)))
 
     def regrade(self, folder: RunFolder, given: MineOptions, console: Console) -> ClawprofError | None:
-        from . import agreement, plan
+        from ..agent.judge import DEFAULT_JUDGE
+        from . import plan
 
         material, budget = SampleFolder(folder.path).read_material(), SuiteBudget()
         known = _list_tasks(material, folder.path)
         tasks = known.match_stored(folder)
-        judge = agreement.DEFAULT_JUDGE.apply_environment(config_file.load().env, budget)
+        judge = DEFAULT_JUDGE.apply_environment(config_file.load().env, budget)
         attempts = [*tasks.values()] * folder.run().samples
         if judge.usable:
             console.tell(plan.describe_judging(material, attempts, judge, console.say))

@@ -1,8 +1,7 @@
 """Plan a run of `mine`, and make its attempts."""
 
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from urllib.parse import urlsplit
@@ -19,14 +18,15 @@ from ...openclaw.config.model_resolution import ModelSpec
 from ...openclaw.past.recording import Recording
 from ...render import units
 from .. import attempt_totals
-from ..agent.judge import Judge
-from ..engine import Explain, FixedWorkerPool, WorkerPool
+from ..agent.judge import DEFAULT_JUDGE, Judge
+from ..direct.model_plan import ModelPlan, ModelWorker
+from ..engine import Worker
 from ..estimate import Estimate, estimate_requests, round_roughly
 from ..metering import Allowance, Meter
-from ..model_calls import TIMEOUT_S, MeteredRequests, SuiteModel, choose_reply_tokens
+from ..model_calls import MeteredRequests, SuiteModel, choose_reply_tokens
 from ..run_folder import AttemptFolder
 from ..run_format import Answer, Attempt, AttemptUsage, Row, SuiteSetup
-from ..run_plan import RunPlan, RunRequest, Wording, build_record
+from ..run_plan import RunRequest, Wording, build_record
 from ..selection import TaskSet
 from ..task import Task
 from . import agreement, prompts
@@ -64,11 +64,8 @@ def describe_judging(material: Material, tasks: Sequence[Task], judge: Judge, sa
 
 
 @dataclass(frozen=True)
-class MinePlan(RunPlan):
-    default_parallel = 4
-
+class MinePlan(ModelPlan):
     material: Material
-    target: model_endpoint.ModelEndpoint
     judge: Judge
     user: Config
     announce: Callable[[str], None]
@@ -77,7 +74,7 @@ class MinePlan(RunPlan):
         return [task for task, _ in self.find_pending()]
 
     def _estimate_prompt_tokens(self, task: Task) -> int:
-        turn = next(turn for turn in self.material.sample.turns if turn.id == task.id)
+        turn = self.material.sample.get_turn(task.id)
         if recorded := turn.usage.tokens - (turn.usage.output_tokens or 0):
             return recorded
         return task.size * (_USUAL_PROMPT_TOKENS + estimate_tokens(self.material.recordings[task.id].model_dump_json()))
@@ -120,12 +117,9 @@ class MinePlan(RunPlan):
             known.update(zip(found, masker.mask(list(found.values())), strict=True))
             SampleFolder(self.folder.path).save_prompts(self.material.prompts)
 
-    @asynccontextmanager
-    async def open_workers(self, explain: Explain) -> AsyncIterator[WorkerPool]:
+    async def create_worker(self, client: SuiteModel) -> Worker:
         await self._add_prompts()
-        timeout_s = TIMEOUT_S * self.options.timeout_multiplier
-        async with aclosing(SuiteModel(self.target, self.options.thinking, self.reply_tokens, timeout_s)) as client:
-            yield FixedWorkerPool([_ReplayWorker(self.material, client)] * self.most_at_once)
+        return _ReplayWorker(client, self.material)
 
 
 def _list_events(recording: Recording, replay: Replay) -> Iterator[Json]:
@@ -142,20 +136,13 @@ def _list_events(recording: Recording, replay: Replay) -> Iterator[Json]:
 
 
 @dataclass
-class _ReplayWorker:
+class _ReplayWorker(ModelWorker):
     material: Material
-    client: SuiteModel
-
-    async def prepare(self, task: Task | None = None) -> None:
-        await self.client.prepare()
-
-    async def close(self) -> None:
-        """The plan closes the client."""
 
     async def attempt(self, task: Task, sample: int, folder: AttemptFolder, allowance: Allowance) -> Attempt:
         began, attempt = time.monotonic(), Attempt(task_id=task.id, sample=sample, status="ok", started_at=time.time())
         drawn, recording = self.material.sample, self.material.recordings[task.id]
-        turn = next(turn for turn in drawn.turns if turn.id == task.id)
+        turn = drawn.get_turn(task.id)
         work, meter, replay = drawn.get_work(turn), Meter(allowance), Replay()
         context = Context.build(self.material.prompts.by_source[work.source.key], work.tools, turn.at)
         usages, retried = list[AttemptUsage](), list[errors.ModelError]()
@@ -190,7 +177,7 @@ def build_plan(suite: str, request: RunRequest[MineOptions], material: Material,
     options, user = request.options, request.user
     spec = ModelSpec(options.model, options.models_file, options.api_base)
     target = model_endpoint.resolve_endpoint(user, spec, needs_vision=False)
-    judge, tasks = agreement.DEFAULT_JUDGE.apply_environment(user.env, request.budget), request.select_tasks(known)
+    judge, tasks = DEFAULT_JUDGE.apply_environment(user.env, request.budget), request.select_tasks(known)
     setup = SuiteSetup(model=target.ref, thinking=options.thinking, timeout_multiplier=options.timeout_multiplier)
     return MinePlan(
         options=options,

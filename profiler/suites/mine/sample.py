@@ -71,6 +71,9 @@ class Sample(Record):
     choices: list[ModelChoice] = Field(default_factory=list)
     allowed: AllowedModels
 
+    def get_turn(self, task: str) -> SampledTurn:
+        return next(turn for turn in self.turns if turn.id == task)
+
     def get_work(self, turn: SampledTurn) -> Work:
         return next(work for work in self.works if work.id == turn.work)
 

@@ -8,13 +8,12 @@ from pathlib import Path
 from ...core import folders, reading
 from ...core.errors import BadInput, describe_os_error
 from ..agent.agent_suite import AgentTaskSet
-from ..agent.judge import Judge
+from ..agent.judge import DEFAULT_JUDGE
 from ..run_format import TASK_ID, Origin
 from ..task import Snapshots, Task, compute_digest
 from . import generation, grading, taskfile, yaml_task
 
 # This is SuperCLUE-OpenClaw's judge. It reasons before it answers.
-JUDGE = Judge(model="google/gemini-3.1-pro-preview", max_tokens=8192)
 _MAX_BYTES, _MAX_FILES = 100 << 20, 2000
 
 
@@ -96,4 +95,6 @@ def load(root: Path, snapshots: Snapshots, version: str | None, helpers: Path | 
     tasks = {path.stem: _load_task(path, shared, snapshots) for path in paths}
     origin = Origin(version=version, tasks=len(tasks))
     variants = {"hard": [name for name, task in tasks.items() if task.difficulty == "hard"]}
-    return AgentTaskSet(root, tasks, origin, grading.SeededGrader, JUDGE, generation.draw_all, variants=variants)
+    return AgentTaskSet(
+        root, tasks, origin, grading.SeededGrader, DEFAULT_JUDGE, generation.draw_all, variants=variants
+    )
