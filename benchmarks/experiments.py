@@ -16,6 +16,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from statistics import median
 
 from profiler.core.json_access import Json
 from profiler.llm.tokenizer import estimate_tokens
@@ -31,7 +32,7 @@ from tests.support.simulated_trials import DEFAULT_RULE, simulated_verdicts
 # It reads 5,000 uncached prompt tokens a second.
 PACED = Behaviour(tokens_per_s=100, first_token_s=0.3, search_s=0.1, prefill_s_per_1k=0.2)
 PRICES = {"input": 5, "output": 25, "cacheRead": 0.5, "cacheWrite": 5}
-CHAT_TURNS = 8
+CHAT_TURNS = 16
 
 
 @contextmanager
@@ -100,18 +101,23 @@ def tune(_: int) -> None:
 
 
 def _measure_real_use(rig: Rig, rounds: int) -> tuple[float, float, float]:
-    """Run the benchmark and one chat. Return the score, the mean seconds of the chat's turns, and their dollars."""
+    """Run the benchmark and one chat. Return the score, the median seconds of the chat's turns, and their dollars.
+
+    In the minute after a run, the gateway stalls for about 2 s in two or three turns, which would decide a mean.
+    """
     rig.gateway.start()
     run, key = rig.json("run", "--rounds", str(rounds), "--prompts", "en"), f"agent:main:chat-{time.time_ns()}"
     print(" ", {name: run["metrics"][name] for name in ("gen_tok_s", "context_ratio", "initial_ctx_tokens", "prep_ms")})
     rig.model.served.clear()
-    began = time.monotonic()
+    times = []
     for number in range(CHAT_TURNS):
+        began = time.monotonic()
         rig.chat(f"Say OK. This is message {number}.", key)
-    seconds = (time.monotonic() - began) / CHAT_TURNS
+        times.append(time.monotonic() - began)
+    print("  seconds:", *(f"{seconds:.2f}" for seconds in times))
     rig.gateway.stop()
     cached, whole = (sum(getattr(c, name) for c in rig.model.served) for name in ("cached_tokens", "prompt_tokens"))
-    return run["score"], seconds, ((whole - cached) * PRICES["input"] + cached * PRICES["cacheRead"]) / 1e6
+    return run["score"], median(times), ((whole - cached) * PRICES["input"] + cached * PRICES["cacheRead"]) / 1e6
 
 
 def compare_prediction(rig: Rig, patch: Json, rounds: int = 5) -> None:
