@@ -5,106 +5,33 @@ The commit is exported, and runs on this environment's packages. Each part becom
 """
 
 import argparse
-import getpass
 import json
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import partial
-from itertools import repeat
 from pathlib import Path
 from typing import Any
 
+from profiler.simulator.chat import Reply
+from scripts.release_recorder import Recorder, format_compactly
 from tests.released import invocations
-from tests.support import past_sessions, released, suite_rig
+from tests.support import cua_rig, own_work, past_sessions, reference_solver, released, suite_rig
+from tests.support.checkouts import write_two_scripts
+from tests.support.onboarding import change_config
 from tests.support.planted_faults import add_skills
+from tests.support.planted_plugins import plant_three_among_ten
 from tests.support.rig import Rig, running, stopped
-from tests.support.solver import Solver, shell
+from tests.support.solver import Solver, marking, shell
 
 ROOT = Path(__file__).parents[1]
 OPENCLAW = "2026.7.1-2"  # Of the tested releases, it starts fastest.
 _FRUGAL = {"meta": {"lastTouchedVersion": OPENCLAW}, "plugins": {"allow": ["ollama", "memory-core"]}}
-_LINE_WIDTH = 120
-
-
-def _compact(value: Any, indent: str = "", taken: int = 0) -> str:
-    """JSON whose lines are filled like prose."""
-    line, inner = json.dumps(value, ensure_ascii=False), indent + "  "
-    if len(indent) + taken + len(line) < _LINE_WIDTH or not isinstance(value, dict | list):
-        return line
-    if isinstance(value, list) and len(value) == 1:
-        return f"[{_compact(value[0], indent, taken + 2)}]"
-    labels = [f"{json.dumps(key, ensure_ascii=False)}: " for key in value] if isinstance(value, dict) else repeat("")
-    rows: list[str] = []
-    for label, member in zip(labels, value.values() if isinstance(value, dict) else value, strict=False):
-        text = label + _compact(member, inner, len(label))
-        if rows and "{" not in rows[-1] + text and "\n" not in text and len(rows[-1] + text) + 3 <= _LINE_WIDTH:
-            rows[-1] += f", {text}"
-        else:
-            rows.append(inner + text)
-    return f"{line[0]}\n" + ",\n".join(rows) + f"\n{indent}{line[-1]}"
-
-
-def _abridged(shape: Any, earlier: dict[str, Any]) -> Any:
-    """A large part that an earlier record has too is replaced by that record's name."""
-    same = next((name for name, theirs in earlier.items() if theirs == shape), None)
-    if same and len(json.dumps(shape)) > _LINE_WIDTH:
-        return released.SAME_AS + same
-    if isinstance(shape, dict):
-        return {key: _abridged(member, released.shapes_at(key, earlier)) for key, member in shape.items()}
-    return shape
-
-
-@dataclass
-class Recorder:
-    source: Path  # The exported commit.
-    folder: Path  # The release's folder in tests/released/.
-    records: dict[str, dict[str, Any]] = field(default_factory=dict)
-    shapes: dict[str, Any] = field(default_factory=dict)  # Those of `records`, unabridged.
-
-    def popen(self, env: dict[str, str], *arguments: object) -> subprocess.Popen[str]:
-        command = [sys.executable, str(self.source / "bench.py"), *map(str, arguments)]
-        return subprocess.Popen(command, env=env, cwd=env["HOME"], stdout=subprocess.PIPE, text=True)
-
-    def run(self, env: dict[str, str], *arguments: object) -> tuple[Any, int]:
-        """What the command printed with `--json`, and its exit code."""
-        with self.popen(env, *arguments, "--json") as process:
-            return json.loads(process.communicate()[0]), process.returncode
-
-    def add(self, name: str, record: dict[str, Any]) -> None:
-        self.records[name] = dict(record)
-        if "json" in record:
-            self.records[name]["json"] = _abridged(record["json"], self.shapes)
-            self.shapes[name] = record["json"]
-        print(f"{name}: exit code {record['exit_code']}", file=sys.stderr)
-
-    def add_live(self, name: str, printed: Any, exit_code: int = 0, folder: Path | None = None) -> None:
-        """The counterpart of `released.breaks`, which the end-to-end tests call with the same name."""
-        record: dict[str, Any] = {"exit_code": exit_code} | ({"files": released.files_in(folder)} if folder else {})
-        self.add(name, record | ({} if printed is None else {"json": released.shape_of(printed, on_gateway=True)}))
-
-    def store(self, name: str, text: str) -> None:
-        private = (
-            tempfile.gettempdir() + "/",
-            f"{Path.home()}/",
-            f'"{socket.gethostname()}"',
-            f'"{getpass.getuser()}"',
-        )
-        if found := [word for word in (*private, suite_rig.MODEL_KEY, suite_rig.JUDGE_KEY) if word in text]:
-            raise SystemExit(f"{name} would hold {found[0]}, so it was not stored.")
-        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (self.folder / name).write_text(text, encoding="utf-8")
-
-    def keep(self, name: str, folder: Path, files: Iterable[Path]) -> None:
-        for path in files:
-            self.store(f"{name}/{path.relative_to(folder)}", path.read_text(encoding="utf-8"))
 
 
 def _hurry(rig: Rig) -> None:
@@ -134,6 +61,9 @@ def record_commands(recorder: Recorder) -> None:
         done = subprocess.run(command, env=env, cwd=env["HOME"], capture_output=True, text=True)
         return done.returncode, done.stdout
 
+    listing = "import json; from scripts import commands; print(json.dumps(commands.flags()))"
+    flags = subprocess.run([sys.executable, "-c", listing], cwd=recorder.source, stdout=subprocess.PIPE, check=True)
+    recorder.store("commands.json", format_compactly(json.loads(flags.stdout)) + "\n")
     for name, invocation in invocations.INVOCATIONS.items():
         with tempfile.TemporaryDirectory() as home, invocations.furnished(Path(home), recorder.folder) as env:
             outcome = invocations.perform(invocation, env, partial(run, env))
@@ -146,7 +76,7 @@ def record_commands(recorder: Recorder) -> None:
         record = {"command": invocation.command, "exit_code": outcome.exit_code}
         recorder.add(name, record | {key: value for key, value in details.items() if value})
         if name == "board":
-            recorder.store("board.json", _compact(outcome.printed).replace(home, "~") + "\n")
+            recorder.store("board.json", format_compactly(outcome.printed).replace(home, "~") + "\n")
 
 
 def record_gateway(recorder: Recorder) -> None:
@@ -160,7 +90,8 @@ def record_gateway(recorder: Recorder) -> None:
         shutil.rmtree(home)
         rig.chat("hello")
         recorder.add_live("doctor", *recorder.run(env, "doctor"))
-        recorder.add_live("run", *recorder.run(env, "run", "--rounds", 1, *options), home)
+        measured, exit_code = recorder.run(env, "run", "--rounds", 1, *options)
+        recorder.add_live("run", measured, exit_code, home)
 
         rig.model.served.clear()
         with recorder.popen(env, "run", "--json", *options) as process:
@@ -172,7 +103,21 @@ def record_gateway(recorder: Recorder) -> None:
         recorder.run(env, "stop")
 
         rig.ask_agent()
-        recorder.add_live("next, done", released.told(rig, "done"))
+        recorder.add_live("next, done", done := released.told(rig, "done"))
+        for name, result in (("run", measured), ("skill", done)):
+            recorder.store(f"metrics/{name}.json", Path(result["metrics_file"]).read_text(encoding="utf-8"))
+        recorder.store("scores.json", json.dumps({"run": measured["score"], "skill": done["score"]}) + "\n")
+
+
+def record_real_use(recorder: Recorder) -> None:
+    """A finished turn that ran a tool, and one that waits for the model."""
+    with running() as rig:
+        rig.model.behaviour.script = Solver({"Look": [shell("ls")], "Wait": [Reply(hang=True)]})
+        rig.chat("Look around.")
+        recorder.add_live("turn", *recorder.run(rig.gateway.env, "turn", "--last", "--wait", 90))
+        rig.call("agent", message="Wait.", sessionKey="agent:main:waiting", idempotencyKey="waiting")
+        _wait_for(lambda: any(one.request.match("Wait\\.") for one in rig.model.served))
+        recorder.add_live("top", *recorder.run(rig.gateway.env, "top", "--once", "--wait", 90))
 
 
 def record_demo(recorder: Recorder) -> None:
@@ -185,44 +130,48 @@ def record_ab(recorder: Recorder) -> None:
     with stopped(OPENCLAW, settings=lambda _: _FRUGAL) as rig:
         _hurry(rig)
         env = _with_cache(rig.gateway.env)
-        ab = ("ab", "--set", "tools.toolSearch=true", "--max-rounds", 1, "--error-url", rig.model.error_url)
+        ab = ("ab", "--set", "tools.toolSearch=true", "--real-model", "--error-url", rig.model.error_url)
         recorder.add_live("ab --dry-run", *recorder.run(env, *ab, "--dry-run"))
-        printed, exit_code = recorder.run(env, *ab)
+        printed, exit_code = recorder.run(env, *ab, "--max-rounds", 1, "--yes")
         folder = Path(printed["report_file"]).parent
         recorder.add_live("ab", printed, exit_code, folder)
         recorder.add_live("ab, result.json", json.loads((folder / "result.json").read_bytes()), folder=folder)
         recorder.keep("experiments/ab", folder, folder.glob("*.json"))
 
 
+def record_mock(recorder: Recorder) -> None:
+    """The experiments that call no model, on a set-up with plugins and one chat."""
+    with running(furnish=lambda rig: change_config(rig, plant_three_among_ten(rig))) as rig:
+        for message in ("Hello.", "Hello again."):
+            rig.chat(message, "agent:main:main")
+        rig.gateway.stop()
+        for name, folder, command in (
+            ("doctor --deep", "deep", ("doctor", "--deep")),
+            ("ab, on the mock", "ab-mock", ("ab", "--set", "tools.toolSearch=false")),
+        ):
+            printed, exit_code = recorder.run(_with_cache(rig.gateway.env), *command, "--max-seconds", 1)
+            stored = Path(printed["report_file"]).parent
+            recorder.add_live(name, printed, exit_code, stored)
+            recorder.keep(f"experiments/{folder}", stored, stored.glob("*.json"))
+
+
 def record_detached(recorder: Recorder) -> None:
     """An experiment that the agent starts, asks about and stops. Its model is too slow for it to end before that."""
     with stopped(OPENCLAW, settings=lambda _: _FRUGAL) as rig:
         env = _with_cache(rig.gateway.env)
-        asked, exit_code = recorder.run(env, "ab", "--detach", "--error-url", rig.model.error_url)
+        asked, exit_code = recorder.run(env, "ab", "--detach", "--real-model", "--error-url", rig.model.error_url)
         recorder.add_live("ab --detach", asked, exit_code)
         recorder.add_live("ab --detach --yes", *recorder.run(env, "ab", "--detach", "--yes", asked["next"].split()[-1]))
         recorder.add_live("stop", *recorder.run(env, "stop"))
 
 
 def record_tune(recorder: Recorder) -> None:
-    """A hundred unused skills slow the model so much that `tune` writes a patch."""
-    settings = {
-        "tools": {"toolSearch": {"mode": "tools"}},
-        "agents": {"defaults": {"thinkingDefault": "off"}},
-        "skills": {"limits": {"maxSkillsPromptChars": 200_000}},
-    }
+    """With a hundred unused skills, `tune` writes a patch, and confirms it on the model."""
+    settings = {"tools": {"toolSearch": {"mode": "tools"}}, "skills": {"limits": {"maxSkillsPromptChars": 200_000}}}
     with stopped(OPENCLAW, settings=lambda _: _FRUGAL | settings) as rig:
         _hurry(rig)
-        add_skills(rig, more=" It is thorough." * 50)
-        answer = rig.model.behaviour.script
-
-        def slowed(request: Any) -> Any:
-            if "weekly report of team 99" in request.prompt and request.match("量子纠缠"):
-                time.sleep(7)
-            return answer(request)
-
-        rig.model.behaviour.script = slowed
-        tune = ("tune", "--max-rounds", 4, "--error-url", rig.model.error_url)
+        add_skills(rig)
+        tune = ("tune", "--real-model", "--yes", "--max-rounds", 1, "--error-url", rig.model.error_url)
         printed, exit_code = recorder.run(_with_cache(rig.gateway.env), *tune)
         folder = Path(printed["report_file"]).parent
         recorder.add_live("tune", printed, exit_code, folder)
@@ -230,26 +179,60 @@ def record_tune(recorder: Recorder) -> None:
 
 
 def record_suites(recorder: Recorder) -> None:
-    """A run of PinchBench's format, and one of the release's own task file, which is kept to be graded again."""
+    """A run of each suite. The one of the release's own task file is kept whole, to be graded again."""
     total = "awk -F, '/yes/ {sum += $2} END {print sum}' claims.csv > total.txt"
-    with suite_rig.user(Solver({"approved expenses": [shell(total)]}), OPENCLAW) as user:
+    plans = {"approved expenses": [shell(total)], "Run script": [shell("./say.sh > out.txt")]}
+    with suite_rig.user(Solver(dict(plans)), OPENCLAW) as user:
+
+        def run_suite(suite: str, *options: object, name: str = "") -> tuple[Any, int, Path]:
+            printed, exit_code = recorder.run(user.env, "suite", "run", suite, *options, "--run-name", name or suite)
+            return printed, exit_code, user.output / (name or suite)
+
         shutil.copytree(recorder.folder / "inputs", user.home, dirs_exist_ok=True)
-        run = ("suite", "run", "pinchbench", "--bench-root", "bench", "--run-name", "pinchbench")
-        recorder.add_live("suite run pinchbench", *recorder.run(user.env, *run), user.output / "pinchbench")
-        recorder.run(user.env, "suite", "run", "my-tasks", "--task", "expenses", "--run-name", "own")
-        own = user.output / "own"
+        write_two_scripts(user.home / "qwenclaw-checkout")
+        recorder.add_live("suite run pinchbench", *run_suite("pinchbench", "--bench-root", "bench"))
+        run_suite("qwenclaw", "--bench-root", "qwenclaw-checkout", "--my-agent")
+        *_, own = run_suite("my-tasks", "--task", "expenses", name="own")
         kept = (path for path in own.rglob("*") if path.is_file() and path.name not in (".lock", "report.html"))
         recorder.keep("inputs/own-run", own, kept)
+
+        user.model.behaviour.script = reference_solver.solver(reference_solver.drawn("zh", 1))
+        user.judge.behaviour.script = marking(4)
+        run_suite("zh", "--seed", 1, "--task", "data_group_buy,write_notice")
+        user.model.behaviour.script = cua_rig.Oracle(cua_rig.items_of())
+        vision = ("--model", "vision", "--api-base", f"{user.model.url}/v1")
+        run_suite("cua", *vision, "--task", "editor_write_title,calc_active_cell")
+        for suite in ("pinchbench", "qwenclaw", "zh", "cua"):
+            recorder.keep_run(suite, user.output / suite, [user.home])
+
+
+def record_mine(recorder: Recorder) -> None:
+    """A job that can move, and a chat that cannot. OpenClaw's prompts are not ours, so their text is left out."""
+    with own_work.working(OPENCLAW) as rig:
+        own_work.chat_about_orders(rig, 3)
+        own_work.run_job(rig, own_work.add_job(rig, "parcels"), 9)
+        command = ("suite", "run", "mine", "--yes", "--model", "shop/cheap", "--run-name", "mine")
+        folder = rig.results.with_name("suites") / "mine"
+        recorder.add_live("suite run mine", *recorder.run(_with_cache(rig.gateway.env), *command))
+        prompts = json.loads((path := folder / "sample" / "prompts.json").read_bytes())
+        for prompt in prompts["by_source"].values():
+            prompt["system"] = "The system prompt."
+            prompt["tools"] = [{"name": "exec", "description": "Runs a command.", "parameters": {"type": "object"}}]
+        path.write_text(json.dumps(prompts, indent=2))
+        recorder.keep_run("mine", folder, [rig.gateway.home, Path.home()])
 
 
 PARTS = {
     "gateway": record_gateway,
+    "real-use": record_real_use,
     "demo": record_demo,
     "ab": record_ab,
+    "mock": record_mock,
     "tune": record_tune,
     "detached": record_detached,
     "suites": record_suites,
-    "commands": record_commands,  # After `suites`, whose run it grades again.
+    "mine": record_mine,
+    "commands": record_commands,  # It is last, because it reads the files that the other parts keep.
 }
 
 
@@ -273,7 +256,7 @@ def main() -> None:
         for part in chosen.parts or PARTS:
             if not (folder / "outputs" / f"{part}.json").exists():
                 PARTS[part](recorder := Recorder(Path(source), folder))
-                recorder.store(f"outputs/{part}.json", _compact(recorder.records) + "\n")
+                recorder.store(f"outputs/{part}.json", format_compactly(recorder.records) + "\n")
 
 
 if __name__ == "__main__":

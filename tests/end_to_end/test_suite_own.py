@@ -1,16 +1,22 @@
 """Tasks in YAML, `--my-agent` and QwenClawBench's layout, on real, confined gateways."""
 
 import json
+import subprocess
+import uuid
 
 import pytest
 
 from profiler.core import paths
 from profiler.simulator.chat import Reply
-from tests.support.checkouts import contents, holds, qwenclaw_checkout, task
+from profiler.simulator.server import Simulator
+from tests.end_to_end.conftest import wait_for
+from tests.support.checkouts import contents, write_two_scripts
 from tests.support.cluster_rig import cluster
+from tests.support.namespace import in_own_network
+from tests.support.onboarding import fetch, onboarded
 from tests.support.samples import write
 from tests.support.solver import Solver, marking, shell
-from tests.support.suite_rig import MODEL_KEY, user
+from tests.support.suite_rig import JUDGE_KEY, MODEL_KEY, VERDICT, instant, user
 
 pytestmark = pytest.mark.gateway
 TASKS = {
@@ -79,21 +85,45 @@ def test_yaml_tasks_run_and_my_agent_brings_its_files_and_skills_and_nothing_els
 
 
 @pytest.mark.cluster
-def test_qwenclaw_and_my_agent_run_on_a_cluster_and_resume(tmp_path):
-    files = [{"source": "say.sh", "dest": "say.sh"}]
-    hybrid = task("Run the script.", holds("out.txt", "hello"), workspace_files=files, grading_type="hybrid")
-    root = qwenclaw_checkout(
-        tmp_path / "q", {"a": hybrid, "b": hybrid}, {"task_a/say.sh": "echo hello", "task_b/say.sh": ""}
-    )
-    next(root.glob("data/*/assets/task_a/say.sh")).chmod(0o755)
-    with user(Solver({"Run the script": [shell("./say.sh > out.txt")]}), "2026.7.1-2") as rig, cluster() as workers:
+def test_qwenclaw_and_my_agent_run_on_a_cluster_and_resume_after_a_kill(tmp_path):
+    root, working = write_two_scripts(tmp_path / "q"), {"Run script": [shell("./say.sh > out.txt")]}
+    with user(Solver({"script b": [Reply(hang=True)]} | working), "2026.7.1-2") as rig, cluster() as workers:
         script = rig.judge.behaviour.script
         furnish(rig)
         rig.judge.behaviour.script = script
         workers.worker("a", MODEL_API_KEY=MODEL_KEY)
-        command = ("suite", "run", "qwenclaw", "--bench-root", root, "--run-name", "q", "--scheduler", workers.address)
-        for more in (("--task", "task_a", "--my-agent"), ("--resume", "--task", "task_b")):
-            done = rig.cli(*command, *more)
-            assert done.returncode == 0, done.stderr
+        command = ("suite", "run", "qwenclaw", "--run-name", "q", "--scheduler", workers.address)
+        with rig.popen(*command, "--bench-root", root, "--my-agent") as first:
+            wait_for(lambda: rig.rows("q") or first.poll() is not None, 600)
+            first.kill()
+            assert [row["task_id"] for row in rig.rows("q")] == ["task_a"], first.stderr.read()
+        rig.model.behaviour.script = Solver(working)
+        done = rig.cli(*command, "--resume")
+        assert done.returncode == 0, done.stderr
         assert [(row["task_id"], row["score"]) for row in rig.rows("q")] == [("task_a", 0.9), ("task_b", 0)]
         assert all("festina lente" in call.request.prompt for call in rig.model.served)
+        assert sum("script a" in call.request.prompt for call in rig.model.served) == 2
+
+
+def run_with_onboarded_agent(setup):
+    """Return the score, and for each request whether it had the user's file and skill."""
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    with onboarded(setup, instant(Solver({"Run script": [shell("./say.sh > out.txt")]}))) as rig:
+        rig.gateway.stop()
+        write(rig.workspace / "USER.md", "My motto is festina lente.\n")
+        write(rig.workspace / "skills/wrens/SKILL.md", "---\nname: wrens\ndescription: All about wrens.\n---\n")
+        root, before = write_two_scripts(rig.gateway.home / "q"), contents(rig.workspace)
+        with Simulator(instant(Solver(closing=VERDICT))) as judge:
+            env = {"CLAWPROF_CACHE": str(paths.get_cache_dir()), "PINCHBENCH_JUDGE_BASE_URL": f"{judge.url}/v1"}
+            env |= {"PINCHBENCH_JUDGE_API_KEY": JUDGE_KEY, "PINCHBENCH_JUDGE_MODEL": f"simulated/{uuid.uuid4()}"}
+            report = rig.json("suite", "run", "qwenclaw", "--bench-root", str(root), "--my-agent", **env)
+        assert contents(rig.workspace) == before
+        prompts = [call.request.prompt for call in rig.model.served if "Run script" in call.request.prompt]
+        return report["score"], {("festina lente" in text, "about wrens" in text) for text in prompts}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("setup", ["responses", "claude-5", "gemini", "ollama"])
+def test_qwenclaw_runs_with_the_agent_of_an_onboarded_set_up(setup):
+    fetch()
+    assert in_own_network(run_with_onboarded_agent, setup) == (45, {(True, True)})

@@ -100,6 +100,8 @@ INVOCATIONS = {
     "suite start, an unknown id": Invocation("suite start --yes 0123abcd"),
     "next, without a run": Invocation("next"),
     "stop, without a run": Invocation("stop"),
+    "attach": Invocation("attach new.html", (f"score {_FAST} --out new.html",)),
+    "attach, another's file": Invocation("attach another.html"),
     "skill install": Invocation("skill install --baselines hand-written"),
     "skill remove": Invocation("skill remove", ("skill install",)),
     "run, no gateway": Invocation("run"),

@@ -4,11 +4,13 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 from collections import Counter
 
 import pytest
 
 from benchmarks import cua_calibration
+from profiler.simulator.chat import Reply
 from profiler.suites.cua import dataset
 from profiler.suites.cua.dataset import HARD, KINDS, SCENARIOS
 from profiler.suites.cua.dataset_validation import build_perfect_reply
@@ -16,6 +18,7 @@ from profiler.suites.cua.options import CuaOptions
 from tests.support.cluster_rig import cluster
 from tests.support.cua_datasets import act
 from tests.support.cua_rig import THOUSANDTHS, Oracle, items_of
+from tests.support.rig import CLAWPROF
 from tests.support.samples import ROOT
 
 VARIANT = "--variant", "hard"
@@ -95,12 +98,25 @@ def test_the_board_ranks_it_apart(grade, clawprof, tmp_path):
 
 
 @pytest.mark.cluster
-def test_it_runs_on_a_cluster(run, model, items):
-    model.behaviour.script = Oracle(items)
+def test_it_runs_on_a_cluster_and_resumes_after_a_kill(run, model, items, tmp_path):
+    def hang_in_the_trajectory(request):
+        return Reply(hang=True) if items[TRAJECTORY].instruction in request.prompt else oracle(request)
+
+    oracle, rows = Oracle(items), tmp_path / "r" / "tasks.jsonl"
+    model.behaviour.script = hang_in_the_trajectory
     with cluster() as workers:
         workers.worker("a", threads=2)
-        report = run(*VARIANT, "--task", f"{TARGET},{TRAJECTORY}", "--scheduler", workers.address).json
+        options = (*VARIANT, "--task", f"{TARGET},{TRAJECTORY}", "--output", tmp_path, "--run-name", "r")
+        with subprocess.Popen([*CLAWPROF, "suite", "run", "cua", *options, "--scheduler", workers.address]) as first:
+            while not (rows.exists() and (before := rows.read_bytes())):
+                assert first.poll() is None
+                time.sleep(0.05)
+            first.kill()
+        model.behaviour.script = oracle
+        report = run("--resume", "--scheduler", workers.address).json
     assert (report["score"], report["graded"], report["dataset"]) == (100, 2, "clawprof-hard")
+    asked = sum(items[TARGET].instruction in served.request.prompt for served in model.served)
+    assert (rows.read_bytes().startswith(before), before.count(b"\n"), asked) == (True, 1, 1)
 
 
 def test_the_calibration_exports_what_a_run_sends(run, model, items, tmp_path):
