@@ -16,7 +16,8 @@ _OPENING = """# Commands
 `clawprof COMMAND --help` prints the same. `python score.py` is `clawprof score`, and `python bench.py` is `clawprof`.
 
 Every command takes `--lang en|zh`, which defaults to the locale, and `--json`, which prints one object on standard
-output. Progress goes to standard error. No command asks a question.
+output. Progress goes to standard error. `ab`, `tune`, `doctor --deep` and the suites may ask a
+question at a terminal. Without one they stop, and name the flag that answers it.
 
 | Exit code | Meaning |
 |---|---|

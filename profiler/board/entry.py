@@ -53,6 +53,7 @@ class BoardEntry:
     flags: list[str]
     page: Path | None = None
     parts: dict[str, float | None] = field(default_factory=dict)
+    own_interval: tuple[float, float] | None = None
 
     @property
     def weights(self) -> Weights:
@@ -89,4 +90,5 @@ def read_run(folder: RunFolder, task_cache: dict[object, PlannedTask]) -> BoardE
         flags=[name for name, holds in flags.items() if holds],
         page=folder.page_file if folder.page_file.is_file() else None,
         parts=summary.suite.score_parts(summary),
+        own_interval=summary.suite.compute_own_interval(summary),
     )

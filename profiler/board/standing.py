@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..suites.accuracy_statistics import Mean
 from ..suites.run_format import PlannedTask
-from ..suites.summary import as_points, span
+from ..suites.summary import as_points, interval_as_points, span
 from .attempt_costs import AttemptCost
 from .entry import BoardEntry
 from .speed_results import SpeedResult
@@ -52,7 +52,7 @@ class Standing:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        return span(self.mean)
+        return (interval_as_points(self.entry.own_interval) or span(self.mean)) if self.mean else None
 
     def get_axis_value(self, axis: str) -> float | None:
         """Return the time or the price of an attempt."""

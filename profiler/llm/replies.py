@@ -126,7 +126,9 @@ def _join_tool_uses(messages: list[Json]) -> list[ToolUse]:
 
 def _parse_openai_usage(usage: Json) -> ReplyUsage:
     prompt, cost = _get_tokens(usage, "prompt_tokens"), get_number(usage, "cost")
-    cached = min(_get_tokens(usage, "prompt_tokens_details", "cached_tokens"), prompt)
+    # Moonshot and DeepSeek have keys of their own for the cached tokens.
+    places = (("prompt_tokens_details", "cached_tokens"), ("cached_tokens",), ("prompt_cache_hit_tokens",))
+    cached = min(max(_get_tokens(usage, *place) for place in places), prompt)
     # xAI counts reasoning in the total, and not among the completion's tokens.
     output = max(_get_tokens(usage, "completion_tokens"), _get_tokens(usage, "total_tokens") - prompt if prompt else 0)
     return ReplyUsage(

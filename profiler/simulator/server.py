@@ -103,7 +103,7 @@ class Simulator:
             return web.json_response(wire.build_error_body(reply), status=reply.status, headers=reply.headers)
         if reply.hang:
             await self._stop.wait()
-        usage = SimulatedUsage(served.prompt_tokens, 0, tokenizer.estimate_tokens(reply.text), 0)
+        usage = SimulatedUsage(served.prompt_tokens, served.cached_tokens, tokenizer.estimate_tokens(reply.text), 0)
         if not body.get("stream") and (full_response := wire.build_full_response(reply, usage)):
             await asyncio.sleep(behaviour.first_token_s)
             served.began_at = served.first_token_at = served.last_token_at = time.time() * 1000

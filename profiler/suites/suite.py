@@ -116,6 +116,10 @@ class Suite(ABC, Generic[Options]):
         """Return the parts of the score that the board shows, each as a share."""
         return {}
 
+    def compute_own_interval(self, summary: "Summary") -> tuple[float, float] | None:
+        """Return the score's 95% interval as shares, if the suite's is not the usual one across tasks."""
+        return None
+
     def import_view(self) -> "type[SuiteView]":
         """Return the class that words a run for the terminal, the page and the agent."""
         from .report.suite_view import SuiteView

@@ -33,9 +33,12 @@ def as_points(share: float | None) -> float | None:
     return None if share is None else round(share * 100, 2) + 0.0
 
 
-def span(mean: accuracy_statistics.Mean | None, lowest: float = 0) -> tuple[float, float] | None:
-    interval = mean.interval(lowest) if mean else None
+def interval_as_points(interval: tuple[float, float] | None) -> tuple[float, float] | None:
     return (as_points(interval[0]) or 0.0, as_points(interval[1]) or 0.0) if interval else None
+
+
+def span(mean: accuracy_statistics.Mean | None, lowest: float = 0) -> tuple[float, float] | None:
+    return interval_as_points(mean.interval(lowest) if mean else None)
 
 
 def compute_changes(

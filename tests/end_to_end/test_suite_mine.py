@@ -6,11 +6,10 @@ import shlex
 import pytest
 
 from profiler.core import paths
-from profiler.llm.prices import compute_cost_usd
-from profiler.llm.usage import TokenUsage
 from profiler.openclaw.releases import PINNED_VERSION
 from tests.support import own_work
 from tests.support.namespace import isolated
+from tests.support.onboarding import fetch
 
 pytestmark = pytest.mark.gateway
 
@@ -29,11 +28,6 @@ def replay_in_a_chat(rig, *more):
     asked = follow("suite", "start", "mine", *more)
     assert ("16 of your own past turns" in asked["confirm"], len(rig.model.served)) == (True, before)
     return follow(*shlex.split(asked["next"])[2:])
-
-
-def bill(calls, model):
-    usages = (TokenUsage(c.prompt_tokens - c.cached_tokens, c.cached_tokens, 0, c.output_tokens) for c in calls)
-    return sum(compute_cost_usd(usage, own_work.PRICES[model]) for usage in usages)
 
 
 def list_calls(rig, since):
@@ -78,7 +72,7 @@ def test_a_job_moves_and_saves_what_was_predicted_and_no_tool_runs_again():
         assert {call.request.model for call in moved} == {"cheap"}
         # The simulator's models share one cache, and a real provider's do not.
         moved[0].cached_tokens = recorded[chats].cached_tokens
-        saved = 30 * (bill(recorded[chats:], "dear") - bill(moved, "cheap"))
+        saved = 30 * (own_work.bill(recorded[chats:], "dear") - own_work.bill(moved, "cheap"))
         assert cheap["saving_usd_per_month"] == pytest.approx(saved, rel=0.05)
 
 
@@ -109,5 +103,6 @@ def test_the_commands_move_the_chats_alone_and_can_be_undone(version):
 @pytest.mark.long
 @pytest.mark.parametrize("setup", ["claude-code", "codex"])
 def test_turns_of_another_runtime_are_replayed(setup):
+    fetch()
     report, runs = isolated(own_work.replay_on_runtime, setup)
     assert (report["score"], report["graded"], runs) == (100, 3, 3)

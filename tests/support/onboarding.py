@@ -1,6 +1,7 @@
 """Gateways whose config came from `openclaw onboard`, one set-up for each wire and runtime.
 
-Call `fetch` first, and `onboarded` only inside `namespace.isolated`.
+Call `fetch` first, and `onboarded` only inside `namespace.isolated`. On OpenClaw's own runtime,
+`namespace.in_own_network` will do too, and a suite needs it to make its sandbox.
 """
 
 import json

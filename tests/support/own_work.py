@@ -2,18 +2,20 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from profiler.core.json_access import Json, get_dicts, get_string
+from profiler.llm.prices import compute_cost_usd
+from profiler.llm.usage import TokenUsage
 from profiler.openclaw.releases import PINNED_VERSION, Release
-from profiler.simulator.behaviour import Behaviour
+from profiler.simulator.behaviour import Behaviour, ServedCall
 from profiler.simulator.chat import Reply, Request, get_message_text, reply_with_tool_call
 from profiler.simulator.server import Simulator
 from tests.support.onboarding import onboarded
 from tests.support.rig import Rig, running
 
-PRICES = {
+PRICES: dict[str, dict[str, float]] = {
     "dear": {"input": 15, "output": 75, "cacheRead": 1.5, "cacheWrite": 0},
     "cheap": {"input": 5, "output": 10, "cacheRead": 1, "cacheWrite": 0},
 }
@@ -57,6 +59,11 @@ def build_behaviour() -> Behaviour:
     scripts = {"cheap": do_only_jobs, "refuser": refuse}
     models = {name: Behaviour(1e5, 0, script=script) for name, script in scripts.items()}
     return Behaviour(1e5, 0, script=do_the_work, models=models)
+
+
+def bill(calls: Iterable[ServedCall], model: str) -> float:
+    usages = (TokenUsage(c.prompt_tokens - c.cached_tokens, c.cached_tokens, 0, c.output_tokens) for c in calls)
+    return sum(compute_cost_usd(usage, PRICES[model]) or 0 for usage in usages)
 
 
 def describe_provider(model: Simulator) -> Json:

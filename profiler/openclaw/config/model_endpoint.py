@@ -1,4 +1,4 @@
-"""Resolve the user's vision model to an HTTP endpoint, so that it can be called without OpenClaw."""
+"""Resolve the user's model to an HTTP endpoint, so that it can be called without OpenClaw."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -98,7 +98,9 @@ def resolve_endpoint(user_config: Config, spec: ModelSpec, *, needs_vision: bool
     address, default_api, variables = _KNOWN_PROVIDERS.get(provider, ("", _OPENAI, ""))
     entry = {"baseUrl": address} | entry
     if not entry["baseUrl"]:
-        raise BadInput("provider_address", provider=provider, path=spec.model_config or user_config.locations.config)
+        known = ", ".join(get_dict(user_config.data, "models", "providers")) or "–"
+        place = spec.model_config or user_config.locations.config
+        raise BadInput("provider_address", provider=provider, path=place, known=known)
     if (api := get_string(model, "api") or get_string(entry, "api") or default_api) not in _API_PATHS:
         raise BadInput("provider_api", provider=provider, api=api)
     if not model_resolution.has_key(entry):

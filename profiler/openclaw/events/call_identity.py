@@ -2,9 +2,11 @@
 
 import json
 import posixpath
+import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 
-from ...core.json_access import Json, get_dict
+from ...core.json_access import Json, get_dict, get_string
 from .tools import get_wrapped_name, normalize_tool_name
 
 _READ_ONLY = {
@@ -19,11 +21,21 @@ _INCIDENTAL = {
 _PATH_KEYS = {"path", "file_path", "workdir"}
 
 
+def _convert_codex_command(arguments: Json) -> Json:
+    """Codex records a command inside the shell call that ran it, as in `/bin/bash -lc 'ls'`."""
+    converted = {"workdir" if key == "cwd" else key: value for key, value in arguments.items()}
+    with suppress(ValueError):
+        shell, flag, command = shlex.split(get_string(arguments, "command"))
+        if posixpath.basename(shell) in ("bash", "zsh", "sh") and flag in ("-lc", "-c"):
+            converted["command"] = command
+    return converted
+
+
 def unwrap_call(name: str, arguments: Json) -> tuple[str, Json]:
     """Return the tool that does the work, under OpenClaw's name for it, and its arguments."""
     if wrapped := get_wrapped_name(name, arguments):
         name, arguments = wrapped, get_dict(arguments, "args")
-    return normalize_tool_name(name, arguments), arguments
+    return normalize_tool_name(name, arguments), _convert_codex_command(arguments) if name == "bash" else arguments
 
 
 def wrap_call(name: str, arguments: Json) -> tuple[str, Json]:

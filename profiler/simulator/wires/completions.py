@@ -24,8 +24,7 @@ class Completions(Wire):
     def build_full_response(self, reply: Reply, usage: SimulatedUsage) -> Json:
         calls = [build_chat_tool_call(GeneratedToolCall(name, arguments)) for name, arguments in reply.calls]
         message = {"content": reply.text} | ({"tool_calls": calls} if calls else {})
-        counts = {"prompt_tokens": usage.prompt, "completion_tokens": usage.output}
-        return {"choices": [{"message": message}], "usage": counts}
+        return {"choices": [{"message": message}], "usage": self._format_usage(usage)}
 
     def _chunk(self, **chunk: object) -> bytes:
         return encode_data_event({"id": "simulated", "object": "chat.completion.chunk", "model": self.model, **chunk})

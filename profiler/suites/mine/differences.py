@@ -78,4 +78,7 @@ def build_section(turns: Sequence[ReplayedTurn], name_turn: Callable[[str], str]
         for turn in differing[:_MOST_ON_PAGE]
     ]
     page = [Graphic("suite.html", "differences", (shown, labels, _PAGE_CHARS))] if shown else []
-    return Section(say("mine.differences"), [PerOutput(page, text)])
+    has_undecided = any(turn.row.score is None for turn in differing)
+    return Section(
+        say("mine.differences_or_undecided" if has_undecided else "mine.differences"), [PerOutput(page, text)]
+    )

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +25,7 @@ from .sample import Material, SampleFolder
 
 if TYPE_CHECKING:
     from ..report.suite_view import SuiteView
+    from ..summary import Summary
 
 
 class _Turns(TaskSet):
@@ -68,8 +71,14 @@ class MineSuite(Suite[MineOptions]):
         return self._drawn[key]
 
     def load_tasks(self, options: MineOptions, announce: Callable[[str], None]) -> TaskSet:
+        """These are only listed, so each can be named by its time and its job."""
         user = config_file.load()
-        return _list_tasks(self._draw(user, options), user.locations.state)
+        material = self._draw(user, options)
+        known = _list_tasks(material, user.locations.state)
+        for turn in material.sample.turns:
+            name = f"{datetime.fromtimestamp(turn.at / 1000):%Y-%m-%d %H:%M} {material.sample.get_work(turn).name}"
+            known.tasks[turn.id] = replace(known.tasks[turn.id], name=name.strip())
+        return known
 
     def open_plan(self, request: RunRequest[MineOptions]) -> AbstractContextManager[RunPlan]:
         refuse_windows()
@@ -99,13 +108,18 @@ class MineSuite(Suite[MineOptions]):
         if judge.usable:
             console.tell(plan.describe_judging(material, attempts, judge, console.say))
             console.require_consent(self.name)
-        most = 2 * plan.estimate_judging(material, attempts, judge).tokens + len(attempts) * judge.max_tokens
-        budget.set_limits(given.max_tokens, given.max_cost, most)
+        budget.set_limits(given.max_tokens, given.max_cost, plan.limit_judging(material, attempts, judge))
         grade = partial(plan.grade, material, judge)
         with console.show_progress(console.say("suite.grading")) as progress:
             return console.try_run(
                 engine.regrade(folder, known.origin, tasks, grade, given.grader_parallel, progress.advance)
             )
+
+    def compute_own_interval(self, summary: "Summary") -> tuple[float, float] | None:
+        from .verdict import Agreement
+
+        agreement = Agreement.of(summary.rows)
+        return agreement.interval if agreement else None
 
     def import_view(self) -> "type[SuiteView]":
         from .view import MineView

@@ -1,13 +1,14 @@
 """Plan a run of `mine`, and make its attempts."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from urllib.parse import urlsplit
 
 from ...core import folders
-from ...core.json_access import Json
+from ...core.json_access import Json, get_dicts, get_string
 from ...llm import errors
 from ...llm.replies import ModelReply
 from ...llm.requests import Message, Tool
@@ -17,6 +18,7 @@ from ...openclaw.config.config_file import Config
 from ...openclaw.config.model_resolution import ModelSpec
 from ...openclaw.past.recording import Recording
 from ...render import units
+from ...render.text import join_first
 from .. import attempt_totals
 from ..agent.judge import DEFAULT_JUDGE, Judge
 from ..direct.model_plan import ModelPlan, ModelWorker
@@ -34,6 +36,7 @@ from .masking import Masker
 from .options import MineOptions
 from .replay import REPLAY_FILE, Context, Replay, count_tokens, replay_turn
 from .sample import Candidate, Material, SampleFolder, read_record, write_record
+from .verdict import LEAST_TURNS
 
 # Where a provider gave no counts, the system prompt and the tools are taken to be this large.
 _USUAL_PROMPT_TOKENS = 15_000
@@ -50,6 +53,11 @@ def estimate_judging(material: Material, tasks: Sequence[Task], judge: Judge) ->
     tokens = sum(2 * estimate_tokens(agreement.describe_for_judge(material.recordings[t.id], Replay())) for t in tasks)
     extra = _VERDICT_TOKENS * len(tasks)
     return judge.add_price(AttemptUsage(input_tokens=round_roughly(tokens + extra), output_tokens=extra))
+
+
+def limit_judging(material: Material, tasks: Sequence[Task], judge: Judge) -> int:
+    """Return the tokens that the default limit allows the judge, whose every reply may be of its longest."""
+    return 2 * estimate_judging(material, tasks, judge).tokens + len(tasks) * judge.max_tokens
 
 
 def describe_judging(material: Material, tasks: Sequence[Task], judge: Judge, say: Wording) -> str:
@@ -82,16 +90,27 @@ class MinePlan(ModelPlan):
     def estimate(self, tasks: list[Task]) -> Estimate:
         tokens = sum(map(self._estimate_prompt_tokens, tasks))
         estimate = estimate_requests(sum(task.size for task in tasks), tokens, self.prices, "suite.cost.direct")
-        judging = estimate_judging(self.material, tasks, self.judge).tokens + len(tasks) * self.judge.max_tokens
-        return replace(estimate, limit_tokens=estimate.limit_tokens + judging * self.judge.usable)
+        judging = limit_judging(self.material, tasks, self.judge) if self.judge.usable else 0
+        return replace(estimate, limit_tokens=estimate.limit_tokens + judging)
 
     def describe(self, say: Wording) -> str:
         count, host = len({task.id for task in self._list_pending_tasks()}), urlsplit(self.target.url).hostname
         return say("mine.sends", count=count, model=self.target.ref, host=host)
 
+    def _warn_of_unlisted_model(self, say: Wording) -> list[str]:
+        """A provider may serve more models than the config lists, so this may be a typing mistake or not."""
+        provider = self.target.ref.partition("/")[0]
+        listed = [get_string(one, "id") for one in get_dicts(self.user.data, "models", "providers", provider, "models")]
+        if not listed or self.target.name in listed or self.options.models_file or self.options.api_base:
+            return []
+        return [say("mine.unlisted", model=self.target.ref, known=join_first(listed, 8))]
+
     def list_warnings(self, say: Wording) -> list[str]:
         judging = describe_judging(self.material, self._list_pending_tasks(), self.judge, say)
+        most_turns = max(Counter(turn.work for turn in self.material.sample.turns).values())
         return [
+            *self._warn_of_unlisted_model(say),
+            *([say("mine.cannot_move", least=LEAST_TURNS)] if most_turns < LEAST_TURNS else []),
             judging if self.judge.usable else say("mine.no_judge"),
             say("mine.masked", count=self.material.sample.masked),
         ]

@@ -169,7 +169,11 @@ class _Sampler:
         ranked = {name: turns for name, pool in self._pools.items() if (turns := pool.list_best_first())}
         works = {name: self._describe_work(name, turns[0]) for name, turns in ranked.items()}
         if wanted := {name.lower() for name in self._options.category}:
+            known = dict.fromkeys(word for work in works.values() for word in (work.origin, work.name) if word)
             works = {name: work for name, work in works.items() if wanted & {work.origin, work.name.lower()}}
+            if known and not works:
+                names = {"names": ", ".join(self._options.category), "known": ", ".join(known)}
+                raise BadInput("mine_no_such_work", days=self._options.days, **names)
         is_priced = all(work.prices for work in works.values())
         costs = {name: (is_priced and w.usage.compute_cost(w.prices)) or w.usage.tokens for name, w in works.items()}
         counts = allocate(self._options.turns, costs, {name: len(turns) for name, turns in ranked.items()})
@@ -189,8 +193,7 @@ async def draw_sample(config: Config, options: MineOptions) -> Material:
     async for turn in recorded_turns.read_turns(config, release, sampler.since_ms, is_benchmark_prompt):
         sampler.add(turn)
     if not (chosen := sampler.choose()):
-        key = "mine_no_such_work" if options.category else "mine_empty"
-        raise BadInput(key, days=options.days, count=sampler.left_out.total(), names=", ".join(options.category))
+        raise BadInput("mine_empty", days=options.days, count=sampler.left_out.total())
     turns = [(work, turn) for work, listed in chosen for turn in sorted(listed, key=lambda turn: turn.past.at)]
     masker = Masker(known_secrets.list_secrets(config))
     recordings = dict(zip((t.id for _, t in turns), masker.mask([t.rebuild() for _, t in turns]), strict=True))

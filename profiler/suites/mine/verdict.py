@@ -65,6 +65,7 @@ class WorkResult:
     agreement: Agreement | None
     compared: Agreement | None  # This is the compared run's.
     missed_reports: int  # The original had something to say in this many turns, and the candidate stayed silent.
+    turns_left: int  # These were sampled, and the run stopped before it had replayed them.
     usd_per_month: float | None
     candidate_usd_per_month: float | None
 
@@ -135,9 +136,12 @@ def judge_works(
             for usage, at in ((work.usage, work.prices), (_predict_usage(work, turns, rows), prices))
         )
         verdict = _decide(agreement, missed, compared if other and is_same_model(work, other.model) else None)
+        left = len(turns) - (agreement.turns if agreement else 0)
+        if verdict == "too_few" and left:
+            verdict = "incomplete"
         if is_same_model(work, run.model):
             verdict, then = "same_model", None
         elif verdict == "move" and now is not None and then is not None and then >= now:
             verdict = "no_saving"
-        results.append(WorkResult(work, verdict, agreement, compared, missed, now, then))
+        results.append(WorkResult(work, verdict, agreement, compared, missed, left, now, then))
     return results

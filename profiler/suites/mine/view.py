@@ -21,7 +21,7 @@ from ...render.report import (
 )
 from ...render.text import Translator, join_first, plain
 from ..report.suite_view import SuiteView, format_interval
-from ..summary import Summary, as_points
+from ..summary import Summary, as_points, interval_as_points
 from . import verdict
 from .differences import build_section, read_replays
 from .sample import SampleFolder, Work
@@ -40,7 +40,7 @@ def _format_share(found: Agreement | None) -> str:
 
 
 def _as_points(found: Agreement | None) -> tuple[float, float] | None:
-    return (as_points(found.interval[0]) or 0.0, as_points(found.interval[1]) or 0.0) if found else None
+    return interval_as_points(found.interval if found else None)
 
 
 def _round_usd(usd: float | None) -> float | None:
@@ -125,6 +125,8 @@ class MineView(SuiteView):
         key: str = "missed" if result.missed_reports and result.verdict == "stay" else result.verdict
         if key == "move" and saving is None:
             key = "move_unpriced"
+        elif key == "incomplete" and result.turns_left:
+            return say("mine.verdict.unfinished", work=self._name(result.work), count=result.turns_left)
         elif key == "too_few" and found and found.turns >= verdict.LEAST_TURNS:
             key = "close"
         return say(
@@ -140,11 +142,15 @@ class MineView(SuiteView):
             usd=units.dollars(abs(saving or 0)),
         )
 
-    @property
-    def verdict_lines(self) -> list[str]:
+    def _list_verdicts(self) -> list[str]:
         ordered = sorted(self.results, key=lambda result: result.verdict != "move")
         total = [self.say("mine.total", usd=units.dollars(self._saving))] if self._saving and self._moved[1:] else []
         return [*map(self._describe, ordered), *total]
+
+    @property
+    def verdict_lines(self) -> list[str]:
+        patch = [self.say("mine.patch.chat"), *self.content["patch"]] if self._edits else []
+        return [*self._list_verdicts(), *patch]
 
     def _tabulate(self) -> Table:
         say, rows = self.say, list[list[Cell]]()
@@ -208,7 +214,7 @@ class MineView(SuiteView):
         left_out = [say(f"mine.left_out.{key}", count=count) for key, count in self._sample.left_out.items()]
         basis = say("mine.basis", days=f"{self._sample.days:.0f}")
         return [
-            Section(say("mine.verdicts"), [Bullets(self.verdict_lines), self._tabulate(), Prose([basis], "muted")]),
+            Section(say("mine.verdicts"), [Bullets(self._list_verdicts()), self._tabulate(), Prose([basis], "muted")]),
             self._describe_patch(),
             build_section(self._replayed, self._name_turn, say),
             Section(say("mine.gaps"), [Bullets(self.content["not_rebuilt"])]),
@@ -228,5 +234,4 @@ class MineView(SuiteView):
     def chat_lines(self) -> list[str]:
         """The chat gets the verdicts and the commands, and no text of any turn."""
         title = " ".join([self.headline, *(f"[{badge}]" for badge in self.badges)])
-        patch = [self.say("mine.patch.chat"), *self.content["patch"]] if self._edits else []
-        return [title, self.comparability, *self.verdict_lines, *patch, *self.notes]
+        return [title, self.comparability, *self.verdict_lines, *self.notes]

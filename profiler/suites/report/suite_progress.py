@@ -55,6 +55,7 @@ def _describe_limits(plans: Sequence[RunPlan], say: Translator) -> list[str]:
     options = plans[0].options
     tokens = options.max_tokens or (None if options.max_cost else execution.estimate_default_limit(plans))
     lines = [say("suite.limit.max_cost", usd=units.dollars(options.max_cost))] if options.max_cost else []
+    lines += [say("suite.limit.unpriced")] if options.max_cost and not all(plan.prices for plan in plans) else []
     lines += [describe_token_limit(tokens, say)] if tokens else []
     if options.scheduler:
         place = urlsplit(options.scheduler)

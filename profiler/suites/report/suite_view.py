@@ -211,6 +211,7 @@ class SuiteView:
         counts = {
             "more_skipped": len(skipped) - 10,
             "timeouts": sum(row.status == "timeout" for row in rows),
+            "retried": sum(row.retries for row in rows),
             "files_left_out": sum(row.files_left_out > 0 for row in rows),
             "left_to_grade": sum(row.score is None and problem in _JUDGE_PROBLEMS for problem, row in troubled),
             "left_to_retry": 0 if self.summary.run.origin.imported else sum(not row.gradable for _, row in troubled),

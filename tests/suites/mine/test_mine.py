@@ -1,6 +1,7 @@
 """The suite `mine`, from stored sessions to its verdict."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -201,12 +202,56 @@ def test_several_models_get_the_same_turns_and_a_verdict_each(sessions, clawprof
     sessions.run_job("parcels", 9)
     out = clawprof("suite", "run", "mine", "--model", "shop/cheap,shop/refuser", "--yes").out
     assert ("can move to shop/cheap" in out, "shop/refuser agreed on 0%" in out, sessions.captures) == (True, True, 1)
+    assert "openclaw cron edit id-parcels --model shop/cheap" in out
+
+
+def test_the_board_gives_the_runs_own_interval(sessions, run, clawprof):
+    chat(sessions, 2), sessions.run_job("parcels", 9)
+    reports = [run("twin", name="s"), run("cheap")]
+    (ranking,) = clawprof("board", "--json").json["rankings"]
+    assert [row["interval"] for row in ranking["runs"]] == [report["interval"] for report in reports]
+
+
+def test_the_cost_is_the_providers_bill_with_its_cache(sessions, run):
+    chat(sessions, 4)
+    usd, calls = run("twin")["usage"]["cost_usd"], list(sessions.model.served)
+    assert (usd, calls[-1].cached_tokens > 0) == (pytest.approx(own_work.bill(calls, "cheap"), rel=1e-4), True)
+
+
+def test_requests_that_had_to_be_sent_again_are_counted(sessions, clawprof):
+    def fail_twice(request):
+        is_early = len(sessions.model.served) < 3
+        return Reply("Busy.", status=429, headers={"Retry-After": "0"}) if is_early else own_work.do_the_work(request)
+
+    chat(sessions, 1), script(sessions, "twin", fail_twice)
+    assert "were sent again: 2." in clawprof("suite", "run", "mine", "--model", "shop/twin", "--yes").out
+
+
+@pytest.mark.parametrize(
+    ("flags", "said", "otherwise"),
+    [
+        (("--model", "shop/twim"), "does not list shop/twim. For that provider it lists dear, cheap", ()),
+        (("--turns", 8), "No kind of work has the 9 turns", ("--turns", 9)),
+        (("--model", "shop/free", "--max-cost", 1), "ends after one attempt", ("--max-cost", 1)),
+    ],
+)
+def test_what_would_waste_the_run_is_said_before_the_question(sessions, clawprof, flags, said, otherwise):
+    chat(sessions, 9)
+    assert [said in clawprof("suite", "run", "mine", *one).err for one in (flags, otherwise)] == [True, False]
+
+
+def test_the_list_names_each_turn_by_its_time_and_job_and_has_none_of_its_text(sessions, clawprof):
+    chat(sessions, 1), sessions.run_job("parcels", 1)
+    out = clawprof("suite", "list", "mine", "--json").out
+    assert (len(re.findall(r'"\d{4}-\d\d-\d\d \d\d:\d\d( parcels)?"', out)), "parcels" in out) == (2, True)
+    assert "Count" not in out
 
 
 def test_a_run_that_reached_its_limit_resumes_on_the_same_turns(sessions, run, clawprof):
     chat(sessions, 6)
     first = run("twin", "--max-tokens", 70_000)
     assert (first["stopped"], 0 < first["graded"] < 6) == ("max_tokens", True)
+    assert verdicts(first) == {"chat": "incomplete"}
     chat(sessions, 8)
     assert "--turns cannot change" in clawprof("suite", "run", "mine", "--resume", "--turns", 3, "--yes").err
     report = run("twin", "--resume", "--max-tokens", 900_000)
@@ -248,7 +293,8 @@ def test_earlier_calls_are_sent_as_each_provider_wants_them(sessions, run, api, 
     ("more", "said"),
     [
         (["--days", 2], "The last 2 days have no turn"),
-        (["--category", "news"], "no turn of news"),
+        (["--category", "news"], "no turn of news that can be replayed. For these days, --category takes chat."),
+        (["--model", "shpo/twin"], "a provider of your config (shop)"),
         (["--no-sandbox"], "--no-sandbox does not apply"),
         (["--turns", 0], "--turns"),
     ],

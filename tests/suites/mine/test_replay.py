@@ -57,6 +57,8 @@ def play(recording, *replies):
             ("exec", {"command": "ls", "yieldMs": 9}),
             ("exec", {"timeout": 5, "command": "ls\n", "workdir": "/home/u/w"}),
         ),
+        (("bash", {"command": "/bin/zsh -lc 'ls \"a b\"'", "cwd": "/home/u/w"}), ("exec", {"command": 'ls "a b"'})),
+        (("bash", {"command": "echo it's"}), ("exec", {"command": "echo it's"})),
         (SEARCH, ("tool_call", {"id": "web_search", "args": {"query": "tides"}})),
         (("web_search", {"query": "tides"}), SEARCH),
     ],
