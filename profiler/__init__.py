@@ -1,3 +1,3 @@
 """The profiler behind clawprof. Every module here is private: use the commands and the files they write."""
 
-VERSION = "1.0.0"
+VERSION = "2.0.0"
