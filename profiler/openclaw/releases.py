@@ -79,6 +79,11 @@ class Release:
         return self.is_at_least(2026, 7, 1)
 
     @property
+    def stores_prompt_as_context(self) -> bool:
+        """Whether a heartbeat's prompt is an entry of the transcript, and the trajectory has only its placeholder."""
+        return not self.is_at_least(2026, 7, 1)
+
+    @property
     def has_npm_projects(self) -> bool:
         """Whether each plugin from npm has a project folder of its own."""
         return self.is_at_least(2026, 7, 1)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...core.errors import Unavailable
+from ...core.json_access import get_count, get_string
 from ...llm.usage import Prices
 from ..config.config_file import Config
 from ..events import claude_log
@@ -55,6 +56,9 @@ class _Session:
 
     @cached_property
     def prompts(self) -> list[tuple[float, str]]:
+        if self.release.stores_prompt_as_context:
+            rows = (row for row in self.stored.rows if row.get("customType") == "openclaw.runtime-context")
+            return [(get_count(row, "timestamp"), get_string(row, "content")) for row in rows]
         in_sqlite = self.release.stores_in_sqlite
         submitted = file_reader.read_submitted_prompts(self.folder, self.stored.id, in_sqlite=in_sqlite)
         return submitted + [(message.at or 0, message.text) for message in self._logged if message.kind == "user"]
@@ -147,7 +151,8 @@ class RecordedTurn:
         if not _PLACEHOLDER.fullmatch(opening.text):
             return opening.text
         since, until = self.past.at, self.past.at + self.past.turn.end_ms
-        return next((text for at, text in self._session.prompts if since <= at <= until), "")
+        sent = (text for at, text in self._session.prompts if since <= at <= until)
+        return next((text for text in sent if not _PLACEHOLDER.fullmatch(text)), "")
 
     def find_obstacle(self) -> Obstacle | None:
         """Return why the turn cannot be replayed."""

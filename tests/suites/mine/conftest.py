@@ -21,6 +21,7 @@ DAY_MS = 86_400_000
 class Sessions:
     def __init__(self, home, model):
         self.model, self.jobs, self.captures = model, [], 0
+        self.version = "2026.7.1-2"
         self._state, self._rows, self._at = home / ".openclaw", {}, time.time() * 1000 - 10 * DAY_MS
         self.workspace = self._state / "workspace"
         self.configure()
@@ -73,7 +74,7 @@ def sessions(tmp_path, monkeypatch):
 
     @asynccontextmanager
     async def connect(*_):
-        yield SimpleNamespace(release=Release("2026.7.1-2"), call_or_empty=answer)
+        yield SimpleNamespace(release=Release(found.version), call_or_empty=answer)
 
     async def capture(user, sample, sources, announce):
         found.captures += 1

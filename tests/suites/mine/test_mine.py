@@ -74,6 +74,20 @@ def test_moving_the_chats_holds_back_the_work_that_would_follow_them(sessions, r
     ]
 
 
+@pytest.mark.parametrize(("version", "replayed"), [("2026.5.22", 1), ("2026.7.1-2", 0)])
+def test_a_heartbeat_is_replayed_with_its_prompt_and_never_with_the_placeholder(sessions, run, version, replayed):
+    sessions.version = version
+    context = {"type": "custom_message", "customType": "openclaw.runtime-context", "content": "Read HEARTBEAT.md."}
+    sessions.add(
+        "main", {"role": "user", "content": "[OpenClaw heartbeat poll]"}, context, sessions.reply("HEARTBEAT_OK")
+    )
+    sessions.count("chat", "order", 1)
+    report = run("twin")
+    asked = [call.request.get_texts("user")[-1] for call in sessions.model.served]
+    assert (report["score"], report["planned"]) == (100, 1 + replayed)
+    assert sum("Read HEARTBEAT.md." in text for text in asked) == replayed
+
+
 def test_a_model_that_is_always_silent_does_not_get_the_heartbeat(sessions, run):
     for number in range(120):
         sessions.beat("The oven is on." if number == 30 else "HEARTBEAT_OK")
