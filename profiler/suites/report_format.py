@@ -50,6 +50,8 @@ class Comparison(Record):
     interval: tuple[Shift, Shift] | None
     significant: bool | None
     differences: dict[str, Difference]
+    agent_changes: tuple[str, ...] = ()  # Where both runs had the user's agent, these of its parts differ.
+    tokens_per_attempt: tuple[Count, Count] | None = None  # This is before and after.
     tasks: dict[str, Shift]
 
 

@@ -198,4 +198,10 @@ class SuiteRun(Record):
     options: Json = {}  # These are kept as given, for `--resume` and `suite grade`.
     series: Series | None = None
     stopped: Limit | None = None
+    agent_parts: dict[str, str] = {}  # With `--my-agent`, each file, each skill and the settings have a digest here.
     tasks: list[PlannedTask]
+
+    def list_changed_parts(self, other: "SuiteRun") -> list[str]:
+        """Name what differs between the user's agents of two runs, if both have one."""
+        ours, theirs = self.agent_parts, other.agent_parts
+        return [name for name in ours | theirs if ours.get(name) != theirs.get(name)] if ours and theirs else []

@@ -59,6 +59,10 @@ class RunRequest(Generic[Options]):
         """A resumed run may grow by tasks and samples. Whatever bears on a score has to stay as it was."""
         if (earlier := self.earlier) is None:
             return now
+        if now.setup.my_agent and not earlier.setup.my_agent:
+            raise BadInput("resume_without_agent")
+        if changed := now.list_changed_parts(earlier):
+            raise BadInput("resume_agent_changed", names=", ".join(changed))
         for name in SuiteSetup.model_fields:
             was, wanted = getattr(earlier.setup, name), getattr(now.setup, name)
             if was != wanted and not (name == "network" and was is None):  # Release 1.0.0 did not record it.

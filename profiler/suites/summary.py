@@ -1,7 +1,7 @@
 """Compute `bench-report.json` from a run's rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from statistics import fmean, median, stdev
 
 from .. import VERSION
@@ -174,10 +174,16 @@ class Summary:
         own = report.model_fields_set
         return report.model_copy(update={key: value for key, value in run.setup if key not in own})
 
+    def _compute_mean_tokens(self, tasks: Container[str]) -> int | None:
+        usages = [row.usage for row in self.rows if row.task_id in tasks and row.score is not None]
+        is_known = usages and all(usage.output_tokens is not None for usage in usages)
+        return round(fmean(usage.tokens for usage in usages)) if is_known else None
+
     def _compare(self, before: "Summary") -> Comparison:
         paired = compute_changes(self.run.tasks, self.means, before.run.tasks, before.means)
         shift = self._compute_mean(paired)
         was, now = (side.run.setup.model_dump() | {"judge": side.judge} for side in (before, self))
+        tokens = tuple(side._compute_mean_tokens(paired) for side in (before, self))
         return Comparison.model_construct(
             run_name=before.folder.path.name,
             paired=len(paired),
@@ -190,5 +196,7 @@ class Summary:
             differences={
                 key: Difference(before=was.get(key), after=now[key]) for key in now if was.get(key) != now[key]
             },
+            agent_changes=tuple(self.run.list_changed_parts(before.run)),
+            tokens_per_attempt=tokens if all(tokens) else None,
             tasks={task: as_points(change) or 0.0 for task, change in sorted(paired.items(), key=lambda pair: pair[1])},
         )

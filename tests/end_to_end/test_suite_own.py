@@ -71,7 +71,11 @@ def test_yaml_tasks_run_and_my_agent_brings_its_files_and_skills_and_nothing_els
         rig.model.served.clear()
         mine, rows = run(rig, "mine", "--my-agent", "--compare", rig.output / "plain")
         assert ({row["score"] for row in rows.values()}, "66.7 → 100.0" in mine.stdout) == ({1}, True)
-        assert "copies of your USER.md, and of 1 of your skills" in mine.stderr
+        assert "(USER.md) and of your skills (wrens)" in " ".join(mine.stderr.split())
+        plain_tokens, my_tokens = json.loads((rig.output / "mine/bench-report.json").read_bytes())["comparison"][
+            "tokens_per_attempt"
+        ]
+        assert (plain_tokens < my_tokens, f"{plain_tokens:,} → {my_tokens:,}" in mine.stdout) == (True, True)
         prompt = rig.model.served[-1].request.prompt
         assert [word in prompt for word in ("about wrens", "about unwanted", "Hatch.", paths.SKILL_NAME)] == [
             True,
@@ -82,6 +86,11 @@ def test_yaml_tasks_run_and_my_agent_brings_its_files_and_skills_and_nothing_els
         kept = {path.name: data for path, data in contents(rig.output / "mine/attempts/sum").items()}
         assert (kept["USER.md"], kept["seen.txt"]) == (b"Likes sums.\n", b"SKILL.md\n")
         assert contents(state) == before
+
+        write(state / "skills/wrens/more.txt", "Wrens are small.")
+        for name, error in (("mine", "since that run began: skills/wrens."), ("plain", "without --my-agent")):
+            done = rig.cli("suite", "run", "tasks", "--run-name", name, "--resume", "--my-agent")
+            assert (done.returncode, error in " ".join(done.stderr.split())) == (2, True), done.stderr
 
 
 @pytest.mark.cluster

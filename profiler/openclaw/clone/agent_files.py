@@ -40,11 +40,23 @@ def _read_skill_name(folder: Path) -> str:
     return named[1].decode(errors="replace").strip() if named else folder.name
 
 
+def _is_loaded(folder: Path, root: Path, setup: SourceSetup) -> bool:
+    """OpenClaw ignores a skill whose links lead out of it, and in most roots one that is a link to another place."""
+    locations, real = setup.user_config.locations, resolve_links(folder)
+    if not resolve_links(folder / "SKILL.md").is_relative_to(real):
+        return False
+    if root in (locations.state / "skills", locations.home / ".agents" / "skills"):
+        return True
+    trusted = get_strings(setup.user_config.data, "skills", "load", "allowSymlinkTargets")
+    return any(real.is_relative_to(resolve_links(place)) for place in (root, *map(locations.expand, trusted)))
+
+
 def find_skills(setup: SourceSetup) -> dict[str, Path]:
     """Return the agent's own enabled skills by name. Ours is left out, since it holds the suites' answers."""
     config, found = setup.user_config.data, dict[str, Path]()
     allowed = next((edits.get_value(config, key) for key in setup.find_setting_keys("skills")), None)
-    for folder in (folder for root in list_skill_roots(setup) for folder in _find_skill_folders(root)):
+    roots = list_skill_roots(setup)
+    for folder in (one for root in roots for one in _find_skill_folders(root) if _is_loaded(one, root, setup)):
         name = _read_skill_name(folder)
         is_on = get_nested(config, "skills", "entries", name, "enabled") is not False
         if is_on and name != paths.SKILL_NAME and (not isinstance(allowed, list) or name in allowed):

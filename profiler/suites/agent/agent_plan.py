@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ...core import folders
 from ...core.errors import BadInput, ClawprofError, Unavailable
 from ...openclaw.agent_shell import is_run_by_agent
 from ...openclaw.config import config_file, model_config, plugins
@@ -23,7 +24,7 @@ from .agent_suite import AgentSuite, AgentTaskSet, Options
 from .agent_worker import AgentWorker, RunSettings, open_context
 from .graders import Graders
 from .judge import Judge
-from .my_agent import MyAgent, copy_agent
+from .my_agent import KEPT_FILES, MyAgent, copy_agent
 from .options import AgentOptions
 from .remote_agent import AgentMessages
 from .sandbox import bubblewrap, network
@@ -92,12 +93,29 @@ class AgentPlan(RunPlan):
     def describe(self, say: Wording) -> str:
         return say("progress.subject", version=self.run.setup.openclaw, model=self.run.setup.model)
 
+    def save(self) -> None:
+        super().save()
+        self.my_agent.keep_files(self.snapshots, self.folder.path)
+
+    def discard(self) -> None:
+        super().discard()
+        folders.delete_tree(self.folder.path / KEPT_FILES)
+
+    def _describe_my_agent(self, say: Wording) -> list[str]:
+        mine = self.my_agent
+        files, skills = (", ".join(names) or say("suite.none") for names in (mine.files, mine.skills))
+        lines = [
+            say("suite.cost.my_agent", path=mine.workspace, files=files, skills=skills, model=self.run.setup.model)
+        ]
+        lacking = {"links": mine.links_left_out, "keys": mine.skills_without_keys}
+        return lines + [
+            say(f"suite.cost.my_agent.{k}", names=", ".join(names)) for k, names in lacking.items() if names
+        ]
+
     def list_warnings(self, say: Wording) -> list[str]:
         setup, version = self.run.setup, self.model.installation.version
         lines = [] if setup.sandbox else [say("suite.cost.unconfined")]
-        if setup.my_agent:
-            files, skills = ", ".join(self.my_agent.files) or "–", len(self.my_agent.skills)
-            lines.append(say("suite.cost.my_agent", files=files, skills=skills, model=setup.model))
+        lines += self._describe_my_agent(say) if setup.my_agent else []
         lines += [say("suite.network.host")] if setup.sandbox and setup.network == "host" else []
         lines += [say.problem(self.fallback.problem)] if self.fallback else []
         lines += [say("suite.network.none")] if setup.network == "none" else []
@@ -172,9 +190,9 @@ def build_plan(
     model = model_config.build_model_config(
         user, ModelSpec(options.model, options.models_file, options.api_base, not offline), install
     )
-    mine = copy_agent(user, model.installation, snapshots) if options.my_agent else MyAgent()
+    mine = copy_agent(user, model.installation, snapshots, folder.path) if options.my_agent else MyAgent()
     model.settings.update(config_file.deep_merge(model.settings, mine.settings))
-    all_skills = (*skills, *(skill for skill in mine.skills if skill.name not in {given.name for given in skills}))
+    all_skills = (*skills, *(one for one in mine.skills.values() if one.name not in {given.name for given in skills}))
     warnings: list[ClawprofError] = []
     reach, slirp, network_problem = _OFFLINE if offline else _set_up_network(options, confinement, announce)
     installed = _install_plugins(model, announce, warnings)
@@ -195,6 +213,7 @@ def build_plan(
     )
     run = build_record(suite.name, options, setup, known.origin, tasks)
     run.options |= known.implied_options
+    run.agent_parts = mine.parts
     may_share_network = network_problem and "network" in type(options).model_fields
     if network_problem and not may_share_network:
         warnings.append(network_problem)

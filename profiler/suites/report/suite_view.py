@@ -220,6 +220,8 @@ class SuiteView:
         if (version := self.report.openclaw) and not Release(version).is_tested:
             lines.append(say("note.untested_release"))
         lines += [say("suite.network.none")] if self.summary.run.setup.network == "none" else []
+        if parts := self.summary.run.agent_parts:
+            lines.append(say("suite.agent_parts", names=plain(", ".join(parts), 500)))
         lines += [say(f"suite.stopped.{self.report.stopped}")] if self.report.stopped else []
         where = {"suite": self.report.suite, "name": folder.name}
         return lines + [say(f"suite.{name}", count=count, **where) for name, count in counts.items() if count > 0]
@@ -249,6 +251,10 @@ class SuiteView:
         )
         lines = [say.sentences([scores, say(f"suite.versus.{verdict}"), self._simulated_side])]
         lines += [say("suite.versus.unpaired", count=comparison.unpaired)] if comparison.unpaired else []
+        if tokens := comparison.tokens_per_attempt:
+            lines.append(say("suite.versus.tokens", before=units.whole(tokens[0]), after=units.whole(tokens[1])))
+        if changes := comparison.agent_changes:
+            lines.append(say("suite.versus.agent", names=plain(", ".join(changes), 500)))
 
         def describe(key: str, value: object) -> str:
             return describe_setting(key, ", ".join(map(str, value)) if isinstance(value, list) else value, say)
