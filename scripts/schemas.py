@@ -11,10 +11,11 @@ from profiler.speed.results import loading, schema
 from profiler.speed.results.metrics import METRICS
 from profiler.suites import run_format
 from profiler.suites.cua.breakdown import ComputerUse
+from profiler.suites.mine.report_format import OwnTurns
 from profiler.suites.report_format import SuiteReport
 
 
-class Report(ComputerUse, SuiteReport):
+class Report(OwnTurns, ComputerUse, SuiteReport):
     pass
 
 

@@ -21,9 +21,10 @@ from ...render.report import (
 )
 from ...render.text import Translator, join_first, plain
 from ..report.suite_view import SuiteView, format_interval
-from ..summary import Summary, as_points, interval_as_points
+from ..summary import Summary, interval_as_points
 from . import verdict
 from .differences import build_section, read_replays
+from .report_format import Bounds, OwnTurns, WorkVerdict
 from .sample import SampleFolder, Work
 from .verdict import Agreement, Replayed, WorkResult
 
@@ -80,36 +81,36 @@ class MineView(SuiteView):
         return None if None in savings else sum(filter(None, savings))
 
     def _as_json(self, overall: Agreement | None) -> Json:
-        def bounds(found: Agreement | None) -> list[float | None] | None:
-            return [as_points(found.least), as_points(found.most)] if found else None
+        def bounds(found: Agreement | None) -> Bounds:
+            return interval_as_points((found.least, found.most) if found else None)
 
         works = [
-            {
-                "kind": result.work.origin,
-                "agent": result.work.source.agent,
-                "job": result.work.choice.job or None,
-                "name": result.work.name or None,
-                "model": result.work.source.model,
-                "verdict": result.verdict,
-                "turns": result.agreement.turns if result.agreement else 0,
-                "agreement": bounds(result.agreement),
-                "interval": _as_points(result.agreement),
-                "compared_agreement": bounds(result.compared),
-                "usd_per_month": _round_usd(result.usd_per_month),
-                "saving_usd_per_month": _round_usd(result.saving_usd_per_month),
-            }
+            WorkVerdict.model_construct(
+                kind=result.work.origin,
+                agent=result.work.source.agent,
+                job=result.work.choice.job or None,
+                name=result.work.name or None,
+                model=result.work.source.model,
+                verdict=result.verdict,
+                turns=result.agreement.turns if result.agreement else 0,
+                agreement=bounds(result.agreement),
+                interval=_as_points(result.agreement),
+                compared_agreement=bounds(result.compared),
+                usd_per_month=_round_usd(result.usd_per_month),
+                saving_usd_per_month=_round_usd(result.saving_usd_per_month),
+            )
             for result in self.results
         ]
-        return {
-            "agreement": bounds(overall),
-            "undecided": self._undecided,
-            "work": works,
-            "saving_usd_per_month": _round_usd(self._saving),
-            "patch": [edit.command for edit in self._edits],
-            "undo": [edit.undo for edit in reversed(self._edits)],
-            "left_out": self._sample.left_out,
-            "not_rebuilt": self._list_gaps(),
-        }
+        return OwnTurns.model_construct(
+            agreement=bounds(overall),
+            undecided=self._undecided,
+            work=works,
+            saving_usd_per_month=_round_usd(self._saving),
+            patch=[edit.command for edit in self._edits],
+            undo=[edit.undo for edit in reversed(self._edits)],
+            left_out=self._sample.left_out,
+            not_rebuilt=self._list_gaps(),
+        ).model_dump(mode="json")
 
     def _name(self, work: Work) -> str:
         name = self.say(f"mine.work.{work.origin}", name=plain(work.name, 60))
