@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from profiler.core import writing
 from profiler.simulator.chat import Reply
 from scripts.release_recorder import Recorder, format_compactly
 from tests.released import invocations
@@ -186,9 +187,12 @@ def record_suites(recorder: Recorder) -> None:
 
         def run_suite(suite: str, *options: object, name: str = "") -> tuple[Any, int, Path]:
             printed, exit_code = recorder.run(user.env, "suite", "run", suite, *options, "--run-name", name or suite)
+            if exit_code:
+                raise SystemExit(f"The run of {suite} exited with {exit_code}.")
             return printed, exit_code, user.output / (name or suite)
 
         shutil.copytree(recorder.folder / "inputs", user.home, dirs_exist_ok=True)
+        writing.write_atomically(user.home / ".openclaw" / "workspace" / "SOUL.md", "Be brief.\n")
         write_two_scripts(user.home / "qwenclaw-checkout")
         recorder.add_live("suite run pinchbench", *run_suite("pinchbench", "--bench-root", "bench"))
         run_suite("qwenclaw", "--bench-root", "qwenclaw-checkout", "--my-agent")

@@ -1,6 +1,7 @@
 """`doctor --deep` on onboarded set-ups, with plugins whose effects are known."""
 
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,7 @@ from tests.support import mcp_server, planted_plugins
 from tests.support.namespace import isolated
 from tests.support.onboarding import change_config, fetch, onboarded
 from tests.support.planted_plugins import ADDED_TEXT, WAIT_MS, install_hook, install_plugin, plant_three_among_ten
+from tests.support.released import breaks
 
 pytestmark = pytest.mark.gateway
 LOGIN = "sk-ant-oat01-made-up-login"
@@ -55,6 +57,7 @@ def look(setup, version="2026.9.6", *, with_callers=False, more=None):
             if setup == "claude-5":
                 change_config(rig, {"models": {"providers": {"anthropic": {"apiKey": LOGIN, "auth": "token"}}}})
             result = rig.json("doctor", "--deep", "--max-seconds", "1")
+            assert breaks("doctor --deep", result, folder=Path(result["report_file"]).parent) == []
             return result, len(rig.model.served) + len(heard), real_tokens, reached
 
 

@@ -7,6 +7,7 @@ import pytest
 from profiler.openclaw.releases import PINNED_VERSION
 from tests.support import onboarding, real_use
 from tests.support.namespace import isolated
+from tests.support.released import breaks
 from tests.support.slow_turns import PLANTS
 
 pytestmark = pytest.mark.gateway
@@ -48,6 +49,11 @@ def test_top_sees_turns_that_began_before_it(observed):
     }
     gateway = observed.watched["idle"].shown["gateway"]
     assert (gateway["rss_mb"] > 100, gateway["cpu_pct"] >= 0, gateway["event_loop_delay_ms"] >= 0) == (True, True, True)
+
+
+def test_the_json_keeps_the_released_keys(observed):
+    assert breaks("turn", observed.explained["a slow tool"].shown) == []
+    assert breaks("top", observed.watched["in a tool"].shown) == []
 
 
 def test_the_skill_explains_the_turn_before_the_question_and_gives_the_bill(observed):

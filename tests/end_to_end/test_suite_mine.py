@@ -10,6 +10,7 @@ from profiler.openclaw.releases import PINNED_VERSION
 from tests.support import own_work
 from tests.support.namespace import isolated
 from tests.support.onboarding import fetch
+from tests.support.released import breaks
 
 pytestmark = pytest.mark.gateway
 
@@ -64,6 +65,7 @@ def test_a_job_moves_and_saves_what_was_predicted_and_no_tool_runs_again():
 
         verdicts = {work["kind"]: work["verdict"] for work in cheap["work"]}
         assert verdicts == {"cron": "move", "chat": "stay", "heartbeat": "too_few"}
+        assert breaks("suite run mine", cheap) == []
         (command,) = cheap["patch"]
         assert rig.openclaw(*shlex.split(command)[1:]).returncode == 0
         before = len(rig.model.served)

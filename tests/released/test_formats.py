@@ -33,7 +33,7 @@ def lost(then, now, path=()):
 
 def test_there_are_real_files_of_each_kind():
     assert {read(path)["run"]["driver"] for path in METRICS} == {"terminal", "agent"}
-    assert {read(path / "run.json")["suite"] for path in RUNS} == {"pinchbench", "zh", "cua"}
+    assert {read(path / "run.json")["suite"] for path in RUNS} == {"pinchbench", "qwenclaw", "zh", "cua", "mine"}
 
 
 @pytest.mark.parametrize("path", METRICS, ids=name)

@@ -1,0 +1,4 @@
+categories:
+  general:
+  - task_sanity
+  - task_files

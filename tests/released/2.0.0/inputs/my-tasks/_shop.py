@@ -1,0 +1,1 @@
+URL = "https://shop.example/delivery"
