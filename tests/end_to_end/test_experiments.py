@@ -229,6 +229,7 @@ def test_ab_on_the_mock_finds_a_larger_prompt_worse_and_never_calls_the_model(us
     assert (measured["prompt_tokens"]["change"] > 3000, measured["may_change_behaviour"]) == (True, True)
     assert ("tts" in measured["tools"]["lost"], "web_fetch" in measured["tools"]["gained"]) == (True, False)
     assert result["prediction"]["from_turns"] > 0
+    assert result["change"]["set"].pop("tools.deny") == ["tts"]  # The record's one setting is not a list.
     assert breaks("ab, on the mock", result, done.returncode, folder) == []
     assert_no_secret(user, folder, done.stdout + done.stderr)
 

@@ -37,6 +37,7 @@ def test_a_cluster_gives_the_rows_and_pictures_of_a_local_run(run, model, pair, 
     folder = dataset(tmp_path / "set", *items)
     (folder / "b.png").write_bytes((folder / "a.png").read_bytes()[:2000])
     model.behaviour.script = Oracle(items_of(folder))
+    model.behaviour.cache_hits = 0  # The first run would fill the cache for the second.
     run("--dataset", folder, name="local")
     assert run("--dataset", folder, "--scheduler", pair.address).json["score"] == 100
     local, remote = (
