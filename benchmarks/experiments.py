@@ -130,11 +130,11 @@ def compare_prediction(rig: Rig, patch: Json, rounds: int = 5) -> None:
     after = _measure_real_use(rig, rounds)
     # The history is of one day, and a month has 30 of them.
     usd = predicted["usd_per_month"] and predicted["usd_per_month"] / 30
-    gains = (predicted["score"]["after"] - predicted["score"]["before"], predicted["seconds_per_turn"], usd)
+    scores = predicted["score"]
+    gains = (scores and scores["after"] - scores["before"], predicted["seconds_per_turn"], usd)
     for name, gain, old, new in zip(("score", "seconds a turn", "dollars"), gains, before, after, strict=True):
-        if gain and new != old:
-            error = gain / (new - old) - 1
-            print(f"  {name}: {old:.3f} -> {new:.3f}; predicted {gain:+.3f}, measured {new - old:+.3f} ({error:+.0%})")
+        error = "unknown" if gain is None or new == old else f"{gain / (new - old) - 1:+.0%}"
+        print(f"  {name}: {old:.3f} -> {new:.3f}; predicted {gain}, measured {new - old:+.3f}; error {error}")
 
 
 def _turn_off_plugin(name: str) -> Json:

@@ -118,12 +118,14 @@ class Predictor:
             + (ms_per_token or 0) * sum(change.uncached for change in provider.predict(past, after, for_time=True))
             for past in turns
         ]
+        can_time = provider.can_time(after, ms_per_token)
+        can_score = self._run_turns and self._in_run.can_time(after, self._in_run.ms_per_token)
         return Prediction(
-            fmean(changes_ms) / 1000 if changes_ms else None,
-            ms_per_token is not None or self._is_same_prompt(after),
+            fmean(changes_ms) / 1000 if changes_ms and can_time else None,
+            can_time and (ms_per_token is not None or self._is_same_prompt(after)),
             self._predict_month(after),
             self._predict_replies(after),
-            self._predict_scores(self._run, after, times) if self._run and self._run_turns else None,
+            self._predict_scores(self._run, after, times) if self._run and can_score else None,
             self._run.started_at if self._run else None,
             len(self._usage.turns),
         )

@@ -65,6 +65,7 @@ class ProviderModel:
         self.is_cache_reported = any(call.cache_read_tokens or call.cache_write_tokens for call, _ in rows)
         # The share of what could be served that is. Where the cache never had a chance, its price is the evidence.
         self.hit_rate = float(self.is_cache_reported or has_cache_price)
+        self._is_cache_known = bool(self.hit_rate or chances)
         if chances:
             self.hit_rate = sum(read for read, _ in chances) / sum(most for _, most in chances)
         fit = _fit_slope(list(self._list_points(rows, 0)))
@@ -73,6 +74,11 @@ class ProviderModel:
         self.has_silent_cache = silent is not None and silent[0] > 0 and (fit is None or silent[1] < fit[1])
         chosen = silent if self.has_silent_cache else fit
         self.ms_per_token = chosen[0] if chosen else None
+
+    def can_time(self, after: Shapes, ms_per_token: float | None) -> bool:
+        """Mending or breaking a cache may be worth no time or most of a turn, so the calls must show which."""
+        moved = abs(after["reply"].uncached_tokens - self._shapes["reply"].uncached_tokens)
+        return moved < _MIN_TOKENS or (self._is_cache_known and ms_per_token is not None)
 
     def _check_warmth(self, past: PastTurn) -> PastTurn:
         """A turn that was served what sessions share met a warm cache, even if we did not see who warmed it."""

@@ -104,6 +104,19 @@ def test_one_cold_call_is_not_taken_for_the_models_reading_speed(predict):
     assert (found.seconds_per_turn, found.has_reading_time) == (0, False)
 
 
+def test_a_mended_cache_has_no_time_and_no_score_until_the_calls_show_what_it_is_worth(predict, monkeypatch):
+    alike = predict([past(15_000, 0)] * 3, shapes(15_000, 0), shapes())
+    turns = [past(15_000, 0), *(past(size + 2000, 0, size) for size in (15_000, 17_000, 19_000))]
+    never_offered = predict(turns, shapes(15_000, 0), shapes(), prices={})
+    assert [(one.seconds_per_turn, one.has_reading_time) for one in (alike, never_offered)] == [(None, False)] * 2
+    run = Result.model_validate(measured())
+    for call in (call for sample in run.samples if sample.turn for call in sample.turn.calls):
+        call.cache_read_tokens = call.cache_write_tokens = 0
+    monkeypatch.setattr(store, "load_last_scored", lambda _: run)
+    size = run.context.own_count
+    assert predict([], shapes(size, 0), shapes(size), prices={}).scores is None
+
+
 def test_a_first_turn_that_was_served_up_to_the_break_gains_from_mending_it(predict):
     warm, cold = (predict([past(15_000, read)], shapes(15_000, 3000), shapes()) for read in (3000, 0))
     assert (warm.usd_per_month, cold.usd_per_month) == (pytest.approx(-2 * 12_000 * 4.5 / 1e6), 0)
