@@ -32,8 +32,10 @@ def _describe_change(key: str, change: float, amount: str, zero: str, say: Trans
 
 def _describe_seconds(prediction: Prediction, say: Translator) -> str:
     seconds = prediction.seconds_per_turn
-    if seconds is None or not (prediction.has_reading_time or round(seconds, 2)):
-        return "" if prediction.has_reading_time else say("predicted.no_time")
+    if not prediction.has_reading_time and not round(seconds or 0, 2):
+        return say("predicted.no_time")
+    if seconds is None:
+        return ""
     line = _describe_change("time", seconds, units.duration(abs(round(seconds, 2)) * 1000), units.duration(0), say)
     return say.sentences([line, "" if prediction.has_reading_time else say("predicted.no_reading")])
 

@@ -1,18 +1,17 @@
 """The keys that `bench-report.json` has for `mine` alone."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from ...core.record import Amount, Count, Record
 from ..report_format import Points
+from .sample import WorkKind
 from .verdict import Verdict
 
 Bounds = tuple[Points, Points] | None
 
 
 class WorkVerdict(Record):
-    kind: Literal["chat", "heartbeat", "cron"]
+    kind: WorkKind
     agent: str
     job: str | None
     name: str | None

@@ -34,11 +34,14 @@ class PromptSource(Record):
         return self.model_dump_json(include=set(PromptSource.model_fields))
 
 
+WorkKind = Literal["chat", "heartbeat", "cron"]
+
+
 class Work(Record):
     """A kind of work that can have a model of its own: an agent's chats, its heartbeat, or one scheduled job."""
 
     id: str
-    origin: Literal["chat", "heartbeat", "cron"]
+    origin: WorkKind
     name: str = ""  # Only a job has one.
     source: PromptSource
     tools: list[str] = Field(default_factory=list)  # A job may be limited to these.

@@ -4,7 +4,6 @@ import json
 import shutil
 import subprocess
 import sys
-import time
 from collections import Counter
 
 import pytest
@@ -15,6 +14,7 @@ from profiler.suites.cua import dataset
 from profiler.suites.cua.dataset import HARD, KINDS, SCENARIOS
 from profiler.suites.cua.dataset_validation import build_perfect_reply
 from profiler.suites.cua.options import CuaOptions
+from tests.end_to_end.conftest import wait_for
 from tests.support.cluster_rig import cluster
 from tests.support.cua_datasets import act
 from tests.support.cua_rig import THOUSANDTHS, Oracle, items_of
@@ -108,9 +108,9 @@ def test_it_runs_on_a_cluster_and_resumes_after_a_kill(run, model, items, tmp_pa
         workers.worker("a", threads=2)
         options = (*VARIANT, "--task", f"{TARGET},{TRAJECTORY}", "--output", tmp_path, "--run-name", "r")
         with subprocess.Popen([*CLAWPROF, "suite", "run", "cua", *options, "--scheduler", workers.address]) as first:
-            while not (rows.exists() and (before := rows.read_bytes())):
-                assert first.poll() is None
-                time.sleep(0.05)
+            wait_for(lambda: (rows.exists() and rows.read_bytes()) or first.poll() is not None, 600)
+            assert first.poll() is None
+            before = rows.read_bytes()
             first.kill()
         model.behaviour.script = oracle
         report = run("--resume", "--scheduler", workers.address).json
