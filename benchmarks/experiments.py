@@ -20,18 +20,16 @@ from statistics import median
 
 from profiler.core.json_access import Json
 from profiler.llm.tokenizer import estimate_tokens
-from profiler.openclaw.config import config_file
 from profiler.simulator.behaviour import Behaviour
 from tests.support import planted_plugins
 from tests.support.onboarding import change_config
-from tests.support.planted_faults import HEALTHY, add_skills, settle
+from tests.support.planted_faults import HEALTHY, PRICES, add_skills, set_prices, settle
 from tests.support.planted_plugins import install_plugin
 from tests.support.rig import Rig, stopped
 from tests.support.simulated_trials import DEFAULT_RULE, simulated_verdicts
 
 # It reads 5,000 uncached prompt tokens a second.
 PACED = Behaviour(tokens_per_s=100, first_token_s=0.3, search_s=0.1, prefill_s_per_1k=0.2)
-PRICES = {"input": 5, "output": 25, "cacheRead": 0.5, "cacheWrite": 5}
 CHAT_TURNS = 16
 
 
@@ -146,24 +144,17 @@ def compare_prediction_for_clock(rig: Rig, rounds: int = 5) -> None:
     compare_prediction(rig, _turn_off_plugin("clock"), rounds)
 
 
-def _set_prices(rig: Rig) -> None:
-    path = config_file.locate(rig.gateway.env).config
-    config = json.loads(path.read_bytes())
-    config["models"]["providers"]["simulated"]["models"][0]["cost"] = PRICES
-    path.write_text(json.dumps(config))
-
-
 def predict_skills(_: int) -> None:
     """Turn 60 skills off, on a model without a cache."""
     with stopped(behaviour=replace(PACED, cache_hits=0)) as rig:
-        _set_prices(rig)
+        set_prices(rig)
         _plant_skills(rig)
         compare_prediction(rig, {"skills": {"entries": {f"r{number}": {"enabled": False} for number in range(60)}}})
 
 
 def predict_cache(_: int) -> None:
     with stopped(behaviour=replace(PACED)) as rig:
-        _set_prices(rig)
+        set_prices(rig)
         compare_prediction_for_clock(rig)
 
 

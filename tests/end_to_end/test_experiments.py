@@ -27,7 +27,7 @@ from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply, reply_with_tool_call
 from tests.end_to_end.conftest import wait_for
 from tests.support.job_agent import follow_route
-from tests.support.planted_faults import add_skills, settle
+from tests.support.planted_faults import add_skills, set_prices, settle
 from tests.support.released import breaks, told
 from tests.support.rig import CLAWPROF, running, stopped
 from tests.support.solver import Solver, shell
@@ -320,7 +320,10 @@ def until_done(say):
 
 
 def test_make_yourself_faster_spares_the_skill_in_use_and_its_patch_can_be_applied_and_undone():
-    with running(PINNED_VERSION, replace(BRISK), lambda _: ROOMY, add_skills) as rig:
+    with stopped(PINNED_VERSION, replace(BRISK), lambda _: ROOMY) as rig:
+        add_skills(rig)
+        set_prices(rig)
+        rig.gateway.start()
         rig.model.behaviour.script = Solver(
             {"report": [reply_with_tool_call("read", path=f"{rig.workspace}/skills/r7/SKILL.md")]}
         )
@@ -330,7 +333,9 @@ def test_make_yourself_faster_spares_the_skill_in_use_and_its_patch_can_be_appli
         say = follow_route(rig, "make yourself faster", "--max-seconds 1")
         assert say("make yourself faster").startswith("Running")
         summary = until_done(say)
-        assert re.match(r"(?s)A patch .*Predicted: .*Turn off skills \(99\)", summary), summary
+        assert re.match(
+            r"(?s)A patch .*Predicted: \S+ a month less.*Turn off skills \(99\) · worth making · ", summary
+        ), summary
         assert not any(HOME_PREFIX in one.request.prompt for one in rig.model.served)
         assert "You give up these skills" in summary
         assert config.read_bytes() == before

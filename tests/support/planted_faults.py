@@ -14,12 +14,14 @@ import psutil
 
 from profiler.core import writing
 from profiler.core.json_access import Json
+from profiler.openclaw.config import config_file
 from profiler.openclaw.releases import PINNED_VERSION
 from profiler.simulator.behaviour import Behaviour
 from tests.support import mcp_server
 from tests.support.rig import Rig, running
 
 HEALTHY = Behaviour(tokens_per_s=150, first_token_s=0.2, search_s=0.1, prefill_s_per_1k=0.005)
+PRICES = {"input": 5, "output": 25, "cacheRead": 0.5, "cacheWrite": 5}
 
 # Given a healthy rig, it gives the one to measure.
 Plant = Callable[[Rig], AbstractContextManager[Rig]]
@@ -56,6 +58,13 @@ def _large_soul(rig: Rig) -> Iterator[Rig]:
         yield rig
     finally:
         writing.write_atomically(path, before)
+
+
+def set_prices(rig: Rig) -> None:
+    path = config_file.locate(rig.gateway.env).config
+    config = json.loads(path.read_bytes())
+    config["models"]["providers"]["simulated"]["models"][0]["cost"] = PRICES
+    path.write_text(json.dumps(config))
 
 
 def add_skills(rig: Rig, count: int = 100, more: str = "") -> None:

@@ -31,7 +31,8 @@ def section_lines(section: Section) -> Iterator[str]:
         elif isinstance(block, Items):
             for item in block.items:
                 commands = (f"`{command}`" for command in item.commands)
-                lines.append(" ".join([f"- {item.heading}", *item.lines[:2], *commands]))
+                body = " ".join([*item.lines[:2], *commands])
+                lines.append(" · ".join(filter(None, (f"- {item.heading}", body))))
     if any(lines):
         yield from (section.title, *lines)
 
