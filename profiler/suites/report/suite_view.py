@@ -251,7 +251,7 @@ class SuiteView:
         )
         lines = [say.sentences([scores, say(f"suite.versus.{verdict}"), self._simulated_side])]
         lines += [say("suite.versus.unpaired", count=comparison.unpaired)] if comparison.unpaired else []
-        if tokens := comparison.tokens_per_attempt:
+        if (tokens := comparison.tokens_per_attempt) and tokens[0] != tokens[1]:
             lines.append(say("suite.versus.tokens", before=units.whole(tokens[0]), after=units.whole(tokens[1])))
         if changes := comparison.agent_changes:
             lines.append(say("suite.versus.agent", names=plain(", ".join(changes), 500)))
