@@ -21,4 +21,5 @@ def trend(output: Output, model: str | None, days: int | None, last: int, out: s
     say, file = output.say, PageFile(out, "trend.html")
     view = TrendView(load_trend(model, days), say)
     report = view.build_report(last)
-    output.show(file.publish(report, say, say("trend.none", path=store.get_results_dir())))
+    empty = "trend.no_match" if model or days else "trend.none"
+    output.show(file.publish(report, say, say(empty, path=store.get_results_dir())))

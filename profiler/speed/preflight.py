@@ -152,7 +152,7 @@ async def run_preflight(connection: Connection, plan: BenchmarkPlan) -> Prefligh
             confirmed_settings=facts.confirmed_settings,
         ),
         model=facts.resolve_alias(plan.model or facts.subagent_model or facts.model),
-        prompt_tokens=prompt_counter.count_total(facts.prompt),
+        prompt_tokens=prompt_counter.count_total(facts.current_prompt),
     )
 
 
@@ -167,10 +167,10 @@ async def refresh_preflight(
         missing_tools -= {"web_search"}
     fallback = model if model in preflight.setup.fallbacks else None
     preflight = replace(preflight, fallback_model=fallback, subagent_missing_tools=frozenset(missing_tools))
-    if preflight.facts.workspace_texts:
-        return preflight
-    # OpenClaw writes its template files at a workspace's first turn, which may come after the pre-flight.
-    texts = await prompt_size.fetch_workspace_texts(connection, preflight.facts.agent)
+    # A turn makes OpenClaw write a new workspace's templates, and delete BOOTSTRAP.md once a file has been edited.
+    texts = (
+        await prompt_size.fetch_workspace_texts(connection, preflight.facts.agent) or preflight.facts.workspace_texts
+    )
     return replace(
         preflight,
         facts=replace(preflight.facts, workspace_texts=texts),

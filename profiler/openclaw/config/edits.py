@@ -22,6 +22,8 @@ _MODEL_STEPS = {
 _STEP = re.compile(r"""(?:^|\.)([^.\[\]="'\s]+)|\[(?:"([^"]+)"|'([^']+)'|([^\]"']+))\]""")
 _SENSITIVE_KEY = re.compile(r"(?i).*(key|token|secret|password|url|auth\w*|credentials?)|headers|env|args")
 _PLAIN_WORD = re.compile(r"[\w*:.-]{0,19}|[a-z][\w-]{0,19}/[\w.:/-]{1,60}")
+_TOOL_LISTS = {("tools", "allow"), ("tools", "alsoAllow"), ("tools", "deny")}
+_TOOL_NAME = re.compile(r"[\w*:.-]{0,19}|[a-z_*]{1,64}")
 
 
 def parse_setting(typed: str) -> Setting:
@@ -58,7 +60,8 @@ def mask_sensitive(value: Any, key: Key) -> Any:
     if value is None or isinstance(value, bool):
         return value
     private = any(map(_SENSITIVE_KEY.fullmatch, key))
-    return MASK if private or (isinstance(value, str) and not _PLAIN_WORD.fullmatch(value)) else value
+    harmless = _TOOL_NAME if key[-2:] in _TOOL_LISTS else _PLAIN_WORD
+    return MASK if private or (isinstance(value, str) and not harmless.fullmatch(value)) else value
 
 
 def get_value(value: Any, key: Key) -> Any:

@@ -19,6 +19,7 @@ from ..heartbeat_record import Heartbeat
 from ..releases import Release
 from . import heartbeat, prompt_size
 from .client import Connection
+from .endpoint import Endpoint
 
 _ACTIVE_MS = 5 * 60 * 1000
 _NOT_A_CHAT = re.compile(r":(subagent|cron|acp|hook):|:heartbeat$")
@@ -60,6 +61,7 @@ class GatewayFacts:
     is_confined_to_workspace: bool
     prompt: prompt_size.PromptSize
     prompt_session: str = field(repr=False)  # The chat that `prompt` describes, if any.
+    config_saved_at: float | None  # None where the gateway's config is not a file of this machine.
     heartbeat: Heartbeat | None
     confirmed_settings: list[str]
     event_loop_delay_ms: float | None
@@ -74,6 +76,20 @@ class GatewayFacts:
     @property
     def uses_own_runtime(self) -> bool:
         return self.runtime == OWN_RUNTIME
+
+    @property
+    def current_prompt(self) -> prompt_size.PromptSize:
+        """`prompt`, with the workspace's files as they are now."""
+        texts = self.workspace_texts
+        return self.prompt if self.prompt.matches_files(texts) else self.prompt.with_files(texts)
+
+    def is_config_newer_than(self, at_ms: float | None) -> bool:
+        return bool(at_ms and self.config_saved_at and self.config_saved_at > at_ms)
+
+    @property
+    def is_prompt_outdated(self) -> bool:
+        """A changed config may have changed the tools and the skills, which only the next turn's report will show."""
+        return self.is_config_newer_than(self.prompt.reported_at)
 
     @property
     def spawn_blocking_key(self) -> str | None:
@@ -209,6 +225,7 @@ async def fetch_facts(connection: Connection, agent: str | None) -> GatewayFacts
         is_confined_to_workspace=tool_policy.is_confined_to_workspace(config, agent),
         prompt=measured or prompt_size.estimate_prompt_size(connection.release, file_limit, texts, skills),
         prompt_session=measured_chat,
+        config_saved_at=_read_config_time(connection.endpoint),
         heartbeat=heartbeat_usage,
         confirmed_settings=confirmed,
         event_loop_delay_ms=get_number(status, "eventLoop", "delayP99Ms"),
@@ -220,6 +237,10 @@ async def fetch_facts(connection: Connection, agent: str | None) -> GatewayFacts
         catalog=get_dicts(models, "models"),
         prices=prices,
     )
+
+
+def _read_config_time(endpoint: Endpoint) -> float | None:
+    return endpoint.config.locations.config.stat().st_mtime * 1000 if endpoint.has_own_config else None
 
 
 def list_visible_skills(status: Json) -> list[Json]:

@@ -38,6 +38,10 @@ class PromptSize:
     # When OpenClaw made the report; None for a guess.
     reported_at: float | None = None
 
+    def matches_files(self, texts: dict[str, str]) -> bool:
+        """Say whether no file was resized or deleted. No texts at all mean that the gateway did not give them."""
+        return not texts or all(count_chars(texts.get(name, "")) == file.chars for name, file in self.files.items())
+
     def with_files(self, texts: dict[str, str]) -> "PromptSize":
         """Return the sizes as they would be with these file contents."""
         files, remaining = {}, self.all_files_limit_chars

@@ -106,9 +106,10 @@ class Timing:
 
     @property
     def bare_ms(self) -> float | None:
-        return self.compute_probe_median(
-            BARE, lambda turn: turn.answered_calls[0].end_ms - turn.answered_calls[0].start_ms
-        )
+        """Each of several upper bounds holds, so the lowest is the best."""
+        calls = [turn.answered_calls[0] for turn in self.result.select_turns(BARE)]
+        times = [call.end_ms - call.start_ms for call in calls]
+        return min(times) if self.is_bare_upper_bound else median_of_known(times)
 
     @property
     def can_time_bare(self) -> bool:

@@ -14,6 +14,7 @@ from .finding import Finding, TextRef, text_ref
 # A part of the prompt is large if it reaches both limits. A fresh workspace stays under them.
 LARGE_TOKENS = 3000
 LARGE_SHARE = 0.1
+MANY_TOOLS_TOKENS = 20_000
 HEARTBEAT_TOKENS_PER_DAY = 200_000
 _DAY_S = 86_400
 
@@ -22,7 +23,7 @@ def diagnose_token_use(result: Result, suggester: SettingSuggester) -> Iterator[
     if result.context:
         yield from _diagnose_files(result.context)
         yield from _diagnose_skills(result.context, suggester)
-        yield from _diagnose_tools(result.context, suggester)
+        yield from _diagnose_tools(result.context, suggester, result.model.runtime in (None, OWN_RUNTIME))
     if not result.setup:
         return
     if beat := result.setup.heartbeat:
@@ -68,7 +69,9 @@ def _diagnose_skills(breakdown: PromptBreakdown, suggester: SettingSuggester) ->
     yield Finding("many_skills", evidence, [text_ref("fewer_skills")], tokens=tokens, settings=settings)
 
 
-def _diagnose_tools(breakdown: PromptBreakdown, suggester: SettingSuggester) -> Iterator[Finding | TextRef]:
+def _diagnose_tools(
+    breakdown: PromptBreakdown, suggester: SettingSuggester, is_own_runtime: bool
+) -> Iterator[Finding | TextRef]:
     hidden = hides_tools(part.name for part in breakdown.get_parts("tool"))
     search = [] if hidden else suggester.suggest("tool_search")
     advice = [] if hidden else [text_ref("tool_search")]
@@ -78,8 +81,12 @@ def _diagnose_tools(breakdown: PromptBreakdown, suggester: SettingSuggester) -> 
         if len(servers) > 1:
             evidence.append(text_ref("all_mcp", count=len(servers), **_describe_size(breakdown, tokens)))
         yield Finding("large_mcp", evidence, [*advice, text_ref("fewer_servers")], tokens=tokens, settings=search)
-    elif servers and (tokens or hidden):
+        return
+    if servers and (tokens or hidden):
         yield text_ref("mcp", **_describe_size(breakdown, tokens))
+    if search and is_own_runtime and (tokens := breakdown.sum_tokens("tool")) >= MANY_TOOLS_TOKENS:
+        evidence = [text_ref("many_tools", count=len(breakdown.get_parts("tool")), **_describe_size(breakdown, tokens))]
+        yield Finding("many_tools", evidence, advice, tokens=tokens, settings=search)
 
 
 def _advise_heartbeat(suggester: SettingSuggester, *, isolated: bool, light: bool) -> tuple[TextRef, list[Setting]]:

@@ -13,7 +13,7 @@ from ...openclaw.rpc.facts import is_chat
 from ...openclaw.rpc.prompt_size import PromptSize
 from ..preflight import Preflight
 from ..results.prompt_breakdown import PromptBreakdown
-from ..results.schema import CHAT, CONTROL, FOLLOW_UP, GENERATION, Sample, select_timed_turns
+from ..results.schema import CHAT, CONTROL, FOLLOW_UP, GENERATION, Result, Sample, select_timed_turns
 from . import prompt_counts
 from .prompt_counter import PromptCounter
 from .prompt_counts import SessionCounts
@@ -134,18 +134,30 @@ def _build_checked_breakdown(
     return breakdown
 
 
-async def fetch_current_breakdown(
-    connection: Connection, preflight: Preflight, last: PromptBreakdown | None
-) -> PromptBreakdown:
+def is_run_current(preflight: Preflight, run: Result) -> bool:
+    """Say whether a run measured the prompt of today's config, files and skills, which no chat has yet shown."""
+    facts = preflight.facts
+    return bool(
+        facts.is_prompt_outdated
+        and run.context
+        and run.setup
+        and run.started_at
+        and not facts.is_config_newer_than(run.started_at.timestamp() * 1000)
+        and run.setup.workspace_file_bytes == preflight.setup.workspace_file_bytes
+        and run.setup.skills == preflight.setup.skills
+    )
+
+
+async def fetch_current_breakdown(connection: Connection, preflight: Preflight, run: Result) -> PromptBreakdown:
     """Build a breakdown without a run, from the gateway's latest chat and the files as they are now.
 
-    `last` is the breakdown of the model's latest run.
+    `run` is the model's latest run, or an empty result.
     """
     facts, counter = preflight.facts, preflight.prompt_counter
-    prompt, texts = facts.prompt, facts.workspace_texts
-    if any(name in texts and prompt_size.count_chars(texts[name]) != file.chars for name, file in prompt.files.items()):
-        prompt = prompt.with_files(texts)
-    elif prompt.reported_at:
+    prompt, last = facts.current_prompt, run.context
+    if last and is_run_current(preflight, run):
+        return last
+    if prompt == facts.prompt and prompt.reported_at and not facts.is_prompt_outdated:
         messages = decode_messages(await fetch_recent_rows(connection, facts.prompt_session))
         if calls := extract_calls(select_if_fresh(messages, prompt.reported_at)):
             ceiling = prompt_counts.find_ceiling([calls])

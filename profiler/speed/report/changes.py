@@ -10,12 +10,12 @@ from ..scoring.setup_differences import Difference
 _MOST_NAMED = 5
 # These parts of a set-up can move each measure.
 _AFFECTED_BY = {
-    "failures": ("release", "model", "thinking", "search", "plugins"),
+    "failures": ("release", "model", "thinking", "search", "plugins", "tools"),
     "prep": ("release", "mcp_servers", "plugins", "skills", "node", "machine"),
     "model_wait": ("model", "thinking", "context_window", "release", "machine"),
     "decode": ("model", "context_window", "machine"),
     "tools": ("search", "release", "plugins", "machine"),
-    "context": ("file", "skills", "mcp_servers", "plugins", "release", "model"),
+    "context": ("file", "tools", "skills", "mcp_servers", "plugins", "release", "model"),
 }
 
 

@@ -27,7 +27,9 @@ class Check:
     text: str
 
 
-def build_gateway_checks(checked: Preflight, breakdown: PromptBreakdown, say: Translator) -> list[Check]:
+def build_gateway_checks(
+    checked: Preflight, breakdown: PromptBreakdown, say: Translator, *, is_outdated: bool
+) -> list[Check]:
     facts, system = checked.facts, checked.system
 
     def check(name: str, fine: bool, good: object, bad: str) -> Check:
@@ -36,7 +38,8 @@ def build_gateway_checks(checked: Preflight, breakdown: PromptBreakdown, say: Tr
     skipped = {test: lack for test in TESTS if (lack := checked.find_missing_tool(test))}
     reasons = " ".join(dict.fromkeys(reason_text(lack.reason, lack.policy, say) for lack in skipped.values()))
     basis = "doctor.prompt_session" if facts.prompt_session else "doctor.prompt_files"
-    size = say(basis, tokens=units.whole(round(breakdown.total_tokens, -2)))
+    rough_tokens = units.whole(round(breakdown.total_tokens, -2))
+    size = say(basis, tokens=rough_tokens)
     if breakdown.total_source == "measured":
         size = say("weight.tokens", tokens=units.whole(breakdown.total_tokens))
     untested = say("doctor.untested", version=facts.release.version, tested=", ".join(TESTED_VERSIONS))
@@ -51,7 +54,7 @@ def build_gateway_checks(checked: Preflight, breakdown: PromptBreakdown, say: Tr
         Check("runtime", "ok" if checked.runtime in KNOWN_RUNTIMES else "warning", runtime_text(checked.runtime, say)),
         Check("skills", "ok", str(len(facts.skills))),
         check("skill", paths.SKILL_NAME in facts.skills, say("doctor.loaded"), say("doctor.skill_missing")),
-        Check("prompt", "ok", size),
+        check("prompt", not is_outdated, size, say("doctor.prompt_outdated", tokens=rough_tokens)),
         check("compaction", facts.compaction != "off", compaction, compaction),
         check("search", facts.search_provider not in (None, "native"), search, search),
         check(

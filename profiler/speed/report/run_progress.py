@@ -7,7 +7,7 @@ from ...render.progress import Progress
 from ...render.text import Translator
 from ..plan import BenchmarkPlan
 from ..preflight import ROUND_TESTS, Preflight
-from ..results.schema import PROBES, TESTS, Sample
+from ..results.schema import BARE, PROBES, TESTS, Sample
 from .reasons import reason_text
 
 
@@ -41,13 +41,16 @@ class BenchmarkProgressText:
         if not release.is_tested:
             note(say("untested", version=release.version), "fair")
         note(cost_line(checked, plan, say, by_agent=False))
+        if checked.facts.is_prompt_outdated:
+            note(say("progress.cost_outdated"), "fair")
 
     def on_test_start(self, test: str, round_number: int) -> None:
         self._progress.update(step_name(test, round_number, self._rounds, self._say))
 
     def on_test_end(self, sample: Sample) -> None:
         parts = [step_name(sample.test, sample.round, self._rounds, self._say), self._say(f"status.{sample.status}")]
-        parts += [units.duration(sample.turn.end_ms)] if sample.turn else []
+        # A bare turn also holds OpenClaw's own time, so its whole length says nothing of the model alone.
+        parts += [units.duration(sample.turn.end_ms)] if sample.turn and sample.test != BARE else []
         parts += [reason_text(sample.reason, sample.policy, self._say)] if sample.reason else []
         self._progress.note("  " + " · ".join(parts), "muted" if sample.status == "ok" else "fair")
         if sample.test in ROUND_TESTS:

@@ -100,6 +100,8 @@ def _is_significant(measure: str, old: float, new: float, change: statistics.Rat
         return False
     if measure == "recovery_rate" and new < old * (1 - statistics.BAND):  # It is a count, so it needs no test.
         return True
+    if measure == "initial_ctx_tokens":  # So is this.
+        return abs(new - old) > statistics.BAND * old
     if change:
         return change.significant
     # A speed that halves has doubled the time of each token.

@@ -36,6 +36,15 @@ def _describe_setup(result: Result) -> dict[str, object]:
     }
 
 
+def _compare_names(what: str, was: set[str], now: set[str]) -> list[Difference]:
+    added, removed = tuple(sorted(now - was)), tuple(sorted(was - now))
+    return [Difference(what, "", len(was), len(now), added, removed)] if was != now else []
+
+
+def _list_tools(result: Result) -> set[str]:
+    return {part.name for part in result.context.get_parts("tool")} if result.context else set()
+
+
 def find_setup_differences(before: Result, after: Result) -> list[Difference]:
     old, new = _describe_setup(before), _describe_setup(after)
     names = str(old["model"]), str(new["model"])
@@ -50,9 +59,12 @@ def find_setup_differences(before: Result, after: Result) -> list[Difference]:
         was, now = before.system.skill_count, after.system.skill_count
         return found + ([Difference("skills", before=was, after=now)] if None not in (was, now) and was != now else [])
     for what in ("skills", "plugins", "mcp_servers"):
-        was, now = set(getattr(before.setup, what)), set(getattr(after.setup, what))
-        if was != now:
-            found.append(Difference(what, "", len(was), len(now), tuple(sorted(now - was)), tuple(sorted(was - now))))
+        found += _compare_names(what, set(getattr(before.setup, what)), set(getattr(after.setup, what)))
+    old_tools, new_tools = _list_tools(before), _list_tools(after)
+    # The skill may see only a subagent's tools, and each release has tools of its own.
+    is_alike = before.run and after.run and before.run.driver == after.run.driver == "terminal"
+    if is_alike and old_tools and new_tools and old["release"] == new["release"]:
+        found += _compare_names("tools", old_tools, new_tools)
     old_files, new_files = before.setup.workspace_file_bytes, after.setup.workspace_file_bytes
     for name in sorted(old_files | new_files):
         was, now = old_files.get(name, 0), new_files.get(name, 0)
