@@ -42,8 +42,9 @@ async def _examine(
     breakdown = await initial_context.fetch_current_breakdown(connection, checked, last)
     score = compute_score(last)
     points = score.exact * (last.initial_ctx_tokens or 0) / breakdown.total_tokens if score else None
-    is_outdated = checked.facts.is_prompt_outdated and not initial_context.is_run_current(checked, last)
-    return replace(checked, prompt_tokens=breakdown.own_count), breakdown, points, is_outdated
+    if initial_context.is_run_current(checked, last):
+        return replace(checked, prompt_tokens=breakdown.total_tokens), breakdown, points, False
+    return checked, breakdown, points, checked.facts.is_prompt_outdated
 
 
 @click.command()

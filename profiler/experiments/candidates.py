@@ -48,14 +48,16 @@ class Candidate:
 Proposal = Iterator[Candidate | TextRef]
 
 
-def propose_candidates(source: SourceSetup, survey: Survey, usage: RecentUse) -> list[Candidate | TextRef]:
+def propose_candidates(
+    source: SourceSetup, survey: Survey, usage: RecentUse, *, sees_tools: bool = True
+) -> list[Candidate | TextRef]:
     """Return the candidates. For each kind that has none, return a note that says why."""
     suggester = SettingSuggester(source.release, tuple(survey.preflight.facts.confirmed_settings))
     return [
-        *_propose_tool_search(survey, suggester),
+        *(_propose_tool_search(survey, suggester) if sees_tools else [text_ref("tools_unseen")]),
         *_propose_servers_off(survey, usage, suggester),
         *_propose_skills_off(source, survey, usage),
-        *_propose_tools_off(survey, usage),
+        *(_propose_tools_off(survey, usage) if sees_tools else []),
         *_propose_smaller_window(source, survey),
         *_propose_thinking_off(source, survey),
     ]

@@ -7,11 +7,12 @@ from typing import Literal
 
 from ..core.errors import ClawprofError, Interrupted, Unavailable
 from ..core.json_access import Json
-from ..openclaw.clone import config_validation, confinement
+from ..openclaw.clone import config_validation, confinement, mock_route
 from ..openclaw.clone.source_setup import SourceSetup
 from ..openclaw.config import edits
 from ..openclaw.config.setting import Setting
 from ..openclaw.errors import ConfigRejected
+from ..openclaw.events.messages import OWN_RUNTIME
 from ..openclaw.gateway.provision import Announce
 from ..speed.findings.diagnose import diagnose
 from ..speed.findings.finding import Finding, TextRef, text_ref
@@ -70,6 +71,7 @@ class Tuning:
         if self.patch:
             return "better"
         is_open = any(attempt.outcome not in ("kept", "no_gain", "needs_model") for attempt in self.attempts)
+        is_open |= self._is_other_prompt
         is_disproved = not self.kept or self.outcome.verdict in ("same", "worse")
         return "nothing_to_gain" if is_disproved and self.is_usage_known and not is_open else "inconclusive"
 
@@ -78,13 +80,20 @@ class Tuning:
         self._usage = usage = await recent_use.read_recent_use(self.source)
         progress.on_stage("survey")
         self._survey = surveyed = await run_survey(self.source)
-        proposed = candidates.propose_candidates(self.source, surveyed, usage)
+        proposed = candidates.propose_candidates(self.source, surveyed, usage, sees_tools=not self._is_other_prompt)
         self.is_usage_known, self.notes = usage.is_known, [*usage.notes, *self.notes]
         self.skip_notes = [item for item in proposed if isinstance(item, TextRef)]
         self.attempts = [CandidateResult(item, self._screen(item)) for item in proposed if isinstance(item, Candidate)]
         preflight = surveyed.preflight
         without_rounds = Result(system=preflight.system, setup=preflight.setup, context=surveyed.breakdown)
-        self.advice = [finding for finding in diagnose(without_rounds).findings if finding.id in _PROMPT_FILE_FINDINGS]
+        findings = [] if self._is_other_prompt else diagnose(without_rounds).findings
+        self.advice = [finding for finding in findings if finding.id in _PROMPT_FILE_FINDINGS]
+
+    @property
+    def _is_other_prompt(self) -> bool:
+        """A dry run starts neither Codex nor Claude Code, so its copy sends the prompt of OpenClaw's own runtime."""
+        source = self.source
+        return source.programs == "off" and mock_route.find_route(source, source.models[0]).runtime != OWN_RUNTIME
 
     def _screen(self, candidate: Candidate) -> Outcome:
         if candidate.is_about_model:

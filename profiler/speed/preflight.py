@@ -9,7 +9,7 @@ import psutil
 from ..core.json_access import get_count, get_string
 from ..llm import tokenizer
 from ..openclaw.config.tool_policy import UNKNOWN_RULE_KEY
-from ..openclaw.events.messages import CLAUDE_CODE, OWN_RUNTIME, strip_model_path
+from ..openclaw.events.messages import CLAUDE_CODE, CODEX, OWN_RUNTIME, strip_model_path
 from ..openclaw.rpc import facts as gateway_facts
 from ..openclaw.rpc import prompt_size
 from ..openclaw.rpc.client import Connection
@@ -41,8 +41,10 @@ _MODEL_CALLS = {CONTROL: 1, GENERATION: 1, REASONING: 1, SEARCH: 2, FILE_CHAIN: 
 # The share of an ordinary session's prompt that a subagent gets, and the tokens a test adds to the agent's own chat.
 _SUBAGENT_SHARE = 0.7
 _CHAT_TOKENS_PER_TEST = 800
-# Another runtime adds a prompt of its own, which can be twice the size of the one that we can count.
-_MARGIN, _MARGIN_OTHER_RUNTIME = 3, 6
+# These runtimes add a prompt and tools of their own, which OpenClaw's report leaves out.
+_RUNTIME_PROMPT_TOKENS = {CLAUDE_CODE: 13_000, CODEX: 3_000}
+# Before the first chat, the estimate also lacks many of the tools that another runtime is sent in full.
+_MARGIN, _MARGIN_OTHER_RUNTIME = 3, 5
 
 
 @dataclass(frozen=True)
@@ -152,7 +154,7 @@ async def run_preflight(connection: Connection, plan: BenchmarkPlan) -> Prefligh
             confirmed_settings=facts.confirmed_settings,
         ),
         model=facts.resolve_alias(plan.model or facts.subagent_model or facts.model),
-        prompt_tokens=prompt_counter.count_total(facts.current_prompt),
+        prompt_tokens=prompt_counter.count_total(facts.current_prompt) + _RUNTIME_PROMPT_TOKENS.get(facts.runtime, 0),
     )
 
 

@@ -28,6 +28,7 @@ def test_runs_are_in_order_and_a_change_of_set_up_is_marked(clawprof):
     assert "Model a/b → c/d" in clawprof("trend").out
     assert len(clawprof("trend", "--json", "--model", "a/b").json["results"]) == 2
     assert clawprof("trend", "--json", "--days", "1").json["results"] == []
+    assert "matches --model" in " ".join(clawprof("trend", "--model", "e/f").out.split())
 
 
 def test_a_damaged_file_is_skipped_by_name(clawprof):

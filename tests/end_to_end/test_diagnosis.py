@@ -1,6 +1,7 @@
 """Findings, the bill and history on the newest release. benchmarks/faults.py has the slow cases."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
@@ -10,7 +11,8 @@ from profiler.openclaw.rpc import client, facts
 from profiler.openclaw.rpc.identity import READER
 from tests.end_to_end.conftest import reset
 from tests.support import planted_faults
-from tests.support.rig import vocabulary
+from tests.support.onboarding import change_config
+from tests.support.rig import running, vocabulary
 from tests.support.run_assertions import assert_every_setting_is_accepted, assert_history_matches_the_model
 
 pytestmark = pytest.mark.gateway
@@ -49,6 +51,28 @@ def test_doctor_bills_a_file_as_it_is_now(rig):
     assert (after["context"]["parts"][0]["name"], after["context"]["total_source"]) == ("SOUL.md", "estimated")
     assert after["context"]["truncated"] == [{"name": "SOUL.md", "chars": 25_999, "kept_chars": 20_000}]
     assert (found(after), len(rig.model.served)) == (["large_file"], 1)
+
+
+def test_a_changed_config_is_not_measured_by_an_older_chat_and_the_next_run_names_the_tools():
+    def look():
+        checkup = rig.json("doctor")
+        state = next(check["state"] for check in checkup["checks"] if check["id"] == "prompt")
+        return state, checkup["context"]["total_source"], checkup["context"]["total_tokens"]
+
+    with running(behaviour=replace(planted_faults.HEALTHY)) as rig:
+        rig.json("run", "--rounds", "1")
+        before = str(max(rig.results.glob("*.json")))
+        rig.chat("hello")
+        rig.gateway.stop()
+        change_config(rig, {"tools": {"toolSearch": False}})
+        (rig.workspace / "SOUL.md").write_text("Be brief.")  # OpenClaw then deletes BOOTSTRAP.md at the next turn.
+        rig.gateway.start()
+        assert look()[:2] == ("warning", "estimated")
+        rig.model.served.clear()
+        result = rig.json("run", "--rounds", "1", "--compare", before)
+        assert look() == ("ok", "measured", rig.model.served[0].prompt_tokens)
+    changed = {one["name"] or one["what"] for one in result["comparison"]["differences"]}
+    assert (changed, found(result)) == ({"tools", "SOUL.md", "BOOTSTRAP.md"}, ["many_tools"])
 
 
 def test_history(rig):

@@ -73,3 +73,20 @@ def test_at_most_one_request_of_a_looping_test_goes_over_its_limit(setup):
     metrics, bills = isolated(conformance.run_with_a_looping_test, setup)
     assert [test["reason"] for test in metrics["tests"] if test["status"] == "failed"] == ["token_limit"]
     assert 5 * bills[0] < sum(bills[:-1]) <= 14 * bills[0]
+
+
+def size_up_claude_code():
+    with onboarding.onboarded("claude-code") as rig:
+        rig.chat("hello")
+        real_tokens, before = rig.model.served[0].prompt_tokens, rig.json("doctor")
+        rig.ask_agent()
+        return real_tokens, before, rig.json("doctor"), rig.json("history"), rig.json("tune", "--dry-run")
+
+
+@pytest.mark.long
+def test_claude_codes_own_prompt_is_counted_once_and_a_dry_run_does_not_guess_its_tools():
+    real_tokens, before, after, past, dry_run = isolated(size_up_claude_code)
+    assert before["context"]["total_tokens"] == pytest.approx(real_tokens, rel=0.05)
+    assert after["context"]["total_tokens"] == pytest.approx(real_tokens, rel=0.02)
+    assert "openclaw-benchmark" not in past["skills_never_read"]
+    assert dry_run["verdict"] != "nothing_to_gain"

@@ -47,6 +47,15 @@ def test_a_slow_turn_is_labelled_with_its_cause_and_not_with_its_longest_tool():
     assert (turn["cause"], turn["slowest_tool"], view.slowest_turns[0].short_cause) == ("prep", "exec", "Preparation")
 
 
+def test_one_tool_is_not_given_the_time_of_several():
+    def cause(name):
+        second = result(15_000, name, toolCallId="d")
+        turn = [user(0), reply(0, 100), result(10_000), reply(10_000, 10_100), second, reply(15_000, 15_100)]
+        return view_of(turn).slowest_turns[0].short_cause
+
+    assert (cause("exec"), cause("read")) == ("Tool exec", "Tools")
+
+
 def test_a_wrapped_tool_goes_by_its_own_name():
     details = {"parentToolCallId": "c", "toolName": "web_search", "isError": True}
     details |= {"startedAt": T + 1100, "timestamp": T + 1900}
@@ -263,3 +272,8 @@ def test_a_total_that_lacks_a_call_is_shown_as_a_lower_bound(capsys, second_usag
     print_report(build_report(view), view.say)
     assert ["Tokens", shown] in [line.split() for line in capsys.readouterr().out.splitlines()]
     assert view.as_json()["total_is_lower_bound"] == (not second_usage)
+
+
+def test_a_skill_that_is_asked_for_by_name_is_read_whatever_its_folder():
+    call = {"type": "toolCall", "id": "c", "name": "Skill", "arguments": {"skill": "openclaw-skills:<b>notes</b>"}}
+    assert view_of([user(0), reply(10, 20, content=[call])]).unread_skills == ["weather"]

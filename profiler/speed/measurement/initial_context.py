@@ -172,11 +172,18 @@ async def fetch_current_breakdown(connection: Connection, preflight: Preflight, 
         and last.counter == counter.token_counter.method
         and (last.fault or last.total_source == "measured")
     ):
-        own = counter.count_total(prompt)
-        total = (
-            own * last.total_tokens / last.own_count
-            if facts.uses_own_runtime
-            else own + last.total_tokens - last.own_count
-        )
+        if facts.uses_own_runtime:
+            total = counter.count_total(prompt) * last.total_tokens / last.own_count
+        else:
+            is_by_skill = run.run is not None and run.run.driver == "agent"
+            counted = _keep_listed_tools(prompt, last, facts.mcp_servers) if is_by_skill else prompt
+            total = counter.count_total(counted) + last.total_tokens - last.own_count
         return counter.build_breakdown(prompt, round(total))
-    return counter.build_breakdown(prompt)
+    return counter.build_breakdown(prompt, preflight.prompt_tokens)
+
+
+def _keep_listed_tools(prompt: PromptSize, last: PromptBreakdown, servers: list[str]) -> PromptSize:
+    """A run by the skill may list only a subagent's tools. The others are then in its total, and not in its count."""
+    listed = {part.name for part in last.get_parts("tool")}
+    kept = {name for name in prompt.tools if name in listed or prompt_size.find_mcp_server(name, servers)}
+    return replace(prompt, tools={name: prompt.tools[name] for name in kept})

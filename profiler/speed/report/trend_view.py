@@ -177,7 +177,12 @@ class TrendView:
             for key in _TABLE_KEYS
         ]
         remarks = [*([say("trend.changed")] if point.differences else []), *list_badges(result, say)]
-        return [_format_time(point), _format_score(point), *figures, Styled(", ".join(remarks), "fair")]
+        return [
+            _format_time(point),
+            _format_score(point),
+            *figures,
+            Styled(self.say("text.semicolon").join(remarks), "fair"),
+        ]
 
     def _table_sections(self, last: int) -> list[Section]:
         say = self.say

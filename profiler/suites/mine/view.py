@@ -150,8 +150,9 @@ class MineView(SuiteView):
 
     @property
     def verdict_lines(self) -> list[str]:
-        patch = [self.say("mine.patch.chat"), *self.content["patch"]] if self._edits else []
-        return [*self._list_verdicts(), *patch]
+        say, content = self.say, self.content
+        patch = [say("mine.patch.chat"), *content["patch"], say("mine.patch.chat_undo"), *content["undo"]]
+        return [*self._list_verdicts(), *(patch if self._edits else [])]
 
     def _tabulate(self) -> Table:
         say, rows = self.say, list[list[Cell]]()

@@ -70,7 +70,9 @@ class HistoryView:
     @cached_property
     def unread_skills(self) -> list[str]:
         folders = self._inventory.skill_folders if self.profile.turns else {}
-        return sorted(name for name, folder in folders.items() if digest(folder) not in self.profile.skills_read)
+        read = self.profile.skills_read
+        # A linked skill's folder may have any name, and Claude Code asks for a skill by its own.
+        return sorted(name for name, folder in folders.items() if read.isdisjoint(map(digest, (name, folder))))
 
     def skills_line(self, limit: int) -> str:
         unread = self.unread_skills

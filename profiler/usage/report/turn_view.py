@@ -30,9 +30,14 @@ class TurnView:
         return None if waterfall.cause == "unknown" else waterfall.ms_by_kind[waterfall.largest_kind]
 
     @property
+    def _is_one_tool(self) -> bool:
+        waterfall = self.waterfall
+        return waterfall.ms_by_name["tool", waterfall.cause_name] >= 0.95 * waterfall.ms_by_kind["tool"]
+
+    @property
     def short_cause(self) -> str:
         waterfall = self.waterfall
-        if waterfall.cause == "tool":
+        if waterfall.cause == "tool" and self._is_one_tool:
             return self.say("span.tool", name=waterfall.cause_name)
         return self.say("cause.unknown" if waterfall.cause == "unknown" else f"part.{waterfall.cause}")
 
@@ -57,8 +62,7 @@ class TurnView:
         key, count = cause, len(spans)
         if cause == "tool":
             own_ms = waterfall.ms_by_name["tool", name]
-            is_one_tool = own_ms >= 0.95 * waterfall.ms_by_kind["tool"]
-            key = "tools" if not is_one_tool else "tool_calls" if len(named) > 1 else "tool"
+            key = "tools" if not self._is_one_tool else "tool_calls" if len(named) > 1 else "tool"
             values = {"own": units.duration(own_ms), "count": len(named)}
             return say(f"cause.{key}", total=total, part=part, name=name, **values)
         if cause == "retry":

@@ -42,6 +42,8 @@ def test_a_slip_is_refused_without_repeating_the_value(typed):
         ("a.b=sk-0123456789abcdefghijklmnop", "***"),
         ("agents.defaults.model=anthropic/claude-sonnet-4-5", "anthropic/claude-sonnet-4-5"),
         ("a.maxTokens=4096", 4096),
+        ("tools.deny=['github_identity_status', 'sk-0123456789abcdefghij']", ["github_identity_status", "***"]),
+        ("a.b=github_identity_status", "***"),
     ],
 )
 def test_a_result_shows_only_a_harmless_value(typed, shown):

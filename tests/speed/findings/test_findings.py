@@ -9,6 +9,7 @@ from profiler.openclaw.config.suggested_settings import SUGGESTED_SETTINGS, Sett
 from profiler.openclaw.releases import Release
 from profiler.render.text import Translator
 from profiler.speed.findings.diagnose import diagnose
+from profiler.speed.findings.timing import Timing
 from profiler.speed.report.advice import Advisor, format_command
 from profiler.speed.results.schema import Result
 from profiler.speed.scoring.comparison import compare
@@ -168,3 +169,10 @@ def test_a_name_in_a_command_stays_one_word():
         f"mcp.servers[{json.dumps(name)}].enabled",
         "false",
     ]
+
+
+def test_the_lowest_upper_bound_stands_for_the_model_alone():
+    result = run("slow search")
+    for turn, ms in zip(result.select_turns("bare"), (500, 2300, 1500), strict=True):
+        turn.answered_calls[0].end_ms = turn.answered_calls[0].start_ms + ms
+    assert (Timing(result).is_bare_upper_bound, Timing(result).bare_ms) == (True, 500)

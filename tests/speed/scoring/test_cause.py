@@ -61,6 +61,10 @@ def test_one_round_needs_a_change_of_half():
     assert [cause(1, decode_tok_s=speed) for speed in (35, 30)] == [None, "decode"]
 
 
+def test_the_prompts_size_is_a_count_so_a_tenth_is_enough_in_one_round():
+    assert [cause(1, initial_ctx_tokens=tokens) for tokens in (15_300, 15_500)] == [None, "context"]
+
+
 def test_noisy_rounds_name_no_cause():
     assert compare(run(noise=0.5), run(noise=0.5, model_wait_ms=800)).cause is None
 
