@@ -20,7 +20,9 @@ def test_the_two_sides_of_an_experiment_give_its_result_again(clawprof, release)
     assert [comparison["score"][side] for side in ("before", "after")] == [
         result["score"][side] for side in ("before", "after")
     ]
-    assert lost({key: result["comparison"][key] for key in ("shares", "differences")}, comparison) == []
+    assert lost(result["comparison"]["shares"], comparison["shares"]) == []
+    # Both experiments changed the tools, which their own comparisons did not list.
+    assert [one["what"] for one in comparison["differences"]] == ["tools"]
     assert lost(read(folder / "b.json"), done["metrics"]) == []
 
 

@@ -12,7 +12,7 @@ from ...openclaw.rpc.client import Connection
 from ...openclaw.rpc.facts import is_chat
 from ...openclaw.rpc.prompt_size import PromptSize
 from ..preflight import Preflight
-from ..results.prompt_breakdown import PromptBreakdown
+from ..results.prompt_breakdown import PartKind, PromptBreakdown
 from ..results.schema import CHAT, CONTROL, FOLLOW_UP, GENERATION, Result, Sample, select_timed_turns
 from . import prompt_counts
 from .prompt_counter import PromptCounter
@@ -22,6 +22,7 @@ _FRESH_MS = 10 * 60 * 1000
 # A first message beyond this, or one with a picture, would be counted as part of the fixed prompt.
 _MAX_FIRST_MESSAGE_TOKENS = 250
 _MAX_FRESH_MESSAGES = 60
+_NAMED_KINDS: tuple[PartKind, ...] = ("file", "skill", "tool", "mcp")
 
 
 @dataclass(frozen=True)
@@ -174,16 +175,21 @@ async def fetch_current_breakdown(connection: Connection, preflight: Preflight, 
     ):
         if facts.uses_own_runtime:
             total = counter.count_total(prompt) * last.total_tokens / last.own_count
+        elif run.run and run.run.driver == "agent":
+            total = last.total_tokens + _count_growth(counter, prompt, last)
         else:
-            is_by_skill = run.run is not None and run.run.driver == "agent"
-            counted = _keep_listed_tools(prompt, last, facts.mcp_servers) if is_by_skill else prompt
-            total = counter.count_total(counted) + last.total_tokens - last.own_count
+            total = counter.count_total(prompt) + last.total_tokens - last.own_count
         return counter.build_breakdown(prompt, round(total))
     return counter.build_breakdown(prompt, preflight.prompt_tokens)
 
 
-def _keep_listed_tools(prompt: PromptSize, last: PromptBreakdown, servers: list[str]) -> PromptSize:
-    """A run by the skill may list only a subagent's tools. The others are then in its total, and not in its count."""
-    listed = {part.name for part in last.get_parts("tool")}
-    kept = {name for name in prompt.tools if name in listed or prompt_size.find_mcp_server(name, servers)}
-    return replace(prompt, tools={name: prompt.tools[name] for name in kept})
+def _count_growth(counter: PromptCounter, prompt: PromptSize, last: PromptBreakdown) -> float:
+    """Compare only the parts that a run by the skill can list. It may have seen a subagent's tools, and no others."""
+    tools = {part.name for part in last.get_parts("tool")}
+    now = sum(
+        tokens
+        for (kind, name), tokens in counter.count_parts(prompt).items()
+        if kind in _NAMED_KINDS and (kind != "tool" or name in tools)
+    )
+    unscaled = max(last.own_count / last.total_tokens, 1)  # Parts were scaled down to a smaller total, and never up.
+    return now - unscaled * sum(map(last.sum_tokens, _NAMED_KINDS))

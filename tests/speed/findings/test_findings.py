@@ -172,7 +172,7 @@ def test_a_name_in_a_command_stays_one_word():
 
 
 def test_the_lowest_upper_bound_stands_for_the_model_alone():
-    result = run("slow search")
+    result = run()
     for turn, ms in zip(result.select_turns("bare"), (500, 2300, 1500), strict=True):
         turn.answered_calls[0].end_ms = turn.answered_calls[0].start_ms + ms
     assert (Timing(result).is_bare_upper_bound, Timing(result).bare_ms) == (True, 500)
