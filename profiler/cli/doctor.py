@@ -39,12 +39,15 @@ async def _examine(
     """
     checked = await preflight.run_preflight(connection, BenchmarkPlan(agent=agent))
     last = store.load_last_scored(checked.model_label) or Result()
-    breakdown = await initial_context.fetch_current_breakdown(connection, checked, last)
+    if last.context and initial_context.is_run_current(checked, last):
+        breakdown, is_outdated = last.context, False
+        checked = replace(checked, prompt_tokens=breakdown.total_tokens)
+    else:
+        breakdown = await initial_context.fetch_current_breakdown(connection, checked, last)
+        is_outdated = checked.facts.is_prompt_outdated
     score = compute_score(last)
     points = score.exact * (last.initial_ctx_tokens or 0) / breakdown.total_tokens if score else None
-    if initial_context.is_run_current(checked, last):
-        return replace(checked, prompt_tokens=breakdown.total_tokens), breakdown, points, False
-    return checked, breakdown, points, checked.facts.is_prompt_outdated
+    return checked, breakdown, points, is_outdated
 
 
 @click.command()

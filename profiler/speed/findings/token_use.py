@@ -20,15 +20,16 @@ _DAY_S = 86_400
 
 
 def diagnose_token_use(result: Result, suggester: SettingSuggester) -> Iterator[Finding | TextRef]:
+    is_own_runtime = result.model.runtime in (None, OWN_RUNTIME)
     if result.context:
         yield from _diagnose_files(result.context)
         yield from _diagnose_skills(result.context, suggester)
-        yield from _diagnose_tools(result.context, suggester, result.model.runtime in (None, OWN_RUNTIME))
+        yield from _diagnose_tools(result.context, suggester, is_own_runtime)
     if not result.setup:
         return
     if beat := result.setup.heartbeat:
         yield from diagnose_heartbeat(beat, suggester)
-    if result.model.runtime not in (None, OWN_RUNTIME):  # Another runtime compacts by its own rules.
+    if not is_own_runtime:  # Another runtime compacts by its own rules.
         return
     if result.setup.compaction == "off":
         settings = suggester.suggest("compaction_on")

@@ -156,8 +156,6 @@ async def fetch_current_breakdown(connection: Connection, preflight: Preflight, 
     """
     facts, counter = preflight.facts, preflight.prompt_counter
     prompt, last = facts.current_prompt, run.context
-    if last and is_run_current(preflight, run):
-        return last
     if prompt == facts.prompt and prompt.reported_at and not facts.is_prompt_outdated:
         messages = decode_messages(await fetch_recent_rows(connection, facts.prompt_session))
         if calls := extract_calls(select_if_fresh(messages, prompt.reported_at)):
