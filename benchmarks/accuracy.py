@@ -18,6 +18,7 @@ from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply, Request, reply_with_tool_call
 from profiler.speed import prompts
 from profiler.speed.measurement import figures
+from profiler.speed.measurement.output_counts import correct_output_counts
 from profiler.speed.results.schema import Sample
 from tests.support.rig import Rig, running
 
@@ -31,7 +32,7 @@ async def _watched_turn(rig: Rig) -> Observation:
     """Started by one client and timed by another that only reads, as under the skill."""
     endpoint, key = rig.gateway.endpoint, f"agent:main:subagent:{uuid.uuid4()}"
     async with client.connect(endpoint, READER) as reader, client.connect(endpoint, DRIVER) as driver:
-        recorder = Recorder(reader, tokenizer.estimate_tokens)
+        recorder = Recorder(reader, tokenizer.TokenCounter())
         await recorder.subscribe()
         trace = recorder.watch(Trace(key))
         await driver.call(
@@ -74,10 +75,13 @@ def main() -> None:
                 late_ms.append(
                     seen.spawned_at + (seen.turn.calls[0].first_token_ms or 0) - rig.model.served[-1].first_token_at
                 )
+            correct_output_counts([sample.turn for sample in samples if sample.turn])
             got = figures.compute_figures(samples, None, ())
+            if got.decode_tok_s is None:
+                raise SystemExit(f"No decode speed was measured at {speed} tokens a second.")
             seconds, output = _stats_line(rig)
             print(
-                f"| {speed} | {wait_s:g} s | {got.decode_tok_s} | {(got.decode_tok_s or 0) / speed - 1:+.2%} "
+                f"| {speed} | {wait_s:g} s | {got.decode_tok_s} | {got.decode_tok_s / speed - 1:+.2%} "
                 f"| {median(late_ms):+.1f} ms | {got.gen_tok_s:.1f} "
                 f"| {output} / {seconds:g} s = {output / seconds:.1f} |",
                 flush=True,
