@@ -217,6 +217,7 @@ def test_several_models_get_the_same_turns_and_a_verdict_each(sessions, clawprof
     out = clawprof("suite", "run", "mine", "--model", "shop/cheap,shop/refuser", "--yes").out
     assert ("can move to shop/cheap" in out, "shop/refuser agreed on 0%" in out, sessions.captures) == (True, True, 1)
     assert "openclaw cron edit id-parcels --model shop/cheap" in out
+    assert "openclaw cron edit id-parcels --clear-model" in out
 
 
 def test_the_board_gives_the_runs_own_interval(sessions, run, clawprof):
