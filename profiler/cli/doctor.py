@@ -1,6 +1,6 @@
 """`clawprof doctor`."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 
 import click
@@ -32,22 +32,17 @@ from .usage import stalled
 
 async def _examine(
     agent: str | None, connection: client.Connection
-) -> tuple[preflight.Preflight, PromptBreakdown, float | None, bool]:
-    """Run the preflight, break down the prompt, and estimate the last run's score with today's prompt.
-
-    The last value says that the breakdown rests on a chat from before the config was changed.
-    """
+) -> tuple[preflight.Preflight, PromptBreakdown, float | None]:
+    """Run the preflight, break down the prompt, and estimate the last run's score with today's prompt."""
     checked = await preflight.run_preflight(connection, BenchmarkPlan(agent=agent))
     last = store.load_last_scored(checked.model_label) or Result()
-    if last.context and initial_context.is_run_current(checked, last):
-        breakdown, is_outdated = last.context, False
-        checked = replace(checked, prompt_tokens=breakdown.total_tokens)
+    if breakdown := initial_context.get_newer_breakdown(checked, last):
+        checked = checked.with_prompt_tokens(breakdown.total_tokens)
     else:
         breakdown = await initial_context.fetch_current_breakdown(connection, checked, last)
-        is_outdated = checked.facts.is_prompt_outdated
     score = compute_score(last)
     points = score.exact * (last.initial_ctx_tokens or 0) / breakdown.total_tokens if score else None
-    return checked, breakdown, points, is_outdated
+    return checked, breakdown, points
 
 
 @click.command()
@@ -80,7 +75,7 @@ def doctor(
         alert = build_stall_section(found, say)
         data = {"checks": [asdict(Check("gateway", "error", alert.title))], "gateway": stall_as_json(found)}
         return output.show(Report(None, [], data, alert), found.to_error())
-    checked, breakdown, points, is_outdated = found
+    checked, breakdown, points = found
     facts = checked.facts
     idle_result = Result(
         model=Model(runtime=checked.runtime),
@@ -98,7 +93,7 @@ def doctor(
         problem = error
     checks = [
         Check("address", "ok", plain(gateway.address)),
-        *doctor_view.build_gateway_checks(checked, breakdown, say, is_outdated=is_outdated),
+        *doctor_view.build_gateway_checks(checked, breakdown, say),
         Check("results", "error" if problem else "ok", plain(store.get_results_dir())),
         Check("baselines", "ok", plain(baselines.find_folder())),
     ]

@@ -62,6 +62,7 @@ class Preflight:
     setup: GatewaySetup
     model: str  # The model that is expected to answer.
     prompt_tokens: int  # An estimate.
+    is_prompt_outdated: bool = False  # The estimate rests on a chat from before the config was changed.
     # Known once a subagent has run: the model that answered it, and the tools that the gateway says it lacked.
     fallback_model: str | None = None
     subagent_missing_tools: frozenset[str] = frozenset()
@@ -77,6 +78,9 @@ class Preflight:
     @property
     def runtime(self) -> str:
         return self.facts.get_runtime(self.model)
+
+    def with_prompt_tokens(self, tokens: int) -> "Preflight":
+        return replace(self, prompt_tokens=tokens, is_prompt_outdated=False)
 
     def find_missing_tool(self, test: str) -> MissingTool | None:
         """Return the reason why the set-up cannot run a test, or None if it can."""
@@ -155,6 +159,7 @@ async def run_preflight(connection: Connection, plan: BenchmarkPlan) -> Prefligh
         ),
         model=facts.resolve_alias(plan.model or facts.subagent_model or facts.model),
         prompt_tokens=prompt_counter.count_total(facts.current_prompt) + _RUNTIME_PROMPT_TOKENS.get(facts.runtime, 0),
+        is_prompt_outdated=facts.is_prompt_outdated,
     )
 
 

@@ -12,12 +12,13 @@ from .. import VERSION
 from ..core.errors import BadInput, ClawprofError, ModelAccountFailed, ModelFailed, Unavailable
 from ..core.turn import Turn
 from ..openclaw import runtime_processes
+from ..openclaw.benchmark_marks import make_label
 from ..openclaw.config import tool_policy
 from ..openclaw.rpc import client, logged_retries, prep_stages, transcripts
 from ..openclaw.rpc.endpoint import Endpoint
 from ..openclaw.rpc.identity import DRIVER, READER
 from ..openclaw.rpc.recorder import Recorder
-from ..openclaw.rpc.turn_request import TurnRequest, make_label
+from ..openclaw.rpc.turn_request import TurnRequest
 from . import checks, prompts
 from .budgeted_turns import LOOP_REASON, BudgetedTurns
 from .driver import Driver
@@ -25,6 +26,7 @@ from .measurement import host, initial_context
 from .measurement.build_result import build_result
 from .plan import BenchmarkPlan
 from .preflight import PROBE_TURNS, ROUND_TESTS, Preflight, refresh_preflight, run_preflight
+from .results import store
 from .results.schema import (
     BARE,
     CHAT,
@@ -62,6 +64,9 @@ async def open_rounds(
     """
     async with client.connect(endpoint, DRIVER if driver.name == "terminal" else READER) as connection:
         preflight = await run_preflight(connection, plan)
+        last = None if endpoint.is_private else store.load_last_scored(preflight.model_label)
+        if measured := initial_context.get_newer_breakdown(preflight, last):
+            preflight = preflight.with_prompt_tokens(measured.total_tokens)
         recorder = Recorder(connection, preflight.token_counter, preflight.runtime)
         driver.attach(recorder, preflight)
         await recorder.subscribe()

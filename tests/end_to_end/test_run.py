@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from dataclasses import replace
@@ -14,6 +15,7 @@ from profiler.core import paths
 from profiler.simulator import answers
 from profiler.simulator.chat import Reply
 from tests.end_to_end.conftest import QUICK, fails_by_model_name, wait_for
+from tests.support.onboarding import change_config
 from tests.support.released import breaks
 from tests.support.rig import CLAWPROF, running, vocabulary
 from tests.support.run_assertions import (
@@ -109,6 +111,25 @@ def test_secrets(rig, tmp_path):
     assert doctor("${CLAW_TOKEN}").returncode == 0  # As the message promised: the pairing now suffices.
     wrong = doctor("not-the-token")
     assert (wrong.returncode, "gateway.auth.token" in wrong.stderr, "not-the-token" in wrong.stderr) == (3, True, False)
+
+
+def test_the_estimate_follows_a_change_of_config_that_no_chat_has_shown():
+    def estimates(text):
+        return [int(tokens.replace(",", "")) for tokens in re.findall(r"Expect\s+about\s+([\d,]+)", text)]
+
+    with running(behaviour=replace(QUICK)) as rig:
+        rig.chat("hello")
+        rig.gateway.stop()
+        change_config(rig, {"tools": {"toolSearch": False}})
+        rig.gateway.start()
+        rig.model.served.clear()
+        first = rig.cli("run", "--rounds", "1").stderr
+        spent = sum(call.prompt_tokens for call in rig.model.served)
+        second = rig.cli("run", "--rounds", "1").stderr
+    outdated, corrected = estimates(first)
+    assert outdated < 0.6 * spent
+    assert [corrected, *estimates(second)] == [pytest.approx(spent, rel=0.25)] * 2
+    assert ["config has changed" in text for text in (first, second)] == [True, False]
 
 
 def test_a_sparse_set_up_and_then_a_gateway_that_stops():

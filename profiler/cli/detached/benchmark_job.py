@@ -29,7 +29,9 @@ class _JobProgress:
         self._worker, self._plan, self._say = worker, plan, say
 
     def on_planned(self, checked: Preflight, plan: BenchmarkPlan) -> None:
-        self._worker.status["cost"] = run_progress.cost_line(checked, plan, self._say, by_agent=True)
+        cost = run_progress.cost_line(checked, plan, self._say, by_agent=True)
+        caveats = [self._say("progress.cost_outdated")] if checked.is_prompt_outdated else []
+        self._worker.status["cost"] = self._say.sentences([cost, *caveats])
         if not checked.facts.release.is_tested:
             self._worker.status["warning"] = self._say("untested", version=checked.facts.release.version)
 

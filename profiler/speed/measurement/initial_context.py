@@ -135,18 +135,19 @@ def _build_checked_breakdown(
     return breakdown
 
 
-def is_run_current(preflight: Preflight, run: Result) -> bool:
-    """Say whether a run measured the prompt of today's config, files and skills, which no chat has yet shown."""
+def get_newer_breakdown(preflight: Preflight, run: Result | None) -> PromptBreakdown | None:
+    """Return a run's prompt if it is that of today's config, files and skills, which no chat has yet shown."""
     facts = preflight.facts
-    return bool(
+    is_current = (
         facts.is_prompt_outdated
-        and run.context
+        and run
         and run.setup
         and run.started_at
         and not facts.is_config_newer_than(run.started_at.timestamp() * 1000)
         and run.setup.workspace_file_bytes == preflight.setup.workspace_file_bytes
         and run.setup.skills == preflight.setup.skills
     )
+    return run.context if run and is_current else None
 
 
 async def fetch_current_breakdown(connection: Connection, preflight: Preflight, run: Result) -> PromptBreakdown:

@@ -27,9 +27,7 @@ class Check:
     text: str
 
 
-def build_gateway_checks(
-    checked: Preflight, breakdown: PromptBreakdown, say: Translator, *, is_outdated: bool
-) -> list[Check]:
+def build_gateway_checks(checked: Preflight, breakdown: PromptBreakdown, say: Translator) -> list[Check]:
     facts, system = checked.facts, checked.system
 
     def check(name: str, fine: bool, good: object, bad: str) -> Check:
@@ -54,7 +52,7 @@ def build_gateway_checks(
         Check("runtime", "ok" if checked.runtime in KNOWN_RUNTIMES else "warning", runtime_text(checked.runtime, say)),
         Check("skills", "ok", str(len(facts.skills))),
         check("skill", paths.SKILL_NAME in facts.skills, say("doctor.loaded"), say("doctor.skill_missing")),
-        check("prompt", not is_outdated, size, say("doctor.prompt_outdated", tokens=rough_tokens)),
+        check("prompt", not checked.is_prompt_outdated, size, say("doctor.prompt_outdated", tokens=rough_tokens)),
         check("compaction", facts.compaction != "off", compaction, compaction),
         check("search", facts.search_provider not in (None, "native"), search, search),
         check(
