@@ -11,6 +11,7 @@ from ..core.json_access import Json
 from ..core.turn import ModelCall
 from ..jobs.detached_worker import DetachedWorker
 from ..openclaw import calling_runtime
+from ..openclaw.benchmark_marks import LABEL_PREFIX
 from ..openclaw.events.live_usage import estimate_live_usage
 from ..openclaw.events.messages import decode_messages
 from ..openclaw.events.past_turns import build_past_turns
@@ -19,7 +20,7 @@ from ..openclaw.rpc import client, sessions, transcripts
 from ..openclaw.rpc.identity import STOPPER
 from ..openclaw.rpc.recorder import Recorder
 from ..openclaw.rpc.spawns import Spawn, SpawnTracker
-from ..openclaw.rpc.turn_request import LABEL_PREFIX, TurnRequest
+from ..openclaw.rpc.turn_request import TurnRequest
 from .measurement import initial_context, overlap
 from .plan import BenchmarkPlan
 from .preflight import Preflight

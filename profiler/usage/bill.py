@@ -78,7 +78,7 @@ class Bill:
     recorded_days: float
     lines: list[BillLine]
     turns: Counter[Workload]  # With the runs of jobs that only the scheduler's log has.
-    benchmark: TokenSpending  # The benchmark's sessions are in no other figure.
+    benchmark: TokenSpending  # The benchmark's sessions, and the turns that drove it, are in no other figure.
     prices: Mapping[str, Prices]
     # The tokens in the gateway's own totals beyond those that could be read, or None if it gave no totals.
     remainder_tokens: int | None = None
@@ -119,8 +119,8 @@ def read_bill(
 ) -> Bill:
     lines, benchmark, turns = [], TokenSpending(), Counter[Workload]()
     for day, origin, agent, job, model, purpose, has_turn, is_benchmark, _, count, *tokens, usd in index.query(
-        """SELECT date(c.at / 1000, 'unixepoch', 'localtime'), c.origin, s.agent, coalesce(t.job, s.job), c.model,
-            c.purpose, c.turn IS NOT NULL, s.is_benchmark, c.usd IS NULL,
+        f"""SELECT date(c.at / 1000, 'unixepoch', 'localtime'), c.origin, s.agent, coalesce(t.job, s.job), c.model,
+            c.purpose, c.turn IS NOT NULL, s.is_benchmark OR {queries.IS_BENCHMARK_TURN}, c.usd IS NULL,
             count(*), sum(input), sum(cache_read), sum(cache_write), sum(output), sum(usd)
         FROM calls c JOIN sessions s ON s.id = c.session LEFT JOIN turns t ON t.id = c.turn
         WHERE c.at >= :since AND c.at < :until AND s.agent = coalesce(:agent, s.agent)
@@ -135,7 +135,8 @@ def read_bill(
         else:
             lines.append(BillLine(date.fromisoformat(day), workload, model, purpose, bool(has_turn), usage, cost))
             turns[workload] += count if purpose == "job_run" else 0
-    counting = f"SELECT t.origin, s.agent, coalesce(t.job, s.job), count(*) {queries.TURNS_IN_PERIOD} GROUP BY 1, 2, 3"
+    counting = f"""SELECT t.origin, s.agent, coalesce(t.job, s.job), count(*) {queries.OWN_TURNS_IN_PERIOD}
+        GROUP BY 1, 2, 3"""
     for origin, agent, job, count in index.query(counting, **period.values):
         turns[Workload(origin, agent, job)] += count
     return Bill(period, queries.count_recorded_days(index, period), lines, turns, benchmark, prices, remainder_tokens)

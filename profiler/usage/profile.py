@@ -4,7 +4,7 @@ import heapq
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from itertools import pairwise
 
@@ -109,7 +109,10 @@ class UsageProfile:
         self.compaction_ms: list[float] = []
         self.skills_read: set[str] = set()  # As digests.
         for session in queries.read_sessions(index, period):
-            self._add_session(session)
+            self.skills_read.update(skill for turn in session.turns for skill in turn.figures.skills_read)
+            own_turns = [turn for turn in session.turns if not turn.figures.is_benchmark]
+            if own_turns or not session.turns:
+                self._add_session(replace(session, turns=own_turns))
 
     def _add_session(self, session: IndexedSession) -> None:
         self.sessions += 1
@@ -157,7 +160,6 @@ class UsageProfile:
         self.runtimes[turn.runtime or OWN_RUNTIME] += 1
         self.turns_estimated += figures.is_estimated
         self.turns[indexed.origin] += 1
-        self.skills_read.update(figures.skills_read)
         answered = turn.answered_calls
         for call in answered:
             self.prompt_tokens += call.prompt_tokens or 0

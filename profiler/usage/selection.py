@@ -28,6 +28,7 @@ class _Listed(NamedTuple):
     end_at: float
     origin: str
     continuation: str | None
+    is_benchmark: bool
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def choose_turn(index: UsageIndex, choice: TurnChoice, period: Period, running: 
     if choice.at is not None:
         return _find_by_time(turns, choice.at)
     if choice.slowest:
-        return _find_slowest(index, turns, period)
+        return _find_slowest(index, [turn for turn in turns if not turn.is_benchmark], period)
     running_keys = None if running is None else {index.hash_key(key) for key in running}
     has_subagents = running is None or any(detect_origin(key) == "subagent" for key in running)
     # A person means their own conversation, and not the heartbeat that has run in it since.
@@ -95,7 +96,7 @@ def choose_turn_before(index: UsageIndex, asking_key: str, period: Period) -> st
 
 
 def _list_turns(index: UsageIndex, period: Period) -> list[_Listed]:
-    columns = "t.id, t.session, s.key, t.at, t.end_at, t.origin, t.continuation"
+    columns = f"t.id, t.session, s.key, t.at, t.end_at, t.origin, t.continuation, {queries.IS_BENCHMARK_TURN}"
     rows = index.query(f"SELECT {columns} {queries.TURNS_IN_PERIOD} ORDER BY t.at", **period.values)
     return [_Listed(*row) for row in rows]
 
@@ -131,7 +132,8 @@ def _find_slowest(index: UsageIndex, turns: list[_Listed], period: Period) -> st
     lengths = [(turn.end_at - turn.at, turn.id) for turn in turns]
     for session in {turn.session for turn in turns if turn.continuation}:
         groups = group_waiting_turns(index, queries.read_session(index, session, period.since, period.until).turns)
-        lengths += [(group[-1].end_at - group[0].at, group[0].id) for group in groups]
+        own = (group for group in groups if not group[0].figures.is_benchmark)
+        lengths += [(group[-1].end_at - group[0].at, group[0].id) for group in own]
     return max(lengths)[1] if lengths else None
 
 

@@ -29,6 +29,7 @@ def test_run_benchmark_ends_in_a_right_result(setup):
     assert "Score" in run.reply
     assert result.chat_prep_ms is None  # A gateway's first turn says nothing of its hooks.
     assert run.runtime_processes == 0
+    assert (run.history["total"]["tokens"], run.history["benchmark"]["tokens"] > 100_000) == (0, True)
     assert "which an agent's exec may not do" in run.refusal
 
 

@@ -109,6 +109,7 @@ class SkillRun:
     metrics: Json
     served: list[Json]
     runtime_processes: int  # Those of Claude Code that began during the run and outlived it. The chat's own is older.
+    history: Json
     refusal: str  # What the agent is told when it tries `clawprof run` itself.
 
 
@@ -123,9 +124,10 @@ def ask_for_benchmark(setup: str) -> SkillRun:
         began = datetime.fromisoformat(metrics["run"]["started_at"].replace("Z", "+00:00")).timestamp()
         processes = [process.info for process in psutil.process_iter(["cmdline", "create_time"])]
         alive = sum("--session-id" in process["cmdline"] and process["create_time"] > began for process in processes)
+        history = rig.json("history")
         attempt = reply_with_tool_call("exec", command=" ".join([*CLAWPROF, "run"]), yieldMs=60_000)
         rig.model.behaviour.script = lambda asked: Reply(said[-1]) if (said := asked.get_texts("tool")) else attempt
-        return SkillRun(reply, metrics, served, alive, rig.chat("Run it yourself."))
+        return SkillRun(reply, metrics, served, alive, history, rig.chat("Run it yourself."))
 
 
 def run_with_a_looping_test(setup: str) -> tuple[Json, list[int]]:

@@ -265,6 +265,42 @@ def test_a_skill_is_in_use_when_it_is_named_or_its_folder_is_touched(said, comma
     assert "report" in past.skills_read
 
 
+def running(command, at):
+    call = {"type": "toolCall", "id": "c", "name": "exec", "arguments": {"command": command}}
+    return [user(at), reply(at, at + 100, content=[call]), result(at + 60_000), reply(at + 60_000, at + 60_100)]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "python3 '/my skills/openclaw-benchmark/bench.py' next 0a1b2c3d",
+        r"& 'C:\python.exe' 'C:\skills\openclaw-benchmark\bench.py' 'next' '0a1b2c3d'",
+        "clawprof next 0a1b2c3d",
+    ],
+)
+def test_a_chat_turn_that_drives_a_benchmark_is_counted_apart(command):
+    announced = [user(200_000, "A subagent finished: clawprof-0a1b2c3d-r1-1"), reply(200_000, 200_100)]
+    with indexed() as use:
+        use.add([*chat(turns=2), *running(command, 100_000), *announced])
+        shown = use.view().as_json()
+        assert (shown["turns"], shown["total"]["tokens"], shown["benchmark"]["tokens"]) == (2, 20_020, 30_030)
+        assert shown["month"] == view_of(chat(turns=2)).as_json()["month"]
+        assert [turn["ms"] for turn in shown["slow_turns"]] == [600, 600]
+        assert [use.turn(**choice).as_json()["total_ms"] for choice in ({"slowest": True}, {"at": T + 110_000})] == [
+            600,
+            60_100,
+        ]
+
+
+@pytest.mark.parametrize(
+    ("key", "command"),
+    [("agent:main:cron:weekly", "clawprof next 0a1b2c3d"), ("agent:main:main", "clawprof history --brief")],
+)
+def test_a_job_that_runs_a_benchmark_and_a_chat_that_only_asks_keep_their_cost(key, command):
+    shown = view_of(running(command, 0), key=key).as_json()
+    assert (shown["total"]["tokens"], shown["benchmark"]["tokens"]) == (20_020, 0)
+
+
 @pytest.mark.parametrize(("second_usage", "shown"), [({}, "≥10,010"), ({"input": 5}, "10,015")])
 def test_a_total_that_lacks_a_call_is_shown_as_a_lower_bound(capsys, second_usage, shown):
     messages = [user(0), reply(1, 2), user(3), reply(4, 5) | {"usage": second_usage}]

@@ -15,6 +15,7 @@ from ...core.turn import Turn
 from ...llm import tokenizer
 from ...llm.errors import Failure
 from ...llm.usage import TokenUsage
+from ..benchmark_marks import BENCHMARK_LABEL, NEXT_COMMAND
 from .adapters import choose_adapter
 from .messages import CLAUDE_CODE, CODEX, OWN_RUNTIME, Message, ToolRequest, decode_messages
 from .own_runtime import may_hide_failed_call
@@ -101,6 +102,7 @@ class PastTurn:
     queued_ms: float = 0  # How long it waited for the turn before it in the same session.
     compactions: list[tuple[float, float]] = field(default_factory=list)  # Start and end, since `at`.
     job: Job | None = None
+    is_benchmark: bool = False  # In this turn of a chat, the agent drove a benchmark, an experiment or a suite.
     children: list[str] = field(default_factory=list, repr=False)  # The keys of the sessions that it spawned.
 
 
@@ -230,8 +232,15 @@ def _build_past_turn(
         is_start_ambiguous=is_ambiguous,
         compactions=[(max(start - began, 0), end - began) for start, end in log.compactions],
         job=detect_job(key, prompt),
+        is_benchmark=origin == "chat" and _drives_benchmark(prompt, calls),
         children=[*dict.fromkeys(filter(None, children))],
     )
+
+
+def _drives_benchmark(prompt: str, calls: list[RuntimeCall]) -> bool:
+    """On a release that announces a subagent's result, each test begins a turn whose message has the test's label."""
+    arguments = (json.dumps(request.arguments) for call in calls for request in call.requests)
+    return bool(BENCHMARK_LABEL.search(prompt, 0, 4000)) or any(map(NEXT_COMMAND.search, arguments))
 
 
 def _detect_continuation(opening: Message, origin: Origin) -> Continuation | None:

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from ...core.json_access import Json, get_count, get_dicts, get_string
 from ...llm.usage import Prices
+from ..benchmark_marks import BENCHMARK_LABEL
 from ..config.config_file import Config
 from ..events import claude_log
 from ..events.adapters import choose_adapter
@@ -21,7 +22,6 @@ from ..events.turn_builder import Transcript
 from ..releases import Release
 from ..rpc import transcripts
 from ..rpc.client import Connection
-from ..rpc.turn_request import BENCHMARK_LABEL
 from . import file_reader
 from .compactions import PastCompaction, find_compactions
 from .gateway_reader import GatewayReader

@@ -13,13 +13,13 @@ from typing import Literal
 from ...core.errors import Unavailable
 from ...core.json_access import get_count, get_string
 from ...llm.usage import Prices
+from ..benchmark_marks import BENCHMARK_LABEL, OUR_COMMAND
 from ..config.config_file import Config
 from ..events import claude_log
 from ..events.codex_log import CodexLogs
 from ..events.messages import CLAUDE_CODE, Message, decode_messages
 from ..events.past_turns import YIELD_TOOL, PastTurn, detect_origin, get_requested_tool, group_by_turn, stamp_message
 from ..releases import Release
-from ..rpc.turn_request import BENCHMARK_LABEL
 from . import file_reader
 from .past_sessions import PastSession, PastSessionBuilder
 from .recording import RecordedCall, RecordedMessage, Recording, is_silence
@@ -28,7 +28,6 @@ from .stored_session import StoredSession
 Obstacle = Literal["image", "unrecorded"]
 # The transcript has this in place of a heartbeat's prompt.
 _PLACEHOLDER = re.compile(r"(\[[^\]\n]*\] )?\[OpenClaw [a-z ]+\]\s*")
-_OUR_COMMAND = re.compile(r"""bench\.py[\\"']* |["\s;&]clawprof [a-z]|openclaw-benchmark[/\\]+SKILL""")
 _SUMMARY = "The conversation before this point was compacted into this summary:\n\n{}"
 _NO_IMAGE = "\n[An image was here.]"
 _NO_TEXT = "(no output)"
@@ -140,7 +139,7 @@ class RecordedTurn:
         if self._session.past.is_benchmark or BENCHMARK_LABEL.search(self._messages[0].text):
             return True
         calls = (json.dumps(request.arguments) for message in self._messages for request in message.requests)
-        return any(map(_OUR_COMMAND.search, calls))
+        return any(map(OUR_COMMAND.search, calls))
 
     @property
     def is_silent(self) -> bool:

@@ -9,12 +9,13 @@ from contextlib import suppress
 from ...core.errors import BadInput, ClawprofError
 from ...core.json_access import Json, get_dict, get_dicts, get_number, get_string
 from ...core.turn import ModelCall, Turn
+from ..benchmark_marks import BENCHMARK_LABEL, LABEL_PREFIX
 from ..events.messages import get_model_ref
 from ..events.trace import Trace
 from ..events.turn_builder import Observation
 from .client import Connection, RpcError
 from .recorder import Recorder
-from .turn_request import BENCHMARK_LABEL, LABEL_PREFIX, TurnRequest
+from .turn_request import TurnRequest
 
 _BAD_OVERRIDE = re.compile(r"thinking level|unknown model|model override", re.IGNORECASE)
 # After its last event, a turn still writes to its transcript and stores its session.

@@ -1,19 +1,10 @@
 """One turn to be run, and how to ask OpenClaw for it."""
 
 import math
-import re
 from dataclasses import dataclass
 
 from ...core.json_access import Json
 from ..releases import Release
-
-# Every session that the benchmark makes has this label. It is the only way to recognise leftover ones.
-LABEL_PREFIX = "clawprof-"
-BENCHMARK_LABEL = re.compile(rf"{LABEL_PREFIX}[0-9a-f]{{8}}-r\d+-[a-z0-9-]+")
-
-
-def make_label(run_id: str, round_number: int, name: str) -> str:
-    return f"{LABEL_PREFIX}{run_id}-r{round_number}-{name}"
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,9 @@ IN_SCOPE = "NOT s.is_benchmark AND s.agent = coalesce(:agent, s.agent)"
 TURNS_IN_PERIOD = (
     f"FROM turns t JOIN sessions s ON s.id = t.session WHERE t.at >= :since AND t.at < :until AND {IN_SCOPE}"
 )
+# Says that the turn `t` drove a benchmark, without parsing its figures.
+IS_BENCHMARK_TURN = """coalesce(instr(t.figures, '"is_benchmark":true') > 0, 0)"""
+OWN_TURNS_IN_PERIOD = f"{TURNS_IN_PERIOD} AND NOT {IS_BENCHMARK_TURN}"
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,7 @@ def count_recorded_days(index: UsageIndex, period: Period) -> float:
 
 
 def list_chat_times(index: UsageIndex, period: Period) -> list[float]:
-    query = f"SELECT t.end_at - t.at {TURNS_IN_PERIOD} AND t.origin = 'chat' AND t.is_answered"
+    query = f"SELECT t.end_at - t.at {OWN_TURNS_IN_PERIOD} AND t.origin = 'chat' AND t.is_answered"
     return [ms for (ms,) in index.query(query, **period.values)]
 
 

@@ -65,6 +65,7 @@ class TurnFigures(Record):
     is_open: bool = False
     is_start_ambiguous: bool = False
     is_estimated: bool = False
+    is_benchmark: bool = False
     queued_ms: Amount = 0
     compactions: tuple[tuple[Amount, Amount], ...] = ()
     skills_read: tuple[str, ...] = ()  # Digests, since a name is cut from a tool call's text.

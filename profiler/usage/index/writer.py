@@ -167,6 +167,7 @@ def _format_figures(past: PastTurn) -> str:
         is_open=past.is_open,
         is_start_ambiguous=past.is_start_ambiguous,
         is_estimated=any(call.estimated for call in past.spends),
+        is_benchmark=past.is_benchmark,
         queued_ms=past.queued_ms,
         compactions=tuple(past.compactions),
         skills_read=tuple(sorted(map(digest, past.skills_read))),
