@@ -100,7 +100,8 @@ def main(program: str, weights: str, save_as: str = "") -> None:
         metrics = rig.latest()
         if save_as:
             shutil.copy(max(rig.results.glob("*.json")), save_as)
-    calls = [(sample["test"], call) for sample in metrics["samples"] for call in sample["turn"]["calls"]]
+    ran = (sample for sample in metrics["samples"] if sample["turn"])
+    calls = [(sample["test"], call) for sample in ran for call in sample["turn"]["calls"]]
     if any(call["output_tokens"] not in (None, c["eval_count"]) for (_, call), c in zip(calls, counters, strict=True)):
         raise RuntimeError("Our calls and Ollama's do not pair up.")
     speeds = [
