@@ -81,7 +81,8 @@ def _on_copies(*arguments: str) -> Iterator[Subject]:
     """Tool search is then `tune`'s one candidate."""
     settings = {"meta": {"lastTouchedVersion": VERSION}, "agents": {"defaults": {"thinkingDefault": "off"}}}
     with stopped(VERSION, replace(BRISK), lambda _: settings) as rig:
-        options = ("--max-rounds", 1, "--error-url", rig.model.error_url)
+        on_model = ("--yes", "--max-rounds", 1, "--error-url", rig.model.error_url)
+        options = on_model if "--real-model" in arguments else ("--max-seconds", 10)
         yield Subject(rig.gateway.home, partial(_started, rig.gateway.home, rig.gateway.env, *arguments, *options))
 
 
@@ -96,6 +97,7 @@ def _in_a_home(*arguments: object, first: tuple[object, ...] = ()) -> Iterator[S
         yield Subject(rig.home, partial(start, *arguments))
 
 
+_AB = ("ab", "--set", "tools.toolSearch=true")
 _ZH = ("suite", "run", "zh", "--category", "coding,data_processing")
 _CUA = ("suite", "run", "cua", "--variant", "core")
 _STORED, _RUN_DIR = ("--run-name", "r"), "Downloads/OpenClaw-Benchmark/suites/r"
@@ -104,7 +106,9 @@ SUBJECTS: dict[str, Callable[[], AbstractContextManager[Subject]]] = {
     "start": _recorder,
     "history": partial(_on_gateway, "history"),
     "demo": partial(_in_a_home, "demo", "--openclaw", VERSION, "--rounds", 1),
-    "ab": partial(_on_copies, "ab"),
+    "doctor-deep": partial(_on_copies, "doctor", "--deep"),
+    "ab": partial(_on_copies, *_AB),
+    "ab-real-model": partial(_on_copies, *_AB, "--real-model"),
     "tune": partial(_on_copies, "tune"),
     "suite-run": partial(_in_a_home, *_ZH),
     "suite-run-cua": partial(_in_a_home, *_CUA),
