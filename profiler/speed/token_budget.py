@@ -20,7 +20,6 @@ class TokenBudget:
     limit: int
     spent: int = 0
     spent_source: Source = "measured"
-    # Tokens that are set aside for a later step.
 
     @property
     def remaining(self) -> float:
