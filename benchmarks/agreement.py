@@ -37,22 +37,27 @@ def _report(name: str, figure: str) -> None:
 
 
 def _by_agent(rig: Rig, agent: Agent, key: str | None = None) -> tuple[Json, str]:
-    """The result, and what the recorder used: CPU over its whole life, start-up included, and peak memory."""
+    """The result, and what the recorder used: CPU while the tests ran and over its whole life, and peak memory."""
     jobs = rig.gateway.home / ".local/state/clawprof/jobs"
-    earlier, cpu_share, peak = set(jobs.glob("*/process.json")), 0.0, 0
+    earlier, calls_before, peak = set(jobs.glob("*/process.json")), len(rig.model.served), 0
+    readings: list[tuple[float, float]] = []  # The time, and the CPU time so far, in seconds.
     with ThreadPoolExecutor() as pool:
         asked = pool.submit(rig.ask_agent, agent, key=key)
         while not (started := set(jobs.glob("*/process.json")) - earlier) and not asked.done():
             time.sleep(0.1)
         recorder = psutil.Process(json.loads(started.pop().read_bytes())["pid"])
-        began = time.monotonic()
         with suppress(psutil.Error):
             while recorder.status() != psutil.STATUS_ZOMBIE:
-                cpu_share = sum(recorder.cpu_times()[:4]) / (time.monotonic() - began)
+                readings.append((time.time(), sum(recorder.cpu_times()[:4])))
                 peak = max(peak, recorder.memory_info().rss)
                 time.sleep(0.2)
         asked.result()
-    return rig.latest(), f"{cpu_share:.1%} of a core, {peak / 1e6:.0f} MB"
+    calls = (call for call in rig.model.served[calls_before:] if not call.request.match("run benchmark"))
+    tests_at = [call.first_token_at / 1000 for call in calls]
+    during = [reading for reading in readings if min(tests_at) <= reading[0] <= max(tests_at)]
+    share = (during[-1][1] - during[0][1]) / (during[-1][0] - during[0][0])
+    whole_share = readings[-1][1] / (readings[-1][0] - readings[0][0])
+    return rig.latest(), f"{share:.1%} of a core during the tests, {whole_share:.1%} in all, {peak / 1e6:.0f} MB"
 
 
 def _one_round_by_agent(rig: Rig, truth: int) -> None:
