@@ -69,7 +69,7 @@ def _timed(home: Path) -> tuple[float, float]:
     """Wall time and CPU time."""
     began, before = time.monotonic(), sum(os.times()[2:4])
     env = os.environ | {"CLAWPROF_HOME": str(home)}
-    subprocess.run([*CLAWPROF, "board", "--output", home / "board.html"], env=env, check=True, capture_output=True)
+    subprocess.run([*CLAWPROF, "board", "--out", home / "board.html"], env=env, check=True, capture_output=True)
     return time.monotonic() - began, sum(os.times()[2:4]) - before
 
 
