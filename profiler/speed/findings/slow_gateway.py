@@ -105,7 +105,9 @@ def _diagnose_chat_preparation(timing: Timing, suggester: SettingSuggester) -> I
         if chat_ms - subagent_ms < SLOW_PREP_MS:
             yield text_ref("hooks", chat_ms=chat_ms, child_ms=subagent_ms)
         return
-    if not result.select_turns(CHAT) and chat_ms - subagent_ms < SLOW_SINGLE_PREP_MS:
+    # A hook delays every chat, while a gateway that stalls now and then delays only some.
+    preparations = [turn.prep_ms for turn in result.select_turns(CHAT) if turn.prep_ms is not None]
+    if min(preparations, default=chat_ms) - subagent_ms < (SLOW_PREP_MS if preparations else SLOW_SINGLE_PREP_MS):
         return
     # The runtime's and the provider's plugins serve subagents too, so they cannot be why a chat is slower.
     serving = (result.model.runtime, result.model.provider)
