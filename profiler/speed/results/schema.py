@@ -212,10 +212,12 @@ class Result(Figures):
     def is_valid(self) -> bool:
         """Return False for a measured run in which over half of the tests failed or were never reached.
 
-        A test that was skipped for want of a tool does not count.
+        A test that was skipped for want of a tool does not count. Almost any text passes Test 1, so one passed test
+        is never enough.
         """
         rates = [test.pass_rate for test in self.tests if test.status != "skipped" and test.pass_rate is not None]
-        return self.run is None or 2 * round(sum(rates), 9) >= len(rates) + len(self.unreached_tests)
+        passed = round(sum(rates), 9)
+        return self.run is None or (passed > 1 and 2 * passed >= len(rates) + len(self.unreached_tests))
 
     @property
     def is_partial(self) -> bool:

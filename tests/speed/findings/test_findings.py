@@ -105,6 +105,22 @@ def test_one_slow_turn_of_the_agents_chat_is_not_blamed_on_a_hook():
     assert ids(result) == ["slow_chat_prep"]
 
 
+def test_two_slow_chats_of_three_are_not_blamed_on_a_hook():
+    result = run("memory hook")
+    assert "slow_chat_prep" in ids(result)
+    calls(result, "chat")[0].start_ms = 160
+    assert "slow_chat_prep" not in ids(result)
+
+
+@pytest.mark.parametrize(("reasoning_rate", "is_valid"), [(0, False), (1, True)])
+def test_a_model_without_tools_needs_more_than_test_1_for_a_grade(reasoning_rate, is_valid):
+    result = run()
+    result.tests[1].pass_rate = reasoning_rate
+    for test in result.tests[2:]:
+        test.status, test.pass_rate = "skipped", None
+    assert result.is_valid == is_valid
+
+
 def test_hidden_reasoning_is_not_blamed_on_the_provider():
     assert ids(run("hidden reasoning")) == ["hidden_reasoning"]
     assert "although thinking is off" in words(run("hidden reasoning")).findings[0].remedy
