@@ -112,12 +112,12 @@ def test_two_slow_chats_of_three_are_not_blamed_on_a_hook():
     assert "slow_chat_prep" not in ids(result)
 
 
-@pytest.mark.parametrize(("reasoning_rate", "is_valid"), [(0, False), (1, True)])
-def test_a_model_without_tools_needs_more_than_test_1_for_a_grade(reasoning_rate, is_valid):
+@pytest.mark.parametrize(("reasoning_passes", "is_valid"), [(0, False), (1, True)])
+def test_a_model_without_tools_needs_more_than_test_1_for_a_grade(reasoning_passes, is_valid):
     result = run()
-    result.tests[1].pass_rate = reasoning_rate
+    result.tests[1].passed = reasoning_passes
     for test in result.tests[2:]:
-        test.status, test.pass_rate = "skipped", None
+        test.status, test.passed, test.runs = "skipped", 0, 0
     assert result.is_valid == is_valid
 
 
