@@ -64,9 +64,10 @@ async def open_rounds(
     """
     async with client.connect(endpoint, DRIVER if driver.name == "terminal" else READER) as connection:
         preflight = await run_preflight(connection, plan)
-        last = None if endpoint.is_private else store.load_last_scored(preflight.model_label)
-        if measured := initial_context.get_newer_breakdown(preflight, last):
-            preflight = preflight.with_prompt_tokens(measured.total_tokens)
+        if preflight.is_prompt_outdated and not endpoint.is_private:
+            last = store.load_last_scored(preflight.model_label)
+            if measured := initial_context.get_newer_breakdown(preflight, last):
+                preflight = preflight.with_prompt_tokens(measured.total_tokens)
         recorder = Recorder(connection, preflight.token_counter, preflight.runtime)
         driver.attach(recorder, preflight)
         await recorder.subscribe()
