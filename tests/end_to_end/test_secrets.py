@@ -58,7 +58,9 @@ def test_in_code_mode_only_the_real_tools_count_by_either_driver(secretive):
     assert "web_search" not in rig.model.served[0].request.offered_tools
     assert "Score" in reset(rig).ask_agent()
     assert [test["tool_calls"] for test in rig.latest()["tests"]] == [0, 0, 1, 3, 2, 2]
-    assert {tool["name"] for tool in rig.json("history")["tools"]} == {"exec", "read", "sessions_spawn"}
+    spans = rig.json("turn", "--last")["spans"]
+    assert {span["name"] for span in spans if span["kind"] == "tool"} == {"exec", "read", "sessions_spawn"}
+    assert [tool["name"] for tool in rig.json("history")["tools"]] == ["exec"]  # Of the user's own chat.
 
 
 def test_no_output_and_no_file_holds_a_secret(secretive):
