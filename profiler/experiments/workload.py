@@ -39,8 +39,7 @@ def list_run_turns(result: Result) -> list[PastTurn]:
 
 
 def list_past_turns(index: UsageIndex, period: Period) -> list[PastTurn]:
-    sessions = queries.read_sessions(index, period)
-    found = [turn for session in sessions for turn in session.turns if not turn.figures.is_benchmark]
+    found = [turn for session in queries.read_sessions(index, period) for turn in session.own_turns]
     turns: list[PastTurn] = []
     last_in_session: dict[str, tuple[float, int]] = {}  # When its last turn ended, and the size of its prompt.
     last_of_kind: dict[bool, float] = {}

@@ -110,9 +110,8 @@ class UsageProfile:
         self.skills_read: set[str] = set()  # As digests.
         for session in queries.read_sessions(index, period):
             self.skills_read.update(skill for turn in session.turns for skill in turn.figures.skills_read)
-            own_turns = [turn for turn in session.turns if not turn.figures.is_benchmark]
-            if own_turns or not session.turns:
-                self._add_session(replace(session, turns=own_turns))
+            if session.own_turns or not session.turns:
+                self._add_session(replace(session, turns=session.own_turns))
 
     def _add_session(self, session: IndexedSession) -> None:
         self.sessions += 1

@@ -1,9 +1,11 @@
 """Decode a session's stored messages into typed ones."""
 
+import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from typing import Literal
 
 from ...core.json_access import Json, get_count, get_dict, get_dicts, get_number, get_string
@@ -24,6 +26,10 @@ class ToolRequest:
     id: str
     name: str  # As the model wrote it.
     arguments: Json = field(repr=False)
+
+    @cached_property
+    def arguments_json(self) -> str:
+        return json.dumps(self.arguments, ensure_ascii=False)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Read a stored session as past turns. Only timings, counts and the names of tools and skills come out."""
 
-import json
 import math
 import re
 from bisect import bisect_right
@@ -15,7 +14,7 @@ from ...core.turn import Turn
 from ...llm import tokenizer
 from ...llm.errors import Failure
 from ...llm.usage import TokenUsage
-from ..benchmark_marks import BENCHMARK_LABEL, NEXT_COMMAND
+from ..benchmark_marks import NEXT_COMMAND, is_our_turn
 from .adapters import choose_adapter
 from .messages import CLAUDE_CODE, CODEX, OWN_RUNTIME, Message, ToolRequest, decode_messages
 from .own_runtime import may_hide_failed_call
@@ -218,6 +217,7 @@ def _build_past_turn(
     billed = runtime.list_billed_calls(record, calls)
     is_ambiguous = runtime.name == OWN_RUNTIME and opening.is_stored_early and may_hide_failed_call(record, calls)
     children = [tool.child_session for tool in log.tools] + [m.result.child_session for m in messages if m.result]
+    arguments = (request.arguments_json for call in calls for request in call.requests)
     return PastTurn(
         began,
         origin,
@@ -232,15 +232,9 @@ def _build_past_turn(
         is_start_ambiguous=is_ambiguous,
         compactions=[(max(start - began, 0), end - began) for start, end in log.compactions],
         job=detect_job(key, prompt),
-        is_benchmark=origin == "chat" and _drives_benchmark(prompt, calls),
+        is_benchmark=origin == "chat" and is_our_turn(prompt, arguments, NEXT_COMMAND),
         children=[*dict.fromkeys(filter(None, children))],
     )
-
-
-def _drives_benchmark(prompt: str, calls: list[RuntimeCall]) -> bool:
-    """On a release that announces a subagent's result, each test begins a turn whose message has the test's label."""
-    arguments = (json.dumps(request.arguments) for call in calls for request in call.requests)
-    return bool(BENCHMARK_LABEL.search(prompt, 0, 4000)) or any(map(NEXT_COMMAND.search, arguments))
 
 
 def _detect_continuation(opening: Message, origin: Origin) -> Continuation | None:
@@ -345,7 +339,7 @@ def _find_skills_named(prompt: str) -> set[str]:
 def _find_skills_read(call: RuntimeCall) -> set[str]:
     named: list[str] = []
     for request in call.requests:
-        arguments = json.dumps(request.arguments, ensure_ascii=False)[:4000]
+        arguments = request.arguments_json[:4000]
         named += _SKILL_FILE.findall(arguments)
         named += [folder for folders in _SKILL_FOLDER.findall(arguments) for folder in folders]
         named += _SKILL_READ.findall(get_string(request.arguments, "code"))

@@ -1,7 +1,6 @@
 """Read past turns with their text from the gateway's files, and rebuild the conversation that each one had."""
 
 import hashlib
-import json
 import math
 import re
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -13,7 +12,7 @@ from typing import Literal
 from ...core.errors import Unavailable
 from ...core.json_access import get_count, get_string
 from ...llm.usage import Prices
-from ..benchmark_marks import BENCHMARK_LABEL, OUR_COMMAND
+from ..benchmark_marks import OUR_COMMAND, is_our_turn
 from ..config.config_file import Config
 from ..events import claude_log
 from ..events.codex_log import CodexLogs
@@ -136,10 +135,8 @@ class RecordedTurn:
     @property
     def is_benchmark(self) -> bool:
         """Whether it is one of our tests, or a turn in which the agent ran clawprof."""
-        if self._session.past.is_benchmark or BENCHMARK_LABEL.search(self._messages[0].text):
-            return True
-        calls = (json.dumps(request.arguments) for message in self._messages for request in message.requests)
-        return any(map(OUR_COMMAND.search, calls))
+        arguments = (request.arguments_json for message in self._messages for request in message.requests)
+        return self._session.past.is_benchmark or is_our_turn(self._messages[0].text, arguments, OUR_COMMAND)
 
     @property
     def is_silent(self) -> bool:

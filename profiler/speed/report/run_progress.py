@@ -39,12 +39,16 @@ class BenchmarkProgressText:
     """Prints each step of a run that was started from a terminal."""
 
     def __init__(self, progress: Progress, say: Translator) -> None:
-        self._progress, self._say, self._rounds = progress, say, 0
+        self._progress, self._say = progress, say
         self._planned: tuple[Preflight, BenchmarkPlan] | None = None
+
+    @property
+    def _rounds(self) -> int:
+        return self._planned[1].rounds if self._planned else 0
 
     def on_planned(self, checked: Preflight, plan: BenchmarkPlan) -> None:
         say, note, release = self._say, self._progress.note, checked.facts.release
-        self._planned, self._rounds = (checked, plan), plan.rounds
+        self._planned = checked, plan
         note(say("progress.subject", version=release.version, model=checked.model_label))
         if not release.is_tested:
             note(say("untested", version=release.version), "fair")

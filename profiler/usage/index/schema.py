@@ -140,3 +140,8 @@ class IndexedSession:
     turns: list[IndexedTurn]
     compactions: list[IndexedCall]
     has_calls_without_turn: bool
+
+    @property
+    def own_turns(self) -> list[IndexedTurn]:
+        """The turns that did not drive a benchmark."""
+        return [turn for turn in self.turns if not turn.figures.is_benchmark]
