@@ -24,7 +24,7 @@ from profiler.core import paths
 from profiler.simulator.behaviour import Behaviour
 from profiler.speed.results.loading import load_result
 from profiler.suites.run_folder import RunFolder
-from tests.support import suite_rig
+from tests.support import own_work, suite_rig
 from tests.support.cua_rig import centre
 from tests.support.rig import CLAWPROF, running, stopped
 from tests.support.scripted_agent import Agent
@@ -87,6 +87,13 @@ def _on_copies(*arguments: str) -> Iterator[Subject]:
 
 
 @contextmanager
+def _with_past_turns(*arguments: str) -> Iterator[Subject]:
+    with own_work.working(VERSION) as rig:
+        own_work.chat_about_orders(rig, 9)
+        yield Subject(rig.gateway.home, partial(_started, rig.gateway.home, rig.gateway.env, *arguments))
+
+
+@contextmanager
 def _in_a_home(*arguments: object, first: tuple[object, ...] = ()) -> Iterator[Subject]:
     with suite_rig.user(version=VERSION) as rig, tempfile.TemporaryDirectory() as scratch:
         if "cua" in (*arguments, *first):
@@ -112,6 +119,7 @@ SUBJECTS: dict[str, Callable[[], AbstractContextManager[Subject]]] = {
     "tune": partial(_on_copies, "tune"),
     "suite-run": partial(_in_a_home, *_ZH),
     "suite-run-cua": partial(_in_a_home, *_CUA),
+    "suite-run-mine": partial(_with_past_turns, "suite", "run", "mine", "--yes", "--model", "shop/twin"),
     "suite-grade": partial(_in_a_home, "suite", "grade", "zh", _RUN_DIR, first=(*_ZH, *_STORED)),
     "suite-check": partial(_in_a_home, "suite", "check", "zh", "--category", "coding", "--seeds", 1),
     "board": partial(_in_a_home, "board", first=(*_CUA, *_STORED)),
