@@ -33,9 +33,17 @@ def test_every_command_has_the_flags_that_it_is_shown_with():
     assert [(name, flag) for name, flag in typed if flag not in known[name]] == []
 
 
+def test_the_readmes_figures_are_the_measured_ones():
+    section = PAGES[ROOT / "README.md"].partition("## How accurate it is")[2].partition("\n## ")[0]
+    quoted, measured = (
+        set(re.findall(r"[\d.]+(?:%| m?s\b)", text)) for text in (section, PAGES[ROOT / "benchmarks" / "RESULTS.md"])
+    )
+    assert (len(quoted) > 5, quoted - measured) == (True, set())
+
+
 def test_both_readmes_give_the_same_commands_and_figures():
     english, chinese = (
-        set(re.findall(r"`clawprof [^`]*`|\./install\.sh[ a-z-]*?(?= *#)|\d[\d.]*%", PAGES[ROOT / name]))
+        set(re.findall(r"`clawprof [^`]*`|\./install\.sh[ a-z-]*?(?= *#)|\d[\d.]*%|\d+\.\d+", PAGES[ROOT / name]))
         for name in ("README.md", "README.zh.md")
     )
     assert english == chinese
