@@ -22,5 +22,5 @@ def attach(output: Output, report: Path) -> None:
     content = reading.read_bytes(report, _MAX_BYTES)
     if not pages.is_own(report):  # Any other file would get past OpenClaw's policy on what may be sent.
         raise BadInput("attach_foreign", path=report)
-    path = media.stage(content, "report.html")
+    path = media.stage(pages.remove_file_links(content), "report.html")
     output.result({"file": str(path), "line": media.format_directive(path)}, media.format_directive(path))

@@ -17,6 +17,7 @@ _HEAD = re.compile(
 )
 _FOOT = re.compile(rb"<footer>[^<]*clawprof[^<]*</footer>")
 _END_BYTES = 1000
+_FILE_LINK = re.compile(rb'<a href="[^#"][^"]*">([^<]*)</a>')
 
 
 def is_own(path: Path) -> bool:
@@ -24,6 +25,11 @@ def is_own(path: Path) -> bool:
         head = file.read(_END_BYTES)
         file.seek(max(os.path.getsize(path) - _END_BYTES, 0))
         return bool(_HEAD.match(head) and _FOOT.search(file.read()))
+
+
+def remove_file_links(page: bytes) -> bytes:
+    """Turn the links to neighbouring files into text, for a page that is sent without them."""
+    return _FILE_LINK.sub(rb"\1", page)
 
 
 def refuse_foreign(path: Path) -> None:

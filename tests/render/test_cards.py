@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -127,6 +128,17 @@ def test_an_agent_is_given_the_line_that_attaches_the_card_and_the_report(clawpr
     assert (Image.open(card).format, Path(page).read_bytes()) == ("PNG", Path("r.html").read_bytes())
     assert {(path.parent, path.stat().st_mode & 0o777) for path in map(Path, (card, page))} == {(old.parent, 0o600)}
     assert not old.exists()
+
+
+def test_an_attached_board_has_no_link_to_a_file_that_stays_behind(clawprof):
+    for name in ("first", "second"):
+        board_inputs.run(f"r/{name}", model=f'<a href="{name}">x</a>').page_file.write_text("")
+    clawprof("board", "r", "--out", "b.html")
+    kept, sent = (
+        Path(path).read_text() for path in ("b.html", clawprof("attach", "b.html").out.strip().removeprefix("MEDIA:"))
+    )
+    assert ('href="r/first/' in kept, re.findall(r'<a [^>]*href="[^#]', sent)) == (True, [])
+    assert re.sub("</?a\\b[^>]*>", "", sent) == re.sub("</?a\\b[^>]*>", "", kept)
 
 
 def test_only_a_report_is_attached(clawprof):
