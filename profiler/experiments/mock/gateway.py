@@ -18,7 +18,7 @@ from ...openclaw.clone import gateway_copy, mock_route, user_programs
 from ...openclaw.clone.gateway_copy import GatewayCopy
 from ...openclaw.clone.plugin_trace import SERVER_VARIABLE, PluginTrace, TracedCall
 from ...openclaw.clone.source_setup import SourceSetup
-from ...openclaw.rpc import client, plain_turns
+from ...openclaw.rpc import client, plain_turns, sessions
 from ...openclaw.rpc.identity import DRIVER
 from ...simulator.behaviour import Behaviour
 from ...simulator.chat import Reply, Request, reply_with_tool_call
@@ -146,6 +146,8 @@ class MockGateway:
         largest = max(call.prompt_tokens for call in served)
         own = [call for call in served if call.prompt_tokens >= _OWN_CALL_SHARE * largest]
         side_calls = sum(call.arrived_at < own[0].arrived_at for call in self._model.served)
+        # On 2026.5.22 a run stays active for seconds after its end, and the chat's next message would be queued.
+        await sessions.wait_for_run_end(self.connection, key, _TURN_TIMEOUT_S)
         await self._wait_until_idle()
         self.memory_mb.append(self._read_memory_mb())
         traced = self.trace.read_calls()

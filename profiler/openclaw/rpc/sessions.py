@@ -45,16 +45,21 @@ async def _cancel_subagent(connection: Connection, key: str) -> bool:
     for task in get_dicts(listed, "tasks"):
         if (task.get("runtime"), task.get("childSessionKey")) == ("subagent", key):
             await connection.call("tasks.cancel", {"taskId": get_string(task, "id")}, 15)
-    deadline = time.monotonic() + _CANCEL_WAIT_S
-    while await _is_running(connection, key):
+    return await wait_for_run_end(connection, key, _CANCEL_WAIT_S)
+
+
+async def wait_for_run_end(connection: Connection, key: str, timeout_s: float) -> bool:
+    """Wait until the session has no active run, and return False if it still has one after `timeout_s`."""
+    deadline = time.monotonic() + timeout_s
+    while await _is_running(connection, key, timeout_s):
         if time.monotonic() > deadline:
             return False
-        await asyncio.sleep(0.5)
+        await asyncio.sleep(0.2)
     return True
 
 
-async def _is_running(connection: Connection, key: str) -> bool:
-    listed = await connection.call("sessions.list", {"search": key}, 15)
+async def _is_running(connection: Connection, key: str, timeout_s: float) -> bool:
+    listed = await connection.call("sessions.list", {"search": key}, timeout_s)
     return any(row.get("key") == key and row.get("hasActiveRun") for row in get_dicts(listed, "sessions"))
 
 
