@@ -25,6 +25,7 @@ from profiler.openclaw.releases import PINNED_VERSION
 from profiler.simulator import answers
 from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply, reply_with_tool_call
+from profiler.speed.results.loading import load_result
 from tests.end_to_end.conftest import wait_for
 from tests.support.job_agent import follow_route
 from tests.support.planted_faults import add_skills, set_prices, settle
@@ -309,7 +310,11 @@ def test_tune_confirms_its_patch_on_the_model_when_asked():
     with on_older_release(**lean, **ROOMY) as rig:
         add_skills(rig)
         result = rig.json("tune", *ON_MODEL, "--max-rounds", "1")
-        assert breaks("tune", result) == []
+        # The changelog has the upgrade step for each of these.
+        keys = [f"1.0.0: changes[].measured.{key} is missing" for key in ("rounds", "stopped", "score", "round_ms")]
+        moved = [f"1.0.0: {side}.json is not written" for side in "ab"]
+        assert breaks("tune", result, folder=Path(result["report_file"]).parent) == keys + moved
+        assert [len(load_result(Path(path)).rounds) for path in result["metrics_files"].values()] == [1, 1]
         assert (result["confirmation"], result["score"]["after"] > 0) == ("inconclusive", True)
         assert_counted(result, rig.model.served)
 
