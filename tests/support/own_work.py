@@ -130,9 +130,9 @@ def replay_on_runtime(setup: str) -> tuple[Json, int]:
 
 
 def beat(rig: Rig) -> None:
-    served, deadline = len(rig.model.served), time.monotonic() + 120
+    """The gateway reports a heartbeat once its turn has been stored."""
+    served, began = len(rig.model.served), time.time()
     rig.call("wake", mode="now", text="Time to look around.")
-    while len(rig.model.served) == served:
-        assert time.monotonic() < deadline, "no heartbeat came"
+    while len(rig.model.served) == served or rig.call("last-heartbeat").get("ts", 0) < rig.model.served[-1].arrived_at:
+        assert time.time() < began + 180, "no heartbeat came"
         time.sleep(0.3)
-    time.sleep(2)
