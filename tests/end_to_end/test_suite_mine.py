@@ -86,7 +86,8 @@ def test_the_commands_move_the_chats_alone_and_can_be_undone(version):
         own_work.run_job(rig, job := own_work.add_job(rig, "parcels"), 1)
         own_work.beat(rig)
         report = replay(rig, "--model", "shop/twin")
-        assert (report["score"], report["planned"]) == (100, 11)
+        left_out = {"unrecorded": 1} if version == "2026.7.1-2" else {}  # It stores no prompt of a heartbeat.
+        assert (report["score"], report["planned"], report["left_out"]) == (100, 11 - len(left_out), left_out)
 
         def list_models(commands):
             for command in commands:
