@@ -26,7 +26,7 @@ MIN_LISTED_MS = 5
 # Turning an extension off also changes a few words of OpenClaw's own.
 _MIN_UNTRACED_TOKENS = 150
 _MIN_REST_MS = 150
-_HALVING_LIMIT_S = 600  # No halving is begun once the command has run this long.
+_HALVING_LIMIT_S = 480  # No halving is begun this long after the first.
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class DeepLook:
     unowned: Untraced = Untraced()  # The extensions cause it, and halving did not find which.
     cache_saving: Prediction | None = None
     can_run: bool = True
-    began: float = field(default_factory=time.monotonic)
+    _halving_deadline: float = field(default=math.inf, init=False)
 
     @cached_property
     def extensions(self) -> list[Owner]:
@@ -148,7 +148,7 @@ class DeepLook:
             predictor = Predictor(self.source, usage, whole.shapes, whole.survey.breakdown.counter)
             self.cache_saving = predictor.predict(self._mend_cache(whole), {})
         if owners and (untraced := find_untraced(self.outcome)):
-            self.unowned = untraced
+            self.unowned, self._halving_deadline = untraced, time.monotonic() + _HALVING_LIMIT_S
             try:
                 await self._halve(
                     [owner for owner in owners if owner not in whole.survey.unmeasured], untraced, progress
@@ -176,7 +176,7 @@ class DeepLook:
         """Find who among the suspects causes `untraced`. The second half causes whatever the first does not."""
         if len(suspects) == 1 and untraced:
             self.by_halving[suspects[0]], self.unowned = untraced, self.unowned.subtract(untraced)
-        if len(suspects) <= 1 or not untraced or time.monotonic() > self.began + _HALVING_LIMIT_S:
+        if len(suspects) <= 1 or not untraced or time.monotonic() > self._halving_deadline:
             return
         parts = self.outcome.a.survey.breakdown.parts if self.outcome.a else []
         first, second = split_suspects(suspects, {(part.kind, part.name) for part in parts})
@@ -202,10 +202,26 @@ class DeepLook:
             for hook in sorted(hooks)
         }
 
+    def _list_untraced(self) -> list[Owner]:
+        """The tracer sees no hook of the `hooks` folder, and on some releases it may see nothing."""
+        is_working = any(turn.traced for turns in self.turns.values() for turn in turns)
+        return [owner for owner in self.extensions if owner[0] == "hook" or not is_working]
+
+    def find_unmeasured(self, whole: Snapshot) -> dict[Owner, str]:
+        """Return each extension whose time is unknown, with the reason.
+
+        An untraced one is `undecided` while a delay has been neither ruled out nor laid at an owner.
+        """
+        found = {owner for owner, untraced in self.by_halving.items() if untraced.ms_by_kind}
+        is_open = self.unowned.ms_by_kind or self.outcome.stopped
+        undecided = {owner: "undecided" for owner in self._list_untraced() if is_open and owner not in found}
+        return undecided | whole.survey.unmeasured
+
     def list_prep_shares(self, whole: Snapshot) -> list[PrepShare]:
         """List every extension that was measured, and the built-in plugins that take any time, the slowest first."""
         added, no_time = self.extensions, dict.fromkeys(TIMED_KINDS, 0.0)
-        shares = {owner: PrepShare(owner, no_time) for owner in added}
+        unseen, unmeasured = self._list_untraced(), self.find_unmeasured(whole)
+        shares = {owner: PrepShare(owner, no_time, is_traced=owner not in unseen) for owner in added}
         shares |= {
             one.owner: one for one in share_traced_time(self.turns) if one.owner in added or one.ms >= MIN_LISTED_MS
         }
@@ -215,7 +231,7 @@ class DeepLook:
             elif untraced.ms_by_kind:
                 times = {kind: ms + untraced.ms_by_kind.get(kind, 0) for kind, ms in shares[owner].ms_by_kind.items()}
                 shares[owner] = replace(shares[owner], ms_by_kind=times, is_traced=False)
-        return sorted((one for one in shares.values() if one.owner not in whole.survey.unmeasured), key=lambda s: -s.ms)
+        return sorted((one for one in shares.values() if one.owner not in unmeasured), key=lambda s: -s.ms)
 
     def build_breakdown(self, whole: Snapshot) -> PromptBreakdown:
         tokens = {(part.kind, part.name): part.tokens for part in whole.survey.breakdown.parts}

@@ -115,7 +115,7 @@ def test_each_wire_and_release(setup, version):
 
 def add_server_and_hook(rig):
     server = {"command": sys.executable, "args": [mcp_server.__file__, "8", "2"]}
-    hook = install_hook(rig, "dawdles", "await new Promise(done => setTimeout(done, 1500))")
+    hook = install_hook(rig, "dawdles", "await new Promise(done => setTimeout(done, 5000))")
     return hook | {"mcp": {"servers": {"tracker": server}}, "tools": {"toolSearch": False}}
 
 
@@ -123,5 +123,7 @@ def add_server_and_hook(rig):
 def test_a_server_is_traced_and_a_hook_of_the_users_own_is_found_by_halving():
     result, _, _, _ = isolated(look, "completions", more=add_server_and_hook)
     hooks, ms = by_name(result["prep"], "owner", "hooks"), by_name(result["prep"], "owner", "ms")
-    assert (hooks["tracker"]["initialize"], ms["dawdles"]) == pytest.approx((2000, 1500), abs=300)
+    assert hooks["tracker"]["initialize"] == pytest.approx(2000, abs=300)
+    # The tests' gateways share two cores, so the six pairs of a halving scatter by most of a second.
+    assert ms["dawdles"] == pytest.approx(5000, rel=0.2)
     assert by_name(result["context"]["parts"], "name", "tokens")["tracker"] > 1000

@@ -1,6 +1,7 @@
 """Halving, on comparisons that are made up from which extensions each side has."""
 
 import asyncio
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -20,10 +21,12 @@ from tests.support.samples import write
 
 @pytest.fixture
 def look(original, home, monkeypatch):
-    def run(ms=None, tokens=None, breaker=None, traced=(), unmeasured=None, problem=None):
+    def run(ms=None, tokens=None, breaker=None, traced=(), unmeasured=None, problem=None, stopped=None, hooks=()):
         """`ms`, `tokens` and `breaker` are what plugins do unseen by the tracer."""
         for number in range(10):
             write(home / f".openclaw/extensions/p{number}/openclaw.plugin.json", {"id": f"p{number}"})
+        for name in hooks:
+            write(home / f".openclaw/hooks/{name}/HOOK.md", f"---\nname: {name}\n---\n")
         compared = []
 
         def describe(source):
@@ -39,10 +42,11 @@ def look(original, home, monkeypatch):
             compared.append(b)
             if problem and len(compared) > 1:
                 return Comparison(error=problem)
-            return comparison(without_ms - whole_ms, a=whole, b=without, traced=traced)
+            return replace(comparison(without_ms - whole_ms, a=whole, b=without, traced=traced), stopped=stopped)
 
         monkeypatch.setattr(deep_look, "compare_on_mock", compare)
-        work = deep_look.DeepLook(ExperimentOptions(), original(), [])
+        source = replace(original({"hooks": {"internal": {"enabled": True}}}), runs_hooks=True)
+        work = deep_look.DeepLook(ExperimentOptions(), source, [])
         asyncio.run(work.run(SimpleNamespace(on_stage=lambda *_, **__: None), None))
         return lifecycle.build_view(work, Translator("en")).as_json(), len(compared)
 
@@ -71,8 +75,25 @@ def test_two_unseen_delays_are_told_apart(look):
 
 def test_a_delay_that_all_share_is_laid_at_no_single_owner(look):
     result, _ = look(ms={f"p{number}": 40 for number in range(10)})
-    assert max(share["ms"] for share in result["prep"]) < 140
+    assert max(share["ms"] or 0 for share in result["prep"]) < 140
     assert result["prep_ms"]["unowned"]["reply"] == pytest.approx(400, abs=60)
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ({}, (0, "estimated")),
+        ({"ms": {"own": 900}}, (pytest.approx(900, abs=60), "estimated")),
+        ({"stopped": "max_seconds"}, (None, None)),
+        ({"ms": {"own": 900}, "problem": Interrupted("interrupted_early")}, (None, None)),
+    ],
+)
+def test_a_hook_cannot_be_traced_so_its_time_is_estimated_or_unknown(look, case, expected):
+    result, _ = look(traced=[hook("p3", ms=2)], hooks=["own"], **case)
+    times = {share["owner"]: (share["ms"], share["source"]) for share in result["prep"]}
+    assert (times["own"], times["p4"]) == (expected, (0, "measured"))
+    assert [one["reason"] for one in result["not_measured"]] == ["undecided"] * (expected[0] is None)
+    assert ("nothing that you added" in result["headline"]) == (not case)
 
 
 def test_a_plugin_that_could_not_reach_its_service_has_no_time_and_the_set_up_is_not_called_healthy(look):

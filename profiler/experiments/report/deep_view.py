@@ -29,6 +29,7 @@ class DeepView(ExperimentView):
         super().__init__(work, say, folder)
         self._look, self._whole = work, work.outcome.a
         self._shares = work.list_prep_shares(self._whole) if self._whole else []
+        self._unmeasured = work.find_unmeasured(self._whole) if self._whole else {}
         waits = work.list_later_waits() if self._whole else {}
         self._later_ms = {hook: ms for hook, ms in waits.items() if ms >= _NOTABLE_MS}
         self._break = work.find_cache_break(self._whole) if self._whole else None
@@ -58,7 +59,7 @@ class DeepView(ExperimentView):
         if self._later_ms:
             (plugin, _), ms = max(self._later_ms.items(), key=lambda item: item[1])
             return self.say("deep.slow", owner=self._name(("plugin", plugin)), time=units.duration(ms))
-        is_all_seen = self._whole and not (self._whole.survey.unmeasured or self._look.unowned)
+        is_all_seen = self._whole and not (self._unmeasured or self._look.unowned)
         return self.say("deep.healthy" if is_all_seen else "deep.partly")
 
     def _describe_share(self, share: PrepShare) -> str:
@@ -110,7 +111,7 @@ class DeepView(ExperimentView):
             for side, name in enumerate(("total", "without_extensions"))
         }
 
-    def _build_prep_section(self, whole: Snapshot) -> Section:
+    def _build_prep_section(self) -> Section:
         say = self.say
 
         def build_row(label: Cell, ms_by_kind: dict[TurnKind, float], where: str = "") -> list[Cell]:
@@ -129,12 +130,14 @@ class DeepView(ExperimentView):
             if share.untraced_ms:
                 rows.append(build_row(label(share.owner), share.untraced_ms, say("deep.halved")))
         unknown: list[Cell] = [units.UNKNOWN] * len(TIMED_KINDS)
-        rows += [[label(owner), *unknown, Styled(say("deep.unmeasured"), "fair")] for owner in whole.survey.unmeasured]
+        rows += [[label(owner), *unknown, Styled(say("deep.unmeasured"), "fair")] for owner in self._unmeasured]
         rows += [build_row(say("deep.unowned"), ms)] if (ms := self._look.unowned.ms_by_kind) else []
         rows += [build_row(Styled(say(f"deep.{name}"), "strong"), ms) for name, ms in self._prep_ms.items()]
-        quick = [share.owner[1] for share in self._shares if share.ms < MIN_LISTED_MS]
         table = Table(["", *(say(f"turn_kind.{kind}") for kind in TIMED_KINDS), ""], rows, words=(0, 4))
-        remarks = [say("deep.quick", ms=MIN_LISTED_MS, names=", ".join(quick))] if quick else []
+        remarks = []
+        for key, is_traced in (("deep.quick", True), ("deep.no_delay_found", False)):
+            names = [one.owner[1] for one in self._shares if one.ms < MIN_LISTED_MS and one.is_traced == is_traced]
+            remarks += [say(key, ms=MIN_LISTED_MS, names=", ".join(names))] if names else []
         return Section(say("deep.prep"), [table, Prose([*remarks, say("deep.prep_method")], "muted")], "compared")
 
     def _build_prompt_table(self, whole: Snapshot) -> PromptTable:
@@ -148,6 +151,8 @@ class DeepView(ExperimentView):
 
     def _list_blind_spots(self, whole: Snapshot) -> list[str]:
         say, lines = self.say, describe_unmeasured([whole], self.say)
+        if undecided := [name for (_, name), why in self._unmeasured.items() if why == "undecided"]:
+            lines.append(say("deep.undecided", names=", ".join(undecided)))
         for reason in sorted(set(whole.doubts.values())):
             names = (name for name, why in whole.doubts.items() if why == reason)
             lines.append(say(f"deep.doubt_{reason}", names=", ".join(names)))
@@ -159,7 +164,7 @@ class DeepView(ExperimentView):
             return []
         return [
             self._build_cache_section(whole),
-            self._build_prep_section(whole),
+            self._build_prep_section(),
             Section(self.say("deep.unmeasured_title"), [Bullets(self._list_blind_spots(whole))]),
             self._build_prompt_table(whole).section(parts_in_text=True),
         ]
@@ -181,7 +186,7 @@ class DeepView(ExperimentView):
             for share in self._shares
         ]
         unknown = dict.fromkeys(("ms", "source", "ms_by_turn", "hooks", "untraced_ms"))
-        return measured + [{"owner": name, "kind": kind, **unknown} for kind, name in whole.survey.unmeasured]
+        return measured + [{"owner": name, "kind": kind, **unknown} for kind, name in self._unmeasured]
 
     def _own_json(self) -> Json:
         if not (whole := self._whole):
@@ -217,6 +222,6 @@ class DeepView(ExperimentView):
                 for name, times in (self._prep_ms | {"unowned": self._look.unowned.ms_by_kind}).items()
             },
             "not_measured": [
-                {"owner": name, "kind": kind, "reason": why} for (kind, name), why in whole.survey.unmeasured.items()
+                {"owner": name, "kind": kind, "reason": why} for (kind, name), why in self._unmeasured.items()
             ],
         }
