@@ -1,5 +1,6 @@
 """Plan the runs of one command, one for each model, and make them in turn."""
 
+import asyncio
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -55,6 +56,7 @@ async def _run(plan: RunPlan, pending: PendingAttempts, progress: SuiteProgress,
     budget.next_model(plan.prices, options.max_attempt_tokens or ATTEMPT_TOKENS, workers, plan.reply_tokens)
     engine = Engine(plan.folder, plan.grade, progress, options.grader_parallel, explain, budget, plan.most_at_once)
     plan.save()
+    is_interrupted = False
     try:
         async with (
             worker_pool.connect(options.scheduler, plan.run.suite, plan.create_messages(), explain, progress.warn)
@@ -66,8 +68,11 @@ async def _run(plan: RunPlan, pending: PendingAttempts, progress: SuiteProgress,
             plan.folder.save(plan.run.model_copy(update={"stopped": budget.reached}))
         elif budget.cost_unknown and len(plan.folder.rows()) < len(plan.run.tasks) * plan.run.samples:
             raise BadInput("max_cost_unknown", model=plan.run.setup.model)
+    except asyncio.CancelledError:
+        is_interrupted = True  # `--resume` needs the record, even where no attempt has begun.
+        raise
     finally:
-        if plan.folder.is_empty:
+        if plan.folder.is_empty and not is_interrupted:
             plan.discard()
 
 

@@ -21,7 +21,7 @@ def _make_slug(model: str, models: list[str]) -> str:
 
 
 def _find_earlier_run(suite: str, options: SuiteOptions) -> SuiteRun | None:
-    """Return the latest run that `--resume` could mean."""
+    """Return the latest run that `--resume` could mean. A name that means none must not start a run on the defaults."""
     if not (options.resume or options.retry_errors):
         return None
     if (name := options.run_name) and (single := RunFolder(run_plan.get_output(options) / name)).exists:
@@ -31,6 +31,8 @@ def _find_earlier_run(suite: str, options: SuiteOptions) -> SuiteRun | None:
     runs = [run for _, run in run_plan.read_stored_runs(suite, options, f"{name}_" if name else "")]
     if name:
         runs = [run for run in runs if run.series and run.series.name == name]
+        if not runs:
+            raise BadInput("no_such_run", path=run_plan.get_output(options) / name)
     elif len(options.models) > 1:
         runs = [run for run in runs if run.series]
     return runs[0] if runs else None
@@ -44,7 +46,7 @@ def split(suite: str, options: SuiteOptions) -> list[tuple[SuiteOptions, Series 
         options = options.fill_from(earlier.options)
     elif len(options.models) <= 1:
         return [(options, None)]
-    elif (options.resume or options.retry_errors) and not options.run_name:
+    elif options.resume or options.retry_errors:
         raise BadInput("nothing_to_resume", path=run_plan.get_output(options))
     else:
         series = Series(name=options.run_name or run_plan.make_run_name(suite), models=options.models)

@@ -40,6 +40,8 @@ def run(tmp_path, clawprof, monkeypatch):
         ("--skill tasks", "has no SKILL.md"),
         ("--output tasks/out", "never written"),
         ("--resume", "no run to resume"),
+        ("--resume --run-name typo", "typo to resume"),
+        ("--retry-errors --run-name typo --model p/a,p/b", "typo to resume"),
         ("--compare tasks", "not a suite run"),
     ],
 )

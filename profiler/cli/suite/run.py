@@ -50,7 +50,7 @@ def run(output: Output, /, agreed: bool, **flags: Any) -> int:
             plans = stack.enter_context(execution.open_plans(suite, options, user, output.fetching))
         for line in suite_progress.describe_plans(plans, say):
             output.tell(line)
-        if any(plan.consent_key for plan in plans):
+        if any(plan.consent_key and plan.find_pending() for plan in plans):
             require_consent(output, suite.name, agreed=agreed)
         runs = execution.run_all(plans, say, track, try_run, partial(publish, other=other, say=say))
     return print_run(runs.views[0], runs.problem, output) if len(plans) == 1 else _print_ranking(runs, output)

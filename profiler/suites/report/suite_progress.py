@@ -22,7 +22,9 @@ def describe_plans(plans: Sequence[RunPlan], say: Translator) -> list[str]:
     """Say what each run may cost, what will be missing from its result, and what holds for all the runs."""
     lines = []
     for plan in plans:
-        pending = plan.find_pending()
+        if not (pending := plan.find_pending()):
+            lines.append(say("suite.nothing_left", path=plan.folder.path))
+            continue
         lines += [
             plan.describe(say),
             *_describe_estimate(plan.estimate_pending(pending), say),
@@ -93,6 +95,7 @@ class Tracker:
             self._each_s = (time.monotonic() - self._started_at) / self._ran
         parts = [row.task_id + (f" #{row.sample}" if row.sample > 1 else "")]
         parts += [points(row.score * 100)] if row.score is not None else []
+        parts += [say("suite.no_score_yet")] if row.score is None and row.status == "ok" else []
         parts += [say(f"suite.status.{row.status}")] if row.status != "ok" else []
         parts += [units.duration(row.duration_s * 1000)] if row.duration_s else []
         left_s = self._each_s * (self._left + self._total * self._later_runs)
