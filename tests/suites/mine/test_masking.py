@@ -3,8 +3,9 @@
 import pytest
 
 from profiler.openclaw.config import config_file, known_secrets
-from profiler.openclaw.past.recording import RecordedCall
+from profiler.openclaw.past.recording import RecordedCall, RecordedMessage
 from profiler.suites.mine.masking import Masker
+from profiler.suites.mine.sample import Prompt
 from tests.support.samples import write
 
 RANDOM = "Zx81kQ7mW2pL9vB4nT6yH3cD5fG0jR"
@@ -32,6 +33,14 @@ def mask(*texts, known=()):
         ('"{{\\"apiKey\\": \\"{}\\"}}"', RANDOM),
         ("my password is {}.", "Tr0ub4dor"),
         ("mysql --password {}", "Tr0ub4dor"),
+        ("mysql --password {} shop", "sunflower"),
+        ("my password is {}", "sunflower"),
+        ("My password is {} and my name is Ann.", "Sunflower"),
+        ("The wifi password is {}. Thanks!", "correct horse battery"),
+        ("user: ann\npassword: {}\nport: 1", "sunflower"),
+        ('{{"password": "{}"}}', "tulip"),
+        ("The door has PIN {}.", "4821"),
+        ("密码是{}。", "sunflower"),
         ("我的密码是{}，别告诉别人", "wo520ni"),
         ("-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END OPENSSH PRIVATE KEY-----", f"{RANDOM}\n{RANDOM}=="),
     ],
@@ -45,6 +54,9 @@ def test_a_secret_is_masked_where_it_is_marked_and_where_it_is_not(form, secret)
     [
         "The token is expired, and the password is required.",
         "api_key=$OPENAI_API_KEY token: YOUR_TOKEN_HERE secret = os.environ password: ********",
+        "The password is not set. A password is stored in the vault, and the old password is too short.",
+        "def log_in(password: str): self.password = password; password = getpass(); password=args.word",
+        "postgres://ann:***@db.example/x, https://user:password@example.com, DB_PASSWORD=*** and ***Important***",
         "max_tokens: 100000, in task-list-of-the-whole-long-week at https://a.example:8080/x",
     ],
 )
@@ -58,6 +70,21 @@ def test_a_call_and_the_message_that_gave_its_secret_get_one_mask():
     assert (masked.arguments, masked.result) == ({"user": "ann", "password": "[secret 1]"}, "[secret 1] and ab?")
 
 
+def test_a_short_secret_is_not_cut_out_of_other_words_and_numbers():
+    assert mask("PIN 4821, redis://a:cat@b", "cat 4821 catalogue 148210")[1] == "[secret 2] [secret 1] catalogue 148210"
+
+
+def test_a_password_that_is_an_ordinary_word_leaves_the_roles_and_the_tools_as_they_are():
+    masker, call = Masker([]), RecordedCall(name="exec", arguments={"command": "login exec"}, result="")
+    text = "ftp://a:user@b, ftp://a:exec@b and ftp://a:object@b"
+    (message,) = masker.mask([RecordedMessage(role="user", text=text, calls=[call])])
+    assert (message.role, message.calls[0].name, message.text.count("[secret")) == ("user", "exec", 3)
+    assert "exec" not in message.calls[0].arguments["command"]
+    tools = [{"name": "exec", "description": "The password is typed.", "parameters": {"type": "object"}}]
+    (prompt,) = masker.mask([Prompt(system="I typed object.", tools=tools)])
+    assert (prompt.tools, prompt.system[:15]) == (tools, "I typed [secret")
+
+
 def test_the_secrets_of_the_users_set_up_are_known(tmp_path):
     state = tmp_path / ".openclaw"
     config = {"channels": {"x": {"botToken": "bot-81234567"}}, "session": {"mainKey": "main-1234"}}
@@ -69,7 +96,9 @@ def test_the_secrets_of_the_users_set_up_are_known(tmp_path):
     assert (text.count("[secret"), text.split("] ")[-1]) == (3, "Rome-81234567 main-1234 ollama")
 
 
-@pytest.mark.parametrize("piece", ["a", "sk-", "://a:", "token", "eyJ", "-----BEGIN PRIVATE KEY-----", "Bearer "])
+@pytest.mark.parametrize(
+    "piece", ["a", "sk-", "://a:", "token", "eyJ", "-----BEGIN PRIVATE KEY-----", "Bearer ", "password is a "]
+)
 def test_a_secret_is_found_after_a_long_repetition(piece):
     """A pattern that backtracks would never get there."""
     assert RANDOM not in mask(f"{piece * 50_000}. And ghp_{RANDOM}")[0]
