@@ -27,6 +27,8 @@ from .stored_session import StoredSession
 Obstacle = Literal["image", "unrecorded"]
 # The transcript has this in place of a heartbeat's prompt.
 _PLACEHOLDER = re.compile(r"(\[[^\]\n]*\] )?\[OpenClaw [a-z ]+\]\s*")
+# Of a result that Codex saw, the transcript keeps only the first 10,000 characters.
+_CUT_RESULT = re.compile(r"\.\.\.\(OpenClaw truncated Codex native tool output[^\n]*\s*\Z")
 _SUMMARY = "The conversation before this point was compacted into this summary:\n\n{}"
 _NO_IMAGE = "\n[An image was here.]"
 _NO_TEXT = "(no output)"
@@ -155,6 +157,8 @@ class RecordedTurn:
         past, requests = self.past, [request for message in self._messages for request in message.requests]
         if any(message.has_image for message in self._messages):
             return "image"
+        if any(message.kind == "tool_result" and _CUT_RESULT.search(message.text) for message in self._messages):
+            return "unrecorded"
         has_end = _find_answer(self._messages) or YIELD_TOOL in map(get_requested_tool, requests[-1:])
         is_whole = past.has_opening and past.continuation not in ("steering", "restart") and has_end
         # Without Claude Code's log, nothing shows that a turn called tools.

@@ -97,10 +97,21 @@ class MinePlan(ModelPlan):
         count, host = len({task.id for task in self._list_pending_tasks()}), urlsplit(self.target.url).hostname
         return say("mine.sends", count=count, model=self.target.ref, host=host)
 
+    def _list_configured_models(self) -> list[str]:
+        """Return those of the candidate's provider."""
+        provider = self.target.ref.partition("/")[0]
+        return [get_string(one, "id") for one in get_dicts(self.user.data, "models", "providers", provider, "models")]
+
+    @property
+    def _is_configured(self) -> bool:
+        if listed := self._list_configured_models():
+            return self.target.name in listed
+        has_provider = self.target.ref.partition("/")[0] in self.material.sample.allowed.providers
+        return has_provider or not (self.options.api_base or self.options.models_file)
+
     def _warn_of_unlisted_model(self, say: Wording) -> list[str]:
         """A provider may serve more models than the config lists, so this may be a typing mistake or not."""
-        provider = self.target.ref.partition("/")[0]
-        listed = [get_string(one, "id") for one in get_dicts(self.user.data, "models", "providers", provider, "models")]
+        listed = self._list_configured_models()
         if not listed or self.target.name in listed or self.options.models_file or self.options.api_base:
             return []
         return [say("mine.unlisted", model=self.target.ref, known=join_first(listed, 8))]
@@ -117,9 +128,8 @@ class MinePlan(ModelPlan):
 
     def save(self) -> None:
         self.folder.make_private()
-        is_configured = self.target.ref.partition("/")[0] in self.material.sample.allowed.providers
-        is_configured |= not (self.options.api_base or self.options.models_file)
-        SampleFolder(self.folder.path).save(self.material, Candidate(prices=self.prices, is_configured=is_configured))
+        candidate = Candidate(prices=self.prices, is_configured=self._is_configured)
+        SampleFolder(self.folder.path).save(self.material, candidate)
         super().save()
 
     def discard(self) -> None:

@@ -48,7 +48,12 @@ class Work(Record):
     choice: ModelChoice
     turns: Count  # These are all its turns in the period, of which some were sampled.
     usage: AttemptUsage
-    prices: Prices | None
+    prices: Prices | None  # These are the present model's.
+    moved_to: str = ""  # The config gives the work to this model, which has done none of its latest turns.
+
+    @property
+    def present_model(self) -> str:
+        return self.moved_to or self.source.model
 
 
 class SampledTurn(Record):
@@ -95,7 +100,7 @@ class Candidate(Record):
     """What a report needs to know of the model that is tested."""
 
     prices: Prices | None
-    is_configured: bool  # OpenClaw knows its provider.
+    is_configured: bool  # OpenClaw knows it.
 
 
 @dataclass

@@ -10,7 +10,8 @@ from pathlib import Path
 from ...core.errors import BadInput
 from ...openclaw.clone.agent_files import PROMPT_FILES
 from ...openclaw.config import agent_settings, known_secrets, model_choices, model_resolution
-from ...openclaw.config.config_file import Config
+from ...openclaw.config.config_file import Config, resolve_alias
+from ...openclaw.config.model_choices import ModelChoice
 from ...openclaw.config.pricing import PriceBook, find_package_root
 from ...openclaw.events.messages import OWN_RUNTIME
 from ...openclaw.past import recorded_turns
@@ -19,6 +20,7 @@ from ...openclaw.past.recorded_turns import RecordedTurn
 from ...openclaw.rpc import client, endpoint, scheduler
 from ...openclaw.rpc.identity import READER
 from ...openclaw.rpc.scheduler import ModelJob
+from ...render.text import LANGUAGES, Translator
 from ...speed.prompts import is_benchmark_prompt
 from .. import attempt_totals
 from ..budget import ATTEMPT_TOKENS
@@ -56,12 +58,24 @@ def _rank(turn: RecordedTurn) -> float:
     return -math.log((int(turn.id, 16) + 1) / 16 ** len(turn.id)) / weight
 
 
+def _get_name(model: str) -> str:
+    """A runtime may record a model under another provider than the config names."""
+    return model.partition("/")[2].lower() or model.lower()
+
+
+@dataclass(frozen=True)
+class _Spent:
+    at: float
+    model: str
+    usage: AttemptUsage
+
+
 @dataclass
 class _Pool:
     """The turns of one kind of work. Only those that may yet be chosen are kept, since each holds its session."""
 
-    usages: list[AttemptUsage] = field(default_factory=list)
-    models: list[tuple[float, str]] = field(default_factory=list)
+    configured: str  # The config gives the work to this model.
+    spent: list[_Spent] = field(default_factory=list)
     # These are by model, and by whether the turn was silent.
     kept: dict[tuple[str, bool], list[tuple[float, RecordedTurn]]] = field(default_factory=lambda: defaultdict(list))
 
@@ -71,8 +85,21 @@ class _Pool:
 
     @property
     def model(self) -> str:
-        """The model that does the work now. One turn of a fallback does not change it."""
-        return Counter(model for _, model in sorted(self.models, reverse=True)[:_LATEST_TURNS]).most_common(1)[0][0]
+        """The model whose turns are sampled: the configured one, or else the usual one of the latest turns."""
+        latest = [one.model for one in sorted(self.spent, key=lambda one: -one.at)[:_LATEST_TURNS]]
+        named = [model for model in latest if model == self.configured]
+        named = named or [model for model in latest if _get_name(model) == _get_name(self.configured)]
+        return Counter(named or latest).most_common(1)[0][0]
+
+    @property
+    def moved_to(self) -> str:
+        return "" if _get_name(self.model) == _get_name(self.configured) else self.configured
+
+    def list_usages(self) -> list[AttemptUsage]:
+        """Another model's earlier turns are this one's work now. Its later ones, as a fallback's, would not move."""
+        model = self.model
+        since = min(one.at for one in self.spent if one.model == model)
+        return [one.usage for one in self.spent if one.model == model or one.at < since]
 
     def list_best_first(self) -> list[RecordedTurn]:
         spoken, silent = (self.kept[self.model, is_silent] for is_silent in (False, True))
@@ -98,11 +125,17 @@ def _list_changed_files(workspace: str, config: Config, since_ms: float) -> list
     return changed
 
 
+def _list_category_names(work: Work) -> set[str]:
+    """`--category` also takes the words that the reports show."""
+    shown = (Translator(language)(f"category.{work.origin}") for language in LANGUAGES)
+    return {name.lower() for name in (work.origin, work.name, *shown)}
+
+
 class _Sampler:
     def __init__(self, config: Config, jobs: list[ModelJob], prices: PriceBook, options: MineOptions) -> None:
         self._config, self._price_book, self._options = config, prices, options
         self._jobs = {job.id: job for job in jobs}
-        self._pools: dict[str, _Pool] = defaultdict(_Pool)
+        self._pools: dict[str, _Pool] = {}
         self._seen: set[str] = set()
         self._until_ms = options.until * 1000
         self.since_ms = self._until_ms - options.days * DAY_MS
@@ -123,6 +156,15 @@ class _Sampler:
             return "subagent"
         return "job_gone" if past.origin == "cron" and not (past.job and past.job.id in self._jobs) else None
 
+    def _find_choice(self, name: str, agent: str, origin: str) -> ModelChoice:
+        if job := self._jobs.get(name):
+            return model_choices.describe_job_choice(self._config.data, agent, job.id, job.model)
+        return next(one for one in model_choices.list_agent_choices(self._config.data, agent) if one.origin == origin)
+
+    def _find_configured_model(self, name: str, turn: RecordedTurn) -> str:
+        own, chats = self._find_choice(name, turn.agent, turn.past.origin), self._find_choice("", turn.agent, "chat")
+        return resolve_alias(self._config.data, own.model or own.default or chats.model or chats.default or "")
+
     def add(self, turn: RecordedTurn) -> None:
         past = turn.past
         self._first_ms = min(self._first_ms, past.at)
@@ -132,9 +174,11 @@ class _Sampler:
         if reason := self._find_reason_to_ignore(turn):
             self.left_out[reason] += 1
             return
-        pool = self._pools[past.job.id if past.job and past.origin == "cron" else f"{turn.agent}/{past.origin}"]
-        pool.usages.append(usage := _sum_usage(turn))
-        pool.models.append((past.at, _get_model(turn)))
+        name = past.job.id if past.job and past.origin == "cron" else f"{turn.agent}/{past.origin}"
+        if name not in self._pools:
+            self._pools[name] = _Pool(self._find_configured_model(name, turn))
+        pool, usage = self._pools[name], _sum_usage(turn)
+        pool.spent.append(_Spent(past.at, _get_model(turn), usage))
         if reason := turn.find_obstacle() or ("too_long" if usage.tokens > _MAX_TURN_TOKENS else None):
             self.left_out[reason] += 1
         else:
@@ -146,7 +190,7 @@ class _Sampler:
         is_light = origin == "heartbeat" and agent_settings.get_agent_setting(
             config, turn.agent, origin, "lightContext"
         )
-        choices = {choice.origin: choice for choice in model_choices.list_agent_choices(config, turn.agent)}
+        usages, priced = pool.list_usages(), pool.moved_to or pool.model
         return Work(
             id=name,
             origin=origin,
@@ -159,10 +203,11 @@ class _Sampler:
                 is_light=job.is_light if job else is_light is True,
             ),
             tools=job.tools if job else [],
-            choice=model_choices.describe_job_choice(config, turn.agent, job.id, job.model) if job else choices[origin],
-            turns=len(pool.usages),
-            usage=attempt_totals.total(pool.usages),
-            prices=(self._price_book.look_up(pool.model) or {}) | turn.prices.get(pool.model, {}) or None,
+            choice=self._find_choice(name, turn.agent, origin),
+            turns=len(usages),
+            usage=attempt_totals.total(usages),
+            prices=(self._price_book.look_up(priced) or {}) | turn.prices.get(priced, {}) or None,
+            moved_to=pool.moved_to,
         )
 
     def choose(self) -> list[tuple[Work, list[RecordedTurn]]]:
@@ -170,7 +215,7 @@ class _Sampler:
         works = {name: self._describe_work(name, turns[0]) for name, turns in ranked.items()}
         if wanted := {name.lower() for name in self._options.category}:
             known = dict.fromkeys(word for work in works.values() for word in (work.origin, work.name) if word)
-            works = {name: work for name, work in works.items() if wanted & {work.origin, work.name.lower()}}
+            works = {name: work for name, work in works.items() if wanted & _list_category_names(work)}
             if known and not works:
                 names = {"names": ", ".join(self._options.category), "known": ", ".join(known)}
                 raise BadInput("mine_no_such_work", days=self._options.days, **names)
@@ -178,6 +223,7 @@ class _Sampler:
         costs = {name: (is_priced and w.usage.compute_cost(w.prices)) or w.usage.tokens for name, w in works.items()}
         counts = allocate(self._options.turns, costs, {name: len(turns) for name, turns in ranked.items()})
         self.left_out["no_room"] = sum(work.turns for name, work in works.items() if name not in counts)
+        self.left_out["other_model"] = sum(len(self._pools[name].spent) - work.turns for name, work in works.items())
         return [(works[name], ranked[name][:count]) for name, count in counts.items()]
 
 

@@ -109,10 +109,6 @@ def _decide(agreement: Agreement | None, missed_reports: int, original: Agreemen
     return "needs_judge" if agreement.turns >= LEAST_TURNS and agreement.least < agreement.most else "too_few"
 
 
-def is_same_model(work: Work, model: str) -> bool:
-    return work.source.model == model
-
-
 @dataclass(frozen=True)
 class Replayed:
     """One model's rows."""
@@ -135,11 +131,11 @@ def judge_works(
             usd / months if work.usage.tokens and (usd := usage.compute_cost(at)) is not None else None
             for usage, at in ((work.usage, work.prices), (_predict_usage(work, turns, rows), prices))
         )
-        verdict = _decide(agreement, missed, compared if other and is_same_model(work, other.model) else None)
+        verdict = _decide(agreement, missed, compared if other and other.model == work.source.model else None)
         left = len(turns) - (agreement.turns if agreement else 0)
         if verdict == "too_few" and left:
             verdict = "incomplete"
-        if is_same_model(work, run.model):
+        if run.model == work.present_model:
             verdict, then = "same_model", None
         elif verdict == "move" and now is not None and then is not None and then >= now:
             verdict = "no_saving"

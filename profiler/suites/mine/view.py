@@ -90,7 +90,7 @@ class MineView(SuiteView):
                 agent=result.work.source.agent,
                 job=result.work.choice.job or None,
                 name=result.work.name or None,
-                model=result.work.source.model,
+                model=result.work.present_model,
                 verdict=result.verdict,
                 turns=result.agreement.turns if result.agreement else 0,
                 agreement=bounds(result.agreement),
@@ -128,6 +128,8 @@ class MineView(SuiteView):
             key = "move_unpriced"
         elif key == "incomplete" and result.turns_left:
             return say("mine.verdict.unfinished", work=self._name(result.work), count=result.turns_left)
+        elif key == "same_model" and (result.work.moved_to or not found or found.failed):
+            key = "present_model"
         elif key == "too_few" and found and found.turns >= verdict.LEAST_TURNS:
             key = "close"
         return say(
@@ -146,12 +148,26 @@ class MineView(SuiteView):
     def _list_verdicts(self) -> list[str]:
         ordered = sorted(self.results, key=lambda result: result.verdict != "move")
         total = [self.say("mine.total", usd=units.dollars(self._saving))] if self._saving and self._moved[1:] else []
-        return [*map(self._describe, ordered), *total]
+        moved = [
+            self.say("mine.moved", work=self._name(work), model=work.moved_to, original=work.source.model)
+            for work in self._sample.works
+            if work.moved_to
+        ]
+        return [*map(self._describe, ordered), *total, *moved]
+
+    def _list_steps_before_patch(self) -> list[str]:
+        return [] if self._candidate.is_configured else [self.say("mine.patch.provider", model=self._model)]
 
     @property
     def verdict_lines(self) -> list[str]:
         say, content = self.say, self.content
-        patch = [say("mine.patch.chat"), *content["patch"], say("mine.patch.chat_undo"), *content["undo"]]
+        patch = [
+            *self._list_steps_before_patch(),
+            say("mine.patch.chat"),
+            *content["patch"],
+            say("mine.patch.chat_undo"),
+            *content["undo"],
+        ]
         return [*self._list_verdicts(), *(patch if self._edits else [])]
 
     def _tabulate(self) -> Table:
@@ -176,10 +192,7 @@ class MineView(SuiteView):
 
     def _describe_patch(self) -> Section:
         say = self.say
-        hints = [
-            say("mine.patch.hint"),
-            "" if self._candidate.is_configured else say("mine.patch.provider", model=self._model),
-        ]
+        hints = [say("mine.patch.hint"), *self._list_steps_before_patch()]
         items = [
             Item(say("mine.patch.apply"), hints, [plain(command, 4000) for command in self.content["patch"]]),
             Item(say("mine.patch.undo"), (), [plain(command, 4000) for command in self.content["undo"]]),

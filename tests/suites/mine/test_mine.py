@@ -1,8 +1,10 @@
 """The suite `mine`, from stored sessions to its verdict."""
 
+import asyncio
 import json
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ import pytest
 from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply
 from profiler.simulator.server import Simulator
+from profiler.suites.mine import prompts
 from profiler.suites.mine.sampling import allocate
 from profiler.suites.mine.verdict import compute_wilson_interval
 from tests.support import own_work
@@ -110,6 +113,73 @@ def test_a_dearer_model_is_not_proposed(sessions, run, monkeypatch):
     sessions.configure(), chat(sessions, 9)
     report = run("twin")
     assert (verdicts(report), report["patch"]) == ({"chat": "no_saving"}, [])
+
+
+@pytest.mark.parametrize("has_run", [True, False])
+def test_work_that_has_moved_is_priced_at_its_new_model(sessions, run, monkeypatch, has_run):
+    monkeypatch.setitem(own_work.PRICES, "twin", {"input": 7, "output": 20})  # This is between the other two.
+    sessions.configure(models={"shop/cheap": {"alias": "small"}}), sessions.run_job("parcels", 9, model="small")
+    if has_run:
+        sessions.count("cron:id-parcels:run:9", "parcel", 9, "[cron:id-parcels parcels] ", model="cheap")
+    (work,) = (report := run("twin"))["work"]
+    assert (work["model"], work["verdict"], report["patch"]) == (
+        "shop/cheap",
+        "too_few" if has_run else "no_saving",
+        [],
+    )
+    cheap = (2000 * 5 + 8000 * 1 + 6 * 10) * 2 * (9 + has_run) * 3 / 1e6
+    assert work["usd_per_month"] == pytest.approx(cheap, rel=0.01)
+    assert verdicts(run("cheap", name="s")) == {"parcels": "same_model"}
+
+
+def test_turns_that_the_patch_would_not_move_are_no_part_of_the_saving(sessions, run):
+    chat(sessions, 9)
+    before = run("twin", name="s")["saving_usd_per_month"]
+    for number in range(4):
+        sessions.count("on-another-model", "order", number, model="cheap", tokens=100_000)
+    report = run("twin")
+    assert (report["saving_usd_per_month"], report["left_out"]) == (pytest.approx(before, rel=0.01), {"other_model": 4})
+
+
+def test_a_turn_whose_result_was_stored_in_part_is_not_replayed(sessions, run):
+    chat(sessions, 1)
+    text = "1\n...(OpenClaw truncated Codex native tool output: original 168893 chars, showing 10000.)"
+    result = {"role": "toolResult", "toolCallId": "c", "toolName": "exec", "content": text}
+    request, call = {"role": "user", "content": "Count."}, sessions.reply(call={"command": "seq 30000"})
+    sessions.add("long", request, call, result, sessions.reply("30000"))
+    report = run("twin")
+    assert (report["planned"], report["left_out"]) == (1, {"unrecorded": 1})
+
+
+@pytest.mark.parametrize("category", ["cron", "parcels", "Scheduled jobs", "定时任务"])
+def test_a_category_may_be_named_as_a_report_shows_it(sessions, run, category):
+    chat(sessions, 1), sessions.run_job("parcels", 1)
+    assert list(verdicts(run("twin", "--category", category))) == ["parcels"]
+
+
+@pytest.mark.parametrize(("models", "count"), [("shop/twim", 1), ("shop/twim,shop/twin", 1), ("shop/twin", 0)])
+def test_a_patch_says_when_the_config_lacks_its_model(sessions, clawprof, models, count):
+    sessions.run_job("parcels", 9)
+    out = clawprof("suite", "run", "mine", "--model", models, "--yes").out
+    assert ("cron edit" in out, out.count("config does not list")) == (True, count)
+
+
+@pytest.mark.parametrize(("models", "named"), [("twin", ()), ("twin", ("--run-name", "r")), ("twin,shop/cheap", ())])
+def test_a_run_that_was_stopped_before_its_first_attempt_resumes_on_its_own_models(
+    sessions, clawprof, monkeypatch, models, named
+):
+    async def interrupt(*_):
+        signal.raise_signal(signal.SIGINT)
+        await asyncio.Event().wait()
+
+    chat(sessions, 2)
+    with monkeypatch.context() as patched:
+        patched.setattr(prompts, "capture_prompts", interrupt)
+        assert clawprof("suite", "run", "mine", "--model", f"shop/{models}", "--yes", *named).code == 130
+    assert clawprof("suite", "run", "mine", "--resume", "--yes", *named).code == 0
+    assert {call.request.model for call in sessions.model.served} == set(models.split(",shop/"))
+    finished = clawprof("suite", "run", "mine", "--resume", *named)
+    assert (finished.code, "No attempt is left" in finished.err, "will be sent" in finished.err) == (0, True, False)
 
 
 def test_failed_turns_and_our_own_are_never_sent(sessions, run):
