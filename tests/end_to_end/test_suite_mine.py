@@ -89,18 +89,22 @@ def test_the_commands_move_the_chats_alone_and_can_be_undone(version):
         left_out = {"unrecorded": 1} if version == "2026.7.1-2" else {}  # It stores no prompt of a heartbeat.
         assert (report["score"], report["planned"], report["left_out"]) == (100, 11 - len(left_out), left_out)
 
-        def list_models(commands):
+        def list_models(commands, for_chats):
             for command in commands:
                 done = rig.openclaw(*shlex.split(command)[1:])
                 assert done.returncode == 0, (command, done.stderr)
+            for _ in range(20):  # The gateway reads its config again a moment after the command has ended.
+                rig.chat("Hello.")
+                if rig.model.served[-1].request.model == for_chats:
+                    break
             models = []
             for work in (lambda: rig.chat("Hello."), lambda: own_work.run_job(rig, job, 1), lambda: own_work.beat(rig)):
                 work()
                 models.append(rig.model.served[-1].request.model)
             return models
 
-        assert list_models(report["patch"]) == ["twin", "dear", "dear"]
-        assert list_models(report["undo"]) == ["dear", "dear", "dear"]
+        assert list_models(report["patch"], "twin") == ["twin", "dear", "dear"]
+        assert list_models(report["undo"], "dear") == ["dear", "dear", "dear"]
 
 
 @pytest.mark.long
