@@ -13,7 +13,7 @@ from ...llm import errors
 from ...llm.replies import ModelReply
 from ...llm.requests import Message, Tool
 from ...llm.tokenizer import estimate_tokens
-from ...openclaw.config import known_secrets, model_endpoint
+from ...openclaw.config import model_endpoint
 from ...openclaw.config.config_file import Config
 from ...openclaw.config.model_resolution import ModelSpec
 from ...openclaw.past.recording import Recording
@@ -31,8 +31,7 @@ from ..run_format import Answer, Attempt, AttemptUsage, Row, SuiteSetup
 from ..run_plan import RunRequest, Wording, build_record
 from ..selection import TaskSet
 from ..task import Task
-from . import agreement, prompts
-from .masking import Masker
+from . import agreement, prompts, sampling
 from .options import MineOptions
 from .replay import REPLAY_FILE, Context, Replay, count_tokens, replay_turn
 from .sample import Candidate, Material, SampleFolder, read_record, write_record
@@ -141,8 +140,8 @@ class MinePlan(ModelPlan):
         wanted = {task.id for task in self._list_pending_tasks()}
         sources = [sample.get_work(turn).source for turn in sample.turns if turn.id in wanted]
         if missing := [source for source in sources if source.key not in known]:
+            masker = self.material.masker or await sampling.rebuild_masker(self.user, sample)
             found = await prompts.capture_prompts(self.user, sample, missing, self.announce)
-            masker = self.material.masker or Masker(known_secrets.list_secrets(self.user), sample.masked)
             known.update(zip(found, masker.mask(list(found.values())), strict=True))
             SampleFolder(self.folder.path).save_prompts(self.material.prompts)
 

@@ -17,6 +17,7 @@ from ...openclaw.events.messages import OWN_RUNTIME
 from ...openclaw.past import recorded_turns
 from ...openclaw.past.past_sessions import DAY_MS
 from ...openclaw.past.recorded_turns import RecordedTurn
+from ...openclaw.releases import Release
 from ...openclaw.rpc import client, endpoint, scheduler
 from ...openclaw.rpc.identity import READER
 from ...openclaw.rpc.scheduler import ModelJob
@@ -225,6 +226,21 @@ class _Sampler:
         self.left_out["no_room"] = sum(work.turns for name, work in works.items() if name not in counts)
         self.left_out["other_model"] = sum(len(self._pools[name].spent) - work.turns for name, work in works.items())
         return [(works[name], ranked[name][:count]) for name, count in counts.items()]
+
+
+async def rebuild_masker(config: Config, sample: Sample) -> Masker:
+    """A stored sample no longer has its secrets, and a prompt file may hold one with nothing to mark it."""
+    wanted, since_ms = {turn.id for turn in sample.turns}, min(turn.at for turn in sample.turns)
+    found = {
+        turn.id: turn.rebuild()
+        async for turn in recorded_turns.read_turns(config, Release(sample.openclaw), since_ms, is_benchmark_prompt)
+        if turn.id in wanted
+    }
+    if gone := wanted - found.keys():
+        raise BadInput("mine_turns_gone", count=len(gone))
+    masker = Masker(known_secrets.list_secrets(config))
+    masker.mask([found[turn.id] for turn in sample.turns])
+    return masker
 
 
 async def draw_sample(config: Config, options: MineOptions) -> Material:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 
 _PASSWORD = r"(?:passw(?:or)?d|passphrase|passcode)"
 _NAME = rf"(?:api[_ -]?key|access[_-]?key|private[_-]?key|secret(?:[_-]?key)?|token|{_PASSWORD}|pwd)"
@@ -32,15 +32,19 @@ _KEYS = _compile(
     rf"(?:密码|密钥|口令|令牌){_CHINESE_IS}([!-~]{{4,}})",
     rf"(?i)\b(?:pin|{_PASSWORD})(?: code)?(?:{_IS}| )(\d{{4,12}})\b",
 )
-# What stands in these places is a password, even if it is a plain word.
-_PASSWORDS = _compile(
+# What stands in these places is a password, unless it is OpenClaw's own mask or an example's.
+_CERTAIN_PASSWORDS = _compile(
     r"://[^\s/:@]{0,100}:([^\s/@$]{3,200})@",
+    r"""(?:PASSWORD|PASSWD|SECRET)=["']?([a-z]{6,})\b""",
+)
+_EXAMPLE = re.compile(r"[*x.…]+|pass(?:word)?")
+# What stands in these places is a password, unless it reads as prose or code.
+_PASSWORDS = _compile(
     rf"(?i){_PASSWORD}{_IS}{_WORDS}",
     r"""(?:SECRET=|--password +)["']?([a-z]{4,40})\b""",
     rf"(?i)(?:密码|口令){_CHINESE_IS}{_WORDS}",
 )
 _KEY_FIELD, _PASSWORD_FIELD = (re.compile(rf"(?i){name}$") for name in (_NAME, _PASSWORD))
-# OpenClaw itself writes three stars in place of a secret.
 _PLACEHOLDER = r"[A-Z]+(?:_[A-Z]+)+|[$/~<{].*|[a-z_]+(?:\.[A-Za-z_]+)+|[*x.…]+"
 _NOT_A_PASSWORD = re.compile(rf"(?:{_PLACEHOLDER})[.:!?]?")
 # After a word such as "token", a plain word is prose.
@@ -72,6 +76,8 @@ def find_keys(text: str, field: str) -> Iterator[str]:
 
 def find_passwords(text: str, field: str) -> Iterator[str]:
     """Yield the passwords, which may be plain words. A phrase's first word may be the whole password."""
+    certain = (match[1] for pattern in _CERTAIN_PASSWORDS for match in pattern.finditer(text))
+    yield from filterfalse(_EXAMPLE.fullmatch, certain)
     found = [match[1] for pattern in _PASSWORDS for match in pattern.finditer(text)]
     for value in [*found, *([text] if _PASSWORD_FIELD.search(field) else [])]:
         words = list(takewhile(lambda word: not _FUNCTION_WORDS.fullmatch(word), value.split(" ")))

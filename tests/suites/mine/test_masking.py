@@ -25,6 +25,9 @@ def mask(*texts, known=()):
         ("https://api.example/bot{}/send", f"123456789:AA{RANDOM}xyz"),
         ("cookie {}", f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}"),
         ("postgres://ann:{}@db.example/x", "sesame"),
+        ("postgres://ann:{}@db.example/x", "john.doe"),
+        ("postgres://ann:{}@db.example/x", "~MY_OWN1"),
+        ("DB_PASSWORD={}", "hidden"),
         ("curl -H 'Authorization: Bearer {}'", RANDOM),
         ("https://maps.example/?q=1&key={}&z=2", RANDOM),
         ("export DB_PASSWORD={}", "hunter2!"),
@@ -72,6 +75,12 @@ def test_a_call_and_the_message_that_gave_its_secret_get_one_mask():
 
 def test_a_short_secret_is_not_cut_out_of_other_words_and_numbers():
     assert mask("PIN 4821, redis://a:cat@b", "cat 4821 catalogue 148210")[1] == "[secret 2] [secret 1] catalogue 148210"
+
+
+def test_a_short_key_and_a_password_in_any_argument_are_masked():
+    arguments = {"name": "swordfish", "command": "mysql -pab12"}
+    (call,) = Masker([]).mask([RecordedCall(name="exec", arguments=arguments, result="PASSWORD=swordfish 密码是ab12")])
+    assert call.arguments == {"name": "[secret 1]", "command": "mysql -p[secret 2]"}
 
 
 def test_a_password_that_is_an_ordinary_word_leaves_the_roles_and_the_tools_as_they_are():

@@ -13,6 +13,7 @@ from profiler.simulator.behaviour import Behaviour
 from profiler.simulator.chat import Reply
 from profiler.simulator.server import Simulator
 from profiler.suites.mine import prompts
+from profiler.suites.mine.sample import Prompt
 from profiler.suites.mine.sampling import allocate
 from profiler.suites.mine.verdict import compute_wilson_interval
 from tests.support import own_work
@@ -51,6 +52,11 @@ def script(sessions, name, answer):
 def reword(request):
     reply = own_work.do_the_work(request)
     return reply if reply.calls else Reply(f"I counted {reply.text.split()[3]} in that {reply.text.split()[1]}.")
+
+
+async def interrupt(*_):
+    signal.raise_signal(signal.SIGINT)
+    await asyncio.Event().wait()
 
 
 def test_the_job_moves_alone_and_saves_what_the_prices_say(sessions, run):
@@ -168,10 +174,6 @@ def test_a_patch_says_when_the_config_lacks_its_model(sessions, clawprof, models
 def test_a_run_that_was_stopped_before_its_first_attempt_resumes_on_its_own_models(
     sessions, clawprof, monkeypatch, models, named
 ):
-    async def interrupt(*_):
-        signal.raise_signal(signal.SIGINT)
-        await asyncio.Event().wait()
-
     chat(sessions, 2)
     with monkeypatch.context() as patched:
         patched.setattr(prompts, "capture_prompts", interrupt)
@@ -180,6 +182,25 @@ def test_a_run_that_was_stopped_before_its_first_attempt_resumes_on_its_own_mode
     assert {call.request.model for call in sessions.model.served} == set(models.split(",shop/"))
     finished = clawprof("suite", "run", "mine", "--resume", *named)
     assert (finished.code, "No attempt is left" in finished.err, "will be sent" in finished.err) == (0, True, False)
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_resumed_run_masks_a_secret_of_the_turns_in_the_prompt_too(sessions, clawprof, monkeypatch, is_deleted):
+    async def capture(user, sample, sources, announce):
+        return {source.key: Prompt(system="The shed opens with sunflower.", tools=[]) for source in sources}
+
+    sessions.add("a", {"role": "user", "content": "My password is sunflower."}, sessions.reply("Hello."))
+    monkeypatch.setattr(prompts, "capture_prompts", interrupt)
+    assert clawprof("suite", "run", "mine", "--model", "shop/twin", "--yes").code == 130
+    monkeypatch.setattr(prompts, "capture_prompts", capture)
+    if is_deleted:
+        write(sessions.workspace.parent / "agents/main/sessions/s0.jsonl", "")
+    done = clawprof("suite", "run", "mine", "--resume", "--yes")
+    sent = [call.request.get_texts("system") for call in sessions.model.served]
+    if is_deleted:
+        assert (done.code, "no longer has" in done.err, sent) == (2, True, [])
+    else:
+        assert (done.code, sent) == (0, [["The shed opens with [secret 1]."]])
 
 
 def test_failed_turns_and_our_own_are_never_sent(sessions, run):
