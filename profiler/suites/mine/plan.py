@@ -110,10 +110,9 @@ class MinePlan(ModelPlan):
 
     def _warn_of_unlisted_model(self, say: Wording) -> list[str]:
         """A provider may serve more models than the config lists, so this may be a typing mistake or not."""
-        listed = self._list_configured_models()
-        if not listed or self.target.name in listed or self.options.models_file or self.options.api_base:
+        if self._is_configured or self.options.models_file or self.options.api_base:
             return []
-        return [say("mine.unlisted", model=self.target.ref, known=join_first(listed, 8))]
+        return [say("mine.unlisted", model=self.target.ref, known=join_first(self._list_configured_models(), 8))]
 
     def list_warnings(self, say: Wording) -> list[str]:
         judging = describe_judging(self.material, self._list_pending_tasks(), self.judge, say)
