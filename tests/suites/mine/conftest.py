@@ -89,3 +89,15 @@ def sessions(tmp_path, monkeypatch):
     monkeypatch.delenv("OPENROUTER_API_KEY", raising=False)
     with Simulator(own_work.build_behaviour()) as model:
         yield (found := Sessions(tmp_path, model))
+
+
+@pytest.fixture
+def run(clawprof):
+    def replay(model, *more, name="r"):
+        done = clawprof(
+            "suite", "run", "mine", "--model", f"shop/{model}", "--yes", "--json", "--run-name", name, *more
+        )
+        assert done.code == 0, done.err
+        return done.json
+
+    return replay
